@@ -1,0 +1,1 @@
+//! Internal to Sastrugi: builds cluster hierarchies.

@@ -1,0 +1,1 @@
+//! Internal to Sastrugi: meshes, clusters and the .sgeo format.

@@ -1,0 +1,1 @@
+//! Internal to Sastrugi: the Vulkan device, memory, shaders and pipelines.

@@ -1,0 +1,1 @@
+//! Internal to Sastrugi: the frame graph.

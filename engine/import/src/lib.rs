@@ -1,0 +1,1 @@
+//! Internal to Sastrugi: reads model files.

@@ -1,0 +1,1 @@
+//! Internal to Sastrugi: the passes of a frame.

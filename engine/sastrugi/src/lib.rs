@@ -1,0 +1,1 @@
+//! A Vulkan engine core for dense, moving geometry.

@@ -1,0 +1,1 @@
+//! Internal to Sastrugi: what there is to draw, and what changed.

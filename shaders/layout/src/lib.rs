@@ -1,0 +1,1 @@
+//! Internal to Sastrugi: structs and constants that Rust and GLSL share.
