@@ -1,0 +1,104 @@
+//! Cooked geometry as shaders read it.
+//!
+//! Every length here is in steps of the mesh's grid, measured from the grid's origin.
+//!
+//! A *group* is a set of clusters that were simplified together, and is a leaf of the hierarchy.
+//! A cluster is drawn when its group's error is too large to accept and its own error is not. The
+//! clusters made from a group carry that group's error and sphere bit for bit, so the two sides of
+//! a cut always agree.
+//!
+//! A decoded page is an array of [`Cluster`] headers followed by the clusters' data, and is a
+//! multiple of 64 bytes long. A cluster's data starts on 8 bytes and holds, in 32-bit words:
+//!
+//! | stream | words | content |
+//! |---|---|---|
+//! | positions | 2 per vertex | x, y and z in 21 bits each, from bit 0 of the 64 |
+//! | UV sets | 2 per vertex and set | two `f32`; one whole set after another |
+//! | colours | 2 per vertex | linear RGBA as 16-bit unorm |
+//! | triangles | 1 per triangle | three 8-bit vertex indices, from bit 0 |
+//! | normals | 1 per vertex | octahedral (folded about z = 0), two 16-bit snorm |
+//! | tangents | 1 per vertex | the same; bit 0 is set when the bitangent's sign is negative |
+
+use glam::{Vec3, Vec4};
+use sastrugi_layout::{shared_constants, shared_structs};
+
+shared_constants! {
+    /// The most triangles in a cluster.
+    pub const MAX_CLUSTER_TRIANGLES: u32 = 128;
+    /// The most vertices in a cluster.
+    pub const MAX_CLUSTER_VERTICES: u32 = 128;
+    /// Bits in each coordinate of a position.
+    pub const POSITION_BITS: u32 = 21;
+    /// The error of a group that has no coarser form.
+    pub const ROOT_ERROR: f32 = 1e30;
+    /// Stands for no page.
+    pub const NO_PAGE: u32 = u32::MAX;
+    /// In [`Cluster::counts`]: where the 8 bits of the triangle count start. The vertex count is below.
+    pub const CLUSTER_TRIANGLES_SHIFT: u32 = 8;
+    /// In [`Cluster::counts`]: where the 3 bits of the number of UV sets start.
+    pub const CLUSTER_UV_SETS_SHIFT: u32 = 16;
+    /// In [`Cluster::counts`]: the cluster has normals.
+    pub const CLUSTER_HAS_NORMALS: u32 = 1 << 19;
+    /// In [`Cluster::counts`]: the cluster has tangents, and normals too.
+    pub const CLUSTER_HAS_TANGENTS: u32 = 1 << 20;
+    /// In [`Cluster::counts`]: the cluster has colours.
+    pub const CLUSTER_HAS_COLORS: u32 = 1 << 21;
+}
+
+/// The most bytes in a decoded page.
+pub const MAX_PAGE_BYTES: usize = 256 << 10;
+
+shared_structs! {
+    /// A patch of triangles with one material.
+    pub struct Cluster {
+        /// The centre of the box around its vertices.
+        pub center: Vec3,
+        /// The error of the group that it was made from; 0 for source triangles.
+        pub error: f32,
+        /// Half the size of the box.
+        pub extent: Vec3,
+        /// The length of its longest edge, rounded up.
+        pub max_edge: f32,
+        /// The sphere of the group that it was made from: centre and radius.
+        pub lod_sphere: Vec4,
+        /// Words from the start of this header to its data.
+        pub data: u32,
+        /// Vertex and triangle counts, and which attributes it has.
+        pub counts: u32,
+        /// Index into the model's materials.
+        pub material: u32,
+        /// The page of the group that it was made from; [`NO_PAGE`] for source triangles.
+        pub finer_page: u32,
+    }
+
+    /// A group of clusters, or a branch above up to eight nodes.
+    pub struct Node {
+        /// The centre of the box around every cluster below.
+        pub center: Vec3,
+        /// A group: the error of its simplified form, above 0 and no less than any of its clusters'.
+        /// A branch: the largest error below.
+        pub error: f32,
+        /// Half the size of the box.
+        pub extent: Vec3,
+        /// A group: the page that holds all its clusters. A branch: [`NO_PAGE`].
+        pub page: u32,
+        /// Encloses every sphere below, with room for rounding: centre and radius.
+        pub lod_sphere: Vec4,
+        /// The first cluster's index in its page, or the first child's among the mesh's nodes.
+        pub first: u32,
+        /// How many clusters or children follow from `first`.
+        pub count: u32,
+        /// Zero.
+        pub padding: [u32; 2],
+    }
+
+    /// The groups of one round of simplification. Culling starts at the levels that can matter.
+    pub struct Level {
+        /// The node above all of this level's groups, or its only group.
+        pub root: u32,
+        /// The largest error of a group in this level or any finer one.
+        pub max_error: f32,
+        /// The smallest error of a cluster in this level's groups.
+        pub min_cluster_error: f32,
+    }
+}
