@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Runs Sastrugi's GPU tests or benchmarks from a bundle, on this machine's Vulkan driver.
+set -euo pipefail
+
+bundle=$(dirname "$(realpath "$0")")
+task=${1:-}
+if [[ ! $task =~ ^(test|bench|sastrugi)$ ]]; then
+    echo "Usage: run test [FILTER] | run bench [FILTER] [--json FILE] | run sastrugi ARGS" >&2
+    exit 2
+fi
+shift
+
+files=$(mktemp -d)
+trap 'rm -rf "$files"' EXIT
+tar -C "$files" -xJf "$bundle/payload.tar.xz"
+export LD_LIBRARY_PATH=$files/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+export VK_LAYER_PATH=$files/layers
+export SASTRUGI_DRAGON=$files/dragon_vrip.ply SASTRUGI_BEVY_PEER=$files/bin/bevy-peer
+export CARGO_BIN_EXE_sastrugi=$files/bin/sastrugi
+
+case $task in
+    sastrugi) "$files/bin/sastrugi" "$@" ;;
+    bench) "$files/bin/sastrugi-profiling" "$@" ;;
+    test)
+        failed=()
+        for program in "$files"/tests/*; do
+            echo "== ${program##*/}"
+            "$program" "$@" || failed+=("${program##*/}")
+        done
+        if ((${#failed[@]} > 0)); then
+            echo "Failed: ${failed[*]}" >&2
+            exit 1
+        fi
+        ;;
+esac
