@@ -1,1 +1,36 @@
 //! Internal to Sastrugi: what there is to draw, and what changed.
+//!
+//! The `sastrugi` crate re-exports the descriptors defined here, so their public items are bound by
+//! its promise of stability unless they are `#[doc(hidden)]`.
+
+#![forbid(unsafe_code)]
+
+mod camera;
+mod debug_view;
+mod error;
+mod instance;
+mod light;
+mod material;
+mod mirror;
+pub mod names;
+mod param;
+mod scene;
+mod settings;
+mod slots;
+mod texture;
+
+pub use camera::{Camera, Projection};
+pub use debug_view::DebugView;
+pub use error::{Error, ErrorKind, Result};
+pub use instance::{Instance, MAX_POSITION, Transform};
+pub use light::{Sky, Sun};
+pub use material::{Material, MaterialTexture, Shader};
+pub use mirror::Mirror;
+pub use param::{CurveKey, MAX_CURVE_KEYS, Param};
+pub use scene::{Changes, MAX_MATERIALS, MAX_MESH_INSTANCES, Scene, SceneModel};
+pub use settings::{
+    AntiAliasing, CullSettings, FogSettings, GpuSettings, LodSettings, RasterPath, RasterSettings,
+    SettingInfo, SettingKind, Settings, ShadowSettings, StreamingSettings,
+};
+pub use slots::{InstanceId, MaterialId, ModelId};
+pub use texture::{ColorSpace, TexelFormat, Texture, TextureData};

@@ -1,0 +1,94 @@
+//! What a picture shows.
+
+use std::str::FromStr;
+
+use crate::{Error, ErrorKind, names};
+
+/// What a picture shows. All but [`DebugView::Lit`] skip tone mapping.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DebugView {
+    /// The shaded scene.
+    #[default]
+    Lit,
+    /// Base colour.
+    Albedo,
+    /// Shading normals in world space.
+    Normals,
+    /// A colour for each triangle.
+    Triangles,
+    /// A colour for each cluster.
+    Clusters,
+    /// A colour for each instance.
+    Instances,
+    /// A colour for each level of detail.
+    Lod,
+    /// Which rasterizer drew the pixel.
+    RasterPath,
+    /// A colour for each raster program.
+    RasterBins,
+    /// Green where `world_position_offset` runs, red where it does not.
+    EvaluateOffset,
+    /// How many triangles covered the pixel.
+    Overdraw,
+    /// Motion vectors.
+    Motion,
+}
+
+/// Names kept for views of features that this version lacks.
+const RESERVED: [&str; 5] = ["shadow", "shadow-pages", "distance-field", "fog", "snow"];
+
+impl DebugView {
+    /// Every view.
+    pub const ALL: &[Self] = &[
+        Self::Lit,
+        Self::Albedo,
+        Self::Normals,
+        Self::Triangles,
+        Self::Clusters,
+        Self::Instances,
+        Self::Lod,
+        Self::RasterPath,
+        Self::RasterBins,
+        Self::EvaluateOffset,
+        Self::Overdraw,
+        Self::Motion,
+    ];
+
+    /// The name that `--view` and [`str::parse`] take.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lit => "lit",
+            Self::Albedo => "albedo",
+            Self::Normals => "normals",
+            Self::Triangles => "triangles",
+            Self::Clusters => "clusters",
+            Self::Instances => "instances",
+            Self::Lod => "lod",
+            Self::RasterPath => "raster-path",
+            Self::RasterBins => "raster-bins",
+            Self::EvaluateOffset => "evaluate-offset",
+            Self::Overdraw => "overdraw",
+            Self::Motion => "motion",
+        }
+    }
+}
+
+impl std::fmt::Display for DebugView {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for DebugView {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        if RESERVED.contains(&name) {
+            let message = format!("the view `{name}` is not available in this version");
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        }
+        let view = Self::ALL.iter().copied().find(|view| view.name() == name);
+        view.ok_or_else(|| names::unknown("view", name, Self::ALL.iter().map(|view| view.name())))
+    }
+}

@@ -1,0 +1,143 @@
+//! One use of a model in the world.
+
+use glam::{DAffine3, DVec3, Quat, Vec3, Vec4};
+
+use crate::error::require;
+use crate::{MaterialId, ModelId, Result};
+
+/// How far from the origin a position may lie on each axis, in metres.
+pub const MAX_POSITION: f64 = 2e9;
+
+/// Scales, then rotates, then moves.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Transform {
+    /// In metres, within 2·10⁹ of the origin on each axis.
+    pub position: DVec3,
+    /// Normalized when it enters a scene.
+    pub rotation: Quat,
+    /// Along the model's axes. A negative factor mirrors.
+    pub scale: Vec3,
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self::at(DVec3::ZERO)
+    }
+}
+
+impl Transform {
+    /// Only moves.
+    pub const fn at(position: DVec3) -> Self {
+        Self { position, rotation: Quat::IDENTITY, scale: Vec3::ONE }
+    }
+
+    /// As a matrix.
+    pub fn world_from_model(&self) -> DAffine3 {
+        let rotation = self.rotation.as_dquat().normalize();
+        DAffine3::from_scale_rotation_translation(self.scale.as_dvec3(), rotation, self.position)
+    }
+
+    pub(crate) fn checked(&self) -> Result<Self> {
+        check_pose(self.position, self.rotation)?;
+        require(self.scale.is_finite(), "scale", "finite", self.scale)?;
+        Ok(self.normalized())
+    }
+
+    pub(crate) fn normalized(&self) -> Self {
+        Self { rotation: unit(self.rotation), ..*self }
+    }
+}
+
+pub(crate) fn check_pose(position: DVec3, rotation: Quat) -> Result<()> {
+    let near = position.abs().cmple(DVec3::splat(MAX_POSITION)).all();
+    require(near, "position", "within 2e9 m of the origin", position)?;
+    let usable = rotation.length_squared().is_normal();
+    require(usable, "rotation", "a finite quaternion other than zero", rotation)
+}
+
+/// Leaves a unit quaternion's bits alone, so that writing back what was read is no change.
+pub(crate) fn unit(rotation: Quat) -> Quat {
+    if (rotation.length_squared() - 1.0).abs() < 1e-6 { rotation } else { rotation.normalize() }
+}
+
+pub(crate) fn check_data(data: Vec4) -> Result<()> {
+    require(data.is_finite(), "data", "finite", data)
+}
+
+/// A model placed in the world.
+///
+/// The four distances are in metres from the camera to the model's bounding sphere, and infinite by
+/// default. A hook fades out over the last fifth of its distance.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Instance {
+    /// What is drawn.
+    pub model: ModelId,
+    /// Replaces all of the model's own materials.
+    pub material: Option<MaterialId>,
+    /// Where it stands.
+    pub transform: Transform,
+    /// Whether `world_position_offset` runs. When it does not, it costs nothing.
+    pub evaluate_offset: bool,
+    /// Beyond this, `world_position_offset` does not run.
+    pub offset_distance: f32,
+    /// Beyond this, no pixel is masked out.
+    pub mask_distance: f32,
+    /// Beyond this, `pixel_depth_offset` does not run.
+    pub depth_offset_distance: f32,
+    /// Beyond this, the instance is not drawn.
+    pub cull_distance: f32,
+    /// Whether the camera sees it.
+    pub visible: bool,
+    /// Whether lights see it. No effect in this version.
+    pub casts_shadow: bool,
+    /// Whether it leaves trails in snow. No effect in this version.
+    pub deforms_snow: bool,
+    /// What hooks read as `instance_data`.
+    pub data: Vec4,
+}
+
+impl Instance {
+    /// The model at the origin, with its own materials.
+    pub fn new(model: ModelId) -> Self {
+        Self {
+            model,
+            material: None,
+            transform: Transform::default(),
+            evaluate_offset: true,
+            offset_distance: f32::INFINITY,
+            mask_distance: f32::INFINITY,
+            depth_offset_distance: f32::INFINITY,
+            cull_distance: f32::INFINITY,
+            visible: true,
+            casts_shadow: true,
+            deforms_snow: false,
+            data: Vec4::ZERO,
+        }
+    }
+
+    /// With this transform.
+    #[must_use]
+    pub fn with_transform(self, transform: Transform) -> Self {
+        Self { transform, ..self }
+    }
+
+    /// With this material in place of the model's own.
+    #[must_use]
+    pub fn with_material(self, material: MaterialId) -> Self {
+        Self { material: Some(material), ..self }
+    }
+
+    pub(crate) fn checked(self) -> Result<Self> {
+        check_data(self.data)?;
+        for (name, distance) in [
+            ("offset_distance", self.offset_distance),
+            ("mask_distance", self.mask_distance),
+            ("depth_offset_distance", self.depth_offset_distance),
+            ("cull_distance", self.cull_distance),
+        ] {
+            require(distance >= 0.0, name, "at least 0", distance)?;
+        }
+        Ok(Self { transform: self.transform.checked()?, ..self })
+    }
+}

@@ -1,0 +1,325 @@
+//! The tables of models, materials and instances, and the edits that keep them consistent.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use glam::Vec4;
+use sastrugi_geometry::CookedModel;
+
+use crate::instance::check_data;
+use crate::slots::Slots;
+use crate::{Camera, Error, ErrorKind, Instance, InstanceId, Material, MaterialId};
+use crate::{ModelId, Param, Result, Sky, Sun, Transform};
+
+/// The most mesh instances in a scene. An instance counts once for each mesh that its model places.
+pub const MAX_MESH_INSTANCES: usize = 1 << 24;
+/// The most materials in a scene, the models' own included.
+pub const MAX_MATERIALS: usize = 65_535;
+
+/// A model in a scene.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SceneModel {
+    /// Its geometry.
+    pub cooked: Arc<CookedModel>,
+    /// The scene's material for each of `cooked.materials`.
+    pub materials: Vec<MaterialId>,
+}
+
+/// What was added, edited or removed. In each list the removed handles come first, and a live one
+/// further on may have the same index. What came and went between two lists is in neither.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Changes {
+    /// Models.
+    pub models: Vec<ModelId>,
+    /// Materials.
+    pub materials: Vec<MaterialId>,
+    /// Instances.
+    pub instances: Vec<InstanceId>,
+}
+
+/// A value, and how many others refer to it.
+#[derive(Debug)]
+pub(crate) struct Shared<T> {
+    value: T,
+    users: usize,
+}
+
+/// What there is to draw. An edit that fails changes nothing.
+#[derive(Debug)]
+pub struct Scene {
+    /// The main view.
+    pub camera: Camera,
+    /// The directional light.
+    pub sun: Sun,
+    /// The background and its light.
+    pub sky: Sky,
+    params: BTreeMap<String, Param>,
+    pub(crate) models: Slots<ModelId, Shared<SceneModel>>,
+    pub(crate) materials: Slots<MaterialId, Shared<Material>>,
+    pub(crate) instances: Slots<InstanceId, Instance>,
+    mesh_instances: usize,
+    /// Unique in the process, and renewed whenever the changes are taken.
+    pub(crate) revision: u64,
+}
+
+fn next_revision() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        Self {
+            camera: Camera::default(),
+            sun: Sun::default(),
+            sky: Sky::default(),
+            params: BTreeMap::new(),
+            models: Slots::default(),
+            materials: Slots::default(),
+            instances: Slots::default(),
+            mesh_instances: 0,
+            revision: next_revision(),
+        }
+    }
+}
+
+impl Scene {
+    /// `None` when the handle is stale.
+    pub fn model(&self, id: ModelId) -> Option<&SceneModel> {
+        self.models.get(id).map(|model| &model.value)
+    }
+
+    /// `None` when the handle is stale.
+    pub fn material(&self, id: MaterialId) -> Option<&Material> {
+        self.materials.get(id).map(|material| &material.value)
+    }
+
+    /// `None` when the handle is stale.
+    pub fn instance(&self, id: InstanceId) -> Option<&Instance> {
+        self.instances.get(id)
+    }
+
+    /// Every model, by index.
+    pub fn models(&self) -> impl Iterator<Item = (ModelId, &SceneModel)> {
+        self.models.iter().map(|(id, model)| (id, &model.value))
+    }
+
+    /// Every material, by index.
+    pub fn materials(&self) -> impl Iterator<Item = (MaterialId, &Material)> {
+        self.materials.iter().map(|(id, material)| (id, &material.value))
+    }
+
+    /// Every instance, by index.
+    pub fn instances(&self) -> impl Iterator<Item = (InstanceId, &Instance)> {
+        self.instances.iter()
+    }
+
+    /// How many instances there are.
+    pub fn instance_count(&self) -> usize {
+        self.instances.len()
+    }
+
+    /// What hooks read as `scene_params`.
+    pub fn params(&self) -> &BTreeMap<String, Param> {
+        &self.params
+    }
+
+    /// Adds or changes a scene-wide parameter.
+    pub fn set_param(&mut self, name: &str, value: Param) -> Result<()> {
+        value.check(name)?;
+        self.params.insert(name.to_owned(), value);
+        Ok(())
+    }
+
+    /// Removes a scene-wide parameter, and returns its value.
+    pub fn remove_param(&mut self, name: &str) -> Option<Param> {
+        self.params.remove(name)
+    }
+
+    /// Adds a model, with one material for each of its own ([`Material::of_model`]).
+    pub fn add_model(&mut self, cooked: Arc<CookedModel>, own: Vec<Material>) -> Result<ModelId> {
+        assert_eq!(own.len(), cooked.materials.len());
+        self.check_material_room(own.len())?;
+        own.iter().try_for_each(Material::check)?;
+        let insert = |value| self.materials.insert(Shared { value, users: 1 });
+        let materials = own.into_iter().map(insert).collect();
+        Ok(self.models.insert(Shared { value: SceneModel { cooked, materials }, users: 0 }))
+    }
+
+    /// Removes a model that has no instances, and those of its materials that no instance uses.
+    pub fn remove_model(&mut self, id: ModelId) -> Result<()> {
+        let users = self.models.live(id)?.users;
+        if users > 0 {
+            return Err(Error::new(ErrorKind::InUse, format!("the model has {users} instances")));
+        }
+        for id in self.models.remove(id)?.value.materials {
+            let material = self.materials.get_mut_quietly(id)?;
+            material.users -= 1;
+            if material.users == 0 {
+                self.materials.remove(id)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_material_room(&self, more: usize) -> Result<()> {
+        if self.materials.len() + more > MAX_MATERIALS {
+            let message = format!("a scene holds at most {MAX_MATERIALS} materials");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        Ok(())
+    }
+
+    /// Adds a material.
+    pub fn add_material(&mut self, material: Material) -> Result<MaterialId> {
+        self.check_material_room(1)?;
+        material.check()?;
+        Ok(self.materials.insert(Shared { value: material, users: 0 }))
+    }
+
+    /// Replaces a material.
+    pub fn set_material(&mut self, id: MaterialId, material: Material) -> Result<()> {
+        material.check()?;
+        self.materials.edit(id)?.value = material;
+        Ok(())
+    }
+
+    /// Changes a copy of a material, and keeps it if it is valid.
+    pub fn edit_material(
+        &mut self,
+        id: MaterialId,
+        edit: impl FnOnce(&mut Material),
+    ) -> Result<()> {
+        let mut material = self.materials.live(id)?.value.clone();
+        edit(&mut material);
+        self.set_material(id, material)
+    }
+
+    /// Removes a material that no instance and no model uses.
+    pub fn remove_material(&mut self, id: MaterialId) -> Result<()> {
+        let Shared { value, users } = self.materials.live(id)?;
+        if *users > 0 {
+            let message = format!("{users} instances or models use material `{}`", value.name);
+            return Err(Error::new(ErrorKind::InUse, message));
+        }
+        self.materials.remove(id).map(drop)
+    }
+
+    /// What an instance of the model counts for against [`MAX_MESH_INSTANCES`].
+    fn weight(&self, model: ModelId) -> Result<usize> {
+        Ok(self.models.live(model)?.value.cooked.placements.len().max(1))
+    }
+
+    /// Fails unless `count` more instances of `model` fit.
+    pub fn check_instance_room(&self, model: ModelId, count: usize) -> Result<()> {
+        check_mesh_instances(
+            self.weight(model)?.saturating_mul(count).saturating_add(self.mesh_instances),
+        )
+    }
+
+    /// Counts `instance` as a user of its model and material (`+1`), or no longer (`-1`).
+    fn count_use(&mut self, instance: &Instance, sign: isize) -> Result<()> {
+        let weight = self.weight(instance.model)? as isize;
+        if let Some(material) = instance.material {
+            let users = &mut self.materials.get_mut_quietly(material)?.users;
+            *users = users.wrapping_add_signed(sign);
+        }
+        let users = &mut self.models.get_mut_quietly(instance.model)?.users;
+        *users = users.wrapping_add_signed(sign);
+        self.mesh_instances = self.mesh_instances.wrapping_add_signed(sign * weight);
+        Ok(())
+    }
+
+    /// Adds an instance.
+    pub fn add_instance(&mut self, instance: Instance) -> Result<InstanceId> {
+        let instance = instance.checked()?;
+        self.check_instance_room(instance.model, 1)?;
+        self.count_use(&instance, 1)?;
+        Ok(self.instances.insert(instance))
+    }
+
+    /// Changes a copy of an instance, and keeps it if it is valid.
+    pub fn edit_instance(
+        &mut self,
+        id: InstanceId,
+        edit: impl FnOnce(&mut Instance),
+    ) -> Result<()> {
+        let old = self.instances.live(id)?.clone();
+        let mut new = old.clone();
+        edit(&mut new);
+        let new = new.checked()?;
+        let others = self.mesh_instances - self.weight(old.model)?;
+        check_mesh_instances(others + self.weight(new.model)?)?;
+        self.count_use(&new, 1)?;
+        self.count_use(&old, -1)?;
+        if new != old {
+            *self.instances.edit(id)? = new;
+        }
+        Ok(())
+    }
+
+    /// Removes an instance.
+    pub fn remove_instance(&mut self, id: InstanceId) -> Result<()> {
+        let instance = self.instances.remove(id)?;
+        self.count_use(&instance, -1)
+    }
+
+    /// Moves instances: all of them or, on an error, none.
+    pub fn set_transforms(&mut self, transforms: &[(InstanceId, Transform)]) -> Result<()> {
+        for (id, transform) in transforms {
+            self.instances.live(*id)?;
+            transform.checked()?;
+        }
+        for (id, transform) in transforms {
+            let transform = transform.normalized();
+            if self.instances.live(*id)?.transform != transform {
+                self.instances.edit(*id)?.transform = transform;
+            }
+        }
+        Ok(())
+    }
+
+    /// Sets instances' data: all of it or, on an error, none.
+    pub fn set_instance_data(&mut self, data: &[(InstanceId, Vec4)]) -> Result<()> {
+        for &(id, value) in data {
+            self.instances.live(id)?;
+            check_data(value)?;
+        }
+        for &(id, value) in data {
+            if self.instances.live(id)?.data != value {
+                self.instances.edit(id)?.data = value;
+            }
+        }
+        Ok(())
+    }
+
+    /// Everything added, edited or removed since the last call, each once.
+    pub fn take_changes(&mut self) -> Changes {
+        self.revision = next_revision();
+        Changes {
+            models: self.models.take_changes(),
+            materials: self.materials.take_changes(),
+            instances: self.instances.take_changes(),
+        }
+    }
+
+    /// Makes the next [`Self::take_changes`] list everything.
+    pub fn mark_all_changed(&mut self) {
+        self.models.mark_all();
+        self.materials.mark_all();
+        self.instances.mark_all();
+    }
+}
+
+fn check_mesh_instances(total: usize) -> Result<()> {
+    if total > MAX_MESH_INSTANCES {
+        let message = format!(
+            "a scene holds at most {MAX_MESH_INSTANCES} instances, counting each mesh of a model; \
+             this makes {total}"
+        );
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    Ok(())
+}

@@ -1,0 +1,198 @@
+//! Settings by key and as text: for `--set`, scene files and the viewer's list.
+
+use super::{AntiAliasing, RasterPath, Settings};
+use crate::{Error, Result, names};
+
+/// The values that a setting takes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum SettingKind {
+    /// `true` or `false`.
+    Bool,
+    /// A whole number from the first to the second, both included.
+    Int(u32, u32),
+    /// A number from the first to the second, both included.
+    Float(f32, f32),
+    /// One of these words.
+    Choice(&'static [&'static str]),
+}
+
+impl std::fmt::Display for SettingKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Bool => write!(f, "true or false"),
+            Self::Int(min, max) => write!(f, "a whole number from {min} to {max}"),
+            Self::Float(min, max) => write!(f, "a number from {min} to {max}"),
+            Self::Choice(words) => write!(f, "one of {}", words.join(", ")),
+        }
+    }
+}
+
+/// Describes one setting.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SettingInfo {
+    /// Such as `lod.pixel_error`.
+    pub key: &'static str,
+    /// The values that it takes.
+    pub kind: SettingKind,
+    /// A sentence on what it does.
+    pub description: &'static str,
+    /// `false` when it is accepted but this version lacks its feature.
+    pub has_effect: bool,
+    field: fn(&Settings) -> &dyn Field,
+    field_mut: fn(&mut Settings) -> &mut dyn Field,
+}
+
+impl SettingInfo {
+    fn refuse(&self, text: &str) -> Error {
+        let Self { key, kind, .. } = self;
+        Error::invalid(format!("`{key}` must be {kind}, not `{}`", text.escape_debug()))
+    }
+}
+
+trait Field {
+    fn text(&self) -> String;
+    /// `None` when the text is no value of this type.
+    fn parse(&mut self, text: &str) -> Option<()>;
+    fn fits(&self, _: SettingKind) -> bool {
+        true
+    }
+}
+
+impl Field for bool {
+    fn text(&self) -> String {
+        self.to_string()
+    }
+    fn parse(&mut self, text: &str) -> Option<()> {
+        *self = match text {
+            "true" | "on" | "1" => true,
+            "false" | "off" | "0" => false,
+            _ => return None,
+        };
+        Some(())
+    }
+}
+
+macro_rules! number_field {
+    ($type:ty, $kind:ident) => {
+        impl Field for $type {
+            fn text(&self) -> String {
+                self.to_string()
+            }
+            fn parse(&mut self, text: &str) -> Option<()> {
+                text.parse().ok().map(|value| *self = value)
+            }
+            fn fits(&self, kind: SettingKind) -> bool {
+                matches!(kind, SettingKind::$kind(min, max) if (min..=max).contains(self))
+            }
+        }
+    };
+}
+
+number_field!(u32, Int);
+number_field!(f32, Float);
+
+macro_rules! choice_field {
+    ($type:ident { $($variant:ident = $word:literal),* }) => {
+        impl $type {
+            const KIND: SettingKind = SettingKind::Choice(&[$($word),*]);
+        }
+
+        impl Field for $type {
+            fn text(&self) -> String {
+                match self { $(Self::$variant => $word),* }.to_owned()
+            }
+            fn parse(&mut self, text: &str) -> Option<()> {
+                *self = match text { $($word => Self::$variant,)* _ => return None };
+                Some(())
+            }
+        }
+    };
+}
+
+choice_field!(RasterPath { Auto = "auto", Compute = "compute", Mesh = "mesh", Vertex = "vertex" });
+choice_field!(AntiAliasing { Taa = "taa", Off = "off" });
+
+macro_rules! keys {
+    ($($first:ident $(.$rest:ident)*: $kind:expr, $has_effect:expr, $description:literal;)*) => {
+        &[$(SettingInfo {
+            key: concat!(stringify!($first) $(, ".", stringify!($rest))*),
+            kind: $kind,
+            description: $description,
+            has_effect: $has_effect,
+            field: |settings| &settings.$first$(.$rest)*,
+            field_mut: |settings| &mut settings.$first$(.$rest)*,
+        }),*]
+    };
+}
+
+const KEYS: &[SettingInfo] = {
+    use SettingKind::{Bool, Float, Int};
+    const ACTS: bool = true;
+    const INERT: bool = false;
+    keys! {
+        raster.path: RasterPath::KIND, ACTS, "Which rasterizer draws triangles.";
+        lod.pixel_error: Float(0.0, 1024.0), ACTS,
+            "The error allowed on screen, in pixels; 0 draws the source triangles.";
+        cull.occlusion: Bool, ACTS, "Whether hidden clusters are skipped.";
+        cull.max_clusters: Int(256, 1 << 23), ACTS,
+            "The room in the list of visible clusters. A frame that needs more is drawn coarser.";
+        shadows.enabled: Bool, INERT, "Whether lights cast shadows.";
+        shadows.cache: Bool, INERT, "Whether shadow pages are kept between frames.";
+        aa: AntiAliasing::KIND, INERT, "How edges are smoothed.";
+        exposure: Float(1e-6, 1e6), ACTS, "Multiplies radiance before tone mapping.";
+        fog.enabled: Bool, INERT, "Whether fog is drawn.";
+        fog.self_shadow: Bool, INERT, "Whether fog shadows itself.";
+        fog.grid_pixel_size: Int(1, 64), INERT, "A fog cell's width in pixels.";
+        fog.grid_size_z: Int(1, 512), INERT, "Fog cells along the view axis.";
+        fog.history_weight: Float(0.0, 0.99), INERT,
+            "The share of the last frame's fog that is kept.";
+        fog.view_distance: Float(0.1, 1e5), INERT, "How far the fog grid reaches, in metres.";
+        streaming.budget_mb: Int(1, 16_384), ACTS,
+            "Device memory for geometry, in MiB. What does not fit is drawn coarser.";
+        gpu.async_compute: Bool, ACTS, "Whether a second queue is used where the device has one.";
+        gpu.validation: Bool, ACTS,
+            "Whether the Vulkan validation layer runs. Read when the engine starts.";
+        gpu.profiling: Bool, ACTS, "Whether passes are timed on the device.";
+    }
+};
+
+fn info(key: &str) -> Result<&'static SettingInfo> {
+    let info = KEYS.iter().find(|info| info.key == key);
+    info.ok_or_else(|| names::unknown("setting", key, KEYS.iter().map(|info| info.key)))
+}
+
+impl Settings {
+    /// Every setting.
+    pub fn list() -> &'static [SettingInfo] {
+        KEYS
+    }
+
+    /// A setting's value, as [`Self::set`] takes it.
+    pub fn get(&self, key: &str) -> Result<String> {
+        Ok((info(key)?.field)(self).text())
+    }
+
+    /// Sets a setting from text, as `--set KEY=VALUE` does. On an error nothing changes.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let info = info(key.trim())?;
+        let mut changed = self.clone();
+        let field = (info.field_mut)(&mut changed);
+        let word = value.trim().trim_matches('"').to_ascii_lowercase();
+        if field.parse(&word).is_none() || !field.fits(info.kind) {
+            return Err(info.refuse(value));
+        }
+        *self = changed;
+        Ok(())
+    }
+
+    /// Checks the ranges, which assigning to a field does not.
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<()> {
+        match KEYS.iter().find(|info| !(info.field)(self).fits(info.kind)) {
+            Some(info) => Err(info.refuse(&(info.field)(self).text())),
+            None => Ok(()),
+        }
+    }
+}

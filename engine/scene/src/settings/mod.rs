@@ -1,0 +1,149 @@
+//! The one tree of settings.
+
+mod keys;
+
+pub use keys::{SettingInfo, SettingKind};
+
+/// Which rasterizer draws triangles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RasterPath {
+    /// Compute for small triangles, the hardware for large ones.
+    #[default]
+    Auto,
+    /// Compute for all.
+    Compute,
+    /// A mesh shader for all.
+    Mesh,
+    /// A vertex shader for all.
+    Vertex,
+}
+
+/// How edges are smoothed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum AntiAliasing {
+    /// Over several frames.
+    #[default]
+    Taa,
+    /// Not at all: each pixel is sampled at its centre.
+    Off,
+}
+
+/// Declares a branch of the tree with its defaults.
+macro_rules! branch {
+    ($(#[$doc:meta])* $name:ident {
+        $($(#[$field_doc:meta])* $field:ident: $type:ty = $default:expr,)*
+    }) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub struct $name {
+            $($(#[$field_doc])* pub $field: $type,)*
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+    };
+}
+
+branch! {
+    /// How frames are drawn. A field's path is its key in `--set` and in scene files.
+    Settings {
+        /// Rasterization.
+        raster: RasterSettings = RasterSettings::default(),
+        /// Level of detail.
+        lod: LodSettings = LodSettings::default(),
+        /// Culling.
+        cull: CullSettings = CullSettings::default(),
+        /// Shadows. No effect in this version.
+        shadows: ShadowSettings = ShadowSettings::default(),
+        /// Anti-aliasing. No effect in this version.
+        aa: AntiAliasing = AntiAliasing::Taa,
+        /// Multiplies radiance before tone mapping.
+        exposure: f32 = 1.0,
+        /// Volumetric fog. No effect in this version.
+        fog: FogSettings = FogSettings::default(),
+        /// Geometry memory.
+        streaming: StreamingSettings = StreamingSettings::default(),
+        /// The device.
+        gpu: GpuSettings = GpuSettings::default(),
+    }
+}
+
+branch! {
+    /// The `raster` branch of [`Settings`].
+    RasterSettings {
+        /// Which rasterizer draws triangles.
+        path: RasterPath = RasterPath::Auto,
+    }
+}
+
+branch! {
+    /// The `lod` branch of [`Settings`].
+    LodSettings {
+        /// The error allowed on screen, in pixels; 0 draws the source triangles.
+        pixel_error: f32 = 1.0,
+    }
+}
+
+branch! {
+    /// The `cull` branch of [`Settings`].
+    CullSettings {
+        /// Whether hidden clusters are skipped.
+        occlusion: bool = true,
+        /// The room in the list of visible clusters. A frame that needs more is drawn coarser.
+        max_clusters: u32 = 1 << 20,
+    }
+}
+
+branch! {
+    /// The `shadows` branch of [`Settings`].
+    ShadowSettings {
+        /// Whether lights cast shadows.
+        enabled: bool = true,
+        /// Whether shadow pages are kept between frames.
+        cache: bool = true,
+    }
+}
+
+branch! {
+    /// The `fog` branch of [`Settings`].
+    FogSettings {
+        /// Whether fog is drawn.
+        enabled: bool = true,
+        /// Whether fog shadows itself.
+        self_shadow: bool = true,
+        /// A fog cell's width in pixels.
+        grid_pixel_size: u32 = 8,
+        /// Fog cells along the view axis.
+        grid_size_z: u32 = 128,
+        /// The share of the last frame's fog that is kept.
+        history_weight: f32 = 0.9,
+        /// How far the fog grid reaches, in metres.
+        view_distance: f32 = 100.0,
+    }
+}
+
+branch! {
+    /// The `streaming` branch of [`Settings`].
+    StreamingSettings {
+        /// Device memory for geometry, in MiB. What does not fit is drawn coarser.
+        budget_mb: u32 = 512,
+    }
+}
+
+branch! {
+    /// The `gpu` branch of [`Settings`].
+    GpuSettings {
+        /// Whether a second queue is used where the device has one.
+        async_compute: bool = true,
+        /// Whether the Vulkan validation layer runs. Read when the engine starts.
+        validation: bool = false,
+        /// Whether passes are timed on the device.
+        profiling: bool = true,
+    }
+}

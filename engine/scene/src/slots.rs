@@ -1,0 +1,167 @@
+//! Generational handles, and the table behind them that remembers what changed.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use crate::{Error, ErrorKind, Result};
+
+/// Generations are drawn from one counter, so a handle from another scene is stale too.
+static NEXT_GENERATION: AtomicU32 = AtomicU32::new(1);
+
+pub(crate) trait Handle: Copy + Eq {
+    const NOUN: &str;
+    fn new(index: u32, generation: u32) -> Self;
+    fn slot(self) -> usize;
+}
+
+macro_rules! handle {
+    ($name:ident, $noun:literal) => {
+        #[doc = concat!("Names one ", $noun, " of one scene. It goes stale when that is removed.")]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name {
+            index: u32,
+            generation: u32,
+        }
+
+        impl $name {
+            /// A small number that no other live handle of its kind has in the scene. It is reused
+            /// after removal.
+            pub fn index(self) -> u32 {
+                self.index
+            }
+        }
+
+        impl Handle for $name {
+            const NOUN: &str = $noun;
+            fn new(index: u32, generation: u32) -> Self {
+                Self { index, generation }
+            }
+            fn slot(self) -> usize {
+                self.index as usize
+            }
+        }
+    };
+}
+
+handle!(ModelId, "model");
+handle!(MaterialId, "material");
+handle!(InstanceId, "instance");
+
+#[derive(Clone, Debug)]
+struct Slot<Id, T> {
+    id: Id,
+    /// Whether the slot is in `Slots::changed`.
+    changed: bool,
+    /// Whether `id` was ever handed out as a change; if not, its removal is no news either.
+    reported: bool,
+    value: Option<T>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Slots<Id, T> {
+    slots: Vec<Slot<Id, T>>,
+    free: Vec<u32>,
+    changed: Vec<u32>,
+    removed: Vec<Id>,
+}
+
+impl<Id, T> Default for Slots<Id, T> {
+    fn default() -> Self {
+        Self { slots: Vec::new(), free: Vec::new(), changed: Vec::new(), removed: Vec::new() }
+    }
+}
+
+fn stale<Id: Handle>() -> Error {
+    let noun = Id::NOUN;
+    Error::new(ErrorKind::StaleHandle, format!("the {noun} was removed, or is another scene's"))
+}
+
+impl<Id: Handle, T> Slots<Id, T> {
+    pub fn len(&self) -> usize {
+        self.slots.len() - self.free.len()
+    }
+
+    pub fn insert(&mut self, value: T) -> Id {
+        let index = self.free.pop().unwrap_or(self.slots.len() as u32);
+        let id = Id::new(index, NEXT_GENERATION.fetch_add(1, Ordering::Relaxed));
+        let fresh = Slot { id, changed: false, reported: false, value: Some(value) };
+        match self.slots.get_mut(id.slot()) {
+            Some(slot) => *slot = Slot { changed: slot.changed, ..fresh },
+            None => self.slots.push(fresh),
+        }
+        self.mark(id.slot());
+        id
+    }
+
+    pub fn get(&self, id: Id) -> Option<&T> {
+        self.slots.get(id.slot()).filter(|slot| slot.id == id)?.value.as_ref()
+    }
+
+    pub fn live(&self, id: Id) -> Result<&T> {
+        self.get(id).ok_or_else(stale::<Id>)
+    }
+
+    /// For bookkeeping that a renderer need not hear of.
+    pub fn get_mut_quietly(&mut self, id: Id) -> Result<&mut T> {
+        let slot = self.slots.get_mut(id.slot()).filter(|slot| slot.id == id);
+        slot.and_then(|slot| slot.value.as_mut()).ok_or_else(stale::<Id>)
+    }
+
+    pub fn edit(&mut self, id: Id) -> Result<&mut T> {
+        self.live(id)?;
+        self.mark(id.slot());
+        self.get_mut_quietly(id)
+    }
+
+    pub fn remove(&mut self, id: Id) -> Result<T> {
+        let slot = self.slots.get_mut(id.slot()).filter(|slot| slot.id == id);
+        let slot = slot.ok_or_else(stale::<Id>)?;
+        let value = slot.value.take().ok_or_else(stale::<Id>)?;
+        if slot.reported {
+            self.removed.push(id);
+        }
+        self.free.push(id.slot() as u32);
+        Ok(value)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Id, &T)> {
+        self.slots.iter().filter_map(|slot| Some((slot.id, slot.value.as_ref()?)))
+    }
+
+    fn mark(&mut self, index: usize) {
+        if !std::mem::replace(&mut self.slots[index].changed, true) {
+            self.changed.push(index as u32);
+        }
+    }
+
+    pub fn mark_all(&mut self) {
+        (0..self.slots.len()).for_each(|index| self.mark(index));
+    }
+
+    /// Starts over for a reader that holds `known`, whichever scene those came from.
+    pub fn restart(&mut self, known: impl Iterator<Item = Id>) {
+        self.removed = known.filter(|&id| self.get(id).is_none()).collect();
+        self.mark_all();
+    }
+
+    /// What [`Self::take_changes`] would return, each with whether it is live.
+    pub fn pending(&self) -> impl Iterator<Item = (Id, bool)> {
+        let slots = self.changed.iter().map(|&index| &self.slots[index as usize]);
+        let live = slots.filter(|slot| slot.value.is_some()).map(|slot| (slot.id, true));
+        self.removed.iter().map(|&id| (id, false)).chain(live)
+    }
+
+    /// Removed handles come first, because a live one may have taken over an index.
+    pub fn take_changes(&mut self) -> Vec<Id> {
+        let mut changes = std::mem::take(&mut self.removed);
+        changes.reserve(self.changed.len());
+        for index in self.changed.drain(..) {
+            let slot = &mut self.slots[index as usize];
+            slot.changed = false;
+            slot.reported = true;
+            if slot.value.is_some() {
+                changes.push(slot.id);
+            }
+        }
+        changes
+    }
+}

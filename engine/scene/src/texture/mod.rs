@@ -1,0 +1,223 @@
+//! Textures, decoded and mipmapped on the host.
+
+mod mips;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use image::{ColorType, ImageReader};
+use sastrugi_geometry::{Filter, Sampler, Wrap};
+
+use crate::{Error, ErrorKind, Result};
+
+const MAX_SIDE_2D: u32 = 16_384;
+const MAX_SIDE_3D: u32 = 2048;
+const MAX_BYTES: u64 = 1 << 30;
+
+/// What an image's integers mean.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum ColorSpace {
+    /// Colours as a paint program saves them. Alpha is linear.
+    #[default]
+    Srgb,
+    /// Data, such as normals, masks and heights.
+    Linear,
+}
+
+/// How texels are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TexelFormat {
+    /// Four bytes, of which the first three are sRGB.
+    Rgba8Srgb,
+    /// Four bytes.
+    Rgba8,
+    /// Four halves.
+    Rgba16Float,
+    /// Four floats.
+    Rgba32Float,
+}
+
+impl TexelFormat {
+    /// The size of one texel.
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Rgba8Srgb | Self::Rgba8 => 4,
+            Self::Rgba16Float => 8,
+            Self::Rgba32Float => 16,
+        }
+    }
+}
+
+/// A texture's texels.
+pub struct TextureData {
+    /// For messages and debug labels.
+    pub name: String,
+    /// Width, height and depth. A depth above 1 makes it 3D.
+    pub size: [u32; 3],
+    /// How texels are stored.
+    pub format: TexelFormat,
+    /// The whole mip chain, finest first and tightly packed. Each side halves, rounding down.
+    pub levels: Vec<Vec<u8>>,
+}
+
+impl std::fmt::Debug for TextureData {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:?} {:?} {:?}", self.name, self.size, self.format)
+    }
+}
+
+/// A mipmapped 2D or 3D image and the way it is sampled. Clones share their texels.
+///
+/// It repeats and is filtered linearly unless told otherwise. A side is at most 16,384 texels (2,048
+/// in 3D), and the finest level at most 1 GiB.
+#[derive(Clone, Debug)]
+pub struct Texture {
+    data: Arc<TextureData>,
+    sampler: Sampler,
+}
+
+/// Textures are equal when one is a clone of the other; texels are not compared.
+impl PartialEq for Texture {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.data, &other.data) && self.sampler == other.sampler
+    }
+}
+
+impl Texture {
+    /// From a PNG, JPEG, WebP or OpenEXR file. OpenEXR is always linear.
+    pub fn load(path: impl AsRef<Path>, color_space: ColorSpace) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes = std::fs::read(path).map_err(|cause| Error::io(path, cause))?;
+        Self::decode(&path.display().to_string(), &bytes, color_space)
+    }
+
+    /// From the bytes of such a file.
+    pub fn decode(name: &str, bytes: &[u8], color_space: ColorSpace) -> Result<Self> {
+        let undecodable = |cause: &dyn std::fmt::Display| {
+            Error::invalid(format!("{name}: not a readable PNG, JPEG, WebP or EXR image: {cause}"))
+        };
+        let reader = ImageReader::new(std::io::Cursor::new(bytes)).with_guessed_format();
+        let mut reader = reader.map_err(|cause| undecodable(&cause))?;
+        let mut limits = image::Limits::default();
+        limits.max_image_width = Some(MAX_SIDE_2D);
+        limits.max_image_height = Some(MAX_SIDE_2D);
+        limits.max_alloc = Some(MAX_BYTES);
+        reader.limits(limits);
+        let image = reader.decode().map_err(|cause| undecodable(&cause))?;
+
+        let size = [image.width(), image.height(), 1];
+        let color = image.color();
+        if matches!(color, ColorType::Rgb32F | ColorType::Rgba32F) {
+            Self::from_rgba32f(name, size, &image.into_rgba32f())
+        } else if color.bytes_per_pixel() > color.channel_count()
+            && color_space == ColorSpace::Linear
+        {
+            let texels = image.into_rgba16();
+            let half =
+                |&value: &u16| half::f16::from_f32(f32::from(value) / 65_535.0).to_ne_bytes();
+            Self::new(name, size, TexelFormat::Rgba16Float, texels.iter().flat_map(half).collect())
+        } else {
+            Self::from_rgba8(name, size, image.into_rgba8().into_raw(), color_space)
+        }
+    }
+
+    /// From RGBA bytes: rows from the top, then slices. `size` is width, height and depth; a depth
+    /// of 1 makes a 2D texture.
+    pub fn from_rgba8(
+        name: &str,
+        size: [u32; 3],
+        texels: Vec<u8>,
+        color_space: ColorSpace,
+    ) -> Result<Self> {
+        let format = match color_space {
+            ColorSpace::Srgb => TexelFormat::Rgba8Srgb,
+            ColorSpace::Linear => TexelFormat::Rgba8,
+        };
+        Self::new(name, size, format, texels)
+    }
+
+    /// From linear RGBA floats, which are kept exactly; otherwise as [`Self::from_rgba8`].
+    pub fn from_rgba32f(name: &str, size: [u32; 3], texels: &[f32]) -> Result<Self> {
+        if let Some(at) = texels.iter().position(|value| !value.is_finite()) {
+            return Err(Error::invalid(format!("{name}: texel {} is not finite", at / 4)));
+        }
+        Self::new(name, size, TexelFormat::Rgba32Float, bytemuck::cast_slice(texels).to_vec())
+    }
+
+    fn new(name: &str, size: [u32; 3], format: TexelFormat, texels: Vec<u8>) -> Result<Self> {
+        let [width, height, depth] = size;
+        let shape = format!("{name}: a texture of {width}x{height}x{depth}");
+        let max_side = if depth > 1 { MAX_SIDE_3D } else { MAX_SIDE_2D };
+        if size.contains(&0) {
+            return Err(Error::invalid(format!("{shape} has no texels")));
+        }
+        let count = size.iter().fold(1u64, |count, &side| count.saturating_mul(side.into()));
+        if size.iter().any(|&side| side > max_side) || count * format.bytes() as u64 > MAX_BYTES {
+            let message = format!("{shape} is over the limit of {max_side} a side and 1 GiB");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        if texels.len() != count as usize * format.bytes() {
+            let given = texels.len() * 4 / format.bytes();
+            return Err(Error::invalid(format!("{shape} takes {} values, not {given}", count * 4)));
+        }
+        let levels = mips::chain(texels, size, format);
+        let data = Arc::new(TextureData { name: name.to_owned(), size, format, levels });
+        Ok(Self { data, sampler: Sampler::default() })
+    }
+
+    /// Cuts a 2D sheet into `columns` × `rows` slices and stacks them into a 3D texture, in reading
+    /// order.
+    pub fn to_volume(&self, columns: u32, rows: u32) -> Result<Self> {
+        let TextureData { name, size: [width, height, depth], format, levels } = &*self.data;
+        if *depth > 1 || !width.is_multiple_of(columns) || !height.is_multiple_of(rows) {
+            return Err(Error::invalid(format!(
+                "{name}: {width}x{height}x{depth} texels are no sheet of {columns}x{rows} slices"
+            )));
+        }
+        let size = [width / columns, height / rows, columns * rows];
+        let strips: Vec<_> = levels[0].chunks(size[0] as usize * format.bytes()).collect();
+        let mut texels = Vec::with_capacity(levels[0].len());
+        for slice in 0..size[2] {
+            for y in 0..size[1] {
+                let sheet_row = slice / columns * size[1] + y;
+                texels.extend_from_slice(strips[(sheet_row * columns + slice % columns) as usize]);
+            }
+        }
+        Ok(Self::new(name, size, *format, texels)?.with_sampler(self.sampler))
+    }
+
+    /// With this behaviour outside 0 to 1, on every axis.
+    #[must_use]
+    pub fn with_wrap(mut self, wrap: Wrap) -> Self {
+        self.sampler.wrap = [wrap; 2];
+        self
+    }
+
+    /// With this filter. [`Filter::Nearest`] also reads only the finest level, as data needs.
+    #[must_use]
+    pub fn with_filter(self, filter: Filter) -> Self {
+        let mip = (filter != Filter::Nearest).then_some(filter);
+        Self { sampler: Sampler { mag: filter, min: filter, mip, ..self.sampler }, ..self }
+    }
+
+    /// Width, height and depth.
+    pub fn size(&self) -> [u32; 3] {
+        self.data.size
+    }
+
+    #[doc(hidden)]
+    pub fn with_sampler(self, sampler: Sampler) -> Self {
+        Self { sampler, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn sampler(&self) -> Sampler {
+        self.sampler
+    }
+
+    #[doc(hidden)]
+    pub fn data(&self) -> &Arc<TextureData> {
+        &self.data
+    }
+}
