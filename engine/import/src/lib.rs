@@ -1,1 +1,80 @@
 //! Internal to Sastrugi: reads model files.
+//!
+//! Each format's reader returns a [`Model`], or a message that names the place and the cause.
+//! OBJ, PLY and STL all go through `surface`, which triangulates, welds and makes normals.
+
+#![forbid(unsafe_code)]
+
+mod files;
+mod gltf;
+mod images;
+mod limits;
+mod normals;
+mod obj;
+mod ply;
+mod stl;
+mod surface;
+mod vertices;
+
+use std::path::{Path, PathBuf};
+
+use sastrugi_geometry::Model;
+
+use crate::files::Files;
+
+/// The extensions that [`import`] reads, in lower case. Each may be followed by `.gz`.
+pub const EXTENSIONS: [&str; 5] = ["gltf", "glb", "obj", "ply", "stl"];
+
+/// A model, and what reading it involved.
+#[derive(Clone, Debug)]
+pub struct Imported {
+    /// May have no meshes, when the file holds only points and lines.
+    pub model: Model,
+    /// What was repaired or left out. Each starts with a file's name.
+    pub warnings: Vec<String>,
+    /// Every file that was read or looked for, the model's own first.
+    pub files: Vec<PathBuf>,
+}
+
+/// A model file cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", file.display())]
+pub struct ImportError {
+    /// The model's file.
+    pub file: PathBuf,
+    /// The place in it, and what is wrong there.
+    pub cause: String,
+}
+
+/// The error is an [`ImportError::cause`].
+type Read<T> = Result<T, String>;
+
+/// Reads a model file. Its extension chooses the format.
+pub fn import(path: impl AsRef<Path>) -> Result<Imported, ImportError> {
+    let path = path.as_ref();
+    let mut files = Files::new(path);
+    match read(path, &mut files) {
+        Ok(model) => Ok(files.finish(model)),
+        Err(cause) => Err(ImportError { file: path.into(), cause }),
+    }
+}
+
+fn read(path: &Path, files: &mut Files) -> Read<Model> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let unzipped = name.strip_suffix(".gz");
+    let mut bytes = files.read(path).map_err(|error| format!("cannot be read: {error}"))?;
+    let reader = match unzipped.unwrap_or(&name).rsplit('.').next() {
+        Some("gltf" | "glb") => gltf::read,
+        Some("obj") => obj::read,
+        Some("ply") => ply::read,
+        Some("stl") => stl::read,
+        _ => return Err(format!("the name ends in none of .{}", EXTENSIONS.join(", ."))),
+    };
+    if unzipped.is_some() {
+        bytes = files::gunzip(&bytes)?;
+    }
+    if bytes.is_empty() {
+        return Err("the file is empty".into());
+    }
+    reader(&bytes, files)
+}

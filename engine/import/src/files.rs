@@ -1,0 +1,135 @@
+//! The files that one import touches, and its warnings.
+
+use std::borrow::Cow;
+use std::io::{self, Read as _};
+use std::path::{Path, PathBuf};
+
+use sastrugi_geometry::Model;
+
+use crate::limits::MAX_FILE_BYTES;
+use crate::{Imported, Read};
+
+/// A file with the same flaw on every line would otherwise bury the terminal.
+const MAX_WARNINGS: usize = 50;
+
+/// Reads files and remembers which.
+pub struct Files {
+    model: PathBuf,
+    touched: Vec<PathBuf>,
+    warnings: Vec<String>,
+}
+
+impl Files {
+    pub fn new(model: &Path) -> Self {
+        Self { model: model.into(), touched: Vec::new(), warnings: Vec::new() }
+    }
+
+    /// The model's file name without its extension.
+    pub fn model_name(&self) -> String {
+        self.model.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The folder that the model's references start from.
+    pub fn folder(&self) -> PathBuf {
+        self.model.parent().unwrap_or(Path::new("")).into()
+    }
+
+    /// Reads a regular file. A device or a pipe might never end.
+    pub fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        if !self.touched.iter().any(|touched| touched == path) {
+            self.touched.push(path.into());
+        }
+        let metadata = std::fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        if metadata.len() > MAX_FILE_BYTES {
+            return Err(io::Error::other(too_large()));
+        }
+        std::fs::read(path)
+    }
+
+    /// Reads a file that another names, and says where it was.
+    ///
+    /// Exports from Windows use backslashes, ignore case and often keep the author's own folders,
+    /// so the name is also tried in any case, and then without its folders.
+    pub fn read_named(&mut self, folder: &Path, name: &str) -> Read<(PathBuf, Vec<u8>)> {
+        let name = name.trim_matches('"').replace('\\', "/");
+        let stated = folder.join(&name);
+        let error = match self.read(&stated) {
+            Ok(bytes) => return Ok((stated, bytes)),
+            Err(error) => error,
+        };
+        for name in [&name, name.rsplit('/').next().unwrap_or_default()] {
+            let path = name.split('/').fold(folder.to_owned(), entry_in_any_case);
+            if let Ok(bytes) = self.read(&path) {
+                return Ok((path, bytes));
+            }
+        }
+        Err(format!("{} cannot be read: {error}", stated.display()))
+    }
+
+    /// Notes something repaired or left out, once.
+    pub fn warn(&mut self, message: impl AsRef<str>) {
+        let full = self.warnings.len() >= MAX_WARNINGS;
+        let message = if full { "further warnings are left out" } else { message.as_ref() };
+        let warning = format!("{}: {message}", self.model.display());
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    pub fn finish(self, model: Model) -> Imported {
+        Imported { model, warnings: self.warnings, files: self.touched }
+    }
+}
+
+fn entry_in_any_case(folder: PathBuf, name: &str) -> PathBuf {
+    let entries = std::fs::read_dir(folder.join(".")).into_iter().flatten().flatten();
+    let found = entries.map(|entry| entry.file_name()).filter(|n| n.eq_ignore_ascii_case(name));
+    folder.join(found.min().unwrap_or_else(|| name.into()))
+}
+
+fn too_large() -> String {
+    format!("it is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30)
+}
+
+pub fn gunzip(bytes: &[u8]) -> Read<Vec<u8>> {
+    let mut plain = Vec::new();
+    let mut reader = flate2::bufread::MultiGzDecoder::new(bytes).take(MAX_FILE_BYTES + 1);
+    reader.read_to_end(&mut plain).map_err(|error| format!("cannot be unzipped: {error}"))?;
+    if plain.len() as u64 > MAX_FILE_BYTES {
+        return Err(too_large());
+    }
+    Ok(plain)
+}
+
+/// UTF-8, or what a byte order mark says.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Lines that end in LF, CRLF or CR, trimmed, with their numbers.
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let end = if text.contains('\n') { '\n' } else { '\r' };
+    (1..).zip(text.split(end).map(str::trim))
+}
+
+/// A finite number.
+pub fn number(word: &str) -> Read<f64> {
+    match word.parse::<f64>() {
+        Ok(value) if value.is_finite() => Ok(value),
+        Ok(_) => Err(format!("{} is not a finite number", quoted(word))),
+        Err(_) => Err(not_a_number(word)),
+    }
+}
+
+pub fn not_a_number(word: &str) -> String {
+    let hint = if word.contains(',') { " (write decimals with a point)" } else { "" };
+    format!("{} is not a number{hint}", quoted(word))
+}
+
+/// The start of a user's text, safe to print.
+pub fn quoted(text: &str) -> String {
+    format!("{:?}", text.chars().take(60).collect::<String>())
+}

@@ -1,0 +1,209 @@
+//! A glTF mesh's primitives. Those with the same attributes become one mesh.
+
+use glam::{Vec2, Vec3, Vec4};
+use gltf::json::mesh::{Mode, Primitive, Semantic};
+use gltf::json::validation::Checked;
+use sastrugi_geometry::{MAX_UV_SETS, Mesh};
+
+use super::accessors::{Buffers, valid};
+use super::compressed::Draco;
+use super::materials::Materials;
+use crate::files::Files;
+use crate::limits::{MAX_ELEMENTS, at_most};
+use crate::{Read, vertices};
+
+#[derive(Default)]
+pub struct Parts {
+    pub meshes: Vec<Mesh>,
+    /// The vertices of points and lines.
+    pub undrawn: Vec<Vec3>,
+}
+
+/// A primitive's vertices, once they are in one of [`Parts::meshes`].
+#[derive(Clone, Copy)]
+struct Span {
+    mesh: usize,
+    first: u32,
+    count: u32,
+}
+
+pub fn read(
+    source: &gltf::json::Mesh,
+    buffers: &Buffers,
+    materials: &mut Materials,
+    files: &mut Files,
+) -> Read<Parts> {
+    let mut parts = Parts::default();
+    let mut previous: Option<(&Primitive, Span)> = None;
+    for (index, primitive) in source.primitives.iter().enumerate() {
+        let mut add = || {
+            let draco = Draco::of(primitive, buffers)?;
+            let reader = Reader { primitive, buffers, draco };
+            // Primitives often differ only in their indices.
+            let shared = previous.filter(|(other, _)| other.attributes == primitive.attributes);
+            let span = match shared.filter(|_| reader.draco.is_none()) {
+                Some((_, span)) => span,
+                None => match reader.vertices(files)? {
+                    Some(vertices) => parts.append(vertices)?,
+                    None => return Ok(files.warn("a primitive without positions is left out")),
+                },
+            };
+            previous = Some((primitive, span));
+            let indices = reader.indices(span)?;
+            let mesh = &mut parts.meshes[span.mesh];
+            match valid(&primitive.mode, "mode")? {
+                Mode::TriangleStrip if reader.draco.is_none() => {
+                    mesh.triangles.extend(vertices::strip(&indices));
+                }
+                Mode::TriangleFan => mesh.triangles.extend(vertices::fan(&indices)),
+                Mode::Triangles | Mode::TriangleStrip => {
+                    mesh.triangles.extend(indices.as_chunks().0)
+                }
+                _ => {
+                    parts.undrawn.extend(indices.iter().map(|&i| mesh.positions[i as usize]));
+                    return Ok(files.warn("points and lines are not drawn"));
+                }
+            }
+            if primitive.targets.as_ref().is_some_and(|targets| !targets.is_empty()) {
+                files.warn("morph targets are ignored; the model is in its rest pose");
+            }
+            let material = materials.index(primitive.material.map(|m| m.value()), files)?;
+            mesh.triangle_materials.resize(mesh.triangles.len(), material);
+            at_most(mesh.triangles.len(), MAX_ELEMENTS, "triangles")
+        };
+        add().map_err(|cause: String| format!("primitives[{index}]: {cause}"))?;
+    }
+    parts.meshes.retain(|mesh| !mesh.triangles.is_empty());
+    for mesh in &mut parts.meshes {
+        mesh.name = source.name.clone().unwrap_or_default();
+        vertices::drop_unused(mesh);
+        repair(mesh, files);
+    }
+    Ok(parts)
+}
+
+impl Parts {
+    fn append(&mut self, new: Mesh) -> Read<Span> {
+        let form = |m: &Mesh| {
+            (m.normals.is_empty(), m.tangents.is_empty(), m.colors.is_empty(), m.uv_sets.len())
+        };
+        let count = new.positions.len() as u32;
+        let Some(index) = self.meshes.iter().position(|mesh| form(mesh) == form(&new)) else {
+            self.meshes.push(new);
+            return Ok(Span { mesh: self.meshes.len() - 1, first: 0, count });
+        };
+        let mesh = &mut self.meshes[index];
+        let first = mesh.positions.len() as u32;
+        at_most(mesh.positions.len() + new.positions.len(), MAX_ELEMENTS, "vertices")?;
+        mesh.positions.extend(new.positions);
+        mesh.normals.extend(new.normals);
+        mesh.tangents.extend(new.tangents);
+        mesh.colors.extend(new.colors);
+        mesh.uv_sets.iter_mut().zip(new.uv_sets).for_each(|(set, more)| set.extend(more));
+        Ok(Span { mesh: index, first, count })
+    }
+}
+
+struct Reader<'a> {
+    primitive: &'a Primitive,
+    buffers: &'a Buffers<'a>,
+    draco: Option<Draco>,
+}
+
+impl Reader<'_> {
+    /// Empty if the primitive lacks it.
+    fn attribute<T: From<[f32; N]>, const N: usize>(&self, semantic: Semantic) -> Read<Vec<T>> {
+        let name = semantic.to_string();
+        let Some(accessor) = self.primitive.attributes.get(&Checked::Valid(semantic)) else {
+            return Ok(Vec::new());
+        };
+        let scale = self.buffers.scale(accessor.value())?;
+        let values = match self.draco.as_ref().and_then(|draco| draco.floats(&name, scale)) {
+            Some(values) => Ok(values),
+            None => self.buffers.floats(accessor.value(), N.min(3)),
+        };
+        Ok(values.map_err(|cause| format!("{name}: {cause}"))?.into_iter().map(T::from).collect())
+    }
+
+    fn vertices(&self, files: &mut Files) -> Read<Option<Mesh>> {
+        let mut mesh = Mesh {
+            positions: self.attribute::<_, 3>(Semantic::Positions)?,
+            normals: self.attribute::<_, 3>(Semantic::Normals)?,
+            tangents: self.attribute::<_, 4>(Semantic::Tangents)?,
+            colors: self.attribute::<_, 4>(Semantic::Colors(0))?,
+            ..Mesh::default()
+        };
+        let count = mesh.positions.len();
+        if count == 0 {
+            return Ok(None);
+        }
+        if let Some(vertex) = mesh.positions.iter().position(|position| !position.is_finite()) {
+            return Err(format!("the position of vertex {vertex} is not a finite number"));
+        }
+        for set in 0..MAX_UV_SETS {
+            let uvs = self.attribute::<_, 2>(Semantic::TexCoords(set as u32))?;
+            if !uvs.is_empty() {
+                mesh.uv_sets.resize(set, vec![Vec2::ZERO; count]);
+                mesh.uv_sets.push(uvs);
+            }
+        }
+        let beyond = Checked::Valid(Semantic::TexCoords(MAX_UV_SETS as u32));
+        if self.primitive.attributes.contains_key(&beyond) {
+            files.warn(format!("UV sets after the first {MAX_UV_SETS} are left out"));
+        }
+        if mesh.normals.is_empty() {
+            mesh.tangents = Vec::new();
+        }
+        let lengths = [mesh.normals.len(), mesh.tangents.len(), mesh.colors.len()];
+        let mut lengths = lengths.into_iter().chain(mesh.uv_sets.iter().map(Vec::len));
+        match lengths.find(|&length| length != 0 && length != count) {
+            Some(length) => Err(format!("an attribute has {length} values for {count} positions")),
+            None => Ok(Some(mesh)),
+        }
+    }
+
+    /// Into the vertices of the mesh that `span` is in.
+    fn indices(&self, span: Span) -> Read<Vec<u32>> {
+        let indices = match (&self.draco, self.primitive.indices) {
+            (Some(draco), _) => draco.indices(),
+            (None, Some(accessor)) => self.buffers.indices(accessor.value())?,
+            (None, None) => (0..span.count).collect(),
+        };
+        match indices.iter().find(|&&index| index >= span.count) {
+            Some(index) => Err(format!("vertex {index} does not exist; there are {}", span.count)),
+            None => Ok(indices.into_iter().map(|index| span.first + index).collect()),
+        }
+    }
+}
+
+/// Brings attributes into the ranges that [`Mesh`] promises.
+fn repair(mesh: &mut Mesh, files: &mut Files) {
+    let tangents = mesh.tangents.iter().map(|tangent| tangent.truncate());
+    // Eight-bit quantization alone changes a length by nearly 1%.
+    if !mesh.normals.iter().copied().chain(tangents).all(|v| (v.length() - 1.0).abs() < 0.02) {
+        files.warn("some normals or tangents did not have unit length, and were repaired");
+    }
+    mesh.normals.iter_mut().for_each(|normal| *normal = normal.normalize_or_zero());
+    if mesh.normals.iter().all(|&normal| normal == Vec3::ZERO) {
+        (mesh.normals, mesh.tangents) = Default::default();
+    }
+    if mesh.normals.contains(&Vec3::ZERO) {
+        let mut sums = vec![Vec3::ZERO; mesh.normals.len()];
+        for triangle in &mesh.triangles {
+            let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
+            triangle.iter().for_each(|&vertex| sums[vertex as usize] += (b - a).cross(c - a));
+        }
+        let missing = mesh.normals.iter_mut().zip(sums).filter(|(n, _)| **n == Vec3::ZERO);
+        missing.for_each(|(normal, sum)| *normal = sum.normalize_or(Vec3::Y));
+    }
+    for (tangent, normal) in mesh.tangents.iter_mut().zip(&mesh.normals) {
+        let direction = tangent.truncate().normalize_or(normal.any_orthonormal_vector());
+        *tangent = direction.extend(if tangent.w < 0.0 { -1.0 } else { 1.0 });
+    }
+    for color in &mut mesh.colors {
+        *color = if color.is_nan() { Vec4::ONE } else { color.clamp(Vec4::ZERO, Vec4::ONE) };
+    }
+    for uv in mesh.uv_sets.iter_mut().flatten().filter(|uv| !uv.is_finite()) {
+        *uv = Vec2::ZERO;
+    }
+}

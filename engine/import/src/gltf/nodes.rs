@@ -1,0 +1,151 @@
+//! Flattens the node tree of the default scene.
+
+use glam::{DAffine3, DMat4, DQuat, DVec3, Mat4, Quat, Vec3};
+
+use super::accessors::Buffers;
+use super::document::{Document, Instancing, Node};
+use super::item;
+use crate::Read;
+use crate::files::Files;
+use crate::limits::{MAX_NODE_DEPTH, MAX_PLACEMENTS, at_most};
+
+/// For each of the file's meshes, where it stands.
+pub fn flatten(
+    document: &Document,
+    buffers: &Buffers,
+    files: &mut Files,
+) -> Read<Vec<Vec<DAffine3>>> {
+    let (nodes, meshes) = (&document.tree.nodes, &document.root.meshes);
+    if nodes.is_empty() {
+        files.warn("there are no nodes, so each mesh is placed at the origin");
+        return Ok(vec![vec![DAffine3::IDENTITY]; meshes.len()]);
+    }
+    let visits = walk(nodes, &roots(document, files)?)?;
+    let mut uses = vec![Vec::new(); meshes.len()];
+    let mut count = 0;
+    for &(index, mut model_from_node) in &visits {
+        let node = &nodes[index];
+        let Some(mesh) = node.mesh else { continue };
+        let at_node = |cause: String| format!("nodes[{index}]: {cause}");
+        item(meshes, mesh, "meshes").map_err(at_node)?;
+        if let Some(skin) = node.skin {
+            files.warn("skinned meshes are in their rest pose");
+            let pose = rest_pose(document, skin, &visits, buffers).map_err(at_node)?;
+            model_from_node = pose.unwrap_or(model_from_node);
+        }
+        let copies = match &node.extensions.instancing {
+            Some(instancing) => instances(instancing, buffers).map_err(at_node)?,
+            None => vec![DAffine3::IDENTITY],
+        };
+        count += copies.len();
+        at_most(count, MAX_PLACEMENTS, "instances")?;
+        for copy in copies {
+            let transform = model_from_node * copy;
+            if !transform.is_finite() || !transform.matrix3.as_mat3().is_finite() {
+                return Err(at_node("its transform is not finite".into()));
+            }
+            uses[mesh].push(transform);
+        }
+    }
+    Ok(uses)
+}
+
+fn roots(document: &Document, files: &mut Files) -> Read<Vec<usize>> {
+    let (nodes, scenes) = (&document.tree.nodes, &document.tree.scenes);
+    let mut parents = vec![0_u32; nodes.len()];
+    for &child in nodes.iter().flat_map(|node| &node.children) {
+        item(nodes, child, "nodes")?;
+        parents[child] += 1;
+    }
+    if let Some(index) = parents.iter().position(|&count| count > 1) {
+        files.warn(format!("nodes[{index}] has several parents, and is drawn under each"));
+    }
+    if scenes.is_empty() {
+        return Ok((0..nodes.len()).filter(|&index| parents[index] == 0).collect());
+    }
+    let scene = item(scenes, document.root.scene.map_or(0, |scene| scene.value()), "scenes")?;
+    for &root in &scene.nodes {
+        if *item(&parents, root, "nodes")? > 0 {
+            files.warn(format!("the scene's root nodes[{root}] has a parent, which is ignored"));
+        }
+    }
+    Ok(scene.nodes.clone())
+}
+
+/// Every node below `roots`, depth first, with its transform.
+fn walk(nodes: &[Node], roots: &[usize]) -> Read<Vec<(usize, DAffine3)>> {
+    let mut visits = Vec::new();
+    let mut path = Vec::new();
+    let mut on_path = vec![false; nodes.len()];
+    let mut stack: Vec<_> = roots.iter().rev().map(|&root| (root, 0, DAffine3::IDENTITY)).collect();
+    while let Some((index, depth, model_from_parent)) = stack.pop() {
+        path.drain(depth..).for_each(|left: usize| on_path[left] = false);
+        if std::mem::replace(&mut on_path[index], true) {
+            return Err(format!("nodes[{index}] is its own ancestor"));
+        }
+        path.push(index);
+        at_most(path.len(), MAX_NODE_DEPTH, "levels of nodes")?;
+        at_most(visits.len() + stack.len(), MAX_PLACEMENTS, "nodes")?;
+        let transform = model_from_parent * parent_from_node(&nodes[index]);
+        visits.push((index, transform));
+        stack
+            .extend(nodes[index].children.iter().rev().map(|&child| (child, depth + 1, transform)));
+    }
+    Ok(visits)
+}
+
+fn parent_from_node(node: &Node) -> DAffine3 {
+    match node.matrix {
+        Some(matrix) => DAffine3::from_mat4(DMat4::from_cols_array(&matrix)),
+        None => compose(
+            node.scale.map_or(DVec3::ONE, DVec3::from),
+            node.rotation.map_or(DQuat::IDENTITY, DQuat::from_array),
+            node.translation.into(),
+        ),
+    }
+}
+
+fn compose(scale: DVec3, rotation: DQuat, translation: DVec3) -> DAffine3 {
+    let rotation = if rotation.length() == 0.0 { DQuat::IDENTITY } else { rotation.normalize() };
+    DAffine3::from_scale_rotation_translation(scale, rotation, translation)
+}
+
+/// A skinned mesh ignores its own node. At rest all joints move it alike, so the first will do.
+fn rest_pose(
+    document: &Document,
+    skin: usize,
+    visits: &[(usize, DAffine3)],
+    buffers: &Buffers,
+) -> Read<Option<DAffine3>> {
+    let skin = item(&document.root.skins, skin, "skins")?;
+    let joint = skin.joints.first().map(|joint| joint.value());
+    let inverse_binds =
+        skin.inverse_bind_matrices.map(|list| buffers.floats::<16>(list.value(), 16));
+    let first = inverse_binds.transpose()?.and_then(|matrices| matrices.first().copied());
+    let joint_from_mesh = first.map_or(Mat4::IDENTITY, |matrix| Mat4::from_cols_array(&matrix));
+    let visit = visits.iter().find(|(node, _)| Some(*node) == joint);
+    Ok(visit.map(|&(_, placed)| placed * DAffine3::from_mat4(joint_from_mesh.as_dmat4())))
+}
+
+fn instances(instancing: &Instancing, buffers: &Buffers) -> Read<Vec<DAffine3>> {
+    fn list<const N: usize>(
+        from: &Instancing,
+        name: &str,
+        buffers: &Buffers,
+    ) -> Read<Vec<[f32; N]>> {
+        from.attributes.get(name).map_or(Ok(Vec::new()), |&accessor| buffers.floats(accessor, N))
+    }
+    let translations = list(instancing, "TRANSLATION", buffers)?;
+    let rotations = list(instancing, "ROTATION", buffers)?;
+    let scales = list(instancing, "SCALE", buffers)?;
+    let count = translations.len().max(rotations.len()).max(scales.len()).max(1);
+    at_most(count, MAX_PLACEMENTS, "instances")?;
+    let instance = |i: usize| {
+        compose(
+            scales.get(i).map_or(DVec3::ONE, |&scale| Vec3::from(scale).as_dvec3()),
+            rotations.get(i).map_or(DQuat::IDENTITY, |&turn| Quat::from_array(turn).as_dquat()),
+            translations.get(i).map_or(DVec3::ZERO, |&to| Vec3::from(to).as_dvec3()),
+        )
+    };
+    Ok((0..count).map(instance).collect())
+}

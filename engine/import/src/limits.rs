@@ -1,0 +1,26 @@
+//! Sizes past which a file is refused. docs/models.md states them.
+
+use crate::Read;
+
+/// Bytes in one file, after unzipping.
+pub const MAX_FILE_BYTES: u64 = 16 << 30;
+/// Triangles in a model's distinct meshes, and vertices likewise.
+pub const MAX_ELEMENTS: usize = 1 << 29;
+/// Values in a glTF accessor that no buffer backs, and that therefore cost the file nothing.
+pub const MAX_UNBACKED_VALUES: usize = 1 << 24;
+/// Nodes and instances in a glTF scene.
+pub const MAX_PLACEMENTS: usize = 1 << 24;
+/// Levels in a glTF node tree.
+pub const MAX_NODE_DEPTH: usize = 4096;
+/// Corners of a concave polygon; cutting one up takes quadratic time at worst.
+pub const MAX_CONCAVE_CORNERS: usize = 1 << 16;
+/// Texels along an image's side.
+pub const MAX_IMAGE_SIDE: u32 = 16384;
+
+/// Refuses more than `limit` of `what`.
+pub fn at_most(count: usize, limit: usize, what: &str) -> Read<()> {
+    if count > limit {
+        return Err(format!("{count} {what} are more than the limit of {limit}"));
+    }
+    Ok(())
+}

@@ -1,0 +1,19 @@
+//! The CPU reference that pictures are held against, and what tests share.
+//!
+//! Nothing here uses the cooker or the renderer: a [`World`] casts rays at source triangles.
+
+#![forbid(unsafe_code)]
+
+mod bvh;
+mod camera;
+mod caster;
+pub mod compare;
+pub mod corpus;
+pub mod meshes;
+
+pub use camera::{Camera, Lens, Ray};
+pub use caster::{Hit, Shape, Solid, World};
+pub use compare::Picture;
+
+#[cfg(test)]
+mod closed_forms;
