@@ -36,6 +36,8 @@ fn mangle(name: &str, bytes: &[u8], rounds: usize) {
         if round % 5 == 0 {
             bytes.truncate(random(bytes.len()));
         }
+        // Overwriting would make the file system flush.
+        let _ = std::fs::remove_file(&path);
         std::fs::write(&path, bytes).unwrap();
         match import(&path) {
             Ok(imported) => assert_sound(&imported),
