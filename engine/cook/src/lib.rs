@@ -1,1 +1,69 @@
-//! Internal to Sastrugi: builds cluster hierarchies.
+//! Internal to Sastrugi: builds cluster hierarchies. `docs/geometry.md` explains the method.
+//!
+//! Work runs on the current rayon pool, and its result does not depend on the number of threads.
+
+#![forbid(unsafe_code)]
+
+mod grouping;
+mod hierarchy;
+mod meshlet;
+mod options;
+mod pack;
+mod progress;
+mod simplify;
+mod source;
+mod spatial;
+mod validate;
+
+use rayon::prelude::*;
+use sastrugi_geometry::{CookedModel, MAX_UV_SETS, Mesh, Model};
+
+pub use crate::hierarchy::Hierarchy;
+pub use crate::options::{CookError, CookOptions, MAX_TRIANGLES};
+use crate::progress::Progress;
+
+/// Changes whenever the same input and options cook to different bytes. Put it in cache keys.
+pub const COOK_VERSION: u32 = 1;
+
+/// Cooks a model.
+pub fn cook(model: &Model, options: &CookOptions) -> Result<CookedModel, CookError> {
+    cook_with_progress(model, options, &|_| {})
+}
+
+/// Like [`cook`], reporting a share that rises to 1. Calls come from any thread, one at a time.
+pub fn cook_with_progress(
+    model: &Model,
+    options: &CookOptions,
+    report: &(dyn Fn(f32) + Sync),
+) -> Result<CookedModel, CookError> {
+    validate::options(options)?;
+    validate::model(model)?;
+    let progress = Progress::new(model.meshes.iter().map(|m| m.triangles.len()).sum(), report);
+    let mut textured_sets = [false; MAX_UV_SETS];
+    for texture in model.materials.iter().flat_map(validate::textures) {
+        textured_sets[texture.uv_set as usize] = true;
+    }
+    // All results are kept so that the error is the first mesh's, whichever thread finds one first.
+    let meshes: Vec<_> = (model.meshes.par_iter())
+        .map(|mesh| {
+            let hierarchy = Hierarchy::build(mesh, options, textured_sets, &progress)?;
+            Ok(pack::pack(&hierarchy, mesh, model.materials.len() as u32))
+        })
+        .collect();
+    let meshes = meshes.into_iter().collect::<Result<_, CookError>>()?;
+    report(1.0);
+    Ok(CookedModel {
+        meshes,
+        placements: model.placements.clone(),
+        materials: model.materials.clone(),
+        images: model.images.clone(),
+        bounds: model.bounds,
+    })
+}
+
+/// Builds one mesh's hierarchy and stops short of packing it into pages.
+pub fn build_hierarchy(mesh: &Mesh, options: &CookOptions) -> Result<Hierarchy, CookError> {
+    validate::options(options)?;
+    validate::mesh(mesh, u32::MAX as usize)?;
+    Hierarchy::build(mesh, options, [false; MAX_UV_SETS], &Progress::new(1, &|_| {}))
+}

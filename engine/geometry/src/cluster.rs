@@ -47,6 +47,16 @@ shared_constants! {
 
 /// The most bytes in a decoded page.
 pub const MAX_PAGE_BYTES: usize = 256 << 10;
+/// The most clusters below one node. A larger group is several nodes with one error and sphere.
+pub const MAX_GROUP_CLUSTERS: u32 = 32;
+/// The most children of a branch.
+pub const MAX_NODE_CHILDREN: u32 = 8;
+/// The most nodes on a path from a level's root to a group.
+pub const MAX_DEPTH: u32 = 12;
+/// The most levels in a mesh.
+pub const MAX_LEVELS: u32 = 64;
+/// Words in a [`Cluster`].
+pub const HEADER_WORDS: usize = size_of::<Cluster>() / 4;
 
 shared_structs! {
     /// A patch of triangles with one material.
@@ -101,4 +111,27 @@ shared_structs! {
         /// The smallest error of a cluster in this level's groups.
         pub min_cluster_error: f32,
     }
+}
+
+impl Cluster {
+    /// The header at an index in a decoded page.
+    pub fn in_page(words: &[u32], index: u32) -> Self {
+        let header = &words[index as usize * HEADER_WORDS..][..HEADER_WORDS];
+        bytemuck::pod_read_unaligned(bytemuck::cast_slice(header))
+    }
+}
+
+/// The sphere of a cluster of source triangles.
+pub fn sphere_around_box(min: Vec3, max: Vec3) -> Vec4 {
+    ((min + max) / 2.0).extend(min.distance(max) / 2.0)
+}
+
+/// Whether a grid can have this step: a power of two from 2⁻⁶⁰ to 2⁶⁰.
+pub fn is_grid_step(step: f64) -> bool {
+    let largest = (1u64 << 60) as f64;
+    (1.0 / largest..=largest).contains(&step) && step.to_bits() << 12 == 0
+}
+
+pub(crate) fn is_sphere(sphere: Vec4) -> bool {
+    sphere.is_finite() && sphere.w >= 0.0
 }

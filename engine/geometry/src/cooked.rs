@@ -3,6 +3,7 @@
 use glam::{DVec3, Vec3, Vec4};
 
 use crate::cluster::{Level, Node};
+use crate::page::{EncodedPage, Pages};
 use crate::{Bounds, EncodedImage, ModelMaterial, Placement};
 
 /// A page could not be decoded.
@@ -49,12 +50,28 @@ pub struct CookedMesh {
     pub page_bytes: Vec<u32>,
     /// The first pages, which hold the root groups and are always resident.
     pub root_pages: u32,
+    /// The pages as they are stored.
+    pub pages: Pages,
 }
 
 impl CookedMesh {
     /// Decodes and checks a page: every offset, count and index in the result is in range.
     pub fn decode_page(&self, page: u32) -> Result<Vec<u32>, PageError> {
-        Err(PageError { page, cause: "there is no such page".into() })
+        let decoded_bytes = self.page_bytes.get(page as usize).copied().unwrap_or_default();
+        self.pages
+            .decode(page, decoded_bytes)
+            .map_err(|cause| PageError { page, cause: cause.into() })
+    }
+
+    /// How many cluster headers a page starts with; 0 when there is no such page.
+    pub fn page_clusters(&self, page: u32) -> u32 {
+        self.pages.entries.get(page as usize).map_or(0, |entry| entry.clusters)
+    }
+
+    /// Gives it its pages, whose clusters refer to a model with that many materials.
+    pub fn set_pages(&mut self, pages: Vec<EncodedPage>, materials: u32) {
+        self.page_bytes = pages.iter().map(|page| page.decoded_bytes).collect();
+        self.pages = Pages::new(pages, materials);
     }
 }
 
@@ -71,4 +88,19 @@ pub struct CookedModel {
     pub images: Vec<EncodedImage>,
     /// Of the source, in the model's space.
     pub bounds: Bounds,
+}
+
+impl CookedModel {
+    /// Source triangles, counted once for each placement.
+    pub fn triangle_count(&self) -> u64 {
+        let counts = self.placements.iter().map(|p| self.meshes[p.mesh as usize].source_triangles);
+        counts.fold(0, u64::saturating_add)
+    }
+
+    /// Decodes every page, to find damage now that drawing would find later.
+    pub fn verify(&self) -> Result<(), PageError> {
+        self.meshes.iter().try_for_each(|mesh| {
+            (0..mesh.page_bytes.len() as u32).try_for_each(|page| mesh.decode_page(page).map(drop))
+        })
+    }
 }

@@ -1,10 +1,18 @@
 //! Internal to Sastrugi: meshes, clusters and the .sgeo format.
 
+#![deny(unsafe_code)]
+
 pub mod cluster;
 mod cooked;
+mod cut;
 mod material;
 mod model;
+mod page;
+mod sgeo;
+pub mod vertex;
 
 pub use cooked::{CookedMesh, CookedModel, PageError};
 pub use material::{AlphaMode, EncodedImage, Filter, ModelMaterial, Sampler, TextureRef, Wrap};
 pub use model::{Bounds, MAX_UV_SETS, Mesh, Model, Placement};
+pub use page::{EncodedPage, PageCluster, Pages};
+pub use sgeo::{SGEO_VERSION, SgeoError};

@@ -1,0 +1,60 @@
+//! Sorts one level's clusters into groups that share few edges with each other.
+
+use glam::Vec3;
+use sastrugi_geometry::cluster::MAX_PAGE_BYTES;
+use sastrugi_geometry::vertex::VertexFormat;
+
+use crate::meshlet::{self, Meshlet};
+
+/// Groups of about `triangles` triangles, each of which fits a page.
+pub(crate) fn partition(
+    meshlets: Vec<Meshlet>,
+    format: VertexFormat,
+    point_positions: &[Vec3],
+    triangles: usize,
+) -> Vec<Vec<Meshlet>> {
+    let total: usize = meshlets.iter().map(|meshlet| meshlet.triangles.len()).sum();
+    let mut group_of = vec![0; meshlets.len()];
+    let mut count = 1;
+    if 2 * total > 3 * triangles {
+        let points: Vec<u32> = meshlets.iter().flat_map(|m| m.points.iter().copied()).collect();
+        let counts: Vec<u32> = meshlets.iter().map(|m| m.points.len() as u32).collect();
+        let positions = meshlet::adapter(point_positions);
+        let size = triangles * meshlets.len() / total;
+        count = meshopt::partition_clusters_with_positions(
+            &mut group_of,
+            &points,
+            &counts,
+            &positions,
+            size,
+        );
+    }
+    let mut groups: Vec<Vec<Meshlet>> = (0..count).map(|_| Vec::new()).collect();
+    for (meshlet, group) in meshlets.into_iter().zip(group_of) {
+        groups[group as usize].push(meshlet);
+    }
+    let mut fitting = Vec::with_capacity(count);
+    while let Some(mut group) = groups.pop() {
+        if group.iter().map(|meshlet| meshlet.page_bytes(format)).sum::<usize>() > MAX_PAGE_BYTES {
+            let half = group.len() / 2;
+            crate::spatial::split(&mut group, half, |meshlet| meshlet.min + meshlet.max);
+            groups.extend([group.split_off(half), group]);
+        } else if !group.is_empty() {
+            fitting.push(group);
+        }
+    }
+    fitting
+}
+
+/// For each point, whether more than one group uses it.
+pub(crate) fn shared_points(groups: &[Vec<Meshlet>], points: usize) -> Vec<bool> {
+    let mut user = vec![0; points];
+    let mut shared = vec![false; points];
+    for (number, group) in (1u32..).zip(groups) {
+        for &point in group.iter().flat_map(|meshlet| &meshlet.points) {
+            let earlier = std::mem::replace(&mut user[point as usize], number);
+            shared[point as usize] |= earlier != 0 && earlier != number;
+        }
+    }
+    shared
+}

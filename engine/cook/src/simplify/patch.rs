@@ -1,0 +1,255 @@
+//! A group's triangles, joined by points, with attributes on their corners.
+//!
+//! Corner `3 * t + i` is corner `i` of triangle `t`.
+
+use std::ops::Range;
+
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+use sastrugi_geometry::vertex::VertexFormat;
+
+use crate::meshlet::Meshlet;
+use crate::source::{self, LAST_STEP, Soup};
+
+pub(super) const NONE: u32 = u32::MAX;
+
+pub(super) fn next(corner: usize) -> usize {
+    if corner % 3 == 2 { corner - 2 } else { corner + 1 }
+}
+
+pub(super) fn previous(corner: usize) -> usize {
+    if corner.is_multiple_of(3) { corner + 2 } else { corner - 1 }
+}
+
+/// Rows of words, in which each point holds any one row once.
+struct Rows {
+    width: usize,
+    words: Vec<u32>,
+    /// For each point, its latest row.
+    latest: Vec<u32>,
+    /// For each row, the one before it at the same point.
+    earlier: Vec<u32>,
+}
+
+impl Rows {
+    fn new(width: usize, points: usize) -> Self {
+        Self { width, words: Vec::new(), latest: vec![NONE; points], earlier: Vec::new() }
+    }
+
+    fn find_or_add(&mut self, point: u32, words: &[u32]) -> u32 {
+        let latest = &mut self.latest[point as usize];
+        let mut row = *latest;
+        while row != NONE {
+            if self.words[row as usize * self.width..][..self.width].iter().eq(words) {
+                return row;
+            }
+            row = self.earlier[row as usize];
+        }
+        self.words.extend_from_slice(words);
+        self.earlier.push(std::mem::replace(latest, self.earlier.len() as u32));
+        *latest
+    }
+}
+
+/// Attributes that have their seams in the same places. Corners at one point that agree in them
+/// share a *wedge*.
+#[derive(Default)]
+pub(super) struct Layer {
+    /// Its words in a vertex; empty when the mesh has none of these attributes.
+    pub range: Range<usize>,
+    /// Each wedge's words.
+    pub words: Vec<u32>,
+    /// Each corner's wedge; empty when `range` is.
+    pub wedges: Vec<u32>,
+}
+
+impl Layer {
+    pub fn wedge_count(&self) -> usize {
+        self.words.len() / self.range.len().max(1)
+    }
+
+    pub fn wedge(&self, wedge: u32) -> &[u32] {
+        &self.words[wedge as usize * self.range.len()..][..self.range.len()]
+    }
+
+    pub fn wedge_mut(&mut self, wedge: u32) -> &mut [u32] {
+        &mut self.words[wedge as usize * self.range.len()..][..self.range.len()]
+    }
+}
+
+/// The layer of normals, tangents and colours.
+pub(super) const SHADING: usize = 0;
+/// The layer of all UV sets.
+pub(super) const CHART: usize = 1;
+
+pub(super) struct Patch {
+    pub format: VertexFormat,
+    /// Positions are relative to this grid point, so that floats keep fractions of a step.
+    pub origin: Vec3,
+    pub positions: Vec<Vec3>,
+    /// Each point's number in the whole mesh.
+    pub numbers: Vec<u32>,
+    /// Points that other groups use too. They neither move nor go.
+    pub locked: Vec<bool>,
+    /// Each corner's point.
+    pub corners: Vec<u32>,
+    pub materials: Vec<u32>,
+    pub layers: [Layer; 2],
+    /// The clusters' witnesses, each with a point near it.
+    pub witnesses: Vec<(u32, Vec3)>,
+}
+
+impl Patch {
+    pub fn new(
+        meshlets: &[Meshlet],
+        format: VertexFormat,
+        is_locked: impl Fn(u32) -> bool,
+    ) -> Self {
+        let vertices = meshlets.iter().map(|meshlet| meshlet.points.len()).sum();
+        let ranges = [3..format.uvs().start, format.uvs()];
+        let mut rows = ranges.clone().map(|range| Rows::new(range.len(), vertices));
+        let mut patch = Self {
+            format,
+            origin: meshlets[0].min,
+            positions: Vec::with_capacity(vertices),
+            numbers: Vec::with_capacity(vertices),
+            locked: Vec::new(),
+            corners: Vec::new(),
+            materials: Vec::new(),
+            layers: ranges.map(|range| Layer { range, ..Layer::default() }),
+            witnesses: Vec::new(),
+        };
+        let mut local = FxHashMap::with_capacity_and_hasher(vertices, Default::default());
+        for meshlet in meshlets {
+            let vertices = || meshlet.vertices.chunks(format.stride());
+            let point = |(words, &number): (&[u32], &u32)| {
+                *local.entry(number).or_insert_with(|| {
+                    patch.positions.push(source::position(words) - patch.origin);
+                    patch.numbers.push(number);
+                    patch.numbers.len() as u32 - 1
+                })
+            };
+            let points: Vec<u32> = vertices().zip(&meshlet.points).map(point).collect();
+            let corners = || meshlet.triangles.as_flattened().iter().map(|&v| usize::from(v));
+            patch.corners.extend(corners().map(|vertex| points[vertex]));
+            patch.materials.resize(patch.corners.len() / 3, meshlet.material);
+            for (layer, rows) in patch.layers.iter_mut().zip(&mut rows).filter(|(_, r)| r.width > 0)
+            {
+                let wedge =
+                    |(v, &point): (&[u32], _)| rows.find_or_add(point, &v[layer.range.clone()]);
+                let wedges: Vec<u32> = vertices().zip(&points).map(wedge).collect();
+                layer.wedges.extend(corners().map(|vertex| wedges[vertex]));
+            }
+            for &(vertex, position) in &meshlet.witnesses {
+                patch.witnesses.push((points[usize::from(vertex)], position - patch.origin));
+            }
+        }
+        for (layer, rows) in patch.layers.iter_mut().zip(rows) {
+            layer.words = rows.words;
+        }
+        patch.locked = patch.numbers.iter().map(|&number| is_locked(number)).collect();
+        patch
+    }
+
+    pub fn triangle_count(&self) -> usize {
+        self.materials.len()
+    }
+
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        self.corners.as_chunks().0
+    }
+
+    pub fn position(&self, corner: usize) -> Vec3 {
+        self.positions[self.corners[corner] as usize]
+    }
+
+    pub fn triangle(&self, triangle: usize) -> [Vec3; 3] {
+        self.triangles()[triangle].map(|point| self.positions[point as usize])
+    }
+
+    pub fn area(&self, triangle: usize) -> f32 {
+        let [a, b, c] = self.triangle(triangle);
+        (b - a).cross(c - a).length() / 2.0
+    }
+
+    /// Keeps the triangles marked in `alive`.
+    pub fn retain(&mut self, alive: &[bool]) {
+        let keep = |items: &mut Vec<u32>, per_triangle: usize| {
+            let mut indices = 0..;
+            items.retain(|_| indices.next().is_some_and(|index| alive[index / per_triangle]));
+        };
+        keep(&mut self.corners, 3);
+        keep(&mut self.materials, 1);
+        self.layers.iter_mut().for_each(|layer| keep(&mut layer.wedges, 3));
+    }
+
+    /// Moves every point to the nearest place on the grid.
+    pub fn snap(&mut self) {
+        for position in &mut self.positions {
+            let on_grid = (*position + self.origin + 0.5).clamp(Vec3::ZERO, Vec3::splat(LAST_STEP));
+            *position = on_grid.as_ivec3().as_vec3() - self.origin;
+        }
+    }
+
+    pub fn to_soup(&self) -> Soup {
+        let mut rows = Rows::new(self.format.stride(), self.positions.len());
+        let mut words = vec![0; self.format.stride()];
+        let mut points = Vec::new();
+        let mut vertex = |corner: usize| {
+            let point = self.corners[corner];
+            (self.position(corner) + self.origin).as_ivec3().as_uvec3().write_to_slice(&mut words);
+            for layer in self.layers.iter().filter(|layer| !layer.range.is_empty()) {
+                words[layer.range.clone()].copy_from_slice(layer.wedge(layer.wedges[corner]));
+            }
+            let vertex = rows.find_or_add(point, &words);
+            points.resize(rows.earlier.len(), self.numbers[point as usize]);
+            vertex
+        };
+        let triangles = (0..self.triangle_count()).map(|t| [0, 1, 2].map(|i| vertex(3 * t + i)));
+        let (triangles, materials) = (triangles.collect(), self.materials.clone());
+        Soup { format: self.format, vertices: rows.words, points, triangles, materials }
+    }
+}
+
+/// The corners around each point, as linked lists.
+pub(super) struct Fans {
+    pub first: Vec<u32>,
+    pub following: Vec<u32>,
+}
+
+impl Fans {
+    pub fn new(patch: &Patch) -> Self {
+        let mut first = vec![NONE; patch.positions.len()];
+        let link =
+            |(corner, &point): (u32, &u32)| std::mem::replace(&mut first[point as usize], corner);
+        let following = (0..).zip(&patch.corners).map(link).collect();
+        Self { first, following }
+    }
+
+    pub fn around(&self, point: u32) -> impl Iterator<Item = usize> {
+        let mut corner = self.first[point as usize];
+        std::iter::from_fn(move || {
+            let current = (corner != NONE).then_some(corner as usize)?;
+            corner = self.following[current];
+            Some(current)
+        })
+    }
+
+    /// The corner whose edge runs against the one that starts at `corner`; none at a border.
+    pub fn twin(&self, patch: &Patch, corner: usize) -> Option<usize> {
+        let mut at_far_end = self.around(patch.corners[next(corner)]);
+        at_far_end.find(|&other| patch.corners[next(other)] == patch.corners[corner])
+    }
+
+    /// For each point, whether it lies on an edge that only one triangle has.
+    pub fn borders(&self, patch: &Patch) -> Vec<bool> {
+        // Around an inner point, the edges that leave cancel those that arrive.
+        let mut balance = vec![0u32; self.first.len()];
+        let scatter = |point: u32| (point + 1).wrapping_mul(0x9e37_79b9).rotate_left(15);
+        for (corner, &point) in patch.corners.iter().enumerate() {
+            let [to, from] = [next(corner), previous(corner)].map(|c| scatter(patch.corners[c]));
+            balance[point as usize] = balance[point as usize].wrapping_add(to).wrapping_sub(from);
+        }
+        balance.into_iter().map(|balance| balance != 0).collect()
+    }
+}

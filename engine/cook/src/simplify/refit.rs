@@ -1,0 +1,149 @@
+//! Adjusts the points that remain to stand for those that went.
+//!
+//! Collapses alone cut every bulge and keep a random few of the normals. Moving each point and its
+//! normal by the mean of what is missed around it keeps the volume and filters the shading.
+
+use glam::{Vec3, Vec4};
+use sastrugi_geometry::vertex::{self, VertexFormat};
+
+use super::metric::{Metric, NORMAL_WEIGHT};
+use super::nearest::Sample;
+use super::patch::{Fans, NONE, Patch, SHADING};
+
+/// Normals that differ by more, about 30 degrees, form an edge at every distance.
+const CREASE: f64 = 0.5;
+
+/// What the points stood for before any collapse.
+pub(super) struct Before {
+    /// The area of the triangles around each point.
+    areas: Vec<f32>,
+    /// Each point's shading wedge; [`NONE`] on a seam.
+    wedges: Vec<u32>,
+}
+
+/// Each point's only shading wedge, or [`NONE`].
+fn only_wedges(patch: &Patch) -> Vec<u32> {
+    let mut only = vec![NONE; patch.positions.len()];
+    let corners = || patch.corners.iter().zip(&patch.layers[SHADING].wedges);
+    corners().for_each(|(&point, &wedge)| only[point as usize] = wedge);
+    for (&point, &wedge) in corners() {
+        if only[point as usize] != wedge {
+            only[point as usize] = NONE;
+        }
+    }
+    only
+}
+
+impl Before {
+    pub fn new(patch: &Patch) -> Self {
+        let mut areas = vec![0.0; patch.positions.len()];
+        for (triangle, points) in patch.triangles().iter().enumerate() {
+            let area = patch.area(triangle);
+            points.iter().for_each(|&point| areas[point as usize] += area);
+        }
+        Self { areas, wedges: only_wedges(patch) }
+    }
+
+    /// For each point, the mean of `miss` over its own area and that of the removed points near it.
+    fn mean_misses(
+        &self,
+        patch: &Patch,
+        removed: &[(u32, Sample)],
+        miss: impl Fn(u32, &Sample) -> Option<Vec4>,
+    ) -> Vec<Vec4> {
+        let mut sums: Vec<(Vec4, f32)> =
+            self.areas.iter().map(|&area| (Vec4::ZERO, area)).collect();
+        for (point, sample) in removed.iter().filter(|(_, sample)| sample.is_found()) {
+            let Some(miss) = miss(*point, sample) else { continue };
+            let weights = sample.nearest.weights * self.areas[*point as usize];
+            for (corner, weight) in
+                patch.triangles()[sample.triangle].iter().zip(weights.to_array())
+            {
+                let (sum, total) = &mut sums[*corner as usize];
+                (*sum, *total) = (*sum + miss * weight, *total + weight);
+            }
+        }
+        sums.into_iter().map(|(sum, total)| sum / total.max(1e-9)).collect()
+    }
+
+    pub fn fit_positions(&self, patch: &mut Patch, removed: &[(u32, Sample)], fixed: &[bool]) {
+        let misses = self.mean_misses(patch, removed, |_, sample| {
+            let ([a, b, c], weights) = (patch.triangle(sample.triangle), sample.nearest.weights);
+            Some((sample.position - (a * weights.x + b * weights.y + c * weights.z)).extend(0.0))
+        });
+        for (point, miss) in misses.into_iter().enumerate().filter(|&(point, _)| !fixed[point]) {
+            patch.positions[point] += miss.truncate();
+        }
+    }
+
+    pub fn fit_shading(&self, patch: &mut Patch, removed: &[(u32, Sample)], direction_bits: u32) {
+        if patch.format.normals {
+            let unpack = |words: &[u32]| vertex::unpack_direction(words[0]).extend(0.0);
+            self.fit_attribute(patch, removed, unpack, |words, normal| {
+                if normal.length_squared() > 0.01 {
+                    words[0] = vertex::pack_direction(normal.truncate(), direction_bits);
+                }
+            });
+        }
+        if patch.format.colors {
+            let first = patch.format.color() - VertexFormat::NORMAL;
+            let unpack = |words: &[u32]| vertex::unpack_color(&words[first..]);
+            self.fit_attribute(patch, removed, unpack, |words, color| {
+                words[first..].copy_from_slice(&vertex::pack_color(color));
+            });
+        }
+    }
+
+    fn fit_attribute(
+        &self,
+        patch: &mut Patch,
+        removed: &[(u32, Sample)],
+        unpack: impl Fn(&[u32]) -> Vec4,
+        pack: impl Fn(&mut [u32], Vec4),
+    ) {
+        let layer = &patch.layers[SHADING];
+        let values: Vec<Vec4> = layer.words.chunks(layer.range.len()).map(unpack).collect();
+        let misses = self.mean_misses(patch, removed, |point, sample| {
+            let own = values.get(self.wedges[point as usize] as usize)?;
+            let [a, b, c] =
+                [0, 1, 2].map(|i| values[layer.wedges[3 * sample.triangle + i] as usize]);
+            let Vec3 { x, y, z } = sample.nearest.weights;
+            Some(*own - (a * x + b * y + c * z))
+        });
+        for (point, wedge) in only_wedges(patch).into_iter().enumerate() {
+            if wedge != NONE && !patch.locked[point] && misses[point] != Vec4::ZERO {
+                pack(
+                    patch.layers[SHADING].wedge_mut(wedge),
+                    values[wedge as usize] + misses[point],
+                );
+            }
+        }
+    }
+}
+
+/// Joins shading wedges at a point where the step between them is too small to see at this error,
+/// so that a faceted mesh comes to share its vertices.
+pub(super) fn smooth_creases(patch: &mut Patch, fans: &Fans, metric: &Metric, error: f32) {
+    let mut kept = Vec::new();
+    for point in 0..patch.positions.len() as u32 {
+        kept.clear();
+        for corner in fans.around(point) {
+            let layer = &patch.layers[SHADING];
+            let Some(&wedge) = layer.wedges.get(corner) else { return };
+            if kept.contains(&wedge) {
+                continue;
+            }
+            let tangent = |wedge| vertex::unpack_tangent(layer.wedge(wedge)[1]);
+            let is_alike = |&other: &u32| {
+                let visible = f64::from(4.0 * error * error / patch.area(corner / 3).max(1.0));
+                let limit = visible.min((CREASE * NORMAL_WEIGHT).powi(2));
+                metric.shading_difference(wedge, other) <= limit
+                    && (!patch.format.tangents || tangent(wedge).dot(tangent(other)) > 1.85)
+            };
+            match kept.iter().copied().find(is_alike) {
+                Some(other) => patch.layers[SHADING].wedges[corner] = other,
+                None => kept.push(wedge),
+            }
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Chooses the grid that all of a mesh's levels share.
+
+use glam::{DVec3, UVec3, Vec3};
+use sastrugi_geometry::Mesh;
+use sastrugi_geometry::cluster::{POSITION_BITS, is_grid_step};
+
+use crate::{CookError, CookOptions, spatial};
+
+/// The largest coordinate.
+pub(crate) const LAST_STEP: f32 = ((1 << POSITION_BITS) - 1) as f32;
+/// Up to this many triangles, precision is worth more than file size.
+const SMALL_MESH: usize = 1 << 17;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Grid {
+    /// In the mesh's space, a whole number of steps from zero.
+    pub origin: DVec3,
+    pub step: f64,
+    /// Bits kept of each half of a normal or tangent.
+    pub direction_bits: u32,
+}
+
+impl Grid {
+    pub fn choose(mesh: &Mesh, options: &CookOptions) -> Result<Self, CookError> {
+        let refuse = |cause: String| Err(CookError::mesh(mesh, cause));
+        let used = mesh.triangles.as_flattened().iter().map(|&v| mesh.positions[v as usize]);
+        let (min, max) = spatial::bounds(used);
+        let (min, max) = (min.as_dvec3(), max.as_dvec3());
+        let size = if min == max { 1.0 } else { (max - min).max_element() };
+        let edge = typical_edge(mesh).unwrap_or(size);
+        let edge = options.max_edge.map_or(edge, |longest| edge.min(longest.into()));
+        let is_small = mesh.triangles.len() <= SMALL_MESH;
+
+        // Coarse levels move vertices outwards a little, so leave room around the mesh.
+        let finest = 2.0 * power_of_two_below(1.25 * size / f64::from(LAST_STEP));
+        let chosen = power_of_two_below((edge / 128.0).min(size / 65536.0)).max(finest);
+        let step = options.grid_step.unwrap_or(if is_small { finest } else { chosen });
+        if !is_grid_step(step) {
+            return refuse(format!("its size, {size:e}, is out of range"));
+        }
+        let room = (f64::from(LAST_STEP) - size / step - 2.0).floor();
+        if room < 0.0 && min != max {
+            return refuse(format!("it is {size} long, more than 2^21 times grid_step, {step}"));
+        }
+        if options.grid_step.is_none() && step > edge / 2.0 {
+            return refuse(format!(
+                "it is {size} long, too long for its typical edge of {edge}; split it into meshes"
+            ));
+        }
+        if options.max_edge.is_some_and(|longest| f64::from(longest) < 4.0 * step) {
+            return refuse(format!("max_edge is less than 4 steps of its grid, of {step} each"));
+        }
+        let lowest = (mesh.origin + min) / step;
+        if lowest.abs().max_element() > (1u64 << 52) as f64 {
+            return refuse("it lies too far from zero for its size".into());
+        }
+        let margin = (room / 2.0).min(size / step / 2.0).max(0.0).floor();
+        let origin = (lowest.floor() - margin) * step;
+        Ok(Self { origin, step, direction_bits: if is_small { 14 } else { 11 } })
+    }
+
+    /// Rounds a position that is relative to `mesh_origin`. Ties go up, whatever the grid's origin.
+    pub fn round(&self, mesh_origin: DVec3, position: Vec3) -> UVec3 {
+        let steps = (mesh_origin - self.origin + position.as_dvec3()) / self.step;
+        (steps + 0.5).as_uvec3().min(UVec3::splat(LAST_STEP as u32))
+    }
+}
+
+fn power_of_two_below(value: f64) -> f64 {
+    f64::from_bits(value.to_bits() >> 52 << 52)
+}
+
+/// The median of the longest edges of a sample of the triangles.
+fn typical_edge(mesh: &Mesh) -> Option<f64> {
+    let sample = mesh.triangles.iter().step_by((mesh.triangles.len() / 4096) | 1);
+    let mut edges: Vec<f64> = sample
+        .map(|triangle| triangle.map(|v| mesh.positions[v as usize].as_dvec3()))
+        .map(|[a, b, c]| a.distance(b).max(b.distance(c)).max(c.distance(a)))
+        .filter(|&length| length > 0.0)
+        .collect();
+    edges.sort_by(f64::total_cmp);
+    edges.get(edges.len() / 2).copied()
+}

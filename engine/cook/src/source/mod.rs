@@ -1,0 +1,157 @@
+//! Turns a mesh into a [`Soup`]: on its grid, split if asked, and welded by position.
+
+mod grid;
+mod subdivide;
+
+use std::array;
+
+use glam::{UVec3, Vec3};
+use rayon::prelude::*;
+use sastrugi_geometry::vertex::{self, VertexFormat};
+use sastrugi_geometry::{MAX_UV_SETS, Mesh};
+
+pub(crate) use self::grid::{Grid, LAST_STEP};
+use self::subdivide::{MAX_SPLIT_TRIANGLES, Splitter};
+use crate::{CookError, CookOptions};
+
+/// Indexed triangles on the grid, not yet in clusters.
+#[derive(Default)]
+pub(crate) struct Soup {
+    pub format: VertexFormat,
+    pub vertices: Vec<u32>,
+    /// Each vertex's *point*. Vertices that differ only in attributes share one, and connectivity
+    /// is judged by points alone. A point keeps its number through all levels.
+    pub points: Vec<u32>,
+    pub triangles: Vec<[u32; 3]>,
+    /// One for each triangle.
+    pub materials: Vec<u32>,
+}
+
+/// The position in a vertex's words.
+pub(crate) fn position(vertex: &[u32]) -> Vec3 {
+    UVec3::from_slice(vertex).as_ivec3().as_vec3()
+}
+
+/// Rounds to a multiple of 2⁻²⁰, which pages store compactly. Whole numbers do not change.
+fn round_uv(value: f32) -> f32 {
+    let scale = f64::from(1 << 20);
+    ((f64::from(value) * scale).round() / scale) as f32 + 0.0
+}
+
+impl Soup {
+    /// `textured_sets` are the UV sets that textures read, which splitting must blend.
+    pub fn from_mesh(
+        mesh: &Mesh,
+        grid: &Grid,
+        options: &CookOptions,
+        textured_sets: [bool; MAX_UV_SETS],
+    ) -> Result<Self, CookError> {
+        let mut soup = Self::quantize(mesh, grid, options);
+        if let Some(max_edge) = options.max_edge {
+            let splitter = Splitter {
+                max_edge: (f64::from(max_edge) / grid.step) as f32,
+                direction_bits: grid.direction_bits,
+                copied_sets: array::from_fn(|set| {
+                    options.exact_uv_sets[set] && !textured_sets[set]
+                }),
+            };
+            splitter.split(&mut soup).ok_or_else(|| {
+                let limit = MAX_SPLIT_TRIANGLES;
+                CookError::mesh(mesh, format!("max_edge {max_edge} makes over {limit} triangles"))
+            })?;
+        }
+        soup.weld();
+        Ok(soup)
+    }
+
+    pub fn vertex_count(&self) -> usize {
+        self.vertices.len() / self.format.stride()
+    }
+
+    pub fn vertex(&self, index: u32) -> &[u32] {
+        let stride = self.format.stride();
+        &self.vertices[index as usize * stride..][..stride]
+    }
+
+    pub fn position(&self, index: u32) -> Vec3 {
+        position(self.vertex(index))
+    }
+
+    /// Where each point lies.
+    pub fn point_positions(&self) -> Vec<Vec3> {
+        let count = self.points.iter().max().map_or(0, |&last| last as usize + 1);
+        let mut positions = vec![Vec3::ZERO; count];
+        for (vertex, &point) in (0..).zip(&self.points) {
+            positions[point as usize] = self.position(vertex);
+        }
+        positions
+    }
+
+    fn quantize(mesh: &Mesh, grid: &Grid, options: &CookOptions) -> Self {
+        let format = VertexFormat {
+            normals: !mesh.normals.is_empty(),
+            tangents: !mesh.normals.is_empty() && !mesh.tangents.is_empty(),
+            colors: !mesh.colors.is_empty(),
+            uv_sets: mesh
+                .uv_sets
+                .iter()
+                .rposition(|set| !set.is_empty())
+                .map_or(0, |last| last + 1),
+        };
+        let bits = grid.direction_bits;
+        let mut vertices = vec![0; mesh.positions.len() * format.stride()];
+        vertices.par_chunks_mut(format.stride()).enumerate().for_each(|(index, words)| {
+            grid.round(mesh.origin, mesh.positions[index]).write_to_slice(words);
+            if format.normals {
+                words[VertexFormat::NORMAL] = vertex::pack_direction(mesh.normals[index], bits);
+            }
+            if format.tangents {
+                words[VertexFormat::TANGENT] = vertex::pack_tangent(mesh.tangents[index], bits);
+            }
+            if format.colors {
+                words[format.color()..][..2]
+                    .copy_from_slice(&vertex::pack_color(mesh.colors[index]));
+            }
+            for (set, words) in words[format.uvs()].chunks_mut(2).enumerate() {
+                let uv = mesh.uv_sets[set].get(index).copied().unwrap_or_default().to_array();
+                let uv = if options.exact_uv_sets[set] { uv } else { uv.map(round_uv) };
+                words.copy_from_slice(&uv.map(f32::to_bits));
+            }
+        });
+        let mut materials = mesh.triangle_materials.clone();
+        materials.resize(mesh.triangles.len(), 0);
+        Self { format, vertices, points: Vec::new(), triangles: mesh.triangles.clone(), materials }
+    }
+
+    /// Numbers the points, merges equal vertices and drops triangles that repeat a point. Other
+    /// triangles without area stay, because they may close a T-junction.
+    fn weld(&mut self) {
+        let count = self.vertex_count();
+        let key = |index| (vertex::pack_position(UVec3::from_slice(self.vertex(index))), index);
+        let mut sorted: Vec<(u64, u32)> = (0..count as u32).into_par_iter().map(key).collect();
+        sorted.par_sort_unstable_by(|a, b| {
+            let rest = || (self.vertex(a.1), a.1).cmp(&(self.vertex(b.1), b.1));
+            a.0.cmp(&b.0).then_with(rest)
+        });
+        let (mut points, mut first_equal) = (vec![0; count], vec![0; count]);
+        for (point, at_point) in (0..).zip(sorted.chunk_by(|a, b| a.0 == b.0)) {
+            for equal in at_point.chunk_by(|a, b| self.vertex(a.1) == self.vertex(b.1)) {
+                for &(_, index) in equal {
+                    points[index as usize] = point;
+                    first_equal[index as usize] = equal[0].1;
+                }
+            }
+        }
+        let mut kept = 0;
+        for index in 0..self.triangles.len() {
+            let triangle = self.triangles[index];
+            let [a, b, c] = triangle.map(|vertex| points[vertex as usize]);
+            self.triangles[kept] = triangle.map(|vertex| first_equal[vertex as usize]);
+            self.materials[kept] = self.materials[index];
+            kept += usize::from(a != b && b != c && c != a);
+        }
+        self.triangles.truncate(kept);
+        self.materials.truncate(kept);
+        self.points = points;
+    }
+}

@@ -1,0 +1,49 @@
+//! Boxes, spheres and spatial order.
+
+use glam::{Vec3, Vec4};
+
+/// The lowest and highest corner of the box around some points.
+pub(crate) fn bounds(points: impl IntoIterator<Item = Vec3>) -> (Vec3, Vec3) {
+    let grow = |(min, max): (Vec3, Vec3), point| (min.min(point), max.max(point));
+    points.into_iter().fold((Vec3::MAX, Vec3::MIN), grow)
+}
+
+/// A sphere around at least one other, with room for a shader's rounding.
+pub(crate) fn enclosing_sphere(spheres: &[Vec4]) -> Vec4 {
+    let (min, max) = bounds(spheres.iter().flat_map(|s| [s.truncate() - s.w, s.truncate() + s.w]));
+    let mut center = (min + max) / 2.0;
+    let mut best = center.extend(f32::INFINITY);
+    // Bădoiu and Clarkson: ever shorter steps towards the farthest point.
+    for step in 8..32 {
+        let reach = |sphere: &Vec4| sphere.truncate().distance(center) + sphere.w;
+        let farthest = spheres.iter().max_by(|a, b| reach(a).total_cmp(&reach(b)));
+        let Some(farthest) = farthest else { break };
+        let radius = reach(farthest);
+        if radius < best.w {
+            best = center.extend(radius);
+        }
+        center += (farthest.truncate() - center).normalize_or_zero() * radius / (2 * step) as f32;
+    }
+    best.with_w(best.w * (1.0 + 1.0 / 8192.0) + 1.0)
+}
+
+/// Splits items across the longest side of their box, with `count` of them on the lower side.
+pub(crate) fn split<T>(
+    items: &mut [T],
+    count: usize,
+    position: impl Fn(&T) -> Vec3,
+) -> (&mut [T], &mut [T]) {
+    let (min, max) = bounds(items.iter().map(&position));
+    let axis = (max - min).max_position();
+    items.select_nth_unstable_by(count, |a, b| position(a)[axis].total_cmp(&position(b)[axis]));
+    items.split_at_mut(count)
+}
+
+/// Orders items so that every aligned run whose length is a power of two is compact.
+pub(crate) fn sort<T>(items: &mut [T], position: impl Fn(&T) -> Vec3 + Copy) {
+    if items.len() > 2 {
+        let (low, high) = split(items, items.len().next_power_of_two() / 2, position);
+        sort(low, position);
+        sort(high, position);
+    }
+}

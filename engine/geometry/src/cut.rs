@@ -1,0 +1,66 @@
+//! Selects a cut on the CPU, by the rule that the culling shaders follow.
+
+use glam::{Vec2, Vec4};
+
+use crate::cluster::{CLUSTER_TRIANGLES_SHIFT, Cluster, HEADER_WORDS, NO_PAGE, ROOT_ERROR};
+use crate::vertex::{self, VertexFormat};
+use crate::{CookedMesh, Mesh, PageError};
+
+impl CookedMesh {
+    /// The coarsest surface whose errors `accept` takes, given each with its sphere in grid steps.
+    /// If it takes an error, it must take any smaller one whose sphere lies inside.
+    ///
+    /// Clusters do not share vertices in the result.
+    pub fn cut(&self, accept: impl Fn(f32, Vec4) -> bool) -> Result<Mesh, PageError> {
+        let mut groups: Vec<_> = self.nodes.iter().filter(|node| node.page != NO_PAGE).collect();
+        groups.retain(|group| group.error >= ROOT_ERROR || !accept(group.error, group.lod_sphere));
+        groups.sort_by_key(|group| group.page);
+        let mut mesh =
+            Mesh { name: self.name.clone(), origin: self.grid_origin, ..Mesh::default() };
+        for groups in groups.chunk_by(|a, b| a.page == b.page) {
+            let words = self.decode_page(groups[0].page)?;
+            for index in groups.iter().flat_map(|group| group.first..group.first + group.count) {
+                let cluster = Cluster::in_page(&words, index);
+                if cluster.finer_page == NO_PAGE || accept(cluster.error, cluster.lod_sphere) {
+                    let data = &words[index as usize * HEADER_WORDS + cluster.data as usize..];
+                    append(&mut mesh, &cluster, data, self.grid_step as f32);
+                }
+            }
+        }
+        Ok(mesh)
+    }
+
+    /// The coarsest surface within one error everywhere, in the mesh's units; 0 gives the source.
+    pub fn cut_at_error(&self, error: f32) -> Result<Mesh, PageError> {
+        let steps = f64::from(error) / self.grid_step;
+        self.cut(|error, _| f64::from(error) <= steps)
+    }
+}
+
+fn append(mesh: &mut Mesh, cluster: &Cluster, mut data: &[u32], step: f32) {
+    let format = VertexFormat::from_count_bits(cluster.counts);
+    let vertices = (cluster.counts & 0xff) as usize;
+    let triangles = (cluster.counts >> CLUSTER_TRIANGLES_SHIFT & 0xff) as usize;
+    let base = mesh.positions.len() as u32;
+    let mut take = |words: usize| {
+        let (stream, rest) = data.split_at(words);
+        data = rest;
+        stream
+    };
+    mesh.positions.extend(take(2 * vertices).chunks(2).map(|pair| {
+        vertex::unpack_position(u64::from(pair[0]) | u64::from(pair[1]) << 32).as_vec3() * step
+    }));
+    mesh.uv_sets.resize(format.uv_sets, Vec::new());
+    for set in &mut mesh.uv_sets {
+        set.extend(bytemuck::cast_slice::<u32, Vec2>(take(2 * vertices)));
+    }
+    let colors = take(2 * vertices * usize::from(format.colors));
+    mesh.colors.extend(colors.chunks(2).map(vertex::unpack_color));
+    let indices = |word: &u32| [0, 8, 16].map(|shift| base + (word >> shift & 0xff));
+    mesh.triangles.extend(take(triangles).iter().map(indices));
+    mesh.triangle_materials.resize(mesh.triangles.len(), cluster.material);
+    let normals = take(vertices * usize::from(format.normals));
+    mesh.normals.extend(normals.iter().copied().map(vertex::unpack_direction));
+    let tangents = take(vertices * usize::from(format.tangents));
+    mesh.tangents.extend(tangents.iter().copied().map(vertex::unpack_tangent));
+}
