@@ -1,1 +1,73 @@
 //! A Vulkan engine core for dense, moving geometry.
+//!
+//! A [`Scene`] holds what there is to draw, and an [`Engine`] draws it:
+//!
+//! ```
+//! use sastrugi::glam::vec3;
+//! use sastrugi::{Engine, FrameOptions, Instance, Mesh, Model, Scene, Settings};
+//!
+//! // Or `Model::load("helmet.gltf")`, or `SceneFile::load("village.toml")` for a whole scene.
+//! let corners = vec![vec3(-1.0, 0.0, 0.0), vec3(1.0, 0.0, 0.0), vec3(0.0, 2.0, 0.0)];
+//! let model = Model::from_mesh(Mesh::new(corners, vec![[0, 1, 2]]))?;
+//!
+//! let mut scene = Scene::new();
+//! let model = scene.add_model(&model)?;
+//! let instance = scene.add_instance(Instance::new(model))?;
+//!
+//! let mut engine = Engine::new(&Settings::default())?;
+//! let mut options = FrameOptions::new([320, 180]);
+//! options.pick = Some([160, 90]);
+//! let frame = engine.render_settled(&mut scene, &options)?;
+//! assert_eq!(frame.pick().map(|pick| pick.instance), Some(instance));
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = folder.path().join("triangle.png");
+//! frame.save_image(path)?;
+//! # Ok::<(), sastrugi::Error>(())
+//! ```
+//!
+//! Space is right-handed with Y up. Units are metres, seconds and degrees, and colours are linear.
+//! Descriptors are `#[non_exhaustive]`: start from `new` or `default` and assign fields.
+//!
+//! The cargo features `import` (model files other than `.sgeo`) and `cook` (meshes in memory) are on
+//! by default. `tracy` sends CPU and GPU times to the Tracy profiler.
+//!
+//! A program written against one release works with every later one. Items hidden from these docs
+//! serve Sastrugi's own tools, and are no part of that promise.
+
+#![forbid(unsafe_code)]
+
+mod animation;
+mod files;
+mod frame;
+mod framing;
+mod load;
+mod report;
+mod scene;
+mod scene_file;
+
+pub use frame::{Frame, FrameOptions, Pick};
+/// The vector types in this API.
+pub use glam;
+#[cfg(feature = "cook")]
+pub use load::Mesh;
+pub use load::{CookOptions, Loader, Model, ModelInfo};
+pub use report::{
+    BinCounters, Counters, DeviceInfo, DeviceKind, FrameTimes, PassTime, Queue, Report,
+};
+pub use sastrugi_geometry::{AlphaMode, Filter, Wrap};
+pub use sastrugi_scene::{
+    AntiAliasing, Camera, ColorSpace, CullSettings, CurveKey, DebugView, Error, ErrorKind,
+    FogSettings, GpuSettings, Instance, InstanceId, LodSettings, Material, MaterialId,
+    MaterialTexture, ModelId, Param, Projection, RasterPath, RasterSettings, Result, SettingInfo,
+    SettingKind, Settings, Shader, ShadowSettings, Sky, StreamingSettings, Sun, Texture, Transform,
+};
+pub use scene::Scene;
+pub use scene_file::SceneFile;
+
+/// For Sastrugi's own command and viewer.
+#[doc(hidden)]
+pub mod internal {
+    pub use sastrugi_scene::names::unknown;
+
+    pub use crate::files::{extension, write_atomically};
+}

@@ -1,0 +1,156 @@
+//! The `keys` of a scene file.
+
+use glam::{DQuat, DVec3, DVec4, Quat};
+
+use crate::{Camera, InstanceId, Projection, Result, Transform};
+
+/// One value over time: linear between keys, held beyond them.
+#[derive(Clone, Debug)]
+pub(crate) struct Track<T> {
+    /// Never empty, and in rising order of time.
+    pub keys: Vec<(f64, T)>,
+}
+
+impl<T: Blend> Track<T> {
+    pub fn at(&self, time: f64) -> T {
+        let next = self.keys.partition_point(|key| key.0 <= time);
+        let (start, before) = self.keys[next.saturating_sub(1)];
+        match self.keys.get(next) {
+            Some(&(end, after)) if next > 0 => before.blend(after, (time - start) / (end - start)),
+            _ => before,
+        }
+    }
+}
+
+pub(crate) trait Blend: Copy {
+    fn blend(self, other: Self, share: f64) -> Self;
+}
+
+macro_rules! blend_linearly {
+    ($($type:ty),*) => {$(
+        impl Blend for $type {
+            fn blend(self, other: Self, share: f64) -> Self {
+                self + (other - self) * share
+            }
+        }
+    )*};
+}
+
+blend_linearly!(f64, DVec3, DVec4);
+
+/// A rotation as it was written, since angles from 0 to 360 mean a full turn.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Rotation {
+    /// Degrees about the world's X, then Y, then Z.
+    Angles(DVec3),
+    Quaternion(DQuat),
+}
+
+impl Rotation {
+    fn dquat(self) -> DQuat {
+        match self {
+            Self::Angles(degrees) => {
+                DQuat::from_rotation_z(degrees.z.to_radians())
+                    * DQuat::from_rotation_y(degrees.y.to_radians())
+                    * DQuat::from_rotation_x(degrees.x.to_radians())
+            }
+            Self::Quaternion(quaternion) => quaternion,
+        }
+    }
+
+    fn quat(self) -> Quat {
+        self.dquat().as_quat()
+    }
+}
+
+impl Blend for Rotation {
+    fn blend(self, other: Self, share: f64) -> Self {
+        match (self, other) {
+            (Self::Angles(from), Self::Angles(to)) => Self::Angles(from.blend(to, share)),
+            _ => Self::Quaternion(self.dquat().slerp(other.dquat(), share)),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct CameraTracks {
+    pub position: Track<DVec3>,
+    pub target: Track<DVec3>,
+    pub up: Track<DVec3>,
+    /// The field of view, or an orthographic view's height.
+    pub zoom: Track<f64>,
+    pub orthographic: bool,
+    pub near: f32,
+}
+
+impl CameraTracks {
+    pub fn at(&self, time: f64) -> Result<Camera> {
+        let up = self.up.at(time).as_vec3();
+        let mut camera = Camera::look_at(self.position.at(time), self.target.at(time), up);
+        let zoom = self.zoom.at(time) as f32;
+        camera.projection = if self.orthographic {
+            Projection::Orthographic { height: zoom }
+        } else {
+            Projection::Perspective { fov_y: zoom }
+        };
+        camera.near = self.near;
+        camera.checked()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct InstanceTracks {
+    pub position: Track<DVec3>,
+    pub rotation: Track<Rotation>,
+    pub scale: Track<DVec3>,
+    pub data: Track<DVec4>,
+    /// The copies that follow these tracks, each with its offset in a grid.
+    pub copies: Vec<(InstanceId, DVec3)>,
+}
+
+impl InstanceTracks {
+    pub fn transform_at(&self, time: f64, offset: DVec3) -> Transform {
+        Transform {
+            position: self.position.at(time) + offset,
+            rotation: self.rotation.at(time).quat(),
+            scale: self.scale.at(time).as_vec3(),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Animation {
+    pub camera: Option<CameraTracks>,
+    pub instances: Vec<InstanceTracks>,
+    applied_time: Option<f64>,
+}
+
+impl Animation {
+    pub fn apply(&mut self, scene: &mut sastrugi_scene::Scene, time: f64) -> Result<()> {
+        if !time.is_finite() {
+            return Err(crate::Error::invalid(format!("the time must be finite, not {time}")));
+        }
+        if self.applied_time == Some(time) {
+            return Ok(());
+        }
+        if let Some(camera) = &self.camera {
+            scene.camera = camera.at(time)?;
+        }
+        for tracks in &mut self.instances {
+            tracks.copies.retain(|&(id, _)| scene.instance(id).is_some());
+            let first = tracks.transform_at(time, DVec3::ZERO);
+            let place = |&(id, offset): &(_, DVec3)| {
+                (id, Transform { position: first.position + offset, ..first })
+            };
+            scene.set_transforms(&tracks.copies.iter().map(place).collect::<Vec<_>>())?;
+            // Data without keys is left to the program.
+            if tracks.data.keys.len() > 1 {
+                let data = tracks.data.at(time).as_vec4();
+                let all: Vec<_> = tracks.copies.iter().map(|&(id, _)| (id, data)).collect();
+                scene.set_instance_data(&all)?;
+            }
+        }
+        self.applied_time = Some(time);
+        Ok(())
+    }
+}

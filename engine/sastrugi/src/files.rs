@@ -1,0 +1,37 @@
+//! Writing files whole or not at all, and where caches live.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+/// Writes beside `path` and then renames, so that a failure leaves what was there.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        // Renaming would replace a device or a pipe, and cut a link from its target.
+        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+            return std::fs::write(path, bytes);
+        }
+        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = target.parent().unwrap_or(&target);
+        let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+        file.as_file_mut().write_all(bytes)?;
+        file.persist(&target)?;
+        Ok(())
+    };
+    write().map_err(|cause| Error::io(path, format!("cannot be written: {cause}")))
+}
+
+/// A file's extension in lower case.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// `SASTRUGI_CACHE`, else the user's cache folder. An empty `SASTRUGI_CACHE` means none.
+pub(crate) fn default_cache_dir() -> Option<PathBuf> {
+    match std::env::var_os("SASTRUGI_CACHE") {
+        Some(folder) => (!folder.is_empty()).then(|| folder.into()),
+        None => dirs::cache_dir().map(|folder| folder.join("sastrugi")),
+    }
+}

@@ -1,0 +1,127 @@
+//! Cooked models on disk, named by a hash of all that the cook reads.
+//!
+//! The hash is of the imported model, not of its files. So it covers buffers, material libraries and
+//! images without a list of them, follows fixes to the importers, and serves generated meshes too.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use bytemuck::cast_slice;
+use sastrugi_cook::{COOK_VERSION, CookOptions};
+use sastrugi_geometry::{CookedModel, Mesh, Model};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::{Error, Result, files};
+
+/// Beyond this, the entries that were used longest ago are deleted.
+const MAX_CACHE_BYTES: u64 = 8 << 30;
+
+pub(super) struct Entry {
+    folder: PathBuf,
+    path: PathBuf,
+}
+
+impl Entry {
+    pub fn new(cache_dir: &Path, source: &Model, options: &CookOptions) -> Self {
+        let folder = cache_dir.join("models");
+        Self { path: folder.join(format!("{:032x}.sgeo", key(source, options))), folder }
+    }
+
+    /// `None` also for a damaged entry, which is then cooked and written again.
+    pub fn read(&self) -> Option<CookedModel> {
+        let cooked = CookedModel::open(&self.path).ok()?;
+        // Marks it as used. A read-only cache still serves.
+        let file = File::options().write(true).open(&self.path);
+        let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
+        Some(cooked)
+    }
+
+    pub fn write(&self, cooked: &CookedModel) -> Result<()> {
+        std::fs::create_dir_all(&self.folder).map_err(|cause| Error::io(&self.folder, cause))?;
+        trim(&self.folder, MAX_CACHE_BYTES);
+        files::write_atomically(&self.path, &cooked.to_bytes())
+    }
+}
+
+fn key(source: &Model, options: &CookOptions) -> u128 {
+    let mut hash = Xxh3::new();
+    let mut add = |bytes: &[u8]| {
+        hash.update(&(bytes.len() as u64).to_le_bytes());
+        hash.update(bytes);
+    };
+    // Every field is named, so that a new one cannot be left out unnoticed.
+    let Model { meshes, placements, materials, images, bounds } = source;
+    let versions = (env!("CARGO_PKG_VERSION"), COOK_VERSION);
+    add(format!("{:?}", (versions, options, placements, materials, bounds, meshes.len())).as_bytes());
+    for mesh in meshes {
+        let Mesh {
+            name,
+            origin,
+            positions,
+            normals,
+            tangents,
+            colors,
+            uv_sets,
+            triangles,
+            triangle_materials,
+        } = mesh;
+        add(format!("{:?}", (name, origin, uv_sets.len())).as_bytes());
+        add(cast_slice(positions));
+        add(cast_slice(normals));
+        add(cast_slice(tangents));
+        add(cast_slice(colors));
+        uv_sets.iter().for_each(|uvs| add(cast_slice(uvs)));
+        add(cast_slice(triangles));
+        add(cast_slice(triangle_materials));
+    }
+    for image in images {
+        add(image.name.as_bytes());
+        add(&image.bytes);
+    }
+    hash.digest128()
+}
+
+/// Deletes the oldest entries until the rest fit. Files that the cache did not name are left alone.
+fn trim(folder: &Path, max_bytes: u64) {
+    let is_entry = |name: &str| {
+        let stem = name.strip_suffix(".sgeo").unwrap_or_default();
+        stem.len() == 32 && stem.bytes().all(|digit| digit.is_ascii_hexdigit())
+    };
+    let listed = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut entries: Vec<_> = listed
+        .filter(|file| file.file_name().to_str().is_some_and(is_entry))
+        .filter_map(|file| {
+            let metadata = file.metadata().ok()?;
+            Some((metadata.modified().ok()?, metadata.len(), file.path()))
+        })
+        .collect();
+    entries.sort();
+    let mut kept = 0;
+    for (_, bytes, path) in entries.iter().rev() {
+        kept += bytes;
+        if kept > max_bytes {
+            // Another process may have been quicker.
+            let _ = std::fs::remove_file(path);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trimming_keeps_the_newest_entries_and_foreign_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let names = ["mine".into(), "a".repeat(32), "b".repeat(32), "c".repeat(32)];
+        let paths = names.map(|name| folder.path().join(name + ".sgeo"));
+        for (age, path) in [9, 1, 3, 2].into_iter().zip(&paths) {
+            let file = File::create(path).unwrap();
+            file.set_len(100).unwrap();
+            file.set_modified(SystemTime::now() - std::time::Duration::from_secs(age)).unwrap();
+        }
+        trim(folder.path(), 250);
+        assert_eq!(paths.map(|path| path.exists()), [true, true, false, true]);
+    }
+}

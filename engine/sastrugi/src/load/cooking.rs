@@ -1,0 +1,64 @@
+//! Cooking through the cache.
+
+use std::sync::Arc;
+
+use sastrugi_geometry::{self as geometry, CookedModel};
+
+use super::cache::Entry;
+use crate::{CookOptions, Error, Loader, Material, Mesh, Model, Result};
+
+/// A smaller model cooks in a few milliseconds, and is not worth a file.
+const MIN_CACHED_TRIANGLES: usize = 10_000;
+
+impl Loader {
+    /// Cooks a mesh into a model whose own materials are `materials`, or the default one if there
+    /// are none. The result is cached like that of a file.
+    pub fn mesh(&self, mesh: Mesh, materials: &[Material], options: &CookOptions) -> Result<Model> {
+        let materials: Arc<[Material]> =
+            if materials.is_empty() { [Material::default()].into() } else { materials.into() };
+        materials.iter().try_for_each(Material::check)?;
+        let name = mesh.name.clone();
+        let source = mesh.into_model(&materials).map_err(|error| error.at(&name))?;
+        let cooked = self.cook(&name, &source, options)?;
+        let is_runtime = |material: &Material| {
+            material.shader.is_some()
+                || !material.params.is_empty()
+                || !material.textures.is_empty()
+                || material.standard_textures().iter().any(Option::is_some)
+        };
+        Ok(Model {
+            cooked: Arc::new(cooked),
+            has_runtime_materials: materials.iter().any(is_runtime),
+            materials,
+            warnings: Vec::new(),
+            files: Vec::new(),
+        })
+    }
+
+    pub(super) fn cook(
+        &self,
+        name: &str,
+        source: &geometry::Model,
+        options: &CookOptions,
+    ) -> Result<CookedModel> {
+        let CookOptions { preserve_area, grid_step, max_edge, exact_uv_sets } = *options;
+        let options =
+            sastrugi_cook::CookOptions { preserve_area, grid_step, max_edge, exact_uv_sets };
+        let triangles: usize = source.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
+        let cache_dir = self.cache_dir.as_ref().filter(|_| triangles >= MIN_CACHED_TRIANGLES);
+        let entry = cache_dir.map(|folder| Entry::new(folder, source, &options));
+        if let Some(cooked) = entry.as_ref().and_then(Entry::read) {
+            return Ok(cooked);
+        }
+
+        let progress = |share: f32| self.progress.iter().for_each(|listen| listen(name, share));
+        progress(0.0);
+        let cooked = sastrugi_cook::cook_with_progress(source, &options, &progress);
+        progress(1.0);
+        let cooked = cooked.map_err(|cause| Error::invalid(cause).at(name))?;
+        if let Some(Err(error)) = entry.map(|entry| entry.write(&cooked)) {
+            log::warn!("{name} is not cached: {error}");
+        }
+        Ok(cooked)
+    }
+}

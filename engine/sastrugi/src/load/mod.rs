@@ -1,0 +1,135 @@
+//! From files and meshes to models.
+
+#[cfg(feature = "cook")]
+mod cache;
+#[cfg(feature = "cook")]
+mod cooking;
+mod info;
+#[cfg(feature = "cook")]
+mod mesh;
+mod model;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use sastrugi_geometry::CookedModel;
+
+pub use info::ModelInfo;
+#[cfg(feature = "cook")]
+pub use mesh::Mesh;
+pub use model::Model;
+
+use crate::{Error, Result, files};
+
+/// How a model's cluster hierarchy is built.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CookOptions {
+    /// Keeps the area of leaves and other open, thin parts as they are simplified, so that foliage
+    /// does not thin out in the distance.
+    pub preserve_area: bool,
+    /// The step of the grid that positions are rounded to, a power of two in the model's units.
+    /// Pieces that must meet share one. By default it follows the mesh's size.
+    pub grid_step: Option<f64>,
+    /// Splits edges to this length, so that an offset has vertices to move where the mesh is flat.
+    pub max_edge: Option<f32>,
+    /// UV sets that index data, and so are kept exactly. By default all but the first.
+    pub exact_uv_sets: [bool; 4],
+}
+
+impl Default for CookOptions {
+    fn default() -> Self {
+        let exact_uv_sets = [false, true, true, true];
+        Self { preserve_area: false, grid_step: None, max_edge: None, exact_uv_sets }
+    }
+}
+
+type ProgressFn = dyn Fn(&str, f32) + Send + Sync;
+
+/// Loads models and scene files. It says where cooked models are cached, and who hears of progress.
+///
+/// It needs no device, and may run on any thread. Cooking runs on the current `rayon` pool.
+#[derive(Clone)]
+pub struct Loader {
+    cache_dir: Option<PathBuf>,
+    progress: Option<Arc<ProgressFn>>,
+}
+
+impl Default for Loader {
+    fn default() -> Self {
+        Self { cache_dir: files::default_cache_dir(), progress: None }
+    }
+}
+
+impl std::fmt::Debug for Loader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Loader").field("cache_dir", &self.cache_dir).finish_non_exhaustive()
+    }
+}
+
+impl Loader {
+    /// Caches in `SASTRUGI_CACHE`, or else in `sastrugi` under the user's cache folder.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// With another cache folder, or none.
+    #[must_use]
+    pub fn with_cache_dir(self, cache_dir: Option<PathBuf>) -> Self {
+        Self { cache_dir, ..self }
+    }
+
+    /// With a function that hears, on any thread, which model is cooking and how far it is, from 0
+    /// to 1.
+    #[must_use]
+    pub fn with_progress(self, progress: impl Fn(&str, f32) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Arc::new(progress)), ..self }
+    }
+
+    /// Loads a `.gltf`, `.glb`, `.obj`, `.ply`, `.stl` or `.sgeo` file. A `.sgeo` is already cooked,
+    /// so `options` do not apply to it.
+    pub fn model(&self, path: impl AsRef<Path>, options: &CookOptions) -> Result<Model> {
+        let path = path.as_ref();
+        let name = path.display().to_string();
+        if is_cooked(path) {
+            let ignored = format!("{name}: it is already cooked, so cooking options do not apply");
+            let warnings = Vec::from_iter((*options != CookOptions::default()).then_some(ignored));
+            return Ok(Model::with_own_materials(&name, open(path)?, warnings, vec![path.into()]));
+        }
+        self.source_model(path, options)
+    }
+
+    #[cfg(feature = "import")]
+    fn source_model(&self, path: &Path, options: &CookOptions) -> Result<Model> {
+        let name = path.display().to_string();
+        let imported = import(path)?;
+        let cooked = self.cook(&name, &imported.model, options)?;
+        Ok(Model::with_own_materials(&name, cooked, imported.warnings, imported.files))
+    }
+
+    #[cfg(not(feature = "import"))]
+    fn source_model(&self, path: &Path, _: &CookOptions) -> Result<Model> {
+        Err(no_importer(path))
+    }
+}
+
+fn is_cooked(path: &Path) -> bool {
+    files::extension(path) == "sgeo"
+}
+
+fn open(path: &Path) -> Result<CookedModel> {
+    std::fs::File::open(path).map_err(|cause| Error::io(path, cause))?;
+    CookedModel::open(path).map_err(|cause| Error::invalid(cause).at(path.display()))
+}
+
+#[cfg(feature = "import")]
+fn import(path: &Path) -> Result<sastrugi_import::Imported> {
+    std::fs::File::open(path).map_err(|cause| Error::io(path, cause))?;
+    sastrugi_import::import(path).map_err(Error::invalid)
+}
+
+#[cfg(not(feature = "import"))]
+fn no_importer(path: &Path) -> Error {
+    let message = "this build lacks the `import` feature, and reads only .sgeo models";
+    Error::new(crate::ErrorKind::Unavailable, message).at(path.display())
+}

@@ -1,0 +1,190 @@
+//! The public face of a scene.
+
+use std::collections::BTreeMap;
+
+use glam::{DVec3, Vec3, Vec4};
+
+use crate::animation::Animation;
+use crate::framing;
+use crate::{Camera, Instance, InstanceId, Material, MaterialId, Model, ModelId};
+use crate::{Param, Result, Sky, Sun, Transform};
+
+/// What there is to draw: models, materials, instances, a camera and light.
+///
+/// A scene needs no device, so it can be built on any thread. Edit it freely between frames: a frame
+/// costs the CPU what changed, not what there is. An edit that fails changes nothing.
+///
+/// It holds up to 65,535 materials and 2²⁴ instances, counting each mesh that a model places.
+#[derive(Debug, Default)]
+pub struct Scene {
+    pub(crate) tables: sastrugi_scene::Scene,
+    pub(crate) animation: Animation,
+}
+
+impl Scene {
+    /// An empty scene with the default camera, sun and sky.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The main view.
+    pub fn camera(&self) -> Camera {
+        self.tables.camera
+    }
+
+    /// Sets the main view, and drops the camera's keys if a scene file gave it any.
+    pub fn set_camera(&mut self, camera: Camera) -> Result<()> {
+        self.tables.camera = camera.checked()?;
+        self.animation.camera = None;
+        Ok(())
+    }
+
+    /// Points the camera so that all visible instances fill a picture of this size.
+    pub fn frame_all(&mut self, size: [u32; 2]) -> Result<()> {
+        let aspect = f64::from(size[0].max(1)) / f64::from(size[1].max(1));
+        self.set_camera(self.bounds().map_or_else(Camera::default, |b| framing::camera(b, aspect)))
+    }
+
+    /// The directional light.
+    pub fn sun(&self) -> Sun {
+        self.tables.sun
+    }
+
+    /// Sets the directional light.
+    pub fn set_sun(&mut self, sun: Sun) -> Result<()> {
+        sun.checked().map(|sun| self.tables.sun = sun)
+    }
+
+    /// The background and its light.
+    pub fn sky(&self) -> Sky {
+        self.tables.sky
+    }
+
+    /// Sets the background and its light.
+    pub fn set_sky(&mut self, sky: Sky) -> Result<()> {
+        sky.checked().map(|sky| self.tables.sky = sky)
+    }
+
+    /// What every hook reads as `scene_params.NAME`.
+    pub fn params(&self) -> &BTreeMap<String, Param> {
+        self.tables.params()
+    }
+
+    /// Adds or changes a scene-wide parameter.
+    pub fn set_param(&mut self, name: &str, value: impl Into<Param>) -> Result<()> {
+        self.tables.set_param(name, value.into())
+    }
+
+    /// Removes a scene-wide parameter, and returns its value.
+    pub fn remove_param(&mut self, name: &str) -> Option<Param> {
+        self.tables.remove_param(name)
+    }
+
+    /// Adds a model, which is drawn once it has instances. Its own materials become materials of
+    /// the scene: see [`Self::model_materials`].
+    pub fn add_model(&mut self, model: &Model) -> Result<ModelId> {
+        self.tables.add_model(model.cooked().clone(), model.materials().to_vec())
+    }
+
+    /// Removes a model that has no instances, and those of its materials that no instance uses.
+    pub fn remove_model(&mut self, id: ModelId) -> Result<()> {
+        self.tables.remove_model(id)
+    }
+
+    /// A model's own materials, in the order of [`Model::materials`]. Edit one to add a hook to it.
+    pub fn model_materials(&self, id: ModelId) -> Option<&[MaterialId]> {
+        self.tables.model(id).map(|model| &model.materials[..])
+    }
+
+    /// Adds a material.
+    pub fn add_material(&mut self, material: Material) -> Result<MaterialId> {
+        self.tables.add_material(material)
+    }
+
+    /// `None` when the handle is stale.
+    pub fn material(&self, id: MaterialId) -> Option<&Material> {
+        self.tables.material(id)
+    }
+
+    /// Every material, the models' own included.
+    pub fn materials(&self) -> impl Iterator<Item = (MaterialId, &Material)> {
+        self.tables.materials()
+    }
+
+    /// Changes a material. The change is kept only if the result is valid.
+    pub fn edit_material(&mut self, id: MaterialId, edit: impl FnOnce(&mut Material)) -> Result<()> {
+        self.tables.edit_material(id, edit)
+    }
+
+    /// Removes a material that no instance and no model uses.
+    pub fn remove_material(&mut self, id: MaterialId) -> Result<()> {
+        self.tables.remove_material(id)
+    }
+
+    /// Adds an instance.
+    pub fn add_instance(&mut self, instance: Instance) -> Result<InstanceId> {
+        self.tables.add_instance(instance)
+    }
+
+    /// `None` when the handle is stale.
+    pub fn instance(&self, id: InstanceId) -> Option<&Instance> {
+        self.tables.instance(id)
+    }
+
+    /// Every instance.
+    pub fn instances(&self) -> impl Iterator<Item = (InstanceId, &Instance)> {
+        self.tables.instances()
+    }
+
+    /// Changes an instance. The change is kept only if the result is valid.
+    pub fn edit_instance(&mut self, id: InstanceId, edit: impl FnOnce(&mut Instance)) -> Result<()> {
+        self.tables.edit_instance(id, edit)
+    }
+
+    /// Removes an instance.
+    pub fn remove_instance(&mut self, id: InstanceId) -> Result<()> {
+        self.tables.remove_instance(id)
+    }
+
+    /// Moves many instances at once.
+    pub fn set_transforms(&mut self, transforms: &[(InstanceId, Transform)]) -> Result<()> {
+        self.tables.set_transforms(transforms)
+    }
+
+    /// Sets many instances' `instance_data` at once.
+    pub fn set_instance_data(&mut self, data: &[(InstanceId, Vec4)]) -> Result<()> {
+        self.tables.set_instance_data(data)
+    }
+
+    /// The lowest and highest corner of a box around all visible instances, without offsets.
+    /// It visits every instance.
+    pub fn bounds(&self) -> Option<[DVec3; 2]> {
+        let visible = self.instances().filter(|(_, instance)| instance.visible);
+        let boxes = visible.filter_map(|(id, _)| self.instance_bounds(id));
+        boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+    }
+
+    /// The same for one instance.
+    pub fn instance_bounds(&self, id: InstanceId) -> Option<[DVec3; 2]> {
+        let instance = self.instance(id)?;
+        let bounds = self.tables.model(instance.model)?.cooked.bounds;
+        let world_from_model = instance.transform.world_from_model();
+        let center = world_from_model.transform_point3(bounds.min.midpoint(bounds.max));
+        let extent = world_from_model.matrix3.abs() * ((bounds.max - bounds.min) / 2.0);
+        Some([center - extent, center + extent])
+    }
+
+    /// Moves the camera and the instances that a scene file gave `keys` to where they are at `time`.
+    /// Drawing a frame does this.
+    pub fn animate(&mut self, time: f64) -> Result<()> {
+        self.animation.apply(&mut self.tables, time)
+    }
+
+    /// Looks from `position` at `target` with Y up, keeping the projection and the near plane.
+    pub fn look_at(&mut self, position: DVec3, target: DVec3) -> Result<()> {
+        let mut camera = self.camera();
+        camera.position = position;
+        camera.rotation = Camera::look_at(position, target, Vec3::Y).rotation;
+        self.set_camera(camera)
+    }
+}

@@ -1,0 +1,163 @@
+//! `[[instances]]`.
+
+use glam::{DQuat, DVec3, DVec4, UVec3};
+use sastrugi_scene::{MAX_MESH_INSTANCES, names};
+
+use super::SceneFile;
+use super::materials::MaterialReader;
+use super::models::ModelEntry;
+use super::node::{Node, Table};
+use super::tracks::{self, Keys};
+use crate::animation::{InstanceTracks, Rotation};
+use crate::{Error, ErrorKind, Instance, Result};
+
+const KEYS: [&str; 16] = [
+    "model",
+    "material",
+    "position",
+    "rotation",
+    "scale",
+    "evaluate_offset",
+    "offset_distance",
+    "mask_distance",
+    "depth_offset_distance",
+    "cull_distance",
+    "visible",
+    "casts_shadow",
+    "deforms_snow",
+    "data",
+    "grid",
+    "keys",
+];
+
+pub(super) struct InstanceEntry<'a> {
+    table: Table<'a>,
+    model: &'a str,
+    material: Option<&'a str>,
+    tracks: InstanceTracks,
+    has_keys: bool,
+    count: UVec3,
+    spacing: DVec3,
+}
+
+impl InstanceEntry<'_> {
+    fn copies(&self) -> usize {
+        self.count.to_array().iter().fold(1, |all, &count| all.saturating_mul(count as usize))
+    }
+}
+
+pub(super) fn read<'a>(
+    root: &Table<'a>,
+    models: &[ModelEntry],
+    materials: &MaterialReader<'a>,
+) -> Result<Vec<InstanceEntry<'a>>> {
+    let nodes = root.read("instances", |node| node.items("written as [[instances]]"))?;
+    let mut entries = Vec::new();
+    let mut total = 0usize;
+    for node in nodes.unwrap_or_default() {
+        let entry = read_one(node, models, materials)?;
+        total = total.saturating_add(entry.copies());
+        if total > MAX_MESH_INSTANCES {
+            let message = format!("a scene holds at most {MAX_MESH_INSTANCES} instances");
+            let culprit = entry.table.get("grid").unwrap_or(node);
+            return Err(culprit.place(Error::new(ErrorKind::Limit, message)));
+        }
+        entries.push(entry);
+    }
+    Ok(entries)
+}
+
+fn read_one<'a>(
+    node: Node<'a>,
+    models: &[ModelEntry],
+    materials: &MaterialReader<'a>,
+) -> Result<InstanceEntry<'a>> {
+    let table = node.table(&KEYS)?;
+    let reference = table.require("model")?;
+    let model = reference.text()?;
+    if models.iter().all(|known| known.name != model) {
+        return Err(reference.place(names::unknown("model", model, models.iter().map(|m| m.name))));
+    }
+    let material = table.read("material", |node| materials.find(node))?.map(|found| found.key);
+
+    let keys = Keys::read(&table, &["time", "position", "rotation", "scale", "data"])?;
+    let tracks = InstanceTracks {
+        position: keys.track("position", DVec3::ZERO, tracks::position)?,
+        rotation: keys.track("rotation", Rotation::Angles(DVec3::ZERO), rotation)?,
+        scale: keys.track("scale", DVec3::ONE, scale)?,
+        data: keys.track("data", DVec4::ZERO, |node| node.array(Node::number).map(DVec4::from))?,
+        copies: Vec::new(),
+    };
+    let has_keys = !keys.keys.is_empty();
+
+    let (mut count, mut spacing) = (UVec3::ONE, DVec3::ONE);
+    if let Some(grid) = table.read("grid", |node| node.table(&["count", "spacing"]))? {
+        let side = |node: Node| node.whole(1, MAX_MESH_INSTANCES as i64).map(|side| side as u32);
+        count = grid.read("count", |node| node.array(side))?.map_or(count, UVec3::from);
+        spacing = grid.read("spacing", scale)?.unwrap_or(spacing);
+    }
+    Ok(InstanceEntry { table, model, material, tracks, has_keys, count, spacing })
+}
+
+fn rotation(node: Node) -> Result<Rotation> {
+    match node.array_len() {
+        Some(3) => node.dvec3().map(Rotation::Angles),
+        Some(4) => match DVec4::from(node.array(Node::number)?).try_normalize() {
+            Some(unit) => Ok(Rotation::Quaternion(DQuat::from_vec4(unit))),
+            None => Err(node.invalid("`rotation` is a quaternion of zeros; none is [0, 0, 0, 1]")),
+        },
+        _ => Err(node.must_be("3 angles in degrees, or a quaternion's x, y, z and w")),
+    }
+}
+
+/// One number for all axes, or three.
+fn scale(node: Node) -> Result<DVec3> {
+    if node.value.is_array() { node.dvec3() } else { node.number().map(DVec3::splat) }
+}
+
+/// May be `inf`.
+fn distance(node: Node) -> Result<f32> {
+    node.any_number().map(|metres| metres as f32).ok_or_else(|| node.must_be("a number"))
+}
+
+pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<()> {
+    for mut entry in entries {
+        let mut instance = Instance::new(file.models[entry.model]);
+        instance.material = entry.material.map(|name| file.materials[name][0]);
+        instance.data = entry.tracks.data.at(0.0).as_vec4();
+        for &node in &entry.table.entries {
+            match node.key {
+                "evaluate_offset" => instance.evaluate_offset = node.flag()?,
+                "offset_distance" => instance.offset_distance = distance(node)?,
+                "mask_distance" => instance.mask_distance = distance(node)?,
+                "depth_offset_distance" => instance.depth_offset_distance = distance(node)?,
+                "cull_distance" => instance.cull_distance = distance(node)?,
+                "visible" => instance.visible = node.flag()?,
+                "casts_shadow" => instance.casts_shadow = node.flag()?,
+                "deforms_snow" => instance.deforms_snow = node.flag()?,
+                _ => {}
+            }
+        }
+
+        let place = |error| entry.table.place(error);
+        file.scene.tables.check_instance_room(instance.model, entry.copies()).map_err(place)?;
+        let first = entry.tracks.transform_at(0.0, DVec3::ZERO);
+        let UVec3 { x: columns, y: layers, .. } = entry.count;
+        let mut ids = Vec::with_capacity(entry.copies());
+        for copy in 0..entry.copies() as u32 {
+            let cell = UVec3::new(copy % columns, copy / columns % layers, copy / columns / layers);
+            let offset = cell.as_dvec3() * entry.spacing;
+            instance.transform = crate::Transform { position: first.position + offset, ..first };
+            let id = file.scene.add_instance(instance.clone()).map_err(place)?;
+            ids.push(id);
+            if entry.has_keys {
+                entry.tracks.copies.push((id, offset));
+            }
+        }
+        file.instances.push(ids);
+        if entry.has_keys {
+            file.scene.animation.instances.push(entry.tracks);
+        }
+    }
+    Ok(())
+}

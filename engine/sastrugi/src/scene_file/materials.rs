@@ -1,0 +1,172 @@
+//! `[materials.NAME]`.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use sastrugi_scene::names;
+
+use super::node::{Node, Table};
+use super::{SceneFile, params};
+use crate::{AlphaMode, ColorSpace, Filter, Material, MaterialTexture, Result, Shader, Texture, Wrap};
+
+const KEYS: [&str; 18] = [
+    "base_color",
+    "metallic",
+    "roughness",
+    "emissive",
+    "normal_scale",
+    "occlusion_strength",
+    "alpha_mode",
+    "alpha_cutoff",
+    "two_sided",
+    "base_color_texture",
+    "metallic_roughness_texture",
+    "normal_texture",
+    "occlusion_texture",
+    "emissive_texture",
+    "shader",
+    "max_offset",
+    "params",
+    "textures",
+];
+const TEXTURE_KEYS: [&str; 4] = ["path", "color_space", "wrap", "filter"];
+const ALPHA_MODES: [(&str, AlphaMode); 3] =
+    [("opaque", AlphaMode::Opaque), ("mask", AlphaMode::Mask), ("blend", AlphaMode::Blend)];
+const COLOR_SPACES: [(&str, ColorSpace); 2] =
+    [("srgb", ColorSpace::Srgb), ("linear", ColorSpace::Linear)];
+const WRAPS: [(&str, Wrap); 3] =
+    [("repeat", Wrap::Repeat), ("clamp", Wrap::Clamp), ("mirror", Wrap::Mirror)];
+const FILTERS: [(&str, Filter); 2] = [("linear", Filter::Linear), ("nearest", Filter::Nearest)];
+
+/// The file's materials. They stay tables, because laying one over a model's own material changes
+/// only the keys that it states.
+pub(super) struct MaterialReader<'a> {
+    tables: Vec<Node<'a>>,
+    by_name: HashMap<&'a str, Node<'a>>,
+    /// By file, colour space and slices, so that materials share texels.
+    textures: HashMap<(PathBuf, ColorSpace, Option<[u32; 2]>), Texture>,
+}
+
+impl<'a> MaterialReader<'a> {
+    pub fn new(tables: Vec<Node<'a>>) -> Self {
+        let by_name = tables.iter().map(|table| (table.key, *table)).collect();
+        Self { tables, by_name, textures: HashMap::new() }
+    }
+
+    /// The table of the material that `reference` names.
+    pub fn find(&self, reference: Node) -> Result<Node<'a>> {
+        let name = reference.text()?;
+        self.by_name.get(name).copied().ok_or_else(|| {
+            reference.place(names::unknown("material", name, self.tables.iter().map(|t| t.key)))
+        })
+    }
+
+    pub fn add_all(&mut self, file: &mut SceneFile) -> Result<()> {
+        for node in self.tables.clone() {
+            let material = self.lay_over(node, Material::new(node.key), &mut file.files)?;
+            let id = file.scene.add_material(material).map_err(|error| node.place(error))?;
+            file.materials.insert(node.key.into(), vec![id]);
+        }
+        Ok(())
+    }
+
+    pub fn lay_over(
+        &mut self,
+        node: Node,
+        mut material: Material,
+        files: &mut Vec<PathBuf>,
+    ) -> Result<Material> {
+        use ColorSpace::{Linear, Srgb};
+        let table = node.table(&KEYS)?;
+        let m = &mut material;
+        for &entry in &table.entries {
+            let mut slot = |space| self.standard_texture(entry, space, files).map(Some);
+            match entry.key {
+                "base_color" => m.base_color = params::rgba(entry, m.base_color.w)?,
+                "metallic" => m.metallic = entry.float()?,
+                "roughness" => m.roughness = entry.float()?,
+                "emissive" => m.emissive = entry.vec3()?,
+                "normal_scale" => m.normal_scale = entry.float()?,
+                "occlusion_strength" => m.occlusion_strength = entry.float()?,
+                "alpha_mode" => m.alpha_mode = entry.choice(&ALPHA_MODES)?,
+                "alpha_cutoff" => m.alpha_cutoff = entry.float()?,
+                "two_sided" => m.two_sided = entry.flag()?,
+                "base_color_texture" => m.base_color_texture = slot(Srgb)?,
+                "metallic_roughness_texture" => m.metallic_roughness_texture = slot(Linear)?,
+                "normal_texture" => m.normal_texture = slot(Linear)?,
+                "occlusion_texture" => m.occlusion_texture = slot(Linear)?,
+                "emissive_texture" => m.emissive_texture = slot(Srgb)?,
+                "max_offset" => m.max_offset = entry.float()?,
+                "shader" => {
+                    m.shader = Some(Shader::load(entry.path()?).map_err(|e| entry.place(e))?);
+                    files.push(entry.path()?);
+                }
+                "params" => {
+                    for param in entry.entries()? {
+                        let (value, range) = params::read(param)?;
+                        m.params.insert(param.key.into(), value);
+                        m.param_ranges.extend(range.map(|range| (param.key.into(), range)));
+                    }
+                }
+                "textures" => {
+                    for named in entry.entries()? {
+                        names::check_identifier("texture", named.key).map_err(|e| named.place(e))?;
+                        let texture = self.texture(&texture_table(named, "slices")?, Srgb, files)?;
+                        m.textures.insert(named.key.into(), texture);
+                    }
+                }
+                other => unreachable!("`{other}` is in KEYS but is not read"),
+            }
+        }
+        material.check_values().map_err(|error| table.place(error))?;
+        Ok(material)
+    }
+
+    fn standard_texture(
+        &mut self,
+        node: Node,
+        space: ColorSpace,
+        files: &mut Vec<PathBuf>,
+    ) -> Result<MaterialTexture> {
+        let table = texture_table(node, "uv_set")?;
+        let mut slot = MaterialTexture::from(self.texture(&table, space, files)?);
+        slot.uv_set = table.read("uv_set", |node| node.whole(0, 3))?.unwrap_or(0) as u32;
+        Ok(slot)
+    }
+
+    fn texture(
+        &mut self,
+        table: &Table,
+        usual_space: ColorSpace,
+        files: &mut Vec<PathBuf>,
+    ) -> Result<Texture> {
+        let path = table.require("path")?;
+        let space = table.read("color_space", |node| node.choice(&COLOR_SPACES))?;
+        let count = |node: Node| node.whole(1, 2048).map(|count| count as u32);
+        let slices = table.read("slices", |node| node.array(count))?;
+        let key = (path.path()?, space.unwrap_or(usual_space), slices);
+        if !self.textures.contains_key(&key) {
+            let sheet = Texture::load(&key.0, key.1);
+            let texture = match slices {
+                Some([columns, rows]) => sheet.and_then(|sheet| sheet.to_volume(columns, rows)),
+                None => sheet,
+            };
+            files.push(key.0.clone());
+            self.textures.insert(key.clone(), texture.map_err(|error| path.place(error))?);
+        }
+        let wrap = table.read("wrap", |node| node.choice(&WRAPS))?.unwrap_or_default();
+        let filter = table.read("filter", |node| node.choice(&FILTERS))?.unwrap_or_default();
+        Ok(self.textures[&key].clone().with_wrap(wrap).with_filter(filter))
+    }
+}
+
+/// A bare string is short for `{ path = .. }`.
+fn texture_table<'a>(node: Node<'a>, extra_key: &str) -> Result<Table<'a>> {
+    if node.value.is_str() {
+        Ok(Table { node, entries: vec![Node { key: "path", ..node }] })
+    } else if node.value.is_table() {
+        node.table(&[&TEXTURE_KEYS[..], &[extra_key]].concat())
+    } else {
+        Err(node.must_be("a path in quotes, or a table with `path`"))
+    }
+}

@@ -1,0 +1,148 @@
+//! Scene files: TOML that describes a scene and its settings.
+
+mod instances;
+mod materials;
+mod models;
+mod node;
+mod params;
+mod tracks;
+mod view;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use glam::DVec3;
+
+use self::materials::MaterialReader;
+use self::node::{Node, Source, Table};
+use crate::{CookOptions, Error, ErrorKind, Instance, InstanceId, Loader, MaterialId, ModelId};
+use crate::{FrameOptions, Result, Scene, Settings, files};
+
+/// The newest version of the format.
+const VERSION: i64 = 1;
+const KEYS: [&str; 9] =
+    ["version", "settings", "camera", "sun", "sky", "params", "materials", "models", "instances"];
+/// Tables kept for features that this version lacks.
+const RESERVED: [&str; 4] = ["lights", "volumes", "terrain", "snow"];
+
+/// A scene with all else that its file says.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct SceneFile {
+    /// The scene at time 0.
+    pub scene: Scene,
+    /// The defaults, with the file's `[settings]` laid over them.
+    pub settings: Settings,
+    /// What the file's camera looks at, at time 0. `None` when the file has no camera: the scene is
+    /// then framed for the default size, and [`Scene::frame_all`] frames it for another.
+    pub camera_target: Option<DVec3>,
+    /// The handle of each `[models.NAME]`.
+    pub models: BTreeMap<String, ModelId>,
+    /// The handle of each `[materials.NAME]`, then those of the models' materials that it is laid
+    /// over.
+    pub materials: BTreeMap<String, Vec<MaterialId>>,
+    /// For each `[[instances]]`, its copies. In a grid X runs fastest, then Y, then Z.
+    pub instances: Vec<Vec<InstanceId>>,
+    /// Every file that was read or looked for, the scene's own first.
+    pub files: Vec<PathBuf>,
+    /// What was repaired or left out.
+    pub warnings: Vec<String>,
+}
+
+impl SceneFile {
+    /// Loads a file with the default [`Loader`]: see [`Loader::scene`].
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Loader::new().scene(path)
+    }
+}
+
+impl Loader {
+    /// Loads a `.toml` scene file. Any other file is loaded as a model, and stands alone in a scene
+    /// that frames it.
+    pub fn scene(&self, path: impl AsRef<Path>) -> Result<SceneFile> {
+        let path = path.as_ref();
+        if files::extension(path) == "toml" {
+            let text = std::fs::read_to_string(path).map_err(|cause| match cause.kind() {
+                std::io::ErrorKind::InvalidData => {
+                    Error::invalid("a scene file must be saved as UTF-8").at(path.display())
+                }
+                _ => Error::io(path, cause),
+            })?;
+            return self.scene_from_text(&text, path);
+        }
+        let model = self.model(path, &CookOptions::default())?;
+        let mut file = SceneFile { warnings: model.info().warnings, ..SceneFile::default() };
+        let mut build = || {
+            let id = file.scene.add_model(&model)?;
+            file.models.insert("model".into(), id);
+            file.instances.push(vec![file.scene.add_instance(Instance::new(id))?]);
+            file.scene.frame_all(FrameOptions::default().size)
+        };
+        build().map_err(|error| error.at(path.display()))?;
+        Ok(SceneFile { files: model.files, ..file })
+    }
+
+    /// Reads `text` as if it were the scene file at `path`, which need not exist.
+    pub fn scene_from_text(&self, text: &str, path: impl AsRef<Path>) -> Result<SceneFile> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let source = Source { path: path.as_ref(), text };
+        let value = source.parse()?;
+        let root = root_table(Node { source, key: "scene", value: &value, offset: 0 })?;
+        let mut file = SceneFile { files: vec![source.path.into()], ..SceneFile::default() };
+
+        for entry in root.entries_of("settings")? {
+            read_setting(entry, entry.key, &mut file.settings)?;
+        }
+        root.read("camera", |node| view::read_camera(node, &mut file))?;
+        root.read("sun", |node| view::read_sun(node, &mut file.scene))?;
+        root.read("sky", |node| view::read_sky(node, &mut file.scene))?;
+        for entry in root.entries_of("params")? {
+            file.scene.set_param(entry.key, params::read(entry)?.0).map_err(|e| entry.place(e))?;
+        }
+        let mut materials = MaterialReader::new(root.entries_of("materials")?);
+        materials.add_all(&mut file)?;
+        // Both are read before any model is cooked, so that a typo shows at once.
+        let models = models::read(root.entries_of("models")?, &materials)?;
+        let instances = instances::read(&root, &models, &materials)?;
+        models.iter().try_for_each(|model| model.add(self, &mut materials, &mut file))?;
+        instances::add(instances, &mut file)?;
+
+        if file.camera_target.is_none() {
+            let size = FrameOptions::default().size;
+            file.scene.frame_all(size).map_err(|error| error.at(source.path.display()))?;
+        }
+        let mut seen = std::collections::HashSet::new();
+        file.files.retain(|path| seen.insert(path.clone()));
+        Ok(file)
+    }
+}
+
+fn root_table(root: Node<'_>) -> Result<Table<'_>> {
+    let unavailable = |entry: &Node, text| entry.place(Error::new(ErrorKind::Unavailable, text));
+    let entries = root.entries()?;
+    // A newer file may have any keys, so its version is the first thing to tell.
+    if let Some(entry) = entries.iter().find(|entry| entry.key == "version") {
+        let version = entry.whole(1, u16::MAX.into())?;
+        if version > VERSION {
+            let text = format!("this scene has version {version}; this Sastrugi reads up to {VERSION}");
+            return Err(unavailable(entry, text));
+        }
+    }
+    if let Some(entry) = entries.iter().find(|entry| RESERVED.contains(&entry.key)) {
+        return Err(unavailable(entry, format!("`{}` is not available in this version", entry.key)));
+    }
+    root.table(&KEYS)
+}
+
+/// Dotted keys, nested tables and quoted keys with dots all mean the same.
+fn read_setting(node: Node, key: &str, settings: &mut Settings) -> Result<()> {
+    let info = Settings::list().iter().find(|info| info.key == key);
+    match (node.scalar_text(), info) {
+        (None, Some(info)) => Err(node.must_be(info.kind)),
+        (None, None) if node.value.is_table() => node
+            .entries()?
+            .into_iter()
+            .try_for_each(|entry| read_setting(entry, &format!("{key}.{}", entry.key), settings)),
+        (text, _) => settings.set(key, &text.unwrap_or_default()).map_err(|e| node.place(e)),
+    }
+}

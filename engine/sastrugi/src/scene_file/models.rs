@@ -1,0 +1,77 @@
+//! `[models.NAME]`.
+
+use sastrugi_scene::names;
+
+use super::SceneFile;
+use super::materials::MaterialReader;
+use super::node::Node;
+use crate::{CookOptions, Loader, Result};
+
+const KEYS: [&str; 6] =
+    ["path", "preserve_area", "grid_step", "max_edge", "exact_uv_sets", "materials"];
+
+pub(super) struct ModelEntry<'a> {
+    pub name: &'a str,
+    path: Node<'a>,
+    options: CookOptions,
+    /// Each `OwnName = "material"`, with that material's table.
+    overlays: Vec<(Node<'a>, Node<'a>)>,
+}
+
+pub(super) fn read<'a>(
+    nodes: Vec<Node<'a>>,
+    materials: &MaterialReader<'a>,
+) -> Result<Vec<ModelEntry<'a>>> {
+    let read_one = |node: Node<'a>| {
+        let table = node.table(&KEYS)?;
+        let mut options = CookOptions {
+            preserve_area: table.read("preserve_area", Node::flag)?.unwrap_or(false),
+            grid_step: table.read("grid_step", Node::number)?,
+            max_edge: table.read("max_edge", Node::float)?,
+            ..CookOptions::default()
+        };
+        let sets = table.read("exact_uv_sets", |node| node.items("an array of set numbers"))?;
+        if let Some(sets) = sets {
+            options.exact_uv_sets = [false; 4];
+            for set in sets {
+                options.exact_uv_sets[set.whole(0, 3)? as usize] = true;
+            }
+        }
+        let overlays = table.entries_of("materials")?.into_iter();
+        let overlays = overlays.map(|own| Ok((own, materials.find(own)?))).collect::<Result<_>>()?;
+        Ok(ModelEntry { name: node.key, path: table.require("path")?, options, overlays })
+    };
+    nodes.into_iter().map(read_one).collect()
+}
+
+impl ModelEntry<'_> {
+    pub fn add(
+        &self,
+        loader: &Loader,
+        materials: &mut MaterialReader,
+        file: &mut SceneFile,
+    ) -> Result<()> {
+        let place = |error| self.path.place(error);
+        let model = loader.model(self.path.path()?, &self.options).map_err(place)?;
+        let id = file.scene.add_model(&model).map_err(place)?;
+        file.models.insert(self.name.into(), id);
+        file.warnings.extend(model.info().warnings);
+        file.files.extend_from_slice(&model.files);
+
+        let ids = file.scene.model_materials(id).unwrap_or_default().to_vec();
+        let own_names = || model.materials().iter().map(|own| own.name.as_str());
+        for &(entry, table) in &self.overlays {
+            if own_names().all(|name| name != entry.key) {
+                let what = format!("material of model `{}`:", self.name.escape_debug());
+                return Err(entry.place(names::unknown(&what, entry.key, own_names())));
+            }
+            let named = model.materials().iter().zip(&ids).filter(|(own, _)| own.name == entry.key);
+            for (own, &id) in named {
+                let merged = materials.lay_over(table, own.clone(), &mut file.files)?;
+                file.scene.edit_material(id, |material| *material = merged)?;
+                file.materials.entry(table.key.into()).or_default().push(id);
+            }
+        }
+        Ok(())
+    }
+}
