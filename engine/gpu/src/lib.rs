@@ -1,1 +1,42 @@
-//! Internal to Sastrugi: the Vulkan device, memory, shaders and pipelines.
+//! Sastrugi's Vulkan layer: the device, memory, shaders, pipelines, the swapchain and RenderDoc.
+//!
+//! This crate is internal to Sastrugi, and its API may change in any release. It records no commands:
+//! the frame graph does, and holds an `Arc` to all that a frame uses, so anything here may be dropped
+//! at any time.
+
+mod buffer;
+mod capture;
+mod device;
+mod error;
+mod features;
+mod image;
+mod image_desc;
+mod instance;
+mod layout;
+mod memory;
+mod program;
+mod sampler;
+mod shader;
+mod survey;
+mod swapchain;
+mod textures;
+
+pub use ash::vk::Format;
+
+pub use buffer::{DeviceBuffer, HostFlow};
+pub use device::{Device, DeviceOptions, Functions, Queue, c_string};
+pub use error::{Error, Result};
+pub use image::{DeviceImage, ImageUse};
+pub use image_desc::ImageDesc;
+pub use instance::ValidationLog;
+pub use layout::Layout;
+pub use memory::{Memory, owner_of};
+pub use program::{Program, ProgramKind, RasterState, VertexBuffer};
+pub use sampler::{Filter, SamplerDesc, Wrap};
+pub use shader::{
+    Binding, BindingKind, Compiled, Compiler, Effect, Interface, MAX_CONSTANT_BYTES, ProgramDesc,
+    Sources,
+};
+pub use survey::{Caps, DeviceClass, DeviceReport, survey};
+pub use swapchain::{Swapchain, WindowImage};
+pub use textures::{TextureLease, TextureTable};

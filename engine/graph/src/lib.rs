@@ -1,1 +1,26 @@
-//! Internal to Sastrugi: the frame graph.
+//! Sastrugi's frame graph. This crate is internal to Sastrugi, and its API may change in any release.
+//!
+//! A frame goes through four stages, a folder each:
+//!
+//! 1. `declare`: features add resources and passes to a [`Graph`].
+//! 2. `lower`: the declarations are held against the programs' reflection.
+//! 3. `schedule`: a pure function drops passes, places transients, and derives all synchronization.
+//! 4. `execute`: the [`Executor`] records the plan on several threads, submits it and times it.
+//!
+//! `check` replays plans under Vulkan's rules, in tests and on every frame under validation.
+
+#![deny(unsafe_code)]
+
+mod check;
+mod declare;
+#[allow(unsafe_code)]
+mod execute;
+mod graphviz;
+mod lower;
+mod schedule;
+
+pub use declare::{
+    Batch, Buffer, Graph, Image, IndexedDraw, Load, Pass, Readback, RenderArea, Resource,
+};
+pub use execute::{CpuSpan, Executor, FinishedFrame, OwnerMemory, PassTime, SubmitTimes};
+pub use sastrugi_gpu::Queue;

@@ -1,0 +1,113 @@
+//! The one list of Vulkan features and extensions that Sastrugi requires or uses when present.
+
+use std::ffi::CStr;
+
+use ash::{ext, khr, vk};
+
+/// A set of features and extensions: what a device offers, or what to enable on it.
+#[derive(Clone, Default)]
+pub(crate) struct Features {
+    pub extensions: Vec<&'static CStr>,
+    pub core: vk::PhysicalDeviceFeatures,
+    pub v11: vk::PhysicalDeviceVulkan11Features<'static>,
+    pub v12: vk::PhysicalDeviceVulkan12Features<'static>,
+    pub sync: vk::PhysicalDeviceSynchronization2Features<'static>,
+    pub rendering: vk::PhysicalDeviceDynamicRenderingFeatures<'static>,
+    pub mesh: vk::PhysicalDeviceMeshShaderFeaturesEXT<'static>,
+    pub image64: vk::PhysicalDeviceShaderImageAtomicInt64FeaturesEXT<'static>,
+}
+
+const EXTENSIONS: [&CStr; 6] = [
+    khr::synchronization2::NAME,
+    khr::dynamic_rendering::NAME,
+    ext::mesh_shader::NAME,
+    ext::shader_image_atomic_int64::NAME,
+    ext::calibrated_timestamps::NAME,
+    khr::swapchain::NAME,
+];
+
+impl Features {
+    /// What a Vulkan 1.2 device offers of the things that we know.
+    pub fn offered(
+        instance: &ash::Instance,
+        device: vk::PhysicalDevice,
+    ) -> ash::prelude::VkResult<Self> {
+        // SAFETY: `device` comes from `instance`.
+        let offered = unsafe { instance.enumerate_device_extension_properties(device) }?;
+        let is_offered =
+            |name: &&CStr| offered.iter().any(|each| each.extension_name_as_c_str() == Ok(name));
+        let mut features = Self {
+            extensions: EXTENSIONS.into_iter().filter(is_offered).collect(),
+            ..Self::default()
+        };
+        let mut chain = features.chain();
+        // SAFETY: the chain holds only structures of offered extensions.
+        unsafe { instance.get_physical_device_features2(device, &mut chain) };
+        features.core = chain.features;
+        Ok(features)
+    }
+
+    pub fn has(&self, extension: &CStr) -> bool {
+        self.extensions.contains(&extension)
+    }
+
+    /// Links the structures for a query or for device creation. Call it once on a value.
+    pub fn chain(&mut self) -> vk::PhysicalDeviceFeatures2<'_> {
+        let mut chain = vk::PhysicalDeviceFeatures2::default().features(self.core);
+        chain = chain.push_next(&mut self.v11).push_next(&mut self.v12);
+        if self.extensions.contains(&khr::synchronization2::NAME) {
+            chain = chain.push_next(&mut self.sync);
+        }
+        if self.extensions.contains(&khr::dynamic_rendering::NAME) {
+            chain = chain.push_next(&mut self.rendering);
+        }
+        if self.extensions.contains(&ext::mesh_shader::NAME) {
+            chain = chain.push_next(&mut self.mesh);
+        }
+        if self.extensions.contains(&ext::shader_image_atomic_int64::NAME) {
+            chain = chain.push_next(&mut self.image64);
+        }
+        chain
+    }
+
+    /// What to enable of these offered features, and the Vulkan names of required ones that are missing.
+    pub fn select(&self, presentable: bool) -> (Self, Vec<String>) {
+        let mut enabled = Self { extensions: self.extensions.clone(), ..Self::default() };
+        let mut lacks = Vec::new();
+        if !presentable {
+            enabled.extensions.retain(|&name| name != khr::swapchain::NAME);
+        } else if !self.has(khr::swapchain::NAME) {
+            lacks.push("VK_KHR_swapchain".into());
+        }
+        macro_rules! optional {
+            ($group:ident: $($field:ident),+) => { $(enabled.$group.$field = self.$group.$field;)+ };
+        }
+        macro_rules! required {
+            ($group:ident: $($field:ident),+) => { $(
+                optional!($group: $field);
+                if self.$group.$field == vk::FALSE {
+                    lacks.push(heck::AsLowerCamelCase(stringify!($field)).to_string());
+                }
+            )+ };
+        }
+        required!(sync: synchronization2);
+        required!(rendering: dynamic_rendering);
+        required!(core: shader_int64, fragment_stores_and_atomics, vertex_pipeline_stores_and_atomics,
+            shader_storage_image_extended_formats, shader_sampled_image_array_dynamic_indexing,
+            shader_storage_buffer_array_dynamic_indexing, shader_storage_image_array_dynamic_indexing);
+        required!(v12: timeline_semaphore, host_query_reset, shader_buffer_int64_atomics, runtime_descriptor_array,
+            descriptor_binding_partially_bound, descriptor_binding_sampled_image_update_after_bind,
+            descriptor_binding_update_unused_while_pending, shader_sampled_image_array_non_uniform_indexing,
+            shader_storage_buffer_array_non_uniform_indexing);
+        optional!(core: sampler_anisotropy, texture_compression_bc, shader_clip_distance, shader_cull_distance,
+            geometry_shader, multi_draw_indirect, draw_indirect_first_instance, full_draw_index_uint32, shader_int16,
+            shader_image_gather_extended, shader_storage_image_write_without_format);
+        optional!(v11: shader_draw_parameters, storage_buffer16_bit_access);
+        optional!(v12: scalar_block_layout, shader_float16, shader_int8, storage_buffer8_bit_access,
+            shader_shared_int64_atomics, shader_subgroup_extended_types,
+            shader_storage_image_array_non_uniform_indexing);
+        optional!(mesh: mesh_shader);
+        optional!(image64: shader_image_int64_atomics);
+        (enabled, lacks)
+    }
+}

@@ -1,0 +1,139 @@
+//! Device memory, counted by owner.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ash::vk;
+use gpu_allocator::vulkan::{
+    self, Allocation, AllocationCreateDesc, AllocationScheme, AllocatorCreateDesc,
+};
+use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
+
+use crate::{Device, Error, Result};
+
+const MIB: u64 = 1 << 20;
+
+/// Who owns a resource: the part of its name before the first `/`.
+pub fn owner_of(name: &str) -> &str {
+    name.split_once('/').map_or(name, |(owner, _)| owner)
+}
+
+pub(crate) struct Allocator {
+    inner: vulkan::Allocator,
+    bytes_by_owner: BTreeMap<String, u64>,
+}
+
+impl Allocator {
+    pub fn new(
+        instance: &ash::Instance,
+        device: &ash::Device,
+        physical_device: vk::PhysicalDevice,
+    ) -> Result<Self> {
+        let inner = vulkan::Allocator::new(&AllocatorCreateDesc {
+            instance: instance.clone(),
+            device: device.clone(),
+            physical_device,
+            debug_settings: Default::default(),
+            buffer_device_address: false,
+            // Blocks start small and grow, so that a small scene takes little memory.
+            allocation_sizes: AllocationSizes::new(32 * MIB, 16 * MIB)
+                .with_max_device_memblock_size(256 * MIB),
+        })
+        .map_err(|error| Error::Unsupported(format!("no memory allocator: {error}")))?;
+        Ok(Self { inner, bytes_by_owner: BTreeMap::new() })
+    }
+}
+
+/// A range of device memory. Buffers and images placed in it keep it alive.
+pub struct Memory {
+    device: Arc<Device>,
+    pub(crate) allocation: Allocation,
+    owner: String,
+}
+
+impl Memory {
+    /// Its size in bytes.
+    pub fn size(&self) -> u64 {
+        self.allocation.size()
+    }
+
+    /// The Vulkan memory and offset at which to bind something placed at `offset`.
+    pub(crate) fn binding(
+        &self,
+        offset: u64,
+        needs: vk::MemoryRequirements,
+    ) -> (vk::DeviceMemory, u64) {
+        assert!(offset + needs.size <= self.size(), "a resource was placed beyond its memory");
+        // SAFETY: the handle is only bound to; the allocator alone frees it.
+        (unsafe { self.allocation.memory() }, self.allocation.offset() + offset)
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        let mut allocator = self.device.allocator.lock();
+        if let Some(bytes) = allocator.bytes_by_owner.get_mut(&self.owner) {
+            *bytes -= self.allocation.size();
+        }
+        if let Err(error) = allocator.inner.free(std::mem::take(&mut self.allocation)) {
+            log::error!("freeing memory of {}: {error}", self.owner);
+        }
+    }
+}
+
+impl Device {
+    /// Allocates device-local memory in which to place buffers (`linear`) or images.
+    pub fn create_heap(
+        self: &Arc<Self>,
+        name: &str,
+        needs: vk::MemoryRequirements,
+        linear: bool,
+    ) -> Result<Arc<Memory>> {
+        self.allocate(name, needs, MemoryLocation::GpuOnly, linear)
+    }
+
+    /// The bytes allocated now, by [`owner_of`] each name.
+    pub fn memory_by_owner(&self) -> Vec<(String, u64)> {
+        let allocator = self.allocator.lock();
+        let owners = allocator.bytes_by_owner.iter().filter(|(_, bytes)| **bytes > 0);
+        owners.map(|(owner, &bytes)| (owner.clone(), bytes)).collect()
+    }
+
+    pub(crate) fn allocate(
+        self: &Arc<Self>,
+        name: &str,
+        requirements: vk::MemoryRequirements,
+        location: MemoryLocation,
+        linear: bool,
+    ) -> Result<Arc<Memory>> {
+        self.check_fits(name, requirements.size)?;
+        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
+        let desc = AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
+        let mut allocator = self.allocator.lock();
+        let allocation = allocator.inner.allocate(&desc).map_err(|error| match error {
+            AllocationError::OutOfMemory => out_of_memory(name, requirements.size),
+            other => Error::Unsupported(format!("no memory for {name}: {other}")),
+        })?;
+        let owner = owner_of(name).to_owned();
+        *allocator.bytes_by_owner.entry(owner.clone()).or_default() += allocation.size();
+        Ok(Arc::new(Memory { device: self.clone(), allocation, owner }))
+    }
+
+    /// Refuses a size that Vulkan forbids even to ask for.
+    pub(crate) fn check_fits(&self, name: &str, bytes: u64) -> Result<()> {
+        if bytes > self.caps().memory_bytes { Err(out_of_memory(name, bytes)) } else { Ok(()) }
+    }
+
+    /// The sharing mode and families of a resource that both queues use without ownership transfers.
+    pub(crate) fn sharing(&self, concurrent: bool) -> (vk::SharingMode, Vec<u32>) {
+        if concurrent && self.families.len() > 1 {
+            (vk::SharingMode::CONCURRENT, self.families.iter().map(|family| family.index).collect())
+        } else {
+            (vk::SharingMode::EXCLUSIVE, Vec::new())
+        }
+    }
+}
+
+fn out_of_memory(name: &str, bytes: u64) -> Error {
+    Error::OutOfMemory(format!("{name} ({} MiB)", bytes.div_ceil(MIB)))
+}

@@ -1,0 +1,222 @@
+//! What a frame is to do, as its features state it. Nothing here touches the device.
+
+mod batch;
+mod pass;
+mod transfer;
+pub(crate) mod work;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bytemuck::NoUninit;
+use sastrugi_gpu::{DeviceBuffer, DeviceImage, Error, ImageDesc, Program, Queue, Swapchain};
+
+pub use batch::{Batch, IndexedDraw, RenderArea};
+pub use pass::{Load, Pass};
+use work::{Declared, Work};
+
+/// Names a resource of one graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handle {
+    pub(crate) graph: u64,
+    pub(crate) index: usize,
+}
+
+/// A [`Buffer`] or an [`Image`].
+pub trait Resource {
+    #[doc(hidden)]
+    fn handle(&self) -> Handle;
+}
+
+/// A buffer of one frame's graph. Writing it takes `&mut`.
+#[derive(Debug)]
+pub struct Buffer {
+    handle: Handle,
+    size: u64,
+}
+
+/// An image of one frame's graph. Writing it takes `&mut`.
+#[derive(Debug)]
+pub struct Image {
+    handle: Handle,
+    desc: ImageDesc,
+}
+
+/// Claims the bytes of a readback from its [`FinishedFrame`](crate::FinishedFrame).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Readback(pub(crate) Handle);
+
+impl Buffer {
+    /// Its size in bytes.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+}
+
+impl Image {
+    /// Its format and size.
+    pub fn desc(&self) -> ImageDesc {
+        self.desc
+    }
+}
+
+impl Resource for Buffer {
+    fn handle(&self) -> Handle {
+        self.handle
+    }
+}
+
+impl Resource for Image {
+    fn handle(&self) -> Handle {
+        self.handle
+    }
+}
+
+/// Where a resource's memory comes from.
+pub(crate) enum Source {
+    TransientBuffer(u64),
+    TransientImage(ImageDesc),
+    Buffer(Arc<DeviceBuffer>),
+    Image(Arc<DeviceImage>),
+    /// Host memory that the device only reads.
+    Upload(Vec<u8>),
+    /// Host memory that one copy writes.
+    Readback(u64),
+    Window(Swapchain),
+}
+
+pub(crate) struct Entry {
+    pub name: String,
+    pub source: Source,
+}
+
+impl Entry {
+    pub fn buffer_size(&self) -> Option<u64> {
+        match &self.source {
+            Source::TransientBuffer(size) | Source::Readback(size) => Some(*size),
+            Source::Buffer(buffer) => Some(buffer.size()),
+            Source::Upload(bytes) => Some(bytes.len() as u64),
+            Source::TransientImage(_) | Source::Image(_) | Source::Window(_) => None,
+        }
+    }
+
+    pub fn image_desc(&self) -> Option<ImageDesc> {
+        match &self.source {
+            Source::TransientImage(desc) => Some(*desc),
+            Source::Image(image) => Some(image.desc()),
+            _ => None,
+        }
+    }
+}
+
+/// One frame's resources and passes. Passes take effect in the order in which they are declared.
+///
+/// Declaring never fails: [`Executor::submit`](crate::Executor::submit) reports the first mistake.
+pub struct Graph {
+    pub(crate) id: u64,
+    pub(crate) resources: Vec<Entry>,
+    pub(crate) passes: Vec<Declared>,
+    pub(crate) kept: Vec<usize>,
+    pub(crate) error: Option<Error>,
+    /// By address, so that importing twice gives one resource.
+    imports: HashMap<usize, usize>,
+}
+
+impl Default for Graph {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Graph {
+    /// An empty frame.
+    pub fn new() -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Self {
+            id,
+            resources: Vec::new(),
+            passes: Vec::new(),
+            kept: Vec::new(),
+            error: None,
+            imports: HashMap::new(),
+        }
+    }
+
+    /// A buffer that lasts from its first use in this frame to its last. Its contents start undefined.
+    pub fn buffer(&mut self, name: &str, bytes: u64) -> Buffer {
+        Buffer { handle: self.add(name, Source::TransientBuffer(bytes)), size: bytes }
+    }
+
+    /// An image that lasts from its first use in this frame to its last. Its contents start undefined.
+    pub fn image(&mut self, name: &str, desc: ImageDesc) -> Image {
+        Image { handle: self.add(name, Source::TransientImage(desc)), desc }
+    }
+
+    /// A buffer that outlasts the frame. Passes that write it are never dropped.
+    pub fn import_buffer(&mut self, buffer: &Arc<DeviceBuffer>) -> Buffer {
+        let handle = self
+            .import(Arc::as_ptr(buffer).addr(), buffer.name(), || Source::Buffer(buffer.clone()));
+        Buffer { handle, size: buffer.size() }
+    }
+
+    /// An image that outlasts the frame. Passes that write it are never dropped.
+    pub fn import_image(&mut self, image: &Arc<DeviceImage>) -> Image {
+        let handle =
+            self.import(Arc::as_ptr(image).addr(), image.name(), || Source::Image(image.clone()));
+        Image { handle, desc: image.desc() }
+    }
+
+    /// A buffer that holds `data` in this frame. If a pass writes it, it is first copied to device memory.
+    ///
+    /// Vulkan binds no empty range, so a shader sees four zero bytes in place of empty data.
+    pub fn upload<T: NoUninit>(&mut self, name: &str, data: &[T]) -> Buffer {
+        let handle = self.add(name, Source::Upload(bytemuck::cast_slice(data).to_vec()));
+        Buffer { handle, size: size_of_val(data) as u64 }
+    }
+
+    /// Keeps the passes that make `resource`, although nothing reads it.
+    pub fn keep(&mut self, resource: &impl Resource) {
+        let index = self.index(resource);
+        self.kept.push(index);
+    }
+
+    /// Starts a pass of one dispatch of `program`.
+    pub fn compute(&mut self, name: &str, program: &Arc<Program>) -> Pass<'_> {
+        Pass::new(self, name, Some(program.clone()))
+    }
+
+    /// Starts a pass of any number of dispatches and draws, which [`Pass::batch`] takes.
+    pub fn pass(&mut self, name: &str) -> Pass<'_> {
+        Pass::new(self, name, None)
+    }
+
+    pub(crate) fn add(&mut self, name: &str, source: Source) -> Handle {
+        self.resources.push(Entry { name: name.into(), source });
+        Handle { graph: self.id, index: self.resources.len() - 1 }
+    }
+
+    fn import(&mut self, address: usize, name: &str, source: impl FnOnce() -> Source) -> Handle {
+        let index = *self.imports.entry(address).or_insert(self.resources.len());
+        if index == self.resources.len() {
+            self.add(name, source())
+        } else {
+            Handle { graph: self.id, index }
+        }
+    }
+
+    fn index(&self, resource: &impl Resource) -> usize {
+        let handle = resource.handle();
+        assert_eq!(handle.graph, self.id, "a resource of another frame's graph was used");
+        handle.index
+    }
+
+    fn push(&mut self, name: &str, work: Work) {
+        self.passes.push(Declared { name: name.into(), queue: Queue::Graphics, work });
+    }
+
+    fn refuse(&mut self, pass: &str, problem: String) {
+        self.error.get_or_insert(Error::Pass { pass: pass.into(), problem });
+    }
+}

@@ -1,0 +1,165 @@
+//! Passes that move or set data without a program.
+
+use ash::vk;
+use sastrugi_gpu::Swapchain;
+
+use super::work::Work;
+use super::{Buffer, Graph, Image, Readback, Resource, Source};
+
+/// A level's data must start at a multiple of its format's block, and none is larger than this.
+const LEVEL_ALIGNMENT: usize = 16;
+
+impl Graph {
+    /// Writes `regions`, each a byte offset and its data, which must not overlap. No data, no pass.
+    pub fn write_buffer(
+        &mut self,
+        name: &str,
+        buffer: &mut Buffer,
+        regions: impl IntoIterator<Item = (u64, impl AsRef<[u8]>)>,
+    ) {
+        let mut staged = Vec::new();
+        let mut copies = Vec::<vk::BufferCopy>::new();
+        for (offset, data) in regions {
+            let data = data.as_ref();
+            let size = data.len() as u64;
+            if offset.checked_add(size).is_none_or(|end| end > buffer.size) {
+                let problem =
+                    format!("{size} bytes at {offset} lie beyond {}", self.describe(buffer));
+                return self.refuse(name, problem);
+            }
+            match copies.last_mut() {
+                _ if size == 0 => {}
+                Some(last) if last.dst_offset + last.size == offset => last.size += size,
+                _ => copies.push(vk::BufferCopy {
+                    src_offset: staged.len() as u64,
+                    dst_offset: offset,
+                    size,
+                }),
+            }
+            staged.extend_from_slice(data);
+        }
+        copies.sort_unstable_by_key(|copy| copy.dst_offset);
+        if let Some([_, second]) =
+            copies.array_windows().find(|[a, b]| a.dst_offset + a.size > b.dst_offset)
+        {
+            return self.refuse(
+                name,
+                format!(
+                    "two regions overlap at {} in {}",
+                    second.dst_offset,
+                    self.describe(buffer)
+                ),
+            );
+        }
+        if !copies.is_empty() {
+            let from = self.add(name, Source::Upload(staged)).index;
+            self.push(name, Work::CopyBuffer { from, to: self.index(buffer), regions: copies });
+        }
+    }
+
+    /// Replaces an image's contents, given every level with tightly packed rows.
+    ///
+    /// For an image in a texture table, this also comes before passes declared earlier that see it
+    /// only through the table.
+    pub fn write_image(&mut self, name: &str, image: &mut Image, levels: &[impl AsRef<[u8]>]) {
+        let (to, desc) = (self.index(image), image.desc);
+        let target = &self.resources[to].name;
+        if levels.len() != desc.mip_levels as usize {
+            return self.refuse(
+                name,
+                format!("{target} has {} levels, not {}", desc.mip_levels, levels.len()),
+            );
+        }
+        let mut staged = Vec::with_capacity(
+            levels.iter().map(|data| data.as_ref().len() + LEVEL_ALIGNMENT).sum(),
+        );
+        let mut offsets = Vec::new();
+        for (level, data) in (0..).zip(levels) {
+            let (data, expected) = (data.as_ref(), desc.level_bytes(level).unwrap_or(0));
+            if data.len() as u64 != expected {
+                return self.refuse(
+                    name,
+                    format!("level {level} of {target} takes {expected} bytes, not {}", data.len()),
+                );
+            }
+            staged.resize(staged.len().next_multiple_of(LEVEL_ALIGNMENT), 0);
+            offsets.push(staged.len() as u64);
+            staged.extend_from_slice(data);
+        }
+        let from = self.add(name, Source::Upload(staged)).index;
+        self.push(name, Work::WriteImage { from, to, offsets });
+    }
+
+    /// Sets every word of a buffer to `value`. An image gets it in every channel: as an integer, or
+    /// else as the bits of an `f32`. Both halves of a 64-bit texel get it.
+    pub fn fill(&mut self, name: &str, resource: &mut impl Resource, value: u32) {
+        let target = self.index(resource);
+        let entry = &self.resources[target];
+        if entry.image_desc().is_some_and(|desc| desc.is_compressed()) {
+            return self
+                .refuse(name, format!("{} is compressed, and cannot be filled", entry.name));
+        }
+        self.push(name, Work::Fill { target, value });
+    }
+
+    /// Sets a buffer or an image to zero.
+    pub fn clear(&mut self, name: &str, resource: &mut impl Resource) {
+        self.fill(name, resource, 0);
+    }
+
+    /// Copies the first `bytes` of one buffer to the start of another.
+    pub fn copy_buffer(&mut self, name: &str, from: &Buffer, to: &mut Buffer, bytes: u64) {
+        if let Some(short) = [from, to].into_iter().find(|buffer| bytes > buffer.size) {
+            return self.refuse(name, format!("{bytes} bytes lie beyond {}", self.describe(short)));
+        }
+        if from.handle == to.handle {
+            return self.refuse(name, format!("{} is copied onto itself", self.describe(from)));
+        }
+        if bytes > 0 {
+            let regions = vec![vk::BufferCopy::default().size(bytes)];
+            self.push(
+                name,
+                Work::CopyBuffer { from: self.index(from), to: self.index(to), regions },
+            );
+        }
+    }
+
+    /// Brings a buffer's contents at this point of the frame back to the host.
+    pub fn read_buffer(&mut self, name: &str, buffer: &Buffer) -> Readback {
+        let mut host =
+            Buffer { handle: self.add(name, Source::Readback(buffer.size)), size: buffer.size };
+        self.copy_buffer(name, buffer, &mut host, buffer.size);
+        Readback(host.handle)
+    }
+
+    /// Brings an image's first level back to the host, with tightly packed rows, top row first.
+    pub fn read_image(&mut self, name: &str, image: &Image) -> Readback {
+        let host = self.add(name, Source::Readback(image.desc.level_bytes(0).unwrap_or(0)));
+        self.push(name, Work::ReadImage { from: self.index(image), to: host.index });
+        Readback(host)
+    }
+
+    /// Shows `image`, stretched to the window. Its values must already be sRGB-encoded, in a UNORM format.
+    pub fn present(&mut self, image: &Image, swapchain: &mut Swapchain) {
+        use sastrugi_gpu::Format;
+        const NAME: &str = "window/present";
+        let from = self.index(image);
+        if !matches!(image.desc.format, Format::R8G8B8A8_UNORM | Format::B8G8R8A8_UNORM)
+            || image.desc.is_3d()
+        {
+            return self.refuse(
+                NAME,
+                format!("{} must be a 2D RGBA8 UNORM image", self.resources[from].name),
+            );
+        }
+        if self.resources.iter().any(|entry| matches!(entry.source, Source::Window(_))) {
+            return self.refuse(NAME, "a frame presents only once".into());
+        }
+        let to = self.add("window/image", Source::Window(swapchain.clone())).index;
+        self.push(NAME, Work::Present { from, to });
+    }
+
+    fn describe(&self, buffer: &Buffer) -> String {
+        format!("{} ({} bytes)", self.resources[self.index(buffer)].name, buffer.size)
+    }
+}

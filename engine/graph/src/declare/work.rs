@@ -1,0 +1,142 @@
+//! A declared pass. Resources are indices into the graph's list.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ash::vk;
+use sastrugi_gpu::{MAX_CONSTANT_BYTES, Program, ProgramKind, Queue, SamplerDesc, TextureLease};
+
+use super::{IndexedDraw, Load, RenderArea};
+
+pub(crate) struct Declared {
+    pub name: String,
+    pub queue: Queue,
+    pub work: Work,
+}
+
+pub(crate) enum Work {
+    Programs(Box<Programs>),
+    /// Sets every word of a buffer, or every channel of an image, to these bits.
+    Fill {
+        target: usize,
+        value: u32,
+    },
+    CopyBuffer {
+        from: usize,
+        to: usize,
+        regions: Vec<vk::BufferCopy>,
+    },
+    /// With each level's offset in the buffer.
+    WriteImage {
+        from: usize,
+        to: usize,
+        offsets: Vec<u64>,
+    },
+    ReadImage {
+        from: usize,
+        to: usize,
+    },
+    Present {
+        from: usize,
+        to: usize,
+    },
+    /// Only the barriers that its uses call for.
+    Nothing,
+}
+
+/// What a pass lets its programs do to a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+    Atomic,
+    AtomicMax,
+}
+
+pub(crate) struct Named {
+    pub name: String,
+    pub resource: usize,
+    pub access: Access,
+    pub chunk_bytes: Option<u64>,
+    pub sampler: SamplerDesc,
+}
+
+/// Dispatches and draws over one set of resources.
+#[derive(Default)]
+pub(crate) struct Programs {
+    pub named: Vec<Named>,
+    pub table: Option<TextureLease>,
+    pub indirect: Option<usize>,
+    pub index_buffer: Option<usize>,
+    pub vertex_buffers: Vec<usize>,
+    pub color: Option<(usize, Load<[f32; 4]>)>,
+    pub depth: Option<(usize, Load<f32>)>,
+    /// The constants of the pass and of all its commands.
+    pub constants: Vec<u8>,
+    pub commands: Vec<Command>,
+}
+
+impl Programs {
+    /// Stores constants, padded to whole words, as Vulkan pushes them.
+    pub fn store_constants(&mut self, bytes: &[u8]) -> Result<Range<usize>, String> {
+        if bytes.len() > MAX_CONSTANT_BYTES as usize {
+            return Err(format!(
+                "its constants take {} bytes, and {MAX_CONSTANT_BYTES} is the most",
+                bytes.len()
+            ));
+        }
+        let start = self.constants.len();
+        self.constants.extend(bytes);
+        self.constants.resize(self.constants.len().next_multiple_of(4), 0);
+        Ok(start..self.constants.len())
+    }
+
+    pub fn attachments(&self) -> impl Iterator<Item = usize> {
+        self.color.map(|(image, _)| image).into_iter().chain(self.depth.map(|(image, _)| image))
+    }
+}
+
+pub(crate) struct Command {
+    pub label: String,
+    pub program: Arc<Program>,
+    pub constants: Range<usize>,
+    pub launch: Launch,
+}
+
+pub(crate) enum Launch {
+    Dispatch([u32; 3]),
+    DispatchIndirect(u64),
+    Draw { what: Draw, area: RenderArea, scissor: Option<[u32; 4]> },
+}
+
+pub(crate) enum Draw {
+    Vertices { vertices: Range<u32>, instances: Range<u32> },
+    Indexed(IndexedDraw),
+    Indirect(u64),
+    IndexedIndirect(u64),
+}
+
+impl Command {
+    /// The bytes of the indirect buffer that it reads.
+    pub fn arguments(&self) -> Option<Range<u64>> {
+        let (offset, bytes) = match self.launch {
+            Launch::DispatchIndirect(offset) => (offset, size_of::<vk::DispatchIndirectCommand>()),
+            Launch::Draw { what: Draw::Indirect(offset), .. } => match self.program.kind() {
+                ProgramKind::Mesh => (offset, size_of::<vk::DrawMeshTasksIndirectCommandEXT>()),
+                _ => (offset, size_of::<vk::DrawIndirectCommand>()),
+            },
+            Launch::Draw { what: Draw::IndexedIndirect(offset), .. } => {
+                (offset, size_of::<vk::DrawIndexedIndirectCommand>())
+            }
+            _ => return None,
+        };
+        Some(offset..offset.saturating_add(bytes as u64))
+    }
+
+    pub fn is_indexed(&self) -> bool {
+        matches!(
+            self.launch,
+            Launch::Draw { what: Draw::Indexed(_) | Draw::IndexedIndirect(_), .. }
+        )
+    }
+}

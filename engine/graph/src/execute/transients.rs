@@ -1,0 +1,222 @@
+//! The heaps and objects of transient resources, which are kept from frame to frame.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry as MapEntry;
+use std::sync::Arc;
+
+use ash::vk::{self, AccessFlags2 as Access, ImageUsageFlags as Usage};
+use sastrugi_gpu::{Device, Error, ImageDesc, ImageUse, Memory, Result};
+
+use super::resources::Bound;
+use crate::declare::Source;
+use crate::lower::Frame;
+use crate::schedule::{Heap, Plan, schedule};
+
+/// What no frame has needed for this many frames is freed. Frames that alternate keep their objects.
+const IDLE_FRAMES: u64 = 8;
+/// Heaps grow in steps of this, so that a list that grows a little does not replace its heap.
+const HEAP_STEP: u64 = 1 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Shape {
+    Buffer { bytes: u64, concurrent: bool },
+    Image(ImageDesc, ImageUse),
+}
+
+/// Whether a heap is for images, and its memory types.
+type HeapKind = (bool, u32);
+
+/// A value, and the frame that last needed it.
+type Aged<T> = (T, u64);
+
+struct HeapMemory {
+    memory: Arc<Memory>,
+    alignment: u64,
+    /// The last frame that needed at least half of it.
+    well_used: u64,
+    /// By name, shape and offset.
+    objects: HashMap<(String, Shape, u64), Aged<Bound>>,
+}
+
+#[derive(Default)]
+pub(super) struct Transients {
+    frame: u64,
+    needs: HashMap<Shape, Aged<vk::MemoryRequirements>>,
+    heaps: HashMap<HeapKind, HeapMemory>,
+}
+
+impl Transients {
+    /// Schedules a frame, and binds its transient and imported resources.
+    pub fn plan(&mut self, device: &Arc<Device>, frame: &Frame) -> Result<(Plan, Vec<Bound>)> {
+        self.frame += 1;
+        let usages = image_usages(frame)?;
+        let shape = |resource: usize, concurrent| match frame.resources[resource].source {
+            Source::TransientImage(desc) => {
+                Shape::Image(desc, ImageUse { usage: usages[resource], concurrent })
+            }
+            _ => Shape::Buffer {
+                bytes: frame.resources[resource].buffer_size().unwrap_or(0),
+                concurrent,
+            },
+        };
+        let plan = schedule(&frame.uses, |resource, concurrent| {
+            self.needs_of(device, &frame.resources[resource].name, shape(resource, concurrent))
+        })?;
+        for heap in &plan.heaps {
+            self.provide(device, heap)?;
+        }
+
+        let mut bound = Vec::with_capacity(frame.resources.len());
+        for (resource, (entry, placement)) in
+            frame.resources.iter().zip(&plan.placements).enumerate()
+        {
+            bound.push(match (&entry.source, placement) {
+                (Source::Buffer(buffer), _) => Bound::whole(buffer.clone()),
+                (Source::Image(image), _) => Bound::Image(image.clone()),
+                (_, Some(at)) => {
+                    let heap =
+                        self.heaps.get_mut(&kind(&plan.heaps[at.heap])).expect("provided above");
+                    heap.object(
+                        device,
+                        &entry.name,
+                        shape(resource, at.concurrent),
+                        at.bytes.start,
+                        self.frame,
+                    )?
+                }
+                _ => Bound::Nothing,
+            });
+        }
+
+        let recent = |used: u64| used + IDLE_FRAMES > self.frame;
+        self.needs.retain(|_, (_, used)| recent(*used));
+        self.heaps.retain(|_, heap| {
+            heap.objects.retain(|_, (_, used)| recent(*used));
+            !heap.objects.is_empty()
+        });
+        Ok((plan, bound))
+    }
+
+    /// The name and size of each transient of the last frame.
+    pub fn last_used(&self) -> impl Iterator<Item = (&str, u64)> {
+        let objects = self
+            .heaps
+            .values()
+            .flat_map(|heap| &heap.objects)
+            .filter(|(_, (_, used))| *used == self.frame);
+        objects.filter_map(|((name, shape, _), _)| {
+            Some((name.as_str(), self.needs.get(shape)?.0.size))
+        })
+    }
+
+    fn needs_of(
+        &mut self,
+        device: &Arc<Device>,
+        name: &str,
+        shape: Shape,
+    ) -> Result<vk::MemoryRequirements> {
+        let needs = match (self.needs.get(&shape), shape) {
+            (Some(&(needs, _)), _) => needs,
+            (None, Shape::Buffer { bytes, concurrent }) => {
+                device.buffer_needs(name, bytes, concurrent)?
+            }
+            (None, Shape::Image(desc, how)) => device.image_needs(name, desc, how)?,
+        };
+        self.needs.insert(shape, (needs, self.frame));
+        Ok(needs)
+    }
+
+    /// Replaces a heap that is too small, or has long been too large. Frames in flight keep the old one alive.
+    fn provide(&mut self, device: &Arc<Device>, wanted: &Heap) -> Result<()> {
+        let needs = vk::MemoryRequirements {
+            size: wanted.needs.size.next_multiple_of(HEAP_STEP),
+            ..wanted.needs
+        };
+        if let Some(heap) = self.heaps.get_mut(&kind(wanted)) {
+            if 2 * needs.size >= heap.memory.size() {
+                heap.well_used = self.frame;
+            }
+            let fits = needs.size <= heap.memory.size() && needs.alignment <= heap.alignment;
+            if fits && heap.well_used + IDLE_FRAMES > self.frame {
+                return Ok(());
+            }
+        }
+        self.heaps.remove(&kind(wanted));
+        let name =
+            if wanted.for_images { "graph/transient images" } else { "graph/transient buffers" };
+        let memory = device.create_heap(name, needs, !wanted.for_images)?;
+        let heap = HeapMemory {
+            memory,
+            alignment: needs.alignment,
+            well_used: self.frame,
+            objects: HashMap::new(),
+        };
+        self.heaps.insert(kind(wanted), heap);
+        Ok(())
+    }
+}
+
+impl HeapMemory {
+    fn object(
+        &mut self,
+        device: &Arc<Device>,
+        name: &str,
+        shape: Shape,
+        offset: u64,
+        frame: u64,
+    ) -> Result<Bound> {
+        let at = (&self.memory, offset);
+        let (bound, used) = match self.objects.entry((name.into(), shape, offset)) {
+            MapEntry::Occupied(known) => known.into_mut(),
+            MapEntry::Vacant(new) => {
+                let bound = match shape {
+                    Shape::Buffer { bytes, concurrent } => {
+                        Bound::whole(device.place_buffer(name, bytes, concurrent, at)?)
+                    }
+                    Shape::Image(desc, how) => {
+                        Bound::Image(device.place_image(name, desc, how, at)?)
+                    }
+                };
+                new.insert((bound, frame))
+            }
+        };
+        *used = frame;
+        Ok(bound.clone())
+    }
+}
+
+fn kind(heap: &Heap) -> HeapKind {
+    (heap.for_images, heap.needs.memory_type_bits)
+}
+
+/// The usage flags that each image needs. Transients get no more, since extra flags can cost compression.
+fn image_usages(frame: &Frame) -> Result<Vec<Usage>> {
+    const BY_ACCESS: [(Access, Usage); 6] = [
+        (Access::SHADER_STORAGE_READ, Usage::STORAGE),
+        (Access::SHADER_SAMPLED_READ, Usage::SAMPLED),
+        (Access::TRANSFER_READ, Usage::TRANSFER_SRC),
+        (Access::TRANSFER_WRITE, Usage::TRANSFER_DST),
+        (Access::COLOR_ATTACHMENT_WRITE, Usage::COLOR_ATTACHMENT),
+        (Access::DEPTH_STENCIL_ATTACHMENT_WRITE, Usage::DEPTH_STENCIL_ATTACHMENT),
+    ];
+    let mut usages = vec![Usage::empty(); frame.resources.len()];
+    for (pass, uses) in frame.passes.iter().zip(&frame.uses.passes) {
+        for used in uses.uses.iter().filter(|used| frame.uses.resources[used.resource].is_image) {
+            let usage = &mut usages[used.resource];
+            BY_ACCESS
+                .iter()
+                .filter(|(access, _)| used.scope.access.contains(*access))
+                .for_each(|(_, flag)| *usage |= *flag);
+            if let Source::Image(image) = &frame.resources[used.resource].source
+                && !image.usage().contains(*usage)
+            {
+                let (name, format, lacks) =
+                    (image.name(), image.desc().format, *usage & !image.usage());
+                let problem =
+                    format!("{name} is {format:?}, which the device cannot use as {lacks:?}");
+                return Err(Error::Pass { pass: pass.name.clone(), problem });
+            }
+        }
+    }
+    Ok(usages)
+}
