@@ -1,1 +1,31 @@
 //! Internal to Sastrugi: the passes of a frame.
+//!
+//! `frame.rs` lists a frame's steps. Each feature has a folder here, and one of the same name among
+//! the shaders.
+
+#![forbid(unsafe_code)]
+
+mod context;
+mod frame;
+mod lighting;
+mod materials;
+mod post;
+mod programs;
+mod renderer;
+mod scene;
+#[cfg(test)]
+mod shader_tests;
+mod shared;
+mod stats;
+mod streaming;
+mod table;
+mod tuning;
+mod visibility;
+mod workers;
+
+pub use frame::{FrameInput, FrameOutput};
+pub use materials::MaterialError;
+pub use renderer::Renderer;
+pub use sastrugi_gpu::{Error, Result};
+pub use stats::{BinStats, FrameStats, Pick};
+pub use tuning::paths;

@@ -70,39 +70,37 @@ impl Layout {
     }
 }
 
-/// Declares `repr(C)` plain-data structs, each with a `layout()` from which its GLSL is made.
+/// Declares `repr(C)` plain-data structs, and a function `layouts()` from which their GLSL is made.
 #[macro_export]
 macro_rules! shared_structs {
     ($(
         $(#[$meta:meta])*
         pub struct $name:ident { $($(#[$field_meta:meta])* pub $field:ident: $type:ty),* $(,)? }
-    )*) => {$(
-        $(#[$meta])*
+    )*) => {
+        $($(#[$meta])*
         #[repr(C)]
         #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
         pub struct $name { $($(#[$field_meta])* pub $field: $type),* }
-
-        impl $name {
-            /// The layout that shaders must agree with.
-            pub fn layout() -> $crate::Layout {
-                $crate::Layout {
-                    name: stringify!($name),
-                    size: size_of::<Self>(),
-                    fields: vec![$($crate::Field {
-                        name: stringify!($field),
-                        glsl_type: <$type as $crate::GlslType>::glsl_name(),
-                        offset: std::mem::offset_of!(Self, $field),
-                    }),*],
-                }
-            }
-        }
 
         impl $crate::GlslType for $name {
             fn glsl_name() -> String {
                 stringify!($name).to_owned()
             }
+        })*
+
+        /// The layouts of this module's structs, which shaders must agree with.
+        pub fn layouts() -> Vec<$crate::Layout> {
+            vec![$($crate::Layout {
+                name: stringify!($name),
+                size: size_of::<$name>(),
+                fields: vec![$($crate::Field {
+                    name: stringify!($field),
+                    glsl_type: <$type as $crate::GlslType>::glsl_name(),
+                    offset: std::mem::offset_of!($name, $field),
+                }),*],
+            }),*]
         }
-    )*};
+    };
 }
 
 /// Declares scalar constants, and a function `glsl_constants()` that declares them in GLSL.

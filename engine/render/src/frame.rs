@@ -1,0 +1,101 @@
+//! The steps of a frame, in order.
+
+use glam::UVec2;
+use sastrugi_graph::{Buffer, Image, Readback};
+use sastrugi_scene::{DebugView, Scene, Settings};
+
+use crate::context::Context;
+use crate::materials::{self, Shading};
+use crate::scene::DeviceScene;
+use crate::scene::layout::FrameGlobals;
+use crate::visibility::layout::Pose;
+use crate::visibility::{self, CameraHistory, Counters};
+use crate::{Result, lighting, post};
+
+/// What to draw, apart from the scene.
+#[derive(Clone, Copy, Debug)]
+pub struct FrameInput<'a> {
+    /// Checked already.
+    pub settings: &'a Settings,
+    /// In pixels.
+    pub size: UVec2,
+    /// In seconds, as hooks read it.
+    pub time: f64,
+    /// What the picture shows.
+    pub view: DebugView,
+    /// Whether this frame has nothing to do with the last.
+    pub camera_cut: bool,
+    /// Whether to wait for new materials, rather than compile them in the background.
+    pub wait_for_shaders: bool,
+    /// Whether to fill [`FrameOutput::depth`].
+    pub depth: bool,
+    /// A pixel to report in the frame's counters.
+    pub pick: Option<UVec2>,
+}
+
+/// A frame's pictures.
+pub struct FrameOutput {
+    /// RGBA16F: radiance times `exposure`, or a debug view's raw values.
+    pub linear: Image,
+    /// What `linear` has been multiplied by.
+    pub exposure: f32,
+    /// RGBA8 UNORM that holds sRGB.
+    pub display: Image,
+    /// An `f32` for each pixel, top row first: metres along the view axis, infinite where empty.
+    pub depth: Option<Buffer>,
+}
+
+/// What features keep from one frame to the next.
+pub(crate) struct State {
+    pub scene: DeviceScene,
+    pub camera: CameraHistory,
+}
+
+/// What has been worked out for this frame on the host.
+pub(crate) struct Plan<'a> {
+    pub input: &'a FrameInput<'a>,
+    pub scene: &'a Scene,
+    pub globals: FrameGlobals,
+    pub options: visibility::Options,
+}
+
+/// What the device will send back.
+pub(crate) struct Readbacks {
+    pub camera: Counters,
+    pub camera_had_history: bool,
+    pub clamped: Option<Readback>,
+    pub pick: Option<Readback>,
+}
+
+pub(crate) fn record(
+    context: &mut Context,
+    state: &mut State,
+    plan: &Plan,
+) -> Result<(FrameOutput, Readbacks)> {
+    let Plan { input, options, .. } = plan;
+    let scene = state.scene.upload(context, plan.scene, plan.globals)?;
+    let library = &state.scene.materials;
+
+    let pose = Pose::of_camera(&plan.scene.camera, input.size);
+    let (seen, camera) = state.camera.draw(context, &scene, library, options, pose, input.size)?;
+
+    let mut shading = Shading { scene: &scene, library, seen: &seen, clamped: None };
+    let linear = match input.view {
+        DebugView::Lit => {
+            let surfaces = shading.surfaces(context, false)?;
+            lighting::light(context, &scene, &seen, &surfaces)?
+        }
+        view if materials::shows_surface(view) => shading.show(context, view)?,
+        view => materials::describe(context, &scene, &seen, view, options.large_path)?,
+    };
+    context.graph.keep(&linear);
+    let display = post::display(context, &linear, input.view)?;
+
+    let depth = input.depth.then(|| seen.export_depth(context)).transpose()?;
+    let picked = input.pick.filter(|pixel| pixel.cmplt(input.size).all());
+    let pick = picked.map(|pixel| seen.pick(context, &scene, pixel)).transpose()?;
+    Ok((
+        FrameOutput { linear, exposure: plan.globals.exposure, display, depth },
+        Readbacks { camera, camera_had_history: seen.had_history, clamped: shading.clamped, pick },
+    ))
+}

@@ -1,0 +1,97 @@
+//! Materials and shading as shaders read them.
+
+use glam::{UVec3, Vec2, Vec3, Vec4};
+use sastrugi_layout::{shared_constants, shared_structs};
+use sastrugi_scene::DebugView;
+
+shared_constants! {
+    pub const MATERIAL_OFFSET: u32 = 1 << 0;
+    /// It drops pixels, by its hook or by its alpha.
+    pub const MATERIAL_MASKED: u32 = 1 << 1;
+    pub const MATERIAL_DEPTH_OFFSET: u32 = 1 << 2;
+    pub const MATERIAL_TWO_SIDED: u32 = 1 << 3;
+    /// Its alpha is dithered, and not compared with the cutoff.
+    pub const MATERIAL_BLENDED: u32 = 1 << 4;
+
+    pub const SLOT_BASE_COLOR: u32 = 0;
+    pub const SLOT_METALLIC_ROUGHNESS: u32 = 1;
+    pub const SLOT_NORMAL: u32 = 2;
+    pub const SLOT_OCCLUSION: u32 = 3;
+    pub const SLOT_EMISSIVE: u32 = 4;
+    pub const NO_TEXTURE: u32 = u32::MAX;
+
+    /// The largest value of a 16-bit float.
+    pub const HALF_MAX: f32 = 65504.0;
+
+    pub const VIEW_LIT: u32 = DebugView::Lit as u32;
+    pub const VIEW_NORMALS: u32 = DebugView::Normals as u32;
+    pub const VIEW_TRIANGLES: u32 = DebugView::Triangles as u32;
+    pub const VIEW_CLUSTERS: u32 = DebugView::Clusters as u32;
+    pub const VIEW_INSTANCES: u32 = DebugView::Instances as u32;
+    pub const VIEW_LOD: u32 = DebugView::Lod as u32;
+    pub const VIEW_RASTER_PATH: u32 = DebugView::RasterPath as u32;
+    pub const VIEW_RASTER_BINS: u32 = DebugView::RasterBins as u32;
+    pub const VIEW_OVERDRAW: u32 = DebugView::Overdraw as u32;
+    pub const VIEW_MOTION: u32 = DebugView::Motion as u32;
+}
+
+shared_structs! {
+    /// One of a material's standard textures.
+    pub struct TextureSlot {
+        /// The columns of the UV transform.
+        pub linear: Vec4,
+        pub translation: Vec2,
+        /// In the texture table, or `NO_TEXTURE`.
+        pub index: u32,
+        pub uv_set: u32,
+    }
+
+    pub struct MaterialInfo {
+        pub slots: [TextureSlot; 5],
+        pub base_color: Vec4,
+        pub emissive: Vec3,
+        pub metallic: f32,
+        pub roughness: f32,
+        pub normal_scale: f32,
+        pub occlusion_strength: f32,
+        pub alpha_cutoff: f32,
+        /// 0 without an offset hook.
+        pub max_offset: f32,
+        pub flags: u32,
+        /// Its raster bin while any of its hooks is on.
+        pub bin: u32,
+        /// Its shading program.
+        pub program: u32,
+        /// Where its parameter words start, now and a frame ago.
+        pub params: u32,
+        pub previous_params: u32,
+        pub translucency: f32,
+        pub padding: u32,
+    }
+
+    /// A material's part of the pixel list.
+    pub struct PixelRange {
+        /// Its count of pixels, then its start, and at last its end.
+        pub end: u32,
+        /// Counted from the start of its program's batch.
+        pub first_group: u32,
+    }
+
+    /// The workgroups of one shading program.
+    pub struct ShadeBatch {
+        pub command: UVec3,
+        pub groups: u32,
+        pub first_group: u32,
+        pub padding: [u32; 3],
+    }
+
+    pub struct ShadeConstants {
+        pub view: u32,
+        pub program: u32,
+    }
+
+    pub struct DebugConstants {
+        pub view: u32,
+        pub large_path: u32,
+    }
+}

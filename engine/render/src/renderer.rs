@@ -1,0 +1,266 @@
+//! Prepares each frame on the host, and reads back what finished frames did.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use glam::UVec2;
+use sastrugi_gpu::{Caps, Device};
+use sastrugi_graph::{FinishedFrame, Graph};
+use sastrugi_scene::{Camera, DebugView, Scene, Settings};
+
+use crate::context::Context;
+use crate::frame::{self, FrameInput, FrameOutput, Plan, Readbacks, State};
+use crate::materials::{self, MaterialError, Needs};
+use crate::programs::{self, Programs, Variant};
+use crate::scene::DeviceScene;
+use crate::scene::layout::{FrameGlobals, Moment, split_position};
+use crate::stats::{FrameStats, Pick};
+use crate::tuning::Tuning;
+use crate::visibility::layout::PickResult;
+use crate::visibility::{self, CameraHistory, ErrorFloor, GUARD_BAND_PX, LargePath, TargetKind};
+use crate::{Error, Result, post};
+
+/// A frame that the device has not finished.
+struct InFlight {
+    readbacks: Readbacks,
+    /// What the host knew.
+    stats: FrameStats,
+    bin_names: Vec<Arc<str>>,
+    large_path: LargePath,
+    error_setting: f32,
+}
+
+/// What the last frame was made from.
+struct LastFrame {
+    moment: Moment,
+    camera: Camera,
+    size: UVec2,
+    settings: Settings,
+}
+
+/// Draws a scene, frame after frame.
+pub struct Renderer {
+    device: Arc<Device>,
+    tuning: Tuning,
+    /// `None` before the first frame and after a failed one.
+    state: Option<State>,
+    /// Declared after `state`, so that dropping cancels what its materials were compiling.
+    programs: Programs,
+    frame_index: u32,
+    last: Option<LastFrame>,
+    error_floor: ErrorFloor,
+    in_flight: VecDeque<InFlight>,
+}
+
+impl Renderer {
+    /// A renderer that keeps compiled shaders in `shader_cache`, with their source if asked.
+    pub fn new(
+        device: Arc<Device>,
+        shader_cache: Option<PathBuf>,
+        shader_debug_info: bool,
+    ) -> Result<Self> {
+        let tuning = Tuning::of(device.caps());
+        Ok(Self {
+            programs: Programs::new(
+                device.clone(),
+                programs::compiler(shader_cache, shader_debug_info),
+                &tuning,
+            ),
+            device,
+            tuning,
+            state: None,
+            frame_index: 0,
+            last: None,
+            error_floor: ErrorFloor::default(),
+            in_flight: VecDeque::new(),
+        })
+    }
+
+    /// Adds a frame's passes to `graph`, which must then be submitted.
+    pub fn record(
+        &mut self,
+        graph: &mut Graph,
+        scene: &mut Scene,
+        input: &FrameInput,
+    ) -> Result<FrameOutput> {
+        check_size(input.size, self.device.caps(), &self.tuning)?;
+        let options = visibility::Options::new(input.settings, &self.tuning, self.device.caps())?;
+        // An error drops the state, whose uploads would never arrive. The next frame starts afresh.
+        let mut state = match self.state.take() {
+            Some(state) => state,
+            None => {
+                scene.mark_all_changed();
+                State { scene: DeviceScene::new(&self.device)?, camera: CameraHistory::default() }
+            }
+        };
+        let output = self.record_with(&mut state, graph, scene, input, options)?;
+        self.state = Some(state);
+        self.frame_index = self.frame_index.wrapping_add(1);
+        Ok(output)
+    }
+
+    /// Forgets what is on the device. To be called when a recorded graph could not be submitted.
+    pub fn reset(&mut self) {
+        self.state = None;
+    }
+
+    fn record_with(
+        &mut self,
+        state: &mut State,
+        graph: &mut Graph,
+        scene: &mut Scene,
+        input: &FrameInput,
+        mut options: visibility::Options,
+    ) -> Result<FrameOutput> {
+        let budget = u64::from(input.settings.streaming.budget_mb) << 20;
+        let scene_changed = state.scene.absorb(scene, budget, self.frame_index)?;
+        let variant = Variant {
+            target: self.tuning.target,
+            many_views: false,
+            geometry_chunks: state.scene.geometry.chunk_count(),
+            count_overdraw: input.view == DebugView::Overdraw,
+        };
+        let shading = [
+            post::DISPLAY,
+            materials::shaders::LIST_PIXELS,
+            materials::shaders::ALLOCATE,
+            materials::shaders::COUNT_PIXELS,
+        ];
+        self.programs.prefetch(&shading, variant);
+        self.programs.prefetch(visibility::shaders::OF_EVERY_FRAME, variant);
+        let needs = Needs {
+            shade: (materials::shade_shader(input.view, false), variant),
+            raster: vec![
+                (visibility::shaders::RASTER_SMALL, variant),
+                (options.large_path.shader(), variant),
+            ],
+            wait: input.wait_for_shaders,
+        };
+        state.scene.materials.build(&self.programs, scene, &needs);
+
+        if input.camera_cut {
+            state.camera.cut();
+            self.last = None;
+        }
+        let same_view = |last: &LastFrame| {
+            (last.camera, last.size, &last.settings) == (scene.camera, input.size, input.settings)
+        };
+        if scene_changed || !self.last.as_ref().is_some_and(same_view) {
+            self.error_floor.forget_failures();
+        }
+        options.pixel_error = self.error_floor.apply(options.pixel_error);
+        let globals = self.globals(scene, input);
+        self.last = Some(LastFrame {
+            moment: globals.now,
+            camera: scene.camera,
+            size: input.size,
+            settings: input.settings.clone(),
+        });
+
+        let mut context = Context {
+            graph,
+            device: &self.device,
+            programs: &self.programs,
+            tuning: &self.tuning,
+            variant,
+        };
+        let (output, readbacks) =
+            frame::record(&mut context, state, &Plan { input, scene, globals, options })?;
+        self.in_flight.push_back(InFlight {
+            readbacks,
+            stats: host_stats(&state.scene),
+            bin_names: state.scene.materials.bins().iter().map(|bin| bin.name.clone()).collect(),
+            large_path: options.large_path,
+            error_setting: input.settings.lod.pixel_error,
+        });
+        Ok(output)
+    }
+
+    fn globals(&self, scene: &Scene, input: &FrameInput) -> FrameGlobals {
+        let (camera_cell, camera_offset) = split_position(scene.camera.position);
+        let now = Moment {
+            camera_cell,
+            time: input.time as f32,
+            camera_offset,
+            index: self.frame_index,
+            sun_direction: scene.sun.direction.normalize_or_zero(),
+            scene_params: 0,
+        };
+        FrameGlobals {
+            now,
+            before: self.last.as_ref().map_or(now, |last| last.moment),
+            sun_illuminance: scene.sun.color * scene.sun.intensity,
+            sky_intensity: scene.sky.intensity,
+            exposure: if input.view == DebugView::Lit { input.settings.exposure } else { 1.0 },
+            ..FrameGlobals::default()
+        }
+    }
+
+    /// The counters of a finished frame, if this renderer recorded it. Frames come in order.
+    pub fn finished(&mut self, frame: &mut FinishedFrame) -> Option<FrameStats> {
+        let mut outcomes = self
+            .in_flight
+            .iter()
+            .map(|in_flight| in_flight.readbacks.camera.take(frame))
+            .enumerate();
+        let (position, outcome) =
+            outcomes.find_map(|(position, outcome)| Some((position, outcome?)))?;
+        // Any before it were never submitted.
+        let InFlight { readbacks, mut stats, bin_names, large_path, error_setting } =
+            self.in_flight.drain(..=position).next_back()?;
+        stats.count_buckets(&bin_names, &outcome.buckets, large_path == LargePath::Compute);
+        (stats.overflowed, stats.pixel_error) = (outcome.overflowed, outcome.final_error);
+        let judged_fairly = readbacks.camera_had_history
+            || self.last.as_ref().is_some_and(|last| !last.settings.cull.occlusion);
+        stats.settled &= self.error_floor.learn(&outcome, error_setting, judged_fairly);
+
+        let Some(State { scene, .. }) = &self.state else { return Some(stats) };
+        let clamped = readbacks.clamped.and_then(|ticket| frame.take(&ticket)).unwrap_or_default();
+        let indices =
+            (0..clamped.len() * 8).filter(|index| clamped[index / 8] >> (index % 8) & 1 != 0);
+        stats.clamped_materials =
+            indices.filter_map(|index| scene.materials.name_at(index as u32)).collect();
+        stats.pick = readbacks.pick.and_then(|ticket| frame.take(&ticket)).and_then(|bytes| {
+            let PickResult { instance_id, material, depth } = bytemuck::pod_read_unaligned(&bytes);
+            Some(Pick {
+                material: scene.materials.id_at(material)?,
+                instance: scene.instance_at(instance_id)?,
+                depth,
+            })
+        });
+        Some(stats)
+    }
+
+    /// Why materials in use do not compile at present.
+    pub fn material_errors(&self) -> Vec<MaterialError> {
+        self.state.as_ref().map(|state| state.scene.materials.errors()).unwrap_or_default()
+    }
+}
+
+fn host_stats(scene: &DeviceScene) -> FrameStats {
+    FrameStats {
+        instances: scene.totals.instances,
+        source_triangles: scene.totals.source_triangles,
+        geometry_bytes_resident: scene.geometry.resident_bytes(),
+        geometry_bytes_missing: scene.geometry.missing_bytes(),
+        damaged_pages: scene.geometry.damage.clone(),
+        settled: !scene.materials.is_building(),
+        ..FrameStats::default()
+    }
+}
+
+fn check_size(size: UVec2, caps: &Caps, tuning: &Tuning) -> Result<()> {
+    let side =
+        caps.max_image_size.min(caps.max_viewport_size - 2 * GUARD_BAND_PX).min(u16::MAX.into());
+    let pixel_bytes = if tuning.target == TargetKind::Buffer { 8 } else { 4 };
+    let pixels = caps.max_storage_buffer_bytes / pixel_bytes;
+    let padded = size.as_u64vec2().map(|side| side.next_multiple_of(4));
+    if size.min_element() == 0 || size.max_element() > side || padded.element_product() > pixels {
+        return Err(Error::Unsupported(format!(
+            "a picture of {}x{} cannot be drawn: {} takes 1 to {side} pixels along a side, and {pixels} in all",
+            size.x, size.y, caps.name
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,155 @@
+//! Gives each mesh of each instance a slot in the device's tables.
+
+use glam::{DAffine3, DMat3, DVec3, Vec3};
+use sastrugi_geometry::{Bounds, CookedMesh};
+use sastrugi_scene::{Instance, InstanceId, MaterialId, ModelId};
+use smallvec::SmallVec;
+
+use super::cells::Cells;
+use super::layout::*;
+use crate::streaming::ResidentModel;
+use crate::table::entry;
+
+/// What an instance is made of, which decides its slots.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Uses {
+    pub model: ModelId,
+    pub material: Option<MaterialId>,
+}
+
+struct Record {
+    id: InstanceId,
+    uses: Uses,
+    slots: SmallVec<[u32; 2]>,
+}
+
+pub struct Instances {
+    /// By the scene's index.
+    records: Vec<Option<Record>>,
+    unused_slots: Vec<u32>,
+    pub slot_count: u32,
+    pub cells: Cells,
+    /// For this frame's upload.
+    pub updates: Vec<InstanceUpdate>,
+}
+
+impl Instances {
+    pub fn new() -> Self {
+        Self {
+            records: Vec::new(),
+            unused_slots: Vec::new(),
+            slot_count: 0,
+            cells: Cells::new(),
+            updates: Vec::new(),
+        }
+    }
+
+    pub fn id_at(&self, index: u32) -> Option<InstanceId> {
+        Some(self.records.get(index as usize)?.as_ref()?.id)
+    }
+
+    pub fn uses(&self, id: InstanceId) -> Option<Uses> {
+        self.records.get(id.index() as usize)?.as_ref().map(|record| record.uses)
+    }
+
+    pub fn remove(&mut self, id: InstanceId) {
+        for slot in
+            entry(&mut self.records, id.index()).take().into_iter().flat_map(|record| record.slots)
+        {
+            self.cells.remove(slot);
+            self.unused_slots.push(slot);
+        }
+    }
+
+    /// Adds an instance, or updates one whose model is the same.
+    pub fn set(&mut self, id: InstanceId, instance: &Instance, model: &ResidentModel, frame: u32) {
+        let uses = Uses { model: instance.model, material: instance.material };
+        let record = entry(&mut self.records, id.index()).get_or_insert(Record {
+            id,
+            uses,
+            slots: SmallVec::new(),
+        });
+        record.uses = uses;
+        let world_from_model = instance.transform.world_from_model();
+        let Bounds { min, max } = model.cooked.bounds;
+        let center = world_from_model.transform_point3((min + max) * 0.5);
+        let radius =
+            (max - min).length() as f32 * 0.5 * instance.transform.scale.abs().max_element();
+
+        for (part, placement) in model.cooked.placements.iter().enumerate() {
+            let mesh = &model.cooked.meshes[placement.mesh as usize];
+            let world_from_grid =
+                world_from_model * placement.model_from_mesh * mesh_from_grid(mesh);
+            let (transform, bounds) =
+                (device_transform(&world_from_grid), world_bounds(mesh, &world_from_grid));
+            let is_new = part == record.slots.len();
+            if is_new {
+                record.slots.push(self.unused_slots.pop().unwrap_or(self.slot_count));
+                self.slot_count = self.slot_count.max(record.slots[part] + 1);
+                self.cells.insert(record.slots[part], bounds);
+            } else {
+                self.cells.update(record.slots[part], bounds);
+            }
+            let info = InstanceInfo {
+                sphere: (center - transform.cell.as_dvec3()).as_vec3().extend(radius),
+                mesh: model.first_mesh() + placement.mesh,
+                id: id.index(),
+                changed_frame: frame,
+                ..device_info(instance, transform.signed_scale.is_normal())
+            };
+            let slot = record.slots[part];
+            self.updates.push(InstanceUpdate {
+                transform,
+                info,
+                slot,
+                is_new: is_new.into(),
+                padding: [0; 2],
+            });
+        }
+    }
+}
+
+fn mesh_from_grid(mesh: &CookedMesh) -> DAffine3 {
+    DAffine3::from_mat3_translation(
+        DMat3::from_diagonal(DVec3::splat(mesh.grid_step)),
+        mesh.grid_origin,
+    )
+}
+
+fn world_bounds(mesh: &CookedMesh, world_from_grid: &DAffine3) -> Bounds {
+    let center = world_from_grid.transform_point3(mesh.center.as_dvec3());
+    let extent = world_from_grid.matrix3.abs() * mesh.extent.as_dvec3();
+    Bounds { min: center - extent, max: center + extent }
+}
+
+fn device_transform(world_from_grid: &DAffine3) -> InstanceTransform {
+    let (linear, (cell, offset)) =
+        (world_from_grid.matrix3, split_position(world_from_grid.translation));
+    // Gershgorin's bound on the largest singular value, which is exact unless the matrix shears.
+    let scale = ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt() as f32;
+    InstanceTransform {
+        rows: [0, 1, 2].map(|row| linear.row(row).as_vec3().extend(offset[row])),
+        cell,
+        signed_scale: if linear.determinant() < 0.0 { -scale } else { scale },
+    }
+}
+
+fn device_info(instance: &Instance, has_size: bool) -> InstanceInfo {
+    let reach = |distance: f32| if distance > 1e-20 { distance.min(FAR_AWAY) } else { -1.0 };
+    let offset_distance = if instance.evaluate_offset { instance.offset_distance } else { 0.0 };
+    let flag = |set: bool, flag: u32| if set && has_size { flag } else { 0 };
+    InstanceInfo {
+        data: instance.data,
+        hook_distances: Vec3::new(
+            offset_distance,
+            instance.mask_distance,
+            instance.depth_offset_distance,
+        )
+        .map(reach),
+        cull_distance: instance.cull_distance.min(FAR_AWAY),
+        material_and_flags: instance.material.map_or(NO_MATERIAL, MaterialId::index)
+            | flag(instance.visible, INSTANCE_VISIBLE)
+            | flag(instance.casts_shadow, INSTANCE_CASTS_SHADOW),
+        ..InstanceInfo::default()
+    }
+}

@@ -1,0 +1,114 @@
+//! The scene as shaders read it.
+
+use glam::{DVec3, IVec3, Vec3, Vec4};
+use sastrugi_layout::{shared_constants, shared_structs};
+
+shared_constants! {
+    /// Threads in a workgroup that goes through a list.
+    pub const LIST_GROUP_SIZE: u32 = 64;
+    /// The most instances in a cell: a workgroup's worth.
+    pub const CELL_CAPACITY: u32 = LIST_GROUP_SIZE;
+    /// Stands for an infinite distance, and survives arithmetic.
+    pub const FAR_AWAY: f32 = 1e30;
+    /// The share of its distance over which a hook fades out.
+    pub const HOOK_FADE_SHARE: f32 = 0.2;
+    /// The bits that hold a material's index where it shares a word.
+    pub const MATERIAL_MASK: u32 = 0xffff;
+    pub const NO_MATERIAL: u32 = MATERIAL_MASK;
+    /// In the pool, a cluster's `material` is the scene's, with the cluster's level from this bit on.
+    pub const CLUSTER_LEVEL_SHIFT: u32 = 16;
+    pub const INSTANCE_VISIBLE: u32 = 1 << 16;
+    pub const INSTANCE_CASTS_SHADOW: u32 = 1 << 17;
+}
+
+shared_structs! {
+    /// Where one mesh of an instance stands.
+    pub struct InstanceTransform {
+        /// From the mesh's grid to metres from `cell`.
+        pub rows: [Vec4; 3],
+        pub cell: IVec3,
+        /// The most metres that a grid step spans; negative when the transform mirrors.
+        pub signed_scale: f32,
+    }
+
+    /// The rest of what is known of one mesh of an instance.
+    pub struct InstanceInfo {
+        /// Around the whole model, from the transform's cell, so that its meshes fade together.
+        pub sphere: Vec4,
+        pub data: Vec4,
+        /// How far the offset, the mask and the depth offset reach; negative for not at all.
+        pub hook_distances: Vec3,
+        pub cull_distance: f32,
+        pub mesh: u32,
+        /// The material that replaces the model's own, and `INSTANCE_` flags.
+        pub material_and_flags: u32,
+        /// The index of the scene's instance.
+        pub id: u32,
+        pub changed_frame: u32,
+    }
+
+    pub struct InstanceUpdate {
+        pub transform: InstanceTransform,
+        pub info: InstanceInfo,
+        pub slot: u32,
+        pub is_new: u32,
+        pub padding: [u32; 2],
+    }
+
+    /// A box around instances that lie near each other.
+    pub struct Cell {
+        pub cell: IVec3,
+        pub count: u32,
+        /// From `cell`.
+        pub center: Vec3,
+        pub padding: u32,
+        pub extent: Vec3,
+        pub more_padding: u32,
+    }
+
+    /// A cooked mesh, with indices into the scene's tables.
+    pub struct MeshInfo {
+        pub center: Vec3,
+        pub first_level: u32,
+        pub extent: Vec3,
+        pub level_count: u32,
+        pub lod_sphere: Vec4,
+        pub grid_origin: Vec3,
+        pub grid_step: f32,
+        /// The farthest that any of the model's own materials moves a vertex.
+        pub max_offset: f32,
+        /// Whether all its pages are.
+        pub is_resident: u32,
+        pub padding: [u32; 2],
+    }
+
+    /// What hooks know of one frame.
+    pub struct Moment {
+        pub camera_cell: IVec3,
+        pub time: f32,
+        pub camera_offset: Vec3,
+        pub index: u32,
+        pub sun_direction: Vec3,
+        /// Where the scene's parameters start among the parameter words.
+        pub scene_params: u32,
+    }
+
+    pub struct FrameGlobals {
+        pub now: Moment,
+        pub before: Moment,
+        pub sun_illuminance: Vec3,
+        pub sky_intensity: f32,
+        pub exposure: f32,
+        /// The farthest that any material in use moves a vertex.
+        pub max_offset: f32,
+        /// Whether any material in use has a raster bin of its own.
+        pub any_raster_hooks: u32,
+        pub padding: u32,
+    }
+}
+
+/// Splits a position into whole metres, which shaders subtract exactly, and the rest.
+pub fn split_position(position: DVec3) -> (IVec3, Vec3) {
+    let cell = position.round().as_ivec3();
+    (cell, (position - cell.as_dvec3()).as_vec3())
+}

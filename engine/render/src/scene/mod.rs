@@ -1,0 +1,224 @@
+//! Keeps the scene on the device.
+//!
+//! In: the scene's list of changes. Out: [`SceneBuffers`], which every other feature reads. The
+//! work follows what changed, so a still scene uploads only [`FrameGlobals`].
+
+mod cells;
+mod instances;
+pub mod layout;
+
+use std::sync::Arc;
+
+use sastrugi_gpu::{Device, TextureTable};
+use sastrugi_graph::{Buffer, Pass};
+use sastrugi_scene::{InstanceId, Scene};
+
+use self::instances::{Instances, Uses};
+use self::layout::*;
+use crate::Result;
+use crate::context::Context;
+use crate::materials::{Library, MaterialBuffers};
+use crate::programs::Shader;
+use crate::streaming::{GeometryBuffers, GeometryPool};
+use crate::table::Table;
+
+pub const UPDATE_INSTANCES: Shader = Shader::new(&["scene/update_instances.comp"]);
+
+/// Sums over all instances.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Totals {
+    pub instances: u64,
+    pub source_triangles: u64,
+    /// Of all levels.
+    pub clusters: u64,
+    pub root_clusters: u64,
+}
+
+pub struct DeviceScene {
+    pub geometry: GeometryPool,
+    pub materials: Library,
+    pub totals: Totals,
+    instances: Instances,
+    /// Now and a frame ago.
+    transforms: [Table<InstanceTransform>; 2],
+    infos: [Table<InstanceInfo>; 2],
+}
+
+pub struct SceneBuffers {
+    pub globals: Buffer,
+    geometry: GeometryBuffers,
+    pub materials: MaterialBuffers,
+    transforms: [Buffer; 2],
+    infos: [Buffer; 2],
+    cells: Buffer,
+    cell_members: Buffer,
+    pub cell_count: u32,
+    /// The most nodes on a path through any mesh's hierarchy.
+    pub hierarchy_depth: u32,
+    pub totals: Totals,
+}
+
+impl SceneBuffers {
+    /// Declares all that `scene/scene.glsl` and `scene/geometry.glsl` can read.
+    pub fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        pass.read("globals", &self.globals)
+            .read("transforms", &self.transforms[0])
+            .read("previous_transforms", &self.transforms[1])
+            .read("instances", &self.infos[0])
+            .read("previous_instances", &self.infos[1])
+            .read("meshes", &self.geometry.meshes)
+            .read("materials", &self.materials.materials)
+            .read_chunks("geometry", &self.geometry.pool, self.geometry.chunk_bytes)
+    }
+
+    /// The same, and the hierarchies.
+    pub fn read_to_cull<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        self.read(pass)
+            .read("cells", &self.cells)
+            .read("cell_members", &self.cell_members)
+            .read("levels", &self.geometry.levels)
+            .read("nodes", &self.geometry.nodes)
+            .read("page_addresses", &self.geometry.page_addresses)
+    }
+
+    /// The same, and what hooks read.
+    pub fn read_with_hooks<'g>(&self, pass: Pass<'g>, textures: &TextureTable) -> Pass<'g> {
+        self.read(pass).read("param_words", &self.materials.param_words).textures(textures)
+    }
+}
+
+impl DeviceScene {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        Ok(Self {
+            geometry: GeometryPool::new(device.caps()),
+            materials: Library::new(device)?,
+            totals: Totals::default(),
+            instances: Instances::new(),
+            transforms: ["scene/transforms", "scene/previous-transforms"].map(Table::new),
+            infos: ["scene/instances", "scene/previous-instances"].map(Table::new),
+        })
+    }
+
+    pub fn instance_at(&self, index: u32) -> Option<InstanceId> {
+        self.instances.id_at(index)
+    }
+
+    /// Takes in what changed, and returns whether anything did. What goes is taken out first,
+    /// because what comes may have the same index.
+    pub fn absorb(&mut self, scene: &mut Scene, geometry_budget: u64, frame: u32) -> Result<bool> {
+        let changes = scene.take_changes();
+        for &id in &changes.instances {
+            let Some(old) = self.instances.uses(id) else { continue };
+            let new = scene.instance(id).filter(|_| self.instances.id_at(id.index()) == Some(id));
+            if new.is_some_and(|new| new.model == old.model) {
+                continue;
+            }
+            self.count(old, -1);
+            self.instances.remove(id);
+        }
+        self.geometry.absorb(scene, &changes.models, geometry_budget)?;
+        for &id in &changes.instances {
+            let Some(instance) = scene.instance(id) else { continue };
+            let (old, new) = (
+                self.instances.uses(id),
+                Uses { model: instance.model, material: instance.material },
+            );
+            if old != Some(new) {
+                self.count(new, 1);
+                old.into_iter().for_each(|old| self.count(old, -1));
+            }
+            self.instances.set(id, instance, self.geometry.model(instance.model), frame);
+        }
+        self.instances.cells.commit();
+        self.materials.absorb(scene, &changes.materials);
+        Ok(changes != Default::default())
+    }
+
+    /// Counts an instance in (`sign` 1) or out (-1).
+    fn count(&mut self, uses: Uses, sign: i64) {
+        let model = self.geometry.model_mut(uses.model);
+        let totals = &mut self.totals;
+        for (total, each) in [
+            (&mut totals.instances, 1),
+            (&mut totals.source_triangles, model.totals.source_triangles),
+            (&mut totals.clusters, model.totals.clusters),
+            (&mut totals.root_clusters, model.totals.root_clusters),
+        ] {
+            *total = total.wrapping_add_signed(sign * each as i64);
+        }
+        match uses.material {
+            Some(material) => self.materials.count_user(material, sign),
+            None => {
+                let before = model.own_material_users;
+                model.own_material_users += sign;
+                if before == 0 || model.own_material_users == 0 {
+                    model
+                        .materials
+                        .iter()
+                        .for_each(|&material| self.materials.count_user(material, sign));
+                }
+            }
+        }
+    }
+
+    /// Adds the passes that upload it all.
+    pub fn upload(
+        &mut self,
+        context: &mut Context,
+        scene: &Scene,
+        mut globals: FrameGlobals,
+    ) -> Result<SceneBuffers> {
+        let (device, graph) = (context.device, &mut *context.graph);
+        if self.materials.take_offsets_changed() {
+            self.geometry.refresh_offsets();
+        }
+        let materials = self.materials.upload(device, graph, scene, &mut globals)?;
+        let geometry = self.geometry.upload(device, graph, |id| self.materials.max_offset(id))?;
+
+        let slots = self.instances.slot_count;
+        self.transforms.iter_mut().for_each(|table| table.reserve(slots));
+        self.infos.iter_mut().for_each(|table| table.reserve(slots));
+        let cells = &mut self.instances.cells;
+        let mut buffers = SceneBuffers {
+            globals: graph.upload("scene/globals", &[globals]),
+            geometry,
+            materials,
+            transforms: [
+                self.transforms[0].flush(device, graph)?,
+                self.transforms[1].flush(device, graph)?,
+            ],
+            infos: [self.infos[0].flush(device, graph)?, self.infos[1].flush(device, graph)?],
+            cells: cells.cells.flush(device, graph)?,
+            cell_members: cells.cell_members.flush(device, graph)?,
+            cell_count: cells.cells.len(),
+            hierarchy_depth: self.geometry.hierarchy_depth(),
+            totals: self.totals,
+        };
+        update_instances(context, &std::mem::take(&mut self.instances.updates), &mut buffers)?;
+        Ok(buffers)
+    }
+}
+
+fn update_instances(
+    context: &mut Context,
+    updates: &[InstanceUpdate],
+    buffers: &mut SceneBuffers,
+) -> Result<()> {
+    /// Keeps a batch within the smallest range that a device may give a storage buffer.
+    const BATCH: usize = 1 << 19;
+    let ([transforms, previous_transforms], [infos, previous_infos]) =
+        (&mut buffers.transforms, &mut buffers.infos);
+    for batch in updates.chunks(BATCH) {
+        let (uploaded, count) = (context.graph.upload("scene/updates", batch), batch.len() as u32);
+        context
+            .compute("scene/update-instances", UPDATE_INSTANCES)?
+            .read("updates", &uploaded)
+            .write("transforms", transforms)
+            .write("previous_transforms", previous_transforms)
+            .write("instances", infos)
+            .write("previous_instances", previous_infos)
+            .constants(count)
+            .dispatch_over([count, 1, 1]);
+    }
+    Ok(())
+}

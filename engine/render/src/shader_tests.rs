@@ -1,0 +1,154 @@
+//! Compiles and validates every shader in every variant, and checks the shared structs. No device.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use sastrugi_geometry::AlphaMode;
+use sastrugi_gpu::{Compiled, Compiler};
+use sastrugi_scene::{Material, Param};
+
+use crate::materials::{Recipe, shaders as materials};
+use crate::programs::{Code, Shader, Variant, compiler, describe};
+use crate::visibility::{TargetKind, shaders as visibility};
+use crate::{lighting, post, scene, shared};
+
+const DEVICE: &[(&str, u32)] = &[
+    ("SUBPIXEL_BITS", 8),
+    ("GEOMETRY_CHUNK_BITS", 25),
+    ("RASTER_GROUP_SIZE", 64),
+    ("MESH_GROUP_SIZE", 64),
+    ("SHADE_GROUP_SIZE", 64),
+];
+
+const EVERY_HOOK: &str = "
+    #define PI 3.0
+    struct Node { float depth; };
+    float target(Node node) { return node.depth * PI; }
+    vec3 world_position_offset(Vertex v) { return v.normal * target(Node(v.time)) * params.size; }
+    vec2 custom_uv(Vertex v) { return v.uv[3] + v.instance_data.xy; }
+    float opacity_mask(Fragment f) { return f.custom_uv.x + f.normal.y + f.uv_dx[1].x; }
+    float pixel_depth_offset(Fragment f) { return f.position.y * frame.sun_direction.x; }
+    void surface(Fragment f, inout Surface s) { s.emissive = params.glow; }";
+
+fn hooked(source: &str) -> Material {
+    let mut material =
+        Material::new("test").with_shader(sastrugi_scene::Shader::new("test.glsl", source));
+    material.alpha_mode = AlphaMode::Mask;
+    material.with_param("size", 1.0).with_param("glow", Param::Color(glam::Vec3::ONE))
+}
+
+fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
+    let buffer = Variant {
+        target: TargetKind::Buffer,
+        many_views: false,
+        geometry_chunks: 1,
+        count_overdraw: false,
+    };
+    let image =
+        Variant { target: TargetKind::Image, geometry_chunks: 4, count_overdraw: true, ..buffer };
+    let pages = Variant { target: TargetKind::Pages, many_views: true, ..buffer };
+    let plain = Recipe::plain(false).analyse_without_source();
+    let mut two_sided = hooked(EVERY_HOOK);
+    two_sided.two_sided = true;
+    let hooks = Recipe::of(&two_sided, &[]).analyse(compiler).unwrap();
+
+    let raster = [
+        visibility::RASTER_SMALL,
+        visibility::RASTER_LARGE,
+        visibility::RASTER_VERTEX,
+        visibility::RASTER_MESH,
+    ];
+    let of_camera = [
+        visibility::EXPORT_DEPTH,
+        visibility::PICK,
+        materials::COUNT_PIXELS,
+        materials::LIST_PIXELS,
+        materials::DEBUG_VIEW,
+    ];
+    let shade = [materials::SHADE, materials::SHADE_WITH_MOTION, materials::SHOW_SURFACE];
+    let none = Code::default();
+    let groups: [(&[Shader], &[Variant], &Code); 9] = [
+        (&[scene::UPDATE_INSTANCES, materials::ALLOCATE, post::DISPLAY], &[buffer], &none),
+        (visibility::OF_EVERY_FRAME, &[buffer, image, pages], &none),
+        (&[visibility::PAGE_MASK], &[pages], &none),
+        (lighting::SHADERS, &[buffer, image], &none),
+        (&of_camera, &[buffer, image], &none),
+        (&raster, &[buffer, image, pages], &plain.raster),
+        (&raster, &[buffer, image, pages], &hooks.raster),
+        (&shade, &[buffer], &plain.shade),
+        (&shade, &[image], &hooks.shade),
+    ];
+    let mut all = Vec::new();
+    for (shaders, variants, code) in groups {
+        all.extend(shaders.iter().flat_map(|&shader| {
+            variants.iter().map(move |&variant| (shader, variant, code.clone()))
+        }));
+    }
+    all
+}
+
+#[test]
+fn every_shader_compiles_and_agrees_with_rust_on_layouts() {
+    let compiler = compiler(Some(std::env::temp_dir().join("sastrugi-shader-tests")), false);
+    let programs = every_program(&compiler);
+    let covered: BTreeSet<&str> =
+        programs.iter().flat_map(|(shader, ..)| shader.stages).copied().collect();
+    let stages = sastrugi_shaders::FILES
+        .iter()
+        .map(|(path, _)| *path)
+        .filter(|path| !path.ends_with(".glsl"));
+    assert_eq!(
+        stages.filter(|path| !covered.contains(path)).collect::<Vec<_>>(),
+        [""; 0],
+        "stages left out"
+    );
+
+    let compile = |(shader, variant, code): &(Shader, Variant, Code)| {
+        compiler.compile(&describe(DEVICE, code, *shader, *variant))
+    };
+    let results: Vec<_> = programs.par_iter().map(compile).collect();
+    let errors: BTreeSet<String> =
+        results.iter().filter_map(|result| Some(result.as_ref().err()?.to_string())).collect();
+    assert!(errors.is_empty(), "{}", errors.into_iter().collect::<Vec<_>>().join("\n"));
+
+    let compiled: Vec<Compiled> = results.into_iter().flatten().collect();
+    for layout in shared::layouts() {
+        let expected: Vec<(String, u32)> =
+            layout.fields.iter().map(|field| (field.name.into(), field.offset as u32)).collect();
+        let reflected: Vec<_> =
+            compiled.iter().filter_map(|program| program.struct_offsets(layout.name)).collect();
+        assert!(!reflected.is_empty(), "no shader uses {}", layout.name);
+        reflected.iter().for_each(|offsets| assert_eq!(*offsets, expected, "{}", layout.name));
+        for stride in compiled.iter().filter_map(|program| program.struct_stride(layout.name)) {
+            assert_eq!(stride as usize, layout.size, "the stride of {}", layout.name);
+        }
+    }
+}
+
+#[test]
+fn only_what_raster_reaches_decides_its_code() {
+    let compiler = compiler(None, false);
+    let raster = |material: &Material| Recipe::of(material, &[]).analyse(&compiler).unwrap().raster;
+    let other_surface =
+        EVERY_HOOK.replace("s.emissive = params.glow;", "s.roughness = params.a; // note\n\n");
+    assert_eq!(raster(&hooked(EVERY_HOOK)), raster(&hooked(&other_surface).with_param("a", 0.5)));
+    assert_ne!(
+        raster(&hooked(EVERY_HOOK)),
+        raster(&hooked(&EVERY_HOOK.replace("PI 3.0", "PI 4.0")))
+    );
+}
+
+#[test]
+fn bindings_and_wrong_signatures_are_refused_at_their_line() {
+    let compiler = compiler(None, false);
+    let refusal =
+        |source: &str| Recipe::of(&hooked(source), &[]).analyse(&compiler).unwrap_err().to_string();
+    assert!(
+        refusal("\n\nuniform sampler2D mine;")
+            .contains(":3: error: a material cannot declare `uniform`")
+    );
+    assert!(
+        refusal("\nvoid surface(Fragment f, Surface s) {}")
+            .contains(":2: error: this hook must be declared as")
+    );
+}

@@ -1,0 +1,34 @@
+//! Gathers the structs and constants that Rust defines for the shaders.
+
+use std::sync::LazyLock;
+
+use sastrugi_geometry::cluster;
+use sastrugi_layout::Layout;
+
+use crate::{lighting, materials, scene, visibility};
+
+/// The path under which shaders include [`GLSL`].
+pub const PATH: &str = "generated/shared.glsl";
+
+pub static GLSL: LazyLock<String> = LazyLock::new(|| {
+    let constants = [
+        cluster::glsl_constants(),
+        scene::layout::glsl_constants(),
+        visibility::layout::glsl_constants(),
+        materials::layout::glsl_constants(),
+        lighting::layout::glsl_constants(),
+    ];
+    constants.into_iter().chain(layouts().iter().map(Layout::glsl)).collect()
+});
+
+/// Every shared struct, each after those that it contains.
+pub fn layouts() -> Vec<Layout> {
+    [
+        cluster::layouts(),
+        scene::layout::layouts(),
+        visibility::layout::layouts(),
+        materials::layout::layouts(),
+        lighting::layout::layouts(),
+    ]
+    .concat()
+}

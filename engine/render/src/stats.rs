@@ -1,0 +1,91 @@
+//! What a frame did, known a few frames later.
+
+use sastrugi_scene::{InstanceId, MaterialId};
+
+use crate::visibility::layout::Bucket;
+
+/// What one raster bin drew for the camera.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BinStats {
+    /// That of its first material.
+    pub name: String,
+    /// Clusters sent to raster.
+    pub clusters: u64,
+    /// Their triangles.
+    pub triangles: u64,
+}
+
+/// What a pixel shows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pick {
+    /// The instance.
+    pub instance: InstanceId,
+    /// The material that it is drawn with there.
+    pub material: MaterialId,
+    /// Metres along the view axis.
+    pub depth: f32,
+}
+
+/// A frame's counters.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FrameStats {
+    /// Instances in the scene.
+    pub instances: u64,
+    /// Their triangles before cooking.
+    pub source_triangles: u64,
+    /// Clusters that the camera sent to raster, in both occlusion rounds.
+    pub clusters: u64,
+    /// Their triangles, before any test per triangle.
+    pub triangles: u64,
+    /// Bins that got any.
+    pub raster_bins: u32,
+    /// Those bins.
+    pub bins: Vec<BinStats>,
+    /// What sorting into bins added to the visible list.
+    pub bin_bytes: u64,
+    /// Clusters drawn in compute.
+    pub compute_clusters: u64,
+    /// Clusters drawn by the hardware rasterizer.
+    pub hardware_clusters: u64,
+    /// Pages in the geometry pool.
+    pub geometry_bytes_resident: u64,
+    /// Pages that are over the budget or damaged, and are drawn coarser.
+    pub geometry_bytes_missing: u64,
+    /// A message for each damaged page.
+    pub damaged_pages: Vec<String>,
+    /// Whether a list overflowed, so that the frame was culled again, coarser.
+    pub overflowed: bool,
+    /// The error that it was drawn with; above the setting while lists would overflow.
+    pub pixel_error: f32,
+    /// Whether another frame of the same scene would look the same.
+    pub settled: bool,
+    /// Materials whose offset was cut short by `max_offset` at a visible pixel.
+    pub clamped_materials: Vec<String>,
+    /// What the picked pixel shows, if anything.
+    pub pick: Option<Pick>,
+}
+
+impl FrameStats {
+    /// Adds up clusters and triangles by bucket: two for each bin, of small triangles and of large.
+    pub(crate) fn count_buckets(
+        &mut self,
+        bin_names: &[std::sync::Arc<str>],
+        buckets: &[[u64; 2]],
+        large_in_compute: bool,
+    ) {
+        for (name, pair) in bin_names.iter().zip(buckets.chunks_exact(2)) {
+            let (clusters, triangles) = (pair[0][0] + pair[1][0], pair[0][1] + pair[1][1]);
+            if clusters > 0 {
+                self.bins.push(BinStats { name: name.to_string(), clusters, triangles });
+            }
+            self.clusters += clusters;
+            self.triangles += triangles;
+            self.hardware_clusters += if large_in_compute { 0 } else { pair[1][0] };
+        }
+        self.raster_bins = self.bins.len() as u32;
+        self.compute_clusters = self.clusters - self.hardware_clusters;
+        // A cluster's bucket and its place in the binned list, and each bucket of the two rounds.
+        self.bin_bytes = self.clusters * (size_of::<u16>() + size_of::<u32>()) as u64
+            + (2 * buckets.len() * size_of::<Bucket>()) as u64;
+    }
+}

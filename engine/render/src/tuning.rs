@@ -1,0 +1,72 @@
+//! The one table of choices that depend on the kind of device.
+
+use sastrugi_gpu::{Caps, DeviceClass};
+
+use crate::visibility::{LargePath, TargetKind};
+
+/// No row for real hardware has been measured yet; they follow published figures.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    pub name: &'static str,
+    /// Clusters with no edge longer than this go to the small-triangle compute rasterizer.
+    pub small_edge_px: f32,
+    /// What draws the others.
+    pub large_path: LargePath,
+    pub raster_group_size: u32,
+    pub mesh_group_size: u32,
+    pub shade_group_size: u32,
+    /// How the camera's visibility buffer is stored.
+    pub target: TargetKind,
+}
+
+impl Tuning {
+    pub fn of(caps: &Caps) -> Self {
+        let desktop = Self {
+            name: "desktop",
+            small_edge_px: 32.0,
+            large_path: if caps.mesh_shaders { LargePath::Mesh } else { LargePath::Vertex },
+            raster_group_size: 64,
+            mesh_group_size: 64,
+            shade_group_size: 64,
+            target: if caps.image_atomics_64 { TargetKind::Image } else { TargetKind::Buffer },
+        };
+        match caps.class {
+            DeviceClass::Discrete | DeviceClass::Integrated => desktop,
+            // These cards have many compute units and very few for graphics.
+            DeviceClass::DataCentre => Self {
+                name: "data centre",
+                small_edge_px: 64.0,
+                large_path: LargePath::Compute,
+                ..desktop
+            },
+            // lavapipe switches coroutines at a barrier unless the workgroup is a single vector,
+            // runs mesh shaders slowly, and makes a function call for every image access.
+            DeviceClass::Cpu => Self {
+                name: "software",
+                small_edge_px: 64.0,
+                large_path: LargePath::Vertex,
+                raster_group_size: caps.subgroup_size,
+                target: TargetKind::Buffer,
+                ..desktop
+            },
+        }
+    }
+}
+
+/// The choices that a device gets, as `doctor` shows them.
+pub fn paths(caps: &Caps) -> Vec<(&'static str, String)> {
+    let tuning = Tuning::of(caps);
+    let target =
+        if tuning.target == TargetKind::Image { "64-bit image" } else { "tiled 64-bit buffer" };
+    let large = match tuning.large_path {
+        LargePath::Compute => "compute",
+        LargePath::Mesh => "mesh shader",
+        LargePath::Vertex => "vertex shader",
+    };
+    vec![
+        ("tuning", tuning.name.into()),
+        ("visibility buffer", target.into()),
+        ("small triangles", format!("compute, with edges up to {} px", tuning.small_edge_px)),
+        ("large triangles", large.into()),
+    ]
+}

@@ -1,0 +1,181 @@
+//! Views, work lists and bins as shaders read them.
+
+use glam::{IVec3, Mat4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
+use sastrugi_layout::{shared_constants, shared_structs};
+
+shared_constants! {
+    /// Culls with last frame's depth pyramid, and defers what that hides.
+    pub const ROUND_EARLY: u32 = 0;
+    /// Tests what was deferred against this frame's pyramid. Later rounds are coarser retries.
+    pub const ROUND_LATE: u32 = 1;
+
+    /// Counts the visible list.
+    pub const QUEUE_VISIBLE: u32 = 0;
+    /// The visible clusters that are about to be drawn.
+    pub const QUEUE_BINNED: u32 = 1;
+    /// Clears the target again before a retry is drawn.
+    pub const QUEUE_CLEAR: u32 = 2;
+    /// The cells in each view's frustum. The queues of each round follow.
+    pub const QUEUE_CELLS: u32 = 3;
+    /// In a `CellItem`'s view: the whole cell was hidden last frame.
+    pub const CELL_DEFERRED: u32 = 1 << 31;
+
+    pub const BIN_FIXED_FUNCTION: u32 = 0;
+    /// The same without back-face culling, which is part of a pipeline.
+    pub const BIN_TWO_SIDED: u32 = 1;
+
+    pub const PATH_COMPUTE: u32 = 0;
+    pub const PATH_MESH: u32 = 1;
+    pub const PATH_VERTEX: u32 = 2;
+    /// The longest edge whose edge function fits in 32 bits, with 8 sub-pixel bits.
+    pub const SMALL_TRIANGLE_LIMIT_PX: f32 = 100.0;
+    /// Workgroups that share a cluster of large triangles in compute; a power of two.
+    pub const LARGE_RASTER_SLICES: u32 = 16;
+
+    /// Level 0 of a depth pyramid has a texel for 2 to the power of this many pixels along a side.
+    pub const PYRAMID_TILE_BITS: u32 = 2;
+    /// A page of a depth target has 2 to the power of this many pixels along a side.
+    pub const DEPTH_PAGE_BITS: u32 = 7;
+    pub const PAGE_PYRAMID_WORDS: u32 = pyramid_words(DEPTH_PAGE_BITS - PYRAMID_TILE_BITS);
+    /// Threads along a side of a workgroup that covers regions.
+    pub const REGION_GROUP_SIDE: u32 = 8;
+}
+
+/// The size of a pyramid whose level 0 has `1 << bits` texels along a side.
+pub const fn pyramid_words(bits: u32) -> u32 {
+    (4 << (2 * bits)) / 3
+}
+
+shared_structs! {
+    /// Where a view is and how it projects: `pixel = xy * focal_px / divisor + center_px`.
+    pub struct Pose {
+        /// A rotation only.
+        pub view_from_world: Mat4,
+        pub cell: IVec3,
+        /// Whether the divisor is the depth, or 1.
+        pub perspective: u32,
+        /// The eye, from `cell`.
+        pub offset: Vec3,
+        pub near: f32,
+        pub focal_px: Vec2,
+        pub center_px: Vec2,
+    }
+
+    /// A rectangle of a target, with its depth pyramid.
+    pub struct Region {
+        /// A multiple of 4.
+        pub origin: UVec2,
+        pub size: UVec2,
+        /// Where its pyramid starts, in words.
+        pub pyramid: u32,
+        /// Level 0 of the pyramid has `1 << pyramid_bits` texels along a side.
+        pub pyramid_bits: u32,
+    }
+
+    pub struct View {
+        pub pose: Pose,
+        pub previous_pose: Pose,
+        /// With a paged target only the size counts, which is whole pages.
+        pub region: Region,
+        /// Whether the pyramid holds what `previous_pose` saw.
+        pub has_history: u32,
+        /// It draws the instances that have this flag.
+        pub instance_flag: u32,
+        /// Where its rows start in the page table.
+        pub first_page: u32,
+        /// The target's width in texels, a multiple of 4.
+        pub target_width: u32,
+        pub padding: [u32; 2],
+    }
+
+    /// The head of the buffer that holds the queues.
+    pub struct CullState {
+        /// That of the latest round.
+        pub pixel_error: f32,
+        /// A bit for each round in which a list ran out of room.
+        pub overflowed_rounds: u32,
+        /// Visible clusters that have been binned.
+        pub binned_clusters: u32,
+        /// Where the ones that were binned last start in the visible list.
+        pub first_binned: u32,
+    }
+
+    /// A list's length, and the indirect dispatch that covers it.
+    pub struct WorkQueue {
+        pub groups: UVec3,
+        /// Goes on counting when the list is full.
+        pub count: u32,
+    }
+
+    /// A queue, and its room in the buffer of items.
+    pub struct WorkList {
+        pub queue: u32,
+        pub first: u32,
+        pub capacity: u32,
+    }
+
+    /// A cell in a view's frustum.
+    pub struct CellItem {
+        pub cell: u32,
+        pub view: u32,
+        /// A bit for each of its instances that the late round must test.
+        pub deferred: UVec2,
+    }
+
+    pub struct CullConstants {
+        /// What the stage goes through.
+        pub source: WorkList,
+        /// Where it puts nodes, clusters and what it defers.
+        pub nodes: WorkList,
+        pub clusters: WorkList,
+        pub deferred: WorkList,
+        pub round: u32,
+        pub cell_count: u32,
+        pub visible_capacity: u32,
+        pub small_edge_px: f32,
+    }
+
+    pub struct RetryConstants {
+        /// It runs if one of these rounds overflowed.
+        pub after_rounds: u32,
+        pub pixel_error: f32,
+        pub cell_queue: u32,
+        pub bucket_count: u32,
+    }
+
+    pub struct VisibleCluster {
+        /// Its instance, view and address in the pool.
+        pub item: [u32; 2],
+        /// 16 bits each. The bucket is twice its raster bin, plus 1 if its triangles are large.
+        pub bucket_and_material: u32,
+    }
+
+    /// The clusters of one raster bin with small triangles, or with large ones.
+    pub struct Bucket {
+        /// An indirect dispatch, mesh draw or draw.
+        pub command: UVec4,
+        pub clusters: u32,
+        pub triangles: u32,
+        /// Its range in the binned list: the start, and how far it is filled.
+        pub first: u32,
+        pub cursor: u32,
+    }
+
+    pub struct BinConstants {
+        pub bucket_count: u32,
+        pub large_path: u32,
+    }
+
+    pub struct RasterConstants {
+        /// Scale and offset.
+        pub clip_from_pixel: Vec4,
+        pub bucket: u32,
+        pub padding: [u32; 3],
+    }
+
+    pub struct PickResult {
+        pub instance_id: u32,
+        pub material: u32,
+        pub depth: f32,
+    }
+}

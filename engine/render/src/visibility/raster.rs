@@ -1,0 +1,117 @@
+//! Sorts visible clusters into raster bins, and draws each bin with one dispatch and one draw.
+
+use glam::Vec4;
+use sastrugi_graph::{Buffer, RenderArea};
+
+use super::cull::{Culler, queue_offset, round_name};
+use super::layout::*;
+use super::target::Target;
+use super::{Views, shaders};
+use crate::Result;
+use crate::context::{Context, With, bytes_of};
+use crate::materials::Library;
+use crate::programs::Shader;
+use crate::scene::SceneBuffers;
+
+/// How far the hardware's viewport reaches past the target; more than any small triangle spans.
+pub const GUARD_BAND_PX: u32 = 128;
+
+/// What draws the clusters that the small-triangle rasterizer does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum LargePath {
+    Compute = PATH_COMPUTE,
+    Mesh = PATH_MESH,
+    Vertex = PATH_VERTEX,
+}
+
+impl LargePath {
+    pub fn shader(self) -> Shader {
+        match self {
+            Self::Compute => shaders::RASTER_LARGE,
+            Self::Mesh => shaders::RASTER_MESH,
+            Self::Vertex => shaders::RASTER_VERTEX,
+        }
+    }
+}
+
+pub struct Rasterizer<'a> {
+    pub scene: &'a SceneBuffers,
+    pub materials: &'a Library,
+    pub views: &'a Views,
+    pub large_path: LargePath,
+    /// A count for each texel of the target, if the variant counts overdraw.
+    pub overdraw: Option<&'a mut Buffer>,
+}
+
+impl Rasterizer<'_> {
+    /// Draws the visible clusters that have been counted in `buckets`.
+    pub fn draw(
+        &mut self,
+        context: &mut Context,
+        round: u32,
+        culler: &mut Culler,
+        buckets: &mut Buffer,
+        target: &mut Target,
+    ) -> Result<()> {
+        let name = |step: &str| self.views.name(&format!("{}/{step}", round_name(round)));
+        let bins = self.materials.bins();
+        let mut binned =
+            context.graph.buffer(&name("binned"), bytes_of::<u32>(culler.lists.capacity));
+        context
+            .compute(&name("bin-allocate"), shaders::BIN_ALLOCATE)?
+            .write("state", &mut culler.state)
+            .write("buckets", buckets)
+            .constants(BinConstants {
+                bucket_count: 2 * bins.len() as u32,
+                large_path: self.large_path as u32,
+            })
+            .dispatch([1; 3]);
+        context
+            .compute(&name("bin-scatter"), shaders::BIN_SCATTER)?
+            .read("state", &culler.state)
+            .read("visible_clusters", &culler.visible)
+            .atomic("buckets", buckets)
+            .write("binned", &mut binned)
+            .dispatch_indirect(&culler.state, queue_offset(QUEUE_BINNED));
+
+        let size = self.views.largest_size();
+        let (guard, viewport) = (GUARD_BAND_PX as f32, (size + 2 * GUARD_BAND_PX).as_vec2());
+        let area =
+            RenderArea { size: size.into(), viewport: [-guard, -guard, viewport.x, viewport.y] };
+        let clip_from_pixel = Vec4::from((2.0 / viewport, 2.0 * guard / viewport - 1.0));
+        let mut batch = context
+            .graph
+            .pass(&name("raster"))
+            .with(|pass| {
+                target.draw_into(self.scene.read_with_hooks(pass, self.materials.textures()))
+            })
+            .with(|pass| match &mut self.overdraw {
+                Some(overdraw) => pass.atomic("overdraw", &mut **overdraw),
+                None => pass,
+            })
+            .read("views", &self.views.buffer)
+            .read("visible_clusters", &culler.visible)
+            .read("buckets", buckets)
+            .read("binned", &binned)
+            .indirect(buckets)
+            .batch();
+
+        // Large triangles first: they hide the most, and hooks do not run where something is nearer.
+        for (large, shader) in [(1, self.large_path.shader()), (0, shaders::RASTER_SMALL)] {
+            for (bin, index) in bins.iter().zip(0..).filter(|(bin, _)| bin.is_used) {
+                let program =
+                    context.programs.of_material(&bin.programs, shader, context.variant)?;
+                let constants =
+                    RasterConstants { clip_from_pixel, bucket: 2 * index + large, padding: [0; 3] };
+                let offset = u64::from(constants.bucket) * size_of::<Bucket>() as u64;
+                if large == 1 && self.large_path != LargePath::Compute {
+                    batch.draw_indirect(&bin.name, &program, constants, offset, area);
+                } else {
+                    batch.dispatch_indirect(&bin.name, &program, constants, offset);
+                }
+            }
+        }
+        Ok(())
+    }
+}

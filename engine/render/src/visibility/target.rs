@@ -1,0 +1,184 @@
+//! What views draw into, and the passes that cover it: clearing and the depth pyramid.
+
+use glam::{UVec2, UVec4};
+use sastrugi_gpu::{Format, ImageDesc, Queue};
+use sastrugi_graph::{Buffer, Graph, Image, Pass};
+
+use super::layout::*;
+use super::{Views, shaders};
+use crate::Result;
+use crate::context::{Context, With, bytes_of};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TargetKind {
+    Image,
+    Buffer,
+    Pages,
+}
+
+impl TargetKind {
+    pub fn macro_name(self) -> &'static str {
+        match self {
+            Self::Image => "TARGET_IMAGE",
+            Self::Buffer => "TARGET_BUFFER",
+            Self::Pages => "TARGET_PAGES",
+        }
+    }
+}
+
+pub enum Target {
+    /// A visibility buffer: 32 bits of depth, 25 of index into the visible list and 7 of triangle.
+    Image(Image),
+    /// The same, in tiles.
+    Buffer(Buffer),
+    /// Depth alone, in a pool of pages.
+    Pages {
+        pool: Buffer,
+        /// For each page of each view, the pool's page to draw it into, or `NO_PAGE` to leave it out.
+        page_table: Buffer,
+    },
+}
+
+/// A target's size is whole tiles.
+pub fn padded_size(size: UVec2) -> UVec2 {
+    size.map(|side| side.next_multiple_of(4))
+}
+
+impl Target {
+    pub fn visibility(graph: &mut Graph, kind: TargetKind, size: UVec2) -> Self {
+        let (name, size) = ("visibility/target", padded_size(size));
+        match kind {
+            TargetKind::Image => {
+                Self::Image(graph.image(name, ImageDesc::new_2d(Format::R64_UINT, size.into())))
+            }
+            _ => Self::Buffer(graph.buffer(name, bytes_of::<u64>(size.element_product()))),
+        }
+    }
+
+    pub fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        match self {
+            Self::Image(image) => pass.read("target", image),
+            Self::Buffer(buffer) | Self::Pages { pool: buffer, .. } => pass.read("target", buffer),
+        }
+    }
+
+    pub fn read_page_table<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        match self {
+            Self::Pages { page_table, .. } => pass.read("page_table", page_table),
+            _ => pass,
+        }
+    }
+
+    fn write<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
+        match self {
+            Self::Image(image) => pass.write("target", image),
+            Self::Buffer(buffer) | Self::Pages { pool: buffer, .. } => pass.write("target", buffer),
+        }
+    }
+
+    pub fn draw_into<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
+        let pass = self.read_page_table(pass);
+        match self {
+            Self::Image(image) => pass.atomic_max("target", image),
+            Self::Buffer(buffer) | Self::Pages { pool: buffer, .. } => {
+                pass.atomic_max("target", buffer)
+            }
+        }
+    }
+}
+
+/// The parts of a target that are drawn this frame.
+pub struct Regions {
+    /// A dispatch with a thread for each tile of each region, then the pages that are drawn.
+    pub list: Buffer,
+    /// With a paged target, a summed-area table of those pages.
+    pub page_mask: Option<Buffer>,
+    pyramid_levels: u32,
+}
+
+impl Regions {
+    pub fn find(context: &mut Context, views: &Views, target: &Target) -> Result<Self> {
+        let groups = |size: UVec2| size.map(|side| side.div_ceil(4 * REGION_GROUP_SIDE));
+        let Target::Pages { pool, page_table } = target else {
+            let dispatch = groups(views.largest_size()).extend(views.list.len() as u32).extend(0);
+            let bits = views.list.iter().map(|view| view.region.pyramid_bits).max().unwrap_or(0);
+            let list = context.graph.upload(&views.name("regions"), &[dispatch, UVec4::ZERO]);
+            // A test reads 4x4 texels, so the levels smaller than that are never needed.
+            return Ok(Self { list, page_mask: None, pyramid_levels: bits.saturating_sub(1) });
+        };
+
+        let side = groups(UVec2::splat(1 << DEPTH_PAGE_BITS));
+        let mut words = vec![side.x, side.y, 0, 0];
+        words.resize(4 + (pool.size() >> (2 * DEPTH_PAGE_BITS + 2)) as usize, 0);
+        let mut list = context.graph.upload(&views.name("regions"), &words);
+        let mut page_mask = context.graph.buffer(&views.name("page-mask"), page_table.size());
+        context
+            .compute(&views.name("page-mask"), shaders::PAGE_MASK)?
+            .read("views", &views.buffer)
+            .read("page_table", page_table)
+            .write("regions", &mut list)
+            .write("page_mask", &mut page_mask)
+            .dispatch([views.list.len() as u32, 1, 1]);
+        Ok(Self {
+            list,
+            page_mask: Some(page_mask),
+            pyramid_levels: DEPTH_PAGE_BITS - PYRAMID_TILE_BITS + 1,
+        })
+    }
+
+    fn read<'g>(&self, pass: Pass<'g>, views: &Views) -> Pass<'g> {
+        pass.read("views", &views.buffer).read("regions", &self.list)
+    }
+
+    /// Runs beside the early round, whose small dispatches leave the device mostly idle.
+    pub fn clear(&self, context: &mut Context, views: &Views, target: &mut Target) -> Result<()> {
+        context
+            .compute(&views.name("clear"), shaders::CLEAR)?
+            .queue(Queue::AsyncCompute)
+            .with(|pass| target.write(self.read(pass, views)))
+            .dispatch_indirect(&self.list, 0);
+        Ok(())
+    }
+
+    /// Clears only if a retry has filled in the dispatch at `offset`.
+    pub fn clear_for_retry(
+        &self,
+        context: &mut Context,
+        views: &Views,
+        target: &mut Target,
+        state: &Buffer,
+        offset: u64,
+    ) -> Result<()> {
+        context
+            .compute(&views.name("retry/clear"), shaders::CLEAR)?
+            .with(|pass| target.write(self.read(pass, views)))
+            .dispatch_indirect(state, offset);
+        Ok(())
+    }
+
+    pub fn build_pyramid(
+        &self,
+        context: &mut Context,
+        views: &Views,
+        target: &Target,
+        pyramid: &mut Buffer,
+    ) -> Result<()> {
+        context
+            .compute(&views.name("pyramid/0"), shaders::PYRAMID_BASE)?
+            .with(|pass| target.read(self.read(pass, views)))
+            .write("pyramid", pyramid)
+            .dispatch_indirect(&self.list, 0);
+        for source_level in (0..self.pyramid_levels.saturating_sub(1)).step_by(2) {
+            context
+                .compute(
+                    &views.name(&format!("pyramid/{}", source_level + 1)),
+                    shaders::PYRAMID_REDUCE,
+                )?
+                .with(|pass| self.read(pass, views))
+                .write("pyramid", pyramid)
+                .constants(source_level)
+                .dispatch_indirect(&self.list, 0);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,54 @@
+//! Places views in the world and in their target.
+
+use glam::{DQuat, DVec3, Mat3, Mat4, UVec2, Vec2};
+use sastrugi_scene::{Camera, Projection};
+
+use super::layout::{PYRAMID_TILE_BITS, Pose, Region};
+use crate::scene::layout::split_position;
+
+impl Pose {
+    /// A view that looks along its own -Z with its +Y up, as cameras and lights do.
+    pub fn new(
+        position: DVec3,
+        rotation: DQuat,
+        projection: Projection,
+        near: f32,
+        size: UVec2,
+    ) -> Self {
+        let [right, down, forward] =
+            [DVec3::X, DVec3::NEG_Y, DVec3::NEG_Z].map(|axis| (rotation * axis).as_vec3());
+        let (cell, offset) = split_position(position);
+        let (perspective, height) = match projection {
+            Projection::Orthographic { height } => (false, height),
+            Projection::Perspective { fov_y } => (true, 2.0 * (fov_y.to_radians() / 2.0).tan()),
+            _ => unreachable!("the scene has no other projection"),
+        };
+        Self {
+            view_from_world: Mat4::from_mat3(Mat3::from_cols(right, down, forward).transpose()),
+            cell,
+            perspective: perspective.into(),
+            offset,
+            near,
+            focal_px: Vec2::splat(size.y as f32 / height),
+            center_px: size.as_vec2() / 2.0,
+        }
+    }
+
+    pub fn of_camera(camera: &Camera, size: UVec2) -> Self {
+        Self::new(
+            camera.position,
+            camera.rotation.as_dquat().normalize(),
+            camera.projection,
+            camera.near,
+            size,
+        )
+    }
+}
+
+impl Region {
+    /// `pyramid` is where its pyramid starts, in words.
+    pub fn new(origin: UVec2, size: UVec2, pyramid: u32) -> Self {
+        let texels = size.max_element().div_ceil(1 << PYRAMID_TILE_BITS);
+        Self { origin, size, pyramid, pyramid_bits: texels.next_power_of_two().ilog2() }
+    }
+}

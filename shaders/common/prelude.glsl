@@ -1,0 +1,19 @@
+// The first include of every shader.
+#extension GL_EXT_nonuniform_qualifier : require
+#extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+#extension GL_EXT_shader_atomic_int64 : require
+#ifdef TARGET_IMAGE
+#extension GL_EXT_shader_image_int64 : require
+#endif
+#ifdef STAGE_COMPUTE
+#extension GL_KHR_shader_subgroup_vote : require
+#extension GL_KHR_shader_subgroup_ballot : require
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#endif
+#ifdef STAGE_MESH
+#extension GL_EXT_mesh_shader : require
+#endif
+
+// The structs and constants that are defined in Rust.
+#include "generated/shared.glsl"

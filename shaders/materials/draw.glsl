@@ -1,0 +1,122 @@
+// A visible cluster's vertices, with its material's vertex hooks applied. Every raster path and
+// shading go through here, so they agree on where a surface is.
+#ifndef MATERIALS_DRAW
+#define MATERIALS_DRAW
+
+#include "materials/hook_api.glsl"
+// The material's parameters and hooks; defines HAS_OFFSET and its like, and `load_params`.
+#include "generated/material.glsl"
+#include "scene/geometry.glsl"
+#include "visibility/visible.glsl"
+
+// A visible cluster at one moment. Whatever a program does not use is compiled away.
+struct Draw {
+    uint visible_index;
+    uint view;
+    uint material;
+    Streams streams;
+    Moment moment;
+    Pose pose;
+    InstanceTransform transform;
+    InstanceInfo info;
+    mat4x3 view_from_grid;
+    vec3 hook_weights;
+};
+
+void set_moment(inout Draw draw, uint params_address) {
+    draw.view_from_grid = view_from_grid(draw.pose, draw.transform);
+    draw.hook_weights = hook_weights(draw.moment, draw.transform.cell, draw.info);
+    frame = Frame(draw.moment.sun_direction, vec3(draw.moment.camera_cell) + draw.moment.camera_offset,
+                  draw.moment.index);
+    load_params(params_address, draw.moment.scene_params);
+}
+
+// Also sets the globals that hooks read.
+Draw begin_draw(uint visible_index, uint material) {
+    Item visible = visible_item(visible_index);
+    Draw draw;
+    draw.visible_index = visible_index;
+    draw.view = visible.view;
+    draw.material = material;
+    draw.streams = cluster_streams(visible.index);
+    draw.moment = globals.now;
+    draw.pose = views[draw.view].pose;
+    draw.transform = transforms[visible.instance];
+    draw.info = instances[visible.instance];
+    set_moment(draw, materials[material].params);
+    return draw;
+}
+
+Draw begin_draw(uint visible_index) {
+    return begin_draw(visible_index, visible_material(visible_index));
+}
+
+// The same cluster one frame ago. Hooks read that frame's globals from here on.
+Draw rewind(Draw draw) {
+    uint instance = visible_item(draw.visible_index).instance;
+    draw.moment = globals.before;
+    draw.pose = views[draw.view].previous_pose;
+    draw.transform = previous_transform(instance);
+    draw.info = previous_info(instance);
+    set_moment(draw, materials[draw.material].previous_params);
+    return draw;
+}
+
+mat4 hook_world_from_local(Draw draw) {
+    MeshInfo mesh = meshes[draw.info.mesh];
+    mat4x3 from_grid = cell_from_grid(draw.transform);
+    mat3 linear = mat3(from_grid) / mesh.grid_step;
+    mat4 result = mat4(linear);
+    result[3].xyz = vec3(draw.transform.cell) + (from_grid[3] - linear * mesh.grid_origin);
+    return result;
+}
+
+Vertex hook_vertex(Draw draw, uint vertex) {
+    vec3 grid_position = load_position(draw.streams, vertex);
+    MeshInfo mesh = meshes[draw.info.mesh];
+    precise vec3 position = vec3(draw.transform.cell) + transform_point(cell_from_grid(draw.transform), grid_position);
+    Vertex v;
+    v.position = position;
+    v.local_position = mesh.grid_origin + grid_position * mesh.grid_step;
+    v.normal = normalize_or_zero(world_normal(draw.transform, load_normal(draw.streams, vertex)));
+    [[unroll]] for (uint set = 0; set < 4; set++) v.uv[set] = load_uv(draw.streams, set, vertex);
+    v.color = load_color(draw.streams, vertex);
+    v.time = draw.moment.time;
+    v.instance_id = draw.info.id;
+    v.instance_data = draw.info.data;
+    v.world_from_local = hook_world_from_local(draw);
+    return v;
+}
+
+// Set once an offset has been cut short by `max_offset`.
+bool offset_was_clamped = false;
+
+// In metres along the world's axes. Culling relies on its length, so NaN counts as none.
+vec3 vertex_offset(Draw draw, uint vertex) {
+#ifdef HAS_OFFSET
+    if (draw.hook_weights.x > 0.0) {
+        vec3 offset = world_position_offset(hook_vertex(draw, vertex));
+        float metres = precise_length(offset), limit = materials[draw.material].max_offset;
+        // An offset written to reach the limit exactly may round past it.
+        offset_was_clamped = offset_was_clamped || isnan(metres) || metres > limit * 1.0001;
+        precise vec3 scaled = offset * (draw.hook_weights.x * (metres > limit ? limit / metres : 1.0));
+        return isnan(metres) || isinf(metres) ? vec3(0) : scaled;
+    }
+#endif
+    return vec3(0);
+}
+
+// The one vertex function; returns what `project` does.
+vec4 project_vertex(Draw draw, vec3 grid_position, vec3 offset) {
+    precise vec3 position = transform_point(draw.view_from_grid, grid_position);
+#ifdef HAS_OFFSET
+    position += transform_direction(mat3(draw.pose.view_from_world), offset);
+#endif
+    return project(draw.pose, position);
+}
+
+vec4 project_vertex(Draw draw, uint vertex) {
+    return project_vertex(draw, load_position(draw.streams, vertex), vertex_offset(draw, vertex));
+}
+
+#endif

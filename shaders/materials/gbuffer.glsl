@@ -1,0 +1,48 @@
+// What shading hands to lighting: 16 bytes for each covered pixel, row by row.
+#ifndef MATERIALS_GBUFFER
+#define MATERIALS_GBUFFER
+
+#include "common/directions.glsl"
+
+// Normals are in the world, and on the side of the eye.
+struct SurfacePoint {
+    vec3 base_color;
+    float metallic;
+    float roughness;
+    float occlusion;
+    float translucency;
+    vec3 emissive;
+    vec3 normal;
+    // The triangle's own, good to a degree. Shadows need it to tell the surface from its casters.
+    vec3 face_normal;
+};
+
+// Three 9-bit mantissas with one 5-bit exponent.
+uint pack_hdr(vec3 color) {
+    color = clamp(color, 0.0, 65408.0);
+    int exponent = max(int(floatBitsToUint(max(color.r, max(color.g, color.b))) >> 23) - 126, -15);
+    uvec3 mantissas = min(uvec3(color * uintBitsToFloat(uint(136 - exponent) << 23) + 0.5), 511);
+    return mantissas.r | mantissas.g << 9 | mantissas.b << 18 | uint(exponent + 15) << 27;
+}
+
+vec3 unpack_hdr(uint bits) {
+    return vec3(ivec3((uvec3(bits) >> uvec3(0, 9, 18)) & 511)) * uintBitsToFloat(((bits >> 27) + 103) << 23);
+}
+
+uvec4 pack_point(SurfacePoint p) {
+    uvec2 normal = uvec2(ivec2(fold_direction(p.normal) * 2047.0 + 2047.5));
+    return uvec4(packUnorm4x8(vec4(sqrt(max(p.base_color, 0.0)), p.occlusion)),
+                 normal.x | normal.y << 12 | packUnorm4x8(vec4(0, 0, 0, p.translucency)),
+                 packUnorm4x8(vec4(p.metallic, p.roughness, 0, 0)) | packSnorm4x8(vec4(0, 0, fold_direction(p.face_normal))),
+                 pack_hdr(p.emissive));
+}
+
+SurfacePoint unpack_point(uvec4 bits) {
+    vec4 color = unpackUnorm4x8(bits.x);
+    vec2 factors = unpackUnorm4x8(bits.z).xy;
+    vec2 normal = vec2(ivec2(bits.y & 0xfff, (bits.y >> 12) & 0xfff) - 2047) / 2047.0;
+    return SurfacePoint(color.rgb * color.rgb, factors.x, factors.y, color.a, unpackUnorm4x8(bits.y).w,
+                        unpack_hdr(bits.w), unfold_direction(normal), unfold_direction(unpackSnorm4x8(bits.z).zw));
+}
+
+#endif

@@ -1,0 +1,56 @@
+#version 460
+// Shades the pixels of one program's materials. A thread is a pixel, and a workgroup has one material.
+#include "common/prelude.glsl"
+#include "common/dispatch.glsl"
+#include "materials/surface.glsl"
+#include "materials/gbuffer.glsl"
+#include "visibility/target.glsl"
+
+layout(local_size_x = SHADE_GROUP_SIZE) in;
+
+layout(std430) readonly buffer Batches { ShadeBatch batches[]; };
+layout(std430) readonly buffer Ranges { PixelRange ranges[]; };
+layout(std430) readonly buffer Pixels { uint pixels[]; };
+layout(std430) readonly buffer GroupMaterials { uint group_materials[]; };
+// A bit for each material whose offset was clamped.
+layout(std430) buffer Clamped { uint clamped[]; };
+layout(std430) writeonly buffer Gbuffer { uvec4 gbuffer[]; };
+layout(std430) writeonly buffer Motion { uint motion[]; };
+// For the debug views, which want more bits than the G-buffer has.
+layout(rgba16f) writeonly uniform image2D values;
+layout(push_constant) uniform Constants { ShadeConstants constants; };
+
+// A hook may return anything.
+vec3 without_nan(vec3 value) {
+    return mix(value, vec3(0), isnan(value));
+}
+
+void main() {
+    if (unfolded_group() >= batches[constants.program].groups) return;
+    uint group = batches[constants.program].first_group + unfolded_group();
+    uint material = group_materials[group], slot = group * SHADE_GROUP_SIZE + gl_LocalInvocationIndex;
+    if (slot >= ranges[material].end) return;
+    uvec2 pixel = uvec2(pixels[slot] & 0xffff, pixels[slot] >> 16);
+    vec2 center = vec2(pixel) + 0.5;
+
+    Visibility seen = load_visibility(pixel);
+    Draw draw = begin_draw(seen.visible_index, material);
+    Hit hit = find_hit(draw, seen.triangle, center);
+    uint bit = 1u << (material & 31);
+    if (offset_was_clamped && (clamped[material >> 5] & bit) == 0) atomicOr(clamped[material >> 5], bit);
+
+    Surface s = evaluate_surface(draw, hit);
+#ifdef SHOW_SURFACE
+    vec3 shown = constants.view == VIEW_NORMALS ? s.normal : s.base_color;
+    if (constants.view == VIEW_MOTION) shown = vec3(motion_px(draw, hit, center), 0);
+    imageStore(values, ivec2(pixel), vec4(clamp(without_nan(shown), -HALF_MAX, HALF_MAX), 1));
+#else
+    vec3 factors = without_nan(vec3(s.metallic, s.roughness, s.occlusion));
+    uint index = pixel.y * views[0].region.size.x + pixel.x;
+    gbuffer[index] = pack_point(SurfacePoint(without_nan(s.base_color), factors.x, factors.y, factors.z, s.translucency,
+                                             without_nan(s.emissive), s.normal, hit.face_normal));
+#ifdef WRITE_MOTION
+    motion[index] = packHalf2x16(clamp(motion_px(draw, hit, center), -HALF_MAX, HALF_MAX));
+#endif
+#endif
+}

@@ -1,0 +1,133 @@
+// Rebuilds the surface behind a pixel of the visibility buffer.
+#include "materials/fragment.glsl"
+
+// The triangle that a pixel shows.
+struct Hit {
+    uvec3 vertices;
+    mat3 grid_positions;
+    Barycentrics weights;
+    // The edges from the first corner, in the world after offsets, scaled to about unit length.
+    mat2x3 edges;
+    // Of the moved triangle, on the side of the eye.
+    vec3 face_normal;
+    // Carry directions and normals from the rest pose onto the moved triangle.
+    mat3 moved_from_rest;
+    mat3 normal_from_rest;
+    Fragment fragment;
+};
+
+mat2x3 edges_of(mat3 corners) {
+    return mat2x3(corners[1] - corners[0], corners[2] - corners[0]);
+}
+
+mat3 cofactors_of(mat3 m) {
+    return mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
+}
+
+mat3 with_normal(mat2x3 edges) {
+    return mat3(edges[0], edges[1], normalize_or_zero(cross(edges[0], edges[1])));
+}
+
+Hit find_hit(Draw draw, uint triangle, vec2 pixel) {
+    Hit hit;
+    hit.vertices = load_triangle(draw.streams, triangle);
+    mat3 offsets;
+    vec4 corners[3];
+    Varyings varyings[3];
+    [[unroll]] for (uint i = 0; i < 3; i++) {
+        hit.grid_positions[i] = load_position(draw.streams, hit.vertices[i]);
+        offsets[i] = vertex_offset(draw, hit.vertices[i]);
+        corners[i] = project_vertex(draw, hit.grid_positions[i], offsets[i]);
+        varyings[i] = vertex_varyings(draw, hit.vertices[i]);
+    }
+    hit.weights = barycentrics(corners, pixel);
+    // The visibility buffer's depth includes the depth offset, which hooks do not see.
+    float depth = corners[0].z + dot(hit.weights.value, vec2(corners[1].z, corners[2].z) - corners[0].z);
+
+    mat2x3 rest = mat3(cell_from_grid(draw.transform)) * edges_of(hit.grid_positions);
+    float scale = inversesqrt(max(dot(rest[0], rest[0]) + dot(rest[1], rest[1]), 1e-30));
+    rest *= scale;
+    hit.edges = rest + edges_of(offsets) * scale;
+    vec3 face_normal = with_normal(hit.edges)[2] * sign(draw.transform.signed_scale);
+    bool two_sided = (materials[draw.material].flags & MATERIAL_TWO_SIDED) != 0;
+    bool front_facing = !two_sided || dot(face_normal, ray_direction(draw.pose, pixel)) <= 0.0;
+    hit.face_normal = front_facing ? face_normal : -face_normal;
+    hit.fragment = hook_fragment(draw, interpolate(varyings, hit.weights), pixel, depth, front_facing);
+
+    hit.moved_from_rest = mat3(1);
+    hit.normal_from_rest = mat3(1);
+#ifdef HAS_OFFSET
+    if (draw.hook_weights.x > 0.0) {
+        // Adjugates stand in for inverses: only directions matter, and the determinants are positive.
+        hit.moved_from_rest = with_normal(hit.edges) * transpose(cofactors_of(with_normal(rest)));
+        hit.normal_from_rest = cofactors_of(with_normal(hit.edges)) * transpose(with_normal(rest));
+        hit.fragment.normal = normalize_or_zero(hit.normal_from_rest * hit.fragment.normal);
+    }
+#endif
+    if ((draw.streams.counts & CLUSTER_HAS_NORMALS) == 0 || hit.fragment.normal == vec3(0)) {
+        hit.fragment.normal = hit.face_normal;
+    }
+    return hit;
+}
+
+// The directions of a normal texture's red and green on the front face.
+mat2x3 tangent_frame(Draw draw, Hit hit, TextureSlot slot, vec3 normal) {
+    vec3 tangent;
+    float handedness;
+    if ((draw.streams.counts & CLUSTER_HAS_TANGENTS) != 0) {
+        vec4 first = load_tangent(draw.streams, hit.vertices.x);
+        mat3 corners = mat3(first.xyz, load_tangent(draw.streams, hit.vertices.y).xyz,
+                            load_tangent(draw.streams, hit.vertices.z).xyz);
+        tangent = mat3(cell_from_grid(draw.transform)) * (corners[0] + edges_of(corners) * hit.weights.value);
+        tangent = hit.moved_from_rest * (tangent / abs(draw.transform.signed_scale));
+        handedness = first.w * sign(draw.transform.signed_scale);
+    } else {
+        vec2 origin = load_uv(draw.streams, slot.uv_set, hit.vertices.x);
+        mat2 uv = mat2(slot.linear) * mat2(load_uv(draw.streams, slot.uv_set, hit.vertices.y) - origin,
+                                           load_uv(draw.streams, slot.uv_set, hit.vertices.z) - origin);
+        float orientation = sign(determinant(uv));
+        tangent = hit.edges * vec2(uv[1].y, -uv[0].y) * orientation;
+        // Green points to the image's top, against v.
+        handedness = -orientation * sign(draw.transform.signed_scale);
+    }
+    tangent = normalize_or_zero(tangent - normal * dot(normal, tangent));
+    return mat2x3(tangent, cross(normal, tangent) * handedness);
+}
+
+Surface evaluate_surface(Draw draw, Hit hit) {
+    MaterialInfo material = materials[draw.material];
+    Fragment f = hit.fragment;
+    vec4 metallic_roughness = sample_slot(material.slots[SLOT_METALLIC_ROUGHNESS], f);
+    Surface s;
+    s.base_color = standard_base_color(draw.material, f).rgb;
+    s.metallic = material.metallic * metallic_roughness.b;
+    s.roughness = material.roughness * metallic_roughness.g;
+    s.emissive = material.emissive * sample_slot(material.slots[SLOT_EMISSIVE], f).rgb;
+    s.occlusion = mix(1.0, sample_slot(material.slots[SLOT_OCCLUSION], f).r, material.occlusion_strength);
+    s.translucency = material.translucency;
+    s.normal = f.normal;
+    if (material.slots[SLOT_NORMAL].index != NO_TEXTURE) {
+        float side = f.front_facing ? 1.0 : -1.0;
+        vec3 bump = sample_slot(material.slots[SLOT_NORMAL], f).xyz * 2.0 - 1.0;
+        mat2x3 across = tangent_frame(draw, hit, material.slots[SLOT_NORMAL], f.normal * side);
+        s.normal = across * bump.xy * (material.normal_scale * side) + f.normal * bump.z;
+    }
+    s.normal = normalize_or_zero(s.normal);
+#ifdef HAS_SURFACE
+    surface(f, s);
+    s.normal = normalize_or_zero(s.normal);
+#endif
+    return s;
+}
+
+// Pixels from where the point under `pixel` was last frame. Hooks read last frame's globals after.
+vec2 motion_px(Draw draw, Hit hit, vec2 pixel) {
+    Draw before = rewind(draw);
+    vec4 corners[3];
+    [[unroll]] for (uint i = 0; i < 3; i++) {
+        corners[i] = project_vertex(before, hit.grid_positions[i], vertex_offset(before, hit.vertices[i]));
+    }
+    vec4 was = corners[0] + mat2x4(corners[1] - corners[0], corners[2] - corners[0]) * hit.weights.value;
+    // Jitter moves the centre, and is no motion.
+    return (pixel - draw.pose.center_px) - (was.xy / max(was.w, 1e-6) - before.pose.center_px);
+}

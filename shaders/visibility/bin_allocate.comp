@@ -1,0 +1,38 @@
+#version 460
+// Gives each bucket its range of the binned list, and its indirect command. One workgroup.
+#include "common/prelude.glsl"
+#include "common/dispatch.glsl"
+
+layout(local_size_x = LIST_GROUP_SIZE) in;
+
+layout(std430) buffer State {
+    CullState state;
+    WorkQueue queues[];
+};
+layout(std430) buffer Buckets { Bucket buckets[]; };
+layout(push_constant) uniform Constants { BinConstants constants; };
+
+shared uint allocated;
+
+uvec4 command(bool large, uint clusters) {
+    if (large && constants.large_path == PATH_VERTEX) return uvec4(3 * MAX_CLUSTER_TRIANGLES, clusters, 0, 0);
+    return uvec4(fold_groups(clusters), large && constants.large_path == PATH_COMPUTE ? LARGE_RASTER_SLICES : 1, 0);
+}
+
+void main() {
+    if (gl_LocalInvocationIndex == 0) allocated = 0;
+    barrier();
+    for (uint i = gl_LocalInvocationIndex; i < constants.bucket_count; i += LIST_GROUP_SIZE) {
+        uint clusters = buckets[i].clusters;
+        uint first = atomicAdd(allocated, clusters);
+        buckets[i].first = first;
+        buckets[i].cursor = first;
+        buckets[i].command = command((i & 1) != 0, clusters);
+    }
+    barrier();
+    if (gl_LocalInvocationIndex != 0) return;
+    // The clusters of this phase are the last ones in the visible list.
+    state.first_binned = state.binned_clusters;
+    state.binned_clusters += allocated;
+    queues[QUEUE_BINNED] = WorkQueue(uvec3(fold_groups(divide_up(allocated, LIST_GROUP_SIZE)), 1), allocated);
+}

@@ -1,0 +1,145 @@
+// What the culling stages share: work lists, the test of a box in each round, and the choice of
+// detail. The render crate's `visibility` module describes the rounds.
+#include "common/dispatch.glsl"
+#include "visibility/bounds.glsl"
+#define VISIBLE_WRITABLE
+#include "visibility/visible.glsl"
+
+layout(local_size_x = LIST_GROUP_SIZE) in;
+
+layout(std430) buffer State {
+    CullState state;
+    WorkQueue queues[];
+};
+layout(std430) buffer Items { uvec2 items[]; };
+layout(std430) buffer CellItems { CellItem cell_items[]; };
+layout(std430) readonly buffer Nodes { Node nodes[]; };
+layout(std430) readonly buffer PageAddresses { uint page_addresses[]; };
+layout(push_constant) uniform Constants { CullConstants constants; };
+
+Item load_item(uint position) {
+    return unpack_item(items[constants.source.first + position]);
+}
+
+uint source_count() {
+    return min(queues[constants.source.queue].count, constants.source.capacity);
+}
+
+// Adds `count` to a queue, with one atomic for the subgroup, and returns this thread's position.
+// The queue's dispatch grows with it, so no pass is needed between one stage and the next.
+uint reserve(uint queue, uint count, uint capacity, uint per_group) {
+    uint before = subgroupExclusiveAdd(count), total = subgroupAdd(count), first = 0;
+    if (subgroupElect()) {
+        first = atomicAdd(queues[queue].count, total);
+        uint groups = divide_up(min(first + total, capacity), per_group);
+        if (groups > divide_up(first, per_group)) atomicMax(queues[queue].groups.x, min(groups, MAX_GROUPS));
+        if (first + total > capacity) atomicOr(state.overflowed_rounds, 1u << constants.round);
+    }
+    return subgroupBroadcastFirst(first) + before;
+}
+
+// Appends `item` and the `count - 1` indices after it.
+void append(WorkList list, Item item, uint count) {
+    uint position = reserve(list.queue, count, list.capacity, LIST_GROUP_SIZE);
+    uvec2 bits = pack_item(item);
+    for (uint end = min(position + count, list.capacity); position < end; position++, bits.y++) {
+        items[list.first + position] = bits;
+    }
+}
+
+const uint REJECTED = 0;
+// Hidden last frame: the late round decides.
+const uint DEFERRED = 1;
+const uint ACCEPTED = 2;
+
+bool guesses_occlusion(uint view) {
+    return constants.round == ROUND_EARLY && views[view].has_history != 0;
+}
+
+// `then` maps the box into last frame's view, and is read only if `guesses_occlusion`.
+uint test_box(uint view, mat4x3 now, mat4x3 then, Box box, out Footprint footprint) {
+    uvec2 size = views[view].region.size;
+    footprint = project_box(views[view].pose, size, now, box);
+    if (!is_wanted(view, footprint)) return REJECTED;
+    bool guess = guesses_occlusion(view);
+    if (!guess && constants.round != ROUND_LATE) return ACCEPTED;
+    Footprint tested = footprint;
+    if (guess) tested = project_box(views[view].previous_pose, size, then, box);
+    return !is_occluded(view, tested) ? ACCEPTED : guess ? DEFERRED : REJECTED;
+}
+
+// An instance in a view.
+struct Placed {
+    mat4x3 view_from_grid;
+    // Metres in a grid step, along the axis that is stretched most.
+    float scale;
+    vec3 hook_weights;
+};
+
+Placed place(Item item) {
+    InstanceTransform transform = transforms[item.instance];
+    Placed placed = Placed(view_from_grid(views[item.view].pose, transform), abs(transform.signed_scale), vec3(0));
+    if (globals.any_raster_hooks != 0) {
+        placed.hook_weights = hook_weights(globals.now, transform.cell, instances[item.instance]);
+    }
+    return placed;
+}
+
+// The material that replaces all of an instance's own, or NO_MATERIAL.
+uint replacing_material(uint instance) {
+    return instances[instance].material_and_flags & MATERIAL_MASK;
+}
+
+// The farthest that any of an instance's materials moves a vertex.
+float instance_margin(uint instance, Placed placed) {
+    if (placed.hook_weights.x == 0.0) return 0.0;
+    uint material = replacing_material(instance);
+    float max_offset = material == NO_MATERIAL ? meshes[instances[instance].mesh].max_offset
+                                               : materials[material].max_offset;
+    return max_offset * placed.hook_weights.x;
+}
+
+uint test_instance_box(Item item, Placed placed, Box box, out Footprint footprint) {
+    mat4x3 then = placed.view_from_grid;
+    if (guesses_occlusion(item.view)) {
+        then = view_from_grid(views[item.view].previous_pose, previous_transform(item.instance));
+    }
+    return test_box(item.view, placed.view_from_grid, then, box, footprint);
+}
+
+// The largest error, in grid steps, that passes at the near (`side` -1) or far (+1) side of a sphere.
+// A group and the clusters made from it must get the same bits here, or the surface would crack.
+float allowed_error(uint view, Placed placed, vec4 sphere, float side) {
+    Pose pose = views[view].pose;
+    float to_center = precise_length(transform_point(placed.view_from_grid, sphere.xyz));
+    precise float metres = divisor_at(pose, max(to_center + side * sphere.w * placed.scale, pose.near));
+    precise float allowed = state.pixel_error * metres / (pose.focal_px.y * placed.scale);
+    return min(allowed, 0.5 * ROOT_ERROR);
+}
+
+// Tests that only skip work give way by this much, so that rounding cannot contradict a group's.
+const float ERROR_SLACK = 1e-3;
+
+bool is_group(Node node) {
+    return node.page != NO_PAGE;
+}
+
+// Whether anything below a node is fine enough to be needed, and resident.
+bool is_needed(Item item, Placed placed, Node node) {
+    float allowed = allowed_error(item.view, placed, node.lod_sphere, -1.0);
+    if (!is_group(node)) return node.error > allowed * (1.0 - ERROR_SLACK);
+    return node.error > allowed && page_addresses[node.page] != NO_PAGE;
+}
+
+void append_children(Item item, Node node) {
+    if (is_group(node)) {
+        append(constants.clusters, Item(item.instance, item.view, page_addresses[node.page] + node.first), node.count);
+    } else {
+        append(constants.nodes, Item(item.instance, item.view, node.first), node.count);
+    }
+}
+
+// Dispatches are capped at MAX_GROUPS, so a thread may take several positions.
+#define FOR_EACH_POSITION(position, count)                                  \
+    for (uint position = gl_GlobalInvocationID.x, end = count; position < end; \
+         position += gl_NumWorkGroups.x * LIST_GROUP_SIZE)

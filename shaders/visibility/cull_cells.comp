@@ -1,0 +1,34 @@
+#version 460
+// The early round lists the cells in each view's frustum. The late round goes through that list and
+// drops the deferred instances of cells that are still hidden.
+#include "common/prelude.glsl"
+#include "visibility/cull.glsl"
+
+layout(std430) readonly buffer Cells { Cell cells[]; };
+
+uint test_cell(Cell cell, uint view) {
+    mat4x3 now = view_from_local(views[view].pose, cell.cell, mat4x3(1));
+    mat4x3 then = view_from_local(views[view].previous_pose, cell.cell, mat4x3(1));
+    Footprint footprint;
+    return test_box(view, now, then, Box(cell.center, cell.extent, globals.max_offset), footprint);
+}
+
+void main() {
+    bool early = constants.round == ROUND_EARLY;
+    uint capacity = constants.source.capacity;
+    FOR_EACH_POSITION(position, early ? capacity : source_count()) {
+        CellItem item = CellItem(position % constants.cell_count, position / constants.cell_count, uvec2(0));
+        if (!early) item = cell_items[position];
+        Cell cell = cells[item.cell];
+        if (early ? cell.count == 0 : item.deferred == uvec2(0)) continue;
+
+        uint view = view_index(item.view & ~CELL_DEFERRED);
+        uint verdict = test_cell(cell, view);
+        if (!early) {
+            if (verdict == REJECTED) cell_items[position].deferred = uvec2(0);
+        } else if (verdict != REJECTED) {
+            if (verdict == DEFERRED) item = CellItem(item.cell, view | CELL_DEFERRED, uvec2(~0u));
+            cell_items[reserve(constants.source.queue, 1, capacity, 1)] = item;
+        }
+    }
+}

@@ -1,0 +1,62 @@
+#version 460
+// A thread tests a cluster. A survivor joins the visible list and is counted in its bucket: the
+// raster bin of its material, and whether its triangles are small or large.
+#include "common/prelude.glsl"
+#include "scene/geometry.glsl"
+#include "visibility/cull.glsl"
+
+layout(std430) writeonly buffer VisibleClusters { VisibleCluster visible_clusters[]; };
+layout(std430) buffer Buckets { Bucket buckets[]; };
+
+uint choose_bin(uint material, vec3 weights) {
+    uint flags = materials[material].flags;
+    bvec3 defined = notEqual(flags & uvec3(MATERIAL_OFFSET, MATERIAL_MASKED, MATERIAL_DEPTH_OFFSET), uvec3(0));
+    if (dot(vec3(defined), weights) > 0.0) return materials[material].bin;
+    return (flags & MATERIAL_TWO_SIDED) != 0 ? BIN_TWO_SIDED : BIN_FIXED_FUNCTION;
+}
+
+// The small rasterizer neither clips nor has the bits for long edges, so the first two conditions
+// are guarantees. The third is only a matter of speed.
+bool has_small_triangles(Item item, Footprint footprint, float edge_metres, float margin) {
+    float rest_px = min(footprint.size_px, edge_metres * footprint.px_per_metre);
+    float most_px = min(footprint.size_px, (edge_metres + 2.0 * margin) * footprint.px_per_metre);
+    return footprint.nearest_depth >= views[item.view].pose.near && most_px <= SMALL_TRIANGLE_LIMIT_PX
+        && rest_px <= constants.small_edge_px;
+}
+
+void add_visible(Item item, uint material, uint bucket, uint triangles) {
+    uint position = reserve(QUEUE_VISIBLE, 1, constants.visible_capacity, LIST_GROUP_SIZE);
+    if (position >= constants.visible_capacity) return;
+    visible_clusters[position] = VisibleCluster(uint[](pack_item(item).x, pack_item(item).y), bucket << 16 | material);
+
+    uvec2 added = uvec2(1, triangles);
+    if (subgroupAllEqual(bucket)) {
+        added = subgroupAdd(added);
+        if (!subgroupElect()) return;
+    }
+    atomicAdd(buckets[bucket].clusters, added.x);
+    atomicAdd(buckets[bucket].triangles, added.y);
+}
+
+void main() {
+    FOR_EACH_POSITION(position, source_count()) {
+        Item item = load_item(position);
+        Cluster cluster = CLUSTER(item.index);
+        Placed placed = place(item);
+        bool too_coarse = cluster.error > allowed_error(item.view, placed, cluster.lod_sphere, -1.0);
+        if (too_coarse && cluster.finer_page != NO_PAGE && page_addresses[cluster.finer_page] != NO_PAGE) continue;
+
+        uint material = replacing_material(item.instance);
+        if (material == NO_MATERIAL) material = cluster.material & MATERIAL_MASK;
+        float margin = placed.hook_weights.x > 0.0 ? materials[material].max_offset * placed.hook_weights.x : 0.0;
+
+        Footprint footprint;
+        uint verdict = test_instance_box(item, placed, Box(cluster.center, cluster.extent, margin), footprint);
+        if (verdict == DEFERRED) append(constants.deferred, item, 1);
+        if (verdict != ACCEPTED) continue;
+
+        bool small = has_small_triangles(item, footprint, cluster.max_edge * placed.scale, margin);
+        uint bucket = choose_bin(material, placed.hook_weights) * 2 + (small ? 0 : 1);
+        add_visible(item, material, bucket, triangle_count(cluster.counts));
+    }
+}
