@@ -33,10 +33,14 @@ pub enum DebugView {
     Overdraw,
     /// Motion vectors.
     Motion,
+    /// How much of the sun is visible, from 0 to 1.
+    Shadow,
+    /// A colour for each of the sun's shadow pages.
+    ShadowPages,
 }
 
 /// Names kept for views of features that this version lacks.
-const RESERVED: [&str; 5] = ["shadow", "shadow-pages", "distance-field", "fog", "snow"];
+const RESERVED: [&str; 3] = ["distance-field", "fog", "snow"];
 
 impl DebugView {
     /// Every view.
@@ -53,6 +57,8 @@ impl DebugView {
         Self::EvaluateOffset,
         Self::Overdraw,
         Self::Motion,
+        Self::Shadow,
+        Self::ShadowPages,
     ];
 
     /// The name that `--view` and [`str::parse`] take.
@@ -70,6 +76,8 @@ impl DebugView {
             Self::EvaluateOffset => "evaluate-offset",
             Self::Overdraw => "overdraw",
             Self::Motion => "motion",
+            Self::Shadow => "shadow",
+            Self::ShadowPages => "shadow-pages",
         }
     }
 }

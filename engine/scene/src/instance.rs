@@ -89,7 +89,7 @@ pub struct Instance {
     pub cull_distance: f32,
     /// Whether the camera sees it.
     pub visible: bool,
-    /// Whether lights see it. No effect in this version.
+    /// Whether lights see it, even when the camera does not.
     pub casts_shadow: bool,
     /// Whether it leaves trails in snow. No effect in this version.
     pub deforms_snow: bool,

@@ -23,14 +23,15 @@ pub use camera::{Camera, Projection};
 pub use debug_view::DebugView;
 pub use error::{Error, ErrorKind, Result};
 pub use instance::{Instance, MAX_POSITION, Transform};
-pub use light::{Sky, Sun};
+pub use light::{Light, LightKind, Sky, Sun};
 pub use material::{Material, MaterialTexture, Shader};
 pub use mirror::Mirror;
 pub use param::{CurveKey, MAX_CURVE_KEYS, Param};
-pub use scene::{Changes, MAX_MATERIALS, MAX_MESH_INSTANCES, Scene, SceneModel};
+pub use scene::{Changes, MAX_LIGHTS, MAX_MATERIALS, MAX_MESH_INSTANCES, Scene, SceneModel};
 pub use settings::{
-    AntiAliasing, CullSettings, FogSettings, GpuSettings, LodSettings, RasterPath, RasterSettings,
-    SettingInfo, SettingKind, Settings, ShadowSettings, StreamingSettings,
+    AmbientOcclusionSettings, AntiAliasing, BloomSettings, CullSettings, FogSettings, GpuSettings,
+    LodSettings, RasterPath, RasterSettings, SettingInfo, SettingKind, Settings, ShadowSettings,
+    StreamingSettings, ToneMapper,
 };
-pub use slots::{InstanceId, MaterialId, ModelId};
+pub use slots::{InstanceId, LightId, MaterialId, ModelId};
 pub use texture::{ColorSpace, TexelFormat, Texture, TextureData};

@@ -1,9 +1,10 @@
-//! The sun and the sky.
+//! The sun, the sky and lamps.
 
-use glam::Vec3;
+use glam::{DVec3, Quat, Vec3};
 
-use crate::Result;
 use crate::error::{require, require_amount, require_color};
+use crate::instance::check_pose;
+use crate::{Result, Texture, Transform};
 
 /// The directional light.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,7 +16,7 @@ pub struct Sun {
     pub intensity: f32,
     /// Linear RGB, which multiplies the intensity.
     pub color: Vec3,
-    /// The apparent diameter in degrees.
+    /// The apparent diameter in degrees; 0 gives hard shadows.
     pub angle: f32,
 }
 
@@ -29,8 +30,7 @@ impl Default for Sun {
 impl Sun {
     #[doc(hidden)]
     pub fn checked(self) -> Result<Self> {
-        let direction = self.direction.as_dvec3().normalize_or_zero().as_vec3();
-        require(direction != Vec3::ZERO, "direction", "finite and not zero", self.direction)?;
+        let direction = unit_direction(self.direction)?;
         require_amount("intensity", self.intensity)?;
         require_color("color", self.color)?;
         require((0.0..=90.0).contains(&self.angle), "angle", "0 to 90 degrees", self.angle)?;
@@ -38,23 +38,126 @@ impl Sun {
     }
 }
 
+/// Leaves a unit vector's bits alone, so that writing back what was read is no change.
+fn unit_direction(direction: Vec3) -> Result<Vec3> {
+    let unit = direction.as_dvec3().normalize_or_zero().as_vec3();
+    require(unit != Vec3::ZERO, "direction", "finite and not zero", direction)?;
+    Ok(if unit.abs_diff_eq(direction, 1e-6) { direction } else { unit })
+}
+
 /// The background, and the light that it gives.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sky {
     /// Scales both; 0 removes them.
     pub intensity: f32,
+    /// An equirectangular image in nits, in place of the sky that follows the sun.
+    pub environment: Option<Texture>,
+    /// Turns that image about the Y axis, in degrees.
+    pub rotation: f32,
 }
 
 impl Default for Sky {
     fn default() -> Self {
-        Self { intensity: 1.0 }
+        Self { intensity: 1.0, environment: None, rotation: 0.0 }
     }
 }
 
 impl Sky {
     #[doc(hidden)]
     pub fn checked(self) -> Result<Self> {
-        require_amount("intensity", self.intensity).map(|()| self)
+        require_amount("intensity", self.intensity)?;
+        require(self.rotation.is_finite(), "rotation", "finite", self.rotation)?;
+        let flat = self.environment.as_ref().is_none_or(|image| image.size()[2] == 1);
+        require(flat, "environment", "2D", "3D")?;
+        Ok(self)
+    }
+}
+
+/// Where a light shines.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum LightKind {
+    /// Everywhere.
+    Point,
+    /// Into a cone.
+    Spot {
+        /// The cone's axis. Normalized when it enters a scene.
+        direction: Vec3,
+        /// The angle from the axis at which the light starts to fade, in degrees.
+        inner_cone: f32,
+        /// The angle from the axis at which it ends, up to 90 degrees.
+        outer_cone: f32,
+    },
+}
+
+/// A point or spot light, in glTF's units.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Light {
+    /// In metres.
+    pub position: DVec3,
+    /// Where it shines.
+    pub kind: LightKind,
+    /// In candela: a surface that faces it from `d` metres gets `intensity / d²` lux.
+    pub intensity: f32,
+    /// Linear RGB, which multiplies the intensity.
+    pub color: Vec3,
+    /// The distance at which it has faded to nothing, in metres; infinite by default.
+    pub range: f32,
+    /// The size of the source in metres, 0.05 by default; 0 gives hard shadows.
+    pub radius: f32,
+    /// Whether it casts shadows.
+    pub casts_shadow: bool,
+}
+
+impl Light {
+    /// A white point light.
+    pub fn point(position: DVec3, intensity: f32) -> Self {
+        Self {
+            position,
+            kind: LightKind::Point,
+            intensity,
+            color: Vec3::ONE,
+            range: f32::INFINITY,
+            radius: 0.05,
+            casts_shadow: true,
+        }
+    }
+
+    /// A white spot light that ends `cone` degrees from its axis, and fades over the last quarter.
+    pub fn spot(position: DVec3, direction: Vec3, cone: f32, intensity: f32) -> Self {
+        let kind = LightKind::Spot { direction, inner_cone: 0.75 * cone, outer_cone: cone };
+        Self { kind, ..Self::point(position, intensity) }
+    }
+
+    /// A model's light where an instance puts it. As in glTF, scale leaves its range and intensity.
+    #[must_use]
+    pub fn transformed(&self, transform: &Transform) -> Self {
+        let world_from_model = transform.world_from_model();
+        let mut light = self.clone();
+        light.position = world_from_model.transform_point3(self.position);
+        if let LightKind::Spot { direction, .. } = &mut light.kind {
+            let turned = world_from_model.transform_vector3(direction.as_dvec3());
+            *direction = turned.try_normalize().map_or(*direction, DVec3::as_vec3);
+        }
+        light
+    }
+
+    pub(crate) fn checked(mut self) -> Result<Self> {
+        check_pose(self.position, Quat::IDENTITY)?;
+        require_amount("intensity", self.intensity)?;
+        require_color("color", self.color)?;
+        require(self.range > 0.0, "range", "above 0", self.range)?;
+        require_amount("radius", self.radius)?;
+        if let LightKind::Spot { direction, inner_cone: inner, outer_cone: outer } = &mut self.kind
+        {
+            *direction = unit_direction(*direction)?;
+            let rule = "above 0 and at most 90 degrees from the axis";
+            require(*outer > 0.0 && *outer <= 90.0, "cone", rule, *outer)?;
+            let rule = "an inner angle from 0 up to the outer one";
+            require((0.0..=*outer).contains(inner), "cone", rule, *inner)?;
+        }
+        Ok(self)
     }
 }

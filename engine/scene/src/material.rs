@@ -80,6 +80,8 @@ pub struct Material {
     pub alpha_cutoff: f32,
     /// Whether back faces are drawn.
     pub two_sided: bool,
+    /// The share of diffuse light that passes through a two-sided surface, 0 to 1.
+    pub translucency: f32,
     /// Colour and alpha.
     pub base_color_texture: Option<MaterialTexture>,
     /// Roughness in green, metallic in blue.
@@ -198,6 +200,7 @@ impl Material {
             alpha_mode: own.alpha_mode,
             alpha_cutoff: own.alpha_cutoff,
             two_sided: own.two_sided,
+            translucency: 0.0,
             base_color_texture: base_color,
             metallic_roughness_texture: metallic_roughness,
             normal_texture: normal,
@@ -226,6 +229,7 @@ impl Material {
         for (name, value) in [
             ("metallic", self.metallic),
             ("roughness", self.roughness),
+            ("translucency", self.translucency),
             ("occlusion_strength", self.occlusion_strength),
         ] {
             require((0.0..=1.0).contains(&value), name, "0 to 1", value)?;

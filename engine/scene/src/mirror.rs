@@ -7,33 +7,59 @@ use crate::{InstanceId, MaterialId, ModelId, Scene};
 #[derive(Debug, Default)]
 pub struct Mirror {
     revision: Option<u64>,
-    models: Vec<Option<ModelId>>,
-    materials: Vec<Option<MaterialId>>,
-    instances: Vec<Option<InstanceId>>,
+    models: Known<ModelId>,
+    materials: Known<MaterialId>,
+    instances: Known<InstanceId>,
 }
 
 impl Mirror {
-    /// Runs `read`, which takes the scene's changes, so that these lead from what the reader saw
-    /// last to `scene`. `read` is told whether that was another scene.
+    /// Runs `read`, which may take the scene's changes once, so that these lead from what the reader
+    /// saw last to `scene`. `read` is told whether that was another scene.
     pub fn read<R>(&mut self, scene: &mut Scene, read: impl FnOnce(&mut Scene, bool) -> R) -> R {
         let switched = self.revision != Some(scene.revision);
-        follow(&mut self.models, &mut scene.models, switched);
-        follow(&mut self.materials, &mut scene.materials, switched);
-        follow(&mut self.instances, &mut scene.instances, switched);
+        if switched {
+            // The changes are about to be rewritten for this reader, so they serve no other.
+            scene.revision = crate::scene::next_revision();
+        }
+        let before = scene.revision;
+        let models = self.models.prepare(&mut scene.models, switched);
+        let materials = self.materials.prepare(&mut scene.materials, switched);
+        let instances = self.instances.prepare(&mut scene.instances, switched);
         let result = read(scene, switched);
-        self.revision = Some(scene.revision);
+        if scene.revision != before {
+            self.revision = Some(scene.revision);
+            self.models.learn(models);
+            self.materials.learn(materials);
+            self.instances.learn(instances);
+        }
         result
     }
 }
 
-fn follow<Id: Handle, T>(known: &mut Vec<Option<Id>>, slots: &mut Slots<Id, T>, switched: bool) {
-    if switched {
-        slots.restart(known.iter().flatten().copied());
+/// By index.
+#[derive(Debug)]
+struct Known<Id>(Vec<Option<Id>>);
+
+impl<Id> Default for Known<Id> {
+    fn default() -> Self {
+        Self(Vec::new())
     }
-    for (id, live) in slots.pending() {
-        if known.len() <= id.slot() {
-            known.resize(id.slot() + 1, None);
+}
+
+impl<Id: Handle> Known<Id> {
+    fn prepare<T>(&self, slots: &mut Slots<Id, T>, switched: bool) -> Vec<(Id, bool)> {
+        if switched {
+            slots.restart(self.0.iter().flatten().copied());
         }
-        known[id.slot()] = live.then_some(id);
+        slots.pending().collect()
+    }
+
+    fn learn(&mut self, changes: Vec<(Id, bool)>) {
+        for (id, live) in changes {
+            if self.0.len() <= id.slot() {
+                self.0.resize(id.slot() + 1, None);
+            }
+            self.0[id.slot()] = live.then_some(id);
+        }
     }
 }

@@ -10,12 +10,14 @@ use sastrugi_geometry::CookedModel;
 use crate::instance::check_data;
 use crate::slots::Slots;
 use crate::{Camera, Error, ErrorKind, Instance, InstanceId, Material, MaterialId};
-use crate::{ModelId, Param, Result, Sky, Sun, Transform};
+use crate::{Light, LightId, ModelId, Param, Result, Sky, Sun, Transform};
 
 /// The most mesh instances in a scene. An instance counts once for each mesh that its model places.
 pub const MAX_MESH_INSTANCES: usize = 1 << 24;
 /// The most materials in a scene, the models' own included.
 pub const MAX_MATERIALS: usize = 65_535;
+/// The most point and spot lights in a scene.
+pub const MAX_LIGHTS: usize = 1 << 20;
 
 /// A model in a scene.
 #[derive(Clone, Debug)]
@@ -59,12 +61,13 @@ pub struct Scene {
     pub(crate) models: Slots<ModelId, Shared<SceneModel>>,
     pub(crate) materials: Slots<MaterialId, Shared<Material>>,
     pub(crate) instances: Slots<InstanceId, Instance>,
+    lights: Slots<LightId, Light>,
     mesh_instances: usize,
     /// Unique in the process, and renewed whenever the changes are taken.
     pub(crate) revision: u64,
 }
 
-fn next_revision() -> u64 {
+pub(crate) fn next_revision() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
@@ -79,6 +82,7 @@ impl Default for Scene {
             models: Slots::default(),
             materials: Slots::default(),
             instances: Slots::default(),
+            lights: Slots::default(),
             mesh_instances: 0,
             revision: next_revision(),
         }
@@ -293,6 +297,38 @@ impl Scene {
             }
         }
         Ok(())
+    }
+
+    /// `None` when the handle is stale.
+    pub fn light(&self, id: LightId) -> Option<&Light> {
+        self.lights.get(id)
+    }
+
+    /// Every point and spot light, by index.
+    pub fn lights(&self) -> impl Iterator<Item = (LightId, &Light)> {
+        self.lights.iter()
+    }
+
+    /// Adds a light.
+    pub fn add_light(&mut self, light: Light) -> Result<LightId> {
+        if self.lights.len() == MAX_LIGHTS {
+            let message = format!("a scene holds at most {MAX_LIGHTS} lights");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        Ok(self.lights.insert(light.checked()?))
+    }
+
+    /// Changes a copy of a light, and keeps it if it is valid.
+    pub fn edit_light(&mut self, id: LightId, edit: impl FnOnce(&mut Light)) -> Result<()> {
+        let mut light = self.lights.live(id)?.clone();
+        edit(&mut light);
+        *self.lights.get_mut_quietly(id)? = light.checked()?;
+        Ok(())
+    }
+
+    /// Removes a light.
+    pub fn remove_light(&mut self, id: LightId) -> Result<()> {
+        self.lights.remove(id).map(drop)
     }
 
     /// Everything added, edited or removed since the last call, each once.

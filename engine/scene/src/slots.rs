@@ -45,6 +45,7 @@ macro_rules! handle {
 handle!(ModelId, "model");
 handle!(MaterialId, "material");
 handle!(InstanceId, "instance");
+handle!(LightId, "light");
 
 #[derive(Clone, Debug)]
 struct Slot<Id, T> {

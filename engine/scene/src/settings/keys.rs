@@ -1,6 +1,6 @@
 //! Settings by key and as text: for `--set`, scene files and the viewer's list.
 
-use super::{AntiAliasing, RasterPath, Settings};
+use super::{AntiAliasing, RasterPath, Settings, ToneMapper};
 use crate::{Error, Result, names};
 
 /// The values that a setting takes.
@@ -112,6 +112,7 @@ macro_rules! choice_field {
 }
 
 choice_field!(RasterPath { Auto = "auto", Compute = "compute", Mesh = "mesh", Vertex = "vertex" });
+choice_field!(ToneMapper { Neutral = "neutral", Agx = "agx" });
 choice_field!(AntiAliasing { Taa = "taa", Off = "off" });
 
 macro_rules! keys {
@@ -138,10 +139,20 @@ const KEYS: &[SettingInfo] = {
         cull.occlusion: Bool, ACTS, "Whether hidden clusters are skipped.";
         cull.max_clusters: Int(256, 1 << 23), ACTS,
             "The room in the list of visible clusters. A frame that needs more is drawn coarser.";
-        shadows.enabled: Bool, INERT, "Whether lights cast shadows.";
-        shadows.cache: Bool, INERT, "Whether shadow pages are kept between frames.";
-        aa: AntiAliasing::KIND, INERT, "How edges are smoothed.";
+        shadows.enabled: Bool, ACTS, "Whether lights cast shadows.";
+        shadows.cache: Bool, ACTS, "Whether shadow pages are kept between frames.";
+        shadows.budget_mb: Int(1, 4096), ACTS,
+            "Device memory for shadow pages, in MiB. A full pool coarsens the shadows.";
+        shadows.resolution: Float(0.1, 4.0), ACTS, "Shadow texels for each pixel, along a side.";
+        shadows.max_lights: Int(0, 48), ACTS,
+            "The most point and spot lights that cast shadows at once.";
+        ambient_occlusion.enabled: Bool, ACTS, "Whether nearby surfaces block the sky's light.";
+        ambient_occlusion.radius: Float(0.001, 100.0), ACTS, "How far away they count, in metres.";
+        aa: AntiAliasing::KIND, ACTS, "How edges are smoothed.";
         exposure: Float(1e-6, 1e6), ACTS, "Multiplies radiance before tone mapping.";
+        bloom.intensity: Float(0.0, 1.0), ACTS,
+            "The share of light that spreads into a glow; 0 turns it off.";
+        tone_mapper: ToneMapper::KIND, ACTS, "How radiance is fitted to a display.";
         fog.enabled: Bool, INERT, "Whether fog is drawn.";
         fog.self_shadow: Bool, INERT, "Whether fog shadows itself.";
         fog.grid_pixel_size: Int(1, 64), INERT, "A fog cell's width in pixels.";
@@ -151,7 +162,8 @@ const KEYS: &[SettingInfo] = {
         fog.view_distance: Float(0.1, 1e5), INERT, "How far the fog grid reaches, in metres.";
         streaming.budget_mb: Int(1, 16_384), ACTS,
             "Device memory for geometry, in MiB. What does not fit is drawn coarser.";
-        gpu.async_compute: Bool, ACTS, "Whether a second queue is used where the device has one.";
+        gpu.async_compute: Bool, ACTS,
+            "Whether a second queue is used where the device has one. Read when the engine starts.";
         gpu.validation: Bool, ACTS,
             "Whether the Vulkan validation layer runs. Read when the engine starts.";
         gpu.profiling: Bool, ACTS, "Whether passes are timed on the device.";

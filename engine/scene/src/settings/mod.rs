@@ -30,6 +30,17 @@ pub enum AntiAliasing {
     Off,
 }
 
+/// How radiance is fitted to a display.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ToneMapper {
+    /// Keeps base colours true, and compresses only highlights.
+    #[default]
+    Neutral,
+    /// Like film: a wide range, in which bright colours fade to white.
+    Agx,
+}
+
 /// Declares a branch of the tree with its defaults.
 macro_rules! branch {
     ($(#[$doc:meta])* $name:ident {
@@ -59,12 +70,18 @@ branch! {
         lod: LodSettings = LodSettings::default(),
         /// Culling.
         cull: CullSettings = CullSettings::default(),
-        /// Shadows. No effect in this version.
+        /// Shadows.
         shadows: ShadowSettings = ShadowSettings::default(),
-        /// Anti-aliasing. No effect in this version.
+        /// The darkening of the sky's light in corners.
+        ambient_occlusion: AmbientOcclusionSettings = AmbientOcclusionSettings::default(),
+        /// Anti-aliasing.
         aa: AntiAliasing = AntiAliasing::Taa,
         /// Multiplies radiance before tone mapping.
         exposure: f32 = 1.0,
+        /// The glow around bright pixels.
+        bloom: BloomSettings = BloomSettings::default(),
+        /// How radiance is fitted to a display.
+        tone_mapper: ToneMapper = ToneMapper::Neutral,
         /// Volumetric fog. No effect in this version.
         fog: FogSettings = FogSettings::default(),
         /// Geometry memory.
@@ -107,6 +124,30 @@ branch! {
         enabled: bool = true,
         /// Whether shadow pages are kept between frames.
         cache: bool = true,
+        /// Device memory for shadow pages, in MiB. A full pool coarsens the shadows.
+        budget_mb: u32 = 256,
+        /// Shadow texels for each pixel, along a side.
+        resolution: f32 = 1.0,
+        /// The most point and spot lights that cast shadows at once.
+        max_lights: u32 = 32,
+    }
+}
+
+branch! {
+    /// The `ambient_occlusion` branch of [`Settings`].
+    AmbientOcclusionSettings {
+        /// Whether nearby surfaces block the sky's light.
+        enabled: bool = true,
+        /// How far away they count, in metres.
+        radius: f32 = 0.5,
+    }
+}
+
+branch! {
+    /// The `bloom` branch of [`Settings`].
+    BloomSettings {
+        /// The share of light that spreads into a glow; 0 turns it off.
+        intensity: f32 = 0.04,
     }
 }
 
@@ -139,7 +180,7 @@ branch! {
 branch! {
     /// The `gpu` branch of [`Settings`].
     GpuSettings {
-        /// Whether a second queue is used where the device has one.
+        /// Whether a second queue is used where the device has one. Read when the engine starts.
         async_compute: bool = true,
         /// Whether the Vulkan validation layer runs. Read when the engine starts.
         validation: bool = false,

@@ -85,7 +85,7 @@ impl PartialEq for Texture {
 }
 
 impl Texture {
-    /// From a PNG, JPEG, WebP or OpenEXR file. OpenEXR is always linear.
+    /// From a PNG, JPEG, WebP, OpenEXR or Radiance `.hdr` file. The last two are always linear.
     pub fn load(path: impl AsRef<Path>, color_space: ColorSpace) -> Result<Self> {
         let path = path.as_ref();
         let bytes = std::fs::read(path).map_err(|cause| Error::io(path, cause))?;
@@ -95,7 +95,9 @@ impl Texture {
     /// From the bytes of such a file.
     pub fn decode(name: &str, bytes: &[u8], color_space: ColorSpace) -> Result<Self> {
         let undecodable = |cause: &dyn std::fmt::Display| {
-            Error::invalid(format!("{name}: not a readable PNG, JPEG, WebP or EXR image: {cause}"))
+            Error::invalid(format!(
+                "{name}: not a readable PNG, JPEG, WebP, EXR or HDR image: {cause}"
+            ))
         };
         let reader = ImageReader::new(std::io::Cursor::new(bytes)).with_guessed_format();
         let mut reader = reader.map_err(|cause| undecodable(&cause))?;
@@ -109,7 +111,12 @@ impl Texture {
         let size = [image.width(), image.height(), 1];
         let color = image.color();
         if matches!(color, ColorType::Rgb32F | ColorType::Rgba32F) {
-            Self::from_rgba32f(name, size, &image.into_rgba32f())
+            let mut texels = image.into_rgba32f();
+            // A sun that was too bright for half floats is stored as infinity.
+            for value in texels.iter_mut().filter(|value| !value.is_finite()) {
+                *value = if *value > 0.0 { half::f16::MAX.to_f32() } else { 0.0 };
+            }
+            Self::from_rgba32f(name, size, &texels)
         } else if color.bytes_per_pixel() > color.channel_count()
             && color_space == ColorSpace::Linear
         {
