@@ -116,15 +116,13 @@ impl Compiler {
     }
 
     /// Expands the macros and conditionals of one text that includes nothing, and drops its comments.
+    /// It needs no `#version`.
     pub fn preprocess(&self, file_name: &str, text: &str) -> Result<String> {
         let expand = || {
             check_text(file_name, text)?;
-            let artifact = self.shaderc()?.preprocess(
-                text.trim_start_matches(BOM),
-                file_name,
-                "main",
-                Some(&options()?),
-            );
+            let mut options = options()?;
+            options.set_forced_version_profile(460, shaderc::GlslProfile::None);
+            let artifact = self.shaderc()?.preprocess(text.trim_start_matches(BOM), file_name, "main", Some(&options));
             Ok(artifact.map_err(|error| message(file_name, error))?.as_text())
         };
         expand().map_err(|message| Error::ShaderCompile { program: file_name.into(), message })
