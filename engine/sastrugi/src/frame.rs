@@ -179,7 +179,8 @@ fn encode_exr([width, height]: [u32; 2], channels: Vec<(&str, Vec<f32>)>) -> Res
     let channels = exr::AnyChannels::sort(channels.into_iter().map(channel).collect());
     // Zipped scan lines are what every reader takes, and their order makes the bytes repeatable.
     let encoding = exr::Encoding::SMALL_LOSSLESS;
-    let image = exr::Image::from_encoded_channels((width as usize, height as usize), encoding, channels);
+    let image =
+        exr::Image::from_encoded_channels((width as usize, height as usize), encoding, channels);
     let mut bytes = Cursor::new(Vec::new());
     image.write().to_unbuffered(&mut bytes).map_err(Error::invalid)?;
     Ok(bytes.into_inner())

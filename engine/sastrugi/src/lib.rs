@@ -37,6 +37,7 @@
 #![forbid(unsafe_code)]
 
 mod animation;
+mod engine;
 mod files;
 mod frame;
 mod framing;
@@ -45,6 +46,7 @@ mod report;
 mod scene;
 mod scene_file;
 
+pub use engine::{DeviceSurvey, Engine, EngineOptions, MaterialError, Surface, devices};
 pub use frame::{Frame, FrameOptions, Pick};
 /// The vector types in this API.
 pub use glam;
@@ -56,10 +58,11 @@ pub use report::{
 };
 pub use sastrugi_geometry::{AlphaMode, Filter, Wrap};
 pub use sastrugi_scene::{
-    AntiAliasing, Camera, ColorSpace, CullSettings, CurveKey, DebugView, Error, ErrorKind,
-    FogSettings, GpuSettings, Instance, InstanceId, LodSettings, Material, MaterialId,
-    MaterialTexture, ModelId, Param, Projection, RasterPath, RasterSettings, Result, SettingInfo,
-    SettingKind, Settings, Shader, ShadowSettings, Sky, StreamingSettings, Sun, Texture, Transform,
+    AmbientOcclusionSettings, AntiAliasing, BloomSettings, Camera, ColorSpace, CullSettings,
+    CurveKey, DebugView, Error, ErrorKind, FogSettings, GpuSettings, Instance, InstanceId, Light,
+    LightId, LightKind, LodSettings, Material, MaterialId, MaterialTexture, ModelId, Param,
+    Projection, RasterPath, RasterSettings, Result, SettingInfo, SettingKind, Settings, Shader,
+    ShadowSettings, Sky, StreamingSettings, Sun, Texture, ToneMapper, Transform,
 };
 pub use scene::Scene;
 pub use scene_file::SceneFile;

@@ -33,6 +33,9 @@ pub struct Report {
     pub clamped_materials: Vec<String>,
     /// Device memory in bytes, by the feature that owns it.
     pub memory: BTreeMap<String, u64>,
+    /// The bytes that each feature needs only within the frame. They share the memory of `graph`,
+    /// so their sum can exceed it.
+    pub transient_memory: BTreeMap<String, u64>,
     /// Where the picture is not what was asked for, and what to do about it.
     pub warnings: Vec<String>,
     /// How many messages validation has given since the engine started.
@@ -73,7 +76,7 @@ pub struct FrameTimes {
     pub wall: f64,
     /// On the calling thread, without waiting for the device or reading pictures back.
     pub cpu: f64,
-    /// From the start of the first pass to the end of the last. 0 without `gpu.profiling`.
+    /// From the start of the first pass to the end of the last.
     pub gpu: f64,
 }
 
@@ -179,7 +182,7 @@ impl Report {
 
     /// As `--report` writes it.
     pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).expect("a report's only map has text keys") + "\n"
+        serde_json::to_string_pretty(self).expect("a report's maps have text keys") + "\n"
     }
 }
 
@@ -206,6 +209,7 @@ mod tests {
             pixel_error: 1.0,
             clamped_materials: Vec::new(),
             memory: BTreeMap::new(),
+            transient_memory: BTreeMap::new(),
             warnings: Vec::from_iter((ms > 500.0).then(|| "slow".into())),
             validation_messages: 0,
         }
@@ -213,7 +217,8 @@ mod tests {
 
     #[test]
     fn times_are_medians_after_the_first_three_frames_and_counters_the_last() {
-        let summary = Report::summarize(&[900.0, 800.0, 700.0, 4.0, 8.0, 100.0].map(frame)).unwrap();
+        let summary =
+            Report::summarize(&[900.0, 800.0, 700.0, 4.0, 8.0, 100.0].map(frame)).unwrap();
         assert_eq!(summary.frame_ms, FrameTimes { wall: 8.0, cpu: 4.0, gpu: 2.0 });
         assert_eq!([summary.passes[0].ms, summary.passes[1].ms], [8.0, 80.0]);
         assert_eq!(summary.counters.clusters, 100);

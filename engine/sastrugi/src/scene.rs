@@ -7,14 +7,14 @@ use glam::{DVec3, Vec3, Vec4};
 use crate::animation::Animation;
 use crate::framing;
 use crate::{Camera, Instance, InstanceId, Material, MaterialId, Model, ModelId};
-use crate::{Param, Result, Sky, Sun, Transform};
+use crate::{Light, LightId, Param, Result, Sky, Sun, Transform};
 
 /// What there is to draw: models, materials, instances, a camera and light.
 ///
 /// A scene needs no device, so it can be built on any thread. Edit it freely between frames: a frame
 /// costs the CPU what changed, not what there is. An edit that fails changes nothing.
 ///
-/// It holds up to 65,535 materials and 2²⁴ instances, counting each mesh that a model places.
+/// It holds up to 65,535 materials, 2²⁰ lights and 2²⁴ instances, counting each mesh that a model places.
 #[derive(Debug, Default)]
 pub struct Scene {
     pub(crate) tables: sastrugi_scene::Scene,
@@ -57,12 +57,37 @@ impl Scene {
 
     /// The background and its light.
     pub fn sky(&self) -> Sky {
-        self.tables.sky
+        self.tables.sky.clone()
     }
 
     /// Sets the background and its light.
     pub fn set_sky(&mut self, sky: Sky) -> Result<()> {
         sky.checked().map(|sky| self.tables.sky = sky)
+    }
+
+    /// Adds a point or spot light.
+    pub fn add_light(&mut self, light: Light) -> Result<LightId> {
+        self.tables.add_light(light)
+    }
+
+    /// `None` when the handle is stale.
+    pub fn light(&self, id: LightId) -> Option<&Light> {
+        self.tables.light(id)
+    }
+
+    /// Every point and spot light.
+    pub fn lights(&self) -> impl Iterator<Item = (LightId, &Light)> {
+        self.tables.lights()
+    }
+
+    /// Changes a light. The change is kept only if the result is valid.
+    pub fn edit_light(&mut self, id: LightId, edit: impl FnOnce(&mut Light)) -> Result<()> {
+        self.tables.edit_light(id, edit)
+    }
+
+    /// Removes a light.
+    pub fn remove_light(&mut self, id: LightId) -> Result<()> {
+        self.tables.remove_light(id)
     }
 
     /// What every hook reads as `scene_params.NAME`.
@@ -112,7 +137,11 @@ impl Scene {
     }
 
     /// Changes a material. The change is kept only if the result is valid.
-    pub fn edit_material(&mut self, id: MaterialId, edit: impl FnOnce(&mut Material)) -> Result<()> {
+    pub fn edit_material(
+        &mut self,
+        id: MaterialId,
+        edit: impl FnOnce(&mut Material),
+    ) -> Result<()> {
         self.tables.edit_material(id, edit)
     }
 
@@ -137,7 +166,11 @@ impl Scene {
     }
 
     /// Changes an instance. The change is kept only if the result is valid.
-    pub fn edit_instance(&mut self, id: InstanceId, edit: impl FnOnce(&mut Instance)) -> Result<()> {
+    pub fn edit_instance(
+        &mut self,
+        id: InstanceId,
+        edit: impl FnOnce(&mut Instance),
+    ) -> Result<()> {
         self.tables.edit_instance(id, edit)
     }
 

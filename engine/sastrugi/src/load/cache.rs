@@ -53,7 +53,8 @@ fn key(source: &Model, options: &CookOptions) -> u128 {
     // Every field is named, so that a new one cannot be left out unnoticed.
     let Model { meshes, placements, materials, images, bounds } = source;
     let versions = (env!("CARGO_PKG_VERSION"), COOK_VERSION);
-    add(format!("{:?}", (versions, options, placements, materials, bounds, meshes.len())).as_bytes());
+    add(format!("{:?}", (versions, options, placements, materials, bounds, meshes.len()))
+        .as_bytes());
     for mesh in meshes {
         let Mesh {
             name,

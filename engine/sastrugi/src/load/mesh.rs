@@ -52,7 +52,8 @@ impl Mesh {
         if self.triangles.is_empty() {
             return Err(Error::invalid("it has no triangles"));
         }
-        let bounds = Bounds { min: self.origin + min.as_dvec3(), max: self.origin + max.as_dvec3() };
+        let bounds =
+            Bounds { min: self.origin + min.as_dvec3(), max: self.origin + max.as_dvec3() };
         let mesh = geometry::Mesh {
             name: self.name,
             origin: self.origin,

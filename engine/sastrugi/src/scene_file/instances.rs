@@ -115,11 +115,6 @@ fn scale(node: Node) -> Result<DVec3> {
     if node.value.is_array() { node.dvec3() } else { node.number().map(DVec3::splat) }
 }
 
-/// May be `inf`.
-fn distance(node: Node) -> Result<f32> {
-    node.any_number().map(|metres| metres as f32).ok_or_else(|| node.must_be("a number"))
-}
-
 pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<()> {
     for mut entry in entries {
         let mut instance = Instance::new(file.models[entry.model]);
@@ -128,10 +123,10 @@ pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<(
         for &node in &entry.table.entries {
             match node.key {
                 "evaluate_offset" => instance.evaluate_offset = node.flag()?,
-                "offset_distance" => instance.offset_distance = distance(node)?,
-                "mask_distance" => instance.mask_distance = distance(node)?,
-                "depth_offset_distance" => instance.depth_offset_distance = distance(node)?,
-                "cull_distance" => instance.cull_distance = distance(node)?,
+                "offset_distance" => instance.offset_distance = node.distance()?,
+                "mask_distance" => instance.mask_distance = node.distance()?,
+                "depth_offset_distance" => instance.depth_offset_distance = node.distance()?,
+                "cull_distance" => instance.cull_distance = node.distance()?,
                 "visible" => instance.visible = node.flag()?,
                 "casts_shadow" => instance.casts_shadow = node.flag()?,
                 "deforms_snow" => instance.deforms_snow = node.flag()?,

@@ -7,9 +7,11 @@ use sastrugi_scene::names;
 
 use super::node::{Node, Table};
 use super::{SceneFile, params};
-use crate::{AlphaMode, ColorSpace, Filter, Material, MaterialTexture, Result, Shader, Texture, Wrap};
+use crate::{
+    AlphaMode, ColorSpace, Filter, Material, MaterialTexture, Result, Shader, Texture, Wrap,
+};
 
-const KEYS: [&str; 18] = [
+const KEYS: [&str; 19] = [
     "base_color",
     "metallic",
     "roughness",
@@ -19,6 +21,7 @@ const KEYS: [&str; 18] = [
     "alpha_mode",
     "alpha_cutoff",
     "two_sided",
+    "translucency",
     "base_color_texture",
     "metallic_roughness_texture",
     "normal_texture",
@@ -90,6 +93,7 @@ impl<'a> MaterialReader<'a> {
                 "occlusion_strength" => m.occlusion_strength = entry.float()?,
                 "alpha_mode" => m.alpha_mode = entry.choice(&ALPHA_MODES)?,
                 "alpha_cutoff" => m.alpha_cutoff = entry.float()?,
+                "translucency" => m.translucency = entry.float()?,
                 "two_sided" => m.two_sided = entry.flag()?,
                 "base_color_texture" => m.base_color_texture = slot(Srgb)?,
                 "metallic_roughness_texture" => m.metallic_roughness_texture = slot(Linear)?,
@@ -110,8 +114,10 @@ impl<'a> MaterialReader<'a> {
                 }
                 "textures" => {
                     for named in entry.entries()? {
-                        names::check_identifier("texture", named.key).map_err(|e| named.place(e))?;
-                        let texture = self.texture(&texture_table(named, "slices")?, Srgb, files)?;
+                        names::check_identifier("texture", named.key)
+                            .map_err(|e| named.place(e))?;
+                        let texture =
+                            self.texture(&texture_table(named, "slices")?, Srgb, files)?;
                         m.textures.insert(named.key.into(), texture);
                     }
                 }

@@ -1,12 +1,13 @@
 //! Scene files: TOML that describes a scene and its settings.
 
+mod camera;
 mod instances;
+mod lighting;
 mod materials;
 mod models;
 mod node;
 mod params;
 mod tracks;
-mod view;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -16,14 +17,24 @@ use glam::DVec3;
 use self::materials::MaterialReader;
 use self::node::{Node, Source, Table};
 use crate::{CookOptions, Error, ErrorKind, Instance, InstanceId, Loader, MaterialId, ModelId};
-use crate::{FrameOptions, Result, Scene, Settings, files};
+use crate::{FrameOptions, LightId, Result, Scene, Settings, files};
 
 /// The newest version of the format.
 const VERSION: i64 = 1;
-const KEYS: [&str; 9] =
-    ["version", "settings", "camera", "sun", "sky", "params", "materials", "models", "instances"];
+const KEYS: [&str; 10] = [
+    "version",
+    "settings",
+    "camera",
+    "sun",
+    "sky",
+    "lights",
+    "params",
+    "materials",
+    "models",
+    "instances",
+];
 /// Tables kept for features that this version lacks.
-const RESERVED: [&str; 4] = ["lights", "volumes", "terrain", "snow"];
+const RESERVED: [&str; 3] = ["volumes", "terrain", "snow"];
 
 /// A scene with all else that its file says.
 #[derive(Debug, Default)]
@@ -43,6 +54,8 @@ pub struct SceneFile {
     pub materials: BTreeMap<String, Vec<MaterialId>>,
     /// For each `[[instances]]`, its copies. In a grid X runs fastest, then Y, then Z.
     pub instances: Vec<Vec<InstanceId>>,
+    /// The handle of each `[[lights]]`.
+    pub lights: Vec<LightId>,
     /// Every file that was read or looked for, the scene's own first.
     pub files: Vec<PathBuf>,
     /// What was repaired or left out.
@@ -93,9 +106,10 @@ impl Loader {
         for entry in root.entries_of("settings")? {
             read_setting(entry, entry.key, &mut file.settings)?;
         }
-        root.read("camera", |node| view::read_camera(node, &mut file))?;
-        root.read("sun", |node| view::read_sun(node, &mut file.scene))?;
-        root.read("sky", |node| view::read_sky(node, &mut file.scene))?;
+        root.read("camera", |node| camera::read(node, &mut file))?;
+        root.read("sun", |node| lighting::read_sun(node, &mut file.scene))?;
+        root.read("sky", |node| lighting::read_sky(node, &mut file))?;
+        root.read("lights", |node| lighting::read_lights(node, &mut file))?;
         for entry in root.entries_of("params")? {
             file.scene.set_param(entry.key, params::read(entry)?.0).map_err(|e| entry.place(e))?;
         }
@@ -118,18 +132,18 @@ impl Loader {
 }
 
 fn root_table(root: Node<'_>) -> Result<Table<'_>> {
-    let unavailable = |entry: &Node, text| entry.place(Error::new(ErrorKind::Unavailable, text));
     let entries = root.entries()?;
     // A newer file may have any keys, so its version is the first thing to tell.
     if let Some(entry) = entries.iter().find(|entry| entry.key == "version") {
         let version = entry.whole(1, u16::MAX.into())?;
         if version > VERSION {
-            let text = format!("this scene has version {version}; this Sastrugi reads up to {VERSION}");
-            return Err(unavailable(entry, text));
+            let text =
+                format!("this scene has version {version}; this Sastrugi reads up to {VERSION}");
+            return Err(entry.place(Error::new(ErrorKind::Unavailable, text)));
         }
     }
     if let Some(entry) = entries.iter().find(|entry| RESERVED.contains(&entry.key)) {
-        return Err(unavailable(entry, format!("`{}` is not available in this version", entry.key)));
+        return Err(entry.unavailable());
     }
     root.table(&KEYS)
 }

@@ -38,7 +38,8 @@ pub(super) fn read<'a>(
             }
         }
         let overlays = table.entries_of("materials")?.into_iter();
-        let overlays = overlays.map(|own| Ok((own, materials.find(own)?))).collect::<Result<_>>()?;
+        let overlays =
+            overlays.map(|own| Ok((own, materials.find(own)?))).collect::<Result<_>>()?;
         Ok(ModelEntry { name: node.key, path: table.require("path")?, options, overlays })
     };
     nodes.into_iter().map(read_one).collect()

@@ -8,7 +8,7 @@ use sastrugi_scene::names;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// A scene file's text.
 #[derive(Clone, Copy)]
@@ -54,6 +54,12 @@ impl<'a> Node<'a> {
 
     pub fn invalid(self, message: impl Display) -> Error {
         self.place(Error::invalid(message))
+    }
+
+    /// For a key that is kept for a feature which this version lacks.
+    pub fn unavailable(self) -> Error {
+        let message = format!("`{}` is not available in this version", self.key);
+        self.place(Error::new(ErrorKind::Unavailable, message))
     }
 
     pub fn must_be(self, expected: impl Display) -> Error {
@@ -150,6 +156,11 @@ impl<'a> Node<'a> {
         self.number().map(|number| number as f32)
     }
 
+    /// May be `inf`.
+    pub fn distance(self) -> Result<f32> {
+        self.any_number().map(|metres| metres as f32).ok_or_else(|| self.must_be("a number"))
+    }
+
     pub fn whole(self, min: i64, max: i64) -> Result<i64> {
         let fits = |n: &f64| n.fract() == 0.0 && (min as f64..=max as f64).contains(n);
         let whole = self.any_number().filter(fits).map(|number| number as i64);
@@ -188,7 +199,11 @@ impl<'a> Table<'a> {
         self.get(key).ok_or_else(|| self.node.invalid(format!("`{owner}` needs the key `{key}`")))
     }
 
-    pub fn read<T>(&self, key: &str, read: impl FnOnce(Node<'a>) -> Result<T>) -> Result<Option<T>> {
+    pub fn read<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(Node<'a>) -> Result<T>,
+    ) -> Result<Option<T>> {
         self.get(key).map(read).transpose()
     }
 

@@ -1,4 +1,4 @@
-//! `[camera]`, `[sun]` and `[sky]`.
+//! `[camera]`.
 
 use glam::DVec3;
 
@@ -6,10 +6,11 @@ use super::SceneFile;
 use super::node::Node;
 use super::tracks::{self, Keys};
 use crate::animation::CameraTracks;
-use crate::{Camera, Result, Scene, Sky, Sun};
+use crate::{Camera, Result};
 
-pub(super) fn read_camera(node: Node, file: &mut SceneFile) -> Result<()> {
-    let table = node.table(&["position", "target", "up", "fov_y", "ortho_height", "near", "keys"])?;
+pub(super) fn read(node: Node, file: &mut SceneFile) -> Result<()> {
+    let table =
+        node.table(&["position", "target", "up", "fov_y", "ortho_height", "near", "keys"])?;
     let keys = Keys::read(&table, &["time", "position", "target", "up", "fov_y", "ortho_height"])?;
     let orthographic = keys.find("ortho_height").is_some();
     if let Some(fov_y) = keys.find("fov_y").filter(|_| orthographic) {
@@ -20,7 +21,11 @@ pub(super) fn read_camera(node: Node, file: &mut SceneFile) -> Result<()> {
         position: keys.track("position", default.position, tracks::position)?,
         target: keys.track("target", DVec3::Y, tracks::position)?,
         up: keys.track("up", DVec3::Y, Node::dvec3)?,
-        zoom: keys.track(if orthographic { "ortho_height" } else { "fov_y" }, 50.0, Node::number)?,
+        zoom: keys.track(
+            if orthographic { "ortho_height" } else { "fov_y" },
+            50.0,
+            Node::number,
+        )?,
         orthographic,
         near: table.read("near", Node::float)?.unwrap_or(default.near),
     };
@@ -34,21 +39,4 @@ pub(super) fn read_camera(node: Node, file: &mut SceneFile) -> Result<()> {
     file.camera_target = Some(tracks.target.at(0.0));
     file.scene.animation.camera = (!keys.keys.is_empty()).then_some(tracks);
     Ok(())
-}
-
-pub(super) fn read_sun(node: Node, scene: &mut Scene) -> Result<()> {
-    let table = node.table(&["direction", "intensity", "color", "angle"])?;
-    let mut sun = Sun::default();
-    sun.direction = table.read("direction", Node::vec3)?.unwrap_or(sun.direction);
-    sun.intensity = table.read("intensity", Node::float)?.unwrap_or(sun.intensity);
-    sun.color = table.read("color", Node::vec3)?.unwrap_or(sun.color);
-    sun.angle = table.read("angle", Node::float)?.unwrap_or(sun.angle);
-    scene.set_sun(sun).map_err(|error| table.place(error))
-}
-
-pub(super) fn read_sky(node: Node, scene: &mut Scene) -> Result<()> {
-    let table = node.table(&["intensity"])?;
-    let mut sky = Sky::default();
-    sky.intensity = table.read("intensity", Node::float)?.unwrap_or(sky.intensity);
-    scene.set_sky(sky).map_err(|error| table.place(error))
 }

@@ -1,0 +1,320 @@
+//! The engine: scenes in, frames out.
+
+mod devices;
+mod options;
+mod results;
+mod surface;
+mod trace;
+#[cfg(feature = "tracy")]
+mod tracy;
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use sastrugi_gpu::{Device, DeviceOptions};
+use sastrugi_graph::{Executor, Graph, Image};
+use sastrugi_render::{FrameInput, Renderer};
+use sastrugi_scene::Mirror;
+
+pub use self::devices::{DeviceSurvey, devices};
+pub use self::options::EngineOptions;
+use self::results::InFlight;
+pub use self::surface::Surface;
+use self::trace::Trace;
+use crate::{
+    DeviceInfo, Error, ErrorKind, Frame, FrameOptions, MaterialId, Result, Scene, Settings,
+};
+
+/// The first frame of a view has no last frame to cull against, and may build pipelines.
+const MIN_SETTLING_FRAMES: u32 = 2;
+const MAX_SETTLING_FRAMES: u32 = 64;
+
+/// A material whose hooks do not compile.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MaterialError {
+    /// The material. It is drawn with the last hooks that did compile, or without any.
+    pub material: MaterialId,
+    /// The compiler's lines, each starting with the shader's own name and line.
+    pub message: String,
+}
+
+/// Draws scenes on a Vulkan device.
+///
+/// It keeps the last scene that it drew on the device and uploads only what changed. Any scene may
+/// be given at any time, but a different one is uploaded whole.
+pub struct Engine {
+    /// First, so that dropping waits for the frames in flight before anything else goes.
+    executor: Executor,
+    renderer: Renderer,
+    device: Arc<Device>,
+    info: DeviceInfo,
+    settings: Settings,
+    mirror: Mirror,
+    in_flight: VecDeque<InFlight>,
+    /// Finished, and not yet handed out.
+    ready: Vec<Frame>,
+    last_graphviz: Option<String>,
+    capture: Option<PathBuf>,
+    trace: Option<Trace>,
+    #[cfg(feature = "tracy")]
+    tracy: tracy::Tracy,
+}
+
+impl std::fmt::Debug for Engine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Engine").field("device", &self.info).finish_non_exhaustive()
+    }
+}
+
+impl Engine {
+    /// Opens the best fit device, to draw off screen. `SASTRUGI_DEVICE`, a part of a device's name,
+    /// picks another.
+    pub fn new(settings: &Settings) -> Result<Self> {
+        Self::with_options(settings, &EngineOptions::default())
+    }
+
+    /// As [`Self::new`], with what must be known before the device is opened.
+    pub fn with_options(settings: &Settings, options: &EngineOptions) -> Result<Self> {
+        settings.check()?;
+        let device = Device::new(&DeviceOptions {
+            validation: settings.gpu.validation,
+            async_compute: settings.gpu.async_compute,
+            shader_debug_info: options.shader_debug_info,
+            extra_layers: options.extra_layers.clone(),
+            presentable: options.window,
+            capture: options.capture,
+        })
+        .map_err(device_error)?;
+        let shader_cache = options.cache_dir.as_ref().map(|folder| folder.join("shaders"));
+        let renderer = Renderer::new(device.clone(), shader_cache, options.shader_debug_info);
+        Ok(Self {
+            executor: Executor::new(device.clone()).map_err(device_error)?,
+            renderer: renderer.map_err(device_error)?,
+            info: devices::info(device.caps()),
+            device,
+            settings: settings.clone(),
+            mirror: Mirror::default(),
+            in_flight: VecDeque::new(),
+            ready: Vec::new(),
+            last_graphviz: None,
+            capture: None,
+            trace: None,
+            #[cfg(feature = "tracy")]
+            tracy: tracy::Tracy::start(),
+        })
+    }
+
+    /// The device in use.
+    pub fn device(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    /// The settings of the next frame.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// To change them. A value out of range fails the next frame.
+    pub fn settings_mut(&mut self) -> &mut Settings {
+        &mut self.settings
+    }
+
+    /// Draws one frame and waits for it.
+    ///
+    /// With [`FrameOptions::wait_for_shaders`], a material that does not compile is an error.
+    pub fn render(&mut self, scene: &mut Scene, options: &FrameOptions) -> Result<Frame> {
+        self.submit(scene, options)?;
+        self.collect(true)?;
+        let frame = self.ready.pop().expect("the frame that was waited for has finished");
+        let mut messages: Vec<_> = self.material_errors().into_iter().map(|e| e.message).collect();
+        if options.wait_for_shaders && !messages.is_empty() {
+            messages.sort();
+            messages.dedup();
+            return Err(Error::new(ErrorKind::Material, messages.join("\n").trim_end()));
+        }
+        Ok(frame)
+    }
+
+    /// Draws with time standing still until the picture no longer changes, and returns the last
+    /// frame. This is the way to a single picture.
+    pub fn render_settled(&mut self, scene: &mut Scene, options: &FrameOptions) -> Result<Frame> {
+        let mut options = FrameOptions { wait_for_shaders: true, ..options.clone() };
+        let mut count = 0;
+        loop {
+            let mut frame = self.render(scene, &options)?;
+            options.camera_cut = false;
+            count += 1;
+            if frame.settled && count >= MIN_SETTLING_FRAMES {
+                return Ok(frame);
+            } else if count == MAX_SETTLING_FRAMES {
+                frame
+                    .report
+                    .warnings
+                    .push(format!("the picture had not settled after {count} frames"));
+                return Ok(frame);
+            }
+        }
+    }
+
+    /// Sends one frame to the device and returns its [`Frame::index`]. Two frames can be in flight,
+    /// so it waits only for the frame before last. [`Self::poll`] or [`Self::wait`] hands it back.
+    ///
+    /// A material that does not compile is no error here: see [`Self::material_errors`].
+    pub fn submit(&mut self, scene: &mut Scene, options: &FrameOptions) -> Result<u64> {
+        self.submit_with(scene, options, |_, _| {})
+    }
+
+    /// The frames that have finished since the last call, oldest first, without waiting. They pile
+    /// up until they are taken.
+    pub fn poll(&mut self) -> Result<Vec<Frame>> {
+        self.collect(false)?;
+        Ok(std::mem::take(&mut self.ready))
+    }
+
+    /// As [`Self::poll`], after waiting for every frame in flight.
+    pub fn wait(&mut self) -> Result<Vec<Frame>> {
+        self.collect(true)?;
+        Ok(std::mem::take(&mut self.ready))
+    }
+
+    /// The materials in use whose hooks do not compile at present.
+    pub fn material_errors(&self) -> Vec<MaterialError> {
+        let errors = self.renderer.material_errors().into_iter();
+        errors.map(|e| MaterialError { material: e.material, message: e.message }).collect()
+    }
+
+    /// All that `gpu.validation` has reported. Each message also goes to the `log` crate.
+    pub fn validation_messages(&self) -> Vec<String> {
+        self.device.validation_messages()
+    }
+
+    /// Draws one frame, and describes its passes, queues, barriers and aliased memory in Graphviz's
+    /// language. The text is for people, and differs between versions.
+    pub fn frame_graph(&mut self, scene: &mut Scene, options: &FrameOptions) -> Result<String> {
+        self.executor.request_graphviz();
+        self.render(scene, options)?;
+        Ok(self.last_graphviz.take().expect("the frame was asked for its schedule"))
+    }
+
+    /// Whether RenderDoc is loaded: by [`EngineOptions::capture`], or because it started the program.
+    pub fn can_capture(&self) -> bool {
+        self.device.can_capture()
+    }
+
+    /// Has the next frame captured into a RenderDoc file. That frame is waited for.
+    pub fn capture_next_frame(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        if !self.can_capture() {
+            let message = "a capture needs RenderDoc (https://renderdoc.org), loaded before the \
+                device is opened: start the program from it, or set `EngineOptions::capture`";
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        }
+        self.capture = Some(path.as_ref().into());
+        Ok(())
+    }
+
+    /// Starts to note what CPU threads and GPU queues do in each frame. Passes need `gpu.profiling`.
+    pub fn start_trace(&mut self) {
+        self.trace = Some(Trace::new(&self.info));
+    }
+
+    /// Waits for the frames in flight, and writes the trace in Chrome's JSON format, for Perfetto.
+    pub fn finish_trace(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        self.collect(true)?;
+        self.trace
+            .as_ref()
+            .ok_or_else(|| Error::invalid("no trace was started"))?
+            .save(path.as_ref())?;
+        self.trace = None;
+        Ok(())
+    }
+
+    #[doc(hidden)]
+    pub fn gpu(&self) -> &Arc<Device> {
+        &self.device
+    }
+
+    /// `finish` adds passes after the readbacks, and gets the picture for a display.
+    fn submit_with(
+        &mut self,
+        scene: &mut Scene,
+        options: &FrameOptions,
+        finish: impl FnOnce(&mut Graph, &mut Image),
+    ) -> Result<u64> {
+        #[cfg(feature = "tracy")]
+        let _span = tracy_client::span!("engine/submit");
+        let began = Instant::now();
+        self.settings.check()?;
+        scene.animate(options.time)?;
+
+        let mut graph = Graph::new();
+        let output = self.mirror.read(&mut scene.tables, |scene, switched| {
+            let input = FrameInput {
+                settings: &self.settings,
+                size: options.size.into(),
+                time: options.time,
+                view: options.view,
+                camera_cut: options.camera_cut || switched,
+                wait_for_shaders: options.wait_for_shaders,
+                depth: options.read_depth,
+                pick: options.pick.map(Into::into),
+            };
+            self.renderer.record(&mut graph, scene, &input)
+        });
+        let mut output = output.map_err(device_error)?;
+        let mut in_flight = InFlight::new(&mut graph, &output, options, &self.settings, began);
+        finish(&mut graph, &mut output.display);
+        in_flight.declared = Instant::now();
+
+        let capture = self.capture.take();
+        let capturing = capture.as_ref().map(|path| self.device.begin_capture(path));
+        self.executor.set_profiling(self.settings.gpu.profiling);
+        // The frame goes out even if the capture could not begin, since it carries uploads.
+        let submitted = self.executor.submit(graph).inspect_err(|_| self.renderer.reset());
+        if let Ok(index) = submitted {
+            in_flight.submitted(index, self.executor.last_submit().waited);
+            self.in_flight.push_back(in_flight);
+        }
+        let captured = capturing.map(|begun| {
+            begun?;
+            let waited = self.executor.wait_idle();
+            self.device.end_capture().and(waited)
+        });
+        let index = submitted.map_err(device_error)?;
+        captured.transpose().map_err(device_error)?;
+        // Feedback from finished frames steers the next one, whether or not the caller polls.
+        self.collect(false)?;
+        Ok(index)
+    }
+
+    /// Turns the frames that the device has finished into [`Frame`]s.
+    fn collect(&mut self, wait: bool) -> Result<()> {
+        if wait {
+            #[cfg(feature = "tracy")]
+            let _span = tracy_client::span!("engine/wait");
+            let began = Instant::now();
+            self.executor.wait_idle().map_err(device_error)?;
+            self.trace.iter_mut().for_each(|trace| trace.add_wait(began));
+        }
+        for mut finished in self.executor.finished().map_err(device_error)? {
+            let stats = self.renderer.finished(&mut finished).unwrap_or_default();
+            // A submit that failed half way leaves a frame that nobody expects.
+            let expected = self.in_flight.pop_front_if(|frame| frame.index == finished.index);
+            let Some(in_flight) = expected else { continue };
+            self.trace.iter_mut().for_each(|trace| trace.add_frame(&in_flight, &finished, &stats));
+            #[cfg(feature = "tracy")]
+            self.tracy.add_frame(&finished, &stats);
+            self.last_graphviz = finished.graphviz.take();
+            self.ready.push(in_flight.into_frame(finished, stats, self));
+        }
+        Ok(())
+    }
+}
+
+fn device_error(error: sastrugi_gpu::Error) -> Error {
+    use sastrugi_gpu::Error::{Capture, Unsupported};
+    let lacking = matches!(error, Capture(_) | Unsupported(_));
+    Error::new(if lacking { ErrorKind::Unavailable } else { ErrorKind::Device }, error)
+}

@@ -1,0 +1,33 @@
+//! What an engine must know before it opens a device.
+
+use std::path::PathBuf;
+
+/// How an [`Engine`](crate::Engine) starts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EngineOptions {
+    /// Chooses a device that can draw into a [`Surface`](crate::Surface).
+    pub window: bool,
+    /// Loads RenderDoc for captures, and fails if it is not installed.
+    pub capture: bool,
+    /// Has shaders carry their source, for RenderDoc's debugger.
+    pub shader_debug_info: bool,
+    /// Where compiled shaders are kept. By default `SASTRUGI_CACHE`, or else `sastrugi` under the
+    /// user's cache folder.
+    pub cache_dir: Option<PathBuf>,
+    /// Vulkan layers to go between validation and the driver.
+    #[doc(hidden)]
+    pub extra_layers: Vec<String>,
+}
+
+impl Default for EngineOptions {
+    fn default() -> Self {
+        Self {
+            window: false,
+            capture: false,
+            shader_debug_info: false,
+            cache_dir: crate::files::default_cache_dir(),
+            extra_layers: Vec::new(),
+        }
+    }
+}

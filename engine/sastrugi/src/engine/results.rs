@@ -1,0 +1,170 @@
+//! From what the device sends back to a [`Frame`].
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use bytemuck::pod_collect_to_vec;
+use half::f16;
+use sastrugi_graph::{FinishedFrame, Graph, OwnerMemory, Readback};
+use sastrugi_render::{FrameOutput, FrameStats};
+
+use crate::{BinCounters, Counters, Engine, Frame, FrameOptions, FrameTimes, PassTime, Pick};
+use crate::{Queue, Report, Settings, report};
+
+/// What the host knows of a frame that the device has not finished.
+pub(super) struct InFlight {
+    pub index: u64,
+    pub began: Instant,
+    /// When all its passes had been declared.
+    pub declared: Instant,
+    cpu: Duration,
+    size: [u32; 2],
+    exposure: f32,
+    wanted_error: f32,
+    srgb: Option<Readback>,
+    linear: Option<Readback>,
+    depth: Option<Readback>,
+}
+
+pub(super) fn ms(duration: Duration) -> f64 {
+    duration.as_secs_f64() * 1e3
+}
+
+impl InFlight {
+    /// Adds the readbacks that `options` ask for.
+    pub fn new(
+        graph: &mut Graph,
+        output: &FrameOutput,
+        options: &FrameOptions,
+        settings: &Settings,
+        began: Instant,
+    ) -> Self {
+        Self {
+            index: 0,
+            began,
+            declared: began,
+            cpu: Duration::ZERO,
+            size: options.size,
+            exposure: output.exposure,
+            wanted_error: settings.lod.pixel_error,
+            srgb: options.read_srgb.then(|| graph.read_image("post/read-srgb", &output.display)),
+            linear: options
+                .read_linear
+                .then(|| graph.read_image("post/read-linear", &output.linear)),
+            depth: output
+                .depth
+                .as_ref()
+                .map(|depth| graph.read_buffer("visibility/read-depth", depth)),
+        }
+    }
+
+    pub fn submitted(&mut self, index: u64, waited: Duration) {
+        self.index = index;
+        self.cpu = self.began.elapsed().saturating_sub(waited);
+    }
+
+    pub fn into_frame(
+        self,
+        mut finished: FinishedFrame,
+        stats: FrameStats,
+        engine: &Engine,
+    ) -> Frame {
+        let report = self.report(&finished, &stats, engine);
+        let mut take = |ticket: &Option<Readback>| finished.take(ticket.as_ref()?);
+        let unexpose = |texel: &[u8; 8]| {
+            let [r, g, b, a] =
+                bytemuck::cast::<_, [u16; 4]>(*texel).map(|bits| f16::from_bits(bits).to_f32());
+            [r / self.exposure, g / self.exposure, b / self.exposure, a]
+        };
+        let pick = |pick: sastrugi_render::Pick| Pick {
+            instance: pick.instance,
+            material: pick.material,
+            depth: pick.depth,
+        };
+        Frame {
+            index: self.index,
+            size: self.size,
+            srgb: take(&self.srgb).map(|bytes| pod_collect_to_vec(&bytes)),
+            linear: take(&self.linear)
+                .map(|bytes| bytes.as_chunks().0.iter().map(unexpose).collect()),
+            depth: take(&self.depth).map(|bytes| pod_collect_to_vec(&bytes)),
+            pick: stats.pick.map(pick),
+            settled: stats.settled,
+            report,
+        }
+    }
+
+    fn report(&self, finished: &FinishedFrame, stats: &FrameStats, engine: &Engine) -> Report {
+        let pass = |pass: &sastrugi_graph::PassTime| PassTime {
+            name: pass.name.clone(),
+            queue: match pass.queue {
+                sastrugi_graph::Queue::Graphics => Queue::Graphics,
+                sastrugi_graph::Queue::AsyncCompute => Queue::Compute,
+            },
+            start_ms: ms(pass.start.saturating_duration_since(finished.gpu_start)),
+            ms: pass.ms,
+        };
+        let bin = |bin: &sastrugi_render::BinStats| BinCounters {
+            name: bin.name.clone(),
+            clusters: bin.clusters,
+            triangles: bin.triangles,
+        };
+        let wall = ms(self.began.elapsed());
+        let (memory, transient_memory) = memory(engine.executor.memory());
+        Report {
+            version: report::VERSION,
+            device: engine.info.clone(),
+            frame_ms: FrameTimes { wall, cpu: ms(self.cpu), gpu: finished.gpu_ms },
+            passes: finished.passes.iter().map(pass).collect(),
+            counters: Counters {
+                instances: stats.instances,
+                source_triangles: stats.source_triangles,
+                clusters: stats.clusters,
+                triangles: stats.triangles,
+                compute_clusters: stats.compute_clusters,
+                hardware_clusters: stats.hardware_clusters,
+                raster_bins: stats.raster_bins,
+                bin_bytes: stats.bin_bytes,
+                dispatches: finished.dispatches.into(),
+                shadow_pages_drawn: 0,
+                geometry_bytes_resident: stats.geometry_bytes_resident,
+                geometry_bytes_missing: stats.geometry_bytes_missing,
+            },
+            bins: stats.bins.iter().map(bin).collect(),
+            overflowed: stats.overflowed,
+            pixel_error: stats.pixel_error,
+            clamped_materials: stats.clamped_materials.clone(),
+            memory,
+            transient_memory,
+            warnings: warnings(stats, self.wanted_error),
+            validation_messages: engine.validation_messages().len() as u64,
+        }
+    }
+}
+
+/// The allocated and the transient bytes of the owners that have any.
+fn memory(owners: Vec<OwnerMemory>) -> (BTreeMap<String, u64>, BTreeMap<String, u64>) {
+    let column = |bytes: fn(&OwnerMemory) -> u64| {
+        let rows = owners.iter().filter(|row| bytes(row) > 0);
+        rows.map(|row| (row.owner.clone(), bytes(row))).collect()
+    };
+    (column(|row| row.allocated), column(|row| row.transient))
+}
+
+/// These hold no figures that vary, so that a run of frames tells each once.
+fn warnings(stats: &FrameStats, wanted_error: f32) -> Vec<String> {
+    let mut warnings = stats.damaged_pages.clone();
+    if stats.overflowed || stats.pixel_error > wanted_error {
+        let text = "the list of visible clusters overflowed, so the picture is coarser than \
+            `lod.pixel_error` asks; raise `cull.max_clusters`";
+        warnings.push(text.into());
+    }
+    if stats.geometry_bytes_missing > 0 && stats.damaged_pages.is_empty() {
+        warnings
+            .push("geometry does not fit `streaming.budget_mb`, so some is drawn coarser".into());
+    }
+    warnings.extend(stats.clamped_materials.iter().map(|name| {
+        format!("material `{name}`: its offset was clamped to `max_offset`; raise that")
+    }));
+    warnings
+}

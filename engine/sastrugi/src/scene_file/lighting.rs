@@ -1,0 +1,87 @@
+//! `[sun]`, `[sky]` and `[[lights]]`.
+
+use glam::Vec3;
+
+use super::node::{Node, Table};
+use super::{SceneFile, tracks};
+use crate::{ColorSpace, Light, LightKind, Result, Scene, Sky, Sun, Texture};
+
+const LIGHT_KEYS: [&str; 10] = [
+    "type",
+    "position",
+    "intensity",
+    "color",
+    "range",
+    "radius",
+    "casts_shadow",
+    "direction",
+    "cone",
+    "ies",
+];
+
+pub(super) fn read_sun(node: Node, scene: &mut Scene) -> Result<()> {
+    let table = node.table(&["direction", "intensity", "color", "angle"])?;
+    let mut sun = Sun::default();
+    sun.direction = table.read("direction", Node::vec3)?.unwrap_or(sun.direction);
+    sun.intensity = table.read("intensity", Node::float)?.unwrap_or(sun.intensity);
+    sun.color = table.read("color", Node::vec3)?.unwrap_or(sun.color);
+    sun.angle = table.read("angle", Node::float)?.unwrap_or(sun.angle);
+    scene.set_sun(sun).map_err(|error| table.place(error))
+}
+
+pub(super) fn read_sky(node: Node, file: &mut SceneFile) -> Result<()> {
+    let table = node.table(&["intensity", "environment", "rotation"])?;
+    let mut sky = Sky::default();
+    sky.intensity = table.read("intensity", Node::float)?.unwrap_or(sky.intensity);
+    sky.rotation = table.read("rotation", Node::float)?.unwrap_or(sky.rotation);
+    if let Some(node) = table.get("environment") {
+        let path = node.path()?;
+        sky.environment = Some(Texture::load(&path, ColorSpace::Srgb).map_err(|e| node.place(e))?);
+        file.files.push(path);
+    }
+    file.scene.set_sky(sky).map_err(|error| table.place(error))
+}
+
+pub(super) fn read_lights(node: Node, file: &mut SceneFile) -> Result<()> {
+    for node in node.items("written as [[lights]]")? {
+        let table = node.table(&LIGHT_KEYS)?;
+        let id = file.scene.add_light(light(&table)?).map_err(|error| table.place(error))?;
+        file.lights.push(id);
+    }
+    Ok(())
+}
+
+fn light(table: &Table) -> Result<Light> {
+    if let Some(ies) = table.get("ies") {
+        return Err(ies.unavailable());
+    }
+    let position = table.read("position", tracks::position)?.unwrap_or_default();
+    let intensity = table.read("intensity", Node::float)?.unwrap_or(50.0);
+    let spot_key = table.get("direction").or(table.get("cone"));
+    let is_spot = table.read("type", |node| node.choice(&[("point", false), ("spot", true)]))?;
+    let mut light = if is_spot.unwrap_or(spot_key.is_some()) {
+        let direction = table.read("direction", Node::vec3)?.unwrap_or(Vec3::NEG_Y);
+        match table.get("cone") {
+            Some(cone) if cone.value.is_array() => {
+                let [inner_cone, outer_cone] = cone.array(Node::float)?;
+                let mut light = Light::point(position, intensity);
+                light.kind = LightKind::Spot { direction, inner_cone, outer_cone };
+                light
+            }
+            cone => {
+                Light::spot(position, direction, cone.map_or(Ok(45.0), Node::float)?, intensity)
+            }
+        }
+    } else if let Some(node) = spot_key {
+        return Err(
+            node.invalid(format!("`{}` is for spot lights, and this is a point light", node.key))
+        );
+    } else {
+        Light::point(position, intensity)
+    };
+    light.color = table.read("color", Node::vec3)?.unwrap_or(light.color);
+    light.range = table.read("range", Node::distance)?.unwrap_or(light.range);
+    light.radius = table.read("radius", Node::float)?.unwrap_or(light.radius);
+    light.casts_shadow = table.read("casts_shadow", Node::flag)?.unwrap_or(light.casts_shadow);
+    Ok(light)
+}

@@ -1,0 +1,108 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use sastrugi::glam::{DVec3, Vec3};
+use sastrugi::*;
+
+use crate::Folder;
+
+/// Enough triangles to be cached.
+fn hills(height: f32) -> String {
+    const SIDE: usize = 73;
+    let mut text = "mtllib square.mtl\nusemtl Cloth\n".to_owned();
+    for at in 0..SIDE * SIDE {
+        text += &format!("v {} {} {}\n", at % SIDE, height * (at as f32).sin(), at / SIDE);
+    }
+    for at in (1..SIDE * (SIDE - 1)).filter(|at| at % SIDE != 0) {
+        text += &format!("f {at} {} {} {}\n", at + SIDE, at + SIDE + 1, at + 1);
+    }
+    text
+}
+
+#[test]
+fn the_cache_follows_every_input_file_and_option_and_heals() {
+    let folder = Folder::new();
+    let path = folder.write("hills.obj", hills(0.1));
+    let heard = Arc::new(AtomicUsize::new(0));
+    let count = heard.clone();
+    let loader = Loader::new()
+        .with_cache_dir(Some(folder.path("cache")))
+        .with_progress(move |_, _| _ = count.fetch_add(1, Ordering::Relaxed));
+    let mut options = CookOptions::default();
+    let cooks = |options: &CookOptions| {
+        assert_eq!(loader.model(&path, options).unwrap().info().triangles, 2 * 72 * 72);
+        heard.swap(0, Ordering::Relaxed) > 0
+    };
+    assert!(cooks(&options) && !cooks(&options));
+    folder.write("hills.obj", hills(0.2));
+    assert!(cooks(&options));
+    folder.write("square.mtl", "newmtl Cloth\nKd 1 0 0\n");
+    assert!(cooks(&options));
+    options.preserve_area = true;
+    assert!(cooks(&options) && !cooks(&options));
+
+    for entry in std::fs::read_dir(folder.path("cache/models")).unwrap() {
+        std::fs::File::options()
+            .write(true)
+            .open(entry.unwrap().path())
+            .unwrap()
+            .set_len(100)
+            .unwrap();
+    }
+    assert!(cooks(&options) && !cooks(&options));
+    // A cache that cannot be written only costs time.
+    loader.with_cache_dir(Some(folder.path("square.obj"))).model(&path, &options).unwrap();
+}
+
+#[test]
+fn a_mesh_in_memory_is_checked_and_survives_saving() {
+    let folder = Folder::new();
+    let triangle =
+        || Mesh::new(vec![Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::splat(9.0)], vec![[0, 1, 2]]);
+    let spoilers: [fn(&mut Mesh); 5] = [
+        |mesh| mesh.triangles.clear(),
+        |mesh| mesh.triangles[0][2] = 4,
+        |mesh| mesh.positions[1].x = f32::NAN,
+        |mesh| mesh.normals.push(Vec3::Z),
+        |mesh| mesh.triangle_materials.push(1),
+    ];
+    for spoil in spoilers {
+        let mut mesh = triangle();
+        spoil(&mut mesh);
+        assert_eq!(Model::from_mesh(mesh).unwrap_err().kind(), ErrorKind::InvalidInput);
+    }
+
+    let cook =
+        |material| Loader::new().mesh(triangle(), &[material], &CookOptions::default()).unwrap();
+    let model = cook(Material::new("paint"));
+    assert_eq!(model.info().bounds, [DVec3::ZERO, DVec3::new(1.0, 1.0, 0.0)]);
+    model.save(folder.path("t.sgeo")).unwrap();
+    let loaded = Model::load(folder.path("t.sgeo")).unwrap();
+    assert_eq!((loaded.info(), loaded.materials()), (model.info(), model.materials()));
+
+    let hooked = cook(Material::default().with_shader(Shader::new("h", "")));
+    assert!(hooked.save(folder.path("h.sgeo")).is_err() && !folder.path("h.sgeo").exists());
+}
+
+#[test]
+fn a_bare_model_fills_the_picture_at_any_size_and_shape() {
+    for (scale, size) in [(1.0, [1280, 720]), (1e-3, [300, 900]), (1e4, [900, 100])] {
+        let corners = vec![Vec3::ZERO, Vec3::new(2.0, 1.0, 0.0) * scale, Vec3::Z * scale];
+        let mut scene = Scene::new();
+        let model =
+            scene.add_model(&Model::from_mesh(Mesh::new(corners, vec![[0, 1, 2]])).unwrap());
+        scene.add_instance(Instance::new(model.unwrap())).unwrap();
+        scene.frame_all(size).unwrap();
+
+        let (camera, bounds) = (scene.camera(), scene.bounds().unwrap());
+        let Projection::Perspective { fov_y } = camera.projection else { panic!() };
+        let reach = (0..8).map(|at| {
+            let corner = DVec3::new(bounds[at & 1].x, bounds[at >> 1 & 1].y, bounds[at >> 2].z);
+            let seen = camera.rotation.inverse() * (corner - camera.position).as_vec3();
+            assert!(-seen.z > camera.near);
+            let half_height = -seen.z * (fov_y / 2.0).to_radians().tan();
+            seen.y.abs().max(seen.x.abs() * size[1] as f32 / size[0] as f32) / half_height
+        });
+        assert!((0.9..1.0).contains(&reach.fold(0.0, f32::max)));
+    }
+}
