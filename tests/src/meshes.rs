@@ -97,7 +97,7 @@ pub fn model(mesh: Mesh) -> Model {
         meshes: vec![mesh],
         placements: vec![Placement { mesh: 0, model_from_mesh: DAffine3::IDENTITY }],
         materials: vec![ModelMaterial::default()],
-        images: Vec::new(),
         bounds: Bounds { min, max },
+        ..Model::default()
     }
 }
