@@ -1,10 +1,11 @@
 //! Sorts one level's clusters into groups that share few edges with each other.
 
 use glam::Vec3;
+use meshopt::VertexDataAdapter;
 use sastrugi_geometry::cluster::MAX_PAGE_BYTES;
 use sastrugi_geometry::vertex::VertexFormat;
 
-use crate::meshlet::{self, Meshlet};
+use crate::meshlet::Meshlet;
 
 /// Groups of about `triangles` triangles, each of which fits a page.
 pub(crate) fn partition(
@@ -19,7 +20,7 @@ pub(crate) fn partition(
     if 2 * total > 3 * triangles {
         let points: Vec<u32> = meshlets.iter().flat_map(|m| m.points.iter().copied()).collect();
         let counts: Vec<u32> = meshlets.iter().map(|m| m.points.len() as u32).collect();
-        let positions = meshlet::adapter(point_positions);
+        let positions = VertexDataAdapter::new(bytemuck::cast_slice(point_positions), size_of::<Vec3>(), 0).expect("the slice holds whole positions");
         let size = triangles * meshlets.len() / total;
         count = meshopt::partition_clusters_with_positions(
             &mut group_of,

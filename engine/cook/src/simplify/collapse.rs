@@ -23,6 +23,7 @@ const MAX_CANDIDATES: usize = 24;
 
 pub(super) struct Goal {
     pub triangles: usize,
+    pub t: [f64; 2],
     /// The error that the patch already has.
     pub error: f32,
     pub max_edge: Option<f32>,
@@ -190,15 +191,16 @@ impl Collapser<'_> {
     /// The cost by the quadrics alone. `spoke` has a corner at `to`.
     fn estimate(&self, from: u32, spoke: &Spoke, to: u32) -> Candidate {
         let mut cost = self.metric.shape_cost(from, to);
-        let mut bias = LENGTH_BIAS;
+        let (mut rank, mut bias) = (cost, LENGTH_BIAS);
         for (index, layer) in self.patch.layers.iter().enumerate() {
-            let mut highest = 0.0f64;
+            let (mut highest, mut area) = (0.0f64, 0.0);
             for &wedge in &self.wedges[index] {
                 let new = match spoke.corner_at(to) {
                     Some(corner) if self.wedges[index].len() == 1 => layer.wedges[corner],
                     _ => self.wedge_at(index, wedge, to),
                 };
                 highest = highest.max(self.metric.wedge_cost(index, wedge, to, new));
+                area += self.metric.wedge_area(index, wedge);
                 let differ = |words: &Range<usize>| {
                     layer.wedge(wedge)[words.clone()] != layer.wedge(new)[words.clone()]
                 };
@@ -206,11 +208,12 @@ impl Collapser<'_> {
                     bias = EXACT_UV_BIAS;
                 }
             }
-            cost += highest;
+            rank += highest;
+            cost += if index == CHART { highest } else { (highest * self.goal.t[0]).min(area * self.goal.t[1]) };
         }
         let positions = &self.patch.positions;
         let length_squared = positions[from as usize].distance_squared(positions[to as usize]);
-        Candidate { to, cost: cost as f32, rank: cost as f32 + bias * length_squared }
+        Candidate { to, cost: cost as f32, rank: rank as f32 + bias * length_squared }
     }
 
     /// Adds what planes cannot see: folds, tips that wear away, parts that vanish and long edges.
@@ -234,12 +237,30 @@ impl Collapser<'_> {
             }
             longest = longest.max(new.distance_squared(b));
         }
-        let cost = candidate.cost.max(share * gap).max(share * folded_area);
+        let mut cost = candidate.cost.max(share * gap).max(share * folded_area);
         let mut rank = candidate.rank.max(cost);
+        if self.strands_a_point(from, candidate.to) {
+            // Equal leaves would go in the order of their rounding errors, whole boughs at a time.
+            let number = self.patch.numbers[from as usize] ^ old.x.to_bits();
+            let chance = number.wrapping_mul(0x9e37_79b9) as f32 / u32::MAX as f32;
+            cost = cost.max(old.distance_squared(new));
+            rank = rank.max(cost * (1.0 + chance));
+        }
         if self.goal.max_edge.is_some_and(|limit| longest > limit * limit) {
             rank = rank.max(longest * LONG_EDGE_SHARE * LONG_EDGE_SHARE);
         }
         Candidate { to: candidate.to, cost, rank }
+    }
+
+    /// Whether some point would lose all its triangles: a part, or the end of one, vanishes.
+    fn strands_a_point(&self, from: u32, to: u32) -> bool {
+        let is_spared = |corner: usize| {
+            let points = &self.patch.triangles()[corner / 3];
+            self.alive[corner / 3] && !(points.contains(&from) && points.contains(&to))
+        };
+        let dying = self.spokes.iter().filter(|spoke| spoke.corner_at(to).is_some());
+        let mut thirds = dying.map(|spoke| if spoke.next == to { spoke.previous } else { spoke.next });
+        thirds.any(|third| !self.patch.locked[third as usize] && !self.fans.around(third).any(is_spared))
     }
 
     fn merge(&mut self, from: u32, to: u32) {

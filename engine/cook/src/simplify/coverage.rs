@@ -44,12 +44,16 @@ impl Coverage {
         // A view that is nearly edge-on says little.
         let least = 0.1 * self.0.into_iter().fold(0.0, f32::max);
         let views = || (0..DIRECTIONS).filter(|&index| self.0[index] > least);
-        for _ in 0..4 {
+        let mut best = (f32::INFINITY, Vec::new());
+        for rounds_left in (0..=(800 / patch.triangle_count()).clamp(2, 24)).rev() {
             let Self(now) = Self::of_patch(patch);
             let wanted = |index: usize| (self.0[index] / now[index]).clamp(0.5, 2.0);
             let miss: f32 = views().map(|index| (wanted(index) - 1.0).abs()).sum();
-            if miss <= TOLERANCE * DIRECTIONS as f32 {
-                return;
+            if miss < best.0 {
+                best = (miss, patch.positions.clone());
+            }
+            if miss <= TOLERANCE * DIRECTIONS as f32 || rounds_left == 0 {
+                break;
             }
             // Between measurements, the summed area of all faces stands in for the silhouette's.
             let goals: Vec<(Vec3, f32)> = views()
@@ -71,6 +75,7 @@ impl Coverage {
                 patch.positions = moved.into_iter().zip(&start).map(limit).collect();
             }
         }
+        patch.positions = best.1;
     }
 }
 
@@ -91,15 +96,18 @@ fn facing_area(patch: &Patch, view: Vec3, fixed: &[bool], gradient: &mut [Vec3])
     total
 }
 
+/// What front faces cover from one side, plus what they cover from the other.
 fn silhouette_area(patch: &Patch, view: Vec3) -> f32 {
     let (right, up) = view.any_orthonormal_pair();
     let flat: Vec<Vec3> =
         patch.positions.iter().map(|p| Vec3::new(p.dot(right), p.dot(up), 0.0)).collect();
     let (min, max) = spatial::bounds(patch.corners.iter().map(|&point| flat[point as usize]));
     let cell = (max - min).truncate().max(Vec2::ONE) / Vec2::new(127.0, ROWS as f32);
-    let mut rows = [0u128; ROWS];
+    let mut sides = [[0u128; ROWS]; 2];
     for triangle in patch.triangles() {
         let mut corners = triangle.map(|point| (flat[point as usize] - min).truncate() / cell);
+        let is_front = (corners[1] - corners[0]).perp_dot(corners[2] - corners[0]) > 0.0;
+        let rows = &mut sides[usize::from(is_front)];
         corners.sort_unstable_by(|a, b| a.y.total_cmp(&b.y));
         let [low, middle, high] = corners;
         let first_after = |coordinate: f32| (coordinate + 0.5) as usize;
@@ -114,5 +122,5 @@ fn silhouette_area(patch: &Patch, view: Vec3) -> f32 {
             *row |= (u128::MAX << near) ^ (u128::MAX << column(low, high));
         }
     }
-    rows.iter().map(|row| row.count_ones()).sum::<u32>() as f32 * cell.element_product()
+    sides.iter().flatten().map(|row| row.count_ones()).sum::<u32>() as f32 * cell.element_product()
 }

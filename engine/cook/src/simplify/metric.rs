@@ -185,18 +185,24 @@ impl Metric {
     }
 
     /// The mean squared distance from the point `to` to the planes of the point `from`.
+    #[inline]
     pub fn shape_cost(&self, from: u32, to: u32) -> f64 {
         let shape = &self.shapes[from as usize];
         shape.sum_at(&self.places[to as usize]).max(0.0) / shape.weight.max(1e-9)
     }
 
     /// The cost of moving a wedge to the point `to`, where it takes the values of `values_of`.
+    #[inline]
     pub fn wedge_cost(&self, layer: usize, wedge: u32, to: u32, values_of: u32) -> f64 {
         let attributes = &self.layers[layer];
         let sum = attributes.sum_at(wedge, &self.places[to as usize], values_of).max(0.0);
         let area = attributes.quadrics[wedge as usize].weight;
         // No change shows farther than the wedge reaches.
         (if layer == CHART { sum / area.max(1e-9) } else { sum }).min(area / 4.0)
+    }
+
+    pub fn wedge_area(&self, layer: usize, wedge: u32) -> f64 {
+        self.layers[layer].quadrics[wedge as usize].weight
     }
 
     pub fn merge_points(&mut self, from: u32, to: u32) {

@@ -10,10 +10,11 @@ mod patch;
 mod quadric;
 mod refit;
 
+use glam::Vec3;
 use sastrugi_geometry::vertex::VertexFormat;
 
 use self::area::Parts;
-use self::collapse::Goal;
+use self::collapse::{Collapsed, Goal};
 pub(crate) use self::coverage::Coverage;
 use self::metric::Metric;
 use self::nearest::Sample;
@@ -32,6 +33,25 @@ const LONG_EDGE_SHARE: f32 = 0.125;
 const LEAST_ERROR: f32 = 0.25;
 /// Levels of up to this many triangles have their silhouettes restored.
 const COVERAGE_TRIANGLES: usize = 400;
+
+/// When measuring raises an error by more than this, the worst places are pinned for another try.
+const OUTLIER_RATIO: f32 = 1.2;
+const RETRIES: usize = 3;
+
+struct Attempt {
+    patch: Patch,
+    samples: Vec<Sample>,
+    /// The error as the collapses judged it.
+    estimate: f32,
+    /// The largest measured distance.
+    deviation: f32,
+}
+
+impl Attempt {
+    fn error(&self) -> f32 {
+        self.estimate.max(DEVIATION_SHARE * self.deviation)
+    }
+}
 
 /// What all of a mesh's groups have in common.
 pub(crate) struct Simplifier<'a> {
@@ -52,36 +72,61 @@ impl Simplifier<'_> {
         target: usize,
         is_whole: bool,
     ) -> Option<(Vec<Meshlet>, f32)> {
-        let mut patch = Patch::new(group, self.format, |point| shared[point as usize]);
         let goal = self.goal(group, target);
+        let patch = || Patch::new(group, self.format, |point| shared[point as usize]);
+        let mut best = self.attempt(patch(), &goal, is_whole)?;
+        // One spike that wore away would set the error of this group and of all above it.
+        let mut pinned = Vec::new();
+        for _ in 0..RETRIES {
+            let limit = OUTLIER_RATIO * best.estimate / DEVIATION_SHARE;
+            if best.deviation <= limit {
+                break;
+            }
+            let outliers = best.samples.iter().filter(|s| s.nearest.distance_squared > limit * limit);
+            pinned.extend(outliers.map(|sample| sample.point));
+            let mut patch = patch();
+            pinned.iter().for_each(|&point| patch.locked[point as usize] = true);
+            if std::env::var_os("DBG").is_some() { let k = self.grid.step as f32 * 1000.0; eprintln!("retry {} est {:.3} dev {:.3}", pinned.len(), best.estimate * k, best.deviation * k); }
+            match self.attempt(patch, &goal, is_whole) {
+                Some(again) if again.error() < best.error() => best = again,
+                _ => break,
+            }
+        }
+        if std::env::var_os("DBG").is_some() { let k = self.grid.step as f32 * 1000.0; eprintln!("{} in {:.3} est {:.3} dev {:.3}", best.patch.triangle_count(), goal.error * k, best.estimate * k, best.deviation * k); }
+        let witnesses = deviation::witnesses(&best.patch, &best.samples, best.deviation);
+        let all = (0..best.patch.triangle_count() as u32).collect();
+        Some((meshlet::cluster(&best.patch.to_soup(), all, &witnesses), best.error()))
+    }
+
+    fn attempt(&self, mut patch: Patch, goal: &Goal, is_whole: bool) -> Option<Attempt> {
         let (triangles, start) = (patch.triangle_count(), patch.positions.clone());
         let before = Before::new(&patch);
         let parts = self.options.preserve_area.then(|| Parts::new(&patch));
         let fans = Fans::new(&patch);
         let mut metric = Metric::new(&patch, &fans);
-        let collapsed = collapse::collapse(&mut patch, fans, &mut metric, &goal);
+        let Collapsed { heirs, error } = collapse::collapse(&mut patch, fans, &mut metric, goal);
         if 20 * patch.triangle_count() > 17 * triangles {
             return None;
         }
-        let error = collapsed.error.max(goal.error);
+        let error = error.max(goal.error);
 
         let fans = Fans::new(&patch);
-        let is_gone = |&point: &u32| fans.first[point as usize] == NONE;
-        let locate =
-            |near: u32, at| Sample::near(&patch, &fans, at, collapsed.heirs[near as usize]);
-        let points = 0..start.len() as u32;
-        let removed = points.clone().filter(is_gone).map(|p| (p, locate(p, start[p as usize])));
-        let removed: Vec<(u32, Sample)> = removed.collect();
-        let mut samples: Vec<Sample> =
-            patch.witnesses.iter().map(|&(p, at)| locate(p, at)).collect();
-        samples.extend(removed.iter().map(|&(_, sample)| sample));
+        let (gone, kept): (Vec<u32>, Vec<u32>) =
+            (0..start.len() as u32).partition(|&point| fans.first[point as usize] == NONE);
+        // A part that vanishes has counted by its size, and its distance to others says nothing.
+        let locate = |(point, at): (u32, Vec3)| {
+            Some(Sample::near(&patch, &fans, at, point, heirs[point as usize])).filter(Sample::is_found)
+        };
+        let mut samples: Vec<Sample> = patch.witnesses.iter().copied().filter_map(locate).collect();
+        let witnesses = samples.len();
+        samples.extend(gone.into_iter().filter_map(|point| locate((point, start[point as usize]))));
 
         // An open border stays put, because it may meet another mesh.
         let mut fixed = fans.borders(&patch);
         fixed.iter_mut().zip(&patch.locked).for_each(|(fixed, locked)| *fixed |= locked);
         refit::smooth_creases(&mut patch, &fans, &metric, error);
-        before.fit_shading(&mut patch, &removed, self.grid.direction_bits);
-        before.fit_positions(&mut patch, &removed, &fixed);
+        before.fit_shading(&mut patch, &samples[witnesses..], self.grid.direction_bits);
+        before.fit_positions(&mut patch, &samples[witnesses..], &fixed, error);
         if let Some(parts) = parts {
             parts.restore_area(&mut patch);
             fixed.clone_from(&patch.locked);
@@ -91,21 +136,30 @@ impl Simplifier<'_> {
             coverage.restore(&mut patch, &fixed, error);
         }
         patch.snap();
+        self.align_normals(&mut patch, error, is_whole);
 
-        let kept = points.filter(|point| !is_gone(point)).map(|point| point as usize);
-        let moved = kept.map(|point| start[point].distance(patch.positions[point]));
+        let moved = kept.iter().map(|&p| start[p as usize].distance(patch.positions[p as usize]));
         let deviation = deviation::measure(&patch, &mut samples, moved.fold(0.0, f32::max));
-        let error = error.max(DEVIATION_SHARE * deviation).max(long_edge_error(&patch, &goal));
-        let all = (0..patch.triangle_count() as u32).collect();
-        let mut meshlets = meshlet::cluster(&patch.to_soup(), all);
-        deviation::pass_on(&patch, &samples, deviation, &mut meshlets);
-        Some((meshlets, error))
+        let estimate = error.max(long_edge_error(&patch, goal));
+        Some(Attempt { patch, samples, estimate, deviation })
+    }
+
+    fn align_normals(&self, patch: &mut Patch, error: f32, is_whole: bool) {
+        if !self.format.normals {
+            return;
+        }
+        refit::follow_faces(patch, error, self.grid.direction_bits);
+        let area = || (0..patch.triangle_count()).map(|triangle| patch.area(triangle)).sum::<f32>();
+        if is_whole && patch.triangle_count() <= 32 && area() <= std::env::var("T2").map_or(100.0, |v| v.parse().unwrap()) * error * error {
+            refit::facet(patch, self.grid.direction_bits);
+        }
     }
 
     fn goal(&self, group: &[Meshlet], triangles: usize) -> Goal {
         let exact_sets = (0..self.format.uv_sets).filter(|&set| self.options.exact_uv_sets[set]);
         Goal {
             triangles,
+            t: [("T0", 0.4), ("T1", 0.02)].map(|(n, d)| std::env::var(n).map_or(d, |v| v.parse().unwrap())),
             error: group.iter().map(|meshlet| meshlet.error).fold(LEAST_ERROR, f32::max),
             max_edge: self.options.max_edge.map(|edge| (f64::from(edge) / self.grid.step) as f32),
             exact_words: exact_sets.map(|set| 2 * set..2 * set + 2).collect(),

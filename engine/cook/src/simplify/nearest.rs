@@ -40,21 +40,23 @@ pub(super) fn nearest_on_triangle(target: Vec3, [a, b, c]: [Vec3; 3]) -> Nearest
 #[derive(Clone, Copy)]
 pub(super) struct Sample {
     pub position: Vec3,
+    /// The point that was there or close by, before any collapse.
+    pub point: u32,
     pub triangle: usize,
     /// Infinitely far when its part has vanished.
     pub nearest: Nearest,
 }
 
 impl Sample {
-    /// Searches around a point that is close by. Some other triangle may be nearer still.
-    pub fn near(patch: &Patch, fans: &Fans, position: Vec3, point: u32) -> Self {
+    /// Searches around the point's heir. Some other triangle may be nearer still.
+    pub fn near(patch: &Patch, fans: &Fans, position: Vec3, point: u32, heir: u32) -> Self {
         let nearest = Nearest { weights: Vec3::X, distance_squared: f32::INFINITY };
-        let mut sample = Self { position, triangle: 0, nearest };
-        fans.around(point).for_each(|corner| sample.consider(patch, corner / 3));
+        let mut sample = Self { position, point, triangle: 0, nearest };
+        fans.around(heir).for_each(|corner| sample.consider(patch, corner / 3));
         if sample.is_found() && sample.nearest.weights.min_element() == 0.0 {
             let heaviest =
                 patch.triangles()[sample.triangle][sample.nearest.weights.max_position()];
-            if heaviest != point {
+            if heaviest != heir {
                 fans.around(heaviest).for_each(|corner| sample.consider(patch, corner / 3));
             }
         }

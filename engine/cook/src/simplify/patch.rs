@@ -163,8 +163,10 @@ impl Patch {
         self.positions[self.corners[corner] as usize]
     }
 
+    #[inline]
     pub fn triangle(&self, triangle: usize) -> [Vec3; 3] {
-        self.triangles()[triangle].map(|point| self.positions[point as usize])
+        let [a, b, c] = self.triangles()[triangle];
+        [self.positions[a as usize], self.positions[b as usize], self.positions[c as usize]]
     }
 
     pub fn area(&self, triangle: usize) -> f32 {
@@ -174,13 +176,18 @@ impl Patch {
 
     /// Keeps the triangles marked in `alive`.
     pub fn retain(&mut self, alive: &[bool]) {
-        let keep = |items: &mut Vec<u32>, per_triangle: usize| {
-            let mut indices = 0..;
-            items.retain(|_| indices.next().is_some_and(|index| alive[index / per_triangle]));
-        };
-        keep(&mut self.corners, 3);
-        keep(&mut self.materials, 1);
-        self.layers.iter_mut().for_each(|layer| keep(&mut layer.wedges, 3));
+        fn keep<const N: usize>(items: &mut Vec<u32>, alive: &[bool]) {
+            let rows = items.as_chunks_mut::<N>().0;
+            let mut kept = 0;
+            for (index, &is_alive) in alive.iter().enumerate().take(rows.len()) {
+                rows[kept] = rows[index];
+                kept += usize::from(is_alive);
+            }
+            items.truncate(kept * N);
+        }
+        keep::<3>(&mut self.corners, alive);
+        keep::<1>(&mut self.materials, alive);
+        self.layers.iter_mut().for_each(|layer| keep::<3>(&mut layer.wedges, alive));
     }
 
     /// Moves every point to the nearest place on the grid.

@@ -48,14 +48,14 @@ impl Before {
     fn mean_misses(
         &self,
         patch: &Patch,
-        removed: &[(u32, Sample)],
-        miss: impl Fn(u32, &Sample) -> Option<Vec4>,
+        removed: &[Sample],
+        miss: impl Fn(&Sample) -> Option<Vec4>,
     ) -> Vec<Vec4> {
         let mut sums: Vec<(Vec4, f32)> =
             self.areas.iter().map(|&area| (Vec4::ZERO, area)).collect();
-        for (point, sample) in removed.iter().filter(|(_, sample)| sample.is_found()) {
-            let Some(miss) = miss(*point, sample) else { continue };
-            let weights = sample.nearest.weights * self.areas[*point as usize];
+        for sample in removed {
+            let Some(miss) = miss(sample) else { continue };
+            let weights = sample.nearest.weights * self.areas[sample.point as usize];
             for (corner, weight) in
                 patch.triangles()[sample.triangle].iter().zip(weights.to_array())
             {
@@ -66,17 +66,17 @@ impl Before {
         sums.into_iter().map(|(sum, total)| sum / total.max(1e-9)).collect()
     }
 
-    pub fn fit_positions(&self, patch: &mut Patch, removed: &[(u32, Sample)], fixed: &[bool]) {
-        let misses = self.mean_misses(patch, removed, |_, sample| {
+    pub fn fit_positions(&self, patch: &mut Patch, removed: &[Sample], fixed: &[bool], reach: f32) {
+        let misses = self.mean_misses(patch, removed, |sample| {
             let ([a, b, c], weights) = (patch.triangle(sample.triangle), sample.nearest.weights);
             Some((sample.position - (a * weights.x + b * weights.y + c * weights.z)).extend(0.0))
         });
         for (point, miss) in misses.into_iter().enumerate().filter(|&(point, _)| !fixed[point]) {
-            patch.positions[point] += miss.truncate();
+            patch.positions[point] += miss.truncate().clamp_length_max(reach);
         }
     }
 
-    pub fn fit_shading(&self, patch: &mut Patch, removed: &[(u32, Sample)], direction_bits: u32) {
+    pub fn fit_shading(&self, patch: &mut Patch, removed: &[Sample], direction_bits: u32) {
         if patch.format.normals {
             let unpack = |words: &[u32]| vertex::unpack_direction(words[0]).extend(0.0);
             self.fit_attribute(patch, removed, unpack, |words, normal| {
@@ -97,14 +97,14 @@ impl Before {
     fn fit_attribute(
         &self,
         patch: &mut Patch,
-        removed: &[(u32, Sample)],
+        removed: &[Sample],
         unpack: impl Fn(&[u32]) -> Vec4,
         pack: impl Fn(&mut [u32], Vec4),
     ) {
         let layer = &patch.layers[SHADING];
         let values: Vec<Vec4> = layer.words.chunks(layer.range.len()).map(unpack).collect();
-        let misses = self.mean_misses(patch, removed, |point, sample| {
-            let own = values.get(self.wedges[point as usize] as usize)?;
+        let misses = self.mean_misses(patch, removed, |sample| {
+            let own = values.get(self.wedges[sample.point as usize] as usize)?;
             let [a, b, c] =
                 [0, 1, 2].map(|i| values[layer.wedges[3 * sample.triangle + i] as usize]);
             let Vec3 { x, y, z } = sample.nearest.weights;
@@ -119,6 +119,45 @@ impl Before {
             }
         }
     }
+}
+
+/// Turns normals towards their faces where those have shrunk to about a pixel. A mean over both
+/// sides of a limb can point anywhere, and would shade the side that is seen as if it faced away.
+pub(super) fn follow_faces(patch: &mut Patch, error: f32, direction_bits: u32) {
+    let mut faces = vec![Vec4::ZERO; patch.layers[SHADING].wedge_count()];
+    let mut is_locked = vec![false; faces.len()];
+    for (triangle, points) in patch.triangles().iter().enumerate() {
+        let [a, b, c] = patch.triangle(triangle);
+        let normal = (b - a).cross(c - a) / 2.0;
+        for (&point, &wedge) in points.iter().zip(&patch.layers[SHADING].wedges[3 * triangle..]) {
+            faces[wedge as usize] += normal.extend(normal.length());
+            is_locked[wedge as usize] = patch.locked[point as usize];
+        }
+    }
+    for (wedge, face) in (0..).zip(faces).filter(|&(w, face)| face.w > 0.0 && !is_locked[w as usize]) {
+        let pull = (6.0 * error * error / face.w).powi(2).min(4.0);
+        if pull > 0.01 {
+            let word = &mut patch.layers[SHADING].wedge_mut(wedge)[0];
+            let normal = vertex::unpack_direction(*word) + face.truncate().normalize_or_zero() * pull;
+            *word = vertex::pack_direction(normal, direction_bits);
+        }
+    }
+}
+
+/// Gives every corner nearly its face's normal. A handful of faces that cover what the mesh covers
+/// from every side also face the ways that it does, which a handful of smooth normals cannot.
+pub(super) fn facet(patch: &mut Patch, direction_bits: u32) {
+    let mix: f32 = std::env::var("T3").map_or(0.0, |v| v.parse().unwrap());
+    let mut words = Vec::new();
+    for (corner, &wedge) in patch.layers[SHADING].wedges.iter().enumerate() {
+        let [a, b, c] = patch.triangle(corner / 3);
+        let old = patch.layers[SHADING].wedge(wedge);
+        let normal = (b - a).cross(c - a).normalize_or_zero() + mix * vertex::unpack_direction(old[0]);
+        words.push(vertex::pack_direction(normal, direction_bits));
+        words.extend(&old[1..]);
+    }
+    patch.layers[SHADING].words = words;
+    patch.layers[SHADING].wedges = (0..patch.corners.len() as u32).collect();
 }
 
 /// Joins shading wedges at a point where the step between them is too small to see at this error,

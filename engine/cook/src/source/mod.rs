@@ -73,6 +73,7 @@ impl Soup {
         &self.vertices[index as usize * stride..][..stride]
     }
 
+    #[inline]
     pub fn position(&self, index: u32) -> Vec3 {
         position(self.vertex(index))
     }

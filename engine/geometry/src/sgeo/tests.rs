@@ -1,1 +1,219 @@
-//! Tests of the file format.
+use glam::{Affine2, DAffine3, DVec3, Vec2, Vec3, Vec4};
+
+use super::container::{self, Container, NewSection, REQUIRED};
+use super::*;
+use crate::cluster::{Level, NO_PAGE, Node, ROOT_ERROR};
+use crate::vertex::{self, VertexFormat};
+use crate::*;
+
+/// Written by the first release from [`sample`]. Never replace it.
+const VERSION_1: &[u8] = include_bytes!("version-1.sgeo");
+const TAGS: [Tag; 5] = [MODEL, MATERIALS, MESHES, IMAGES, PAGES];
+const FORMAT: VertexFormat = VertexFormat { normals: true, tangents: true, colors: true, uv_sets: 2 };
+
+/// The vertex of a bumpy 4 by 4 sheet at a position, with every attribute.
+fn vertex_at(x: u32, y: u32) -> Vec<u32> {
+    let at = Vec2::new(x as f32, y as f32);
+    let mut words = vec![x * 100, y * 100, x * y % 3 * 7];
+    words.push(vertex::pack_direction((at - 1.0).extend(0.0 - at.x * at.y), 11));
+    words.push(vertex::pack_tangent(Vec4::new(1.0, at.x, 0.0, 1.5 - at.y), 16));
+    words.extend(vertex::pack_color((at / 3.0).extend(0.25).extend(1.0)));
+    words.extend([at.x / 4.0, at.y / -4.0, at.x / 3.0, 1e9].map(f32::to_bits));
+    words
+}
+
+fn sheet_triangles() -> Vec<[u8; 3]> {
+    [0, 1, 2, 4, 5, 6, 8, 9, 10].into_iter().flat_map(|i| [[i, i + 1, i + 4], [i + 1, i + 5, i + 4]]).collect()
+}
+
+/// That sheet as two groups under a branch, and a root of one triangle.
+fn sample() -> CookedModel {
+    let vertices: Vec<u32> = (0..16).flat_map(|index| vertex_at(index % 4, index / 4)).collect();
+    let (triangles, lod_sphere) = (sheet_triangles(), Vec4::new(150.0, 150.0, 7.0, 220.0));
+    let source = PageCluster { vertices: &vertices, triangles: &[], material: 1, error: 0.0, lod_sphere, finer_page: NO_PAGE };
+    let root = PageCluster { triangles: &[[0, 3, 12]], material: 0, error: 9.0, finer_page: 1, ..source };
+    let halves = [&triangles[..12], &triangles[12..]].map(|triangles| PageCluster { triangles, ..source });
+    let (center, extent) = (lod_sphere.truncate(), lod_sphere.truncate());
+    let node = |error, page, first, count| Node { center, extent, lod_sphere, error, page, first, count, padding: [0; 2] };
+    let mut mesh = CookedMesh {
+        name: "sheet".into(),
+        grid_origin: DVec3::new(-2.0, 4e6, 0.5),
+        grid_step: 0.25,
+        center,
+        extent,
+        lod_sphere,
+        source_triangles: 18,
+        cluster_count: 3,
+        root_clusters: 1,
+        root_triangles: 1,
+        depth: 2,
+        levels: vec![
+            Level { root: 2, max_error: 9.0, min_cluster_error: 0.0 },
+            Level { root: 3, max_error: ROOT_ERROR, min_cluster_error: 9.0 },
+        ],
+        nodes: vec![node(9.0, 1, 0, 1), node(9.0, 1, 1, 1), node(9.0, NO_PAGE, 0, 2), node(ROOT_ERROR, 0, 0, 1)],
+        root_pages: 1,
+        ..CookedMesh::default()
+    };
+    mesh.set_pages(vec![EncodedPage::new(FORMAT, &[root]), EncodedPage::new(FORMAT, &halves)], 2);
+    let sampler = Sampler { wrap: [Wrap::Clamp, Wrap::Mirror], mag: Filter::Nearest, min: Filter::Linear, mip: None };
+    let texture = |scale| {
+        let texture_from_uv = Affine2::from_cols_array(&[scale, 2.0, 3.0, 4.0, 5.0, 6.0]);
+        Some(TextureRef { image: 0, sampler, uv_set: 1, texture_from_uv })
+    };
+    let material = ModelMaterial {
+        name: "Blätter".into(),
+        base_color: Vec4::new(0.1, 0.2, 0.3, 0.4),
+        metallic: 0.5,
+        roughness: 0.6,
+        emissive: Vec3::new(7.0, 8.0, 9.0),
+        normal_scale: 1.1,
+        occlusion_strength: 0.7,
+        alpha_mode: AlphaMode::Mask,
+        alpha_cutoff: 0.8,
+        two_sided: true,
+        base_color_texture: texture(1.0),
+        metallic_roughness_texture: texture(2.0),
+        normal_texture: texture(3.0),
+        occlusion_texture: texture(4.0),
+        emissive_texture: texture(5.0),
+    };
+    let plain = ModelMaterial { alpha_mode: AlphaMode::Blend, emissive_texture: None, ..material.clone() };
+    let model_from_mesh = DAffine3::from_cols_array(&std::array::from_fn(|index| index as f64));
+    CookedModel {
+        meshes: vec![mesh],
+        placements: vec![Placement { mesh: 0, model_from_mesh }],
+        materials: vec![material, plain],
+        images: vec![EncodedImage { name: "bark".into(), bytes: [1, 2, 3].into() }],
+        bounds: Bounds { min: DVec3::new(-1.0, -2.0, -3.0), max: DVec3::new(4.0, 5.0, 6.0) },
+    }
+}
+
+#[test]
+fn version_1_opens_whole() {
+    let model = CookedModel::from_bytes(VERSION_1).unwrap();
+    assert_eq!(format!("{model:?}"), format!("{:?}", sample()));
+    assert_eq!(model.meshes[0].cut_at_error(9.0).unwrap().triangles.len(), 1);
+
+    let cut = model.meshes[0].cut_at_error(0.0).unwrap();
+    let cell = |vertex: usize| (cut.positions[vertex] / 25.0).as_uvec3();
+    for index in 0..cut.positions.len() {
+        let words = vertex_at(cell(index).x, cell(index).y);
+        assert_eq!(cut.positions[index].z, words[2] as f32 / 4.0);
+        assert_eq!(cut.normals[index], vertex::unpack_direction(words[3]));
+        assert_eq!(cut.tangents[index], vertex::unpack_tangent(words[4]));
+        assert_eq!(cut.colors[index], vertex::unpack_color(&words[5..]));
+        let uvs = [cut.uv_sets[0][index], cut.uv_sets[1][index]];
+        assert_eq!(bytemuck::cast_slice::<Vec2, u32>(&uvs), &words[7..]);
+    }
+    let number = |vertex: u32| (cell(vertex as usize).x + 4 * cell(vertex as usize).y) as u8;
+    let found: Vec<_> = cut.triangles.iter().map(|triangle| triangle.map(number)).collect();
+    let is_found = |&[a, b, c]: &[u8; 3]| [[a, b, c], [b, c, a], [c, a, b]].iter().any(|t| found.contains(t));
+    assert!(found.len() == 18 && sheet_triangles().iter().all(is_found));
+}
+
+fn message(bytes: impl Into<Vec<u8>>) -> String {
+    CookedModel::from_bytes(bytes).unwrap_err().to_string()
+}
+
+/// The sample with a further section.
+fn with_section(flags: u32) -> Vec<u8> {
+    let file = sample().to_bytes();
+    let old = Container::read(&file, &TAGS).unwrap();
+    let section = |tag, flags, bytes| NewSection { tag, flags, checksum: crc32fast::hash(bytes), parts: vec![bytes] };
+    let mut sections = vec![section(*b"SDF0", flags, b"later".as_slice())];
+    sections.extend(TAGS.map(|tag| section(tag, REQUIRED, &file[old.range(tag).unwrap()])));
+    let mut bytes = container::header(&sections);
+    sections.iter().for_each(|section| bytes.extend(section.parts[0]));
+    bytes
+}
+
+#[test]
+fn unknown_sections_are_skipped_unless_required() {
+    CookedModel::from_bytes(with_section(0)).unwrap().verify().unwrap();
+    assert!(message(with_section(REQUIRED)).contains("newer Sastrugi: it needs the section \"SDF0\""));
+}
+
+#[test]
+fn wrong_newer_and_cut_off_files_say_so() {
+    let mut file = sample().to_bytes();
+    assert!(message([]).contains("not a .sgeo") && message(*b"glTF").contains("not a .sgeo"));
+    (1..file.len()).for_each(|length| assert!(message(&file[..length]).contains("cut off")));
+    file[8] = 2;
+    assert!(message(file).contains("newer Sastrugi: its format is version 2"));
+}
+
+#[test]
+fn every_flipped_bit_is_noticed() {
+    let file = sample().to_bytes();
+    let pages = Container::read(&file, &TAGS).unwrap().range(PAGES).unwrap();
+    for bit in 0..file.len() * 8 {
+        let mut damaged = file.clone();
+        damaged[bit / 8] ^= 1 << (bit % 8);
+        match CookedModel::from_bytes(damaged) {
+            Ok(model) => assert!(pages.contains(&(bit / 8)) && model.verify().is_err()),
+            Err(_) => assert!(!pages.contains(&(bit / 8)), "opening must not read pages"),
+        }
+    }
+}
+
+#[test]
+fn false_pages_with_true_checksums_stay_in_range() {
+    let mut mesh = sample().meshes.remove(0);
+    let page = mesh.pages.bytes(&mesh.pages.entries[1]).to_vec();
+    let root = EncodedPage { bytes: mesh.pages.bytes(&mesh.pages.entries[0]).to_vec(), clusters: 1, decoded_bytes: mesh.page_bytes[0] };
+    let (decoded_bytes, mut refused) = (mesh.page_bytes[1], 0);
+    for (bit, mask) in (0..page.len() * 8).flat_map(|bit| [(bit, 1u8), (bit, 0xff)]) {
+        let mut bytes = page.clone();
+        bytes[bit / 8] ^= mask << (bit % 8);
+        mesh.set_pages(vec![root.clone(), EncodedPage { bytes, clusters: 2, decoded_bytes }], 2);
+        let Ok(cut) = mesh.cut_at_error(0.0) else {
+            refused += 1;
+            continue;
+        };
+        assert!(cut.triangles.as_flattened().iter().all(|&v| (v as usize) < cut.positions.len()));
+        assert!(cut.triangle_materials.iter().all(|&material| material < 2));
+        assert!(cut.uv_sets.iter().flatten().all(|uv| uv.is_finite()));
+    }
+    assert!(refused > 100);
+}
+
+#[test]
+fn false_tables_with_true_checksums_are_refused() {
+    let refuses = |cause: &str, spoil: fn(&mut CookedModel)| {
+        let mut model = sample();
+        spoil(&mut model);
+        let message = message(model.to_bytes());
+        assert!(message.contains(cause), "{message}");
+    };
+    refuses("do not form trees", |model| model.meshes[0].nodes[2].first = 1);
+    refuses("do not form trees", |model| model.meshes[0].levels[0].root = 9);
+    refuses("children do not exist", |model| model.meshes[0].nodes[2].first = u32::MAX);
+    refuses("count is out of range", |model| model.meshes[0].nodes[2].count = 9);
+    refuses("clusters do not exist", |model| model.meshes[0].nodes[1].first = 2);
+    refuses("clusters do not exist", |model| model.meshes[0].nodes[1].page = 2);
+    refuses("belongs to no level", |model| model.meshes[0].levels[0].root = 0);
+    refuses("no root", |model| model.meshes[0].nodes[3].error = 10.0);
+    refuses("not finite", |model| model.meshes[0].nodes[0].center.x = f32::NAN);
+    refuses("step is out of range", |model| model.meshes[0].grid_step = 0.0);
+    refuses("size is out of range", |model| model.meshes[0].page_bytes[0] = 1 << 30);
+    refuses("mesh does not exist", |model| model.placements[0].mesh = 1);
+    refuses("image does not exist", |model| model.images.clear());
+}
+
+#[test]
+fn saving_replaces_a_file_whole_or_not_at_all() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.sgeo");
+    assert!(matches!(CookedModel::open(&path), Err(SgeoError::Io(_))));
+    sample().save(&path).unwrap();
+    let opened = CookedModel::open(&path).unwrap();
+    CookedModel::default().save(&path).unwrap();
+    assert!(CookedModel::open(&path).unwrap().meshes.is_empty());
+    assert_eq!(opened.to_bytes(), sample().to_bytes());
+
+    let blocked = folder.path().join("folder.sgeo");
+    std::fs::create_dir(&blocked).unwrap();
+    assert!(sample().save(&blocked).is_err() && CookedModel::open(&blocked).is_err());
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
+}
