@@ -176,7 +176,7 @@ impl Timeline {
             event.known[queue as usize] = known;
         }
         for &(place, resource, Dependency { to, .. }) in rewrites {
-            self.events.retain(|event| event.place != place);
+            self.supersede(place);
             let stages = expand(to.stages);
             let visible = vec![Scope { stages, access: expand_access(to.access) }];
             let mut known = <[Known; 2]>::default();
@@ -213,9 +213,8 @@ impl Timeline {
                     && (event.mode == Mode::Read || seen.contains(used.scope.access))
             })
         });
-        // Whatever is ordered after this write is ordered after all that the write was.
         if matches!(used.mode, Mode::Write | Mode::Overwrite) {
-            self.events.retain(|event| event.place != place);
+            self.supersede(place);
         }
         let (frame, Use { resource, scope, mode, .. }) = (self.frame, *used);
         self.events.extend(each_stage(scope.stages).map(|stage| Event {
@@ -229,6 +228,17 @@ impl Timeline {
             known: Default::default(),
         }));
         safe
+    }
+
+    /// Forgets the past of memory that is being written: what is ordered after the write is ordered after that too.
+    fn supersede(&mut self, place: Place) {
+        let covered: Vec<_> = self.events.extract_if(.., |event| event.place.overlaps(place)).collect();
+        for event in covered {
+            if let (Place::Heap { heap, start, end }, Place::Heap { start: from, end: to, .. }) = (event.place, place) {
+                let left_over = [(start, from), (to, end)].into_iter().filter(|(start, end)| start < end);
+                self.events.extend(left_over.map(|(start, end)| Event { place: Place::Heap { heap, start, end }, ..event.clone() }));
+            }
+        }
     }
 
     /// Whether an event went through the same buffer or image, and not merely the same memory.

@@ -113,7 +113,7 @@ impl<'a> Recording<'a> {
         }
     }
 
-    pub fn barrier(self, barrier: &Barrier, queue: Queue) {
+    fn barrier(self, barrier: &Barrier, queue: Queue) {
         macro_rules! with_scopes {
             ($barrier:ident, $dependency:expr) => {{
                 let Dependency { from, to } = $dependency;

@@ -1,12 +1,12 @@
 //! Records the dispatches and draws of a pass.
 
 use ash::vk;
-use sastrugi_gpu::{ProgramKind, Queue, Result};
+use sastrugi_gpu::{ProgramKind, Result};
 
 use super::record::Recording;
 use crate::declare::work::{Command, Draw, Launch, Programs};
 use crate::lower::Sets;
-use crate::schedule::{Barrier, Use};
+use crate::schedule::Use;
 use crate::{Load, RenderArea};
 
 /// What is bound at one bind point.
@@ -23,18 +23,12 @@ impl Recording<'_> {
         let attached =
             work.attachments().next().map(|image| self.job.bound[image].image().desc().size);
         let attached = attached.map(|[width, height, _]| [width, height]);
-        // The layer cannot know that the commands store to separate places, and would report each pair.
-        let fenced = self.job.device.options().validation && sets.stores && attached.is_none();
 
         let mut scope = None;
         self.set_scope(work, &mut scope, attached)?;
         let mut bind_points = [BindPoint::default(); 2];
         let mut last_view = None;
-        for (index, (command, &set)) in work.commands.iter().zip(&sets.of_command).enumerate() {
-            if fenced && index > 0 {
-                self.set_scope(work, &mut scope, None)?;
-                self.barrier(&Barrier::full(), Queue::Graphics);
-            }
+        for (command, &set) in work.commands.iter().zip(&sets.of_command) {
             let view = match command.launch {
                 Launch::Draw { area, scissor, .. } => Some((area, scissor)),
                 _ => None,

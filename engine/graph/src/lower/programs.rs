@@ -23,8 +23,6 @@ pub(crate) struct Sets {
     /// For each command, an index into `layouts`.
     pub of_command: Vec<usize>,
     pub table_stages: Stage,
-    /// Whether any program has plain stores.
-    pub stores: bool,
 }
 
 /// What the pass uses, with each resource once, or what is wrong with it.
@@ -60,7 +58,6 @@ pub(super) fn check(
             uses.add(
                 binding_use(binding, named, &resources[named.resource], caps).map_err(refuse)?,
             );
-            sets.stores |= binding.effect == Effect::Store;
             filled_by.push(at);
         }
         sets.layouts.push((program.layout().clone(), filled_by));

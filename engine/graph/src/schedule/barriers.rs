@@ -92,30 +92,19 @@ pub(super) fn synchronize(frame: &FrameUses, plan: &mut Plan) {
 
 impl Planner<'_> {
     fn add_use(&mut self, step: usize, queue: Queue, used: &Use, needs: &mut Needs) {
-        let track = &self.tracks[used.resource];
-        let placement = self.plan.placements[used.resource].as_ref();
-        let changes_layout = track.layout != used.layout;
-        let exclusive = placement.is_some_and(|placement| !placement.concurrent);
-        let last_owner =
-            track.history.last().filter(|past| exclusive && past.queue != queue).copied();
-
-        if let Some(placement) = placement.filter(|_| track.history.is_empty()) {
-            let others = self.plan.placements.iter().zip(&self.tracks);
-            let tenants = others
-                .filter(|(other, _)| other.as_ref().is_some_and(|other| other.overlaps(placement)));
-            for past in tenants.flat_map(|(_, track)| &track.history) {
-                match changes_layout {
-                    true => self.order(past, queue, LINK, &mut needs.wait, &mut needs.eviction),
-                    false => self.order(
-                        past,
-                        queue,
-                        used.scope,
-                        &mut needs.wait,
-                        &mut needs.barrier.memory,
-                    ),
-                }
+        let changes_layout = self.tracks[used.resource].layout != used.layout;
+        if self.tracks[used.resource].history.is_empty() {
+            let tenants = self.earlier_tenants(used.resource);
+            if changes_layout {
+                tenants.iter().for_each(|past| self.order(past, queue, LINK, &mut needs.wait, &mut needs.eviction));
+            } else {
+                self.tracks[used.resource].history = tenants;
             }
         }
+
+        let track = &self.tracks[used.resource];
+        let exclusive = self.plan.placements[used.resource].as_ref().is_some_and(|placement| !placement.concurrent);
+        let last_owner = track.history.last().filter(|past| exclusive && past.queue != queue).copied();
         if changes_layout || last_owner.is_some() {
             self.add_transition(step, queue, used, last_owner, needs);
         } else {
@@ -138,6 +127,16 @@ impl Planner<'_> {
             | Access::DEPTH_STENCIL_ATTACHMENT_WRITE;
         let scope = Scope { access: used.scope.access & writes, ..used.scope };
         history.push(Past { step, queue, scope, mode: used.mode, ordered: None });
+    }
+
+    /// What this frame has done to a transient's memory through other resources.
+    fn earlier_tenants(&self, resource: usize) -> Vec<Past> {
+        let Some(own) = &self.plan.placements[resource] else { return Vec::new() };
+        let others = self.plan.placements.iter().zip(&self.tracks);
+        let tenants = others.filter(|(other, _)| other.as_ref().is_some_and(|other| other.overlaps(own)));
+        // A maximum commutes only with those of the same resource.
+        let inherit = |past: &Past| Past { mode: if past.mode == Mode::Max { Mode::Write } else { past.mode }, ordered: None, ..*past };
+        tenants.flat_map(|(_, track)| &track.history).map(inherit).collect()
     }
 
     /// Asks for whatever is still missing to put `scope` on `queue` after `past`.
