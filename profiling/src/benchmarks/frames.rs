@@ -1,0 +1,45 @@
+//! Sastrugi against itself: a hundred times the instances, and timestamps on and off.
+
+use anyhow::Result;
+
+use super::{Runner, cpu_ms, is_equal_work, last_counters, wall_ms};
+use crate::field::{Field, Viewpoint};
+use crate::ours::Content;
+use crate::statistics::{Estimate, interleave};
+
+/// CPU time counts as flat while it grows by no more than repeats vary.
+const FLAT: f64 = 1.2;
+
+impl Runner<'_> {
+    pub(super) fn scaling(&mut self, viewpoint: Viewpoint) -> Result<()> {
+        let side = |count| self.ours(Field { count, viewpoint }, Content::plain());
+        let frames = self.pairs(&mut [side(100_000)?, side(1000)?])?;
+        for (side, frames) in ["100000", "1000"].into_iter().zip(&frames) {
+            self.note_median(&format!("{side}-ms"), &wall_ms(frames));
+            self.note_median(&format!("{side}-cpu-ms"), &cpu_ms(frames));
+            self.note_counters(side, &last_counters(frames));
+            self.note_passes(side, frames);
+        }
+        let wall = Estimate::ratio(&wall_ms(&frames[0]), &wall_ms(&frames[1]));
+        let cpu = Estimate::ratio(&cpu_ms(&frames[0]), &cpu_ms(&frames[1]));
+        self.table.add(self.row("time/1000-instances", wall).at_most(3.0));
+        self.table.add(self.row("cpu-time/1000-instances", cpu).at_most(FLAT));
+        Ok(())
+    }
+
+    pub(super) fn profiling_cost(&mut self) -> Result<()> {
+        let mut ours = self.ours(Field::GROUND_1000, Content::plain())?;
+        let frames = interleave(self.options.pairs.get(), 2, |side| {
+            ours.set_profiling(side == 0);
+            ours.frame()
+        })?;
+        let (on, off) = (&frames[0], &frames[1]);
+        self.note_median("on-ms", &wall_ms(on));
+        self.note_median("off-ms", &wall_ms(off));
+        self.note("timed-passes", on[0].passes.len() as f64);
+        let ratio = Estimate::ratio(&wall_ms(on), &wall_ms(off));
+        let row = self.row("time/profiling-off", ratio).at_most(1.02);
+        self.table.add(row.equal_work(is_equal_work(on, off)));
+        Ok(())
+    }
+}

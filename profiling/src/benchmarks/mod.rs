@@ -1,0 +1,220 @@
+//! The list of benchmarks, and what they share.
+
+mod cook;
+mod frames;
+mod peers;
+mod programmable;
+mod shadows;
+
+use std::cell::OnceCell;
+
+use anyhow::{Context, Result, ensure};
+use image::DynamicImage;
+use sastrugi::{AntiAliasing, Counters, DeviceKind, Engine, Report, Settings};
+
+use self::programmable::Variant;
+use crate::Options;
+use crate::bevy::Bevy;
+use crate::classic::Classic;
+use crate::dragon::{Dragon, PlacedModel};
+use crate::field::{self, Field, Viewpoint};
+use crate::ours::{Content, Ours};
+use crate::statistics::{Estimate, interleave};
+use crate::table::{Row, Table};
+
+#[derive(Clone, Copy)]
+pub enum Benchmark {
+    Hierarchy,
+    WholeCook,
+    Field(Field),
+    Scaling(Viewpoint),
+    Programmable(Variant),
+    ProfilingCost,
+    Shadows { cached: bool },
+}
+
+impl Benchmark {
+    pub fn all() -> impl Iterator<Item = Self> {
+        [Self::Hierarchy, Self::WholeCook]
+            .into_iter()
+            .chain(Field::ALL.map(Self::Field))
+            .chain([Viewpoint::Overview, Viewpoint::Ground].map(Self::Scaling))
+            .chain(Variant::ALL.map(Self::Programmable))
+            .chain([Self::ProfilingCost])
+            .chain([true, false].map(|cached| Self::Shadows { cached }))
+    }
+
+    pub fn name(self) -> String {
+        match self {
+            Self::Hierarchy => "cook/hierarchy".into(),
+            Self::WholeCook => "cook/whole".into(),
+            Self::Field(field) => format!("field/{}", field.name()),
+            Self::Scaling(viewpoint) => format!("scaling/{viewpoint:?}").to_lowercase(),
+            Self::Programmable(variant) => format!("raster/{}", variant.name()),
+            Self::ProfilingCost => "profiling".into(),
+            Self::Shadows { cached: true } => "shadows/cached".into(),
+            Self::Shadows { cached: false } => "shadows/redrawn".into(),
+        }
+    }
+
+    pub fn has_bevy(self) -> bool {
+        matches!(self, Self::WholeCook | Self::Field(_))
+    }
+}
+
+/// Runs benchmarks. What takes long to set up is made when the first one needs it.
+pub struct Runner<'a> {
+    options: &'a Options,
+    settings: Settings,
+    device_name: String,
+    dragon: Dragon,
+    model: OnceCell<PlacedModel>,
+    bevy: Option<Bevy>,
+    classic: Option<Classic>,
+    table: Table,
+    /// The running benchmark's name, with which its rows' names start.
+    name: String,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(options: &'a Options) -> Result<Self> {
+        let mut settings = Settings::default();
+        settings.lod.pixel_error = field::PIXEL_ERROR;
+        settings.aa = AntiAliasing::Off;
+        (settings.shadows.enabled, settings.fog.enabled) = (false, false);
+        (settings.ambient_occlusion.enabled, settings.bloom.intensity) = (false, 0.0);
+        for change in &options.set {
+            let (key, value) = change.split_once('=').context("--set takes KEY=VALUE")?;
+            settings.set(key, value)?;
+        }
+        let dragon = Dragon::load()?;
+
+        let device = Engine::new(&settings)?.device().clone();
+        println!("{}, {}, {} pairs", device.name, device.driver, options.pairs);
+        if device.kind == DeviceKind::Cpu {
+            println!("This is a software driver: its times do not predict a GPU's.");
+        }
+        Ok(Self {
+            options,
+            settings,
+            device_name: device.name,
+            dragon,
+            model: OnceCell::new(),
+            bevy: None,
+            classic: None,
+            table: Table::start(),
+            name: String::new(),
+        })
+    }
+
+    pub fn run(&mut self, benchmark: Benchmark) -> Result<()> {
+        println!();
+        self.name = benchmark.name();
+        if benchmark.has_bevy() && !self.options.alone && self.bevy.is_none() {
+            let mut bevy = Bevy::start(&self.dragon.welded)?;
+            let device = bevy.device_name()?;
+            ensure!(device == self.device_name, "Bevy chose another device: {device}");
+            self.bevy = Some(bevy);
+        }
+        match benchmark {
+            Benchmark::Hierarchy => self.hierarchy(),
+            Benchmark::WholeCook => self.whole_cook(),
+            Benchmark::Field(field) => self.field(field),
+            Benchmark::Scaling(viewpoint) => self.scaling(viewpoint),
+            Benchmark::Programmable(variant) => self.programmable(variant),
+            Benchmark::ProfilingCost => self.profiling_cost(),
+            Benchmark::Shadows { cached } => self.shadows(cached),
+        }
+    }
+
+    pub fn rows(&self) -> &[Row] {
+        &self.table.rows
+    }
+
+    fn row(&self, name: &str, estimate: impl Into<Estimate>) -> Row {
+        Row::new(format!("{}/{name}", self.name), estimate)
+    }
+
+    /// Adds a row that has no target.
+    fn note(&mut self, name: &str, estimate: impl Into<Estimate>) {
+        self.table.add(self.row(name, estimate));
+    }
+
+    fn note_median(&mut self, name: &str, values: &[f64]) {
+        self.note(name, Estimate::median(values.iter().copied()));
+    }
+
+    fn note_counters(&mut self, side: &str, counters: &Counters) {
+        self.note(&format!("{side}-clusters"), counters.clusters as f64);
+        self.note(&format!("{side}-triangles"), counters.triangles as f64);
+        self.note(&format!("{side}-dispatches"), counters.dispatches as f64);
+    }
+
+    fn note_passes(&mut self, side: &str, frames: &[Report]) {
+        if !self.options.passes {
+            return;
+        }
+        let mut names: Vec<&str> = Vec::new();
+        for pass in frames.iter().flat_map(|frame| &frame.passes) {
+            if !names.contains(&pass.name.as_str()) {
+                names.push(&pass.name);
+            }
+        }
+        for name in names {
+            let times = pass_ms(frames, |pass| pass == name);
+            self.note_median(&format!("{side}-pass-ms/{name}"), &times);
+        }
+    }
+
+    fn save(&self, name: &str, picture: impl Into<DynamicImage>) -> Result<()> {
+        let Some(folder) = &self.options.pictures else { return Ok(()) };
+        std::fs::create_dir_all(folder)?;
+        let path = folder.join(format!("{}-{name}.png", self.name.replace('/', "-")));
+        Ok(picture.into().into_rgb8().save(path)?)
+    }
+
+    fn model(&self) -> Result<&PlacedModel> {
+        if self.model.get().is_none() {
+            let _ = self.model.set(self.dragon.model()?);
+        }
+        Ok(self.model.get().expect("it was just set"))
+    }
+
+    /// An engine with the dragon's file on `field`.
+    fn ours(&self, field: Field, content: Content) -> Result<Ours> {
+        Ours::new(&self.settings, self.model()?, field, content)
+    }
+
+    /// Interleaves the frames of two engines.
+    fn pairs(&self, sides: &mut [Ours; 2]) -> Result<Vec<Vec<Report>>> {
+        interleave(self.options.pairs.get(), 2, |side| sides[side].frame())
+    }
+}
+
+fn wall_ms(frames: &[Report]) -> Vec<f64> {
+    frames.iter().map(|frame| frame.frame_ms.wall).collect()
+}
+
+fn cpu_ms(frames: &[Report]) -> Vec<f64> {
+    frames.iter().map(|frame| frame.frame_ms.cpu).collect()
+}
+
+/// For each frame, the sum of the passes whose names are chosen.
+fn pass_ms(frames: &[Report], chosen: impl Fn(&str) -> bool) -> Vec<f64> {
+    let sum = |frame: &Report| {
+        frame.passes.iter().filter(|pass| chosen(&pass.name)).map(|pass| pass.ms).sum()
+    };
+    frames.iter().map(sum).collect()
+}
+
+fn last_counters(frames: &[Report]) -> Counters {
+    frames.last().expect("there is at least one pair").counters
+}
+
+fn is_equal_work(a: &[Report], b: &[Report]) -> bool {
+    let work = |frame: &Report| {
+        let Counters { dispatches, clusters, triangles, raster_bins, .. } = frame.counters;
+        (dispatches, clusters, triangles, raster_bins)
+    };
+    a.iter().map(work).eq(b.iter().map(work))
+}

@@ -1,0 +1,138 @@
+//! Sastrugi's side of a comparison, through its public API.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use glam::Vec3;
+use image::RgbaImage;
+use sastrugi::{Camera, DebugView, Engine, FrameOptions, Instance, Material, Projection};
+use sastrugi::{Mesh, Model, Report, Scene, Settings, Sky, Sun};
+
+use crate::dragon::PlacedModel;
+use crate::field::{self, Field, SIZE};
+use crate::quality::Normals;
+
+/// Frames drawn after the picture has settled and before any is timed.
+const WARM_UP_FRAMES: usize = 3;
+const FRAME_SECONDS: f64 = 1.0 / 60.0;
+
+/// The one material of the dragon field.
+pub fn paint(name: &str) -> Material {
+    let mut material = Material::new(name);
+    material.base_color = Vec3::splat(field::BASE_COLOR).extend(1.0);
+    (material.metallic, material.roughness) = (0.0, 0.5);
+    material
+}
+
+/// What a field's dragons are made of, and what they stand on.
+pub struct Content {
+    /// The dragons take these in turn.
+    pub used: Vec<Material>,
+    /// These are in the scene, but on no dragon.
+    pub unused: Vec<Material>,
+    pub evaluate_offset: bool,
+    pub floor: bool,
+}
+
+impl Content {
+    pub fn of(used: Vec<Material>) -> Self {
+        Self { used, unused: Vec::new(), evaluate_offset: true, floor: false }
+    }
+
+    pub fn plain() -> Self {
+        Self::of(vec![paint("plain")])
+    }
+}
+
+/// An engine with a scene of its own, so that no other scene disturbs its history.
+pub struct Ours {
+    engine: Engine,
+    scene: Scene,
+    options: FrameOptions,
+}
+
+impl Ours {
+    /// Builds the scene, and draws until it is warm.
+    pub fn new(
+        settings: &Settings,
+        dragon: &PlacedModel,
+        field: Field,
+        content: Content,
+    ) -> Result<Self> {
+        let mut options = FrameOptions::new(SIZE.into());
+        options.read_srgb = false;
+        let scene = build_scene(dragon, field, content)?;
+        let mut ours = Self { engine: Engine::new(settings)?, scene, options };
+        ours.engine.render_settled(&mut ours.scene, &ours.options)?;
+        for _ in 0..WARM_UP_FRAMES {
+            ours.frame()?;
+        }
+        Ok(ours)
+    }
+
+    /// Draws a frame and waits for it. The wall time is taken from outside, as the peers' is.
+    pub fn frame(&mut self) -> Result<Report> {
+        self.options.time += FRAME_SECONDS;
+        let start = Instant::now();
+        let frame = self.engine.render(&mut self.scene, &self.options)?;
+        let wall = start.elapsed().as_secs_f64() * 1e3;
+        let mut report = frame.report().clone();
+        report.frame_ms.wall = wall;
+        Ok(report)
+    }
+
+    pub fn set_profiling(&mut self, profiling: bool) {
+        self.engine.settings_mut().gpu.profiling = profiling;
+    }
+
+    pub fn lit(&mut self) -> Result<RgbaImage> {
+        let mut options = self.options.clone();
+        options.read_srgb = true;
+        let frame = self.engine.render(&mut self.scene, &options)?;
+        let bytes = frame.srgb().context("no picture came back")?.as_flattened().to_vec();
+        RgbaImage::from_raw(SIZE.x, SIZE.y, bytes).context("the picture has the wrong size")
+    }
+
+    pub fn normals(&mut self) -> Result<Normals> {
+        let mut options = self.options.clone();
+        (options.view, options.read_linear) = (DebugView::Normals, true);
+        let frame = self.engine.render(&mut self.scene, &options)?;
+        let pixels = frame.linear().context("no picture came back")?;
+        Ok(Normals(pixels.iter().map(|pixel| Vec3::from_slice(pixel).try_normalize()).collect()))
+    }
+}
+
+fn build_scene(dragon: &PlacedModel, field: Field, content: Content) -> Result<Scene> {
+    let mut scene = Scene::new();
+    let (eye, target) = field.eye_and_target();
+    let projection = Projection::Perspective { fov_y: field::FOV_Y_DEGREES };
+    scene.set_camera(
+        Camera::look_at(eye.into(), target.into(), Vec3::Y).with_projection(projection),
+    )?;
+    let (mut sun, mut sky) = (Sun::default(), Sky::default());
+    (sun.direction, sky.intensity) = (field::SUN_DIRECTION, 0.0);
+    scene.set_sun(sun)?;
+    scene.set_sky(sky)?;
+
+    let model = scene.add_model(&dragon.model)?;
+    for material in content.unused {
+        scene.add_material(material)?;
+    }
+    let materials = content.used.into_iter().map(|material| scene.add_material(material));
+    let materials = materials.collect::<Result<Vec<_>, _>>()?;
+    for (position, &material) in field.positions().zip(materials.iter().cycle()) {
+        let mut instance =
+            Instance::new(model).with_transform(dragon.placement).with_material(material);
+        instance.transform.position += position.as_dvec3();
+        instance.evaluate_offset = content.evaluate_offset;
+        scene.add_instance(instance)?;
+    }
+    if content.floor {
+        let corners = [(-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (1.0, -1.0)];
+        let corners = corners.map(|(x, z)| Vec3::new(x, 0.0, z) * field.side_metres());
+        let floor = Model::from_mesh(Mesh::new(corners.into(), vec![[0, 1, 2], [0, 2, 3]]))?;
+        let floor = scene.add_model(&floor)?;
+        scene.add_instance(Instance::new(floor).with_material(materials[0]))?;
+    }
+    Ok(scene)
+}

@@ -1,0 +1,35 @@
+//! Sastrugi's samples. They use the public API alone, and generate all of their content.
+//!
+//! Each is `sample:NAME` for `sastrugi view` and `sastrugi render`, and an executable of that name.
+
+#![forbid(unsafe_code)]
+
+mod content;
+mod programmable;
+mod showcase;
+
+use sastrugi::{Loader, Result};
+use sastrugi_viewer::{Content, Viewer};
+
+type Build = fn(&Loader) -> Result<Content>;
+
+/// Every sample's name.
+pub const NAMES: &[&str] = &["showcase", "programmable"];
+
+fn find(name: &str) -> Result<Build> {
+    match name {
+        "showcase" => Ok(showcase::build),
+        "programmable" => Ok(programmable::build),
+        _ => Err(sastrugi::internal::unknown("sample", name, NAMES.iter().copied())),
+    }
+}
+
+/// Generates a sample. Its models are cooked once, and then come from the loader's cache.
+pub fn load(name: &str, loader: &Loader) -> Result<Content> {
+    find(name)?(loader)
+}
+
+/// A viewer that generates the sample once its window is open.
+pub fn viewer(name: &str) -> Result<Viewer> {
+    Ok(Viewer::generated(name, find(name)?))
+}

@@ -1,0 +1,190 @@
+//! The command line. Whatever is refused here is wrong usage, and exits with status 2.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, value_parser};
+use sastrugi::internal::extension;
+use sastrugi::{DebugView, ErrorKind, Settings};
+
+/// Draws dense, moving geometry with Vulkan.
+#[derive(Parser)]
+#[command(name = "sastrugi", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Open a model, scene or sample in a window
+    View(Input),
+    /// Draw a model, scene or sample into an image file
+    Render(Render),
+    /// Build a model's cluster hierarchy and save it as .sgeo
+    Cook(Cook),
+    /// Print a model's triangles, bounds and materials
+    Info(Info),
+    /// Print a frame's passes, queues, barriers and memory aliasing for Graphviz
+    Graph(Graph),
+    /// Say which device and paths are used, and what an unfit device lacks
+    Doctor,
+    #[command(hide = true)]
+    Terrain(Reserved),
+    #[command(hide = true)]
+    Build(Reserved),
+    #[command(hide = true)]
+    Displace(Reserved),
+    #[command(hide = true)]
+    Bake(Reserved),
+}
+
+/// The arguments of a command that this version lacks.
+#[derive(Args)]
+#[command(disable_help_flag = true)]
+pub struct Reserved {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    _ignored: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Input {
+    /// A model (.gltf .glb .obj .ply .stl .sgeo), a scene (.toml) or sample:NAME
+    #[arg(default_value = "sample:showcase")]
+    pub input: PathBuf,
+    /// Change a setting, such as lod.pixel_error=0.5; wins over the scene
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = setting)]
+    pub settings: Vec<(String, String)>,
+}
+
+/// What `render` and `graph` both need to draw a frame.
+#[derive(Args)]
+pub struct Shot {
+    #[command(flatten)]
+    pub input: Input,
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    pub size: [u32; 2],
+    /// The time of frame 0, in seconds
+    #[arg(long, value_name = "S", default_value = "0", value_parser = finite)]
+    #[arg(allow_negative_numbers = true)]
+    pub time: f64,
+    #[arg(long, value_name = "NAME", default_value = "lit", value_parser = view, help = view_help())]
+    pub view: String,
+}
+
+#[derive(Args)]
+pub struct Render {
+    /// A .png (tone-mapped) or .exr (linear); with %04d in its name, every frame is written
+    #[arg(short, long, value_name = "IMAGE", value_parser = ending_in(&["png", "exr"]))]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub shot: Shot,
+    /// How many frames to draw
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
+    pub frames: u32,
+    /// Frames per second of scene time
+    #[arg(long, value_name = "F", default_value = "60", value_parser = positive)]
+    pub fps: f64,
+    /// Write the distance along the view axis as channel Z; takes %04d too
+    #[arg(long, value_name = "FILE.exr", value_parser = ending_in(&["exr"]))]
+    pub depth: Option<PathBuf>,
+    /// Write times and counters
+    #[arg(long, value_name = "FILE.json")]
+    pub report: Option<PathBuf>,
+    /// Write a timeline of CPU threads and GPU queues for Perfetto
+    #[arg(long, value_name = "FILE.json")]
+    pub trace: Option<PathBuf>,
+    /// Capture the last frame for RenderDoc
+    #[arg(long, value_name = "FILE.rdc")]
+    pub capture: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Graph {
+    #[command(flatten)]
+    pub shot: Shot,
+    /// Write to a file instead of standard output
+    #[arg(short, long, value_name = "FILE.dot")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Cook {
+    /// A .gltf, .glb, .obj, .ply or .stl file
+    pub model: PathBuf,
+    /// The cooked model
+    #[arg(short, long, value_name = "FILE.sgeo", value_parser = ending_in(&["sgeo"]))]
+    pub output: PathBuf,
+    /// Keep foliage from thinning out in the distance
+    #[arg(long)]
+    pub preserve_area: bool,
+    /// Round positions to this step, a power of two, so that pieces cooked apart meet
+    #[arg(long, value_name = "M", value_parser = positive)]
+    pub grid_step: Option<f64>,
+    /// Split edges to this length, for a mesh that a material deforms
+    #[arg(long, value_name = "M", value_parser = positive)]
+    pub max_edge: Option<f64>,
+    /// The UV sets that index data and are kept exactly; give none to keep none [default: 1,2,3]
+    #[arg(long, value_name = "SET,..", num_args = 0..=1, value_delimiter = ',')]
+    #[arg(value_parser = value_parser!(u8).range(0..4))]
+    pub exact_uv_sets: Option<Vec<u8>>,
+    /// How many threads to use; the result is the same [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}
+
+#[derive(Args)]
+pub struct Info {
+    /// A .gltf, .glb, .obj, .ply, .stl or .sgeo file
+    pub model: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+fn setting(text: &str) -> Result<(String, String), String> {
+    let (key, value) = text.split_once('=').ok_or("write KEY=VALUE, as in aa=off")?;
+    Settings::default().set(key, value).map_err(|error| error.to_string())?;
+    Ok((key.trim().into(), value.into()))
+}
+
+fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |digits: &str| digits.trim().parse().ok().filter(|&side: &u32| side > 0);
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(w, h)| Some([side(w)?, side(h)?]));
+    sides.ok_or("write the width and height in pixels, as in 1280x720")
+}
+
+fn finite(text: &str) -> Result<f64, &'static str> {
+    let number = text.parse().ok().filter(|&number: &f64| (number as f32).is_finite());
+    number.ok_or("write a number, as in 2.5")
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    let number = finite(text)?;
+    if number > 0.0 { Ok(number) } else { Err("it must be above 0") }
+}
+
+/// A view that this version lacks is right usage, and fails later.
+fn view(name: &str) -> Result<String, sastrugi::Error> {
+    match name.parse::<DebugView>() {
+        Err(error) if error.kind() != ErrorKind::Unavailable => Err(error),
+        _ => Ok(name.into()),
+    }
+}
+
+fn view_help() -> String {
+    let names: Vec<_> = DebugView::ALL.iter().map(|view| view.name()).collect();
+    format!("What the picture shows: {}", names.join(", "))
+}
+
+fn ending_in(known: &'static [&'static str]) -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(move |path| {
+        if known.contains(&extension(&path).as_str()) {
+            Ok(path)
+        } else {
+            Err(format!("the name must end in .{}", known.join(" or .")))
+        }
+    })
+}

@@ -1,0 +1,35 @@
+//! From INPUT to something to draw.
+
+use sastrugi::Result;
+use sastrugi_viewer::{Content, Viewer};
+
+use crate::args::Input;
+use crate::terminal;
+
+impl Input {
+    fn sample(&self) -> Option<&str> {
+        self.input.to_str()?.strip_prefix("sample:")
+    }
+
+    /// Loads it with `--set` applied, and tells of its warnings.
+    pub fn load(&self) -> Result<Content> {
+        let loader = terminal::loader();
+        let mut content = match self.sample() {
+            Some(name) => sastrugi_samples::load(name, &loader)?,
+            None => loader.scene(&self.input)?.into(),
+        };
+        terminal::warn(&content.file.warnings);
+        for (key, value) in &self.settings {
+            content.file.settings.set(key, value)?;
+        }
+        Ok(content)
+    }
+
+    pub fn viewer(self) -> Result<Viewer> {
+        let viewer = match self.sample() {
+            Some(name) => sastrugi_samples::viewer(name)?,
+            None => Viewer::file(&self.input),
+        };
+        Ok(viewer.with_settings(self.settings))
+    }
+}

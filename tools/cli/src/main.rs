@@ -1,0 +1,50 @@
+//! The `sastrugi` command.
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod doctor;
+mod input;
+mod models;
+mod output;
+mod render;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use sastrugi::{Error, ErrorKind, Result};
+
+use crate::args::Command;
+
+fn main() -> ExitCode {
+    // On wrong usage this exits with status 2.
+    let command = args::Cli::parse().command;
+    terminal::init_logging();
+    match run(command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::tell("error", &error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> Result<()> {
+    let unavailable = |name: &str| {
+        let message = format!("the command `{name}` is not available in this version");
+        Err(Error::new(ErrorKind::Unavailable, message))
+    };
+    match command {
+        Command::View(input) => input.viewer()?.run(),
+        Command::Render(args) => render::render(&args),
+        Command::Cook(args) => models::cook(&args),
+        Command::Info(args) => models::info(&args),
+        Command::Graph(args) => render::graph(&args),
+        Command::Doctor => doctor::doctor(),
+        Command::Terrain(_) => unavailable("terrain"),
+        Command::Build(_) => unavailable("build"),
+        Command::Displace(_) => unavailable("displace"),
+        Command::Bake(_) => unavailable("bake"),
+    }
+}

@@ -1,0 +1,65 @@
+//! `cook` and `info`.
+
+use sastrugi::{CookOptions, Error, ModelInfo, Result};
+use serde_json::json;
+
+use crate::args::{Cook, Info};
+use crate::{output, terminal};
+
+pub fn cook(args: &Cook) -> Result<()> {
+    output::check([&args.output], std::slice::from_ref(&args.model))?;
+    if let Some(threads) = args.threads {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
+        pool.build_global().map_err(|cause| Error::invalid(cause).at("--threads"))?;
+    }
+    let mut options = CookOptions::default();
+    options.preserve_area = args.preserve_area;
+    options.grid_step = args.grid_step;
+    options.max_edge = args.max_edge.map(|metres| metres as f32);
+    if let Some(sets) = &args.exact_uv_sets {
+        options.exact_uv_sets = [0, 1, 2, 3].map(|set| sets.contains(&set));
+    }
+    let model = terminal::loader().with_cache_dir(None).model(&args.model, &options)?;
+    let info = model.info();
+    terminal::warn(&info.warnings);
+    model.save(&args.output)?;
+    terminal::print(&as_text(&info))
+}
+
+pub fn info(args: &Info) -> Result<()> {
+    let info = ModelInfo::read(&args.model)?;
+    terminal::warn(&info.warnings);
+    terminal::print(&if args.json { as_json(&info) } else { as_text(&info) })
+}
+
+fn cooked_counts(info: &ModelInfo) -> impl Iterator<Item = (&'static str, u64)> {
+    [("clusters", info.clusters), ("levels", info.levels), ("root_triangles", info.root_triangles)]
+        .into_iter()
+        .filter_map(|(name, count)| Some((name, count?)))
+}
+
+fn as_json(info: &ModelInfo) -> String {
+    let mut object = json!({
+        "triangles": info.triangles,
+        "bounds": info.bounds.map(|corner| corner.to_array()),
+        "meshes": info.meshes,
+        "materials": info.materials,
+        "warnings": info.warnings,
+    });
+    cooked_counts(info).for_each(|(name, count)| object[name] = count.into());
+    format!("{object:#}\n")
+}
+
+fn as_text(info: &ModelInfo) -> String {
+    let [min, max] = info.bounds;
+    let decimals = (4.0 - (max - min).max_element().log10()).clamp(0.0, 9.0) as usize;
+    let materials: Vec<_> = info.materials.iter().map(|name| format!("{name:?}")).collect();
+    let mut rows = vec![
+        ("triangles", info.triangles.to_string()),
+        ("bounds", format!("{min:.decimals$} to {max:.decimals$}")),
+        ("meshes", info.meshes.to_string()),
+        ("materials", materials.join(", ")),
+    ];
+    rows.extend(cooked_counts(info).map(|(name, count)| (name, count.to_string())));
+    rows.iter().map(|(name, value)| format!("{name:16}{value}\n")).collect()
+}

@@ -1,0 +1,97 @@
+//! `render` and `graph`.
+
+use std::path::{Path, PathBuf};
+
+use sastrugi::internal::{extension, write_atomically};
+use sastrugi::{Engine, EngineOptions, Frame, FrameOptions, Report, Result};
+use sastrugi_viewer::Content;
+
+use crate::args::{Graph, Render, Shot};
+use crate::{output, terminal};
+
+/// Loads the input and poses it for frame 0.
+fn prepare(shot: &Shot, outputs: &[&PathBuf]) -> Result<(Content, FrameOptions)> {
+    let mut options = FrameOptions::new(shot.size);
+    options.view = shot.view.parse()?;
+    options.time = shot.time;
+    output::check(outputs.iter().copied(), &[])?;
+    let mut content = shot.input.load()?;
+    output::check(outputs.iter().copied(), &content.file.files)?;
+    if content.file.camera_target.is_none() {
+        content.file.scene.frame_all(shot.size)?;
+    }
+    content.update(shot.time)?;
+    Ok((content, options))
+}
+
+pub fn render(args: &Render) -> Result<()> {
+    let others = [&args.depth, &args.report, &args.trace, &args.capture].into_iter().flatten();
+    let outputs: Vec<_> = others.chain([&args.output]).collect();
+    let (mut content, mut options) = prepare(&args.shot, &outputs)?;
+
+    let mut engine_options = EngineOptions::default();
+    engine_options.capture = args.capture.is_some();
+    engine_options.shader_debug_info = args.capture.is_some();
+    let mut engine = Engine::with_options(&content.file.settings, &engine_options)?;
+    if args.trace.is_some() {
+        engine.start_trace();
+    }
+
+    let mut reports = Vec::new();
+    for index in 0..args.frames {
+        let label = if index == 0 { "compiling shaders and drawing" } else { "drawing" };
+        terminal::progress(label, index as f32 / args.frames as f32);
+        options.time = args.shot.time + f64::from(index) / args.fps;
+        content.update(options.time)?;
+        let last = index + 1 == args.frames;
+        let due = |path: &Path| output::numbered(path, index).or_else(|| last.then(|| path.into()));
+        let (image, depth) = (due(&args.output), args.depth.as_deref().and_then(due));
+        options.read_srgb = image.as_ref().is_some_and(|path| extension(path) == "png");
+        options.read_linear = image.is_some() && !options.read_srgb;
+        options.read_depth = depth.is_some();
+
+        let capture = args.capture.as_deref().filter(|_| last);
+        let frame = draw(&mut engine, &mut content, &options, index == 0, capture)?;
+        image.map(|path| frame.save_image(path)).transpose()?;
+        depth.map(|path| frame.save_depth(path)).transpose()?;
+        reports.push(frame.report().clone());
+    }
+    terminal::progress("", 1.0);
+
+    let report = Report::summarize(&reports).expect("`--frames` is at least 1");
+    terminal::warn(&report.warnings);
+    if let Some(path) = &args.report {
+        write_atomically(path, report.to_json().as_bytes())?;
+    }
+    args.trace.as_ref().map_or(Ok(()), |path| engine.finish_trace(path))
+}
+
+fn draw(
+    engine: &mut Engine,
+    content: &mut Content,
+    options: &FrameOptions,
+    settle: bool,
+    capture: Option<&Path>,
+) -> Result<Frame> {
+    let scene = &mut content.file.scene;
+    let settled = settle.then(|| engine.render_settled(scene, options)).transpose()?;
+    match (settled, capture) {
+        (Some(frame), None) => Ok(frame),
+        _ => {
+            capture.map(|path| engine.capture_next_frame(path)).transpose()?;
+            engine.render(scene, options)
+        }
+    }
+}
+
+pub fn graph(args: &Graph) -> Result<()> {
+    let (mut content, options) = prepare(&args.shot, &Vec::from_iter(&args.output))?;
+    let mut engine = Engine::new(&content.file.settings)?;
+    // The first frames upload the scene and have no history; a later one is typical.
+    engine.render_settled(&mut content.file.scene, &options)?;
+    let dot = engine.frame_graph(&mut content.file.scene, &options)?;
+    match &args.output {
+        Some(path) => write_atomically(path, dot.as_bytes()),
+        None => terminal::print(&dot),
+    }
+}

@@ -1,0 +1,67 @@
+//! What the viewer shows, and what a program adds to it.
+
+use sastrugi::{Pick, Result, Scene, SceneFile};
+
+/// A program's own logic, input and panel. An error from any method is shown in the window.
+pub trait Behavior: Send {
+    /// Runs before each frame. Time can stand still, jump and run backward, so the scene should
+    /// follow from `time` and not from the calls before.
+    fn update(&mut self, _scene: &mut Scene, _time: f64) -> Result<()> {
+        Ok(())
+    }
+
+    /// Adds widgets to the top of the Scene tab.
+    fn panel(&mut self, _ui: &mut egui::Ui, _scene: &mut Scene, _time: f64) -> Result<()> {
+        Ok(())
+    }
+
+    /// Rows for the list of keys: the key, and what it does.
+    fn keys(&self) -> &[(&str, &str)] {
+        &[]
+    }
+
+    /// Hears of a key press that the viewer has no use for.
+    fn key(&mut self, _key: egui::Key, _scene: &mut Scene, _time: f64) -> Result<()> {
+        Ok(())
+    }
+
+    /// Hears of a click on an instance.
+    fn click(&mut self, _pick: Pick, _scene: &mut Scene, _time: f64) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A scene with its settings, and the logic that goes with it.
+#[non_exhaustive]
+pub struct Content {
+    /// The scene and its settings.
+    pub file: SceneFile,
+    pub(crate) behavior: Option<Box<dyn Behavior>>,
+}
+
+impl From<SceneFile> for Content {
+    fn from(file: SceneFile) -> Self {
+        Self { file, behavior: None }
+    }
+}
+
+impl Content {
+    /// With this logic.
+    #[must_use]
+    pub fn with_behavior(self, behavior: impl Behavior + 'static) -> Self {
+        Self { behavior: Some(Box::new(behavior)), ..self }
+    }
+
+    /// Brings the scene to `time`. Call it before each frame.
+    pub fn update(&mut self, time: f64) -> Result<()> {
+        self.with(|behavior, scene| behavior.update(scene, time))
+    }
+
+    pub(crate) fn with(
+        &mut self,
+        call: impl FnOnce(&mut dyn Behavior, &mut Scene) -> Result<()>,
+    ) -> Result<()> {
+        let scene = &mut self.file.scene;
+        self.behavior.as_mut().map_or(Ok(()), |behavior| call(behavior.as_mut(), scene))
+    }
+}

@@ -1,0 +1,87 @@
+//! A window on a Sastrugi scene: what `sastrugi view` opens, and what the samples are built on.
+//!
+//! ```no_run
+//! use sastrugi::{Result, Scene};
+//! use sastrugi_viewer::{Behavior, Content, Viewer};
+//!
+//! struct Gusts;
+//!
+//! impl Behavior for Gusts {
+//!     fn update(&mut self, scene: &mut Scene, time: f64) -> Result<()> {
+//!         scene.set_param("gust", time.sin() as f32)
+//!     }
+//! }
+//!
+//! Viewer::generated("village", |loader| {
+//!     Ok(Content::from(loader.scene("village.toml")?).with_behavior(Gusts))
+//! })
+//! .run()?;
+//! # Ok::<(), sastrugi::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod content;
+mod source;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use content::{Behavior, Content};
+/// The widgets for [`Behavior::panel`].
+pub use egui;
+use sastrugi::{Error, ErrorKind, Loader, Result, Settings};
+
+use crate::source::Source;
+
+/// A window that is yet to open.
+pub struct Viewer {
+    source: Source,
+    overrides: Vec<(String, String)>,
+}
+
+impl Viewer {
+    /// Shows a model or a scene file.
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self { source: Source::File(path.into()), overrides: Vec::new() }
+    }
+
+    /// Shows what `build` makes. It runs on another thread while the window shows its progress, and
+    /// again whenever one of its [`files`](sastrugi::SceneFile::files) changes.
+    pub fn generated(
+        name: &str,
+        build: impl Fn(&Loader) -> Result<Content> + Send + Sync + 'static,
+    ) -> Self {
+        let source = Source::Generated { name: name.to_owned(), build: Arc::new(build) };
+        Self { source, overrides: Vec::new() }
+    }
+
+    /// With keys and values that win over every scene's settings, as `--set` does.
+    #[must_use]
+    pub fn with_settings(self, overrides: Vec<(String, String)>) -> Self {
+        Self { overrides, ..self }
+    }
+
+    /// Opens the window, and returns when it is closed. Call it once, on the main thread.
+    ///
+    /// It fails without a display or a fit device, on a wrong setting, and when the file does not
+    /// exist. What is wrong inside a file is shown in the window, where it can be put right.
+    pub fn run(self) -> Result<()> {
+        let mut settings = Settings::default();
+        self.overrides.iter().try_for_each(|(key, value)| settings.set(key, value))?;
+        if let Source::File(path) = &self.source {
+            path.metadata().map_err(|cause| Error::io(path, cause))?;
+        }
+        if !has_display() {
+            let message = "there is no display to open a window on; `sastrugi render` needs none";
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        }
+        todo!()
+    }
+}
+
+/// Whether there is a desktop to open a window on.
+pub fn has_display() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+}
