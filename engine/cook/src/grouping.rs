@@ -20,7 +20,9 @@ pub(crate) fn partition(
     if 2 * total > 3 * triangles {
         let points: Vec<u32> = meshlets.iter().flat_map(|m| m.points.iter().copied()).collect();
         let counts: Vec<u32> = meshlets.iter().map(|m| m.points.len() as u32).collect();
-        let positions = VertexDataAdapter::new(bytemuck::cast_slice(point_positions), size_of::<Vec3>(), 0).expect("the slice holds whole positions");
+        let positions =
+            VertexDataAdapter::new(bytemuck::cast_slice(point_positions), size_of::<Vec3>(), 0)
+                .expect("the slice holds whole positions");
         let size = triangles * meshlets.len() / total;
         count = meshopt::partition_clusters_with_positions(
             &mut group_of,

@@ -90,7 +90,19 @@ impl<'a> Grower<'a> {
         let corner = triangles.iter().map(|triangle| triangle.center).fold(Vec3::MAX, Vec3::min);
         let [seeds, gates, enclosed] = Default::default();
         let nearby = Vec::new();
-        Self { soup, members, triangles, points, users, corner, seeds, cluster: 0, gates, enclosed, nearby }
+        Self {
+            soup,
+            members,
+            triangles,
+            points,
+            users,
+            corner,
+            seeds,
+            cluster: 0,
+            gates,
+            enclosed,
+            nearby,
+        }
     }
 
     /// For each of a triangle's points, how many triangles in no cluster it has.
@@ -112,7 +124,9 @@ impl<'a> Grower<'a> {
     /// The bits of the squared distance, and the index, of each triangle in no cluster.
     fn distances_from(&self, place: Vec3) -> impl Iterator<Item = (u32, u32)> {
         let free = (0..).zip(&self.triangles).filter(|(_, triangle)| !triangle.is_taken);
-        free.map(move |(index, triangle)| (triangle.center.distance_squared(place).to_bits(), index))
+        free.map(move |(index, triangle)| {
+            (triangle.center.distance_squared(place).to_bits(), index)
+        })
     }
 
     fn next_triangle(&mut self, center: Vec3) -> Option<u32> {
@@ -155,7 +169,8 @@ impl<'a> Grower<'a> {
 
     /// Adds a triangle, unless its vertices do not fit.
     fn take(&mut self, index: u32, grown: &mut Grown) -> bool {
-        let (member, points) = (self.members[index as usize], self.triangles[index as usize].points);
+        let (member, points) =
+            (self.members[index as usize], self.triangles[index as usize].points);
         let vertices = self.soup.triangles[member as usize];
         let mut corners = [0; 3];
         let known = grown.vertices.len();

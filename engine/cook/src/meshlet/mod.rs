@@ -52,7 +52,13 @@ pub(crate) fn cluster_source(soup: &Soup, progress: &Progress) -> Vec<Meshlet> {
 
 fn cluster_pieces(soup: &Soup, triangles: &mut [(Vec3, u32)], progress: &Progress) -> Vec<Meshlet> {
     // Materials that are finely mixed would each make clusters as wide as the whole piece.
-    let materials = || triangles.iter().map(|&(_, index)| soup.materials[index as usize]).collect::<FxHashSet<_>>().len();
+    let materials = || {
+        triangles
+            .iter()
+            .map(|&(_, index)| soup.materials[index as usize])
+            .collect::<FxHashSet<_>>()
+            .len()
+    };
     if triangles.len() <= PIECE && triangles.len() <= (PIECE / materials().max(1)).max(8 * FULL) {
         let meshlets = cluster(soup, triangles.iter().map(|&(_, index)| index).collect(), &[]);
         progress.advance(triangles.len());
@@ -70,11 +76,19 @@ fn cluster_pieces(soup: &Soup, triangles: &mut [(Vec3, u32)], progress: &Progres
 
 /// Clusters some of a soup's triangles, one material at a time, as if they were source triangles.
 /// `witnesses` is empty or has an entry for each triangle of the soup.
-pub(crate) fn cluster(soup: &Soup, mut triangles: Vec<u32>, witnesses: &[Option<Vec3>]) -> Vec<Meshlet> {
+pub(crate) fn cluster(
+    soup: &Soup,
+    mut triangles: Vec<u32>,
+    witnesses: &[Option<Vec3>],
+) -> Vec<Meshlet> {
     let material = |triangle: u32| soup.materials[triangle as usize];
-    triangles.sort_unstable_by_key(|&triangle| u64::from(material(triangle)) << 32 | u64::from(triangle));
+    triangles.sort_unstable_by_key(|&triangle| {
+        u64::from(material(triangle)) << 32 | u64::from(triangle)
+    });
     let runs = triangles.chunk_by(|&a, &b| material(a) == material(b));
-    runs.flat_map(|run| Grower::new(soup, run)).map(|grown| gather(soup, grown, witnesses)).collect()
+    runs.flat_map(|run| Grower::new(soup, run))
+        .map(|grown| gather(soup, grown, witnesses))
+        .collect()
 }
 
 fn gather(soup: &Soup, grown: Grown, witnesses: &[Option<Vec3>]) -> Meshlet {
@@ -82,7 +96,9 @@ fn gather(soup: &Soup, grown: Grown, witnesses: &[Option<Vec3>]) -> Meshlet {
     let mut vertices = Vec::with_capacity(grown.vertices.len() * stride);
     grown.vertices.iter().for_each(|&vertex| vertices.extend_from_slice(soup.vertex(vertex)));
     let (min, max) = spatial::bounds(vertices.chunks(stride).map(source::position));
-    let witness = |(&triangle, corners): (&u32, &[u8; 3])| Some((corners[0], (*witnesses.get(triangle as usize)?)?));
+    let witness = |(&triangle, corners): (&u32, &[u8; 3])| {
+        Some((corners[0], (*witnesses.get(triangle as usize)?)?))
+    };
     Meshlet {
         vertices,
         points: grown.vertices.iter().map(|&vertex| soup.points[vertex as usize]).collect(),

@@ -44,7 +44,8 @@ impl Parts {
         }
         let part_of: Vec<u32> = (0..part_of.len() as u32).map(|p| find(&mut part_of, p)).collect();
         let before = measure(patch, &part_of);
-        let is_loose = |&part: &usize| (1..=patch.triangle_count() / 4).contains(&before[part].triangles);
+        let is_loose =
+            |&part: &usize| (1..=patch.triangle_count() / 4).contains(&before[part].triangles);
         let mut loose: Vec<usize> = (0..before.len()).filter(is_loose).collect();
         spatial::sort(&mut loose, |&part| before[part].center);
         Self { part_of, before, loose }
@@ -58,7 +59,8 @@ impl Parts {
         let lost = |&part: &usize| self.before[part].area - after[part].area;
         // What a neighbourhood cannot take passes to the next, and at the end to all.
         let mut owed = 0.0;
-        let neighbourhoods = self.loose.chunks(NEIGHBOURHOOD).map(|n| (n, n.iter().map(lost).sum()));
+        let neighbourhoods =
+            self.loose.chunks(NEIGHBOURHOOD).map(|n| (n, n.iter().map(lost).sum()));
         for (parts, lost) in neighbourhoods.chain([(&self.loose[..], 0.0f32)]) {
             owed += lost;
             let areas = parts.iter().filter(can_grow).map(|&part| after[part].area * scales[part]);

@@ -209,7 +209,11 @@ impl Collapser<'_> {
                 }
             }
             rank += highest;
-            cost += if index == CHART { highest } else { (highest * self.goal.t[0]).min(area * self.goal.t[1]) };
+            cost += if index == CHART {
+                highest
+            } else {
+                (highest * self.goal.t[0]).min(area * self.goal.t[1])
+            };
         }
         let positions = &self.patch.positions;
         let length_squared = positions[from as usize].distance_squared(positions[to as usize]);
@@ -259,8 +263,11 @@ impl Collapser<'_> {
             self.alive[corner / 3] && !(points.contains(&from) && points.contains(&to))
         };
         let dying = self.spokes.iter().filter(|spoke| spoke.corner_at(to).is_some());
-        let mut thirds = dying.map(|spoke| if spoke.next == to { spoke.previous } else { spoke.next });
-        thirds.any(|third| !self.patch.locked[third as usize] && !self.fans.around(third).any(is_spared))
+        let mut thirds =
+            dying.map(|spoke| if spoke.next == to { spoke.previous } else { spoke.next });
+        thirds.any(|third| {
+            !self.patch.locked[third as usize] && !self.fans.around(third).any(is_spared)
+        })
     }
 
     fn merge(&mut self, from: u32, to: u32) {

@@ -82,17 +82,35 @@ impl Simplifier<'_> {
             if best.deviation <= limit {
                 break;
             }
-            let outliers = best.samples.iter().filter(|s| s.nearest.distance_squared > limit * limit);
+            let outliers =
+                best.samples.iter().filter(|s| s.nearest.distance_squared > limit * limit);
             pinned.extend(outliers.map(|sample| sample.point));
             let mut patch = patch();
             pinned.iter().for_each(|&point| patch.locked[point as usize] = true);
-            if std::env::var_os("DBG").is_some() { let k = self.grid.step as f32 * 1000.0; eprintln!("retry {} est {:.3} dev {:.3}", pinned.len(), best.estimate * k, best.deviation * k); }
+            if std::env::var_os("DBG").is_some() {
+                let k = self.grid.step as f32 * 1000.0;
+                eprintln!(
+                    "retry {} est {:.3} dev {:.3}",
+                    pinned.len(),
+                    best.estimate * k,
+                    best.deviation * k
+                );
+            }
             match self.attempt(patch, &goal, is_whole) {
                 Some(again) if again.error() < best.error() => best = again,
                 _ => break,
             }
         }
-        if std::env::var_os("DBG").is_some() { let k = self.grid.step as f32 * 1000.0; eprintln!("{} in {:.3} est {:.3} dev {:.3}", best.patch.triangle_count(), goal.error * k, best.estimate * k, best.deviation * k); }
+        if std::env::var_os("DBG").is_some() {
+            let k = self.grid.step as f32 * 1000.0;
+            eprintln!(
+                "{} in {:.3} est {:.3} dev {:.3}",
+                best.patch.triangle_count(),
+                goal.error * k,
+                best.estimate * k,
+                best.deviation * k
+            );
+        }
         let witnesses = deviation::witnesses(&best.patch, &best.samples, best.deviation);
         let all = (0..best.patch.triangle_count() as u32).collect();
         Some((meshlet::cluster(&best.patch.to_soup(), all, &witnesses), best.error()))
@@ -115,7 +133,8 @@ impl Simplifier<'_> {
             (0..start.len() as u32).partition(|&point| fans.first[point as usize] == NONE);
         // A part that vanishes has counted by its size, and its distance to others says nothing.
         let locate = |(point, at): (u32, Vec3)| {
-            Some(Sample::near(&patch, &fans, at, point, heirs[point as usize])).filter(Sample::is_found)
+            Some(Sample::near(&patch, &fans, at, point, heirs[point as usize]))
+                .filter(Sample::is_found)
         };
         let mut samples: Vec<Sample> = patch.witnesses.iter().copied().filter_map(locate).collect();
         let witnesses = samples.len();
@@ -150,7 +169,10 @@ impl Simplifier<'_> {
         }
         refit::follow_faces(patch, error, self.grid.direction_bits);
         let area = || (0..patch.triangle_count()).map(|triangle| patch.area(triangle)).sum::<f32>();
-        if is_whole && patch.triangle_count() <= 32 && area() <= std::env::var("T2").map_or(100.0, |v| v.parse().unwrap()) * error * error {
+        if is_whole
+            && patch.triangle_count() <= 32
+            && area() <= std::env::var("T2").map_or(100.0, |v| v.parse().unwrap()) * error * error
+        {
             refit::facet(patch, self.grid.direction_bits);
         }
     }
@@ -159,7 +181,8 @@ impl Simplifier<'_> {
         let exact_sets = (0..self.format.uv_sets).filter(|&set| self.options.exact_uv_sets[set]);
         Goal {
             triangles,
-            t: [("T0", 0.4), ("T1", 0.02)].map(|(n, d)| std::env::var(n).map_or(d, |v| v.parse().unwrap())),
+            t: [("T0", 0.4), ("T1", 0.02)]
+                .map(|(n, d)| std::env::var(n).map_or(d, |v| v.parse().unwrap())),
             error: group.iter().map(|meshlet| meshlet.error).fold(LEAST_ERROR, f32::max),
             max_edge: self.options.max_edge.map(|edge| (f64::from(edge) / self.grid.step) as f32),
             exact_words: exact_sets.map(|set| 2 * set..2 * set + 2).collect(),

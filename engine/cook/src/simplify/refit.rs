@@ -134,11 +134,14 @@ pub(super) fn follow_faces(patch: &mut Patch, error: f32, direction_bits: u32) {
             is_locked[wedge as usize] = patch.locked[point as usize];
         }
     }
-    for (wedge, face) in (0..).zip(faces).filter(|&(w, face)| face.w > 0.0 && !is_locked[w as usize]) {
+    for (wedge, face) in
+        (0..).zip(faces).filter(|&(w, face)| face.w > 0.0 && !is_locked[w as usize])
+    {
         let pull = (6.0 * error * error / face.w).powi(2).min(4.0);
         if pull > 0.01 {
             let word = &mut patch.layers[SHADING].wedge_mut(wedge)[0];
-            let normal = vertex::unpack_direction(*word) + face.truncate().normalize_or_zero() * pull;
+            let normal =
+                vertex::unpack_direction(*word) + face.truncate().normalize_or_zero() * pull;
             *word = vertex::pack_direction(normal, direction_bits);
         }
     }
@@ -152,7 +155,8 @@ pub(super) fn facet(patch: &mut Patch, direction_bits: u32) {
     for (corner, &wedge) in patch.layers[SHADING].wedges.iter().enumerate() {
         let [a, b, c] = patch.triangle(corner / 3);
         let old = patch.layers[SHADING].wedge(wedge);
-        let normal = (b - a).cross(c - a).normalize_or_zero() + mix * vertex::unpack_direction(old[0]);
+        let normal =
+            (b - a).cross(c - a).normalize_or_zero() + mix * vertex::unpack_direction(old[0]);
         words.push(vertex::pack_direction(normal, direction_bits));
         words.extend(&old[1..]);
     }

@@ -24,7 +24,10 @@ pub struct Views {
 impl Views {
     pub fn of(mesh: &Mesh) -> Self {
         let bounds = model(mesh).bounds;
-        Self { center: (bounds.min + bounds.max) / 2.0, size: (bounds.max - bounds.min).max_element() }
+        Self {
+            center: (bounds.min + bounds.max) / 2.0,
+            size: (bounds.max - bounds.min).max_element(),
+        }
     }
 
     /// What is drawn at an error of one pixel.
@@ -52,7 +55,8 @@ fn check_silhouettes(source: &Mesh) {
         assert!(cut.triangles.len() < source.triangles.len() / 2);
         let pairs = views.pictures(&world(&cut), pixels).into_iter();
         let pairs = pairs.zip(views.pictures(&reference, pixels));
-        let all: Vec<f32> = pairs.flat_map(|(a, b)| compare::silhouette_distances(&a, &b)).collect();
+        let all: Vec<f32> =
+            pairs.flat_map(|(a, b)| compare::silhouette_distances(&a, &b)).collect();
         let beyond = |limit| all.iter().filter(|&&distance| distance > limit).count();
         assert!(100 * beyond(1.5) <= all.len(), "{pixels} px: {} of {}", beyond(1.5), all.len());
         assert_eq!(beyond(3.0), 0, "{pixels} px");
@@ -115,7 +119,8 @@ fn the_finest_cut_is_the_source_with_all_its_attributes() {
     let at = |scale: f32| source.positions.iter().map(move |&position| position * scale);
     source.tangents = at(1.0).map(|p| p.normalize().extend(1f32.copysign(p.x))).collect();
     source.colors = at(0.3).map(|p| (p + 0.5).extend(p.x.abs())).collect();
-    source.uv_sets = [1.0, 1e-3, 5e4, -7.0].map(|scale| at(scale).map(Vec3::truncate).collect()).into();
+    source.uv_sets =
+        [1.0, 1e-3, 5e4, -7.0].map(|scale| at(scale).map(Vec3::truncate).collect()).into();
     let mesh = cooked(&source);
     let cut = mesh.cut_at_error(0.0).unwrap();
 
@@ -127,7 +132,8 @@ fn the_finest_cut_is_the_source_with_all_its_attributes() {
             corners.rotate_left(first);
             (corners.map(|corner| corner.0), *material, corners.map(|corner| corner.1))
         };
-        let mut faces: Vec<_> = mesh.triangles.iter().zip(&mesh.triangle_materials).map(face).collect();
+        let mut faces: Vec<_> =
+            mesh.triangles.iter().zip(&mesh.triangle_materials).map(face).collect();
         faces.sort();
         faces
     };
@@ -154,8 +160,13 @@ fn materials_and_textures_stay_in_place_on_a_plane() {
     assert!(cut.triangles.len() < 1500, "{}", cut.triangles.len());
     let camera = Camera::looking([0.0, 0.0, 1.0], [0.0; 3]).orthographic(1.9);
     let look = |mesh| {
-        let shade = |hit: Option<sastrugi_tests::Hit>| hit.map(|h| (h.position, h.material(), h.uv(0)));
-        world(mesh).render(&camera, [128; 2], |_| true, shade).pixels.into_iter().map(Option::unwrap)
+        let shade =
+            |hit: Option<sastrugi_tests::Hit>| hit.map(|h| (h.position, h.material(), h.uv(0)));
+        world(mesh)
+            .render(&camera, [128; 2], |_| true, shade)
+            .pixels
+            .into_iter()
+            .map(Option::unwrap)
     };
     for ((at, material, uv), wanted) in look(&cut).zip(look(&source)) {
         // Three pixels, each 0.02 wide, which is 0.01 in UV.
@@ -172,7 +183,8 @@ fn shading_keeps_triangles_where_the_shape_needs_none() {
     source.normals = source.positions.iter().map(bumpy).collect();
     let cut = cooked(&source).cut_at_error(0.004).unwrap();
     let camera = Camera::looking([0.0, 0.0, 1.0], [0.0; 3]).orthographic(1.9);
-    let miss = |hit: sastrugi_tests::Hit| hit.normal().as_vec3().distance(bumpy(&hit.position.as_vec3()));
+    let miss =
+        |hit: sastrugi_tests::Hit| hit.normal().as_vec3().distance(bumpy(&hit.position.as_vec3()));
     let misses = world(&cut).render(&camera, [64; 2], |_| true, |hit| miss(hit.unwrap())).pixels;
     let mean = misses.iter().sum::<f32>() / misses.len() as f32;
     assert!(mean < 0.03 && cut.triangles.len() < source.triangles.len() / 2, "{mean}");

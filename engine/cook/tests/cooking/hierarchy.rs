@@ -36,7 +36,9 @@ fn check_structure(mesh: &CookedMesh) {
             for index in node.first..node.first + node.count {
                 if node.page == NO_PAGE {
                     let child = mesh.nodes[index as usize];
-                    assert!(child.error <= node.error && encloses(node.lod_sphere, child.lod_sphere));
+                    assert!(
+                        child.error <= node.error && encloses(node.lod_sphere, child.lod_sphere)
+                    );
                     assert!(holds_box(&node, child.center, child.extent));
                     stack.push(child);
                     continue;
@@ -157,7 +159,9 @@ fn progress_rises_to_one() {
 fn degenerate_meshes_cook() {
     let point = cooked(&meshes::moved(&meshes::sheet(4), |_| Vec3::splat(3.0)));
     assert!(point.levels.is_empty() && point.source_triangles == 32);
-    check_structure(&cooked(&meshes::moved(&meshes::sheet(30), |at| Vec3::X * (at.x + at.y * 0.01))));
+    check_structure(&cooked(&meshes::moved(&meshes::sheet(30), |at| {
+        Vec3::X * (at.x + at.y * 0.01)
+    })));
 
     let mut fan = Mesh { positions: vec![Vec3::Y], ..Mesh::default() };
     for index in 0..6000 {

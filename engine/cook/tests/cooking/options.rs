@@ -50,7 +50,8 @@ fn flat_cloth_keeps_vertices_while_they_can_be_seen() {
 
 #[test]
 fn splitting_edges_opens_no_crack() {
-    let source = shapes::all_seams(&meshes::moved(&meshes::rock(2, 1), |at| at * Vec3::new(3.0, 1.0, 0.2)));
+    let source =
+        shapes::all_seams(&meshes::moved(&meshes::rock(2, 1), |at| at * Vec3::new(3.0, 1.0, 0.2)));
     let options = CookOptions { max_edge: Some(0.11), ..CookOptions::default() };
     let cut = cooked_with(&source, &options).cut_at_error(0.0).unwrap();
     assert!(cut.triangles.len() > 20 * source.triangles.len());
@@ -76,7 +77,8 @@ fn indices_in_uvs_are_never_blended() {
             assert!(from_band <= 3.0 * error + 1e-4, "{from_band} at {error}");
         }
     }
-    let split = cooked_with(&source, &CookOptions { max_edge: Some(0.04), ..CookOptions::default() });
+    let split =
+        cooked_with(&source, &CookOptions { max_edge: Some(0.04), ..CookOptions::default() });
     assert_eq!(values(&split.cut_at_error(0.0).unwrap(), 1), values(&source, 1));
 }
 

@@ -20,7 +20,9 @@ fn refuses_mesh(cause: &str, spoil: impl FnOnce(&mut Mesh)) {
 
 #[test]
 fn bad_meshes() {
-    refuses_mesh("mesh \"sheet\": the position of vertex 3 is not", |m| m.positions[3].y = f32::NAN);
+    refuses_mesh("mesh \"sheet\": the position of vertex 3 is not", |m| {
+        m.positions[3].y = f32::NAN
+    });
     refuses_mesh("the normal of vertex 0", |m| m.normals[0] = Vec3::INFINITY);
     refuses_mesh("the UV of vertex 1", |m| m.uv_sets[0][1] = Vec2::NAN);
     refuses_mesh("origin is not finite", |m| m.origin.x = f64::NAN);

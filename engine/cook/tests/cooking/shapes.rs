@@ -21,7 +21,9 @@ pub fn flat_shaded(mesh: &Mesh) -> Mesh {
     Mesh {
         positions: corners.flatten().collect(),
         normals: normals.collect(),
-        triangles: (0..mesh.triangles.len() as u32).map(|t| [3 * t, 3 * t + 1, 3 * t + 2]).collect(),
+        triangles: (0..mesh.triangles.len() as u32)
+            .map(|t| [3 * t, 3 * t + 1, 3 * t + 2])
+            .collect(),
         ..Mesh::default()
     }
 }

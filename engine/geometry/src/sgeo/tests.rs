@@ -9,7 +9,8 @@ use crate::*;
 /// Written by the first release from [`sample`]. Never replace it.
 const VERSION_1: &[u8] = include_bytes!("version-1.sgeo");
 const TAGS: [Tag; 5] = [MODEL, MATERIALS, MESHES, IMAGES, PAGES];
-const FORMAT: VertexFormat = VertexFormat { normals: true, tangents: true, colors: true, uv_sets: 2 };
+const FORMAT: VertexFormat =
+    VertexFormat { normals: true, tangents: true, colors: true, uv_sets: 2 };
 
 /// The vertex of a bumpy 4 by 4 sheet at a position, with every attribute.
 fn vertex_at(x: u32, y: u32) -> Vec<u32> {
@@ -23,18 +24,39 @@ fn vertex_at(x: u32, y: u32) -> Vec<u32> {
 }
 
 fn sheet_triangles() -> Vec<[u8; 3]> {
-    [0, 1, 2, 4, 5, 6, 8, 9, 10].into_iter().flat_map(|i| [[i, i + 1, i + 4], [i + 1, i + 5, i + 4]]).collect()
+    [0, 1, 2, 4, 5, 6, 8, 9, 10]
+        .into_iter()
+        .flat_map(|i| [[i, i + 1, i + 4], [i + 1, i + 5, i + 4]])
+        .collect()
 }
 
 /// That sheet as two groups under a branch, and a root of one triangle.
 fn sample() -> CookedModel {
     let vertices: Vec<u32> = (0..16).flat_map(|index| vertex_at(index % 4, index / 4)).collect();
     let (triangles, lod_sphere) = (sheet_triangles(), Vec4::new(150.0, 150.0, 7.0, 220.0));
-    let source = PageCluster { vertices: &vertices, triangles: &[], material: 1, error: 0.0, lod_sphere, finer_page: NO_PAGE };
-    let root = PageCluster { triangles: &[[0, 3, 12]], material: 0, error: 9.0, finer_page: 1, ..source };
-    let halves = [&triangles[..12], &triangles[12..]].map(|triangles| PageCluster { triangles, ..source });
+    let source = PageCluster {
+        vertices: &vertices,
+        triangles: &[],
+        material: 1,
+        error: 0.0,
+        lod_sphere,
+        finer_page: NO_PAGE,
+    };
+    let root =
+        PageCluster { triangles: &[[0, 3, 12]], material: 0, error: 9.0, finer_page: 1, ..source };
+    let halves =
+        [&triangles[..12], &triangles[12..]].map(|triangles| PageCluster { triangles, ..source });
     let (center, extent) = (lod_sphere.truncate(), lod_sphere.truncate());
-    let node = |error, page, first, count| Node { center, extent, lod_sphere, error, page, first, count, padding: [0; 2] };
+    let node = |error, page, first, count| Node {
+        center,
+        extent,
+        lod_sphere,
+        error,
+        page,
+        first,
+        count,
+        padding: [0; 2],
+    };
     let mut mesh = CookedMesh {
         name: "sheet".into(),
         grid_origin: DVec3::new(-2.0, 4e6, 0.5),
@@ -51,12 +73,22 @@ fn sample() -> CookedModel {
             Level { root: 2, max_error: 9.0, min_cluster_error: 0.0 },
             Level { root: 3, max_error: ROOT_ERROR, min_cluster_error: 9.0 },
         ],
-        nodes: vec![node(9.0, 1, 0, 1), node(9.0, 1, 1, 1), node(9.0, NO_PAGE, 0, 2), node(ROOT_ERROR, 0, 0, 1)],
+        nodes: vec![
+            node(9.0, 1, 0, 1),
+            node(9.0, 1, 1, 1),
+            node(9.0, NO_PAGE, 0, 2),
+            node(ROOT_ERROR, 0, 0, 1),
+        ],
         root_pages: 1,
         ..CookedMesh::default()
     };
     mesh.set_pages(vec![EncodedPage::new(FORMAT, &[root]), EncodedPage::new(FORMAT, &halves)], 2);
-    let sampler = Sampler { wrap: [Wrap::Clamp, Wrap::Mirror], mag: Filter::Nearest, min: Filter::Linear, mip: None };
+    let sampler = Sampler {
+        wrap: [Wrap::Clamp, Wrap::Mirror],
+        mag: Filter::Nearest,
+        min: Filter::Linear,
+        mip: None,
+    };
     let texture = |scale| {
         let texture_from_uv = Affine2::from_cols_array(&[scale, 2.0, 3.0, 4.0, 5.0, 6.0]);
         Some(TextureRef { image: 0, sampler, uv_set: 1, texture_from_uv })
@@ -78,7 +110,8 @@ fn sample() -> CookedModel {
         occlusion_texture: texture(4.0),
         emissive_texture: texture(5.0),
     };
-    let plain = ModelMaterial { alpha_mode: AlphaMode::Blend, emissive_texture: None, ..material.clone() };
+    let plain =
+        ModelMaterial { alpha_mode: AlphaMode::Blend, emissive_texture: None, ..material.clone() };
     let model_from_mesh = DAffine3::from_cols_array(&std::array::from_fn(|index| index as f64));
     CookedModel {
         meshes: vec![mesh],
@@ -108,7 +141,8 @@ fn version_1_opens_whole() {
     }
     let number = |vertex: u32| (cell(vertex as usize).x + 4 * cell(vertex as usize).y) as u8;
     let found: Vec<_> = cut.triangles.iter().map(|triangle| triangle.map(number)).collect();
-    let is_found = |&[a, b, c]: &[u8; 3]| [[a, b, c], [b, c, a], [c, a, b]].iter().any(|t| found.contains(t));
+    let is_found =
+        |&[a, b, c]: &[u8; 3]| [[a, b, c], [b, c, a], [c, a, b]].iter().any(|t| found.contains(t));
     assert!(found.len() == 18 && sheet_triangles().iter().all(is_found));
 }
 
@@ -120,7 +154,12 @@ fn message(bytes: impl Into<Vec<u8>>) -> String {
 fn with_section(flags: u32) -> Vec<u8> {
     let file = sample().to_bytes();
     let old = Container::read(&file, &TAGS).unwrap();
-    let section = |tag, flags, bytes| NewSection { tag, flags, checksum: crc32fast::hash(bytes), parts: vec![bytes] };
+    let section = |tag, flags, bytes| NewSection {
+        tag,
+        flags,
+        checksum: crc32fast::hash(bytes),
+        parts: vec![bytes],
+    };
     let mut sections = vec![section(*b"SDF0", flags, b"later".as_slice())];
     sections.extend(TAGS.map(|tag| section(tag, REQUIRED, &file[old.range(tag).unwrap()])));
     let mut bytes = container::header(&sections);
@@ -131,7 +170,9 @@ fn with_section(flags: u32) -> Vec<u8> {
 #[test]
 fn unknown_sections_are_skipped_unless_required() {
     CookedModel::from_bytes(with_section(0)).unwrap().verify().unwrap();
-    assert!(message(with_section(REQUIRED)).contains("newer Sastrugi: it needs the section \"SDF0\""));
+    assert!(
+        message(with_section(REQUIRED)).contains("newer Sastrugi: it needs the section \"SDF0\"")
+    );
 }
 
 #[test]
@@ -161,7 +202,11 @@ fn every_flipped_bit_is_noticed() {
 fn false_pages_with_true_checksums_stay_in_range() {
     let mut mesh = sample().meshes.remove(0);
     let page = mesh.pages.bytes(&mesh.pages.entries[1]).to_vec();
-    let root = EncodedPage { bytes: mesh.pages.bytes(&mesh.pages.entries[0]).to_vec(), clusters: 1, decoded_bytes: mesh.page_bytes[0] };
+    let root = EncodedPage {
+        bytes: mesh.pages.bytes(&mesh.pages.entries[0]).to_vec(),
+        clusters: 1,
+        decoded_bytes: mesh.page_bytes[0],
+    };
     let (decoded_bytes, mut refused) = (mesh.page_bytes[1], 0);
     for (bit, mask) in (0..page.len() * 8).flat_map(|bit| [(bit, 1u8), (bit, 0xff)]) {
         let mut bytes = page.clone();

@@ -122,7 +122,12 @@ impl Compiler {
             check_text(file_name, text)?;
             let mut options = options()?;
             options.set_forced_version_profile(460, shaderc::GlslProfile::None);
-            let artifact = self.shaderc()?.preprocess(text.trim_start_matches(BOM), file_name, "main", Some(&options));
+            let artifact = self.shaderc()?.preprocess(
+                text.trim_start_matches(BOM),
+                file_name,
+                "main",
+                Some(&options),
+            );
             Ok(artifact.map_err(|error| message(file_name, error))?.as_text())
         };
         expand().map_err(|message| Error::ShaderCompile { program: file_name.into(), message })

@@ -6,18 +6,27 @@ use std::sync::Arc;
 use sastrugi_gpu::{BindingKind, Compiled, Compiler, Effect, ProgramDesc};
 
 fn compiler(cache: Option<&Path>, debug_info: bool, files: &[(&str, &str)]) -> Compiler {
-    let files: Vec<_> = files.iter().map(|(path, text)| (path.to_string(), text.to_string())).collect();
-    let find = move |wanted: &str| files.iter().find(|(path, _)| path == wanted).map(|(_, text)| text.clone().into());
+    let files: Vec<_> =
+        files.iter().map(|(path, text)| (path.to_string(), text.to_string())).collect();
+    let find = move |wanted: &str| {
+        files.iter().find(|(path, _)| path == wanted).map(|(_, text)| text.clone().into())
+    };
     Compiler::new(cache.map(Path::to_owned), debug_info, Arc::new(find))
 }
 
 fn desc(stages: &[&str]) -> ProgramDesc {
-    ProgramDesc { name: "test".into(), stages: stages.iter().map(|path| path.to_string()).collect(), ..Default::default() }
+    ProgramDesc {
+        name: "test".into(),
+        stages: stages.iter().map(|path| path.to_string()).collect(),
+        ..Default::default()
+    }
 }
 
 fn compute(body: &str) -> Result<Compiled, String> {
     let source = format!("#version 460\n#extension GL_EXT_nonuniform_qualifier : require\n{body}");
-    compiler(None, false, &[("a.comp", &source)]).compile(&desc(&["a.comp"])).map_err(|error| error.to_string())
+    compiler(None, false, &[("a.comp", &source)])
+        .compile(&desc(&["a.comp"]))
+        .map_err(|error| error.to_string())
 }
 
 #[test]
@@ -45,7 +54,11 @@ fn reflection_lists_what_the_code_does() {
     )
     .unwrap();
     use {BindingKind::*, Effect::*};
-    let found = compiled.interface().bindings.iter().map(|each| (each.name.as_str(), each.kind, each.count, each.effect));
+    let found = compiled
+        .interface()
+        .bindings
+        .iter()
+        .map(|each| (each.name.as_str(), each.kind, each.count, each.effect));
     let expected = [
         ("counters", StorageBuffer, 1, Atomic),
         ("geometry", StorageBuffer, 3, Load),
@@ -78,9 +91,16 @@ fn struct_layouts_and_constant_sizes_are_exact() {
     assert_eq!(compiled.struct_stride("Node"), Some(48));
     assert_eq!(compiled.constant_bytes(), 20);
 
-    for (last, read, bytes) in [("uint v", "v", 8), ("uint v[3]", "v[1]", 16), ("mat3x4 v", "uint(v[1].x)", 64), ("uvec3 v", "v.y", 28)] {
+    for (last, read, bytes) in [
+        ("uint v", "v", 8),
+        ("uint v[3]", "v[1]", 16),
+        ("mat3x4 v", "uint(v[1].x)", 64),
+        ("uvec3 v", "v.y", 28),
+    ] {
         let block = format!("layout(push_constant) uniform Constants {{ uint first; {last}; }};");
-        let compiled = compute(&format!("{block} buffer Out {{ uint word; }}; void main() {{ word = {read}; }}"));
+        let compiled = compute(&format!(
+            "{block} buffer Out {{ uint word; }}; void main() {{ word = {read}; }}"
+        ));
         assert_eq!(compiled.unwrap().constant_bytes(), bytes, "{last}");
     }
 }
@@ -91,9 +111,15 @@ fn what_passes_cannot_bind_is_refused() {
         ("layout(push_constant) uniform Constants { uint a[33]; };", "a[0]", "132 bytes"),
         ("buffer Open { uint a; } open[];", "open[word].a", "Open needs a fixed size"),
         ("layout(set = 2) buffer Far { uint a; };", "a", "Far names a set"),
-        ("uniform usamplerBuffer texels;", "texelFetch(texels, 0).x", "texels is a kind of resource"),
+        (
+            "uniform usamplerBuffer texels;",
+            "texelFetch(texels, 0).x",
+            "texels is a kind of resource",
+        ),
     ] {
-        let message = compute(&format!("{declaration} buffer Out {{ uint word; }}; void main() {{ word = {read}; }}"));
+        let message = compute(&format!(
+            "{declaration} buffer Out {{ uint word; }}; void main() {{ word = {read}; }}"
+        ));
         assert!(message.as_ref().is_err_and(|text| text.contains(expected)), "{:?}", message.err());
     }
 }
@@ -111,21 +137,40 @@ fn errors_give_the_file_and_line() {
         let message = compiler.compile(&desc(&["a.comp"])).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
     }
-    let compiler = compiler(None, false, &[("a.frag", "#version 460\nvoid main() {}"), ("a.glsl", "")]);
+    let compiler =
+        compiler(None, false, &[("a.frag", "#version 460\nvoid main() {}"), ("a.glsl", "")]);
     for stages in [&[][..], &["a.frag"], &["a.glsl"], &["absent.comp"]] {
         assert!(compiler.compile(&desc(stages)).is_err(), "{stages:?}");
     }
-    let expanded = compiler.preprocess("user.glsl", "// gone\n#if 0\nhidden\n#endif\n#define A shown\nA").unwrap();
-    assert!(expanded.contains("shown") && !expanded.contains("hidden") && !expanded.contains("gone"), "{expanded}");
-    assert!(compiler.preprocess("user.glsl", "\n#error stop\n").unwrap_err().to_string().contains("user.glsl:2"));
+    let expanded = compiler
+        .preprocess("user.glsl", "// gone\n#if 0\nhidden\n#endif\n#define A shown\nA")
+        .unwrap();
+    assert!(
+        expanded.contains("shown") && !expanded.contains("hidden") && !expanded.contains("gone"),
+        "{expanded}"
+    );
+    assert!(
+        compiler
+            .preprocess("user.glsl", "\n#error stop\n")
+            .unwrap_err()
+            .to_string()
+            .contains("user.glsl:2")
+    );
 }
 
 #[test]
 fn source_is_embedded_only_on_request() {
-    let files = [("a.comp", "#version 460\n#include \"b.glsl\"\nvoid main() {}"), ("b.glsl", "// a telltale remark\n")];
+    let files = [
+        ("a.comp", "#version 460\n#include \"b.glsl\"\nvoid main() {}"),
+        ("b.glsl", "// a telltale remark\n"),
+    ];
     for debug_info in [false, true] {
         let compiled = compiler(None, debug_info, &files).compile(&desc(&["a.comp"])).unwrap();
-        let bytes: Vec<u8> = compiled.stages().flat_map(|(_, words)| words).flat_map(|word| word.to_le_bytes()).collect();
+        let bytes: Vec<u8> = compiled
+            .stages()
+            .flat_map(|(_, words)| words)
+            .flat_map(|word| word.to_le_bytes())
+            .collect();
         assert_eq!(String::from_utf8_lossy(&bytes).contains("telltale"), debug_info);
     }
 }
@@ -138,7 +183,8 @@ fn the_cache_follows_every_input_and_survives_damage() {
         let mut desc = desc(&["a.comp"]);
         desc.defines.push(("Y".into(), y.into()));
         desc.files.extend(generated.map(|text| ("deep.glsl".into(), text.into())));
-        let files = [("a.comp", main), ("size.glsl", "#include \"deep.glsl\"\n"), ("deep.glsl", included)];
+        let files =
+            [("a.comp", main), ("size.glsl", "#include \"deep.glsl\"\n"), ("deep.glsl", included)];
         compiler(Some(dir.path()), false, &files).compile(&desc).unwrap().workgroup_size()
     };
     assert_eq!(size("#define X 2\n", "1", None), [2, 1, 1]);
@@ -148,7 +194,11 @@ fn the_cache_follows_every_input_and_survives_damage() {
     let file = std::fs::File::options().write(true).open(&entry).unwrap();
     file.set_modified(std::time::UNIX_EPOCH).unwrap();
     assert_eq!(size("#define X 2\n", "1", None), [2, 1, 1]);
-    assert_eq!(std::fs::metadata(&entry).unwrap().modified().unwrap(), std::time::UNIX_EPOCH, "a hit writes nothing");
+    assert_eq!(
+        std::fs::metadata(&entry).unwrap().modified().unwrap(),
+        std::time::UNIX_EPOCH,
+        "a hit writes nothing"
+    );
 
     let mut flipped = good.clone();
     flipped[good.len() / 2] ^= 1;

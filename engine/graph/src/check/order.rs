@@ -232,11 +232,18 @@ impl Timeline {
 
     /// Forgets the past of memory that is being written: what is ordered after the write is ordered after that too.
     fn supersede(&mut self, place: Place) {
-        let covered: Vec<_> = self.events.extract_if(.., |event| event.place.overlaps(place)).collect();
+        let covered: Vec<_> =
+            self.events.extract_if(.., |event| event.place.overlaps(place)).collect();
         for event in covered {
-            if let (Place::Heap { heap, start, end }, Place::Heap { start: from, end: to, .. }) = (event.place, place) {
-                let left_over = [(start, from), (to, end)].into_iter().filter(|(start, end)| start < end);
-                self.events.extend(left_over.map(|(start, end)| Event { place: Place::Heap { heap, start, end }, ..event.clone() }));
+            if let (Place::Heap { heap, start, end }, Place::Heap { start: from, end: to, .. }) =
+                (event.place, place)
+            {
+                let left_over =
+                    [(start, from), (to, end)].into_iter().filter(|(start, end)| start < end);
+                self.events.extend(left_over.map(|(start, end)| Event {
+                    place: Place::Heap { heap, start, end },
+                    ..event.clone()
+                }));
             }
         }
     }

@@ -13,7 +13,9 @@ const SEEDS: u64 = 4000;
 const DAMAGE_SEEDS: u64 = 300;
 
 /// Calls `damage` with each random frame, its plan, and a function that checks a changed copy after the earlier frames.
-fn for_each_plan(mut damage: impl FnMut(&[(FrameUses, Plan)], &dyn Fn(&dyn Fn(&mut Plan)) -> Vec<HazardKind>)) {
+fn for_each_plan(
+    mut damage: impl FnMut(&[(FrameUses, Plan)], &dyn Fn(&dyn Fn(&mut Plan)) -> Vec<HazardKind>),
+) {
     for seed in 0..DAMAGE_SEEDS {
         let (run, mut checker) = (random::run(seed), Checker::default());
         for (index, (frame, plan)) in run.iter().enumerate() {
@@ -33,13 +35,18 @@ fn uses<'a>((frame, plan): &'a (FrameUses, Plan), step: usize) -> &'a [Use] {
 
 /// Whether two steps touch one persistent resource, or one transient's memory, and one of them writes it.
 fn conflict(run: &[(FrameUses, Plan)], a: (usize, usize), b: (usize, usize)) -> bool {
-    let same_memory = |x: &Use, y: &Use| match (&run[a.0].1.placements[x.resource], &run[b.0].1.placements[y.resource]) {
+    let same_memory = |x: &Use, y: &Use| match (
+        &run[a.0].1.placements[x.resource],
+        &run[b.0].1.placements[y.resource],
+    ) {
         (Some(x), Some(y)) => a.0 == b.0 && x.overlaps(y),
         (None, None) => x.resource == y.resource,
         _ => false,
     };
     let commute = |x: &Use, y: &Use| x.mode == y.mode && matches!(x.mode, Mode::Read | Mode::Max);
-    uses(&run[a.0], a.1).iter().any(|x| uses(&run[b.0], b.1).iter().any(|y| same_memory(x, y) && !commute(x, y)))
+    uses(&run[a.0], a.1)
+        .iter()
+        .any(|x| uses(&run[b.0], b.1).iter().any(|y| same_memory(x, y) && !commute(x, y)))
 }
 
 #[test]
@@ -50,14 +57,21 @@ fn random_frames_are_scheduled_without_hazards() {
         for (index, (frame, plan)) in random::run(seed).iter().enumerate() {
             assert_eq!(checker.check(frame, plan), [], "seed {seed}, frame {index}");
             let placed: Vec<_> = plan.placements.iter().flatten().collect();
-            aliased += placed.iter().enumerate().filter(|(at, one)| placed[..*at].iter().any(|other| other.overlaps(one))).count();
+            aliased += placed
+                .iter()
+                .enumerate()
+                .filter(|(at, one)| placed[..*at].iter().any(|other| other.overlaps(one)))
+                .count();
             concurrent += placed.iter().filter(|at| at.concurrent).count();
             handovers += plan.steps.iter().map(|step| step.after.transitions.len()).sum::<usize>();
             dropped += frame.passes.len() - plan.steps.len();
         }
     }
     let counts = [aliased, concurrent, handovers, dropped];
-    assert!(counts.iter().all(|&count| count > 1000), "the random frames miss a feature: {counts:?}");
+    assert!(
+        counts.iter().all(|&count| count > 1000),
+        "the random frames miss a feature: {counts:?}"
+    );
 }
 
 #[test]
@@ -70,8 +84,14 @@ fn every_signal_is_submitted_before_its_wait() {
             if let Some(Wait::Step(other)) = first.wait {
                 assert!(signalled.contains(&other));
             }
-            assert!(steps[1..].iter().all(|&step| plan.steps[step].wait.is_none() && plan.steps[step].queue == first.queue));
-            assert!(sent.iter().all(|&earlier| plan.steps[earlier].queue != first.queue || earlier < steps[0]));
+            assert!(
+                steps[1..].iter().all(|&step| plan.steps[step].wait.is_none()
+                    && plan.steps[step].queue == first.queue)
+            );
+            assert!(
+                sent.iter()
+                    .all(|&earlier| plan.steps[earlier].queue != first.queue || earlier < steps[0])
+            );
             signalled.extend(steps.last());
             sent.extend(steps);
         }
@@ -100,18 +120,24 @@ fn every_dropped_wait_signal_transition_or_handover_is_caught() {
             for (which, barrier) in step.before.iter().enumerate() {
                 for part in 0..barrier.transitions.len() {
                     caught(&|plan| _ = plan.steps[at].before[which].transitions.remove(part));
-                    caught(&|plan| plan.steps[at].before[which].transitions[part].dependency.to = Scope::default());
+                    caught(&|plan| {
+                        plan.steps[at].before[which].transitions[part].dependency.to =
+                            Scope::default()
+                    });
                 }
             }
             for (part, release) in step.after.transitions.iter().enumerate() {
                 caught(&|plan| _ = plan.steps[at].after.transitions.remove(part));
-                caught(&|plan| plan.steps[at].after.transitions[part].dependency.from = Scope::default());
+                caught(&|plan| {
+                    plan.steps[at].after.transitions[part].dependency.from = Scope::default()
+                });
                 // Both halves left out, which the validation layer does not see.
                 caught(&|plan| {
                     plan.steps[at].after.transitions.remove(part);
                     let later = plan.steps[at + 1..].iter_mut().flat_map(|step| &mut step.before);
                     let mut later = later.flat_map(|barrier| &mut barrier.transitions);
-                    later.find(|acquire| acquire.resource == release.resource).unwrap().handover = None;
+                    later.find(|acquire| acquire.resource == release.resource).unwrap().handover =
+                        None;
                 });
             }
         }
@@ -127,17 +153,26 @@ fn every_dropped_or_weakened_barrier_between_conflicting_passes_is_caught() {
         let now = run.len() - 1;
         let steps = &run[now].1.steps;
         for (at, step) in steps.iter().enumerate() {
-            let Some(previous) = steps[..at].iter().rposition(|other| other.queue == step.queue) else { continue };
-            for which in (0..step.before.len()).filter(|&which| step.before[which].memory.is_some()) {
+            let Some(previous) = steps[..at].iter().rposition(|other| other.queue == step.queue)
+            else {
+                continue;
+            };
+            for which in (0..step.before.len()).filter(|&which| step.before[which].memory.is_some())
+            {
                 barriers += 1;
-                needed += usize::from(!check(&|plan| plan.steps[at].before[which].memory = None).is_empty());
+                needed += usize::from(
+                    !check(&|plan| plan.steps[at].before[which].memory = None).is_empty(),
+                );
             }
-            let alone = matches!(&step.before[..], [only] if only.transitions.is_empty()) && step.wait.is_none();
+            let alone = matches!(&step.before[..], [only] if only.transitions.is_empty())
+                && step.wait.is_none();
             if alone && conflict(run, (now, previous), (now, at)) {
-                let weakenings: [fn(&mut Dependency); 2] = [|it| it.from.stages = Stage::NONE, |it| it.to.stages = Stage::NONE];
+                let weakenings: [fn(&mut Dependency); 2] =
+                    [|it| it.from.stages = Stage::NONE, |it| it.to.stages = Stage::NONE];
                 assert!(check(&|plan| plan.steps[at].before.clear()).contains(&HazardKind::Race));
                 for weaken in weakenings {
-                    let hazards = check(&|plan| weaken(plan.steps[at].before[0].memory.as_mut().unwrap()));
+                    let hazards =
+                        check(&|plan| weaken(plan.steps[at].before[0].memory.as_mut().unwrap()));
                     assert!(hazards.contains(&HazardKind::Race));
                 }
                 cases += 1;
@@ -174,7 +209,8 @@ fn a_frame_that_does_not_wait_for_the_last_one_is_caught() {
 fn pass(queue: Queue, uses: &[(usize, Mode)]) -> PassUses {
     let uses = uses.iter().map(|&(resource, mode)| {
         let writes = if mode == Mode::Read { Access::NONE } else { Access::SHADER_STORAGE_WRITE };
-        let scope = Scope { stages: Stage::COMPUTE_SHADER, access: Access::SHADER_STORAGE_READ | writes };
+        let scope =
+            Scope { stages: Stage::COMPUTE_SHADER, access: Access::SHADER_STORAGE_READ | writes };
         Use { resource, scope, layout: ImageLayout::UNDEFINED, mode }
     });
     PassUses { queue, uses: uses.collect(), read_by_host: false, keep: false }
@@ -202,9 +238,17 @@ fn on_graphics(passes: &[&[(usize, Mode)]]) -> (FrameUses, Plan) {
 #[test]
 fn maxima_in_a_row_and_hazards_already_covered_get_no_barrier() {
     use Mode::*;
-    let (frame, mut plan) =
-        on_graphics(&[&[(1, Write), (2, Write)], &[(1, Max)], &[(1, Max)], &[(1, Max), (2, Read)], &[(1, Read), (0, Write)]]);
-    assert_eq!(plan.steps.iter().map(|step| step.before.len()).collect::<Vec<_>>(), [1, 1, 0, 0, 1]);
+    let (frame, mut plan) = on_graphics(&[
+        &[(1, Write), (2, Write)],
+        &[(1, Max)],
+        &[(1, Max)],
+        &[(1, Max), (2, Read)],
+        &[(1, Read), (0, Write)],
+    ]);
+    assert_eq!(
+        plan.steps.iter().map(|step| step.before.len()).collect::<Vec<_>>(),
+        [1, 1, 0, 0, 1]
+    );
 
     // An execution dependency alone does not carry a write.
     plan.steps[4].before[0].memory.as_mut().unwrap().from.access = Access::NONE;
@@ -214,7 +258,12 @@ fn maxima_in_a_row_and_hazards_already_covered_get_no_barrier() {
 #[test]
 fn a_chain_alternates_between_two_places_and_wrong_sharing_is_caught() {
     use Mode::*;
-    let (frame, mut plan) = on_graphics(&[&[(1, Write)], &[(1, Read), (2, Write)], &[(2, Read), (3, Write)], &[(3, Read), (0, Write)]]);
+    let (frame, mut plan) = on_graphics(&[
+        &[(1, Write)],
+        &[(1, Read), (2, Write)],
+        &[(2, Read), (3, Write)],
+        &[(3, Read), (0, Write)],
+    ]);
     assert_eq!(plan.heaps[0].needs.size, 128);
 
     // The next frame reuses the heap, so its opening barrier is needed for transients too.
@@ -222,12 +271,22 @@ fn a_chain_alternates_between_two_places_and_wrong_sharing_is_caught() {
     checker.check(&frame, &plan);
     let mut unopened = plan.clone();
     unopened.steps[0].before.clear();
-    assert!(checker.check(&frame, &unopened).iter().any(|hazard| (hazard.resource, hazard.kind) == (1, HazardKind::Race)));
+    assert!(
+        checker
+            .check(&frame, &unopened)
+            .iter()
+            .any(|hazard| (hazard.resource, hazard.kind) == (1, HazardKind::Race))
+    );
 
     plan.placements[2] = plan.placements[1].clone();
     assert!(kinds(&frame, &plan).contains(&HazardKind::Race));
 
-    let (frame, mut plan) = on_graphics(&[&[(1, Write)], &[(2, Write)], &[(2, Read), (0, Write)], &[(1, Read), (0, Write)]]);
+    let (frame, mut plan) = on_graphics(&[
+        &[(1, Write)],
+        &[(2, Write)],
+        &[(2, Read), (0, Write)],
+        &[(1, Read), (0, Write)],
+    ]);
     plan.placements[2] = plan.placements[1].clone();
     plan.steps.iter_mut().for_each(|step| step.before = vec![Barrier::full()]);
     assert_eq!(kinds(&frame, &plan), [HazardKind::ContentsLost]);
@@ -236,8 +295,13 @@ fn a_chain_alternates_between_two_places_and_wrong_sharing_is_caught() {
 #[test]
 fn only_passes_that_nothing_needs_are_dropped() {
     use Mode::*;
-    let (frame, mut plan) =
-        on_graphics(&[&[(1, Write)], &[(1, Overwrite)], &[(2, Write)], &[(2, Read), (3, Write)], &[(1, Read), (0, Write)]]);
+    let (frame, mut plan) = on_graphics(&[
+        &[(1, Write)],
+        &[(1, Overwrite)],
+        &[(2, Write)],
+        &[(2, Read), (3, Write)],
+        &[(1, Read), (0, Write)],
+    ]);
     assert_eq!(plan.steps.iter().map(|step| step.pass).collect::<Vec<_>>(), [1, 4]);
     plan.steps.remove(0);
     assert_eq!(kinds(&frame, &plan), [HazardKind::ContentsLost]);
@@ -246,11 +310,20 @@ fn only_passes_that_nothing_needs_are_dropped() {
 #[test]
 fn what_both_queues_read_is_concurrent_and_read_side_by_side() {
     use {Mode::*, Queue::*};
-    let mut passes =
-        [pass(Graphics, &[(1, Write), (2, Write)]), pass(Graphics, &[(1, Read)]), pass(AsyncCompute, &[(1, Read), (2, Write)])];
+    let mut passes = [
+        pass(Graphics, &[(1, Write), (2, Write)]),
+        pass(Graphics, &[(1, Read)]),
+        pass(AsyncCompute, &[(1, Read), (2, Write)]),
+    ];
     passes.iter_mut().for_each(|pass| pass.keep = true);
     let (_, plan) = planned(&passes);
-    assert_eq!([1, 2].map(|resource| plan.placements[resource].as_ref().unwrap().concurrent), [true, false]);
+    assert_eq!(
+        [1, 2].map(|resource| plan.placements[resource].as_ref().unwrap().concurrent),
+        [true, false]
+    );
     assert_eq!(plan.steps[2].wait, Some(Wait::Step(0)));
-    assert_eq!(plan.steps[0].after.transitions.iter().map(|release| release.resource).collect::<Vec<_>>(), [2]);
+    assert_eq!(
+        plan.steps[0].after.transitions.iter().map(|release| release.resource).collect::<Vec<_>>(),
+        [2]
+    );
 }

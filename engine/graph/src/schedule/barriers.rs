@@ -96,15 +96,20 @@ impl Planner<'_> {
         if self.tracks[used.resource].history.is_empty() {
             let tenants = self.earlier_tenants(used.resource);
             if changes_layout {
-                tenants.iter().for_each(|past| self.order(past, queue, LINK, &mut needs.wait, &mut needs.eviction));
+                tenants.iter().for_each(|past| {
+                    self.order(past, queue, LINK, &mut needs.wait, &mut needs.eviction)
+                });
             } else {
                 self.tracks[used.resource].history = tenants;
             }
         }
 
         let track = &self.tracks[used.resource];
-        let exclusive = self.plan.placements[used.resource].as_ref().is_some_and(|placement| !placement.concurrent);
-        let last_owner = track.history.last().filter(|past| exclusive && past.queue != queue).copied();
+        let exclusive = self.plan.placements[used.resource]
+            .as_ref()
+            .is_some_and(|placement| !placement.concurrent);
+        let last_owner =
+            track.history.last().filter(|past| exclusive && past.queue != queue).copied();
         if changes_layout || last_owner.is_some() {
             self.add_transition(step, queue, used, last_owner, needs);
         } else {
@@ -133,9 +138,14 @@ impl Planner<'_> {
     fn earlier_tenants(&self, resource: usize) -> Vec<Past> {
         let Some(own) = &self.plan.placements[resource] else { return Vec::new() };
         let others = self.plan.placements.iter().zip(&self.tracks);
-        let tenants = others.filter(|(other, _)| other.as_ref().is_some_and(|other| other.overlaps(own)));
+        let tenants =
+            others.filter(|(other, _)| other.as_ref().is_some_and(|other| other.overlaps(own)));
         // A maximum commutes only with those of the same resource.
-        let inherit = |past: &Past| Past { mode: if past.mode == Mode::Max { Mode::Write } else { past.mode }, ordered: None, ..*past };
+        let inherit = |past: &Past| Past {
+            mode: if past.mode == Mode::Max { Mode::Write } else { past.mode },
+            ordered: None,
+            ..*past
+        };
         tenants.flat_map(|(_, track)| &track.history).map(inherit).collect()
     }
 

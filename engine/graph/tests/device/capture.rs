@@ -14,7 +14,12 @@ fn capture(path: &std::path::Path) {
     let without = Device::new(&DeviceOptions::default()).unwrap().begin_capture(path);
     assert!(matches!(without, Err(Error::Capture(text)) if text.contains("renderdoc.org")));
 
-    let device = Device::new(&DeviceOptions { capture: true, shader_debug_info: true, ..Default::default() }).unwrap();
+    let device = Device::new(&DeviceOptions {
+        capture: true,
+        shader_debug_info: true,
+        ..Default::default()
+    })
+    .unwrap();
     let mut rig = Rig { executor: Executor::new(device.clone()).unwrap(), device };
     let add = rig.compute(ADD);
     let result = rig.device.create_buffer("test/result", 256).unwrap();
@@ -23,7 +28,11 @@ fn capture(path: &std::path::Path) {
     let (mut middle, mut result) = (graph.buffer("test/middle", 256), graph.import_buffer(&result));
     let pass = graph.compute("visibility/cull/early", &add).constants(10u32);
     pass.read("source", &first).write("target", &mut middle).dispatch([4, 1, 1]);
-    let mut batch = graph.pass("visibility/raster").read("source", &middle).write("target", &mut result).batch();
+    let mut batch = graph
+        .pass("visibility/raster")
+        .read("source", &middle)
+        .write("target", &mut result)
+        .batch();
     batch.dispatch("flag/\"red\"", &add, 2u32, [4, 1, 1]);
     batch.dispatch("fence", &add, 0u32, [0, 1, 1]);
     drop(batch);
@@ -46,11 +55,16 @@ fn a_capture_has_nested_labels_names_source_and_results() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a frame é.rdc");
     // RenderDoc would stay loaded under the other tests, so this test runs again in a process of its own.
-    let captured = Command::new(std::env::current_exe().unwrap()).arg("capture::").env(CAPTURE_PATH, &path).output().unwrap();
+    let captured = Command::new(std::env::current_exe().unwrap())
+        .arg("capture::")
+        .env(CAPTURE_PATH, &path)
+        .output()
+        .unwrap();
     assert!(captured.status.success(), "{captured:?}");
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 
-    let replayed = Command::new(PYTHON).args(["-c", include_str!("replay.py")]).arg(&path).output().unwrap();
+    let replayed =
+        Command::new(PYTHON).args(["-c", include_str!("replay.py")]).arg(&path).output().unwrap();
     assert!(replayed.status.success(), "{replayed:?}");
     let expected = [
         "visibility > visibility/cull > visibility/cull/early: source",

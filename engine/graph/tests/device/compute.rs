@@ -18,12 +18,16 @@ fn values_flow_across_queues_and_frames_in_flight() {
                 graph.clear("test/clear", &mut total);
             }
             // The bits of the frame's number choose each pass's queue.
-            let queue = |step: u32| if frame >> (step % 4) & 1 == 1 { Queue::AsyncCompute } else { Queue::Graphics };
+            let queue = |step: u32| {
+                if frame >> (step % 4) & 1 == 1 { Queue::AsyncCompute } else { Queue::Graphics }
+            };
             let mut last: Option<Buffer> = None;
             for step in 0..6 {
                 let mut next = graph.buffer(&format!("test/step {step}"), 256);
                 let pass = graph.compute("test/add", &add).queue(queue(step)).constants(1u32);
-                pass.read("source", last.as_ref().unwrap_or(&total)).write("target", &mut next).dispatch_over([64, 1, 1]);
+                pass.read("source", last.as_ref().unwrap_or(&total))
+                    .write("target", &mut next)
+                    .dispatch_over([64, 1, 1]);
                 last = Some(next);
             }
             let pass = graph.compute("test/store", &add).queue(queue(2)).constants(4u32);
@@ -36,7 +40,8 @@ fn values_flow_across_queues_and_frames_in_flight() {
         for (index, ticket) in tickets.iter().enumerate() {
             assert_eq!(take::<u32>(&mut frames[index], ticket), [10 * (index as u32 + 1); 64]);
         }
-        let on_compute = frames[1].passes.iter().filter(|pass| pass.queue == Queue::AsyncCompute).count();
+        let on_compute =
+            frames[1].passes.iter().filter(|pass| pass.queue == Queue::AsyncCompute).count();
         assert_eq!(on_compute, if rig.device.caps().async_queue { 2 } else { 0 });
     });
 }
@@ -98,8 +103,11 @@ fn a_gpu_written_count_drives_a_batch_of_atomic_dispatches() {
         graph.clear("test/clear", &mut peak);
         // Enough commands to be recorded on several threads.
         for half in 0..2 {
-            let mut batch = graph.pass("test/raise").atomic_max("peak", &mut peak).indirect(&arguments).batch();
-            (0..400u32).for_each(|bin| batch.dispatch_indirect(&format!("bin {bin}"), &raise, 400 * half + bin, 0));
+            let mut batch =
+                graph.pass("test/raise").atomic_max("peak", &mut peak).indirect(&arguments).batch();
+            (0..400u32).for_each(|bin| {
+                batch.dispatch_indirect(&format!("bin {bin}"), &raise, 400 * half + bin, 0)
+            });
         }
         let ticket = graph.read_buffer("test/read", &peak);
         let mut frame = rig.run(graph);
@@ -154,11 +162,14 @@ fn chunks_and_aliased_blocks_reach_one_buffer() {
         let view = graph.upload("test/view", &[3u32]);
         let nothing = graph.upload::<u32>("test/nothing", &[]);
         let mut found = graph.buffer("test/found", 24);
-        (graph.compute("test/gather", &gather).read_chunks("page_pool", &pool, 256).read("view", &view))
-            .read("nothing", &nothing)
-            .read("not_in_the_shader", &view)
-            .write("found", &mut found)
-            .dispatch([1; 3]);
+        (graph
+            .compute("test/gather", &gather)
+            .read_chunks("page_pool", &pool, 256)
+            .read("view", &view))
+        .read("nothing", &nothing)
+        .read("not_in_the_shader", &view)
+        .write("found", &mut found)
+        .dispatch([1; 3]);
         let ticket = graph.read_buffer("test/read", &found);
         assert_eq!(take::<u32>(&mut rig.run(graph), &ticket), [3, 67, 131, 131, 76, 0]);
     });
@@ -170,7 +181,11 @@ fn a_hundred_thousand_regions_land_in_place() {
         let mut graph = Graph::new();
         let mut buffer = graph.buffer("test/sparse", 800_000);
         graph.clear("test/clear", &mut buffer);
-        graph.write_buffer("test/write", &mut buffer, (0..100_000u32).map(|at| (8 * u64::from(at), at.to_le_bytes())));
+        graph.write_buffer(
+            "test/write",
+            &mut buffer,
+            (0..100_000u32).map(|at| (8 * u64::from(at), at.to_le_bytes())),
+        );
         let ticket = graph.read_buffer("test/read", &buffer);
         assert!(take::<u64>(&mut rig.run(graph), &ticket).into_iter().eq(0..100_000));
     });
@@ -188,13 +203,20 @@ fn a_64_bit_image_takes_atomics() {
         let desc = ImageDesc::new_2d(Format::R64_UINT, [2, 1]);
         let persistent = rig.device.create_image("test/persistent", desc).unwrap();
         let mut graph = Graph::new();
-        let tickets = [graph.image("test/transient", desc), graph.import_image(&persistent)].map(|mut image| {
-            graph.fill("test/fill", &mut image, 5);
-            graph.compute("test/raise", &raise).atomic_max("visibility", &mut image).dispatch([1; 3]);
-            graph.read_image("test/read", &image)
-        });
+        let tickets = [graph.image("test/transient", desc), graph.import_image(&persistent)].map(
+            |mut image| {
+                graph.fill("test/fill", &mut image, 5);
+                graph
+                    .compute("test/raise", &raise)
+                    .atomic_max("visibility", &mut image)
+                    .dispatch([1; 3]);
+                graph.read_image("test/read", &image)
+            },
+        );
         let mut frame = rig.run(graph);
-        tickets.iter().for_each(|ticket| assert_eq!(take::<u64>(&mut frame, ticket), [5 << 32 | 5, 7 << 40]));
+        tickets
+            .iter()
+            .for_each(|ticket| assert_eq!(take::<u64>(&mut frame, ticket), [5 << 32 | 5, 7 << 40]));
     });
 }
 
@@ -206,7 +228,10 @@ fn unread_passes_are_dropped_unless_kept() {
         graph.clear("test/dropped", &mut unread);
         graph.clear("test/run", &mut kept);
         graph.keep(&kept);
-        assert_eq!(rig.run(graph).passes.iter().map(|pass| &pass.name).collect::<Vec<_>>(), ["test/run"]);
+        assert_eq!(
+            rig.run(graph).passes.iter().map(|pass| &pass.name).collect::<Vec<_>>(),
+            ["test/run"]
+        );
         assert!(rig.run(Graph::new()).passes.is_empty());
     });
 }
@@ -217,16 +242,25 @@ fn resources_may_be_dropped_while_frames_use_them() {
         let mut tickets = Vec::new();
         for round in 0..6u32 {
             let mut graph = Graph::new();
-            let mut target = graph.import_buffer(&rig.device.create_buffer("test/brief", 256).unwrap());
+            let mut target =
+                graph.import_buffer(&rig.device.create_buffer("test/brief", 256).unwrap());
             // Growing replaces the heap under the frames in flight.
             let mut source = graph.buffer("test/growing", 1 << (18 + round));
             graph.fill("test/fill", &mut source, round);
-            let pass = graph.compute("test/add", &rig.compute(ADD)).queue(Queue::AsyncCompute).constants(1u32);
+            let pass = graph
+                .compute("test/add", &rig.compute(ADD))
+                .queue(Queue::AsyncCompute)
+                .constants(1u32);
             pass.read("source", &source).write("target", &mut target).dispatch([4, 1, 1]);
             tickets.push(graph.read_buffer("test/read", &target));
             rig.executor.submit(graph).unwrap();
         }
-        let firsts: Vec<u32> = rig.drain().iter_mut().zip(&tickets).map(|(frame, ticket)| take(frame, ticket)[0]).collect();
+        let firsts: Vec<u32> = rig
+            .drain()
+            .iter_mut()
+            .zip(&tickets)
+            .map(|(frame, ticket)| take(frame, ticket)[0])
+            .collect();
         assert_eq!(firsts, [1, 2, 3, 4, 5, 6]);
     });
 }

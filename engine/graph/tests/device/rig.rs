@@ -30,7 +30,12 @@ pub struct Rig {
 pub fn options(two_queues: bool) -> DeviceOptions {
     let has_own = || sastrugi_gpu::survey().unwrap()[0].caps.async_queue;
     let layer = (two_queues && !has_own()).then(|| "VK_LAYER_SASTRUGI_two_queues".to_owned());
-    DeviceOptions { validation: true, async_compute: two_queues, extra_layers: Vec::from_iter(layer), ..Default::default() }
+    DeviceOptions {
+        validation: true,
+        async_compute: two_queues,
+        extra_layers: Vec::from_iter(layer),
+        ..Default::default()
+    }
 }
 
 /// Runs `test`, and then closes the device, so that leaks are reported too.
@@ -61,11 +66,15 @@ impl Rig {
         let desc = ProgramDesc {
             name: "test".into(),
             stages: stages.iter().map(|(path, _)| path.to_string()).collect(),
-            files: stages.iter().map(|(path, text)| (path.to_string(), format!("{HEADER}{text}"))).collect(),
+            files: stages
+                .iter()
+                .map(|(path, text)| (path.to_string(), format!("{HEADER}{text}")))
+                .collect(),
             raster,
             ..Default::default()
         };
-        let compiler = Compiler::new(None, self.device.options().shader_debug_info, Arc::new(|_| None));
+        let compiler =
+            Compiler::new(None, self.device.options().shader_debug_info, Arc::new(|_| None));
         Program::new(&self.device, &compiler.compile(&desc).unwrap()).unwrap()
     }
 
@@ -87,9 +96,16 @@ pub fn take<T: bytemuck::Pod>(frame: &mut FinishedFrame, ticket: &Readback) -> V
 
 /// Whether a program that a test drives is here. A bundle may run without it; in a checkout, its absence is a failure.
 pub fn has_program(name: &str, arguments: &[&str]) -> bool {
-    let works = std::process::Command::new(name).args(arguments).output().is_ok_and(|output| output.status.success());
+    let works = std::process::Command::new(name)
+        .args(arguments)
+        .output()
+        .is_ok_and(|output| output.status.success());
     let in_checkout = std::env::var_os("CARGO_MANIFEST_DIR").is_some();
-    assert!(works || !in_checkout, "`{name} {}` fails; `tools/dev test` installs it", arguments.join(" "));
+    assert!(
+        works || !in_checkout,
+        "`{name} {}` fails; `tools/dev test` installs it",
+        arguments.join(" ")
+    );
     if !works {
         eprintln!("left out: this test needs {name}");
     }

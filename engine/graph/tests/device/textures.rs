@@ -2,13 +2,19 @@
 
 use std::sync::Arc;
 
-use sastrugi_gpu::{DeviceImage, Filter, Format, ImageDesc, Program, SamplerDesc, TextureTable, Wrap};
+use sastrugi_gpu::{
+    DeviceImage, Filter, Format, ImageDesc, Program, SamplerDesc, TextureTable, Wrap,
+};
 use sastrugi_graph::{Graph, Queue, Readback};
 
 use crate::rig::{Rig, on_one_queue, on_one_queue_and_two, take};
 
-const NEAREST: SamplerDesc =
-    SamplerDesc { wrap: [Wrap::Repeat; 3], mag: Filter::Nearest, min: Filter::Nearest, mip: Some(Filter::Nearest) };
+const NEAREST: SamplerDesc = SamplerDesc {
+    wrap: [Wrap::Repeat; 3],
+    mag: Filter::Nearest,
+    min: Filter::Nearest,
+    mip: Some(Filter::Nearest),
+};
 
 const SAMPLE: &str = "layout(local_size_x = 1) in;
 layout(set = 1, binding = 0) uniform sampler2D textures_2d[];
@@ -22,7 +28,9 @@ void main() {
 }";
 
 fn texture(rig: &Rig, size: [u32; 3], mip_levels: u32) -> Arc<DeviceImage> {
-    rig.device.create_image("test/texture", ImageDesc { format: Format::R8_UNORM, size, mip_levels }).unwrap()
+    rig.device
+        .create_image("test/texture", ImageDesc { format: Format::R8_UNORM, size, mip_levels })
+        .unwrap()
 }
 
 fn write(graph: &mut Graph, image: &Arc<DeviceImage>, levels: &[&[u8]]) {
@@ -30,7 +38,12 @@ fn write(graph: &mut Graph, image: &Arc<DeviceImage>, levels: &[&[u8]]) {
     graph.write_image("test/upload", &mut image, levels);
 }
 
-fn sample(graph: &mut Graph, program: &Arc<Program>, table: &TextureTable, indices: [u32; 2]) -> Readback {
+fn sample(
+    graph: &mut Graph,
+    program: &Arc<Program>,
+    table: &TextureTable,
+    indices: [u32; 2],
+) -> Readback {
     let mut found = graph.buffer("test/found", 12);
     let pass = graph.compute("test/sample", program).queue(Queue::AsyncCompute).textures(table);
     pass.write("found", &mut found).constants(indices).dispatch([1; 3]);
@@ -68,9 +81,15 @@ fn textures_may_be_written_before_with_or_after_their_first_use() {
         drop((table, flat, deep));
 
         let mut frames = rig.drain();
-        let found = [1, 2, 3, 5].into_iter().zip(&tickets).map(|(at, ticket)| take::<u32>(&mut frames[at], ticket));
+        let found = [1, 2, 3, 5]
+            .into_iter()
+            .zip(&tickets)
+            .map(|(at, ticket)| take::<u32>(&mut frames[at], ticket));
         assert_eq!(found.collect::<Vec<_>>(), [[2, 3, 8], [2, 3, 8], [5, 6, 8], [5, 6, 9]]);
-        assert!(!frames[5].graphviz.as_ref().unwrap().contains("test/texture"), "untouched textures cost nothing");
+        assert!(
+            !frames[5].graphviz.as_ref().unwrap().contains("test/texture"),
+            "untouched textures cost nothing"
+        );
     });
 }
 

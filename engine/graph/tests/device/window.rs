@@ -33,11 +33,29 @@ struct Window {
 impl Window {
     fn open() -> Arc<Self> {
         let arguments = ["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "128x128x24"];
-        let mut server = Server(Command::new("Xvfb").args(arguments).stdout(Stdio::piped()).spawn().unwrap());
-        let number = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        let (connection, _) = XCBConnection::connect(Some(&std::ffi::CString::new(format!(":{number}")).unwrap())).unwrap();
+        let mut server =
+            Server(Command::new("Xvfb").args(arguments).stdout(Stdio::piped()).spawn().unwrap());
+        let number =
+            BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+        let (connection, _) =
+            XCBConnection::connect(Some(&std::ffi::CString::new(format!(":{number}")).unwrap()))
+                .unwrap();
         let (id, root) = (connection.generate_id().unwrap(), connection.setup().roots[0].root);
-        connection.create_window(24, id, root, 0, 0, 32, 16, 0, WindowClass::INPUT_OUTPUT, 0, &Default::default()).unwrap();
+        connection
+            .create_window(
+                24,
+                id,
+                root,
+                0,
+                0,
+                32,
+                16,
+                0,
+                WindowClass::INPUT_OUTPUT,
+                0,
+                &Default::default(),
+            )
+            .unwrap();
         connection.map_window(id).unwrap().check().unwrap();
         Arc::new(Self { connection, id, _server: server })
     }
@@ -48,14 +66,23 @@ impl Window {
     }
 
     fn pixel(&self, [x, y]: [i16; 2]) -> [u8; 3] {
-        let bgrx = self.connection.get_image(ImageFormat::Z_PIXMAP, self.id, x, y, 1, 1, !0).unwrap().reply().unwrap().data;
+        let bgrx = self
+            .connection
+            .get_image(ImageFormat::Z_PIXMAP, self.id, x, y, 1, 1, !0)
+            .unwrap()
+            .reply()
+            .unwrap()
+            .data;
         [bgrx[2], bgrx[1], bgrx[0]]
     }
 }
 
 impl HasDisplayHandle for Window {
     fn display_handle(&self) -> Result<DisplayHandle<'_>, HandleError> {
-        let raw = XcbDisplayHandle::new(std::ptr::NonNull::new(self.connection.get_raw_xcb_connection()), 0);
+        let raw = XcbDisplayHandle::new(
+            std::ptr::NonNull::new(self.connection.get_raw_xcb_connection()),
+            0,
+        );
         // SAFETY: the connection lives as long as `self`.
         Ok(unsafe { DisplayHandle::borrow_raw(raw.into()) })
     }
@@ -64,15 +91,22 @@ impl HasDisplayHandle for Window {
 impl HasWindowHandle for Window {
     fn window_handle(&self) -> Result<WindowHandle<'_>, HandleError> {
         // SAFETY: the window lives as long as the connection.
-        Ok(unsafe { WindowHandle::borrow_raw(XcbWindowHandle::new(self.id.try_into().unwrap()).into()) })
+        Ok(unsafe {
+            WindowHandle::borrow_raw(XcbWindowHandle::new(self.id.try_into().unwrap()).into())
+        })
     }
 }
 
 /// Presents a picture that is black above and `color` below.
 fn present(rig: &mut Rig, swapchain: &mut Swapchain, [red, green, blue]: [u8; 3]) {
     let mut graph = Graph::new();
-    let mut picture = graph.image("test/picture", ImageDesc::new_2d(Format::R8G8B8A8_UNORM, [32, 16]));
-    graph.write_image("test/write", &mut picture, &[[[0, 0, 0, 255].repeat(256), [red, green, blue, 255].repeat(256)].concat()]);
+    let mut picture =
+        graph.image("test/picture", ImageDesc::new_2d(Format::R8G8B8A8_UNORM, [32, 16]));
+    graph.write_image(
+        "test/write",
+        &mut picture,
+        &[[[0, 0, 0, 255].repeat(256), [red, green, blue, 255].repeat(256)].concat()],
+    );
     graph.present(&picture, swapchain);
     rig.executor.submit(graph).unwrap();
 }
@@ -81,7 +115,11 @@ fn present(rig: &mut Rig, swapchain: &mut Swapchain, [red, green, blue]: [u8; 3]
 fn show(rig: &mut Rig, swapchain: &mut Swapchain, window: &Window, color: [u8; 3], at: [i16; 2]) {
     let began = Instant::now();
     while window.pixel(at) != color {
-        assert!(began.elapsed() < Duration::from_secs(30), "{:?} at {at:?}, not {color:?}", window.pixel(at));
+        assert!(
+            began.elapsed() < Duration::from_secs(30),
+            "{:?} at {at:?}, not {color:?}",
+            window.pixel(at)
+        );
         present(rig, swapchain, color);
     }
     assert_eq!(window.pixel([at[0], 0]), [0; 3]);
