@@ -13,6 +13,7 @@ mod light;
 mod material;
 mod mirror;
 pub mod names;
+pub mod node;
 mod param;
 mod scene;
 mod settings;

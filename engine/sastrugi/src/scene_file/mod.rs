@@ -5,7 +5,6 @@ mod instances;
 mod lighting;
 mod materials;
 mod models;
-mod node;
 mod params;
 mod tracks;
 
@@ -13,10 +12,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use glam::DVec3;
+use sastrugi_scene::node::{self, Node, Source, Table};
 
 use self::materials::MaterialReader;
-use self::node::{Node, Source, Table};
-use crate::{CookOptions, Error, ErrorKind, Instance, InstanceId, Loader, MaterialId, ModelId};
+use crate::{CookOptions, Instance, InstanceId, Loader, MaterialId, ModelId};
 use crate::{FrameOptions, LightId, Result, Scene, Settings, files};
 
 /// The newest version of the format.
@@ -75,13 +74,7 @@ impl Loader {
     pub fn scene(&self, path: impl AsRef<Path>) -> Result<SceneFile> {
         let path = path.as_ref();
         if files::extension(path) == "toml" {
-            let text = std::fs::read_to_string(path).map_err(|cause| match cause.kind() {
-                std::io::ErrorKind::InvalidData => {
-                    Error::invalid("a scene file must be saved as UTF-8").at(path.display())
-                }
-                _ => Error::io(path, cause),
-            })?;
-            return self.scene_from_text(&text, path);
+            return self.scene_from_text(&node::read_text(path, "scene")?, path);
         }
         let model = self.model(path, &CookOptions::default())?;
         let mut file = SceneFile { warnings: model.info().warnings, ..SceneFile::default() };
@@ -97,8 +90,7 @@ impl Loader {
 
     /// Reads `text` as if it were the scene file at `path`, which need not exist.
     pub fn scene_from_text(&self, text: &str, path: impl AsRef<Path>) -> Result<SceneFile> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let source = Source { path: path.as_ref(), text };
+        let source = Source::new(path.as_ref(), text);
         let value = source.parse()?;
         let root = root_table(Node { source, key: "scene", value: &value, offset: 0 })?;
         let mut file = SceneFile { files: vec![source.path.into()], ..SceneFile::default() };
@@ -132,16 +124,8 @@ impl Loader {
 }
 
 fn root_table(root: Node<'_>) -> Result<Table<'_>> {
+    root.check_version(VERSION)?;
     let entries = root.entries()?;
-    // A newer file may have any keys, so its version is the first thing to tell.
-    if let Some(entry) = entries.iter().find(|entry| entry.key == "version") {
-        let version = entry.whole(1, u16::MAX.into())?;
-        if version > VERSION {
-            let text =
-                format!("this scene has version {version}; this Sastrugi reads up to {VERSION}");
-            return Err(entry.place(Error::new(ErrorKind::Unavailable, text)));
-        }
-    }
     if let Some(entry) = entries.iter().find(|entry| RESERVED.contains(&entry.key)) {
         return Err(entry.unavailable());
     }

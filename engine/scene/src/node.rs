@@ -1,23 +1,38 @@
 //! TOML values that know their place, so that every error names a line.
 
+#![allow(missing_docs, reason = "the accessors' names say what they read")]
+
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use glam::{DVec3, Vec3};
-use sastrugi_scene::names;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, names};
 
-/// A scene file's text.
+/// A file's text.
 #[derive(Clone, Copy)]
-pub(super) struct Source<'a> {
+pub struct Source<'a> {
     pub path: &'a Path,
     pub text: &'a str,
 }
 
+/// Reads the text of a `what`, such as "scene".
+pub fn read_text(path: &Path, what: &str) -> Result<String> {
+    std::fs::read_to_string(path).map_err(|cause| match cause.kind() {
+        std::io::ErrorKind::InvalidData => {
+            Error::invalid(format!("a {what} file must be saved as UTF-8")).at(path.display())
+        }
+        _ => Error::io(path, cause),
+    })
+}
+
 impl<'a> Source<'a> {
+    pub fn new(path: &'a Path, text: &'a str) -> Self {
+        Self { path, text: text.strip_prefix('\u{feff}').unwrap_or(text) }
+    }
+
     pub fn parse(self) -> Result<DeValue<'a>> {
         let table = DeTable::parse(self.text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);
@@ -39,7 +54,7 @@ impl<'a> Source<'a> {
 
 /// A value with its key. An array's elements have the array's key.
 #[derive(Clone, Copy)]
-pub(super) struct Node<'a> {
+pub struct Node<'a> {
     pub source: Source<'a>,
     pub key: &'a str,
     pub value: &'a DeValue<'a>,
@@ -54,6 +69,22 @@ impl<'a> Node<'a> {
 
     pub fn invalid(self, message: impl Display) -> Error {
         self.place(Error::invalid(message))
+    }
+
+    /// Refuses a file whose `version` is above `newest`. Such a file may have any keys, so this
+    /// is the first thing to tell.
+    pub fn check_version(self, newest: i64) -> Result<()> {
+        let Some(entry) = self.entries()?.into_iter().find(|entry| entry.key == "version") else {
+            return Ok(());
+        };
+        let version = entry.whole(1, u16::MAX.into())?;
+        if version > newest {
+            let what = self.key;
+            let text =
+                format!("this {what} has version {version}; this Sastrugi reads up to {newest}");
+            return Err(entry.place(Error::new(ErrorKind::Unavailable, text)));
+        }
+        Ok(())
     }
 
     /// For a key that is kept for a feature which this version lacks.
@@ -117,7 +148,7 @@ impl<'a> Node<'a> {
         self.value.as_str().ok_or_else(|| self.must_be("text in quotes"))
     }
 
-    /// A path, relative to the scene file.
+    /// A path, relative to the file.
     pub fn path(self) -> Result<PathBuf> {
         Ok(self.source.path.parent().unwrap_or(Path::new("")).join(self.text()?))
     }
@@ -184,7 +215,7 @@ impl<'a> Node<'a> {
 }
 
 /// A table whose keys are all known.
-pub(super) struct Table<'a> {
+pub struct Table<'a> {
     pub node: Node<'a>,
     pub entries: Vec<Node<'a>>,
 }
