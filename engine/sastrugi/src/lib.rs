@@ -67,6 +67,10 @@ pub use sastrugi_scene::{
 pub use scene::Scene;
 pub use scene_file::SceneFile;
 
+#[cfg(all(doctest, feature = "import"))]
+#[doc = include_str!("../../../docs/api.md")]
+struct Manual;
+
 /// For Sastrugi's own command and viewer.
 #[doc(hidden)]
 pub mod internal {

@@ -51,3 +51,12 @@ fn views_parse_by_name() {
     assert_eq!("snow".parse::<DebugView>().unwrap_err().kind(), ErrorKind::Unavailable);
     assert!("normal".parse::<DebugView>().unwrap_err().to_string().contains("`normals`"));
 }
+
+#[test]
+fn the_manual_lists_every_setting_with_its_default() {
+    let manual = include_str!("../../../../docs/settings.md");
+    for SettingInfo { key, .. } in Settings::list() {
+        let row = format!("| `{key}` | `{}` |", Settings::default().get(key).unwrap());
+        assert!(manual.contains(&row), "docs/settings.md lacks the row {row}");
+    }
+}
