@@ -57,6 +57,7 @@ pub fn cook_with_progress(
         placements: model.placements.clone(),
         materials: model.materials.clone(),
         images: model.images.clone(),
+        lights: model.lights.clone(),
         bounds: model.bounds,
     })
 }

@@ -49,12 +49,22 @@ pub(crate) fn model(model: &Model) -> Result<(), CookError> {
             return refuse(format!("material {index} ({:?}) {cause}", material.name));
         }
     }
+    if let Some(index) = model.lights.iter().position(|light| !light.is_sound()) {
+        return refuse(format!("light {index} has a number that is out of range"));
+    }
     model.meshes.iter().try_for_each(|each| mesh(each, model.materials.len()))
 }
 
 fn check_material(material: &ModelMaterial, images: usize) -> Result<(), String> {
     let ModelMaterial { metallic, roughness, normal_scale, occlusion_strength, .. } = *material;
-    let scalars = [metallic, roughness, normal_scale, occlusion_strength, material.alpha_cutoff];
+    let scalars = [
+        metallic,
+        roughness,
+        normal_scale,
+        occlusion_strength,
+        material.alpha_cutoff,
+        material.translucency,
+    ];
     let is_finite = scalars.iter().all(|scalar| scalar.is_finite())
         && material.base_color.is_finite()
         && material.emissive.is_finite()

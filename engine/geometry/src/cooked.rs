@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3, Vec4};
 
 use crate::cluster::{Level, Node};
 use crate::page::{EncodedPage, Pages};
-use crate::{Bounds, EncodedImage, ModelMaterial, Placement};
+use crate::{Bounds, EncodedImage, ModelLight, ModelMaterial, Placement};
 
 /// A page could not be decoded.
 #[derive(Debug, thiserror::Error)]
@@ -86,6 +86,8 @@ pub struct CookedModel {
     pub materials: Vec<ModelMaterial>,
     /// What materials refer to.
     pub images: Vec<EncodedImage>,
+    /// Its lamps, and any directional lights.
+    pub lights: Vec<ModelLight>,
     /// Of the source, in the model's space.
     pub bounds: Bounds,
 }

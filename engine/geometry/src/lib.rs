@@ -5,6 +5,7 @@
 pub mod cluster;
 mod cooked;
 mod cut;
+mod light;
 mod material;
 mod model;
 mod page;
@@ -12,6 +13,7 @@ mod sgeo;
 pub mod vertex;
 
 pub use cooked::{CookedMesh, CookedModel, PageError};
+pub use light::{ModelLight, ModelLightKind};
 pub use material::{AlphaMode, EncodedImage, Filter, ModelMaterial, Sampler, TextureRef, Wrap};
 pub use model::{Bounds, MAX_UV_SETS, Mesh, Model, Placement};
 pub use page::{EncodedPage, PageCluster, Pages};

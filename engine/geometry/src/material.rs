@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use glam::{Affine2, Vec3, Vec4};
-use serde::{Deserialize, Serialize};
 
 /// An image file's bytes, decoded when the model is added to a scene.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,8 +14,7 @@ pub struct EncodedImage {
 }
 
 /// What a texture shows outside 0 to 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Wrap {
     /// It tiles.
@@ -29,8 +27,7 @@ pub enum Wrap {
 }
 
 /// How texels are blended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Filter {
     /// Not at all.
@@ -41,7 +38,7 @@ pub enum Filter {
 }
 
 /// How a texture is sampled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sampler {
     /// Along U and V. A 3D texture's third axis wraps as U does.
     pub wrap: [Wrap; 2],
@@ -61,7 +58,7 @@ impl Default for Sampler {
 }
 
 /// A material's use of an image.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TextureRef {
     /// Index into the model's images.
     pub image: u32,
@@ -74,8 +71,7 @@ pub struct TextureRef {
 }
 
 /// What the base colour's alpha does.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum AlphaMode {
     /// Nothing.
@@ -88,7 +84,7 @@ pub enum AlphaMode {
 }
 
 /// A material as a model file describes it. Each factor multiplies its texture.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ModelMaterial {
     /// The name by which a scene refers to it; may be empty or repeat.
     pub name: String,
@@ -110,6 +106,8 @@ pub struct ModelMaterial {
     pub alpha_cutoff: f32,
     /// Whether back faces are drawn.
     pub two_sided: bool,
+    /// The share of diffuse light that passes through.
+    pub translucency: f32,
     /// sRGB colour and linear alpha.
     pub base_color_texture: Option<TextureRef>,
     /// Roughness in green, metallic in blue.
@@ -136,6 +134,7 @@ impl Default for ModelMaterial {
             alpha_mode: AlphaMode::Opaque,
             alpha_cutoff: 0.5,
             two_sided: false,
+            translucency: 0.0,
             base_color_texture: None,
             metallic_roughness_texture: None,
             normal_texture: None,

@@ -1,9 +1,8 @@
 //! A model as it is imported or generated, before cooking.
 
 use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
-use serde::{Deserialize, Serialize};
 
-use crate::{EncodedImage, ModelMaterial};
+use crate::{EncodedImage, ModelLight, ModelMaterial};
 
 /// The most UV sets that a mesh can have.
 pub const MAX_UV_SETS: usize = 4;
@@ -32,7 +31,7 @@ pub struct Mesh {
 }
 
 /// One use of a mesh in a model.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placement {
     /// Index into the model's meshes.
     pub mesh: u32,
@@ -41,7 +40,7 @@ pub struct Placement {
 }
 
 /// An axis-aligned box.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Bounds {
     /// The lowest corner.
     pub min: DVec3,
@@ -60,6 +59,8 @@ pub struct Model {
     pub materials: Vec<ModelMaterial>,
     /// What the materials' textures refer to.
     pub images: Vec<EncodedImage>,
+    /// Its lamps, and any directional lights.
+    pub lights: Vec<ModelLight>,
     /// Tight around every vertex in use, those of points and lines included, in the model's space.
     pub bounds: Bounds,
 }

@@ -80,6 +80,12 @@ impl Scene {
         self.tables.lights()
     }
 
+    /// The lights that came with an instance's model, in the order of [`Model::lights`]. They move
+    /// and go with the instance, and can be edited or removed like any other.
+    pub fn instance_lights(&self, id: InstanceId) -> &[LightId] {
+        self.tables.instance_lights(id)
+    }
+
     /// Changes a light. The change is kept only if the result is valid.
     pub fn edit_light(&mut self, id: LightId, edit: impl FnOnce(&mut Light)) -> Result<()> {
         self.tables.edit_light(id, edit)
@@ -108,7 +114,7 @@ impl Scene {
     /// Adds a model, which is drawn once it has instances. Its own materials become materials of
     /// the scene: see [`Self::model_materials`].
     pub fn add_model(&mut self, model: &Model) -> Result<ModelId> {
-        self.tables.add_model(model.cooked().clone(), model.materials().to_vec())
+        self.tables.add_model(model.cooked().clone(), model.materials().to_vec(), model.lights())
     }
 
     /// Removes a model that has no instances, and those of its materials that no instance uses.

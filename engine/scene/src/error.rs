@@ -42,7 +42,7 @@ impl Error {
         self.kind
     }
 
-    #[doc(hidden)]
+    /// For a program's own failures, where it must return this type.
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
         Self { kind, message: message.to_string() }
     }

@@ -9,6 +9,7 @@ mod camera;
 mod debug_view;
 mod error;
 mod instance;
+mod lamps;
 mod light;
 mod material;
 mod mirror;
@@ -24,11 +25,12 @@ pub use camera::{Camera, Projection};
 pub use debug_view::DebugView;
 pub use error::{Error, ErrorKind, Result};
 pub use instance::{Instance, MAX_POSITION, Transform};
+pub use lamps::MAX_LIGHTS;
 pub use light::{Light, LightKind, Sky, Sun};
 pub use material::{Material, MaterialTexture, Shader};
 pub use mirror::Mirror;
 pub use param::{CurveKey, MAX_CURVE_KEYS, Param};
-pub use scene::{Changes, MAX_LIGHTS, MAX_MATERIALS, MAX_MESH_INSTANCES, Scene, SceneModel};
+pub use scene::{Changes, MAX_MATERIALS, MAX_MESH_INSTANCES, Scene, SceneModel};
 pub use settings::{
     AmbientOcclusionSettings, AntiAliasing, BloomSettings, CullSettings, FogSettings, GpuSettings,
     LodSettings, RasterPath, RasterSettings, SettingInfo, SettingKind, Settings, ShadowSettings,

@@ -2,6 +2,8 @@
 
 use glam::{DVec3, Quat, Vec3};
 
+use sastrugi_geometry::{CookedModel, ModelLight, ModelLightKind};
+
 use crate::error::{require, require_amount, require_color};
 use crate::instance::check_pose;
 use crate::{Result, Texture, Transform};
@@ -28,6 +30,18 @@ impl Default for Sun {
 }
 
 impl Sun {
+    /// A model's directional lights.
+    #[doc(hidden)]
+    pub fn of_model(model: &CookedModel) -> impl Iterator<Item = Self> {
+        let directional = model.lights.iter().filter(|own| own.kind == ModelLightKind::Directional);
+        directional.map(|&ModelLight { direction, intensity, color, .. }| Self {
+            direction,
+            intensity,
+            color,
+            ..Self::default()
+        })
+    }
+
     #[doc(hidden)]
     pub fn checked(self) -> Result<Self> {
         let direction = unit_direction(self.direction)?;
@@ -131,17 +145,35 @@ impl Light {
         Self { kind, ..Self::point(position, intensity) }
     }
 
-    /// A model's light where an instance puts it. As in glTF, scale leaves its range and intensity.
-    #[must_use]
-    pub fn transformed(&self, transform: &Transform) -> Self {
+    /// A model's point and spot lights, in its own space.
+    #[doc(hidden)]
+    pub fn of_model(model: &CookedModel) -> Vec<Self> {
+        let convert = |own: &ModelLight| {
+            let kind = match own.kind {
+                ModelLightKind::Point => LightKind::Point,
+                ModelLightKind::Spot { inner_cone, outer_cone } => {
+                    LightKind::Spot { direction: own.direction, inner_cone, outer_cone }
+                }
+                ModelLightKind::Directional => return None,
+            };
+            let range = own.range.unwrap_or(f32::INFINITY);
+            Some(Self { kind, color: own.color, range, ..Self::point(own.position, own.intensity) })
+        };
+        model.lights.iter().filter_map(convert).collect()
+    }
+
+    /// Goes to where an instance puts a model's light `own`. As in glTF, scale changes neither range
+    /// nor intensity.
+    pub(crate) fn follow(&mut self, own: &Self, transform: &Transform) {
         let world_from_model = transform.world_from_model();
-        let mut light = self.clone();
-        light.position = world_from_model.transform_point3(self.position);
-        if let LightKind::Spot { direction, .. } = &mut light.kind {
-            let turned = world_from_model.transform_vector3(direction.as_dvec3());
-            *direction = turned.try_normalize().map_or(*direction, DVec3::as_vec3);
+        let limit = DVec3::splat(crate::MAX_POSITION);
+        self.position = world_from_model.transform_point3(own.position).clamp(-limit, limit);
+        if let (LightKind::Spot { direction, .. }, LightKind::Spot { direction: axis, .. }) =
+            (&mut self.kind, own.kind)
+        {
+            let turned = world_from_model.transform_vector3(axis.as_dvec3());
+            *direction = turned.try_normalize().map_or(axis, DVec3::as_vec3);
         }
-        light
     }
 
     pub(crate) fn checked(mut self) -> Result<Self> {

@@ -200,7 +200,7 @@ impl Material {
             alpha_mode: own.alpha_mode,
             alpha_cutoff: own.alpha_cutoff,
             two_sided: own.two_sided,
-            translucency: 0.0,
+            translucency: own.translucency.clamp(0.0, 1.0),
             base_color_texture: base_color,
             metallic_roughness_texture: metallic_roughness,
             normal_texture: normal,

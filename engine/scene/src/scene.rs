@@ -8,6 +8,7 @@ use glam::Vec4;
 use sastrugi_geometry::CookedModel;
 
 use crate::instance::check_data;
+use crate::lamps::Lamps;
 use crate::slots::Slots;
 use crate::{Camera, Error, ErrorKind, Instance, InstanceId, Material, MaterialId};
 use crate::{Light, LightId, ModelId, Param, Result, Sky, Sun, Transform};
@@ -16,8 +17,6 @@ use crate::{Light, LightId, ModelId, Param, Result, Sky, Sun, Transform};
 pub const MAX_MESH_INSTANCES: usize = 1 << 24;
 /// The most materials in a scene, the models' own included.
 pub const MAX_MATERIALS: usize = 65_535;
-/// The most point and spot lights in a scene.
-pub const MAX_LIGHTS: usize = 1 << 20;
 
 /// A model in a scene.
 #[derive(Clone, Debug)]
@@ -27,6 +26,8 @@ pub struct SceneModel {
     pub cooked: Arc<CookedModel>,
     /// The scene's material for each of `cooked.materials`.
     pub materials: Vec<MaterialId>,
+    /// The lights that each instance gets, in the model's space.
+    pub lights: Vec<Light>,
 }
 
 /// What was added, edited or removed. In each list the removed handles come first, and a live one
@@ -61,7 +62,7 @@ pub struct Scene {
     pub(crate) models: Slots<ModelId, Shared<SceneModel>>,
     pub(crate) materials: Slots<MaterialId, Shared<Material>>,
     pub(crate) instances: Slots<InstanceId, Instance>,
-    lights: Slots<LightId, Light>,
+    lamps: Lamps,
     mesh_instances: usize,
     /// Unique in the process, and renewed whenever the changes are taken.
     pub(crate) revision: u64,
@@ -82,7 +83,7 @@ impl Default for Scene {
             models: Slots::default(),
             materials: Slots::default(),
             instances: Slots::default(),
-            lights: Slots::default(),
+            lamps: Lamps::default(),
             mesh_instances: 0,
             revision: next_revision(),
         }
@@ -142,14 +143,21 @@ impl Scene {
         self.params.remove(name)
     }
 
-    /// Adds a model, with one material for each of its own ([`Material::of_model`]).
-    pub fn add_model(&mut self, cooked: Arc<CookedModel>, own: Vec<Material>) -> Result<ModelId> {
+    /// Adds a model, with one material for each of its own ([`Material::of_model`]), and the lights
+    /// that its instances carry ([`Light::of_model`]).
+    pub fn add_model(
+        &mut self,
+        cooked: Arc<CookedModel>,
+        own: Vec<Material>,
+        lights: Vec<Light>,
+    ) -> Result<ModelId> {
+        let lights = lights.into_iter().map(Light::checked).collect::<Result<_>>()?;
         assert_eq!(own.len(), cooked.materials.len());
         self.check_material_room(own.len())?;
         own.iter().try_for_each(Material::check)?;
         let insert = |value| self.materials.insert(Shared { value, users: 1 });
         let materials = own.into_iter().map(insert).collect();
-        Ok(self.models.insert(Shared { value: SceneModel { cooked, materials }, users: 0 }))
+        Ok(self.models.insert(Shared { value: SceneModel { cooked, materials, lights }, users: 0 }))
     }
 
     /// Removes a model that has no instances, and those of its materials that no instance uses.
@@ -218,6 +226,7 @@ impl Scene {
 
     /// Fails unless `count` more instances of `model` fit.
     pub fn check_instance_room(&self, model: ModelId, count: usize) -> Result<()> {
+        self.lamps.check_room(self.models.live(model)?.value.lights.len().saturating_mul(count))?;
         check_mesh_instances(
             self.weight(model)?.saturating_mul(count).saturating_add(self.mesh_instances),
         )
@@ -241,7 +250,10 @@ impl Scene {
         let instance = instance.checked()?;
         self.check_instance_room(instance.model, 1)?;
         self.count_use(&instance, 1)?;
-        Ok(self.instances.insert(instance))
+        let Instance { model, transform, .. } = instance;
+        let id = self.instances.insert(instance);
+        self.lamps.attach(id, &self.models.live(model)?.value.lights, &transform);
+        Ok(id)
     }
 
     /// Changes a copy of an instance, and keeps it if it is valid.
@@ -256,8 +268,18 @@ impl Scene {
         let new = new.checked()?;
         let others = self.mesh_instances - self.weight(old.model)?;
         check_mesh_instances(others + self.weight(new.model)?)?;
+        if new.model != old.model {
+            self.lamps.check_room(self.models.live(new.model)?.value.lights.len())?;
+        }
         self.count_use(&new, 1)?;
         self.count_use(&old, -1)?;
+        let own_lights = &self.models.live(new.model)?.value.lights;
+        if new.model != old.model {
+            self.lamps.detach(id);
+            self.lamps.attach(id, own_lights, &new.transform);
+        } else if new.transform != old.transform {
+            self.lamps.follow(id, own_lights, &new.transform);
+        }
         if new != old {
             *self.instances.edit(id)? = new;
         }
@@ -267,6 +289,7 @@ impl Scene {
     /// Removes an instance.
     pub fn remove_instance(&mut self, id: InstanceId) -> Result<()> {
         let instance = self.instances.remove(id)?;
+        self.lamps.detach(id);
         self.count_use(&instance, -1)
     }
 
@@ -279,7 +302,9 @@ impl Scene {
         for (id, transform) in transforms {
             let transform = transform.normalized();
             if self.instances.live(*id)?.transform != transform {
-                self.instances.edit(*id)?.transform = transform;
+                let instance = self.instances.edit(*id)?;
+                instance.transform = transform;
+                self.lamps.follow(*id, &self.models.live(instance.model)?.value.lights, &transform);
             }
         }
         Ok(())
@@ -301,34 +326,36 @@ impl Scene {
 
     /// `None` when the handle is stale.
     pub fn light(&self, id: LightId) -> Option<&Light> {
-        self.lights.get(id)
+        self.lamps.all.get(id)
     }
 
     /// Every point and spot light, by index.
     pub fn lights(&self) -> impl Iterator<Item = (LightId, &Light)> {
-        self.lights.iter()
+        self.lamps.all.iter()
+    }
+
+    /// The copies of its model's lights that an instance carries.
+    pub fn instance_lights(&self, id: InstanceId) -> &[LightId] {
+        self.lamps.of_instance(id)
     }
 
     /// Adds a light.
     pub fn add_light(&mut self, light: Light) -> Result<LightId> {
-        if self.lights.len() == MAX_LIGHTS {
-            let message = format!("a scene holds at most {MAX_LIGHTS} lights");
-            return Err(Error::new(ErrorKind::Limit, message));
-        }
-        Ok(self.lights.insert(light.checked()?))
+        self.lamps.check_room(1)?;
+        Ok(self.lamps.all.insert(light.checked()?))
     }
 
     /// Changes a copy of a light, and keeps it if it is valid.
     pub fn edit_light(&mut self, id: LightId, edit: impl FnOnce(&mut Light)) -> Result<()> {
-        let mut light = self.lights.live(id)?.clone();
+        let mut light = self.lamps.all.live(id)?.clone();
         edit(&mut light);
-        *self.lights.get_mut_quietly(id)? = light.checked()?;
+        *self.lamps.all.get_mut_quietly(id)? = light.checked()?;
         Ok(())
     }
 
     /// Removes a light.
     pub fn remove_light(&mut self, id: LightId) -> Result<()> {
-        self.lights.remove(id).map(drop)
+        self.lamps.all.remove(id).map(drop)
     }
 
     /// Everything added, edited or removed since the last call, each once.

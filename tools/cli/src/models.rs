@@ -44,6 +44,7 @@ fn as_json(info: &ModelInfo) -> String {
         "bounds": info.bounds.map(|corner| corner.to_array()),
         "meshes": info.meshes,
         "materials": info.materials,
+        "lights": info.lights,
         "warnings": info.warnings,
     });
     cooked_counts(info).for_each(|(name, count)| object[name] = count.into());
@@ -59,6 +60,7 @@ fn as_text(info: &ModelInfo) -> String {
         ("bounds", format!("{min:.decimals$} to {max:.decimals$}")),
         ("meshes", info.meshes.to_string()),
         ("materials", materials.join(", ")),
+        ("lights", info.lights.to_string()),
     ];
     rows.extend(cooked_counts(info).map(|(name, count)| (name, count.to_string())));
     rows.iter().map(|(name, value)| format!("{name:16}{value}\n")).collect()

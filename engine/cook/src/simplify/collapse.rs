@@ -18,12 +18,15 @@ const LENGTH_BIAS: f32 = 1e-5;
 const EXACT_UV_BIAS: f32 = 0.05;
 /// A face that turns until its normals have a smaller dot product has folded over.
 const FOLD_COSINE: f32 = 0.2;
+/// A change of shading orders collapses in full, but only this share of its cost counts as error.
+const SHADING_SHARE: f64 = 0.4;
+/// Nor does it count for more than this share of the area that it affects.
+const SHADING_REACH: f64 = 0.02;
 /// Bounds the work at the tip of a fan of thousands.
 const MAX_CANDIDATES: usize = 24;
 
 pub(super) struct Goal {
     pub triangles: usize,
-    pub t: [f64; 2],
     /// The error that the patch already has.
     pub error: f32,
     pub max_edge: Option<f32>,
@@ -212,7 +215,7 @@ impl Collapser<'_> {
             cost += if index == CHART {
                 highest
             } else {
-                (highest * self.goal.t[0]).min(area * self.goal.t[1])
+                (highest * SHADING_SHARE).min(area * SHADING_REACH)
             };
         }
         let positions = &self.patch.positions;

@@ -33,6 +33,10 @@ const LONG_EDGE_SHARE: f32 = 0.125;
 const LEAST_ERROR: f32 = 0.25;
 /// Levels of up to this many triangles have their silhouettes restored.
 const COVERAGE_TRIANGLES: usize = 400;
+/// A whole level of up to this many triangles is shaded flat, if it is small on screen.
+const FACET_TRIANGLES: usize = 32;
+/// The most area that counts as small there, in squares of the level's error.
+const FACET_PIXELS: f32 = 100.0;
 
 /// When measuring raises an error by more than this, the worst places are pinned for another try.
 const OUTLIER_RATIO: f32 = 1.2;
@@ -87,29 +91,10 @@ impl Simplifier<'_> {
             pinned.extend(outliers.map(|sample| sample.point));
             let mut patch = patch();
             pinned.iter().for_each(|&point| patch.locked[point as usize] = true);
-            if std::env::var_os("DBG").is_some() {
-                let k = self.grid.step as f32 * 1000.0;
-                eprintln!(
-                    "retry {} est {:.3} dev {:.3}",
-                    pinned.len(),
-                    best.estimate * k,
-                    best.deviation * k
-                );
-            }
             match self.attempt(patch, &goal, is_whole) {
                 Some(again) if again.error() < best.error() => best = again,
                 _ => break,
             }
-        }
-        if std::env::var_os("DBG").is_some() {
-            let k = self.grid.step as f32 * 1000.0;
-            eprintln!(
-                "{} in {:.3} est {:.3} dev {:.3}",
-                best.patch.triangle_count(),
-                goal.error * k,
-                best.estimate * k,
-                best.deviation * k
-            );
         }
         let witnesses = deviation::witnesses(&best.patch, &best.samples, best.deviation);
         let all = (0..best.patch.triangle_count() as u32).collect();
@@ -170,8 +155,8 @@ impl Simplifier<'_> {
         refit::follow_faces(patch, error, self.grid.direction_bits);
         let area = || (0..patch.triangle_count()).map(|triangle| patch.area(triangle)).sum::<f32>();
         if is_whole
-            && patch.triangle_count() <= 32
-            && area() <= std::env::var("T2").map_or(100.0, |v| v.parse().unwrap()) * error * error
+            && patch.triangle_count() <= FACET_TRIANGLES
+            && area() <= FACET_PIXELS * error * error
         {
             refit::facet(patch, self.grid.direction_bits);
         }
@@ -181,8 +166,6 @@ impl Simplifier<'_> {
         let exact_sets = (0..self.format.uv_sets).filter(|&set| self.options.exact_uv_sets[set]);
         Goal {
             triangles,
-            t: [("T0", 0.4), ("T1", 0.02)]
-                .map(|(n, d)| std::env::var(n).map_or(d, |v| v.parse().unwrap())),
             error: group.iter().map(|meshlet| meshlet.error).fold(LEAST_ERROR, f32::max),
             max_edge: self.options.max_edge.map(|edge| (f64::from(edge) / self.grid.step) as f32),
             exact_words: exact_sets.map(|set| 2 * set..2 * set + 2).collect(),

@@ -147,16 +147,15 @@ pub(super) fn follow_faces(patch: &mut Patch, error: f32, direction_bits: u32) {
     }
 }
 
-/// Gives every corner nearly its face's normal. A handful of faces that cover what the mesh covers
+/// Gives every corner its face's normal. A handful of faces that cover what the mesh covers
 /// from every side also face the ways that it does, which a handful of smooth normals cannot.
 pub(super) fn facet(patch: &mut Patch, direction_bits: u32) {
-    let mix: f32 = std::env::var("T3").map_or(0.0, |v| v.parse().unwrap());
     let mut words = Vec::new();
     for (corner, &wedge) in patch.layers[SHADING].wedges.iter().enumerate() {
         let [a, b, c] = patch.triangle(corner / 3);
         let old = patch.layers[SHADING].wedge(wedge);
-        let normal =
-            (b - a).cross(c - a).normalize_or_zero() + mix * vertex::unpack_direction(old[0]);
+        let normal = (b - a).cross(c - a).try_normalize();
+        let normal = normal.unwrap_or_else(|| vertex::unpack_direction(old[0]));
         words.push(vertex::pack_direction(normal, direction_bits));
         words.extend(&old[1..]);
     }

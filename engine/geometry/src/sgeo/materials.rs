@@ -28,6 +28,7 @@ pub(super) fn write(out: &mut Writer, material: &ModelMaterial) {
         alpha_mode,
         alpha_cutoff,
         two_sided,
+        translucency,
         base_color_texture,
         metallic_roughness_texture,
         normal_texture,
@@ -37,7 +38,7 @@ pub(super) fn write(out: &mut Writer, material: &ModelMaterial) {
     out.blob(name.as_bytes());
     out.f32s(&base_color.to_array());
     out.f32s(&emissive.to_array());
-    out.f32s(&[metallic, roughness, normal_scale, occlusion_strength, alpha_cutoff]);
+    out.f32s(&[metallic, roughness, normal_scale, occlusion_strength, alpha_cutoff, translucency]);
     out.u32(index(&ALPHA_MODES, alpha_mode));
     out.u32(two_sided.into());
     write_texture(out, base_color_texture);
@@ -57,6 +58,7 @@ pub(super) fn read(input: &mut Reader, images: usize) -> Read<ModelMaterial> {
         normal_scale: input.f32()?,
         occlusion_strength: input.f32()?,
         alpha_cutoff: input.f32()?,
+        translucency: input.f32()?,
         alpha_mode: input.choice(&ALPHA_MODES)?,
         two_sided: input.choice(&[false, true])?,
         base_color_texture: read_texture(input, images)?,

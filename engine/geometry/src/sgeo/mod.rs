@@ -3,6 +3,7 @@
 
 mod container;
 mod fields;
+mod lights;
 mod materials;
 mod meshes;
 #[cfg(test)]
@@ -26,6 +27,7 @@ pub const SGEO_VERSION: u32 = 1;
 const MODEL: Tag = *b"MODL";
 const MATERIALS: Tag = *b"MATL";
 const IMAGES: Tag = *b"IMGS";
+const LIGHTS: Tag = *b"LITE";
 const MESHES: Tag = *b"MESH";
 const PAGES: Tag = *b"PAGE";
 
@@ -99,7 +101,8 @@ impl CookedModel {
     }
 
     fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let [mut model, mut materials, mut images, mut meshes] = <[Writer; 4]>::default();
+        let [mut model, mut materials, mut images, mut lights, mut meshes] =
+            <[Writer; 5]>::default();
         model.f64s(&self.bounds.min.to_array());
         model.f64s(&self.bounds.max.to_array());
         model.list(&self.placements, |out, placement| {
@@ -111,10 +114,16 @@ impl CookedModel {
             out.blob(image.name.as_bytes());
             out.blob(&image.bytes);
         });
+        lights.list(&self.lights, lights::write);
         meshes.list(&self.meshes, meshes::write);
 
-        let records =
-            [(MODEL, &model), (MATERIALS, &materials), (MESHES, &meshes), (IMAGES, &images)];
+        let records = [
+            (MODEL, &model),
+            (MATERIALS, &materials),
+            (LIGHTS, &lights),
+            (MESHES, &meshes),
+            (IMAGES, &images),
+        ];
         let mut sections = Vec::from(records.map(|(tag, Writer(bytes))| NewSection {
             tag,
             flags: REQUIRED,
@@ -135,7 +144,7 @@ impl CookedModel {
     }
 
     fn read(storage: &Storage) -> Result<Self, SgeoError> {
-        let known = [MODEL, MATERIALS, IMAGES, MESHES, PAGES];
+        let known = [MODEL, MATERIALS, IMAGES, LIGHTS, MESHES, PAGES];
         let file = Container::read((**storage).as_ref(), &known)?;
         let images = file
             .section(IMAGES)?
@@ -154,6 +163,7 @@ impl CookedModel {
             check((mesh as usize) < meshes.len(), "a placement's mesh does not exist")?;
             Ok(Placement { mesh, model_from_mesh: DAffine3::from_cols_array(&input.f64s()?) })
         })?;
-        Ok(Self { meshes, placements, materials, images, bounds })
+        let lights = file.section(LIGHTS)?.list(lights::read)?;
+        Ok(Self { meshes, placements, materials, images, lights, bounds })
     }
 }

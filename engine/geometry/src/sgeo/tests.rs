@@ -8,7 +8,7 @@ use crate::*;
 
 /// Written by the first release from [`sample`]. Never replace it.
 const VERSION_1: &[u8] = include_bytes!("version-1.sgeo");
-const TAGS: [Tag; 5] = [MODEL, MATERIALS, MESHES, IMAGES, PAGES];
+const TAGS: [Tag; 6] = [MODEL, MATERIALS, LIGHTS, MESHES, IMAGES, PAGES];
 const FORMAT: VertexFormat =
     VertexFormat { normals: true, tangents: true, colors: true, uv_sets: 2 };
 
@@ -104,6 +104,7 @@ fn sample() -> CookedModel {
         alpha_mode: AlphaMode::Mask,
         alpha_cutoff: 0.8,
         two_sided: true,
+        translucency: 0.9,
         base_color_texture: texture(1.0),
         metallic_roughness_texture: texture(2.0),
         normal_texture: texture(3.0),
@@ -113,7 +114,19 @@ fn sample() -> CookedModel {
     let plain =
         ModelMaterial { alpha_mode: AlphaMode::Blend, emissive_texture: None, ..material.clone() };
     let model_from_mesh = DAffine3::from_cols_array(&std::array::from_fn(|index| index as f64));
+    let light = |(kind, range)| ModelLight {
+        kind,
+        position: DVec3::new(1.0, 2e6, 3.0),
+        direction: Vec3::new(0.6, 0.0, -0.8),
+        color: Vec3::new(0.1, 0.2, 0.3),
+        intensity: 40.0,
+        range,
+    };
+    let spot = ModelLightKind::Spot { inner_cone: 10.0, outer_cone: 20.0 };
+    let kinds =
+        [(ModelLightKind::Point, Some(5.0)), (spot, None), (ModelLightKind::Directional, None)];
     CookedModel {
+        lights: kinds.map(light).into(),
         meshes: vec![mesh],
         placements: vec![Placement { mesh: 0, model_from_mesh }],
         materials: vec![material, plain],
@@ -243,6 +256,7 @@ fn false_tables_with_true_checksums_are_refused() {
     refuses("step is out of range", |model| model.meshes[0].grid_step = 0.0);
     refuses("size is out of range", |model| model.meshes[0].page_bytes[0] = 1 << 30);
     refuses("mesh does not exist", |model| model.placements[0].mesh = 1);
+    refuses("a light is out of range", |model| model.lights[0].intensity = -1.0);
     refuses("image does not exist", |model| model.images.clear());
 }
 

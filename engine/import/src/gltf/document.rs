@@ -11,12 +11,14 @@ use serde_json::{Map, Value};
 use crate::Read;
 use crate::files::{self, Files};
 
-/// Extensions that are read in full.
-const SUPPORTED: [&str; 8] = [
+/// Extensions that are read.
+const SUPPORTED: [&str; 10] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
     "KHR_draco_mesh_compression",
+    "KHR_lights_punctual",
+    "KHR_materials_diffuse_transmission",
     "KHR_materials_emissive_strength",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
@@ -45,6 +47,13 @@ pub struct Node {
 pub struct NodeExtensions {
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     pub instancing: Option<Instancing>,
+    #[serde(rename = "KHR_lights_punctual")]
+    pub light: Option<NodeLight>,
+}
+
+#[derive(Deserialize)]
+pub struct NodeLight {
+    pub light: usize,
 }
 
 #[derive(Deserialize)]

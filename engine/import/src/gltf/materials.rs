@@ -41,6 +41,12 @@ struct SpecularGlossiness {
     glossiness_factor: Option<f32>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct DiffuseTransmission {
+    diffuse_transmission_factor: f32,
+}
+
 #[derive(Deserialize)]
 struct OtherSource {
     source: usize,
@@ -108,6 +114,8 @@ impl<'a> Materials<'a> {
         let all = source.extensions.as_ref().map(|extensions| &extensions.others);
         let strength: Option<EmissiveStrength> = extension(all, "KHR_materials_emissive_strength")?;
         let strength = strength.and_then(|s| s.emissive_strength).unwrap_or(1.0).clamp(0.0, 1e30);
+        let thin: DiffuseTransmission =
+            extension(all, "KHR_materials_diffuse_transmission")?.unwrap_or_default();
         let pbr = &source.pbr_metallic_roughness;
         let share = |value: f32| value.clamp(0.0, 1.0);
         let mut texture = |used: Option<Use>| {
@@ -132,6 +140,7 @@ impl<'a> Materials<'a> {
             },
             alpha_cutoff: source.alpha_cutoff.map_or(0.5, |cutoff| cutoff.0.clamp(0.0, 2.0)),
             two_sided: source.double_sided,
+            translucency: share(thin.diffuse_transmission_factor),
             base_color_texture: texture(texture_use!(pbr.base_color_texture)),
             metallic_roughness_texture: texture(texture_use!(pbr.metallic_roughness_texture)),
             normal_texture: texture(texture_use!(source.normal_texture)),

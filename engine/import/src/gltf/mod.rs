@@ -6,6 +6,7 @@
 mod accessors;
 mod compressed;
 mod document;
+mod lights;
 mod materials;
 mod meshes;
 mod nodes;
@@ -24,9 +25,11 @@ use crate::vertices::{NO_BOUNDS, enclose};
 pub fn read(bytes: &[u8], files: &mut Files) -> Read<Model> {
     let (document, binary) = Document::parse(bytes, files)?;
     let buffers = Buffers::load(&document.root, binary.as_deref(), files);
-    let uses = nodes::flatten(&document, &buffers, files)?;
+    let visits = nodes::visit(&document, files)?;
+    let uses = nodes::flatten(&document, &visits, &buffers, files)?;
+    let lights = lights::read(&document, &visits, files)?;
     let mut materials = Materials::new(&document.root, &buffers);
-    let mut model = Model { bounds: NO_BOUNDS, ..Model::default() };
+    let mut model = Model { bounds: NO_BOUNDS, lights, ..Model::default() };
     let mut elements = 0;
     for (index, (source, transforms)) in document.root.meshes.iter().zip(uses).enumerate() {
         if transforms.is_empty() {

@@ -9,9 +9,19 @@ use crate::Read;
 use crate::files::Files;
 use crate::limits::{MAX_NODE_DEPTH, MAX_PLACEMENTS, at_most};
 
+/// A node's index, and its transform to the model's space.
+pub type Visit = (usize, DAffine3);
+
+/// Every node of the default scene.
+pub fn visit(document: &Document, files: &mut Files) -> Read<Vec<Visit>> {
+    let nodes = &document.tree.nodes;
+    if nodes.is_empty() { Ok(Vec::new()) } else { walk(nodes, &roots(document, files)?) }
+}
+
 /// For each of the file's meshes, where it stands.
 pub fn flatten(
     document: &Document,
+    visits: &[Visit],
     buffers: &Buffers,
     files: &mut Files,
 ) -> Read<Vec<Vec<DAffine3>>> {
@@ -20,17 +30,16 @@ pub fn flatten(
         files.warn("there are no nodes, so each mesh is placed at the origin");
         return Ok(vec![vec![DAffine3::IDENTITY]; meshes.len()]);
     }
-    let visits = walk(nodes, &roots(document, files)?)?;
     let mut uses = vec![Vec::new(); meshes.len()];
     let mut count = 0;
-    for &(index, mut model_from_node) in &visits {
+    for &(index, mut model_from_node) in visits {
         let node = &nodes[index];
         let Some(mesh) = node.mesh else { continue };
         let at_node = |cause: String| format!("nodes[{index}]: {cause}");
         item(meshes, mesh, "meshes").map_err(at_node)?;
         if let Some(skin) = node.skin {
             files.warn("skinned meshes are in their rest pose");
-            let pose = rest_pose(document, skin, &visits, buffers).map_err(at_node)?;
+            let pose = rest_pose(document, skin, visits, buffers).map_err(at_node)?;
             model_from_node = pose.unwrap_or(model_from_node);
         }
         let copies = match &node.extensions.instancing {
@@ -73,7 +82,7 @@ fn roots(document: &Document, files: &mut Files) -> Read<Vec<usize>> {
 }
 
 /// Every node below `roots`, depth first, with its transform.
-fn walk(nodes: &[Node], roots: &[usize]) -> Read<Vec<(usize, DAffine3)>> {
+fn walk(nodes: &[Node], roots: &[usize]) -> Read<Vec<Visit>> {
     let mut visits = Vec::new();
     let mut path = Vec::new();
     let mut on_path = vec![false; nodes.len()];
@@ -114,7 +123,7 @@ fn compose(scale: DVec3, rotation: DQuat, translation: DVec3) -> DAffine3 {
 fn rest_pose(
     document: &Document,
     skin: usize,
-    visits: &[(usize, DAffine3)],
+    visits: &[Visit],
     buffers: &Buffers,
 ) -> Read<Option<DAffine3>> {
     let skin = item(&document.root.skins, skin, "skins")?;

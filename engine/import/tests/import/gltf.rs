@@ -160,3 +160,49 @@ fn faults_are_named() {
     assert_refused("a.glb", &glb()[..100], "cut off");
     assert_refused("a.gltf", &with(&[])[..100], "cut off");
 }
+
+#[test]
+fn lights_are_placed_by_their_nodes_and_bad_ones_left_out() {
+    use sastrugi_geometry::ModelLightKind::{Directional, Point, Spot};
+    let lights = json!([
+        { "type": "point", "range": 0 },
+        { "type": "spot", "intensity": 20, "color": [1, 0.5, 0], "range": 7, "spot": { "outerConeAngle": 1.571 } },
+        { "type": "directional" },
+        { "type": "area" },
+        { "type": "point", "intensity": -1 },
+    ]);
+    let lamp = |light| json!({ "translation": [0, 0, 1], "extensions": { "KHR_lights_punctual": { "light": light } } });
+    // A quarter turn about Y takes Z to X.
+    let root = json!({ "mesh": 0, "children": [1, 2, 3, 4, 5, 6], "rotation": [0, 1, 0, 1], "scale": [3, 3, 3] });
+    let imported = load(
+        "a.gltf",
+        with(&[
+            ("/extensions", json!({ "KHR_lights_punctual": { "lights": lights } })),
+            ("/extensionsRequired", json!(["KHR_lights_punctual"])),
+            ("/nodes", [root].into_iter().chain((0..6).map(lamp)).collect()),
+        ]),
+    );
+    let [point, spot, sun] = imported.model.lights[..] else {
+        panic!("{:?}", imported.model.lights)
+    };
+    assert_eq!((point.kind, point.intensity, point.range), (Point, 1.0, None));
+    assert_eq!((spot.kind, sun.kind), (Spot { inner_cone: 0.0, outer_cone: 90.0 }, Directional));
+    assert_eq!((spot.intensity, spot.color.y, spot.range), (20.0, 0.5, Some(7.0)));
+    assert!(spot.position.abs_diff_eq(DVec3::X * 3.0, 1e-9));
+    assert!(spot.direction.abs_diff_eq(Vec3::NEG_X, 1e-6));
+    assert_eq!(imported.warnings.len(), 3);
+    ["is unknown", "out of range", "lights[5] does not exist"]
+        .iter()
+        .for_each(|words| assert_warned(&imported, words));
+}
+
+#[test]
+fn diffuse_transmission_becomes_translucency() {
+    let extensions =
+        json!({ "KHR_materials_diffuse_transmission": { "diffuseTransmissionFactor": 0.25 } });
+    let file = with(&[
+        ("/materials", json!([{ "extensions": extensions }])),
+        ("/meshes/0/primitives/0/material", json!(0)),
+    ]);
+    assert_eq!(load("a.gltf", file).model.materials[0].translucency, 0.25);
+}

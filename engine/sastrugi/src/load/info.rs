@@ -19,6 +19,8 @@ pub struct ModelInfo {
     pub meshes: usize,
     /// The materials' names.
     pub materials: Vec<String>,
+    /// Lights, counted once for each use.
+    pub lights: usize,
     /// Clusters of all levels, summed over distinct meshes. Only for a cooked model.
     pub clusters: Option<u64>,
     /// The most levels of detail that a mesh has. Only for a cooked model.
@@ -49,6 +51,7 @@ impl ModelInfo {
             bounds: [model.bounds.min, model.bounds.max],
             meshes: model.meshes.len(),
             materials: model.materials.into_iter().map(|material| material.name).collect(),
+            lights: model.lights.len(),
             clusters: None,
             levels: None,
             root_triangles: None,
@@ -70,6 +73,7 @@ impl ModelInfo {
             bounds: [model.bounds.min, model.bounds.max],
             meshes: model.meshes.len(),
             materials: model.materials.iter().map(|material| material.name.clone()).collect(),
+            lights: model.lights.len(),
             clusters: sum(|mesh| mesh.cluster_count),
             levels: model.meshes.iter().map(|mesh| mesh.levels.len() as u64).chain([0]).max(),
             root_triangles: sum(|mesh| mesh.root_triangles),

@@ -69,8 +69,8 @@ impl Mesh {
             meshes: vec![mesh],
             placements: vec![Placement { mesh: 0, model_from_mesh: DAffine3::IDENTITY }],
             materials: materials.iter().map(factors).collect(),
-            images: Vec::new(),
             bounds,
+            ..geometry::Model::default()
         })
     }
 }
@@ -88,6 +88,7 @@ fn factors(material: &Material) -> ModelMaterial {
         alpha_mode: material.alpha_mode,
         alpha_cutoff: material.alpha_cutoff,
         two_sided: material.two_sided,
+        translucency: material.translucency,
         ..ModelMaterial::default()
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use sastrugi_geometry::CookedModel;
 
-use crate::{CookOptions, Error, Loader, Material, ModelInfo, Result, files};
+use crate::{CookOptions, Error, Light, Loader, Material, ModelInfo, Result, Sun, files};
 
 /// Geometry that is ready to draw, with its own materials. Clones share their data.
 #[derive(Clone)]
@@ -56,6 +56,17 @@ impl Model {
     /// Its own materials.
     pub fn materials(&self) -> &[Material] {
         &self.materials
+    }
+
+    /// Its point and spot lights, in its own space. Each instance gets copies: see
+    /// [`Scene::instance_lights`](crate::Scene::instance_lights).
+    pub fn lights(&self) -> Vec<Light> {
+        Light::of_model(&self.cooked)
+    }
+
+    /// Its first directional light. A scene has one sun, so instances do not bring it along.
+    pub fn sun(&self) -> Option<Sun> {
+        Sun::of_model(&self.cooked).next()
     }
 
     /// Writes it as a `.sgeo` file, whole or not at all.

@@ -70,7 +70,7 @@ impl SceneFile {
 
 impl Loader {
     /// Loads a `.toml` scene file. Any other file is loaded as a model, and stands alone in a scene
-    /// that frames it.
+    /// that frames it, under its own sun if it has one.
     pub fn scene(&self, path: impl AsRef<Path>) -> Result<SceneFile> {
         let path = path.as_ref();
         if files::extension(path) == "toml" {
@@ -80,6 +80,7 @@ impl Loader {
         let mut file = SceneFile { warnings: model.info().warnings, ..SceneFile::default() };
         let mut build = || {
             let id = file.scene.add_model(&model)?;
+            file.scene.set_sun(model.sun().unwrap_or_default())?;
             file.models.insert("model".into(), id);
             file.instances.push(vec![file.scene.add_instance(Instance::new(id))?]);
             file.scene.frame_all(FrameOptions::default().size)

@@ -7,13 +7,15 @@ use super::materials::MaterialReader;
 use super::node::Node;
 use crate::{CookOptions, Loader, Result};
 
-const KEYS: [&str; 6] =
-    ["path", "preserve_area", "grid_step", "max_edge", "exact_uv_sets", "materials"];
+const KEYS: [&str; 7] =
+    ["path", "preserve_area", "grid_step", "max_edge", "exact_uv_sets", "materials", "light_scale"];
 
 pub(super) struct ModelEntry<'a> {
     pub name: &'a str,
     path: Node<'a>,
     options: CookOptions,
+    /// Multiplies the intensity of the model's lights; 0 leaves them out.
+    light_scale: f32,
     /// Each `OwnName = "material"`, with that material's table.
     overlays: Vec<(Node<'a>, Node<'a>)>,
 }
@@ -40,7 +42,18 @@ pub(super) fn read<'a>(
         let overlays = table.entries_of("materials")?.into_iter();
         let overlays =
             overlays.map(|own| Ok((own, materials.find(own)?))).collect::<Result<_>>()?;
-        Ok(ModelEntry { name: node.key, path: table.require("path")?, options, overlays })
+        let light_scale = table.read("light_scale", |node| match node.float()? {
+            scale @ 0.0.. => Ok(scale),
+            _ => Err(node.must_be("at least 0")),
+        })?;
+        let light_scale = light_scale.unwrap_or(1.0);
+        Ok(ModelEntry {
+            name: node.key,
+            path: table.require("path")?,
+            options,
+            light_scale,
+            overlays,
+        })
     };
     nodes.into_iter().map(read_one).collect()
 }
@@ -54,7 +67,10 @@ impl ModelEntry<'_> {
     ) -> Result<()> {
         let place = |error| self.path.place(error);
         let model = loader.model(self.path.path()?, &self.options).map_err(place)?;
-        let id = file.scene.add_model(&model).map_err(place)?;
+        let mut lights = if self.light_scale > 0.0 { model.lights() } else { Vec::new() };
+        lights.iter_mut().for_each(|light| light.intensity *= self.light_scale);
+        let (cooked, own) = (model.cooked().clone(), model.materials().to_vec());
+        let id = file.scene.tables.add_model(cooked, own, lights).map_err(place)?;
         file.models.insert(self.name.into(), id);
         file.warnings.extend(model.info().warnings);
         file.files.extend_from_slice(&model.files);

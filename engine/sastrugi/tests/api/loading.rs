@@ -106,3 +106,42 @@ fn a_bare_model_fills_the_picture_at_any_size_and_shape() {
         assert!((0.9..1.0).contains(&reach.fold(0.0, f32::max)));
     }
 }
+
+#[test]
+fn a_gltf_files_lights_reach_the_scene_also_through_a_cooked_file() {
+    let folder = Folder::new();
+    folder.write("corners.bin", bytemuck::cast_slice(&[Vec3::ZERO, Vec3::X, Vec3::Y]));
+    let lamp = |light| serde_json::json!({ "translation": [0, 2, 0], "extensions": { "KHR_lights_punctual": { "light": light } } });
+    let lights = serde_json::json!([{ "type": "point", "intensity": 8 }, { "type": "directional", "intensity": 2 }]);
+    let thin = serde_json::json!({ "KHR_materials_diffuse_transmission": { "diffuseTransmissionFactor": 0.5 } });
+    let gltf = serde_json::json!({
+        "asset": { "version": "2.0" },
+        "extensions": { "KHR_lights_punctual": { "lights": lights } },
+        "nodes": [{ "mesh": 0 }, lamp(0), lamp(1)],
+        "materials": [{ "extensions": thin }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "material": 0 }] }],
+        "accessors": [{ "bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3 }],
+        "bufferViews": [{ "buffer": 0, "byteLength": 36 }],
+        "buffers": [{ "byteLength": 36, "uri": "corners.bin" }],
+    });
+    let model = Model::load(folder.write("post.gltf", gltf.to_string())).unwrap();
+    model.save(folder.path("post.sgeo")).unwrap();
+    for name in ["post.gltf", "post.sgeo"] {
+        let bare = SceneFile::load(folder.path(name)).unwrap().scene;
+        assert_eq!((bare.sun().direction, bare.sun().intensity), (Vec3::NEG_Z, 2.0));
+        assert_eq!(bare.materials().next().unwrap().1.translucency, 0.5);
+        assert_eq!(bare.lights().count(), 1);
+
+        let lamps = |scale: f32| {
+            let text = format!(
+                "models.post = {{ path = '{name}', light_scale = {scale} }}\n\
+                instances = [{{ model = 'post', grid = {{ count = [2, 1, 1], spacing = 5 }} }}]"
+            );
+            let scene = SceneFile::load(folder.write("street.toml", text)).unwrap().scene;
+            assert_eq!(scene.sun(), Sun::default());
+            scene.lights().map(|(_, light)| light.clone()).collect::<Vec<_>>()
+        };
+        assert_eq!(lamps(0.5), [0.0, 5.0].map(|x| Light::point(DVec3::new(x, 2.0, 0.0), 4.0)));
+        assert_eq!(lamps(0.0), []);
+    }
+}

@@ -12,7 +12,7 @@ fn add_model(scene: &mut Scene, placements: usize) -> ModelId {
         materials: vec![ModelMaterial::default()],
         ..CookedModel::default()
     };
-    scene.add_model(Arc::new(cooked), vec![Material::default()]).unwrap()
+    scene.add_model(Arc::new(cooked), vec![Material::default()], Vec::new()).unwrap()
 }
 
 fn kind<T: std::fmt::Debug>(result: Result<T>) -> ErrorKind {
@@ -195,4 +195,32 @@ fn a_reader_ends_up_with_whichever_scene_it_is_given() {
             }),
         }
     }
+}
+
+#[test]
+fn a_models_lights_come_move_and_go_with_its_instances() {
+    let mut scene = Scene::default();
+    let own = vec![Light::spot(DVec3::Y, Vec3::X, 30.0, 5.0), Light::point(DVec3::ZERO, 1.0)];
+    let post = scene.add_model(Arc::default(), Vec::new(), own).unwrap();
+    let dark = add_model(&mut scene, 1);
+    let [a, b] = [0.0, 9.0].map(|x| {
+        scene.add_instance(Instance::new(post).with_transform(Transform::at(DVec3::X * x))).unwrap()
+    });
+    let &[spot, point] = scene.instance_lights(b) else { panic!() };
+    assert_eq!(scene.light(spot).unwrap().position, DVec3::new(9.0, 1.0, 0.0));
+
+    // A move keeps what the program changed, and passes over what it removed.
+    scene.edit_light(spot, |light| light.intensity = 7.0).unwrap();
+    scene.remove_light(point).unwrap();
+    let mirrored = Transform { scale: Vec3::new(-2.0, 3.0, 1.0), ..Transform::default() };
+    scene.set_transforms(&[(b, mirrored)]).unwrap();
+    assert_eq!(scene.light(spot), Some(&Light::spot(DVec3::Y * 3.0, Vec3::NEG_X, 30.0, 7.0)));
+    scene.edit_instance(b, |instance| instance.transform.position.z = 4.0).unwrap();
+    assert_eq!((scene.light(spot).unwrap().position.z, scene.lights().count()), (4.0, 3));
+
+    scene.edit_instance(b, |instance| instance.model = dark).unwrap();
+    assert_eq!(scene.lights().count(), 2);
+    scene.remove_instance(a).unwrap();
+    assert_eq!(scene.lights().count(), 0);
+    assert_eq!(kind(scene.check_instance_room(post, MAX_LIGHTS / 2 + 1)), ErrorKind::Limit);
 }
