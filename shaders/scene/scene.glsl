@@ -69,6 +69,11 @@ float camera_distance(Moment moment, ivec3 cell, vec4 sphere) {
     return max(precise_length(to_center) - sphere.w, 0.0);
 }
 
+bool is_beyond_cull_distance(uint instance) {
+    float reach = instances[instance].cull_distance;
+    return reach < FAR_AWAY && camera_distance(globals.now, transforms[instance].cell, instances[instance].sphere) > reach;
+}
+
 // How much of the offset (x), the mask (y) and the depth offset (z) applies, from 0 to 1.
 vec3 hook_weights(Moment moment, ivec3 cell, InstanceInfo info) {
     vec3 reach = info.hook_distances;

@@ -48,9 +48,23 @@ vec3 ray_direction(Pose pose, vec2 pixel) {
     return normalize(from_eye(pose, pose.perspective != 0 ? pixel : pose.center_px, 1.0));
 }
 
-// Depth as targets store it: reversed, so that nearer is larger, and 0 is infinitely far.
+// Depth as targets store it: reversed, so that nearer is larger, and 0 is infinitely far. A view
+// with a paged target may see behind its origin, as the sun's do, and keeps the order there too.
+uint signed_depth_key(float depth) {
+    uint bits = floatBitsToUint(depth);
+    return int(bits) < 0 ? bits : 0x7fffffff - bits;
+}
+
+float signed_key_depth(uint key) {
+    return uintBitsToFloat(int(key) < 0 ? key : min(0x7fffffff - key, 0x7f800000));
+}
+
 uint depth_key(float depth) {
+#ifdef TARGET_PAGES
+    return signed_depth_key(depth);
+#else
     return ~floatBitsToUint(depth);
+#endif
 }
 
 float key_depth(uint key) {

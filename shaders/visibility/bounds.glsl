@@ -88,6 +88,7 @@ uint pages_up_to(uint view, ivec2 page) {
 bool is_wanted(uint view, Footprint f) {
     if (!f.on_screen) return false;
 #ifdef TARGET_PAGES
+    if (f.nearest_depth > views[view].far) return false;
     ivec2 before = ivec2(f.first >> DEPTH_PAGE_BITS) - 1, last = ivec2(f.last >> DEPTH_PAGE_BITS);
     return pages_up_to(view, last) + pages_up_to(view, before)
          > pages_up_to(view, ivec2(before.x, last.y)) + pages_up_to(view, ivec2(last.x, before.y));
@@ -99,7 +100,7 @@ bool is_wanted(uint view, Footprint f) {
 // Whether a footprint lies behind what the pyramid holds. Reads at most 4x4 texels: 2x2 would cover
 // up to four times the footprint's width, and hide much less.
 bool is_occluded(uint view, Footprint f) {
-    if (!f.on_screen || f.nearest_depth <= 0.0) return false;
+    if (!f.on_screen || f.nearest_depth < views[view].pose.near) return false;
     uvec2 span = f.last - f.first;
     uint shift = uint(max(findMSB(max(span.x, span.y)) - 1, int(PYRAMID_TILE_BITS)));
     if (any(greaterThan((f.last >> shift) - (f.first >> shift), uvec2(3)))) shift++;

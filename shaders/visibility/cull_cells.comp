@@ -5,6 +5,10 @@
 #include "visibility/cull.glsl"
 
 layout(std430) readonly buffer Cells { Cell cells[]; };
+layout(std430) readonly buffer DrawnViews {
+    WorkQueue drawn_view_queue;
+    uint drawn_views[];
+};
 
 uint test_cell(Cell cell, uint view) {
     mat4x3 now = view_from_local(views[view].pose, cell.cell, mat4x3(1));
@@ -16,9 +20,13 @@ uint test_cell(Cell cell, uint view) {
 void main() {
     bool early = constants.round == ROUND_EARLY;
     uint capacity = constants.source.capacity;
-    FOR_EACH_POSITION(position, early ? capacity : source_count()) {
-        CellItem item = CellItem(position % constants.cell_count, position / constants.cell_count, uvec2(0));
-        if (!early) item = cell_items[position];
+    FOR_EACH_POSITION(position, early ? drawn_view_queue.count * constants.cell_count : source_count()) {
+        CellItem item;
+        if (early) {
+            item = CellItem(position % constants.cell_count, drawn_views[position / constants.cell_count], uvec2(0));
+        } else {
+            item = cell_items[position];
+        }
         Cell cell = cells[item.cell];
         if (early ? cell.count == 0 : item.deferred == uvec2(0)) continue;
 
@@ -28,7 +36,8 @@ void main() {
             if (verdict == REJECTED) cell_items[position].deferred = uvec2(0);
         } else if (verdict != REJECTED) {
             if (verdict == DEFERRED) item = CellItem(item.cell, view | CELL_DEFERRED, uvec2(~0u));
-            cell_items[reserve(constants.source.queue, 1, capacity, 1)] = item;
+            uint slot = reserve(constants.source.queue, 1, capacity, 1);
+            if (slot < capacity) cell_items[slot] = item;
         }
     }
 }

@@ -7,6 +7,7 @@
 layout(std430) readonly buffer Cells { Cell cells[]; };
 layout(std430) readonly buffer CellMembers { uint cell_members[]; };
 layout(std430) readonly buffer Levels { Level levels[]; };
+layout(std430) readonly buffer InstanceFlags { uint instance_flags[]; };
 
 void start_traversal(Item item, Placed placed, MeshInfo mesh) {
     float allowed_nearest = allowed_error(item.view, placed, mesh.lod_sphere, -1.0) * (1.0 - ERROR_SLACK);
@@ -23,11 +24,12 @@ void start_traversal(Item item, Placed placed, MeshInfo mesh) {
 
 uint cull_instance(Item item) {
     InstanceInfo info = instances[item.instance];
-    if ((info.material_and_flags & views[item.view].instance_flag) == 0) return REJECTED;
-    if (info.cull_distance < FAR_AWAY
-        && camera_distance(globals.now, transforms[item.instance].cell, info.sphere) > info.cull_distance) {
-        return REJECTED;
-    }
+#ifdef TARGET_PAGES
+    uint flags = instance_flags[item.instance];
+#else
+    uint flags = info.material_and_flags;
+#endif
+    if ((flags & views[item.view].instance_flag) == 0 || is_beyond_cull_distance(item.instance)) return REJECTED;
 
     Placed placed = place(item);
     MeshInfo mesh = meshes[info.mesh];

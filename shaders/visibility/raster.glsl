@@ -105,6 +105,10 @@ void draw_pixel(Draw draw, uint triangle, bool front_facing, PixelSource source,
     uvec2 texel = pixel;
     Region region;
     if (!find_region(draw.view, texel, region)) return;
+#ifdef HAS_PIXEL_HOOKS
+    // A page is kept while its view slides, so patterns are laid on the region.
+    uvec2 in_region = texel;
+#endif
     texel += region.origin;
 #ifdef COUNT_OVERDRAW
     atomicAdd(overdraw[texel_index(texel)], 1);
@@ -115,8 +119,9 @@ void draw_pixel(Draw draw, uint triangle, bool front_facing, PixelSource source,
     if (depth_key(depth) < load_depth_key(texel)) return;
     vec2 center = vec2(pixel) + 0.5;
     Fragment f = hook_fragment(draw, pixel_inputs(source, center), center, depth, front_facing);
+    f.pixel = vec2(in_region) + 0.5;
 #if defined(HAS_MASK) || defined(HAS_ALPHA)
-    if (is_masked_out(draw, f, pixel)) return;
+    if (is_masked_out(draw, f, in_region)) return;
 #endif
 #ifdef HAS_DEPTH_OFFSET
     if (draw.hook_weights.z > 0.0) {

@@ -10,6 +10,8 @@
 const int TILE = 8;
 layout(local_size_x = TILE, local_size_y = TILE) in;
 
+layout(std430) readonly buffer DrawnRects { vec4 drawn_rects[]; };
+
 shared vec4 projected[MAX_CLUSTER_VERTICES];
 
 // `dot(slope, position) + constant` on the sub-pixel grid, not negative inside.
@@ -64,7 +66,11 @@ void draw_triangle(Draw draw, uint triangle) {
     ivec2 size = ivec2(views[draw.view].region.size);
     if (is_outside(a, b, c, vec2(size), draw.pose.near)) return;
 
+#ifdef TARGET_PAGES
+    ivec2 first = ivec2(drawn_rects[draw.view].xy), last = ivec2(drawn_rects[draw.view].zw) - 1;
+#else
     ivec2 first = ivec2(0), last = size - 1;
+#endif
     bool all_snap = can_snap(a) && can_snap(b) && can_snap(c);
     if (all_snap) {
         first = max(first, (min(snap(a), min(snap(b), snap(c))) + SUBPIXELS - 1) >> SUBPIXEL_BITS);

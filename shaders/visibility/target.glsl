@@ -24,8 +24,17 @@ layout(std430) readonly buffer PageTable { uint page_table[]; };
 #endif
 
 // Buffers hold tiles of 4x4 texels, so that a small triangle touches few cache lines.
+uint tiled_index(uvec2 texel, uint width) {
+    return (texel.y & ~3u) * width + (texel.x & ~3u) * 4 + (texel.y & 3) * 4 + (texel.x & 3);
+}
+
+// A pool is one column of pages.
 uint texel_index(uvec2 texel) {
-    return (texel.y & ~3u) * views[0].target_width + (texel.x & ~3u) * 4 + (texel.y & 3) * 4 + (texel.x & 3);
+#ifdef TARGET_PAGES
+    return tiled_index(texel, DEPTH_PAGE_SIDE);
+#else
+    return tiled_index(texel, views[0].target_width);
+#endif
 }
 
 #ifdef TARGET_PAGES
@@ -34,7 +43,7 @@ uint page_entry(uint view, uvec2 page) {
 }
 
 Region page_region(uint page) {
-    return Region(uvec2(0, page << DEPTH_PAGE_BITS), uvec2(1 << DEPTH_PAGE_BITS),
+    return Region(uvec2(0, page << DEPTH_PAGE_BITS), uvec2(DEPTH_PAGE_SIDE),
                   page * PAGE_PYRAMID_WORDS, DEPTH_PAGE_BITS - PYRAMID_TILE_BITS);
 }
 #endif
@@ -45,7 +54,7 @@ bool find_region(uint view, inout uvec2 pixel, out Region region) {
 #ifdef TARGET_PAGES
     uint page = page_table[page_entry(view, pixel >> DEPTH_PAGE_BITS)];
     region = page_region(page);
-    pixel &= (1u << DEPTH_PAGE_BITS) - 1;
+    pixel &= DEPTH_PAGE_SIDE - 1;
     return page != NO_PAGE;
 #else
     region = views[view].region;

@@ -93,13 +93,13 @@ impl Features {
         required!(sync: synchronization2);
         required!(rendering: dynamic_rendering);
         required!(core: shader_int64, fragment_stores_and_atomics, vertex_pipeline_stores_and_atomics,
-            shader_storage_image_extended_formats, shader_sampled_image_array_dynamic_indexing,
+            shader_clip_distance, shader_storage_image_extended_formats, shader_sampled_image_array_dynamic_indexing,
             shader_storage_buffer_array_dynamic_indexing, shader_storage_image_array_dynamic_indexing);
         required!(v12: timeline_semaphore, host_query_reset, shader_buffer_int64_atomics, runtime_descriptor_array,
             descriptor_binding_partially_bound, descriptor_binding_sampled_image_update_after_bind,
             descriptor_binding_update_unused_while_pending, shader_sampled_image_array_non_uniform_indexing,
             shader_storage_buffer_array_non_uniform_indexing);
-        optional!(core: sampler_anisotropy, texture_compression_bc, shader_clip_distance, shader_cull_distance,
+        optional!(core: sampler_anisotropy, texture_compression_bc, shader_cull_distance,
             geometry_shader, multi_draw_indirect, draw_indirect_first_instance, full_draw_index_uint32, shader_int16,
             shader_image_gather_extended, shader_storage_image_write_without_format);
         optional!(v11: shader_draw_parameters, storage_buffer16_bit_access);

@@ -52,9 +52,8 @@ impl Shape {
         let bent = (direction + 0.09 * vec3(bend(0.0), bend(7.0), bend(13.0))).normalize();
         // A high norm is a maximum with rounded corners. It exceeds the true one on edges alone.
         let reaches = self.planes.iter().map(|plane| plane.dot(bent).max(0.0)).chain([0.95]);
-        let (sum, most) = reaches.fold((0.0, 0.0), |(sum, most), reach: f32| {
-            (sum + reach.powi(64), reach.max(most))
-        });
+        let (sum, most) = reaches
+            .fold((0.0, 0.0), |(sum, most), reach: f32| (sum + reach.powi(64), reach.max(most)));
         let radius = f32::powf(sum, -1.0 / 64.0);
         let edge = (1.0 - radius * most) * 90.0;
 

@@ -18,7 +18,8 @@ pub fn rock(models: &[ModelId], ground: &Ground, place: &Footprint, random: &mut
         rotation: tilt * Quat::from_rotation_y(random.f32() * std::f32::consts::TAU),
         scale: vec3(1.05 + 0.3 * random.f32(), 0.7 + 0.4 * random.f32(), 1.05) * radius,
     };
-    let mut instance = Instance::new(models[random.usize(..models.len())]).with_transform(transform);
+    let mut instance =
+        Instance::new(models[random.usize(..models.len())]).with_transform(transform);
     instance.data = vec4(height, radius, random.f32(), 0.0);
     instance
 }

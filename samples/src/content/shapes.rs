@@ -44,7 +44,13 @@ pub fn cube(cells: i32) -> (Vec<Vec3>, Vec<[u32; 3]>) {
 }
 
 /// A box around the origin whose edges are rounded with `radius`. `relief` moves each point outward.
-pub fn block(name: &str, size: Vec3, radius: f32, cells: i32, relief: impl Fn(Vec3) -> f32) -> Mesh {
+pub fn block(
+    name: &str,
+    size: Vec3,
+    radius: f32,
+    cells: i32,
+    relief: impl Fn(Vec3) -> f32,
+) -> Mesh {
     let (points, triangles) = cube(cells);
     let (half, core) = (size / 2.0, size / 2.0 - radius);
     let round = |point: Vec3| {

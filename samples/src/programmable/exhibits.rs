@@ -80,7 +80,8 @@ impl<'a> Yard<'a> {
         let stone = content::stone("plinth", content::rock_hooks(), &self.noise);
         let plinth = self.model(super::wall::hewn_block(9, vec3(1.1, 0.7, 0.9), 64), &[stone])?;
         let mut plinth = Instance::new(plinth);
-        (plinth.transform.position, plinth.data) = ([-0.9, 0.3, 1.0].into(), vec4(0.0, 0.7, 0.2, 0.0));
+        (plinth.transform.position, plinth.data) =
+            ([-0.9, 0.3, 1.0].into(), vec4(0.0, 0.7, 0.2, 0.0));
         self.footprints.push(Footprint { center: vec2(-0.9, 1.0), radius: 0.7 });
         self.scene.add_instance(plinth).map(drop)
     }

@@ -58,9 +58,10 @@ pub fn hewn_block(seed: u64, size: Vec3, cells: i32) -> Mesh {
 
 impl Wall {
     pub fn build(yard: &mut Yard) -> Result<Self> {
-        let stone = content::stone("wall", hooks!("../content/stone.glsl", "wall.glsl"), &yard.noise)
-            .with_param("warm", Param::Color(vec3(0.5, 0.36, 0.22)))
-            .with_param("lichen", 0.25);
+        let stone =
+            content::stone("wall", hooks!("../content/stone.glsl", "wall.glsl"), &yard.noise)
+                .with_param("warm", Param::Color(vec3(0.5, 0.36, 0.22)))
+                .with_param("lichen", 0.25);
         let stone = with_slider(stone, "duration", 1.6, [0.1, MAX_DURATION]);
         let mut stone = with_slider(stone, "frequency", 14.0, [1.0, 40.0]);
         stone.max_offset = 0.45;
@@ -71,7 +72,8 @@ impl Wall {
         let (corner, rotation) = (vec3(0.7, 0.0, -1.2), Quat::from_rotation_y(-0.55));
         let mut random = fastrand::Rng::with_seed(8);
         let mut pieces = Vec::new();
-        for (row, column) in (0..ROWS).flat_map(|row| (0..COLUMNS).map(move |column| (row, column))) {
+        for (row, column) in (0..ROWS).flat_map(|row| (0..COLUMNS).map(move |column| (row, column)))
+        {
             let place = vec2(column as f32 + (row % 2) as f32 / 2.0, row as f32 + 0.4);
             let place = place * PIECE.truncate();
             let position = corner + rotation * place.extend(0.03 * random.f32());
@@ -95,7 +97,8 @@ impl Wall {
             // Early by a quarter swing, so that the picture at time 0 shows one at its height.
             Hit { time: n as f64 * HIT_INTERVAL - 0.1, place: self.pieces[piece].place }
         };
-        let [first, last] = [time - duration, time + 0.1].map(|t| (t / HIT_INTERVAL).floor() as i64);
+        let [first, last] =
+            [time - duration, time + 0.1].map(|t| (t / HIT_INTERVAL).floor() as i64);
         let own = (first..=last).filter(|_| self.hits_itself).map(nth);
         let hits = own.chain(self.clicks.iter().copied());
         hits.filter(|hit| (0.0..duration).contains(&(time - hit.time))).collect()

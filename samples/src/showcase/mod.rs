@@ -44,7 +44,8 @@ pub fn build(loader: &Loader) -> Result<Content> {
 
     let stone = content::stone("stone", content::rock_hooks(), &noise);
     let stone = scene.add_material(stone)?;
-    let shape = |seed| scene.add_model(&loader.mesh(rock::mesh(seed, ROCK_CELLS), &[], &options)?);
+    let shape =
+        |seed| scene.add_model(&loader.mesh(rock::mesh(seed, ROCK_CELLS), &[], &options)?);
     let shapes = (1..=ROCK_SHAPES).map(shape).collect::<Result<Vec<_>>>()?;
     let add = |place| {
         scene.add_instance(scatter::rock(&shapes, &ground, place, &mut random).with_material(stone))

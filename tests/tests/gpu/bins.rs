@@ -186,7 +186,8 @@ fn switching_an_offset_off_keeps_the_mask_and_two_sidedness() {
             (instance.evaluate_offset, instance.data) = (false, Vec4::ONE)
         })
         .unwrap();
-    rig.camera = Camera::looking([1.0, 1.0, -4.0], [0.0; 3]);
+    // Off the axis, or the mask's edge would run through a column of pixel centres.
+    rig.camera = Camera::looking([1.0, 1.0, -4.0], [0.13, 0.0, 0.0]);
     rig.assert_depth_on_each_path(
         &rig.world().masked_depth(&rig.camera, rig.size, |hit| hit.uv(0).x >= 0.5),
     );

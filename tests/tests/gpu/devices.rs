@@ -18,7 +18,7 @@ fn fly(rig: &mut Rig) {
     let masked =
         rig.material(hooks("float opacity_mask(Fragment f) { return f.uv[0].x + f.uv[0].y; }"));
     let sheet = rig.model(meshes::sheet(50));
-    rig.add_with(sheet, masked, at([-1.0, 0.5, 2.4]));
+    rig.add_with(sheet, masked, at([-0.97, 0.5, 2.4]));
     let keep = |hit: &Hit| hit.index != 7 || hit.uv(0).element_sum() >= 0.5;
     let cameras = [-1.0, 0.0, 1.0, 2.5].map(|x| Camera::looking([x, 1.3, 5.2], [0.0, 0.3, 0.0]));
     let references = cameras.map(|camera| rig.world().masked_depth(&camera, rig.size, keep));

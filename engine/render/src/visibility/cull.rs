@@ -10,7 +10,6 @@ use crate::Result;
 use crate::context::{Context, With, bytes_of};
 use crate::programs::Shader;
 use crate::scene::SceneBuffers;
-use crate::scene::layout::LIST_GROUP_SIZE;
 
 /// Each retry's error, as a multiple of the frame's. The last draws roots only, which always fit.
 pub const RETRY_ERROR_FACTORS: [f32; 3] = [3.0, 12.0, 1e18];
@@ -22,12 +21,16 @@ const ROUND_COUNT: u32 = ROUND_LATE + 1 + RETRY_ERROR_FACTORS.len() as u32;
 const MAX_MESH_CLUSTERS: u64 = 1 << 22;
 /// Room for items, in multiples of the visible list: three lists of nodes and two of clusters.
 const ITEM_SHARES: u32 = 7;
+/// Lists are sized as if an instance were drawn in at most this many views, and a cell in this many.
+const VIEWS_PER_INSTANCE: u64 = 4;
+const VIEWS_PER_CELL: u32 = 64;
 
 /// Where the queues and lists of each round lie.
 #[derive(Clone, Copy, Debug)]
 pub struct Lists {
     /// Of the visible list.
     pub capacity: u32,
+    cell_capacity: u32,
     /// The instance pass has already opened each level's root.
     node_passes: u32,
 }
@@ -40,11 +43,14 @@ impl Lists {
             if options.large_path == super::LargePath::Mesh { MAX_MESH_CLUSTERS } else { 1 << 25 };
         // Rounded, so that buffers keep their size while instances come and go.
         let all = (scene.totals.clusters * view_count).next_power_of_two().max(256);
-        let roots = scene.totals.root_clusters * view_count;
+        let roots = scene.totals.root_clusters * view_count.min(VIEWS_PER_INSTANCE);
         let wanted = u64::from(options.max_clusters).min(all);
         let capacity = if roots > wanted { roots.next_power_of_two() } else { wanted };
+        let pairs = scene.cell_count * view_count as u32;
+        let cell_room = (scene.cell_count * VIEWS_PER_CELL).max(1 << 18);
         Self {
             capacity: capacity.min(item_room).min(mesh_room) as u32,
+            cell_capacity: pairs.min(cell_room).next_power_of_two(),
             node_passes: scene.hierarchy_depth.saturating_sub(1),
         }
     }
@@ -122,7 +128,6 @@ impl<'a> Culler<'a> {
         let mut state = vec![empty; 1 + lists.queue(ROUND_COUNT, 0) as usize];
         state[0] = bytemuck::cast(head);
         let graph = &mut *context.graph;
-        let cell_items = (scene.cell_count * view_count).next_power_of_two();
         Self {
             state: graph.upload(&views.name("state"), &state),
             visible: graph.buffer(
@@ -131,7 +136,8 @@ impl<'a> Culler<'a> {
             ),
             items: graph
                 .buffer(&views.name("items"), bytes_of::<UVec2>(lists.capacity * ITEM_SHARES)),
-            cell_items: graph.buffer(&views.name("cell-items"), bytes_of::<CellItem>(cell_items)),
+            cell_items: graph
+                .buffer(&views.name("cell-items"), bytes_of::<CellItem>(lists.cell_capacity)),
             scene,
             views,
             regions,
@@ -149,10 +155,10 @@ impl<'a> Culler<'a> {
         pyramid: &Buffer,
         buckets: &mut Buffer,
     ) -> Result<()> {
-        let (lists, pairs) = (self.lists, self.scene.cell_count * self.views.list.len() as u32);
+        let lists = self.lists;
         let cell_queue = if round <= ROUND_LATE { QUEUE_CELLS } else { lists.queue(round, 0) };
         let first = CullConstants {
-            source: WorkList { queue: cell_queue, first: 0, capacity: pairs },
+            source: WorkList { queue: cell_queue, first: 0, capacity: lists.cell_capacity },
             nodes: lists.nodes(round, 0),
             clusters: lists.clusters(round),
             deferred: lists.nodes(ROUND_LATE, 0),
@@ -176,10 +182,9 @@ impl<'a> Culler<'a> {
 
         // A retry goes through the cells that the early round listed.
         if round <= ROUND_LATE {
-            let groups = pairs.div_ceil(LIST_GROUP_SIZE).min(65_535);
             self.stage(context, "cells", shaders::CULL_CELLS, first, target)?
                 .read("pyramid", pyramid)
-                .dispatch([groups, 1, 1]);
+                .dispatch_indirect(&self.regions.drawn_views, 0);
         }
         for (name, shader, constants) in stages {
             self.stage(context, &name, shader, constants, target)?
@@ -199,18 +204,15 @@ impl<'a> Culler<'a> {
         constants: CullConstants,
         target: &Target,
     ) -> Result<Pass<'c>> {
-        let pass = context
+        Ok(context
             .compute(&self.views.name(&format!("{}/{name}", round_name(constants.round))), shader)?
             .with(|pass| target.read_page_table(self.scene.read_to_cull(pass)))
             .read("views", &self.views.buffer)
             .atomic("state", &mut self.state)
             .write("items", &mut self.items)
             .write("cell_items", &mut self.cell_items)
-            .constants(constants);
-        Ok(match &self.regions.page_mask {
-            Some(mask) => pass.read("page_mask", mask),
-            None => pass,
-        })
+            .with(|pass| self.regions.read_masks(pass))
+            .constants(constants))
     }
 
     /// Adds the rounds that start over, coarser, while lists overflow. They are normally empty.

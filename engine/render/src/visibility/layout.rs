@@ -36,6 +36,7 @@ shared_constants! {
     pub const PYRAMID_TILE_BITS: u32 = 2;
     /// A page of a depth target has 2 to the power of this many pixels along a side.
     pub const DEPTH_PAGE_BITS: u32 = 7;
+    pub const DEPTH_PAGE_SIDE: u32 = 1 << DEPTH_PAGE_BITS;
     pub const PAGE_PYRAMID_WORDS: u32 = pyramid_words(DEPTH_PAGE_BITS - PYRAMID_TILE_BITS);
     /// Threads along a side of a workgroup that covers regions.
     pub const REGION_GROUP_SIDE: u32 = 8;
@@ -83,9 +84,11 @@ shared_structs! {
         pub instance_flag: u32,
         /// Where its rows start in the page table.
         pub first_page: u32,
-        /// The target's width in texels, a multiple of 4.
+        /// The width of a target without pages, in texels; a multiple of 4.
         pub target_width: u32,
-        pub padding: [u32; 2],
+        /// With a paged target, what lies wholly beyond this depth is left out.
+        pub far: f32,
+        pub padding: u32,
     }
 
     /// The head of the buffer that holds the queues.

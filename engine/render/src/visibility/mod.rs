@@ -155,10 +155,11 @@ pub fn draw(
     canvas: Canvas,
 ) -> Result<(Buffer, Counters)> {
     let Canvas { target, pyramid, overdraw } = canvas;
-    let regions = Regions::find(context, views, target)?;
+    let regions = Regions::find(context, views, target, scene.cell_count)?;
     let mut culler = Culler::new(context, scene, views, &regions, options);
+    let large_path = options.large_path;
     let mut rasterizer =
-        Rasterizer { scene, materials, views, large_path: options.large_path, overdraw };
+        Rasterizer { scene, materials, views, regions: &regions, large_path, overdraw };
     let [mut early, mut late] = ["early/buckets", "late/buckets"].map(|name| {
         let mut buckets = context
             .graph

@@ -5,7 +5,7 @@ use sastrugi_graph::{Buffer, RenderArea};
 
 use super::cull::{Culler, queue_offset, round_name};
 use super::layout::*;
-use super::target::Target;
+use super::target::{Regions, Target};
 use super::{Views, shaders};
 use crate::Result;
 use crate::context::{Context, With, bytes_of};
@@ -39,6 +39,7 @@ pub struct Rasterizer<'a> {
     pub scene: &'a SceneBuffers,
     pub materials: &'a Library,
     pub views: &'a Views,
+    pub regions: &'a Regions,
     pub large_path: LargePath,
     /// A count for each texel of the target, if the variant counts overdraw.
     pub overdraw: Option<&'a mut Buffer>,
@@ -90,6 +91,7 @@ impl Rasterizer<'_> {
                 Some(overdraw) => pass.atomic("overdraw", &mut **overdraw),
                 None => pass,
             })
+            .with(|pass| self.regions.read_masks(pass))
             .read("views", &self.views.buffer)
             .read("visible_clusters", &culler.visible)
             .read("buckets", buckets)

@@ -1,6 +1,6 @@
 //! What views draw into, and the passes that cover it: clearing and the depth pyramid.
 
-use glam::{UVec2, UVec4};
+use glam::{UVec2, UVec4, Vec4};
 use sastrugi_gpu::{Format, ImageDesc, Queue};
 use sastrugi_graph::{Buffer, Graph, Image, Pass};
 
@@ -8,6 +8,7 @@ use super::layout::*;
 use super::{Views, shaders};
 use crate::Result;
 use crate::context::{Context, With, bytes_of};
+use crate::scene::layout::LIST_GROUP_SIZE;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TargetKind {
@@ -36,6 +37,8 @@ pub enum Target {
         pool: Buffer,
         /// For each page of each view, the pool's page to draw it into, or `NO_PAGE` to leave it out.
         page_table: Buffer,
+        /// The flags by which views choose instances, in place of the scene's.
+        instance_flags: Buffer,
     },
 }
 
@@ -64,7 +67,9 @@ impl Target {
 
     pub fn read_page_table<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
         match self {
-            Self::Pages { page_table, .. } => pass.read("page_table", page_table),
+            Self::Pages { page_table, instance_flags, .. } => {
+                pass.read("page_table", page_table).read("instance_flags", instance_flags)
+            }
             _ => pass,
         }
     }
@@ -91,39 +96,71 @@ impl Target {
 pub struct Regions {
     /// A dispatch with a thread for each tile of each region, then the pages that are drawn.
     pub list: Buffer,
-    /// With a paged target, a summed-area table of those pages.
-    pub page_mask: Option<Buffer>,
+    /// A `WorkQueue` with a thread for each cell in each view that draws anything, then those views.
+    pub drawn_views: Buffer,
+    /// With a paged target, a summed-area table of the pages, and each view's rectangle around them.
+    page_masks: Option<[Buffer; 2]>,
     pyramid_levels: u32,
 }
 
 impl Regions {
-    pub fn find(context: &mut Context, views: &Views, target: &Target) -> Result<Self> {
+    pub fn find(
+        context: &mut Context,
+        views: &Views,
+        target: &Target,
+        cell_count: u32,
+    ) -> Result<Self> {
         let groups = |size: UVec2| size.map(|side| side.div_ceil(4 * REGION_GROUP_SIDE));
-        let Target::Pages { pool, page_table } = target else {
-            let dispatch = groups(views.largest_size()).extend(views.list.len() as u32).extend(0);
+        let (graph, view_count) = (&mut *context.graph, views.list.len() as u32);
+        let mut list_views = |count: u32| {
+            let groups = (count * cell_count).div_ceil(LIST_GROUP_SIZE).min(65_535);
+            let words: Vec<u32> = [groups, 1, 1, count].into_iter().chain(0..view_count).collect();
+            graph.upload(&views.name("drawn-views"), &words)
+        };
+        let Target::Pages { pool, page_table, .. } = target else {
+            let dispatch = groups(views.largest_size()).extend(view_count).extend(0);
             let bits = views.list.iter().map(|view| view.region.pyramid_bits).max().unwrap_or(0);
-            let list = context.graph.upload(&views.name("regions"), &[dispatch, UVec4::ZERO]);
-            // A test reads 4x4 texels, so the levels smaller than that are never needed.
-            return Ok(Self { list, page_mask: None, pyramid_levels: bits.saturating_sub(1) });
+            return Ok(Self {
+                drawn_views: list_views(view_count),
+                list: graph.upload(&views.name("regions"), &[dispatch, UVec4::ZERO]),
+                page_masks: None,
+                // A test reads 4x4 texels, so the levels smaller than that are never needed.
+                pyramid_levels: bits.saturating_sub(1),
+            });
         };
 
-        let side = groups(UVec2::splat(1 << DEPTH_PAGE_BITS));
+        let mut drawn_views = list_views(0);
+        let side = groups(UVec2::splat(DEPTH_PAGE_SIDE));
         let mut words = vec![side.x, side.y, 0, 0];
         words.resize(4 + (pool.size() >> (2 * DEPTH_PAGE_BITS + 2)) as usize, 0);
-        let mut list = context.graph.upload(&views.name("regions"), &words);
-        let mut page_mask = context.graph.buffer(&views.name("page-mask"), page_table.size());
+        let mut list = graph.upload(&views.name("regions"), &words);
+        let mut page_mask = graph.buffer(&views.name("page-mask"), page_table.size());
+        let mut rects = graph.buffer(&views.name("drawn-rects"), bytes_of::<Vec4>(view_count));
         context
             .compute(&views.name("page-mask"), shaders::PAGE_MASK)?
             .read("views", &views.buffer)
             .read("page_table", page_table)
             .write("regions", &mut list)
+            .write("drawn_views", &mut drawn_views)
+            .write("drawn_rects", &mut rects)
             .write("page_mask", &mut page_mask)
-            .dispatch([views.list.len() as u32, 1, 1]);
+            .constants(cell_count)
+            .dispatch([view_count, 1, 1]);
         Ok(Self {
             list,
-            page_mask: Some(page_mask),
+            drawn_views,
+            page_masks: Some([page_mask, rects]),
             pyramid_levels: DEPTH_PAGE_BITS - PYRAMID_TILE_BITS + 1,
         })
+    }
+
+    /// Declares what tells culling and raster which parts of the views are drawn.
+    pub fn read_masks<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        let pass = pass.read("drawn_views", &self.drawn_views);
+        match &self.page_masks {
+            Some([mask, rects]) => pass.read("page_mask", mask).read("drawn_rects", rects),
+            None => pass,
+        }
     }
 
     fn read<'g>(&self, pass: Pass<'g>, views: &Views) -> Pass<'g> {
