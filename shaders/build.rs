@@ -5,7 +5,8 @@ use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
-const FOLDERS: [&str; 6] = ["common", "lighting", "materials", "post", "scene", "visibility"];
+const FOLDERS: &[&str] =
+    &["common", "lighting", "materials", "post", "scene", "shadows", "visibility"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut table = String::from("&[\n");

@@ -1,20 +1,45 @@
-// A plain sky: a gradient from the horizon to the zenith, above an even ground.
+// The sky's light, whether it comes from the atmosphere or from an image. Directions are unit
+// vectors in the world, and results include the sky's intensity. `Lights::read` declares the
+// resources, apart from `globals`.
 #ifndef LIGHTING_SKY
 #define LIGHTING_SKY
 
-#include "scene/scene.glsl"
+#include "lighting/frame.glsl"
+#include "lighting/panorama.glsl"
 
-const vec3 SKY_ZENITH = vec3(0.16, 0.29, 0.58);
-const vec3 SKY_HORIZON = vec3(0.56, 0.63, 0.71);
-const vec3 SKY_GROUND = vec3(0.19, 0.18, 0.17);
+layout(std140) uniform SkyHarmonics { SkyLight sky_harmonics; };
+uniform sampler2D sky_image;
+uniform sampler2D sky_reflections;
 
-// The radiance from a direction, blurred over a lobe: 0 is sharp, and 1 a cosine lobe.
-vec3 sky_radiance(vec3 direction, float blur) {
-    float low = 1.0 - max(direction.y, 0.0);
-    // A cosine lobe sees about a quarter of the horizon's colour, and more when it tilts.
-    float haze = mix(low * low * low, 0.15 + 0.25 * low, blur);
-    float above = clamp(0.5 + 0.5 * direction.y / max(blur, 0.04), 0.0, 1.0);
-    return mix(SKY_GROUND, mix(SKY_ZENITH, SKY_HORIZON, haze), above) * globals.sky_intensity;
+vec3 panorama_from_world(vec3 d) {
+    vec2 turn = lighting.sky_turn;
+    return vec3(turn.x * d.x - turn.y * d.z, d.y, turn.y * d.x + turn.x * d.z);
+}
+
+// The radiance from a direction, without the sun's disc.
+vec3 sky_radiance(vec3 direction) {
+    vec2 uv = panorama_uv(panorama_from_world(direction));
+    return max(textureLod(sky_image, uv, lighting.backdrop_level).rgb, 0.0) * globals.sky_intensity;
+}
+
+// The mean radiance over all directions.
+vec3 sky_mean_radiance() {
+    return sky_harmonics.coefficients[0].rgb * (globals.sky_intensity / PI);
+}
+
+// The lux on a surface that faces `normal` and has nothing in its way.
+vec3 sky_irradiance(vec3 normal) {
+    float basis[SKY_HARMONICS] = harmonics_of(panorama_from_world(normal));
+    vec3 sum = vec3(0);
+    [[unroll]] for (uint i = 0; i < SKY_HARMONICS; i++) sum += sky_harmonics.coefficients[i].rgb * basis[i];
+    return max(sum, 0.0) * globals.sky_intensity;
+}
+
+// The mean radiance over the specular lobe of a roughness.
+vec3 sky_reflection(vec3 direction, float roughness) {
+    vec2 uv = panorama_uv(panorama_from_world(direction));
+    vec3 stored = textureLod(sky_reflections, uv, lighting.last_reflection_level * level_share(roughness)).rgb;
+    return stored * (sky_harmonics.reflection_unit * globals.sky_intensity);
 }
 
 #endif

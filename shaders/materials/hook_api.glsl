@@ -58,12 +58,19 @@ struct Texture2D { uint index; };
 struct Texture3D { uint index; };
 struct Curve { uint index; };
 
+// Temporal anti-aliasing filters over the pixel once more, so it starts from the next finer level.
+#ifdef WRITE_MOTION
+const float TEXTURE_FOOTPRINT = 0.5;
+#else
+const float TEXTURE_FOOTPRINT = 1.0;
+#endif
+
 vec4 sample_texture(Texture2D t, vec2 uv, vec2 dx, vec2 dy) {
-    return textureGrad(textures_2d[nonuniformEXT(t.index)], uv, dx, dy);
+    return textureGrad(textures_2d[nonuniformEXT(t.index)], uv, dx * TEXTURE_FOOTPRINT, dy * TEXTURE_FOOTPRINT);
 }
 
 vec4 sample_texture(Texture3D t, vec3 uv, vec3 dx, vec3 dy) {
-    return textureGrad(textures_3d[nonuniformEXT(t.index)], uv, dx, dy);
+    return textureGrad(textures_3d[nonuniformEXT(t.index)], uv, dx * TEXTURE_FOOTPRINT, dy * TEXTURE_FOOTPRINT);
 }
 
 vec4 sample_texture_lod(Texture2D t, vec2 uv, float lod) {

@@ -46,8 +46,9 @@ void main() {
     imageStore(values, ivec2(pixel), vec4(clamp(without_nan(shown), -HALF_MAX, HALF_MAX), 1));
 #else
     vec3 factors = without_nan(vec3(s.metallic, s.roughness, s.occlusion));
+    float translucency = (materials[material].flags & MATERIAL_TWO_SIDED) != 0 && s.translucency > 0.0 ? s.translucency : 0.0;
     uint index = pixel.y * views[0].region.size.x + pixel.x;
-    gbuffer[index] = pack_point(SurfacePoint(without_nan(s.base_color), factors.x, factors.y, factors.z, s.translucency,
+    gbuffer[index] = pack_point(SurfacePoint(without_nan(s.base_color), factors.x, factors.y, factors.z, translucency,
                                              without_nan(s.emissive), s.normal, hit.face_normal));
 #ifdef WRITE_MOTION
     motion[index] = packHalf2x16(clamp(motion_px(draw, hit, center), -HALF_MAX, HALF_MAX));

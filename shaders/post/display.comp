@@ -1,22 +1,15 @@
 #version 460
 // Maps the frame's linear values to 8-bit sRGB.
 #include "common/prelude.glsl"
+#include "common/noise.glsl"
+#include "post/tone_map.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
 layout(rgba16f) readonly uniform image2D radiance;
+uniform sampler2D glow;
 layout(rgba8) writeonly uniform image2D display;
-layout(push_constant) uniform Constants { uint view; };
-
-// Khronos PBR Neutral: base colours come through unchanged, and highlights bleach toward white.
-vec3 tone_map(vec3 color) {
-    const float FRESNEL = 0.04, KNEE = 0.8 - FRESNEL, BLEACH = 0.15;
-    float darkest = min(min(color.r, min(color.g, color.b)), 2.0 * FRESNEL);
-    color -= darkest - darkest * darkest / (4.0 * FRESNEL);
-    float peak = max(max(color.r, max(color.g, color.b)), KNEE);
-    float compressed = 1.0 - (1.0 - KNEE) * (1.0 - KNEE) / (peak + 1.0 - 2.0 * KNEE);
-    return mix(vec3(compressed), color * (compressed / peak), 1.0 / (BLEACH * (peak - compressed) + 1.0));
-}
+layout(push_constant) uniform Constants { DisplayConstants constants; };
 
 vec3 encode_srgb(vec3 linear) {
     linear = clamp(linear, 0.0, 1.0);
@@ -33,18 +26,33 @@ vec3 heat(float layers) {
     return color;
 }
 
+vec3 develop(vec3 value, ivec2 pixel) {
+    if (constants.bloom > 0.0) {
+        value = mix(value, textureLod(glow, (vec2(pixel) + 0.5) / vec2(constants.size), 0.0).rgb, constants.bloom);
+    }
+    if (constants.agx != 0) {
+        value = tone_map_agx(value);
+    } else {
+        value = tone_map_neutral(value);
+    }
+    // Less than a step of noise keeps the sky's slow gradients from banding.
+    return encode_srgb(value) + (pixel_noise(pixel, 0) - 0.5) * (0.9 / 255.0);
+}
+
 void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
-    if (any(greaterThanEqual(pixel, imageSize(display)))) return;
+    if (any(greaterThanEqual(pixel, ivec2(constants.size)))) return;
     vec3 value = imageLoad(radiance, pixel).rgb, color;
-    if (view == VIEW_NORMALS) {
+    if (constants.view == VIEW_LIT) {
+        color = develop(value, pixel);
+    } else if (constants.view == VIEW_NORMALS) {
         color = value == vec3(0) ? value : value * 0.5 + 0.5;
-    } else if (view == VIEW_MOTION) {
+    } else if (constants.view == VIEW_MOTION) {
         color = value / 32.0 + 0.5;
-    } else if (view == VIEW_OVERDRAW) {
+    } else if (constants.view == VIEW_OVERDRAW) {
         color = heat(value.r);
     } else {
-        color = encode_srgb(view == VIEW_LIT ? tone_map(value) : value);
+        color = encode_srgb(value);
     }
     imageStore(display, pixel, vec4(color, 1));
 }

@@ -81,6 +81,10 @@ PixelSource pixel_source(Draw draw, uvec3 vertices, vec4 a, vec4 b, vec4 c) {
 
 // Evenly spread in (0, 1): the R2 sequence over the pixel grid, in fixed point.
 float dither(uvec2 pixel, uint seed) {
+#ifndef TARGET_PAGES
+    // Anti-aliasing averages the frames' patterns. Pages are cached, and keep one.
+    seed += globals.noise_index;
+#endif
     return (float((pixel.x * 3242174889u + pixel.y * 2447445414u + seed * 2654435769u) >> 9) + 0.5) / float(1 << 23);
 }
 

@@ -1,16 +1,21 @@
 //! The steps of a frame, in order.
 
+use std::sync::Arc;
+
 use glam::UVec2;
+use sastrugi_gpu::Device;
 use sastrugi_graph::{Buffer, Image, Readback};
 use sastrugi_scene::{DebugView, Scene, Settings};
 
+use crate::Result;
 use crate::context::Context;
+use crate::lighting::{self, Lighting, Subject};
 use crate::materials::{self, Shading};
+use crate::post::{self, Sampler, Sampling, Taa};
 use crate::scene::DeviceScene;
 use crate::scene::layout::FrameGlobals;
 use crate::visibility::layout::Pose;
 use crate::visibility::{self, CameraHistory, Counters};
-use crate::{Result, lighting, post};
 
 /// What to draw, apart from the scene.
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +54,21 @@ pub struct FrameOutput {
 pub(crate) struct State {
     pub scene: DeviceScene,
     pub camera: CameraHistory,
+    pub lighting: Lighting,
+    pub sampler: Sampler,
+    pub taa: Taa,
+}
+
+impl State {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        Ok(Self {
+            scene: DeviceScene::new(device)?,
+            camera: CameraHistory::default(),
+            lighting: Lighting::default(),
+            sampler: Sampler::default(),
+            taa: Taa::default(),
+        })
+    }
 }
 
 /// What has been worked out for this frame on the host.
@@ -57,6 +77,7 @@ pub(crate) struct Plan<'a> {
     pub scene: &'a Scene,
     pub globals: FrameGlobals,
     pub options: visibility::Options,
+    pub sampling: Sampling,
 }
 
 /// What the device will send back.
@@ -72,24 +93,35 @@ pub(crate) fn record(
     state: &mut State,
     plan: &Plan,
 ) -> Result<(FrameOutput, Readbacks)> {
-    let Plan { input, options, .. } = plan;
+    let Plan { input, options, sampling, .. } = plan;
     let scene = state.scene.upload(context, plan.scene, plan.globals)?;
     let library = &state.scene.materials;
 
-    let pose = Pose::of_camera(&plan.scene.camera, input.size);
+    let mut pose = Pose::of_camera(&plan.scene.camera, input.size);
+    pose.center_px += sampling.jitter_px();
     let (seen, camera) = state.camera.draw(context, &scene, library, options, pose, input.size)?;
 
     let mut shading = Shading { scene: &scene, library, seen: &seen, clamped: None };
     let linear = match input.view {
         DebugView::Lit => {
-            let surfaces = shading.surfaces(context, false)?;
-            lighting::light(context, &scene, &seen, &surfaces)?
+            let lights = state.lighting.prepare(context, plan.scene, input.size, &|_| None)?;
+            let surfaces = shading.surfaces(context, sampling.is_temporal)?;
+            let subject = Subject { buffers: &scene, seen: &seen, surfaces: &surfaces };
+            let radiance = lighting::light(context, plan.scene, input.settings, &subject, &lights)?;
+            // What lies between the surfaces and the eye is applied here, to the jittered radiance.
+            match &surfaces.motion {
+                Some(motion) => {
+                    let exposure = plan.globals.exposure;
+                    state.taa.resolve(context, &seen, &radiance, motion, *sampling, exposure)?
+                }
+                None => radiance,
+            }
         }
         view if materials::shows_surface(view) => shading.show(context, view)?,
         view => materials::describe(context, &scene, &seen, view, options.large_path)?,
     };
     context.graph.keep(&linear);
-    let display = post::display(context, &linear, input.view)?;
+    let display = post::display(context, &linear, input)?;
 
     let depth = input.depth.then(|| seen.export_depth(context)).transpose()?;
     let picked = input.pick.filter(|pixel| pixel.cmplt(input.size).all());

@@ -12,14 +12,15 @@ use sastrugi_scene::{Camera, DebugView, Scene, Settings};
 use crate::context::Context;
 use crate::frame::{self, FrameInput, FrameOutput, Plan, Readbacks, State};
 use crate::materials::{self, MaterialError, Needs};
+use crate::post::{self, Progress, Sampling};
 use crate::programs::{self, Programs, Variant};
 use crate::scene::DeviceScene;
 use crate::scene::layout::{FrameGlobals, Moment, split_position};
 use crate::stats::{FrameStats, Pick};
 use crate::tuning::Tuning;
 use crate::visibility::layout::PickResult;
-use crate::visibility::{self, CameraHistory, ErrorFloor, GUARD_BAND_PX, LargePath, TargetKind};
-use crate::{Error, Result, post};
+use crate::visibility::{self, ErrorFloor, GUARD_BAND_PX, LargePath, TargetKind};
+use crate::{Error, Result, lighting};
 
 /// A frame that the device has not finished.
 struct InFlight {
@@ -91,7 +92,7 @@ impl Renderer {
             Some(state) => state,
             None => {
                 scene.mark_all_changed();
-                State { scene: DeviceScene::new(&self.device)?, camera: CameraHistory::default() }
+                State::new(&self.device)?
             }
         };
         let output = self.record_with(&mut state, graph, scene, input, options)?;
@@ -122,15 +123,18 @@ impl Renderer {
             count_overdraw: input.view == DebugView::Overdraw,
         };
         let shading = [
-            post::DISPLAY,
             materials::shaders::LIST_PIXELS,
             materials::shaders::ALLOCATE,
             materials::shaders::COUNT_PIXELS,
         ];
         self.programs.prefetch(&shading, variant);
         self.programs.prefetch(visibility::shaders::OF_EVERY_FRAME, variant);
+        if input.view == DebugView::Lit {
+            self.programs.prefetch(&lighting::shaders(scene, input.settings), variant);
+        }
+        self.programs.prefetch(&post::shaders(input), variant);
         let needs = Needs {
-            shade: (materials::shade_shader(input.view, false), variant),
+            shade: (materials::shade_shader(input.view, post::is_temporal(input)), variant),
             raster: vec![
                 (visibility::shaders::RASTER_SMALL, variant),
                 (options.large_path.shader(), variant),
@@ -150,7 +154,16 @@ impl Renderer {
             self.error_floor.forget_failures();
         }
         options.pixel_error = self.error_floor.apply(options.pixel_error);
-        let globals = self.globals(scene, input);
+        let progress = Progress {
+            pixel_error: options.pixel_error,
+            building_materials: state.scene.materials.is_building(),
+            geometry_bytes_resident: state.scene.geometry.resident_bytes(),
+        };
+        let sampling = state.sampler.next(scene, input, progress, scene_changed);
+        if !sampling.is_temporal {
+            state.taa.forget();
+        }
+        let globals = self.globals(scene, input, sampling);
         self.last = Some(LastFrame {
             moment: globals.now,
             camera: scene.camera,
@@ -166,10 +179,10 @@ impl Renderer {
             variant,
         };
         let (output, readbacks) =
-            frame::record(&mut context, state, &Plan { input, scene, globals, options })?;
+            frame::record(&mut context, state, &Plan { input, scene, globals, options, sampling })?;
         self.in_flight.push_back(InFlight {
             readbacks,
-            stats: host_stats(&state.scene),
+            stats: host_stats(&state.scene, sampling),
             bin_names: state.scene.materials.bins().iter().map(|bin| bin.name.clone()).collect(),
             large_path: options.large_path,
             error_setting: input.settings.lod.pixel_error,
@@ -177,7 +190,7 @@ impl Renderer {
         Ok(output)
     }
 
-    fn globals(&self, scene: &Scene, input: &FrameInput) -> FrameGlobals {
+    fn globals(&self, scene: &Scene, input: &FrameInput, sampling: Sampling) -> FrameGlobals {
         let (camera_cell, camera_offset) = split_position(scene.camera.position);
         let now = Moment {
             camera_cell,
@@ -193,6 +206,7 @@ impl Renderer {
             sun_illuminance: scene.sun.color * scene.sun.intensity,
             sky_intensity: scene.sky.intensity,
             exposure: if input.view == DebugView::Lit { input.settings.exposure } else { 1.0 },
+            noise_index: sampling.index,
             ..FrameGlobals::default()
         }
     }
@@ -238,14 +252,14 @@ impl Renderer {
     }
 }
 
-fn host_stats(scene: &DeviceScene) -> FrameStats {
+fn host_stats(scene: &DeviceScene, sampling: Sampling) -> FrameStats {
     FrameStats {
         instances: scene.totals.instances,
         source_triangles: scene.totals.source_triangles,
         geometry_bytes_resident: scene.geometry.resident_bytes(),
         geometry_bytes_missing: scene.geometry.missing_bytes(),
         damaged_pages: scene.geometry.damage.clone(),
-        settled: !scene.materials.is_building(),
+        settled: !scene.materials.is_building() && sampling.is_settled(),
         ..FrameStats::default()
     }
 }

@@ -67,11 +67,12 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
     ];
     let shade = [materials::SHADE, materials::SHADE_WITH_MOTION, materials::SHOW_SURFACE];
     let none = Code::default();
-    let groups: [(&[Shader], &[Variant], &Code); 9] = [
-        (&[scene::UPDATE_INSTANCES, materials::ALLOCATE, post::DISPLAY], &[buffer], &none),
+    let groups: [(&[Shader], &[Variant], &Code); 10] = [
+        (&[scene::UPDATE_INSTANCES, materials::ALLOCATE], &[buffer], &none),
         (visibility::OF_EVERY_FRAME, &[buffer, image, pages], &none),
         (&[visibility::PAGE_MASK], &[pages], &none),
         (lighting::SHADERS, &[buffer, image], &none),
+        (post::SHADERS, &[buffer, image], &none),
         (&of_camera, &[buffer, image], &none),
         (&raster, &[buffer, image, pages], &plain.raster),
         (&raster, &[buffer, image, pages], &hooks.raster),

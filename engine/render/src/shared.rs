@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use sastrugi_geometry::cluster;
 use sastrugi_layout::Layout;
 
-use crate::{lighting, materials, scene, visibility};
+use crate::{lighting, materials, post, scene, visibility};
 
 /// The path under which shaders include [`GLSL`].
 pub const PATH: &str = "generated/shared.glsl";
@@ -29,6 +29,7 @@ pub fn layouts() -> Vec<Layout> {
         visibility::layout::layouts(),
         materials::layout::layouts(),
         lighting::layout::layouts(),
+        post::layout::layouts(),
     ]
     .concat()
 }

@@ -1,35 +1,151 @@
 //! Lights the camera's pixels.
 //!
-//! In: the surfaces that shading found. Out: radiance, times the exposure.
+//! In: the scene's lamps, sun and sky, from which [`Lighting::prepare`] makes the [`Lights`] that any
+//! pass can read; and the surfaces that shading found. Out: radiance, times the exposure.
 
+mod lamps;
 pub mod layout;
+mod occlusion;
+mod sky;
 
-use sastrugi_graph::Image;
+use glam::UVec2;
+use sastrugi_graph::{Buffer, Image, Pass};
+use sastrugi_scene::{LightId, Scene, Settings};
 
+use self::lamps::Lamps;
+use self::layout::LightingFrame;
+use self::sky::{SkyCache, SkyLight};
 use crate::Result;
 use crate::context::{Context, With};
 use crate::materials::{Surfaces, radiance_image};
 use crate::programs::Shader;
 use crate::scene::SceneBuffers;
 use crate::visibility::CameraVisibility;
+use crate::visibility::layout::Pose;
 
 const LIGHT: Shader = Shader::new(&["lighting/light.comp"]);
+const LIGHT_WITH_OCCLUSION: Shader = LIGHT.with("WITH_OCCLUSION");
 #[cfg(test)]
-pub const SHADERS: &[Shader] = &[LIGHT];
+pub const SHADERS: &[Shader] = &[
+    LIGHT,
+    LIGHT_WITH_OCCLUSION,
+    lamps::CLUSTER,
+    occlusion::HORIZONS,
+    occlusion::SMOOTH,
+    sky::ATMOSPHERE,
+    sky::HARMONICS,
+    sky::REFLECTIONS,
+];
+
+/// A smaller disc would be too bright for half floats, and could fall between pixels.
+const MIN_DRAWN_SUN_DEGREES: f32 = 0.53;
+
+/// What lighting keeps from one frame to the next.
+#[derive(Default)]
+pub struct Lighting {
+    sky: SkyCache,
+}
+
+/// A frame's lamps and sky.
+pub struct Lights {
+    frame: Buffer,
+    lamps: Buffer,
+    masks: Buffer,
+    sky: SkyLight,
+}
+
+impl Lighting {
+    /// Uploads the lamps that may reach into the camera's view, lists them by cluster, and brings the
+    /// sky's light up to date. It reads nothing that raster writes.
+    pub fn prepare(
+        &mut self,
+        context: &mut Context,
+        scene: &Scene,
+        size: UVec2,
+        shadow_map: &dyn Fn(LightId) -> Option<u32>,
+    ) -> Result<Lights> {
+        let pose = Pose::of_camera(&scene.camera, size);
+        let lamps = Lamps::in_view(scene, &pose, size, shadow_map);
+        let sky = self.sky.update(context, scene)?;
+        let size2 = |degrees: f32| (degrees / 2.0).to_radians().sin().powi(2);
+        let frame = LightingFrame {
+            sky_turn: sky::turn(scene),
+            backdrop_level: sky.backdrop_level(&pose),
+            last_reflection_level: sky.last_reflection_level(),
+            sun_size2: size2(scene.sun.angle),
+            drawn_sun_size2: match scene.sky.environment {
+                Some(_) => 0.0,
+                None => size2(scene.sun.angle.max(MIN_DRAWN_SUN_DEGREES)),
+            },
+            ..lamps.grid
+        };
+        let frame = context.graph.upload("lighting/frame", &[frame]);
+        let (lamps, masks) = lamps.cluster(context, &frame, &pose)?;
+        Ok(Lights { frame, lamps, masks, sky })
+    }
+}
+
+impl Lights {
+    /// Declares what `lighting/lights.glsl` and `lighting/sky.glsl` read, apart from `globals`.
+    pub fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        self.sky
+            .read(pass)
+            .read("lighting", &self.frame)
+            .read("lights", &self.lamps)
+            .read("light_masks", &self.masks)
+    }
+}
+
+/// Ambient occlusion only darkens the sky's light.
+fn wants_occlusion(scene: &Scene, settings: &Settings) -> bool {
+    settings.ambient_occlusion.enabled && scene.sky.intensity > 0.0
+}
+
+/// The shaders that a lit frame is sure to run, or nearly.
+pub fn shaders(scene: &Scene, settings: &Settings) -> Vec<Shader> {
+    let mut shaders = match wants_occlusion(scene, settings) {
+        true => vec![LIGHT_WITH_OCCLUSION, occlusion::HORIZONS, occlusion::SMOOTH],
+        false => vec![LIGHT],
+    };
+    shaders.extend([sky::ATMOSPHERE, sky::HARMONICS, sky::REFLECTIONS]);
+    shaders
+}
+
+/// What the camera's surfaces are, for [`light`].
+pub struct Subject<'a> {
+    pub buffers: &'a SceneBuffers,
+    pub seen: &'a CameraVisibility,
+    pub surfaces: &'a Surfaces,
+}
+
+impl Subject<'_> {
+    fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        self.seen
+            .read(pass)
+            .read("globals", &self.buffers.globals)
+            .read("gbuffer", &self.surfaces.gbuffer)
+    }
+}
 
 pub fn light(
     context: &mut Context,
-    scene: &SceneBuffers,
-    seen: &CameraVisibility,
-    surfaces: &Surfaces,
+    scene: &Scene,
+    settings: &Settings,
+    subject: &Subject,
+    lights: &Lights,
 ) -> Result<Image> {
-    let mut radiance = radiance_image(context, "lighting/radiance", seen.size);
+    let occlusion = wants_occlusion(scene, settings)
+        .then(|| occlusion::find(context, subject, settings.ambient_occlusion.radius))
+        .transpose()?;
+    let mut radiance = radiance_image(context, "lighting/radiance", subject.seen.size);
     context
-        .compute("lighting/light", LIGHT)?
-        .with(|pass| seen.read(pass))
-        .read("globals", &scene.globals)
-        .read("gbuffer", &surfaces.gbuffer)
+        .compute("lighting/light", if occlusion.is_some() { LIGHT_WITH_OCCLUSION } else { LIGHT })?
+        .with(|pass| lights.read(subject.read(pass)))
+        .with(|pass| match &occlusion {
+            Some(occlusion) => pass.read("occlusion", occlusion),
+            None => pass,
+        })
         .write("radiance", &mut radiance)
-        .dispatch_over(seen.threads());
+        .dispatch_over(subject.seen.threads());
     Ok(radiance)
 }

@@ -24,6 +24,7 @@ pub use self::hooks::Recipe;
 use self::layout::*;
 pub use self::library::{Library, MaterialError};
 pub use self::records::MaterialBuffers;
+pub use self::textures::upload as upload_texture;
 use crate::Result;
 use crate::context::{Context, With, bytes_of};
 use crate::programs::Shader;

@@ -52,7 +52,7 @@ impl Textures {
             Occupied(entry) => entry.into_mut(),
             Vacant(entry) => entry.insert(Shared {
                 _data: data.clone(),
-                image: upload(device, graph, data)?,
+                image: upload(device, graph, "materials", data)?,
                 entries: HashMap::new(),
             }),
         };
@@ -82,7 +82,13 @@ impl Textures {
     }
 }
 
-fn upload(device: &Arc<Device>, graph: &mut Graph, data: &TextureData) -> Result<Arc<DeviceImage>> {
+/// `owner` is the folder of the feature whose memory it counts as.
+pub fn upload(
+    device: &Arc<Device>,
+    graph: &mut Graph,
+    owner: &str,
+    data: &TextureData,
+) -> Result<Arc<DeviceImage>> {
     let format = match data.format {
         TexelFormat::Rgba8Srgb => Format::R8G8B8A8_SRGB,
         TexelFormat::Rgba8 => Format::R8G8B8A8_UNORM,
@@ -90,9 +96,9 @@ fn upload(device: &Arc<Device>, graph: &mut Graph, data: &TextureData) -> Result
         TexelFormat::Rgba32Float => Format::R32G32B32A32_SFLOAT,
     };
     let desc = ImageDesc { format, size: data.size, mip_levels: data.levels.len() as u32 };
-    let image = device.create_image(&format!("materials/texture {}", data.name), desc)?;
+    let image = device.create_image(&format!("{owner}/texture {}", data.name), desc)?;
     let mut imported = graph.import_image(&image);
-    graph.write_image("materials/upload-texture", &mut imported, &data.levels);
+    graph.write_image(&format!("{owner}/upload-texture"), &mut imported, &data.levels);
     Ok(image)
 }
 

@@ -1,25 +1,63 @@
-//! What happens to a shaded frame.
+//! What happens to a lit frame.
 //!
-//! In: linear radiance, or a debug view's values. Out: the picture in 8-bit sRGB.
+//! In: exposed radiance, or a debug view's values. Out: the same anti-aliased, by [`Taa::resolve`];
+//! and the picture in 8-bit sRGB, by [`display`].
 
+mod bloom;
+pub mod layout;
+mod sampling;
+mod taa;
+
+use glam::UVec2;
 use sastrugi_gpu::{Format, ImageDesc};
 use sastrugi_graph::Image;
-use sastrugi_scene::DebugView;
+use sastrugi_scene::{DebugView, ToneMapper};
 
-use crate::Result;
+use self::layout::DisplayConstants;
+pub use self::sampling::{Progress, Sampler, Sampling, is_temporal};
+pub use self::taa::Taa;
 use crate::context::Context;
 use crate::programs::Shader;
+use crate::{FrameInput, Result};
 
-pub const DISPLAY: Shader = Shader::new(&["post/display.comp"]);
+const DISPLAY: Shader = Shader::new(&["post/display.comp"]);
+#[cfg(test)]
+pub const SHADERS: &[Shader] =
+    &[DISPLAY, bloom::DOWNSAMPLE, bloom::UPSAMPLE, taa::ACCUMULATE, taa::REPROJECT];
 
-pub fn display(context: &mut Context, radiance: &Image, view: DebugView) -> Result<Image> {
+fn has_bloom(input: &FrameInput) -> bool {
+    input.view == DebugView::Lit && input.settings.bloom.intensity > 0.0
+}
+
+/// The shaders that a frame is sure to run.
+pub fn shaders(input: &FrameInput) -> Vec<Shader> {
+    let mut shaders = vec![DISPLAY];
+    shaders.extend(is_temporal(input).then_some(taa::ACCUMULATE));
+    if has_bloom(input) {
+        shaders.extend([bloom::DOWNSAMPLE, bloom::UPSAMPLE]);
+    }
+    shaders
+}
+
+fn size_of_image(image: &Image) -> UVec2 {
+    UVec2::from_slice(&image.desc().size)
+}
+
+pub fn display(context: &mut Context, radiance: &Image, input: &FrameInput) -> Result<Image> {
+    let glow = has_bloom(input).then(|| bloom::glow(context, radiance)).transpose()?;
     let desc = ImageDesc { format: Format::R8G8B8A8_UNORM, ..radiance.desc() };
     let mut display = context.graph.image("post/display", desc);
     context
         .compute("post/display", DISPLAY)?
         .read("radiance", radiance)
+        .read("glow", glow.as_ref().unwrap_or(radiance))
         .write("display", &mut display)
-        .constants(view as u32)
+        .constants(DisplayConstants {
+            size: input.size,
+            view: input.view as u32,
+            agx: (input.settings.tone_mapper == ToneMapper::Agx).into(),
+            bloom: if glow.is_some() { input.settings.bloom.intensity } else { 0.0 },
+        })
         .dispatch_over(desc.size);
     Ok(display)
 }

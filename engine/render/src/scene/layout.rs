@@ -103,7 +103,8 @@ shared_structs! {
         pub max_offset: f32,
         /// Whether any material in use has a raster bin of its own.
         pub any_raster_hooks: u32,
-        pub padding: u32,
+        /// Counts frames under temporal anti-aliasing, and is 0 without it. Noise steps by this.
+        pub noise_index: u32,
     }
 }
 

@@ -1,0 +1,161 @@
+//! Point and spot lights: their records, and the clustered list that `lighting/lights.glsl` describes.
+
+use glam::{Mat3, UVec2, Vec3, Vec4};
+use sastrugi_graph::Buffer;
+use sastrugi_scene::{Light, LightId, LightKind, Scene};
+
+use super::layout::{LIGHT_SLICES, LightInfo, LightingFrame, NO_SHADOW_MAP};
+use crate::Result;
+use crate::context::{Context, bytes_of};
+use crate::programs::Shader;
+use crate::scene::layout::FAR_AWAY;
+use crate::visibility::layout::Pose;
+
+pub const CLUSTER: Shader = Shader::new(&["lighting/cluster.comp"]);
+
+const MIN_TILE_BITS: u32 = 5;
+/// Tiles grow until their rows hold no more bits than this.
+const MAX_TILE_MASK_BITS: u64 = 1 << 26;
+/// Slices spend none of their range nearer than this, in metres.
+const NEAREST_SLICE: f32 = 0.5;
+
+/// The lights that may reach into the camera's view.
+pub struct Lamps {
+    records: Vec<LightInfo>,
+    /// With the fields of the clustered list filled in.
+    pub grid: LightingFrame,
+}
+
+impl Lamps {
+    pub fn in_view(
+        scene: &Scene,
+        pose: &Pose,
+        size: UVec2,
+        shadow_map: &dyn Fn(LightId) -> Option<u32>,
+    ) -> Self {
+        let frustum = frustum(pose);
+        let mut records = Vec::new();
+        for (id, light) in scene.lights() {
+            let from_eye = (light.position - scene.camera.position).as_vec3();
+            let reaches = |plane: &Vec4| plane.dot(from_eye.extend(1.0)) + light.range >= 0.0;
+            if light.color * light.intensity != Vec3::ZERO && frustum.iter().all(reaches) {
+                records.push(record(light, from_eye, shadow_map(id)));
+            }
+        }
+        sort_spatially(&mut records);
+        Self { grid: grid(&records, pose, size), records }
+    }
+
+    /// The records and the rows of bits. `frame` holds [`Self::grid`].
+    pub fn cluster(
+        &self,
+        context: &mut Context,
+        frame: &Buffer,
+        pose: &Pose,
+    ) -> Result<(Buffer, Buffer)> {
+        if self.records.is_empty() {
+            let none = context.graph.upload("lighting/lights", &[LightInfo::default()]);
+            return Ok((none, context.graph.upload("lighting/masks", &[0u32])));
+        }
+        let grid = &self.grid;
+        // Every pixel reads these, so they go to device memory.
+        let bytes = bytes_of::<LightInfo>(grid.light_count.next_power_of_two());
+        let mut lights = context.graph.buffer("lighting/lights", bytes);
+        let records: &[u8] = bytemuck::cast_slice(&self.records);
+        context.graph.write_buffer("lighting/upload", &mut lights, [(0, records)]);
+
+        let rows = LIGHT_SLICES + grid.tiles.element_product();
+        let bytes = bytes_of::<u32>((rows * grid.row_words).next_power_of_two());
+        let mut masks = context.graph.buffer("lighting/masks", bytes);
+        context.graph.clear("lighting/clear-masks", &mut masks);
+        context
+            .compute("lighting/cluster", CLUSTER)?
+            .read("lighting", frame)
+            .read("lights", &lights)
+            .write("light_masks", &mut masks)
+            .constants(*pose)
+            .dispatch_over([rows, grid.row_words - grid.summary_words, 1]);
+        Ok((lights, masks))
+    }
+}
+
+fn record(light: &Light, from_eye: Vec3, shadow_map: Option<u32>) -> LightInfo {
+    let (direction, cos_outer, cone_scale) = match light.kind {
+        LightKind::Spot { direction, inner_cone, outer_cone } => {
+            let [inner, outer] = [inner_cone, outer_cone].map(|angle| angle.to_radians().cos());
+            (direction, outer, (inner - outer).max(1e-6).recip())
+        }
+        _ => (Vec3::ZERO, -2.0, 1.0),
+    };
+    LightInfo {
+        from_eye,
+        range: light.range.min(FAR_AWAY),
+        intensity: (light.color * light.intensity).min(Vec3::splat(FAR_AWAY)),
+        radius: light.radius,
+        direction,
+        cos_outer,
+        cone_scale,
+        shadow_map: shadow_map.unwrap_or(NO_SHADOW_MAP),
+        ..LightInfo::default()
+    }
+}
+
+/// Planes from the eye, along the world's axes, that face inward and leave a pixel for jitter.
+fn frustum(pose: &Pose) -> [Vec4; 5] {
+    let world_from_view = Mat3::from_mat4(pose.view_from_world).transpose();
+    let extent = ((pose.center_px + 1.0) / pose.focal_px).extend(0.0);
+    [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z].map(|inward| {
+        let extent = extent.dot(inward.abs());
+        match pose.perspective {
+            0 => (world_from_view * inward).extend(extent),
+            _ => (world_from_view * (inward + Vec3::Z * extent).normalize()).extend(0.0),
+        }
+    })
+}
+
+/// Along a Morton curve, so that the lights of a cluster share few words.
+fn sort_spatially(records: &mut [LightInfo]) {
+    let positions = records.iter().map(|light| light.from_eye);
+    let low = positions.clone().fold(Vec3::MAX, Vec3::min);
+    let side = (positions.fold(Vec3::MIN, Vec3::max) - low).max_element().max(f32::MIN_POSITIVE);
+    let spread = |value: u32| {
+        [(16, 0x0300_00ff), (8, 0x0300_f00f), (4, 0x030c_30c3), (2, 0x0924_9249)]
+            .into_iter()
+            .fold(value, |bits, (shift, mask)| (bits | bits << shift) & mask)
+    };
+    records.sort_by_cached_key(|light| {
+        let cell = ((light.from_eye - low) / side * 1023.0).as_uvec3().map(spread);
+        cell.x | cell.y << 1 | cell.z << 2
+    });
+}
+
+fn grid(records: &[LightInfo], pose: &Pose, size: UVec2) -> LightingFrame {
+    let light_count = records.len() as u32;
+    let tiles = |bits: u32| size.map(|side| side.div_ceil(1 << bits));
+    let fits = |&bits: &u32| {
+        u64::from(tiles(bits).element_product()) * u64::from(light_count) <= MAX_TILE_MASK_BITS
+    };
+    let tile_bits = (MIN_TILE_BITS..u16::BITS).find(fits).unwrap_or(u16::BITS);
+
+    let (mut near, mut far) = (FAR_AWAY, NEAREST_SLICE);
+    for light in records {
+        let depth = pose.view_from_world.transform_vector3(light.from_eye).z;
+        let reach = if light.range < FAR_AWAY { light.range } else { 0.0 };
+        (near, far) = (near.min(depth - reach), far.max(depth + reach));
+    }
+    let near = near.clamp(NEAREST_SLICE, far).log2();
+    let slice_scale = (LIGHT_SLICES - 2) as f32 / (far.log2() - near).max(0.01);
+
+    let words = light_count.div_ceil(u32::BITS);
+    let summary_words = words.div_ceil(u32::BITS);
+    LightingFrame {
+        tiles: tiles(tile_bits),
+        tile_bits,
+        light_count,
+        row_words: summary_words + words,
+        summary_words,
+        slice_scale,
+        slice_bias: 1.0 - near * slice_scale,
+        ..LightingFrame::default()
+    }
+}

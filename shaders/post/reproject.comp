@@ -1,0 +1,116 @@
+#version 460
+// Anti-aliasing while things change: blends each pixel with where its surface was last frame.
+//
+// That history is dropped where it showed something nearer, or something that has moved away, and
+// is otherwise held within the colours around the pixel.
+#include "common/prelude.glsl"
+#include "visibility/target.glsl"
+#include "post/history.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+
+layout(rgba16f) readonly uniform image2D radiance;
+layout(std430) readonly buffer Motion { uint motion[]; };
+uniform sampler2D previous_history;
+layout(std430) readonly buffer PreviousMarks { uint previous_marks[]; };
+layout(rgba16f) writeonly uniform image2D history;
+layout(std430) writeonly buffer Marks { uint marks[]; };
+layout(push_constant) uniform Constants { float exposure_change; };
+
+// To YCoCg with the luma pressed below 1, so that one bright sample does not outweigh the others.
+vec3 compress(vec3 rgb) {
+    vec3 ycocg = vec3(0.25 * (rgb.r + rgb.b) + 0.5 * rgb.g, 0.5 * (rgb.r - rgb.b), 0.5 * rgb.g - 0.25 * (rgb.r + rgb.b));
+    return ycocg / (1.0 + ycocg.x);
+}
+
+vec3 expand(vec3 c) {
+    return vec3(c.x + c.y - c.z, c.x + c.z, c.x - c.y - c.z) / max(1.0 - c.x, 1.0 / HALF_MAX);
+}
+
+// The 3x3 pixels around one.
+struct Neighbourhood {
+    // Their colour at the pixel's centre, without the jitter.
+    vec3 color;
+    vec3 low, high, mean, deviation;
+    ivec2 nearest;
+    uint nearest_key;
+};
+
+Neighbourhood gather(ivec2 pixel, ivec2 size) {
+    vec2 jitter = views[0].pose.center_px - 0.5 * vec2(size);
+    Neighbourhood n = Neighbourhood(vec3(0), vec3(1e9), vec3(-1e9), vec3(0), vec3(0), pixel, 0);
+    float weights = 0.0;
+    [[unroll]] for (int i = 0; i < 9; i++) {
+        ivec2 offset = ivec2(i % 3, i / 3) - 1, at = clamp(pixel + offset, ivec2(0), size - 1);
+        vec3 color = compress(sanitized(imageLoad(radiance, at).rgb));
+        vec2 tent = max(1.0 - abs(vec2(offset) - jitter), 0.0);
+        float weight = tent.x * tent.x * tent.y * tent.y;
+        n.color += color * weight;
+        weights += weight;
+        n.low = min(n.low, color);
+        n.high = max(n.high, color);
+        n.mean += color / 9.0;
+        n.deviation += color * color / 9.0;
+        uint key = load_depth_key(at);
+        n.nearest = key > n.nearest_key ? at : n.nearest;
+        n.nearest_key = max(key, n.nearest_key);
+    }
+    n.color /= weights;
+    n.deviation = sqrt(max(n.deviation - n.mean * n.mean, 0.0));
+    return n;
+}
+
+// The motion in pixels of a point that stands still, and its depth a frame ago.
+vec3 camera_motion(vec2 pixel, float depth) {
+    Pose now = views[0].pose, before = views[0].previous_pose;
+    vec3 moved = vec3(now.cell - before.cell) + (now.offset - before.offset);
+    vec4 was = project(before, mat3(before.view_from_world) * (from_eye(now, pixel, depth) + moved));
+    return vec3((pixel - now.center_px) - (was.xy / max(was.w, 1e-6) - before.center_px), was.z);
+}
+
+// Catmull-Rom from five bilinear samples, without the corners. Bilinear alone would blur more each frame.
+vec3 sample_history(vec2 place, vec2 size) {
+    vec2 first = floor(place - 0.5) + 0.5, t = place - first;
+    vec2 before = -0.5 * t * (1.0 - t) * (1.0 - t), after = -0.5 * t * t * (1.0 - t), inner = 1.0 - before - after;
+    vec2 middle = (first + t * (0.5 + t * (2.0 - 1.5 * t)) / inner) / size;
+    vec2 low = (first - 1.0) / size, high = (first + 2.0) / size;
+    vec4 sum = vec4(textureLod(previous_history, middle, 0.0).rgb, 1) * (inner.x * inner.y)
+             + vec4(textureLod(previous_history, vec2(low.x, middle.y), 0.0).rgb, 1) * (before.x * inner.y)
+             + vec4(textureLod(previous_history, vec2(high.x, middle.y), 0.0).rgb, 1) * (after.x * inner.y)
+             + vec4(textureLod(previous_history, vec2(middle.x, low.y), 0.0).rgb, 1) * (inner.x * before.y)
+             + vec4(textureLod(previous_history, vec2(middle.x, high.y), 0.0).rgb, 1) * (inner.x * after.y);
+    return max(sum.rgb / sum.w, 0.0);
+}
+
+void main() {
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), size = ivec2(views[0].region.size);
+    if (any(greaterThanEqual(pixel, size))) return;
+    Neighbourhood n = gather(pixel, size);
+
+    // The nearest surface leads, so that an edge moves with the object whose edge it is.
+    const float SKY_DEPTH = 1e12;
+    vec3 still = camera_motion(vec2(n.nearest) + 0.5, min(key_depth(n.nearest_key), SKY_DEPTH));
+    vec2 moved = views[0].pose.perspective != 0 ? still.xy : vec2(0);
+    float own_speed = 0.0;
+    if (n.nearest_key != 0) {
+        moved = unpackHalf2x16(motion[n.nearest.y * size.x + n.nearest.x]);
+        own_speed = distance(moved, still.xy);
+    }
+
+    vec2 place = vec2(pixel) + 0.5 - moved;
+    vec3 color = n.color;
+    float frames = 1.0;
+    if (all(greaterThan(place, vec2(0))) && all(lessThan(place, vec2(size)))) {
+        Mark mark = unpack_mark(previous_marks[int(place.y) * size.x + int(place.x)]);
+        float uncovered = mark.depth < 0.95 * still.z ? 1.0 : smoothstep(0.1, 0.6, mark.speed - 2.0 * own_speed);
+        // Resampling blurs, so a surface that moves keeps a shorter and a tighter history.
+        float haste = min(length(moved), 1.0);
+        frames = min(mark.frames * (1.0 - uncovered) + 1.0, MAX_HISTORY_FRAMES - 4.0 * haste);
+        vec3 reach = n.deviation * mix(3.0, 1.25, haste);
+        vec3 low = min(max(n.low, n.mean - reach), color), high = max(min(n.high, n.mean + reach), color);
+        vec3 before = compress(sample_history(place, vec2(size)) * exposure_change);
+        color = mix(clamp(before, low, high), color, 1.0 / frames);
+    }
+    imageStore(history, pixel, vec4(sanitized(expand(color)), 1));
+    marks[pixel.y * size.x + pixel.x] = pack_mark(Mark(key_depth(load_depth_key(pixel)), own_speed, frames));
+}
