@@ -219,6 +219,12 @@ impl Scene {
         self.animation.apply(&mut self.tables, time)
     }
 
+    /// Whether models, materials or instances have changed since the scene was last drawn.
+    #[doc(hidden)]
+    pub fn has_changes(&self) -> bool {
+        self.tables.has_changes()
+    }
+
     /// Looks from `position` at `target` with Y up, keeping the projection and the near plane.
     pub fn look_at(&mut self, position: DVec3, target: DVec3) -> Result<()> {
         let mut camera = self.camera();

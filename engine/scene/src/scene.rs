@@ -358,6 +358,11 @@ impl Scene {
         self.lamps.all.remove(id).map(drop)
     }
 
+    /// Whether there is anything for [`Self::take_changes`] to take.
+    pub fn has_changes(&self) -> bool {
+        self.models.has_changes() || self.materials.has_changes() || self.instances.has_changes()
+    }
+
     /// Everything added, edited or removed since the last call, each once.
     pub fn take_changes(&mut self) -> Changes {
         self.revision = next_revision();

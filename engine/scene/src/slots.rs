@@ -144,6 +144,10 @@ impl<Id: Handle, T> Slots<Id, T> {
         self.mark_all();
     }
 
+    pub fn has_changes(&self) -> bool {
+        !(self.changed.is_empty() && self.removed.is_empty())
+    }
+
     /// What [`Self::take_changes`] would return, each with whether it is live.
     pub fn pending(&self) -> impl Iterator<Item = (Id, bool)> {
         let slots = self.changed.iter().map(|&index| &self.slots[index as usize]);

@@ -21,13 +21,25 @@
 
 #![forbid(unsafe_code)]
 
+mod app;
+mod camera;
+mod clock;
+mod commands;
 mod content;
+mod display;
+mod document;
+mod input;
+mod pacing;
+mod profile;
+mod session;
 mod source;
+mod ui;
+mod window;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use content::{Behavior, Content};
+pub use content::{Behavior, Content, Pointer};
 /// The widgets for [`Behavior::panel`].
 pub use egui;
 use sastrugi::{Error, ErrorKind, Loader, Result, Settings};
@@ -76,7 +88,7 @@ impl Viewer {
             let message = "there is no display to open a window on; `sastrugi render` needs none";
             return Err(Error::new(ErrorKind::Unavailable, message));
         }
-        todo!()
+        window::run(self.source, self.overrides)
     }
 }
 

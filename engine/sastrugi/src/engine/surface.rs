@@ -56,24 +56,48 @@ impl Engine {
         options: &FrameOptions,
         surface: &mut Surface,
     ) -> Result<u64> {
-        self.present_with(scene, options, surface, |_, _| {})
+        self.check_owns(surface)?;
+        self.submit_with(scene, options, |graph, picture| {
+            graph.present(picture, &mut surface.swapchain);
+        })
     }
 
-    /// `overlay` draws over the picture, after it has been read back.
+    /// As [`Self::present`], but shows the image that `compose` makes from the picture.
     #[doc(hidden)]
-    pub fn present_with(
+    pub fn present_composed(
         &mut self,
         scene: &mut Scene,
         options: &FrameOptions,
         surface: &mut Surface,
-        overlay: impl FnOnce(&mut Graph, &mut Image),
+        compose: impl FnOnce(&mut Graph, &Image) -> Image,
     ) -> Result<u64> {
-        if !Arc::ptr_eq(&surface.device, &self.device) {
-            return Err(Error::invalid("the surface belongs to another engine"));
-        }
-        self.submit_with(scene, options, |graph, display| {
-            overlay(graph, display);
-            graph.present(display, &mut surface.swapchain);
+        self.check_owns(surface)?;
+        self.submit_with(scene, options, |graph, picture| {
+            let composed = compose(graph, picture);
+            graph.present(&composed, &mut surface.swapchain);
         })
+    }
+
+    /// Shows the image that `compose` makes, and draws no scene. No [`Frame`](crate::Frame) comes of it.
+    #[doc(hidden)]
+    pub fn present_without_scene(
+        &mut self,
+        surface: &mut Surface,
+        compose: impl FnOnce(&mut Graph) -> Image,
+    ) -> Result<()> {
+        self.check_owns(surface)?;
+        let mut graph = Graph::new();
+        let composed = compose(&mut graph);
+        graph.present(&composed, &mut surface.swapchain);
+        self.executor.submit(graph).map_err(device_error)?;
+        self.collect(false)
+    }
+
+    fn check_owns(&self, surface: &Surface) -> Result<()> {
+        if Arc::ptr_eq(&surface.device, &self.device) {
+            Ok(())
+        } else {
+            Err(Error::invalid("the surface belongs to another engine"))
+        }
     }
 }

@@ -1,0 +1,108 @@
+//! The engine and the window's surface. A frame shows the interface, over a new picture or the last.
+
+mod painter;
+
+use std::sync::Arc;
+
+use sastrugi::{Engine, EngineOptions, Error, ErrorKind, FrameOptions, Result, Scene};
+use sastrugi::{Settings, Surface};
+use winit::window::Window;
+
+use self::painter::Painter;
+pub use self::painter::{Drawing, PICTURE, WHOLE};
+
+/// What only a new engine can change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Startup {
+    validation: bool,
+    async_compute: bool,
+    capture: bool,
+}
+
+impl Startup {
+    pub fn of(settings: &Settings, capture: bool) -> Self {
+        Self {
+            validation: settings.gpu.validation,
+            async_compute: settings.gpu.async_compute,
+            capture,
+        }
+    }
+}
+
+pub struct Display {
+    /// First, so that the frames in flight end before anything else goes.
+    pub engine: Engine,
+    surface: Surface,
+    painter: Painter,
+    window: Arc<Window>,
+    startup: Startup,
+}
+
+impl Display {
+    pub fn open(window: Arc<Window>, startup: Startup) -> Result<Self> {
+        let mut settings = Settings::default();
+        settings.gpu.validation = startup.validation;
+        settings.gpu.async_compute = startup.async_compute;
+        let mut options = EngineOptions::default();
+        options.window = true;
+        (options.capture, options.shader_debug_info) = (startup.capture, startup.capture);
+        let engine = Engine::with_options(&settings, &options)?;
+        let surface = engine.create_surface(window.clone(), window.inner_size().into())?;
+        let cache_dir = options.cache_dir.map(|folder| folder.join("shaders"));
+        let painter = Painter::new(engine.gpu(), cache_dir).map_err(device_error)?;
+        Ok(Self { engine, surface, painter, window, startup })
+    }
+
+    /// Starts another engine in place of this one. If that fails, it starts one as before, and
+    /// gives the reason.
+    pub fn restart(self, startup: Startup) -> Result<(Self, Option<Error>)> {
+        let (window, before) = (self.window.clone(), self.startup);
+        // A window takes one swapchain at a time.
+        drop(self);
+        match Self::open(window.clone(), startup) {
+            Ok(display) => Ok((display, None)),
+            Err(error) => Ok((Self::open(window, before)?, Some(error))),
+        }
+    }
+
+    pub fn set_vsync(&mut self, vsync: bool) {
+        self.surface.set_vsync(vsync);
+    }
+
+    /// Draws the scene and the interface, and returns the frame's index.
+    pub fn show_scene(
+        &mut self,
+        scene: &mut Scene,
+        options: &FrameOptions,
+        drawing: &Drawing,
+    ) -> Result<u64> {
+        let size = self.follow_window();
+        let Self { engine, surface, painter, .. } = self;
+        let shown = painter.prepare(drawing, Some(options.size)).map_err(device_error);
+        let shown = shown.and_then(|()| {
+            engine.present_composed(scene, options, surface, |graph, picture| {
+                painter.keep_picture(graph, picture);
+                painter.paint(graph, drawing, size)
+            })
+        });
+        shown.inspect_err(|_| painter.forget_uploads())
+    }
+
+    /// Draws the interface over the last picture.
+    pub fn show_interface(&mut self, drawing: &Drawing) -> Result<()> {
+        let size = self.follow_window();
+        let Self { engine, surface, painter, .. } = self;
+        painter.prepare(drawing, None).map_err(device_error)?;
+        engine.present_without_scene(surface, |graph| painter.paint(graph, drawing, size))
+    }
+
+    fn follow_window(&mut self) -> [u32; 2] {
+        let size: [u32; 2] = self.window.inner_size().into();
+        self.surface.resize(size);
+        size.map(|side| side.max(1))
+    }
+}
+
+fn device_error(error: sastrugi_gpu::Error) -> Error {
+    Error::new(ErrorKind::Device, error)
+}

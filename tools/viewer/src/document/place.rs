@@ -1,0 +1,173 @@
+//! The values that the viewer can edit, by names that outlast a reload.
+
+use std::collections::BTreeMap;
+
+use sastrugi::{Material, MaterialId, Param, Result, SceneFile, Sky, Sun};
+
+/// A material as its scene file knows it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MaterialName {
+    /// `[materials.NAME]`.
+    Table(String),
+    /// One of a model's own.
+    OfModel { model: String, own: String },
+    /// No file can name it: this is its place among the scene's materials.
+    Index(usize),
+}
+
+/// Every material's name, with the materials that an edit under that name changes.
+pub fn materials(file: &SceneFile) -> BTreeMap<MaterialName, Vec<MaterialId>> {
+    let mut unnamed: BTreeMap<MaterialId, usize> =
+        file.scene.materials().enumerate().map(|(index, (id, _))| (id, index)).collect();
+    let mut named = BTreeMap::new();
+    for (name, ids) in &file.materials {
+        let ids: Vec<_> = ids.iter().copied().filter(|id| unnamed.remove(id).is_some()).collect();
+        named.extend((!ids.is_empty()).then(|| (MaterialName::Table(name.clone()), ids)));
+    }
+    for (model, &id) in &file.models {
+        let mut by_name = BTreeMap::<&str, Vec<MaterialId>>::new();
+        for &id in file.scene.model_materials(id).unwrap_or_default() {
+            let Some(material) = file.scene.material(id) else { continue };
+            by_name.entry(&material.name).or_default().push(id);
+        }
+        for (own, ids) in by_name {
+            if ids.len() == 1 && unnamed.remove(&ids[0]).is_some() {
+                named.insert(MaterialName::OfModel { model: model.clone(), own: own.into() }, ids);
+            }
+        }
+    }
+    named.extend(unnamed.into_iter().map(|(id, index)| (MaterialName::Index(index), vec![id])));
+    named
+}
+
+/// A field of `T`, under its key in a scene file.
+pub struct Field<T> {
+    pub key: &'static str,
+    /// The ends of its slider.
+    pub range: Option<[f32; 2]>,
+    pub get: fn(&T) -> Param,
+    set: fn(&mut T, &Param),
+}
+
+macro_rules! field {
+    ($key:ident: $variant:ident $(, $range:expr)?) => {
+        Field {
+            key: stringify!($key),
+            range: field!(@range $($range)?),
+            get: |owner| Param::$variant(owner.$key),
+            set: |owner, value| {
+                if let Param::$variant(value) = value {
+                    owner.$key = *value;
+                }
+            },
+        }
+    };
+    (@range) => { None };
+    (@range $range:expr) => { Some($range) };
+}
+
+pub const FACTORS: &[Field<Material>] = &[
+    Field {
+        key: "base_color",
+        range: None,
+        get: |material| Param::Color(material.base_color.truncate()),
+        set: |material, value| {
+            if let Param::Color(color) = value {
+                material.base_color = color.extend(material.base_color.w);
+            }
+        },
+    },
+    field!(metallic: Float, [0.0, 1.0]),
+    field!(roughness: Float, [0.0, 1.0]),
+    field!(emissive: Color),
+    field!(normal_scale: Float, [0.0, 2.0]),
+    field!(occlusion_strength: Float, [0.0, 1.0]),
+    field!(alpha_cutoff: Float, [0.0, 1.0]),
+    field!(translucency: Float, [0.0, 1.0]),
+    field!(max_offset: Float, [0.0, 2.0]),
+    field!(two_sided: Bool),
+];
+
+pub const SUN: &[Field<Sun>] = &[
+    field!(direction: Vec3),
+    field!(intensity: Float, [0.0, 10.0]),
+    field!(color: Color),
+    field!(angle: Float, [0.0, 10.0]),
+];
+
+pub const SKY: &[Field<Sky>] =
+    &[field!(intensity: Float, [0.0, 4.0]), field!(rotation: Float, [0.0, 360.0])];
+
+fn get<T>(fields: &[Field<T>], key: &str, owner: &T) -> Option<Param> {
+    fields.iter().find(|field| field.key == key).map(|field| (field.get)(owner))
+}
+
+fn set<T>(fields: &[Field<T>], key: &str, owner: &mut T, value: &Param) {
+    fields.iter().filter(|field| field.key == key).for_each(|field| (field.set)(owner, value));
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Place {
+    Setting(&'static str),
+    Sun(&'static str),
+    Sky(&'static str),
+    SceneParam(String),
+    Factor(MaterialName, &'static str),
+    Param(MaterialName, String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// A setting, as `--set` takes it.
+    Text(String),
+    Param(Param),
+}
+
+impl Place {
+    /// `None` when the scene has no such thing.
+    pub fn get(&self, file: &SceneFile) -> Option<Value> {
+        let scene = &file.scene;
+        let material = |name| scene.material(*materials(file).get(name)?.last()?);
+        let param = match self {
+            Self::Setting(key) => return file.settings.get(key).ok().map(Value::Text),
+            Self::Sun(key) => get(SUN, key, &scene.sun()),
+            Self::Sky(key) => get(SKY, key, &scene.sky()),
+            Self::SceneParam(name) => scene.params().get(name).cloned(),
+            Self::Factor(name, key) => get(FACTORS, key, material(name)?),
+            Self::Param(name, key) => material(name)?.params.get(key).cloned(),
+        };
+        param.map(Value::Param)
+    }
+
+    pub fn set(&self, file: &mut SceneFile, value: &Value) -> Result<()> {
+        let edit_materials = |file: &mut SceneFile, name, edit: &dyn Fn(&mut Material)| {
+            let ids = materials(file).remove(name).unwrap_or_default();
+            ids.into_iter().try_for_each(|id| file.scene.edit_material(id, edit))
+        };
+        match (self, value) {
+            (Self::Setting(key), Value::Text(text)) => file.settings.set(key, text),
+            (Self::Sun(key), Value::Param(value)) => {
+                let mut sun = file.scene.sun();
+                set(SUN, key, &mut sun, value);
+                file.scene.set_sun(sun)
+            }
+            (Self::Sky(key), Value::Param(value)) => {
+                let mut sky = file.scene.sky();
+                set(SKY, key, &mut sky, value);
+                file.scene.set_sky(sky)
+            }
+            (Self::SceneParam(name), Value::Param(value)) => {
+                file.scene.set_param(name, value.clone())
+            }
+            (Self::Factor(name, key), Value::Param(value)) => {
+                edit_materials(file, name, &|material| set(FACTORS, key, material, value))
+            }
+            (Self::Param(name, key), Value::Param(value)) => {
+                edit_materials(file, name, &|material| {
+                    material.params.insert(key.clone(), value.clone());
+                })
+            }
+            _ => unreachable!("settings are text, and nothing else is"),
+        }
+    }
+}

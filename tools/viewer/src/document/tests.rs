@@ -1,0 +1,219 @@
+//! Editing, saving and reloading, on files of the test's own.
+
+use std::time::{Duration, Instant};
+
+use sastrugi::glam::{Vec3, Vec4, dvec3, vec3};
+use sastrugi::{CurveKey, Param, SceneFile};
+
+use super::*;
+
+const MODEL: &str = "mtllib tri.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl Bark\nf 1 2 3\n";
+const SCENE: &str = r#"# A test.
+version = 1
+
+[settings]
+"lod.pixel_error" = 2   # quoted
+shadows = { cache = true }
+
+[materials.paint]  # the table
+base_color = [
+    1,  # red
+    0, 0, 0.5,
+]
+shader = "paint.glsl"
+params.speed = { value = 2, max = 9 }  # with a range
+params.ramp = { curve = [{ at = 0, color = [1, 1, 1] }, { at = 1, color = [0, 0, 0] }] }
+
+[models.tri]
+path = "tri.obj"
+
+[[instances]]  # the only one
+model = "tri"
+"#;
+
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn new(scene: &str) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        let files = [("tri.obj", MODEL), ("tri.mtl", "newmtl Bark\n"), ("paint.glsl", "// 1")];
+        files
+            .iter()
+            .chain(&[("scene.toml", scene)])
+            .for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.path(name), text).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn open(&self, name: &str) -> Document {
+        let mut document = Document::new(Source::File(self.path(name)), Vec::new());
+        assert!(matches!(news(&mut document), News::Opened), "{:?}", document.error);
+        document
+    }
+}
+
+fn news(document: &mut Document) -> News {
+    let began = Instant::now();
+    loop {
+        if let Some(news) = document.poll(&[]) {
+            return news;
+        }
+        assert!(began.elapsed() < Duration::from_secs(120));
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+fn paint() -> MaterialName {
+    MaterialName::Table("paint".into())
+}
+
+fn float(value: f32) -> Value {
+    Value::Param(Param::Float(value))
+}
+
+fn value(document: &Document, place: &Place) -> Value {
+    place.get(&document.content.as_ref().unwrap().file).unwrap()
+}
+
+fn edits() -> Vec<(Place, Value)> {
+    let bark = MaterialName::OfModel { model: "tri".into(), own: "Bark".into() };
+    let ramp = vec![CurveKey { at: 0.25, color: Vec4::ONE }];
+    vec![
+        (Place::Setting("lod.pixel_error"), Value::Text("0.5".into())),
+        (Place::Setting("shadows.cache"), Value::Text("false".into())),
+        (Place::Setting("raster.path"), Value::Text("compute".into())),
+        (Place::Sun("color"), Value::Param(Param::Color(vec3(1.0, 0.9, 0.8)))),
+        (Place::Factor(paint(), "base_color"), Value::Param(Param::Color(vec3(1.0, 0.1, 0.0)))),
+        (Place::Factor(bark.clone(), "roughness"), float(0.3)),
+        (Place::Factor(bark, "metallic"), float(0.7)),
+        (Place::Param(paint(), "speed".into()), float(3.5)),
+        (Place::Param(paint(), "ramp".into()), Value::Param(Param::Curve(ramp))),
+    ]
+}
+
+#[test]
+fn saving_changes_the_values_and_nothing_else() {
+    let expected = r#"# A test.
+version = 1
+
+[settings]
+"lod.pixel_error" = 0.5   # quoted
+shadows = { cache = false }
+raster.path = "compute"
+
+[materials.paint]  # the table
+base_color = [
+    1,  # red
+    0.1, 0, 0.5,
+]
+shader = "paint.glsl"
+params.speed = { value = 3.5, max = 9 }  # with a range
+params.ramp = { curve = [{ at = 0.25, color = [1, 1, 1] }] }
+
+[materials.Bark]
+metallic = 0.7
+roughness = 0.3
+
+[models.tri]
+path = "tri.obj"
+materials.Bark = "Bark"
+
+[[instances]]  # the only one
+model = "tri"
+
+[sun]
+color = [1.0, 0.9, 0.8]
+"#;
+    let as_on_windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    for (before, after) in
+        [(SCENE.into(), expected.into()), (as_on_windows(SCENE), as_on_windows(expected))]
+    {
+        let folder = Folder::new(&before);
+        let mut document = folder.open("scene.toml");
+        edits().into_iter().for_each(|(place, value)| document.edit(place, value).unwrap());
+        assert!(document.has_unsaved_edits());
+        document.save(None).unwrap();
+        assert!(!document.has_unsaved_edits());
+        assert_eq!(folder.read("scene.toml"), after);
+        SceneFile::load(folder.path("scene.toml")).unwrap();
+    }
+}
+
+#[test]
+fn a_model_is_saved_as_a_new_scene_and_never_over_another() {
+    let folder = Folder::new(SCENE);
+    let (mut document, mut second) = (folder.open("tri.obj"), folder.open("tri.obj"));
+    let camera = Camera::look_at(dvec3(1.0, 2.0, 3.0), DVec3::Y, Vec3::Y);
+    document.edit(Place::Sky("intensity"), float(0.25)).unwrap();
+    document.save(Some((camera, DVec3::Y))).unwrap();
+    let saved = SceneFile::load(folder.path("tri.toml")).unwrap();
+    assert_eq!((saved.scene.camera(), saved.scene.sky().intensity), (camera, 0.25));
+    assert_eq!(saved.scene.instances().count(), 1);
+
+    let text = folder.read("tri.toml");
+    assert!(second.save(None).unwrap_err().to_string().contains("exists already"));
+    assert_eq!(folder.read("tri.toml"), text);
+}
+
+#[test]
+fn a_reload_keeps_edits_unless_the_file_changed_them_and_a_broken_file_keeps_all() {
+    let folder = Folder::new(SCENE);
+    let mut document = folder.open("scene.toml");
+    let (speed, metallic) =
+        (Place::Param(paint(), "speed".into()), Place::Factor(paint(), "metallic"));
+    document.edit(speed.clone(), float(7.0)).unwrap();
+    document.edit(metallic.clone(), float(0.5)).unwrap();
+
+    folder.write("scene.toml", "version = [");
+    assert!(matches!(news(&mut document), News::Failed));
+    assert_eq!(value(&document, &speed), float(7.0));
+    assert!(document.save(None).is_err() && document.has_unsaved_edits());
+    assert_eq!(folder.read("scene.toml"), "version = [");
+
+    // The file that puts it right is one that no good load has read.
+    folder.write(
+        "scene.toml",
+        &SCENE.replace("value = 2", "value = 4").replace("paint.glsl", "new.glsl"),
+    );
+    while !matches!(news(&mut document), News::Failed if document.error.as_ref().unwrap().to_string().contains("new.glsl"))
+    {
+    }
+    folder.write("new.glsl", "// 2");
+    while !matches!(news(&mut document), News::Reloaded) {}
+    assert_eq!([value(&document, &speed), value(&document, &metallic)], [float(4.0), float(0.5)]);
+    assert!(
+        document.error.is_none() && document.is_edited(&metallic) && !document.is_edited(&speed)
+    );
+}
+
+#[test]
+fn hooks_reload_in_place_and_a_reloaded_scene_starts_from_those_that_compiled() {
+    let folder = Folder::new(SCENE);
+    let mut document = folder.open("scene.toml");
+    let source = |scene: &mut sastrugi::Scene, wait| {
+        let shader = scene.materials().find_map(|(_, material)| material.shader.clone());
+        (shader.unwrap().source.to_string(), wait)
+    };
+    let id = document.content.as_ref().unwrap().file.materials["paint"][0];
+    folder.write("paint.glsl", "broken");
+    while !matches!(news(&mut document), News::Hooks(_)) {}
+    assert_eq!(document.draw(source), Some(("broken".into(), false)));
+
+    document.reload();
+    while document.poll(&[id]).is_none() {
+        std::thread::yield_now();
+    }
+    assert_eq!(document.draw(source), Some(("// 1".into(), true)));
+    assert_eq!(document.draw(source), Some(("broken".into(), false)));
+}
