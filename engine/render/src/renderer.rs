@@ -246,6 +246,11 @@ impl Renderer {
         Some(stats)
     }
 
+    /// Whether materials in use were still compiling when the last frame was recorded.
+    pub fn is_compiling(&self) -> bool {
+        self.state.as_ref().is_some_and(|state| state.scene.materials.is_building())
+    }
+
     /// Why materials in use do not compile at present.
     pub fn material_errors(&self) -> Vec<MaterialError> {
         self.state.as_ref().map(|state| state.scene.materials.errors()).unwrap_or_default()

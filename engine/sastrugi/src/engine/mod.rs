@@ -180,6 +180,12 @@ impl Engine {
         Ok(std::mem::take(&mut self.ready))
     }
 
+    /// Whether the last frame was sent while materials were still compiling in the background, so
+    /// that it shows them with their earlier hooks or none. Further frames put them to use.
+    pub fn is_compiling(&self) -> bool {
+        self.renderer.is_compiling()
+    }
+
     /// The materials in use whose hooks do not compile at present.
     pub fn material_errors(&self) -> Vec<MaterialError> {
         let errors = self.renderer.material_errors().into_iter();
