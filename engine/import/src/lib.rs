@@ -1,4 +1,4 @@
-//! Internal to Sastrugi: reads model files.
+//! Internal to Sastrugi: reads model files, voxel grids and lamps' profiles.
 //!
 //! Each format's reader returns a [`Model`], or a message that names the place and the cause.
 //! OBJ, PLY and STL all go through `surface`, which triangulates, welds and makes normals.
@@ -7,6 +7,7 @@
 
 mod files;
 mod gltf;
+mod ies;
 mod images;
 mod limits;
 mod normals;
@@ -14,6 +15,7 @@ mod obj;
 mod ply;
 mod stl;
 mod surface;
+mod vdb;
 mod vertices;
 
 use std::path::{Path, PathBuf};
@@ -21,6 +23,8 @@ use std::path::{Path, PathBuf};
 use sastrugi_geometry::Model;
 
 use crate::files::Files;
+pub use crate::ies::{Photometry, import_ies};
+pub use crate::vdb::{DenseGrid, import_vdb};
 
 /// The extensions that [`import`] reads, in lower case. Each may be followed by `.gz`.
 pub const EXTENSIONS: [&str; 5] = ["gltf", "glb", "obj", "ply", "stl"];

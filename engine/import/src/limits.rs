@@ -1,4 +1,4 @@
-//! Sizes past which a file is refused. docs/models.md states them.
+//! Sizes past which a file is refused. docs/models.md and docs/fog.md state them.
 
 use crate::Read;
 
@@ -18,6 +18,11 @@ pub const MAX_NODE_DEPTH: usize = 4096;
 pub const MAX_CONCAVE_CORNERS: usize = 1 << 16;
 /// Texels along an image's side.
 pub const MAX_IMAGE_SIDE: u32 = 16384;
+/// Voxels along a side of the box around a grid's active ones, and in all of it: a texture's limits.
+pub const MAX_GRID_SIDE: usize = 2048;
+pub const MAX_GRID_VOXELS: usize = 1 << 27;
+/// Angles along either axis of an IES file.
+pub const MAX_IES_ANGLES: usize = 4096;
 
 /// Refuses more than `limit` of `what`.
 pub fn at_most(count: usize, limit: usize, what: &str) -> Read<()> {

@@ -5,4 +5,5 @@
 
 #![forbid(unsafe_code)]
 
+pub mod noise;
 pub mod random;

@@ -28,8 +28,9 @@
 //! Space is right-handed with Y up. Units are metres, seconds and degrees, and colours are linear.
 //! Descriptors are `#[non_exhaustive]`: start from `new` or `default` and assign fields.
 //!
-//! The cargo features `import` (model files other than `.sgeo`) and `cook` (meshes in memory) are on
-//! by default. `tracy` sends CPU and GPU times to the Tracy profiler.
+//! The cargo features `import` (files other than Sastrugi's own and images), `cook` (meshes in
+//! memory) and `procgen` (generated content) are on by default.
+//! `tracy` sends CPU and GPU times to the Tracy profiler.
 //!
 //! A program written against one release works with every later one. Items hidden from these docs
 //! serve Sastrugi's own tools, and are no part of that promise.
@@ -52,7 +53,7 @@ pub use frame::{Frame, FrameOptions, Pick};
 pub use glam;
 #[cfg(feature = "cook")]
 pub use load::Mesh;
-pub use load::{CookOptions, Loader, Model, ModelInfo};
+pub use load::{CookOptions, Loader, Model, ModelInfo, VoxelGrid};
 pub use report::{
     BinCounters, Counters, DeviceInfo, DeviceKind, FrameTimes, PassTime, Queue, Report,
 };

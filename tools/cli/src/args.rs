@@ -26,6 +26,9 @@ pub enum Command {
     Cook(Cook),
     /// Print a model's triangles, bounds and materials
     Info(Info),
+    /// Generate a texture
+    #[command(subcommand)]
+    Bake(crate::bake::Bake),
     /// Print a frame's passes, queues, barriers and memory aliasing for Graphviz
     Graph(Graph),
     /// Say which device and paths are used, and what an unfit device lacks
@@ -36,8 +39,6 @@ pub enum Command {
     Build(Reserved),
     #[command(hide = true)]
     Displace(Reserved),
-    #[command(hide = true)]
-    Bake(Reserved),
 }
 
 /// The arguments of a command that this version lacks.
@@ -179,7 +180,7 @@ fn view_help() -> String {
     format!("What the picture shows: {}", names.join(", "))
 }
 
-fn ending_in(known: &'static [&'static str]) -> impl TypedValueParser<Value = PathBuf> {
+pub fn ending_in(known: &'static [&'static str]) -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().try_map(move |path| {
         if known.contains(&extension(&path).as_str()) {
             Ok(path)

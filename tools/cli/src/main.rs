@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod args;
+mod bake;
 mod doctor;
 mod input;
 mod models;
@@ -40,11 +41,11 @@ fn run(command: Command) -> Result<()> {
         Command::Render(args) => render::render(&args),
         Command::Cook(args) => models::cook(&args),
         Command::Info(args) => models::info(&args),
+        Command::Bake(what) => bake::bake(&what),
         Command::Graph(args) => render::graph(&args),
         Command::Doctor => doctor::doctor(),
         Command::Terrain(_) => unavailable("terrain"),
         Command::Build(_) => unavailable("build"),
         Command::Displace(_) => unavailable("displace"),
-        Command::Bake(_) => unavailable("bake"),
     }
 }

@@ -3,10 +3,12 @@
 mod corpus;
 mod damage;
 mod gltf;
+mod ies;
 mod normals;
 mod obj;
 mod ply;
 mod stl;
+mod vdb;
 
 use std::io::Cursor;
 

@@ -8,6 +8,7 @@ mod info;
 #[cfg(feature = "cook")]
 mod mesh;
 mod model;
+pub(crate) mod volumes;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,6 +19,7 @@ pub use info::ModelInfo;
 #[cfg(feature = "cook")]
 pub use mesh::Mesh;
 pub use model::Model;
+pub use volumes::VoxelGrid;
 
 use crate::{Error, Result, files};
 

@@ -1,5 +1,6 @@
 //! Textures, decoded and mipmapped on the host.
 
+mod ktx;
 mod mips;
 
 use std::path::Path;
@@ -85,7 +86,8 @@ impl PartialEq for Texture {
 }
 
 impl Texture {
-    /// From a PNG, JPEG, WebP, OpenEXR or Radiance `.hdr` file. The last two are always linear.
+    /// From a PNG, JPEG, WebP, OpenEXR, Radiance `.hdr` or uncompressed KTX2 file. EXR and HDR are
+    /// always linear. KTX2 states its own colour space, and may be 3D.
     pub fn load(path: impl AsRef<Path>, color_space: ColorSpace) -> Result<Self> {
         let path = path.as_ref();
         let bytes = std::fs::read(path).map_err(|cause| Error::io(path, cause))?;
@@ -94,6 +96,9 @@ impl Texture {
 
     /// From the bytes of such a file.
     pub fn decode(name: &str, bytes: &[u8], color_space: ColorSpace) -> Result<Self> {
+        if bytes.starts_with(&ktx2::MAGIC) {
+            return ktx::decode(name, bytes);
+        }
         let undecodable = |cause: &dyn std::fmt::Display| {
             Error::invalid(format!(
                 "{name}: not a readable PNG, JPEG, WebP, EXR or HDR image: {cause}"
@@ -150,6 +155,12 @@ impl Texture {
             return Err(Error::invalid(format!("{name}: texel {} is not finite", at / 4)));
         }
         Self::new(name, size, TexelFormat::Rgba32Float, bytemuck::cast_slice(texels).to_vec())
+    }
+
+    /// From the bits of linear RGBA halves.
+    #[doc(hidden)]
+    pub fn from_rgba16f(name: &str, size: [u32; 3], texels: &[[u16; 4]]) -> Result<Self> {
+        Self::new(name, size, TexelFormat::Rgba16Float, bytemuck::cast_slice(texels).to_vec())
     }
 
     fn new(name: &str, size: [u32; 3], format: TexelFormat, texels: Vec<u8>) -> Result<Self> {

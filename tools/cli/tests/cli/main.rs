@@ -1,5 +1,6 @@
 //! The command, run as a user would.
 
+mod bake;
 mod models;
 mod profiling;
 mod render;
