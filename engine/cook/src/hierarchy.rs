@@ -14,6 +14,8 @@ use crate::{CookError, CookOptions, grouping, spatial};
 
 /// Larger groups have less border to hold still; smaller ones follow the distance more closely.
 const GROUP_TRIANGLES: usize = 16 * FULL;
+/// A whole mesh of up to this many triangles is a few dozen pixels wide.
+const FAR_TRIANGLES: usize = 12 * FULL;
 /// A mesh of this many triangles, such as a box, is its own root.
 const ROOT_TRIANGLES: usize = 12;
 
@@ -84,7 +86,8 @@ impl Hierarchy {
             let shared = grouping::shared_points(&groups, point_positions.len());
             let simplify = |group: &Vec<Meshlet>| {
                 let count = triangles(group);
-                let coarser = simplifier.simplify(group, &shared, target(count), is_whole);
+                let coarser =
+                    simplifier.simplify(group, &shared, target(count, is_whole), is_whole);
                 progress.advance(count);
                 coarser
             };
@@ -143,12 +146,17 @@ impl Hierarchy {
     }
 }
 
-/// About half of `triangles`, chosen so that the result fills its clusters.
-fn target(triangles: usize) -> usize {
-    match triangles / 2 {
+/// How many of a group's `triangles` its coarser form should have.
+fn target(triangles: usize, is_whole: bool) -> usize {
+    // A whole mesh changes level at once, and on average draws half a step more than it needs. Far
+    // instances are many, so there two levels make one halving.
+    let is_far = is_whole && triangles <= FAR_TRIANGLES;
+    let fewer = if is_far { triangles * 71 / 100 } else { triangles / 2 };
+    match fewer {
         // Eight can still enclose a volume that looks alike from all sides.
         ..=ROOT_TRIANGLES => 8,
-        half @ ..FULL => half,
-        half => (half + FULL / 2) / FULL * FULL,
+        _ if is_far || fewer < FULL => fewer,
+        // So that the result fills its clusters.
+        _ => (fewer + FULL / 2) / FULL * FULL,
     }
 }

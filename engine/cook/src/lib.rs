@@ -7,6 +7,7 @@
 mod grouping;
 mod hierarchy;
 mod meshlet;
+mod numbering;
 mod options;
 mod pack;
 mod progress;
@@ -23,7 +24,7 @@ pub use crate::options::{CookError, CookOptions, MAX_TRIANGLES};
 use crate::progress::Progress;
 
 /// Changes whenever the same input and options cook to different bytes. Put it in cache keys.
-pub const COOK_VERSION: u32 = 1;
+pub const COOK_VERSION: u32 = 2;
 
 /// Cooks a model.
 pub fn cook(model: &Model, options: &CookOptions) -> Result<CookedModel, CookError> {

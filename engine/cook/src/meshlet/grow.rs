@@ -3,10 +3,10 @@
 //! Neighbours are found by point, so seams and flat shading do not break a surface apart.
 
 use glam::Vec3;
-use rustc_hash::FxHashMap;
 use sastrugi_geometry::cluster::MAX_CLUSTER_VERTICES;
 
 use super::FULL;
+use crate::numbering::Numbering;
 use crate::source::Soup;
 
 /// One cluster, as indices into the soup.
@@ -60,13 +60,13 @@ pub(super) struct Grower<'a> {
 
 impl<'a> Grower<'a> {
     pub fn new(soup: &'a Soup, members: &'a [u32]) -> Self {
-        let mut local = FxHashMap::with_capacity_and_hasher(members.len(), Default::default());
-        let mut points = Vec::<Point>::new();
+        let mut local = Numbering::new(soup.points.len().min(3 * members.len()));
+        let mut points = Vec::<Point>::with_capacity(members.len());
         let mut triangles = Vec::with_capacity(members.len());
         for &member in members {
             let mut triangle = Triangle { points: [0; 3], center: Vec3::ZERO, is_taken: false };
             for (point, vertex) in triangle.points.iter_mut().zip(soup.triangles[member as usize]) {
-                *point = *local.entry(soup.points[vertex as usize]).or_insert(points.len() as u32);
+                *point = local.number(soup.points[vertex as usize]);
                 if *point as usize == points.len() {
                     points.push(Point::default());
                 }

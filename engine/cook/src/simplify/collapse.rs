@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::metric::Metric;
 use super::nearest::nearest_on_triangle;
-use super::patch::{CHART, Fans, NONE, Patch, next, previous};
+use super::patch::{CHART, Fans, NONE, Patch, SHADING, next, previous};
 use super::{DEVIATION_SHARE, LONG_EDGE_SHARE};
 
 /// Among equal costs short edges go first, which keeps triangles even.
@@ -73,6 +73,8 @@ struct Collapser<'a> {
     goal: &'a Goal,
     fans: Fans,
     alive: Vec<bool>,
+    /// Each point's lowest estimate and the next one's rank, until a merge changes its triangles.
+    known: Vec<Option<(Candidate, f32)>>,
     // The rest describes the point in hand.
     spokes: Vec<Spoke>,
     wedges: [Vec<u32>; 2],
@@ -93,6 +95,7 @@ pub(super) fn collapse(
         goal,
         fans,
         alive: vec![true; start],
+        known: vec![None; points as usize],
         spokes: Vec::new(),
         wedges: Default::default(),
         candidates: Vec::new(),
@@ -143,13 +146,13 @@ impl Collapser<'_> {
             return None;
         }
         self.gather(from);
-        self.candidates.clear();
-        for spoke in self.spokes.iter().take(MAX_CANDIDATES) {
-            self.candidates.push(self.estimate(from, spoke, spoke.next));
-            if !self.spokes.iter().any(|other| other.next == spoke.previous) {
-                self.candidates.push(self.estimate(from, spoke, spoke.previous));
+        if let Some((cheapest, runner_up)) = self.known[from as usize] {
+            let examined = self.examine(from, cheapest);
+            if examined.rank <= runner_up {
+                return Some(examined);
             }
         }
+        self.list_candidates(from);
         let mut best: Option<Candidate> = None;
         loop {
             let lowest =
@@ -168,15 +171,37 @@ impl Collapser<'_> {
         }
     }
 
+    /// Estimates the merge into each neighbour, and remembers the cheapest.
+    fn list_candidates(&mut self, from: u32) {
+        self.candidates.clear();
+        // Around an inner point, each neighbour is the next corner of one spoke.
+        let is_inner = self.spokes.iter().fold(0, |odd, s| odd ^ s.next ^ s.previous) == 0;
+        for spoke in self.spokes.iter().take(MAX_CANDIDATES) {
+            self.candidates.push(self.estimate(from, next(spoke.corner)));
+            if !is_inner && !self.spokes.iter().any(|other| other.next == spoke.previous) {
+                self.candidates.push(self.estimate(from, previous(spoke.corner)));
+            }
+        }
+        let Some((&(mut cheapest), others)) = self.candidates.split_first() else { return };
+        let mut runner_up = f32::INFINITY;
+        for &other in others {
+            runner_up = runner_up.min(other.rank.max(cheapest.rank));
+            cheapest = if other.rank < cheapest.rank { other } else { cheapest };
+        }
+        self.known[from as usize] = Some((cheapest, runner_up));
+    }
+
     fn gather(&mut self, point: u32) {
         let corners = &self.patch.corners;
         let spoke = |c| Spoke { corner: c, next: corners[next(c)], previous: corners[previous(c)] };
         self.spokes.clear();
-        self.spokes.extend(self.fans.around(point).filter(|&c| self.alive[c / 3]).map(spoke));
+        for corner in self.fans.around(point).filter(|&corner| self.alive[corner / 3]) {
+            self.spokes.push(spoke(corner));
+        }
         for (wedges, layer) in self.wedges.iter_mut().zip(&self.patch.layers) {
             wedges.clear();
-            for &wedge in self.spokes.iter().filter_map(|spoke| layer.wedges.get(spoke.corner)) {
-                if !wedges.contains(&wedge) {
+            for &wedge in self.spokes.iter().map_while(|spoke| layer.wedges.get(spoke.corner)) {
+                if wedges.first() != Some(&wedge) && !wedges.contains(&wedge) {
                     wedges.push(wedge);
                 }
             }
@@ -191,36 +216,44 @@ impl Collapser<'_> {
         own.find_map(|spoke| spoke.corner_at(to)).map_or(wedge, |corner| wedges[corner])
     }
 
-    /// The cost by the quadrics alone. `spoke` has a corner at `to`.
-    fn estimate(&self, from: u32, spoke: &Spoke, to: u32) -> Candidate {
-        let mut cost = self.metric.shape_cost(from, to);
-        let (mut rank, mut bias) = (cost, LENGTH_BIAS);
-        for (index, layer) in self.patch.layers.iter().enumerate() {
-            let (mut highest, mut area) = (0.0f64, 0.0);
-            for &wedge in &self.wedges[index] {
-                let new = match spoke.corner_at(to) {
-                    Some(corner) if self.wedges[index].len() == 1 => layer.wedges[corner],
-                    _ => self.wedge_at(index, wedge, to),
-                };
-                highest = highest.max(self.metric.wedge_cost(index, wedge, to, new));
-                area += self.metric.wedge_area(index, wedge);
-                let differ = |words: &Range<usize>| {
-                    layer.wedge(wedge)[words.clone()] != layer.wedge(new)[words.clone()]
-                };
-                if index == CHART && self.goal.exact_words.iter().any(differ) {
-                    bias = EXACT_UV_BIAS;
-                }
-            }
-            rank += highest;
-            cost += if index == CHART {
-                highest
-            } else {
-                (highest * SHADING_SHARE).min(area * SHADING_REACH)
-            };
-        }
+    /// The cost by the quadrics alone of a merge into `corner`, which lies on one of the spokes.
+    #[inline(always)]
+    fn estimate(&self, from: u32, corner: usize) -> Candidate {
+        let to = self.patch.corners[corner];
+        let shape = self.metric.shape_cost(from, to);
+        let (shading, area) = self.layer_cost(SHADING, corner);
+        let (chart, _) = self.layer_cost(CHART, corner);
+        let cost = shape + chart + (shading * SHADING_SHARE).min(area * SHADING_REACH);
+        let mixes_data = !self.goal.exact_words.is_empty() && self.changes_exact_uvs(to);
+        let bias = if mixes_data { EXACT_UV_BIAS } else { LENGTH_BIAS };
         let positions = &self.patch.positions;
         let length_squared = positions[from as usize].distance_squared(positions[to as usize]);
-        Candidate { to, cost: cost as f32, rank: rank as f32 + bias * length_squared }
+        let rank = (shape + shading + chart) as f32 + bias * length_squared;
+        Candidate { to, cost: cost as f32, rank }
+    }
+
+    /// The highest cost among the point's wedges in a layer, and their area.
+    #[inline(always)]
+    fn layer_cost(&self, layer: usize, corner: usize) -> (f64, f64) {
+        let (to, own) = (self.patch.corners[corner], &self.wedges[layer]);
+        let (mut highest, mut area) = (0.0f64, 0.0);
+        for &wedge in own {
+            let new = match own.len() {
+                1 => self.patch.layers[layer].wedges[corner],
+                _ => self.wedge_at(layer, wedge, to),
+            };
+            highest = highest.max(self.metric.wedge_cost(layer, wedge, to, new));
+            area += self.metric.wedge_area(layer, wedge);
+        }
+        (highest, area)
+    }
+
+    fn changes_exact_uvs(&self, to: u32) -> bool {
+        let layer = &self.patch.layers[CHART];
+        self.wedges[CHART].iter().any(|&wedge| {
+            let (old, new) = (layer.wedge(wedge), layer.wedge(self.wedge_at(CHART, wedge, to)));
+            self.goal.exact_words.iter().any(|words| old[words.clone()] != new[words.clone()])
+        })
     }
 
     /// Adds what planes cannot see: folds, tips that wear away, parts that vanish and long edges.
@@ -293,6 +326,8 @@ impl Collapser<'_> {
         self.metric.merge_points(from, to);
         self.fans.first[from as usize] = NONE;
         for spoke in &self.spokes {
+            self.known[spoke.next as usize] = None;
+            self.known[spoke.previous as usize] = None;
             if spoke.corner_at(to).is_some() {
                 self.alive[spoke.corner / 3] = false;
             } else {

@@ -1,6 +1,7 @@
 //! Keeps the coarsest levels covering as many pixels as the mesh does, from every side.
 
 use glam::{Vec2, Vec3};
+use rayon::prelude::*;
 use sastrugi_geometry::vertex::VertexFormat;
 
 use super::patch::Patch;
@@ -34,7 +35,10 @@ impl Coverage {
     }
 
     fn of_patch(patch: &Patch) -> Self {
-        Self(std::array::from_fn(|index| silhouette_area(patch, direction(index))))
+        let mut areas = [0.0; DIRECTIONS];
+        let each = areas.par_iter_mut().enumerate();
+        each.for_each(|(index, area)| *area = silhouette_area(patch, direction(index)));
+        Self(areas)
     }
 
     /// Moves points by at most `reach` to bring the patch's silhouettes closer to these.

@@ -1,10 +1,9 @@
 //! What moving a point costs, as a squared distance: the change to shape, shading and UVs.
 
 use glam::{DVec3, DVec4};
-use sastrugi_geometry::MAX_UV_SETS;
 use sastrugi_geometry::vertex::{self, VertexFormat};
 
-use super::patch::{CHART, Fans, Patch, SHADING, next};
+use super::patch::{CHART, Fans, Layer, Patch, SHADING, next};
 use super::quadric::{Field, Place, Quadric};
 
 /// A change of 1 in a normal, over a square, counts as this share of the square's side.
@@ -19,7 +18,21 @@ const BORDER_WEIGHT: f64 = 4.0;
 const SEAM_WEIGHT: f64 = 0.25;
 /// Faces whose normals have a smaller dot product form a blade's edge, which counts as a border.
 const BLADE_COSINE: f64 = -0.5;
-const MAX_CHANNELS: usize = 2 * MAX_UV_SETS;
+
+/// Calls a method that is generic in the number of channels, so that its loops unroll.
+macro_rules! by_channels {
+    ($attributes:ident.$method:ident($($argument:expr),*)) => {
+        match $attributes.channels {
+            2 => $attributes.$method::<2>($($argument),*),
+            3 => $attributes.$method::<3>($($argument),*),
+            4 => $attributes.$method::<4>($($argument),*),
+            6 => $attributes.$method::<6>($($argument),*),
+            7 => $attributes.$method::<7>($($argument),*),
+            8 => $attributes.$method::<8>($($argument),*),
+            other => unreachable!("no layer has {other} channels"),
+        }
+    };
+}
 
 /// One layer's values and fields, with a run of channels for each wedge.
 #[derive(Default)]
@@ -34,7 +47,7 @@ struct Attributes {
 impl Attributes {
     fn new(patch: &Patch, layer: usize) -> Self {
         let (format, wedges) = (patch.format, patch.layers[layer].wedge_count());
-        let mut values = Vec::new();
+        let mut values = Vec::with_capacity(3 * wedges);
         for words in (0..wedges as u32).map(|wedge| patch.layers[layer].wedge(wedge)) {
             if layer == CHART {
                 values.extend(words.iter().map(|&word| f64::from(f32::from_bits(word))));
@@ -61,23 +74,31 @@ impl Attributes {
         &self.values[wedge as usize * self.channels..][..self.channels]
     }
 
-    fn add_triangle(&mut self, layer: usize, [a, b, c]: [DVec3; 3], wedges: &[u32], area: f64) {
+    fn add_triangle<const N: usize>(
+        &mut self,
+        layer: usize,
+        [a, b, c]: [DVec3; 3],
+        wedges: &[u32],
+        area: f64,
+    ) {
         let (u, v) = (b - a, c - a);
         // Damping keeps a sliver from predicting wild normals a short way off.
         let damping = (u.dot(u) + v.dot(v)) * if layer == SHADING { 1e-3 } else { 1e-12 };
         let (uu, uv, vv) = (u.dot(u) + damping, u.dot(v), v.dot(v) + damping);
         let inverse = 1.0 / (uu * vv - uv * uv).max(f64::MIN_POSITIVE);
         let (to_b, to_c) = ((u * vv - v * uv) * inverse, (v * uu - u * uv) * inverse);
-        let values = [0, 1, 2].map(|corner| self.values(wedges[corner]));
-        let mut functions = [DVec4::ZERO; MAX_CHANNELS];
-        for (channel, function) in functions[..self.channels].iter_mut().enumerate() {
-            let [at_a, at_b, at_c] = values.map(|values| values[channel]);
+        let rows = self.values.as_chunks::<N>().0;
+        let values =
+            [&rows[wedges[0] as usize], &rows[wedges[1] as usize], &rows[wedges[2] as usize]];
+        let mut functions = [DVec4::ZERO; N];
+        for (channel, function) in functions.iter_mut().enumerate() {
+            let [at_a, at_b, at_c] = [values[0][channel], values[1][channel], values[2][channel]];
             let gradient = to_b * (at_b - at_a) + to_c * (at_c - at_a);
             *function = gradient.extend(at_a - gradient.dot(a));
         }
         let mut quadric = Quadric::default();
-        let mut fields = [Field::default(); MAX_CHANNELS];
-        for channel in 0..self.channels {
+        let mut fields = [Field::default(); N];
+        for channel in 0..N {
             let mut weight = area;
             if layer == CHART {
                 // Dividing by the set's gradient turns a difference of UVs into a distance.
@@ -95,17 +116,26 @@ impl Attributes {
         }
     }
 
-    fn add(&mut self, wedge: u32, quadric: &Quadric, fields: &[Field]) {
+    #[inline(always)]
+    fn add<const N: usize>(&mut self, wedge: u32, quadric: &Quadric, fields: &[Field; N]) {
         self.quadrics[wedge as usize] += quadric;
-        let own = &mut self.fields[wedge as usize * self.channels..][..self.channels];
-        own.iter_mut().zip(fields).for_each(|(own, field)| *own += field);
+        let own = &mut self.fields.as_chunks_mut::<N>().0[wedge as usize];
+        (0..N).for_each(|channel| own[channel] += &fields[channel]);
+    }
+
+    fn merge<const N: usize>(&mut self, from: u32, to: u32) {
+        let quadric = self.quadrics[from as usize];
+        let fields = self.fields.as_chunks::<N>().0[from as usize];
+        self.add(to, &quadric, &fields);
     }
 
     /// The squared differences, summed over the wedge's area, if it had `values_of`'s values.
-    fn sum_at(&self, wedge: u32, place: &Place, values_of: u32) -> f64 {
-        let fields = &self.fields[wedge as usize * self.channels..][..self.channels];
-        let terms = fields.iter().zip(self.values(values_of)).map(|(f, &v)| f.sum_at(place, v));
-        self.quadrics[wedge as usize].sum_at(place) + terms.sum::<f64>()
+    #[inline(always)]
+    fn sum_at<const N: usize>(&self, wedge: u32, place: &Place, values_of: u32) -> f64 {
+        let fields = &self.fields.as_chunks::<N>().0[wedge as usize];
+        let values = &self.values.as_chunks::<N>().0[values_of as usize];
+        let add = |sum, channel: usize| sum + fields[channel].sum_at(place, values[channel]);
+        (0..N).fold(self.quadrics[wedge as usize].sum_at(place), add)
     }
 }
 
@@ -124,7 +154,8 @@ impl Metric {
         };
         let mut faces = Vec::with_capacity(patch.triangle_count());
         for (triangle, points) in patch.triangles().iter().enumerate() {
-            let [a, b, c] = patch.triangle(triangle).map(|position| position.as_dvec3());
+            let [a, b, c] = patch.triangle(triangle);
+            let (a, b, c) = (a.as_dvec3(), b.as_dvec3(), c.as_dvec3());
             let (normal, length) = (b - a).cross(c - a).normalize_and_length();
             let area = length / 2.0;
             faces.push((if area > 0.0 { normal } else { DVec3::ZERO }, area));
@@ -136,11 +167,14 @@ impl Metric {
             for (index, layer) in metric.layers.iter_mut().enumerate().filter(|l| l.1.channels > 0)
             {
                 let wedges = &patch.layers[index].wedges[3 * triangle..][..3];
-                layer.add_triangle(index, [a, b, c], wedges, area);
+                by_channels!(layer.add_triangle(index, [a, b, c], wedges, area));
             }
         }
-        for corner in 0..patch.corners.len() {
-            metric.add_edge(patch, fans, &faces, corner);
+        let plain = plain_points(patch, fans, &faces);
+        for (corner, &point) in patch.corners.iter().enumerate() {
+            if !(plain[point as usize] && plain[patch.corners[next(corner)] as usize]) {
+                metric.add_edge(patch, fans, &faces, corner);
+            }
         }
         metric
     }
@@ -192,10 +226,11 @@ impl Metric {
     }
 
     /// The cost of moving a wedge to the point `to`, where it takes the values of `values_of`.
-    #[inline]
+    #[inline(always)]
     pub fn wedge_cost(&self, layer: usize, wedge: u32, to: u32, values_of: u32) -> f64 {
         let attributes = &self.layers[layer];
-        let sum = attributes.sum_at(wedge, &self.places[to as usize], values_of).max(0.0);
+        let sum =
+            by_channels!(attributes.sum_at(wedge, &self.places[to as usize], values_of)).max(0.0);
         let area = attributes.quadrics[wedge as usize].weight;
         // No change shows farther than the wedge reaches.
         (if layer == CHART { sum / area.max(1e-9) } else { sum }).min(area / 4.0)
@@ -212,11 +247,22 @@ impl Metric {
 
     pub fn merge_wedges(&mut self, layer: usize, from: u32, to: u32) {
         let attributes = &mut self.layers[layer];
-        let mut fields = [Field::default(); MAX_CHANNELS];
-        let channels = attributes.channels;
-        fields[..channels]
-            .copy_from_slice(&attributes.fields[from as usize * channels..][..channels]);
-        let quadric = attributes.quadrics[from as usize];
-        attributes.add(to, &quadric, &fields);
+        by_channels!(attributes.merge(from, to));
     }
+}
+
+/// For each point, whether it surely lies on no border, seam or blade. Most of a scan's do not, and
+/// this is quicker to find than each edge's twin.
+fn plain_points(patch: &Patch, fans: &Fans, faces: &[(DVec3, f64)]) -> Vec<bool> {
+    let mut plain: Vec<bool> =
+        fans.borders(patch).into_iter().map(|is_border| !is_border).collect();
+    for (corner, &point) in patch.corners.iter().enumerate() {
+        let first = fans.first[point as usize] as usize;
+        let agree = |layer: &Layer| layer.wedges.get(corner) == layer.wedges.get(first);
+        // Two faces within half a blade's angle of a third form no blade.
+        plain[point as usize] &= faces[corner / 3].0.dot(faces[first / 3].0) > -BLADE_COSINE
+            && patch.materials[corner / 3] == patch.materials[first / 3]
+            && patch.layers.iter().all(agree);
+    }
+    plain
 }

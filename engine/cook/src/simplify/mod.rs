@@ -21,12 +21,16 @@ use self::nearest::Sample;
 use self::patch::{Fans, NONE, Patch, next};
 use self::refit::Before;
 use crate::CookOptions;
-use crate::meshlet::{self, Meshlet};
+use crate::meshlet::{self, FULL, Meshlet};
 use crate::source::Grid;
 
 /// The share of the largest measured distance that counts as error. Most of a surface lies far
 /// closer than its worst place, so counting all of it would draw triangles that nobody sees.
 const DEVIATION_SHARE: f32 = 0.5;
+/// The share of the dearest collapse that counts as error. Refitting makes up for the rest.
+const ESTIMATE_SHARE: f32 = 0.75;
+/// The same for a whole mesh of one cluster, where each collapse moves much of the silhouette.
+const TINY_ESTIMATE_SHARE: f32 = 0.9;
 /// The share of an edge longer than `max_edge` that counts as error.
 const LONG_EDGE_SHARE: f32 = 0.125;
 /// In grid steps. No simplification is free, so that an error of 0 means the source.
@@ -47,6 +51,8 @@ struct Attempt {
     samples: Vec<Sample>,
     /// The error as the collapses judged it.
     estimate: f32,
+    /// The dearest collapse.
+    cost: f32,
     /// The largest measured distance.
     deviation: f32,
 }
@@ -82,7 +88,7 @@ impl Simplifier<'_> {
         // One spike that wore away would set the error of this group and of all above it.
         let mut pinned = Vec::new();
         for _ in 0..RETRIES {
-            let limit = OUTLIER_RATIO * best.estimate / DEVIATION_SHARE;
+            let limit = OUTLIER_RATIO * best.estimate.max(best.cost) / DEVIATION_SHARE;
             if best.deviation <= limit {
                 break;
             }
@@ -111,7 +117,9 @@ impl Simplifier<'_> {
         if 20 * patch.triangle_count() > 17 * triangles {
             return None;
         }
-        let error = error.max(goal.error);
+        let is_tiny = is_whole && patch.triangle_count() <= FULL;
+        let share = if is_tiny { TINY_ESTIMATE_SHARE } else { ESTIMATE_SHARE };
+        let (cost, error) = (error, (share * error).max(goal.error));
 
         let fans = Fans::new(&patch);
         let (gone, kept): (Vec<u32>, Vec<u32>) =
@@ -145,7 +153,7 @@ impl Simplifier<'_> {
         let moved = kept.iter().map(|&p| start[p as usize].distance(patch.positions[p as usize]));
         let deviation = deviation::measure(&patch, &mut samples, moved.fold(0.0, f32::max));
         let estimate = error.max(long_edge_error(&patch, goal));
-        Some(Attempt { patch, samples, estimate, deviation })
+        Some(Attempt { patch, samples, estimate, cost, deviation })
     }
 
     fn align_normals(&self, patch: &mut Patch, error: f32, is_whole: bool) {

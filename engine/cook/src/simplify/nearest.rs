@@ -11,16 +11,25 @@ pub(super) struct Nearest {
     pub distance_squared: f32,
 }
 
-pub(super) fn nearest_on_triangle(target: Vec3, [a, b, c]: [Vec3; 3]) -> Nearest {
+/// The foot of `target` on the triangle's plane, if that lies inside it.
+#[inline]
+fn straight_below(target: Vec3, [a, b, c]: [Vec3; 3]) -> Option<Nearest> {
     let (u, v, offset) = (b - a, c - a, target - a);
     let normal = u.cross(v);
-    let across = offset.cross(normal) / normal.length_squared();
+    let (across, whole) = (offset.cross(normal), normal.length_squared());
     let (at_b, at_c) = (-across.dot(v), across.dot(u));
-    // Without area these are not numbers, and every comparison fails.
-    if at_b >= 0.0 && at_c >= 0.0 && at_b + at_c <= 1.0 {
+    ((at_b >= 0.0) & (at_c >= 0.0) & (at_b + at_c <= whole) & (whole > 0.0)).then(|| {
+        let (at_b, at_c) = (at_b / whole, at_c / whole);
         let distance_squared = offset.distance_squared(u * at_b + v * at_c);
-        return Nearest { weights: Vec3::new(1.0 - at_b - at_c, at_b, at_c), distance_squared };
+        Nearest { weights: Vec3::new(1.0 - at_b - at_c, at_b, at_c), distance_squared }
+    })
+}
+
+pub(super) fn nearest_on_triangle(target: Vec3, [a, b, c]: [Vec3; 3]) -> Nearest {
+    if let Some(inside) = straight_below(target, [a, b, c]) {
+        return inside;
     }
+    let (u, v, offset) = (b - a, c - a, target - a);
     let on_edge = |offset: Vec3, edge: Vec3| {
         let along = (offset.dot(edge) / edge.length_squared().max(1e-9)).clamp(0.0, 1.0);
         (along, offset.distance_squared(edge * along))
@@ -50,6 +59,14 @@ pub(super) struct Sample {
 impl Sample {
     /// Searches around the point's heir. Some other triangle may be nearer still.
     pub fn near(patch: &Patch, fans: &Fans, position: Vec3, point: u32, heir: u32) -> Self {
+        // On a smooth surface it lies just above one triangle, and the others need no look.
+        let close = position.distance_squared(patch.positions[heir as usize]) / 16.0;
+        for triangle in fans.around(heir).map(|corner| corner / 3) {
+            let below = straight_below(position, patch.triangle(triangle));
+            if let Some(nearest) = below.filter(|below| below.distance_squared <= close) {
+                return Self { position, point, triangle, nearest };
+            }
+        }
         let nearest = Nearest { weights: Vec3::X, distance_squared: f32::INFINITY };
         let mut sample = Self { position, point, triangle: 0, nearest };
         fans.around(heir).for_each(|corner| sample.consider(patch, corner / 3));

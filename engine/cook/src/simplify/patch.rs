@@ -5,10 +5,10 @@
 use std::ops::Range;
 
 use glam::Vec3;
-use rustc_hash::FxHashMap;
 use sastrugi_geometry::vertex::VertexFormat;
 
-use crate::meshlet::Meshlet;
+use crate::meshlet::{FULL, Meshlet};
+use crate::numbering::Numbering;
 use crate::source::{self, LAST_STEP, Soup};
 
 pub(super) const NONE: u32 = u32::MAX;
@@ -33,7 +33,8 @@ struct Rows {
 
 impl Rows {
     fn new(width: usize, points: usize) -> Self {
-        Self { width, words: Vec::new(), latest: vec![NONE; points], earlier: Vec::new() }
+        let (words, earlier) = (Vec::with_capacity(width * points), Vec::with_capacity(points));
+        Self { width, words, latest: vec![NONE; points], earlier }
     }
 
     fn find_or_add(&mut self, point: u32, words: &[u32]) -> u32 {
@@ -114,20 +115,21 @@ impl Patch {
             positions: Vec::with_capacity(vertices),
             numbers: Vec::with_capacity(vertices),
             locked: Vec::new(),
-            corners: Vec::new(),
+            corners: Vec::with_capacity(3 * FULL * meshlets.len()),
             materials: Vec::new(),
             layers: ranges.map(|range| Layer { range, ..Layer::default() }),
             witnesses: Vec::new(),
         };
-        let mut local = FxHashMap::with_capacity_and_hasher(vertices, Default::default());
+        let mut local = Numbering::new(vertices);
         for meshlet in meshlets {
             let vertices = || meshlet.vertices.chunks(format.stride());
             let point = |(words, &number): (&[u32], &u32)| {
-                *local.entry(number).or_insert_with(|| {
+                let point = local.number(number);
+                if point as usize == patch.numbers.len() {
                     patch.positions.push(source::position(words) - patch.origin);
                     patch.numbers.push(number);
-                    patch.numbers.len() as u32 - 1
-                })
+                }
+                point
             };
             let points: Vec<u32> = vertices().zip(&meshlet.points).map(point).collect();
             let corners = || meshlet.triangles.as_flattened().iter().map(|&v| usize::from(v));
@@ -202,19 +204,34 @@ impl Patch {
         let mut rows = Rows::new(self.format.stride(), self.positions.len());
         let mut words = vec![0; self.format.stride()];
         let mut points = Vec::new();
+        // Most corners of a point have the wedges of the one before.
+        let mut latest = vec![([NONE; 2], NONE); self.positions.len()];
         let mut vertex = |corner: usize| {
             let point = self.corners[corner];
+            let wedge = |layer: usize| self.layers[layer].wedges.get(corner).copied().unwrap_or(0);
+            let (wedges, latest) = ([wedge(SHADING), wedge(CHART)], &mut latest[point as usize]);
+            if latest.0 == wedges {
+                return latest.1;
+            }
             (self.position(corner) + self.origin).as_ivec3().as_uvec3().write_to_slice(&mut words);
             for layer in self.layers.iter().filter(|layer| !layer.range.is_empty()) {
                 words[layer.range.clone()].copy_from_slice(layer.wedge(layer.wedges[corner]));
             }
             let vertex = rows.find_or_add(point, &words);
             points.resize(rows.earlier.len(), self.numbers[point as usize]);
+            *latest = (wedges, vertex);
             vertex
         };
         let triangles = (0..self.triangle_count()).map(|t| [0, 1, 2].map(|i| vertex(3 * t + i)));
         let (triangles, materials) = (triangles.collect(), self.materials.clone());
-        Soup { format: self.format, vertices: rows.words, points, triangles, materials }
+        Soup {
+            format: self.format,
+            stride: rows.width,
+            vertices: rows.words,
+            points,
+            triangles,
+            materials,
+        }
     }
 }
 

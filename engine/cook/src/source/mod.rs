@@ -18,6 +18,8 @@ use crate::{CookError, CookOptions};
 #[derive(Default)]
 pub(crate) struct Soup {
     pub format: VertexFormat,
+    /// That of `format`, which is too slow to work out for each vertex.
+    pub stride: usize,
     pub vertices: Vec<u32>,
     /// Each vertex's *point*. Vertices that differ only in attributes share one, and connectivity
     /// is judged by points alone. A point keeps its number through all levels.
@@ -68,9 +70,9 @@ impl Soup {
         self.vertices.len() / self.format.stride()
     }
 
+    #[inline]
     pub fn vertex(&self, index: u32) -> &[u32] {
-        let stride = self.format.stride();
-        &self.vertices[index as usize * stride..][..stride]
+        &self.vertices[index as usize * self.stride..][..self.stride]
     }
 
     #[inline]
@@ -121,7 +123,14 @@ impl Soup {
         });
         let mut materials = mesh.triangle_materials.clone();
         materials.resize(mesh.triangles.len(), 0);
-        Self { format, vertices, points: Vec::new(), triangles: mesh.triangles.clone(), materials }
+        Self {
+            format,
+            stride: format.stride(),
+            vertices,
+            points: Vec::new(),
+            triangles: mesh.triangles.clone(),
+            materials,
+        }
     }
 
     /// Numbers the points, merges equal vertices and drops triangles that repeat a point. Other
