@@ -84,6 +84,9 @@ pub fn depths(actual: &Picture<f32>, reference: &Picture<f32>, tolerance: f32) -
 
 /// For each pixel on either picture's outline, the distance to the other's outline, in pixels and
 /// in rising order. An outline is the covered pixels that have an empty one beside them.
+///
+/// A chink that is under three pixels wide everywhere and enclosed by the mesh opens or closes when
+/// its sides move by one pixel, however far the next outline is. So nothing is measured from one.
 pub fn silhouette_distances(a: &Picture<f32>, b: &Picture<f32>) -> Vec<f32> {
     let outline = |picture: &Picture<f32>| -> Vec<(i32, i32)> {
         let beside_sky =
@@ -97,11 +100,29 @@ pub fn silhouette_distances(a: &Picture<f32>, b: &Picture<f32>) -> Vec<f32> {
         let squares = to.iter().map(|(u, v)| (x - u).pow(2) + (y - v).pow(2));
         squares.min().map_or(f32::INFINITY, |square| (square as f32).sqrt())
     };
+    let [from_a, from_b] = [a, b].map(|picture| outline(&without_chinks(picture)));
     let (a, b) = (outline(a), outline(b));
-    let both_ways = a.iter().map(|&p| distance(p, &b)).chain(b.iter().map(|&p| distance(p, &a)));
+    let from_a = from_a.into_iter().map(|place| distance(place, &b));
+    let both_ways = from_a.chain(from_b.into_iter().map(|place| distance(place, &a)));
     let mut distances: Vec<f32> = both_ways.collect();
     distances.sort_by(f32::total_cmp);
     distances
+}
+
+/// Covers the empty pixels that are not joined to an empty square of 3 by 3.
+fn without_chinks(picture: &Picture<f32>) -> Picture<f32> {
+    let is_wide = |&(x, y): &(i32, i32)| {
+        (0..9).all(|at| picture.covers(x + at % 3 - 1, y + at / 3 - 1) != Some(true))
+    };
+    let mut filled = Picture { size: picture.size, pixels: vec![1.0f32; picture.pixels.len()] };
+    let mut open: Vec<_> = picture.places().filter(is_wide).collect();
+    while let Some((x, y)) = open.pop() {
+        if picture.covers(x, y) == Some(false) && filled.covers(x, y) == Some(true) {
+            filled.pixels[(y * picture.size[0] as i32 + x) as usize] = f32::INFINITY;
+            open.extend(SIDES.map(|(dx, dy)| (x + dx, y + dy)));
+        }
+    }
+    filled
 }
 
 /// Empty pixels whose four neighbours are covered. A convex shape has none.

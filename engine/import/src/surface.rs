@@ -1,6 +1,9 @@
 //! What OBJ, PLY and STL have in common: polygons over one list of vertices.
 
+use std::hash::BuildHasher;
+
 use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
+use rustc_hash::FxBuildHasher;
 use sastrugi_geometry::{EncodedImage, Mesh, Model, ModelMaterial, Placement};
 
 use crate::files::Files;
@@ -77,7 +80,7 @@ impl Surface {
     /// Makes the model, with one mesh if there are triangles.
     pub fn finish(
         self,
-        materials: Vec<ModelMaterial>,
+        mut materials: Vec<ModelMaterial>,
         images: Vec<EncodedImage>,
         files: &mut Files,
     ) -> Read<Model> {
@@ -121,10 +124,31 @@ impl Surface {
         if mesh.normals.is_empty() || mesh.normals.contains(&Vec3::ZERO) {
             normals::weld_and_smooth(&mut mesh);
         }
+        // These formats do not say which side shows, and a scan's holes should not be windows.
+        if !is_closed(&mesh) {
+            materials.iter_mut().for_each(|material| material.two_sided = true);
+        }
         model.meshes.push(mesh);
         model.placements.push(Placement { mesh: 0, model_from_mesh: DAffine3::IDENTITY });
         Ok(Model { materials, images, ..model })
     }
+}
+
+/// Whether each edge, by position, has one that runs against it. Then their hashes cancel.
+fn is_closed(mesh: &Mesh) -> bool {
+    let hash =
+        |position: &Vec3| FxBuildHasher.hash_one((*position + 0.0).to_array().map(f32::to_bits));
+    let points: Vec<u64> = mesh.positions.iter().map(hash).collect();
+    let edge = |from: u64, to: u64| {
+        FxBuildHasher.hash_one((from.rotate_left(32) ^ to).wrapping_mul(from | 1))
+    };
+    let balance = mesh.triangles.iter().fold(0u64, |sum, triangle| {
+        let [a, b, c] = triangle.map(|vertex| points[vertex as usize]);
+        let add =
+            |sum: u64, (from, to)| sum.wrapping_add(edge(from, to)).wrapping_sub(edge(to, from));
+        [(a, b), (b, c), (c, a)].into_iter().fold(sum, add)
+    });
+    balance == 0
 }
 
 /// Zero, unless the model lies so far off that `f32` would lose detail. Then it is near the

@@ -125,3 +125,12 @@ fn faults_are_named() {
     }
     assert_refused("a.obj", "<html>Not found</html>", "holds no geometry");
 }
+
+#[test]
+fn only_an_open_or_unevenly_wound_mesh_is_two_sided() {
+    let three_faces = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nv -0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\n";
+    for (last, two_sided) in [("f 2 3 5", false), ("f 3 2 5", true), ("", true)] {
+        let model = load("a.obj", format!("{three_faces}{last}")).model;
+        assert_eq!(model.materials[0].two_sided, two_sided, "{last}");
+    }
+}
