@@ -160,11 +160,15 @@ fn examine(
         unsafe { instance.get_physical_device_properties2(raw, &mut chain) };
         let (features, mut lacks) = Features::offered(instance, raw)?.select(options.presentable);
         use vk::SubgroupFeatureFlags as Subgroup;
-        let operations = Subgroup::BASIC | Subgroup::VOTE | Subgroup::BALLOT | Subgroup::ARITHMETIC;
+        let operations = Subgroup::BASIC
+            | Subgroup::VOTE
+            | Subgroup::BALLOT
+            | Subgroup::ARITHMETIC
+            | Subgroup::SHUFFLE;
         if !v11.subgroup_supported_operations.contains(operations)
             || !v11.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
         {
-            lacks.push("subgroup vote, ballot and arithmetic in compute shaders".into());
+            lacks.push("subgroup vote, ballot, shuffle and arithmetic in compute shaders".into());
         }
         (features, lacks)
     } else {

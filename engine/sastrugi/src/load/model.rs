@@ -79,6 +79,10 @@ impl Model {
             let message = "a .sgeo cannot hold the hooks and textures of materials made in memory";
             return Err(Error::invalid(message).at(path.display()));
         }
+        // Pages of a model that was opened from a file have not been looked at yet.
+        self.cooked.verify().map_err(|cause| {
+            Error::invalid(cause).at(self.files.first().map_or(path, |source| source).display())
+        })?;
         files::write_atomically(path, &self.cooked.to_bytes())
     }
 

@@ -17,7 +17,9 @@ def regions(actions: list[Any], parent: str) -> Iterator[tuple[str, int]]:
     """Each nested region's path, with its last event."""
     for action in actions:
         if action.flags & rd.ActionFlags.PushMarker:
-            path = parent + action.customName
+            # A pass's region has its whole name, and a bin's only its own.
+            name = action.customName
+            path = name if name.startswith(parent) else parent + name
             yield path, (action.children[-1] if action.children else action).eventId
             yield from regions(action.children, path + "/")
 
