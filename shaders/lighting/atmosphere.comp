@@ -22,8 +22,9 @@ const vec2 OZONE_LAYER = PLANET + vec2(15, 35);
 const vec3 GROUND_ALBEDO = vec3(0.2, 0.19, 0.17);
 
 // The ground is lit as by the default sun. The air is lit more strongly, because on a display a sky
-// in its true ratio to sunlit paint looks like dusk.
-const float GROUND_LUX = 3.0, AIR_LUX = 11.0;
+// in its true ratio to sunlit paint looks like dusk. In space, sunlight is yellower than sRGB's white.
+const float GROUND_LUX = 3.0;
+const vec3 AIR_LUX = 10.0 * vec3(1.0, 0.9, 0.82);
 
 // How far a ray from `radius` at this cosine from the zenith goes until it leaves a sphere.
 float exit_distance(float radius, float cosine, float sphere) {

@@ -6,6 +6,8 @@
 
 // Below this, a highlight is narrower than floats and pixels can resolve.
 const float MIN_ROUGHNESS = 0.045;
+// What any surface that is no metal reflects head-on.
+const float PAINT_F0 = 0.04;
 
 // What a surface does to any light, for one direction of the eye.
 struct Brdf {
@@ -14,9 +16,10 @@ struct Brdf {
     float n_dot_v;
     float roughness;
     float alpha2;
-    vec3 f0;
-    // Gives back the light that bounces more than once between microfacets.
-    vec3 bounces;
+    // A microfacet's reflectance at the ends of Schlick's curve, raised to give back the light that
+    // bounces more than once between microfacets.
+    vec3 head_on;
+    vec3 grazing;
     // The shares of even light that the specular lobe reflects, that is diffused back, and that is
     // diffused through to the other side. For a white surface they add up to 1.
     vec3 specular;
@@ -47,13 +50,14 @@ Brdf brdf_of(SurfacePoint s, vec3 to_eye) {
     b.roughness = max(s.roughness, MIN_ROUGHNESS);
     float alpha = b.roughness * b.roughness;
     b.alpha2 = alpha * alpha;
-    b.f0 = mix(vec3(0.04), s.base_color, s.metallic);
 
     vec2 albedo = lobe_albedo(b.n_dot_v, alpha);
-    b.bounces = 1.0 + b.f0 * (1.0 / albedo.x - 1.0);
-    b.specular = mix(albedo.yyy, albedo.xxx, b.f0) * b.bounces;
-    // What the gloss of the part that is no metal lets through to the paint under it.
-    float under_gloss = 1.0 - mix(albedo.y, albedo.x, 0.04) * (0.96 + 0.04 / albedo.x);
+    float lost = 1.0 / albedo.x - 1.0, paint_bounces = 1.0 + PAINT_F0 * lost;
+    vec3 metal_bounces = 1.0 + s.base_color * lost;
+    b.head_on = mix(vec3(PAINT_F0 * paint_bounces), s.base_color * metal_bounces, s.metallic);
+    b.grazing = mix(vec3(paint_bounces), metal_bounces, s.metallic);
+    b.specular = b.head_on * (albedo.x - albedo.y) + b.grazing * albedo.y;
+    float under_gloss = 1.0 - mix(albedo.y, albedo.x, PAINT_F0) * paint_bounces;
     vec3 diffused = s.base_color * ((1.0 - s.metallic) * under_gloss);
     b.transmitted = diffused * s.translucency;
     b.diffuse = diffused - b.transmitted;
@@ -75,8 +79,8 @@ vec3 respond(Brdf b, vec3 to_light, float size2) {
     float distribution = b.alpha2 / spread * b.alpha2 / (spread * (b.alpha2 + disc));
 
     float masking = n_dot_l * sqrt(mix(b.n_dot_v * b.n_dot_v, 1.0, b.alpha2)) + b.n_dot_v * sqrt(mix(n_dot_l * n_dot_l, 1.0, b.alpha2));
-    float grazing = 1.0 - v_dot_h, grazing2 = grazing * grazing;
-    vec3 specular = mix(b.f0, vec3(1), grazing2 * grazing2 * grazing) * b.bounces * (0.5 * distribution / masking);
+    float slant = 1.0 - v_dot_h, slant2 = slant * slant;
+    vec3 specular = mix(b.head_on, b.grazing, slant2 * slant2 * slant) * (0.5 * distribution / masking);
     return ((b.diffuse + specular) * n_dot_l + b.transmitted * max(-facing, 0.0)) / PI;
 }
 

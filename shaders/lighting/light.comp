@@ -14,7 +14,6 @@ layout(std430) readonly buffer Gbuffer { uvec4 gbuffer[]; };
 layout(rgba16f) writeonly uniform image2D radiance;
 
 vec3 backdrop(vec3 ray) {
-    if (globals.sky_intensity == 0.0) return vec3(0);
     vec3 from_sun = ray + globals.now.sun_direction;
     bool in_disc = dot(from_sun, from_sun) < lighting.drawn_sun_size2 && ray.y > 0.0;
     return sky_radiance(ray) + (in_disc ? globals.sun_illuminance / (PI * lighting.drawn_sun_size2) : vec3(0));
@@ -64,9 +63,9 @@ vec3 lamp_light(Brdf b, Receiver r) {
     return sum;
 }
 
-vec3 light_surface(uvec2 pixel, float depth, vec3 ray) {
+vec3 light_surface(uvec2 pixel, float depth) {
     SurfacePoint s = unpack_point(gbuffer[pixel.y * views[0].region.size.x + pixel.x]);
-    Brdf b = brdf_of(s, -ray);
+    Brdf b = brdf_of(s, -ray_direction(views[0].pose, vec2(pixel) + 0.5));
     Receiver r = Receiver(from_eye(views[0].pose, vec2(pixel) + 0.5, depth), s.face_normal, depth, pixel);
     vec3 light = s.emissive + sun_light(b, r);
     if (lighting.light_count > 0) light += lamp_light(b, r);
@@ -83,12 +82,12 @@ vec3 light_surface(uvec2 pixel, float depth, vec3 ray) {
 void main() {
     uvec2 pixel = gl_GlobalInvocationID.xy;
     if (any(greaterThanEqual(pixel, views[0].region.size))) return;
-    vec3 ray = ray_direction(views[0].pose, vec2(pixel) + 0.5), value;
+    vec3 value = vec3(0);
     uint key = load_depth_key(pixel);
-    if (key == 0) {
-        value = backdrop(ray);
-    } else {
-        value = light_surface(pixel, key_depth(key), ray);
+    if (key != 0) {
+        value = light_surface(pixel, key_depth(key));
+    } else if (globals.sky_intensity > 0.0) {
+        value = backdrop(ray_direction(views[0].pose, vec2(pixel) + 0.5));
     }
     imageStore(radiance, ivec2(pixel), vec4(min(value * globals.exposure, HALF_MAX), 1));
 }

@@ -30,7 +30,8 @@ vec3 over_lobe(vec3 axis, vec3 side, float alpha) {
         vec3 direction = vec3(vec2(cos(around), sin(around)) * sqrt(max(1.0 - cosine * cosine, 0.0)), cosine);
         float spread = 1.0 + (alpha2 - 1.0) * cos2_half;
         float density = alpha2 / (4.0 * PI * spread * spread);
-        sum += vec4(radiance_over(world_from_lobe * direction, 2.0 * above / (count * density)), 1) * cosine;
+        float masking = cosine / (cosine + sqrt(mix(cosine * cosine, 1.0, alpha2)));
+        sum += vec4(radiance_over(world_from_lobe * direction, 2.0 * above / (count * density)), 1) * masking;
     }
     return sum.rgb / sum.w;
 }

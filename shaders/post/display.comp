@@ -11,9 +11,12 @@ uniform sampler2D glow;
 layout(rgba8) writeonly uniform image2D display;
 layout(push_constant) uniform Constants { DisplayConstants constants; };
 
+// The curve is fitted by square roots, which are far cheaper than a power, to a thirtieth of a step.
 vec3 encode_srgb(vec3 linear) {
     linear = clamp(linear, 0.0, 1.0);
-    return mix(1.055 * pow(linear, vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, lessThan(linear, vec3(0.0031308)));
+    vec3 root2 = sqrt(linear), root4 = sqrt(root2);
+    vec3 curve = root4 * (0.204145 - 0.314147 * root2) + 1.102399 * root2 + 0.073348 * linear - 0.065706;
+    return mix(curve, 12.92 * linear, lessThan(linear, vec3(0.0031308)));
 }
 
 // Black for none, then blue, green, yellow and red, to white at 16 layers.
@@ -28,7 +31,7 @@ vec3 heat(float layers) {
 
 vec3 develop(vec3 value, ivec2 pixel) {
     if (constants.bloom > 0.0) {
-        value = mix(value, textureLod(glow, (vec2(pixel) + 0.5) / vec2(constants.size), 0.0).rgb, constants.bloom);
+        value = mix(value, textureLod(glow, (vec2(pixel) + 0.5) * constants.glow_uv_per_pixel, 0.0).rgb, constants.bloom);
     }
     if (constants.agx != 0) {
         value = tone_map_agx(value);

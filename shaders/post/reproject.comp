@@ -17,20 +17,23 @@ layout(rgba16f) writeonly uniform image2D history;
 layout(std430) writeonly buffer Marks { uint marks[]; };
 layout(push_constant) uniform Constants { float exposure_change; };
 
-// To YCoCg with the luma pressed below 1, so that one bright sample does not outweigh the others.
+// Lumas are pressed below this. A lower limit would darken every edge.
+const float LUMA_LIMIT = 4.0;
+
+// To YCoCg, with highlights pressed down so that one bright sample does not outweigh the others.
 vec3 compress(vec3 rgb) {
     vec3 ycocg = vec3(0.25 * (rgb.r + rgb.b) + 0.5 * rgb.g, 0.5 * (rgb.r - rgb.b), 0.5 * rgb.g - 0.25 * (rgb.r + rgb.b));
-    return ycocg / (1.0 + ycocg.x);
+    return ycocg / (1.0 + ycocg.x / LUMA_LIMIT);
 }
 
 vec3 expand(vec3 c) {
-    return vec3(c.x + c.y - c.z, c.x + c.z, c.x - c.y - c.z) / max(1.0 - c.x, 1.0 / HALF_MAX);
+    return vec3(c.x + c.y - c.z, c.x + c.z, c.x - c.y - c.z) / max(1.0 - c.x / LUMA_LIMIT, 1.0 / HALF_MAX);
 }
 
 // The 3x3 pixels around one.
 struct Neighbourhood {
-    // Their colour at the pixel's centre, without the jitter.
-    vec3 color;
+    // The pixel's own sample, and the colour at its centre, without the jitter.
+    vec3 own, color;
     vec3 low, high, mean, deviation;
     ivec2 nearest;
     uint nearest_key;
@@ -38,13 +41,14 @@ struct Neighbourhood {
 
 Neighbourhood gather(ivec2 pixel, ivec2 size) {
     vec2 jitter = views[0].pose.center_px - 0.5 * vec2(size);
-    Neighbourhood n = Neighbourhood(vec3(0), vec3(1e9), vec3(-1e9), vec3(0), vec3(0), pixel, 0);
+    Neighbourhood n = Neighbourhood(vec3(0), vec3(0), vec3(1e9), vec3(-1e9), vec3(0), vec3(0), pixel, 0);
     float weights = 0.0;
     [[unroll]] for (int i = 0; i < 9; i++) {
         ivec2 offset = ivec2(i % 3, i / 3) - 1, at = clamp(pixel + offset, ivec2(0), size - 1);
         vec3 color = compress(sanitized(imageLoad(radiance, at).rgb));
         vec2 tent = max(1.0 - abs(vec2(offset) - jitter), 0.0);
         float weight = tent.x * tent.x * tent.y * tent.y;
+        if (i == 4) n.own = color;
         n.color += color * weight;
         weights += weight;
         n.low = min(n.low, color);
@@ -72,7 +76,7 @@ vec3 camera_motion(vec2 pixel, float depth) {
 vec3 sample_history(vec2 place, vec2 size) {
     vec2 first = floor(place - 0.5) + 0.5, t = place - first;
     vec2 before = -0.5 * t * (1.0 - t) * (1.0 - t), after = -0.5 * t * t * (1.0 - t), inner = 1.0 - before - after;
-    vec2 middle = (first + t * (0.5 + t * (2.0 - 1.5 * t)) / inner) / size;
+    vec2 middle = (first + (t * t * (3.0 - 2.0 * t) - before) / inner) / size;
     vec2 low = (first - 1.0) / size, high = (first + 2.0) / size;
     vec4 sum = vec4(textureLod(previous_history, middle, 0.0).rgb, 1) * (inner.x * inner.y)
              + vec4(textureLod(previous_history, vec2(low.x, middle.y), 0.0).rgb, 1) * (before.x * inner.y)
@@ -104,12 +108,19 @@ void main() {
         Mark mark = unpack_mark(previous_marks[int(place.y) * size.x + int(place.x)]);
         float uncovered = mark.depth < 0.95 * still.z ? 1.0 : smoothstep(0.1, 0.6, mark.speed - 2.0 * own_speed);
         // Resampling blurs, so a surface that moves keeps a shorter and a tighter history.
-        float haste = min(length(moved), 1.0);
-        frames = min(mark.frames * (1.0 - uncovered) + 1.0, MAX_HISTORY_FRAMES - 4.0 * haste);
+        float haste = min(3.0 * length(moved), 1.0);
+        frames = min(mark.frames * (1.0 - uncovered) + 1.0, MAX_HISTORY_FRAMES - 7.0 * haste);
+        // Over enough frames the jitter is filter enough.
+        color = mix(n.own, n.color, 1.0 / frames);
         vec3 reach = n.deviation * mix(3.0, 1.25, haste);
         vec3 low = min(max(n.low, n.mean - reach), color), high = max(min(n.high, n.mean + reach), color);
-        vec3 before = compress(sample_history(place, vec2(size)) * exposure_change);
-        color = mix(clamp(before, low, high), color, 1.0 / frames);
+        vec3 before;
+        if (haste < 0.01) {
+            before = texelFetch(previous_history, pixel, 0).rgb;
+        } else {
+            before = sample_history(place, vec2(size));
+        }
+        color = mix(clamp(compress(before * exposure_change), low, high), color, 1.0 / frames);
     }
     imageStore(history, pixel, vec4(sanitized(expand(color)), 1));
     marks[pixel.y * size.x + pixel.x] = pack_mark(Mark(key_depth(load_depth_key(pixel)), own_speed, frames));

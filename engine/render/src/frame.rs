@@ -120,8 +120,9 @@ pub(crate) fn record(
         view if materials::shows_surface(view) => shading.show(context, view)?,
         view => materials::describe(context, &scene, &seen, view, options.large_path)?,
     };
-    context.graph.keep(&linear);
     let display = post::display(context, &linear, input)?;
+    // A frame that nobody reads back is a benchmark's, and must cost what a shown one does.
+    context.graph.keep(&display);
 
     let depth = input.depth.then(|| seen.export_depth(context)).transpose()?;
     let picked = input.pick.filter(|pixel| pixel.cmplt(input.size).all());

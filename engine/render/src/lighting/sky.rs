@@ -125,7 +125,8 @@ impl Stored {
 
 impl SkyLight {
     pub fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
-        pass.sample("sky_image", &self.panorama, PANORAMA)
+        let mip = PANORAMA.mip.filter(|_| self.panorama.desc().mip_levels > 1);
+        pass.sample("sky_image", &self.panorama, SamplerDesc { mip, ..PANORAMA })
             .sample("sky_reflections", &self.reflections, PANORAMA)
             .read("sky_harmonics", &self.harmonics)
     }

@@ -3,7 +3,7 @@
 use sastrugi_graph::Image;
 
 use super::layout::BloomConstants;
-use super::size_of_image;
+use super::{BILINEAR, size_of_image};
 use crate::Result;
 use crate::context::Context;
 use crate::materials::radiance_image;
@@ -17,7 +17,9 @@ const COARSEST_ROWS: u32 = 12;
 /// Each level weighs this much less than the one before it.
 const FALLOFF: f32 = 0.7;
 
-/// At a quarter of the picture's size.
+/// The pixels along a side of a texel of the glow.
+pub const GLOW_TEXEL_PX: f32 = 4.0;
+
 pub fn glow(context: &mut Context, radiance: &Image) -> Result<Image> {
     let half = halve(context, radiance)?;
     let mut levels = Vec::new();
@@ -30,28 +32,27 @@ pub fn glow(context: &mut Context, radiance: &Image) -> Result<Image> {
     for mut level in levels.into_iter().rev() {
         weight = 1.0 + FALLOFF * weight;
         let size = size_of_image(&level);
-        let spread = 0.5 / size_of_image(&glow).as_vec2();
+        let source_texel = 1.0 / size_of_image(&glow).as_vec2();
         context
             .compute("post/bloom-up", UPSAMPLE)?
-            .read("source", &glow)
+            .sample("source", &glow, BILINEAR)
             .write("level", &mut level)
-            .constants(BloomConstants { size, spread, own_share: 1.0 / weight })
+            .constants(BloomConstants { size, source_texel, own_share: 1.0 / weight })
             .dispatch_over(size.extend(1).into());
         glow = level;
     }
     Ok(glow)
 }
 
-/// Four bilinear samples weigh 4x4 texels by 1, 3, 3, 1 along each side.
 fn halve(context: &mut Context, source: &Image) -> Result<Image> {
     let size = (size_of_image(source) + 1) / 2;
-    let spread = 0.75 / size_of_image(source).as_vec2();
+    let source_texel = 1.0 / size_of_image(source).as_vec2();
     let mut level = radiance_image(context, "post/bloom", size);
     context
         .compute("post/bloom-down", DOWNSAMPLE)?
-        .read("source", source)
+        .sample("source", source, BILINEAR)
         .write("level", &mut level)
-        .constants(BloomConstants { size, spread, own_share: 0.0 })
+        .constants(BloomConstants { size, source_texel, own_share: 0.0 })
         .dispatch_over(size.extend(1).into());
     Ok(level)
 }

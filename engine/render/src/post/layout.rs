@@ -14,14 +14,15 @@ shared_structs! {
     pub struct BloomConstants {
         /// Of the level that is written.
         pub size: UVec2,
-        /// From a texel's centre to each of its four samples, in UV.
-        pub spread: Vec2,
+        /// The size of a texel of the level that is read, in UV.
+        pub source_texel: Vec2,
         /// On the way up: how much of the level is kept.
         pub own_share: f32,
     }
 
     pub struct DisplayConstants {
         pub size: UVec2,
+        pub glow_uv_per_pixel: Vec2,
         pub view: u32,
         /// Whether the tone mapper is AgX.
         pub agx: u32,

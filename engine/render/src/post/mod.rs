@@ -9,7 +9,7 @@ mod sampling;
 mod taa;
 
 use glam::UVec2;
-use sastrugi_gpu::{Format, ImageDesc};
+use sastrugi_gpu::{Format, ImageDesc, SamplerDesc};
 use sastrugi_graph::Image;
 use sastrugi_scene::{DebugView, ToneMapper};
 
@@ -24,6 +24,8 @@ const DISPLAY: Shader = Shader::new(&["post/display.comp"]);
 #[cfg(test)]
 pub const SHADERS: &[Shader] =
     &[DISPLAY, bloom::DOWNSAMPLE, bloom::UPSAMPLE, taa::ACCUMULATE, taa::REPROJECT];
+/// For images of one level, on which a software driver would otherwise spend time choosing it.
+const BILINEAR: SamplerDesc = SamplerDesc { mip: None, ..SamplerDesc::LINEAR_CLAMP };
 
 fn has_bloom(input: &FrameInput) -> bool {
     input.view == DebugView::Lit && input.settings.bloom.intensity > 0.0
@@ -45,18 +47,21 @@ fn size_of_image(image: &Image) -> UVec2 {
 
 pub fn display(context: &mut Context, radiance: &Image, input: &FrameInput) -> Result<Image> {
     let glow = has_bloom(input).then(|| bloom::glow(context, radiance)).transpose()?;
+    let bloom = if glow.is_some() { input.settings.bloom.intensity } else { 0.0 };
+    let glow = glow.as_ref().unwrap_or(radiance);
     let desc = ImageDesc { format: Format::R8G8B8A8_UNORM, ..radiance.desc() };
     let mut display = context.graph.image("post/display", desc);
     context
         .compute("post/display", DISPLAY)?
         .read("radiance", radiance)
-        .read("glow", glow.as_ref().unwrap_or(radiance))
+        .sample("glow", glow, BILINEAR)
         .write("display", &mut display)
         .constants(DisplayConstants {
             size: input.size,
+            glow_uv_per_pixel: 1.0 / (size_of_image(glow).as_vec2() * bloom::GLOW_TEXEL_PX),
             view: input.view as u32,
             agx: (input.settings.tone_mapper == ToneMapper::Agx).into(),
-            bloom: if glow.is_some() { input.settings.bloom.intensity } else { 0.0 },
+            bloom,
         })
         .dispatch_over(desc.size);
     Ok(display)

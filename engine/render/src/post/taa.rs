@@ -7,6 +7,7 @@ use glam::UVec2;
 use sastrugi_gpu::{Device, DeviceBuffer, DeviceImage, Format, ImageDesc};
 use sastrugi_graph::{Buffer, Image};
 
+use super::BILINEAR;
 use super::layout::AccumulateConstants;
 use super::sampling::{SAMPLES, Sampling};
 use crate::Result;
@@ -103,7 +104,7 @@ impl Taa {
             .with(|pass| seen.read(pass))
             .read("radiance", radiance)
             .read("motion", motion)
-            .read("previous_history", &last_color)
+            .sample("previous_history", &last_color, BILINEAR)
             .read("previous_marks", &last_marks)
             .write("history", &mut color)
             .write("marks", &mut marks)
