@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod content;
+mod lights;
 mod programmable;
 mod showcase;
 
@@ -14,12 +15,13 @@ use sastrugi_viewer::{Content, Viewer};
 type Build = fn(&Loader) -> Result<Content>;
 
 /// Every sample's name.
-pub const NAMES: &[&str] = &["showcase", "programmable"];
+pub const NAMES: &[&str] = &["showcase", "programmable", "lights"];
 
 fn find(name: &str) -> Result<Build> {
     match name {
         "showcase" => Ok(showcase::build),
         "programmable" => Ok(programmable::build),
+        "lights" => Ok(lights::build),
         _ => Err(sastrugi::internal::unknown("sample", name, NAMES.iter().copied())),
     }
 }
