@@ -23,7 +23,7 @@ void main() {
 #ifdef HAS_PIXEL_HOOKS
     [[unroll]] for (uint i = 0; i < VARYING_COUNT; i++) {
         // Interpolation rounds even a value that all corners share, and a UV may index data.
-        bvec4 is_shared = lessThanEqual(abs(varyings[i] - first_varyings[i]), abs(first_varyings[i]) * 1e-6);
+        bvec4 is_shared = lessThanEqual(abs(varyings[i] - first_varyings[i]), abs(first_varyings[i]) * 2e-5);
         inputs.value.at[i] = mix(varyings[i], first_varyings[i], is_shared);
         inputs.dx.at[i] = dFdxFine(varyings[i]);
         inputs.dy.at[i] = dFdyFine(varyings[i]);

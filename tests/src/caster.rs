@@ -3,7 +3,7 @@
 use std::ops::{Add, Mul};
 use std::sync::Arc;
 
-use glam::{BVec3, DAffine3, DVec2, DVec3, Vec2, Vec3};
+use glam::{BVec3, DAffine3, DMat3, DVec2, DVec3, Vec2, Vec3};
 use rayon::prelude::*;
 use sastrugi_geometry::{Mesh, Model};
 
@@ -103,15 +103,18 @@ impl Hit<'_> {
         self.solid.shape.mesh.triangle_materials.get(self.triangle).map_or(0, |&m| m as usize)
     }
 
-    /// The front's unit normal in the world: the vertices', or else the triangle's.
+    /// The front's unit normal in the world: the vertices', each made unit there, or the triangle's.
     pub fn normal(&self) -> DVec3 {
         let mesh = &self.solid.shape.mesh;
-        let [a, b, c] = corners(mesh, self.triangle);
-        let local = match mesh.normals.is_empty() {
-            true => (b - a).cross(c - a),
-            false => self.interpolate(&mesh.normals).as_dvec3(),
-        };
-        (self.solid.world_from_mesh.matrix3.inverse().transpose() * local).normalize()
+        let to_world = self.solid.world_from_mesh.matrix3.inverse().transpose();
+        if mesh.normals.is_empty() {
+            let [a, b, c] = corners(mesh, self.triangle);
+            return (to_world * (b - a).cross(c - a)).normalize();
+        }
+        let in_world =
+            |vertex: u32| (to_world * mesh.normals[vertex as usize].as_dvec3()).normalize();
+        let [a, b, c] = mesh.triangles[self.triangle].map(in_world);
+        (DMat3::from_cols(a, b, c) * self.weights.as_dvec3()).normalize()
     }
 }
 

@@ -14,6 +14,7 @@ use crate::materials::{self, Shading};
 use crate::post::{self, Sampler, Sampling, Taa};
 use crate::scene::DeviceScene;
 use crate::scene::layout::FrameGlobals;
+use crate::shadows;
 use crate::visibility::layout::Pose;
 use crate::visibility::{self, CameraHistory, Counters};
 
@@ -54,6 +55,7 @@ pub struct FrameOutput {
 pub(crate) struct State {
     pub scene: DeviceScene,
     pub camera: CameraHistory,
+    pub shadows: shadows::Cache,
     pub lighting: Lighting,
     pub sampler: Sampler,
     pub taa: Taa,
@@ -64,6 +66,7 @@ impl State {
         Ok(Self {
             scene: DeviceScene::new(device)?,
             camera: CameraHistory::default(),
+            shadows: shadows::Cache::new(),
             lighting: Lighting::default(),
             sampler: Sampler::default(),
             taa: Taa::default(),
@@ -84,6 +87,7 @@ pub(crate) struct Plan<'a> {
 pub(crate) struct Readbacks {
     pub camera: Counters,
     pub camera_had_history: bool,
+    pub shadows: Option<shadows::Counters>,
     pub clamped: Option<Readback>,
     pub pick: Option<Readback>,
 }
@@ -101,12 +105,17 @@ pub(crate) fn record(
     pose.center_px += sampling.jitter_px();
     let (seen, camera) = state.camera.draw(context, &scene, library, options, pose, input.size)?;
 
+    let request = shadows::Request { plan, camera: &pose, seen: &seen, air_depth: None };
+    let (shadows, shadow_counters) = state.shadows.update(context, &scene, library, &request)?;
+
     let mut shading = Shading { scene: &scene, library, seen: &seen, clamped: None };
     let linear = match input.view {
         DebugView::Lit => {
-            let lights = state.lighting.prepare(context, plan.scene, input.size, &|_| None)?;
+            let shadow_map = |light| shadows.map_of(light);
+            let lights = state.lighting.prepare(context, plan.scene, input.size, &shadow_map)?;
             let surfaces = shading.surfaces(context, sampling.is_temporal)?;
-            let subject = Subject { buffers: &scene, seen: &seen, surfaces: &surfaces };
+            let subject =
+                Subject { buffers: &scene, seen: &seen, surfaces: &surfaces, shadows: &shadows };
             let radiance = lighting::light(context, plan.scene, input.settings, &subject, &lights)?;
             // What lies between the surfaces and the eye is applied here, to the jittered radiance.
             match &surfaces.motion {
@@ -116,6 +125,10 @@ pub(crate) fn record(
                 }
                 None => radiance,
             }
+        }
+        view if shadows::is_shown_by(view) => {
+            let surfaces = shading.surfaces(context, false)?;
+            shadows.show(context, &scene, &seen, &surfaces, view)?
         }
         view if materials::shows_surface(view) => shading.show(context, view)?,
         view => materials::describe(context, &scene, &seen, view, options.large_path)?,
@@ -129,6 +142,12 @@ pub(crate) fn record(
     let pick = picked.map(|pixel| seen.pick(context, &scene, pixel)).transpose()?;
     Ok((
         FrameOutput { linear, exposure: plan.globals.exposure, display, depth },
-        Readbacks { camera, camera_had_history: seen.had_history, clamped: shading.clamped, pick },
+        Readbacks {
+            camera,
+            camera_had_history: seen.had_history,
+            shadows: shadow_counters,
+            clamped: shading.clamped,
+            pick,
+        },
     ))
 }

@@ -15,6 +15,7 @@ mod renderer;
 mod scene;
 #[cfg(test)]
 mod shader_tests;
+mod shadows;
 mod shared;
 mod stats;
 mod streaming;
@@ -27,5 +28,5 @@ pub use frame::{FrameInput, FrameOutput};
 pub use materials::MaterialError;
 pub use renderer::Renderer;
 pub use sastrugi_gpu::{Error, Result};
-pub use stats::{BinStats, FrameStats, Pick};
+pub use stats::{BinStats, FrameStats, Pick, ShadowStats};
 pub use tuning::paths;

@@ -20,7 +20,7 @@ use crate::stats::{FrameStats, Pick};
 use crate::tuning::Tuning;
 use crate::visibility::layout::PickResult;
 use crate::visibility::{self, ErrorFloor, GUARD_BAND_PX, LargePath, TargetKind};
-use crate::{Error, Result, lighting};
+use crate::{Error, Result, lighting, shadows};
 
 /// A frame that the device has not finished.
 struct InFlight {
@@ -128,17 +128,22 @@ impl Renderer {
             materials::shaders::COUNT_PIXELS,
         ];
         self.programs.prefetch(&shading, variant);
-        self.programs.prefetch(visibility::shaders::OF_EVERY_FRAME, variant);
+        let mut rasterized = vec![variant];
+        if shadows::are_drawn(input) {
+            self.programs.prefetch(shadows::shaders::OF_EVERY_FRAME, variant);
+            rasterized.insert(0, shadows::variant(variant));
+        }
+        for &variant in &rasterized {
+            self.programs.prefetch(visibility::shaders::OF_EVERY_FRAME, variant);
+        }
+        let raster = [visibility::shaders::RASTER_SMALL, options.large_path.shader()];
         if input.view == DebugView::Lit {
             self.programs.prefetch(&lighting::shaders(scene, input.settings), variant);
         }
         self.programs.prefetch(&post::shaders(input), variant);
         let needs = Needs {
             shade: (materials::shade_shader(input.view, post::is_temporal(input)), variant),
-            raster: vec![
-                (visibility::shaders::RASTER_SMALL, variant),
-                (options.large_path.shader(), variant),
-            ],
+            raster: rasterized.iter().flat_map(|&variant| raster.map(|it| (it, variant))).collect(),
             wait: input.wait_for_shaders,
         };
         state.scene.materials.build(&self.programs, scene, &needs);
@@ -229,7 +234,13 @@ impl Renderer {
             || self.last.as_ref().is_some_and(|last| !last.settings.cull.occlusion);
         stats.settled &= self.error_floor.learn(&outcome, error_setting, judged_fairly);
 
-        let Some(State { scene, .. }) = &self.state else { return Some(stats) };
+        let Some(State { scene, shadows, .. }) = &mut self.state else { return Some(stats) };
+        if let Some((counted, is_final)) =
+            readbacks.shadows.and_then(|it| shadows.finished(&it, frame))
+        {
+            stats.shadows = counted;
+            stats.settled &= is_final;
+        }
         let clamped = readbacks.clamped.and_then(|ticket| frame.take(&ticket)).unwrap_or_default();
         let indices =
             (0..clamped.len() * 8).filter(|index| clamped[index / 8] >> (index % 8) & 1 != 0);

@@ -9,6 +9,7 @@ use sastrugi_scene::{Material, Param};
 
 use crate::materials::{Recipe, shaders as materials};
 use crate::programs::{Code, Shader, Variant, compiler, describe};
+use crate::shadows::shaders as shadows;
 use crate::visibility::{TargetKind, shaders as visibility};
 use crate::{lighting, post, scene, shared};
 
@@ -67,10 +68,12 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
     ];
     let shade = [materials::SHADE, materials::SHADE_WITH_MOTION, materials::SHOW_SURFACE];
     let none = Code::default();
-    let groups: [(&[Shader], &[Variant], &Code); 10] = [
+    let groups: [(&[Shader], &[Variant], &Code); _] = [
         (&[scene::UPDATE_INSTANCES, materials::ALLOCATE], &[buffer], &none),
         (visibility::OF_EVERY_FRAME, &[buffer, image, pages], &none),
         (&[visibility::PAGE_MASK], &[pages], &none),
+        (shadows::OF_EVERY_FRAME, &[buffer], &none),
+        (&[shadows::MARK_SURFACES, shadows::MARK_AIR, shadows::VIEW], &[buffer, image], &none),
         (lighting::SHADERS, &[buffer, image], &none),
         (post::SHADERS, &[buffer, image], &none),
         (&of_camera, &[buffer, image], &none),

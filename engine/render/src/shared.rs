@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use sastrugi_geometry::cluster;
 use sastrugi_layout::Layout;
 
-use crate::{lighting, materials, post, scene, visibility};
+use crate::{lighting, materials, post, scene, shadows, visibility};
 
 /// The path under which shaders include [`GLSL`].
 pub const PATH: &str = "generated/shared.glsl";
@@ -16,6 +16,7 @@ pub static GLSL: LazyLock<String> = LazyLock::new(|| {
         scene::layout::glsl_constants(),
         visibility::layout::glsl_constants(),
         materials::layout::glsl_constants(),
+        shadows::layout::glsl_constants(),
         lighting::layout::glsl_constants(),
     ];
     constants.into_iter().chain(layouts().iter().map(Layout::glsl)).collect()
@@ -28,6 +29,7 @@ pub fn layouts() -> Vec<Layout> {
         scene::layout::layouts(),
         visibility::layout::layouts(),
         materials::layout::layouts(),
+        shadows::layout::layouts(),
         lighting::layout::layouts(),
         post::layout::layouts(),
     ]

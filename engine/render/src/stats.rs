@@ -26,6 +26,21 @@ pub struct Pick {
     pub depth: f32,
 }
 
+/// What a frame's shadows needed. Pages count each layer apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ShadowStats {
+    /// Pages that were drawn.
+    pub pages_drawn: u32,
+    /// Pages that were drawn or kept.
+    pub pages_used: u32,
+    /// How many levels coarser than asked they are, in order to fit.
+    pub coarsening: u32,
+    /// Whether their geometry is coarser than asked, because a list overflowed.
+    pub overflowed: bool,
+    /// Lamps that should cast shadows, and are over the limit.
+    pub unshadowed_lights: u32,
+}
+
 /// A frame's counters.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FrameStats {
@@ -47,6 +62,8 @@ pub struct FrameStats {
     pub compute_clusters: u64,
     /// Clusters drawn by the hardware rasterizer.
     pub hardware_clusters: u64,
+    /// All zero without shadows.
+    pub shadows: ShadowStats,
     /// Pages in the geometry pool.
     pub geometry_bytes_resident: u64,
     /// Pages that are over the budget or damaged, and are drawn coarser.

@@ -127,8 +127,12 @@ pub struct Counters {
     pub bin_bytes: u64,
     /// Dispatches and draws that were recorded.
     pub dispatches: u64,
-    /// Shadow pages drawn. Always 0 in this version.
+    /// Shadow pages that were drawn. The layers of still and of moving casters count apart.
     pub shadow_pages_drawn: u64,
+    /// Shadow pages that were drawn or came from the cache.
+    pub shadow_pages_used: u64,
+    /// How many levels coarser than asked the shadows are, in order to fit.
+    pub shadow_coarsening: u32,
     /// Geometry on the device.
     pub geometry_bytes_resident: u64,
     /// Geometry left out for `streaming.budget_mb`.

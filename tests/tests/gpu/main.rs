@@ -16,5 +16,7 @@ mod post;
 mod programs;
 mod rig;
 mod shading;
+mod shadow_cache;
+mod shadows;
 mod sky;
 mod studio;

@@ -20,6 +20,7 @@ use crate::context::{Context, With};
 use crate::materials::{Surfaces, radiance_image};
 use crate::programs::Shader;
 use crate::scene::SceneBuffers;
+use crate::shadows::Shadows;
 use crate::visibility::CameraVisibility;
 use crate::visibility::layout::Pose;
 
@@ -116,6 +117,7 @@ pub struct Subject<'a> {
     pub buffers: &'a SceneBuffers,
     pub seen: &'a CameraVisibility,
     pub surfaces: &'a Surfaces,
+    pub shadows: &'a Shadows,
 }
 
 impl Subject<'_> {
@@ -140,7 +142,7 @@ pub fn light(
     let mut radiance = radiance_image(context, "lighting/radiance", subject.seen.size);
     context
         .compute("lighting/light", if occlusion.is_some() { LIGHT_WITH_OCCLUSION } else { LIGHT })?
-        .with(|pass| lights.read(subject.read(pass)))
+        .with(|pass| subject.shadows.read(lights.read(subject.read(pass))))
         .with(|pass| match &occlusion {
             Some(occlusion) => pass.read("occlusion", occlusion),
             None => pass,

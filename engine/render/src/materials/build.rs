@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
+use super::dependence::Dependence;
 use super::hooks::{Analysis, Recipe};
 use super::params::Member;
 use crate::Result;
@@ -17,6 +18,7 @@ pub struct Build {
     pub flags: u32,
     pub members: Vec<Member>,
     pub words: u32,
+    pub dependences: [Dependence; 3],
 }
 
 /// The programs that a frame runs for each material.
@@ -33,13 +35,14 @@ pub struct Interner(HashMap<Code, Weak<ProgramSet>>);
 
 impl Interner {
     pub fn build(&mut self, analysis: Analysis) -> Arc<Build> {
-        let Analysis { raster, shade, flags, members, words } = analysis;
+        let Analysis { raster, shade, flags, members, words, dependences } = analysis;
         Arc::new(Build {
             raster: self.intern(raster),
             shade: self.intern(shade),
             flags,
             members,
             words,
+            dependences,
         })
     }
 

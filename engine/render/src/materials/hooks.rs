@@ -11,6 +11,7 @@ use sastrugi_geometry::AlphaMode;
 use sastrugi_gpu::Compiler;
 use sastrugi_scene::Material;
 
+use super::dependence::Dependence;
 use super::glsl::{self, Declaration};
 use super::layout::*;
 use super::params::{self, Block, Member};
@@ -39,6 +40,7 @@ const fn hook(
     Hook { name, prototype, macro_name, raster_flag }
 }
 
+/// The first three run during raster, in the order of their flags.
 const HOOKS: [Hook; 5] = [
     hook(
         "world_position_offset",
@@ -105,14 +107,8 @@ impl Recipe {
 
     fn split(&self, text: &str, all: &[Declaration]) -> Analysis {
         let everything: Vec<&Declaration> = all.iter().collect();
-        let mut roots: Vec<&str> =
-            HOOKS.iter().filter(|hook| hook.raster_flag != 0).map(|hook| hook.name).collect();
-        let reads_custom_uv =
-            |d: &&Declaration| d.members.iter().any(|member| member.starts_with("custom_uv"));
-        if glsl::reachable(all, &roots).iter().any(reads_custom_uv) {
-            roots.push("custom_uv");
-        }
-        let for_raster = glsl::reachable(all, &roots);
+        let raster_hooks = [0, 1, 2].map(|index| HOOKS[index].name);
+        let for_raster = reached_from(all, &raster_hooks);
 
         // What raster reads comes first, so that its offsets do not depend on the rest.
         let mut members: Vec<Member> =
@@ -126,8 +122,13 @@ impl Recipe {
 
         let hook_flags =
             HOOKS.iter().filter(|hook| defines(&everything, hook)).map(|hook| hook.raster_flag);
-        let flags = hook_flags
-            .fold(if self.uses_alpha { MATERIAL_MASKED } else { 0 }, |all, flag| all | flag);
+        let alpha_flags = if self.uses_alpha { MATERIAL_MASKED | MATERIAL_ALPHA } else { 0 };
+        let flags = hook_flags.fold(alpha_flags, |all, flag| all | flag);
+        let dependences = raster_hooks.map(|hook| {
+            let reached = reached_from(all, &[hook]);
+            let read = members.iter().filter(|member| reads(&reached, member));
+            Dependence::new(&reached, read.cloned().collect())
+        });
         let directives = text.lines().filter(|line| line.trim_start().starts_with("#extension"));
         let lines =
             for_raster.iter().flat_map(|declaration| declaration.text.lines()).map(str::trim);
@@ -145,7 +146,18 @@ impl Recipe {
             flags: flags | if self.two_sided { MATERIAL_TWO_SIDED } else { 0 },
             members,
             words,
+            dependences,
         }
+    }
+}
+
+/// The declarations that some hooks need. `custom_uv` runs for any that reads its result.
+fn reached_from<'d, 'a>(all: &'d [Declaration<'a>], hooks: &[&'a str]) -> Vec<&'d Declaration<'a>> {
+    let direct = glsl::reachable(all, hooks);
+    let members = direct.iter().flat_map(|declaration| &declaration.members);
+    match members.copied().any(|member| member.starts_with("custom_uv")) {
+        true => glsl::reachable(all, &[hooks, &["custom_uv"]].concat()),
+        false => direct,
     }
 }
 
@@ -159,6 +171,7 @@ pub struct Analysis {
     /// The values that the hooks read, and how many words the material's own take.
     pub members: Vec<Member>,
     pub words: u32,
+    pub dependences: [Dependence; 3],
 }
 
 fn reads(declarations: &[&Declaration], member: &Member) -> bool {

@@ -12,6 +12,15 @@ shared_constants! {
     pub const MATERIAL_TWO_SIDED: u32 = 1 << 3;
     /// Its alpha is dithered, and not compared with the cutoff.
     pub const MATERIAL_BLENDED: u32 = 1 << 4;
+    /// Its base colour's alpha drops pixels.
+    pub const MATERIAL_ALPHA: u32 = 1 << 5;
+
+    /// What a hook reads that can change while its material and its instance's transform do not.
+    pub const READS_TIME: u32 = 1 << 0;
+    pub const READS_FRAME_INDEX: u32 = 1 << 1;
+    pub const READS_INSTANCE_DATA: u32 = 1 << 2;
+    pub const READS_CAMERA: u32 = 1 << 3;
+    pub const READS_SUN: u32 = 1 << 4;
 
     pub const SLOT_BASE_COLOR: u32 = 0;
     pub const SLOT_METALLIC_ROUGHNESS: u32 = 1;
@@ -67,6 +76,10 @@ shared_structs! {
         pub previous_params: u32,
         pub translucency: f32,
         pub padding: u32,
+        /// Of the offset, the mask and the depth offset: a hash of its code and values, and a byte of
+        /// `READS_` bits.
+        pub hook_hashes: UVec3,
+        pub hook_reads: u32,
     }
 
     /// A material's part of the pixel list.

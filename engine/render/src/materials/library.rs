@@ -8,6 +8,7 @@ use sastrugi_graph::Graph;
 use sastrugi_scene::{MaterialId, Scene};
 
 use super::build::{Build, Candidate, Interner, Needs};
+use super::dependence::{self, Dependence};
 use super::hooks::{Recipe, explain};
 use super::layout::*;
 use super::params::SceneParams;
@@ -29,11 +30,32 @@ pub struct MaterialError {
     pub message: String,
 }
 
+/// How many instances draw with something, and how many of those have their offset switched on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Users {
+    pub all: i64,
+    pub with_offset: i64,
+}
+
+impl Users {
+    /// Returns 1 for each count that has left zero, and -1 for each that has come to it.
+    pub fn add(&mut self, change: Self) -> Self {
+        let before = *self;
+        self.all += change.all;
+        self.with_offset += change.with_offset;
+        Self {
+            all: self.all.signum() - before.all.signum(),
+            with_offset: self.with_offset.signum() - before.with_offset.signum(),
+        }
+    }
+}
+
 /// A distinct raster or shading program.
 pub struct Bin {
     /// That of its first material.
     pub name: Arc<str>,
     pub programs: Arc<ProgramSet>,
+    /// False if no cluster can be in it.
     pub is_used: bool,
 }
 
@@ -55,7 +77,7 @@ pub struct Library {
     /// By the scene's index.
     entries: Vec<Option<Entry>>,
     /// Instances and models that draw with each material. Only used ones are compiled.
-    users: Vec<i64>,
+    users: Vec<Users>,
     interner: Interner,
     /// Without hooks: one-sided and two-sided.
     plain: [Arc<Build>; 2],
@@ -114,12 +136,17 @@ impl Library {
         Some(self.entries.get(index as usize)?.as_ref()?.name.to_string())
     }
 
-    pub fn max_offset(&self, id: MaterialId) -> f32 {
-        self.entries[id.index() as usize].as_ref().map_or(0.0, |entry| entry.max_offset)
+    pub fn max_offset_at(&self, index: u32) -> f32 {
+        self.entries[index as usize].as_ref().map_or(0.0, |entry| entry.max_offset)
     }
 
     pub fn take_offsets_changed(&mut self) -> bool {
         std::mem::take(&mut self.offsets_changed)
+    }
+
+    /// Whether the next upload changes any record.
+    pub fn has_changes(&self) -> bool {
+        !self.dirty.is_empty()
     }
 
     pub fn is_building(&self) -> bool {
@@ -133,17 +160,23 @@ impl Library {
         self.entries.iter().flatten().filter_map(error).collect()
     }
 
-    pub fn count_user(&mut self, id: MaterialId, sign: i64) {
-        let users = entry(&mut self.users, id.index());
-        self.bins_are_stale |= *users == 0 || *users + sign == 0;
-        *users += sign;
+    pub fn count_users(&mut self, id: MaterialId, change: Users) {
+        self.bins_are_stale |= entry(&mut self.users, id.index()).add(change) != Users::default();
     }
 
     pub fn absorb(&mut self, scene: &Scene, changed: &[MaterialId]) {
+        let old_words = self.scene_params.words.clone();
         let all: Vec<MaterialId> = match self.scene_params.update(scene.params()) {
             true => scene.materials().map(|(id, _)| id).collect(),
             false => Vec::new(),
         };
+        if old_words != self.scene_params.words {
+            let follows = |entry: &&Entry| {
+                entry.running.dependences.iter().any(Dependence::reads_scene_params)
+            };
+            let followers = self.entries.iter().flatten().filter(follows);
+            self.dirty.extend(followers.map(|entry| entry.id.index()));
+        }
         for &id in changed.iter().chain(&all) {
             entry(&mut self.users, id.index());
             let slot = entry(&mut self.entries, id.index());
@@ -192,7 +225,7 @@ impl Library {
             self.building.retain(|&index| {
                 let Some(entry) = self.entries[index as usize]
                     .as_mut()
-                    .filter(|_| self.users[index as usize] > 0)
+                    .filter(|_| self.users[index as usize].all > 0)
                 else {
                     return false;
                 };
@@ -237,7 +270,7 @@ impl Library {
             .entries
             .iter_mut()
             .flatten()
-            .filter(|entry| self.users[entry.id.index() as usize] > 0)
+            .filter(|entry| self.users[entry.id.index() as usize].all > 0)
         {
             let number =
                 |bins: &mut Vec<Bin>, numbers: &mut HashMap<_, u32>, programs: &Arc<ProgramSet>| {
@@ -245,7 +278,7 @@ impl Library {
                         bins.push(Bin {
                             name: entry.name.clone(),
                             programs: programs.clone(),
-                            is_used: true,
+                            is_used: false,
                         });
                         bins.len() as u32 - 1
                     })
@@ -256,7 +289,13 @@ impl Library {
             ];
             // It falls back to this bin where its hooks are off.
             self.bins[usize::from(entry.running.flags & MATERIAL_TWO_SIDED != 0)].is_used = true;
-            self.largest_offset = self.largest_offset.max(entry.max_offset);
+            let moves = self.users[entry.id.index() as usize].with_offset > 0;
+            let may_be_on =
+                MATERIAL_MASKED | MATERIAL_DEPTH_OFFSET | if moves { MATERIAL_OFFSET } else { 0 };
+            self.bins[numbers[0] as usize].is_used |= entry.running.flags & may_be_on != 0;
+            self.shade_bins[numbers[1] as usize].is_used = true;
+            self.largest_offset =
+                self.largest_offset.max(if moves { entry.max_offset } else { 0.0 });
             if std::mem::replace(&mut entry.numbers, numbers) != numbers {
                 self.dirty.insert(entry.id.index());
             }
@@ -277,7 +316,7 @@ impl Library {
                 .entries
                 .iter()
                 .flatten()
-                .filter(|entry| self.users[entry.id.index() as usize] > 0);
+                .filter(|entry| self.users[entry.id.index() as usize].with_offset > 0);
             self.largest_offset = used.map(|entry| entry.max_offset).fold(0.0, f32::max);
         }
     }
@@ -305,7 +344,7 @@ impl Library {
                 max_offset: entry.max_offset,
                 ..MaterialInfo::default()
             };
-            let info = self.records.fill(
+            let mut info = self.records.fill(
                 device,
                 graph,
                 &mut entry.record,
@@ -313,6 +352,8 @@ impl Library {
                 &entry.running,
                 head,
             )?;
+            let (hooks, words) = (&entry.running.dependences, entry.record.words());
+            dependence::complete(&mut info, hooks, words, &self.scene_params.words);
             self.records.write(index, &info);
             // Its previous parameters catch up in the next frame.
             if entry.record.params_changed() {
@@ -320,7 +361,8 @@ impl Library {
             }
         }
         globals.max_offset = self.largest_offset;
-        globals.any_raster_hooks = (self.bins.len() > self.plain.len()).into();
+        globals.any_raster_hooks =
+            self.bins[self.plain.len()..].iter().any(|bin| bin.is_used).into();
         [globals.now.scene_params, globals.before.scene_params] =
             self.records.write_scene_params(&self.scene_params.words)?;
         self.records.flush(device, graph)

@@ -5,6 +5,7 @@
 //! one dispatch for each distinct program.
 
 mod build;
+mod dependence;
 mod glsl;
 mod hooks;
 pub mod layout;
@@ -22,7 +23,7 @@ pub use self::build::Needs;
 #[cfg(test)]
 pub use self::hooks::Recipe;
 use self::layout::*;
-pub use self::library::{Library, MaterialError};
+pub use self::library::{Library, MaterialError, Users};
 pub use self::records::MaterialBuffers;
 pub use self::textures::upload as upload_texture;
 use crate::Result;

@@ -43,6 +43,10 @@ impl Record {
     pub fn params_changed(&self) -> bool {
         self.params.changed
     }
+
+    pub fn words(&self) -> &[u32] {
+        &self.params.words
+    }
 }
 
 pub struct Records {

@@ -15,6 +15,14 @@ use crate::table::entry;
 pub struct Uses {
     pub model: ModelId,
     pub material: Option<MaterialId>,
+    pub evaluates_offset: bool,
+}
+
+impl Uses {
+    pub fn of(instance: &Instance) -> Self {
+        let Instance { model, material, evaluate_offset, .. } = *instance;
+        Self { model, material, evaluates_offset: evaluate_offset }
+    }
 }
 
 struct Record {
@@ -30,7 +38,9 @@ pub struct Instances {
     pub slot_count: u32,
     pub cells: Cells,
     /// For this frame's upload.
-    pub updates: Vec<InstanceUpdate>,
+    updates: Vec<InstanceUpdate>,
+    /// This many of the last unused slots were in use a frame ago.
+    vacated: usize,
 }
 
 impl Instances {
@@ -41,6 +51,7 @@ impl Instances {
             slot_count: 0,
             cells: Cells::new(),
             updates: Vec::new(),
+            vacated: 0,
         }
     }
 
@@ -58,12 +69,22 @@ impl Instances {
         {
             self.cells.remove(slot);
             self.unused_slots.push(slot);
+            self.vacated += 1;
         }
+    }
+
+    /// At most one for each slot. A slot that has become unused loses its flags.
+    pub fn take_updates(&mut self, frame: u32) -> Vec<InstanceUpdate> {
+        let info = InstanceInfo { changed_frame: frame, ..InstanceInfo::default() };
+        let vacated = self.unused_slots.iter().rev().take(std::mem::take(&mut self.vacated));
+        let emptied = |&slot| InstanceUpdate { info, slot, is_new: 1, ..InstanceUpdate::default() };
+        self.updates.extend(vacated.map(emptied));
+        std::mem::take(&mut self.updates)
     }
 
     /// Adds an instance, or updates one whose model is the same.
     pub fn set(&mut self, id: InstanceId, instance: &Instance, model: &ResidentModel, frame: u32) {
-        let uses = Uses { model: instance.model, material: instance.material };
+        let uses = Uses::of(instance);
         let record = entry(&mut self.records, id.index()).get_or_insert(Record {
             id,
             uses,
@@ -85,6 +106,7 @@ impl Instances {
             let is_new = part == record.slots.len();
             if is_new {
                 record.slots.push(self.unused_slots.pop().unwrap_or(self.slot_count));
+                self.vacated = self.vacated.saturating_sub(1);
                 self.slot_count = self.slot_count.max(record.slots[part] + 1);
                 self.cells.insert(record.slots[part], bounds);
             } else {

@@ -75,11 +75,16 @@ shared_structs! {
         pub lod_sphere: Vec4,
         pub grid_origin: Vec3,
         pub grid_step: f32,
-        /// The farthest that any of the model's own materials moves a vertex.
+        /// The farthest that any of its own materials moves a vertex.
         pub max_offset: f32,
         /// Whether all its pages are.
         pub is_resident: u32,
-        pub padding: [u32; 2],
+        /// Its own materials, in the list of all meshes' materials.
+        pub first_material: u32,
+        pub material_count: u32,
+        /// No other mesh has had it, and it changes when a page comes or goes.
+        pub revision: u32,
+        pub padding: [u32; 3],
     }
 
     /// What hooks know of one frame.

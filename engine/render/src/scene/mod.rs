@@ -17,7 +17,7 @@ use self::instances::{Instances, Uses};
 use self::layout::*;
 use crate::Result;
 use crate::context::Context;
-use crate::materials::{Library, MaterialBuffers};
+use crate::materials::{Library, MaterialBuffers, Users};
 use crate::programs::Shader;
 use crate::streaming::{GeometryBuffers, GeometryPool};
 use crate::table::Table;
@@ -53,6 +53,10 @@ pub struct SceneBuffers {
     cells: Buffer,
     cell_members: Buffer,
     pub cell_count: u32,
+    /// The length of the instances' tables.
+    pub slot_count: u32,
+    /// Whether any mesh or material is not what it was a frame ago.
+    pub assets_changed: bool,
     /// The most nodes on a path through any mesh's hierarchy.
     pub hierarchy_depth: u32,
     pub totals: Totals,
@@ -67,6 +71,7 @@ impl SceneBuffers {
             .read("instances", &self.infos[0])
             .read("previous_instances", &self.infos[1])
             .read("meshes", &self.geometry.meshes)
+            .read("mesh_materials", &self.geometry.mesh_materials)
             .read("materials", &self.materials.materials)
             .read_chunks("geometry", &self.geometry.pool, self.geometry.chunk_bytes)
     }
@@ -119,10 +124,7 @@ impl DeviceScene {
         self.geometry.absorb(scene, &changes.models, geometry_budget)?;
         for &id in &changes.instances {
             let Some(instance) = scene.instance(id) else { continue };
-            let (old, new) = (
-                self.instances.uses(id),
-                Uses { model: instance.model, material: instance.material },
-            );
+            let (old, new) = (self.instances.uses(id), Uses::of(instance));
             if old != Some(new) {
                 self.count(new, 1);
                 old.into_iter().for_each(|old| self.count(old, -1));
@@ -146,18 +148,14 @@ impl DeviceScene {
         ] {
             *total = total.wrapping_add_signed(sign * each as i64);
         }
-        match uses.material {
-            Some(material) => self.materials.count_user(material, sign),
-            None => {
-                let before = model.own_material_users;
-                model.own_material_users += sign;
-                if before == 0 || model.own_material_users == 0 {
-                    model
-                        .materials
-                        .iter()
-                        .for_each(|&material| self.materials.count_user(material, sign));
-                }
-            }
+        let change = Users { all: sign, with_offset: sign * i64::from(uses.evaluates_offset) };
+        if let Some(material) = uses.material {
+            return self.materials.count_users(material, change);
+        }
+        // A model counts as one user of its own materials.
+        let change = model.own_material_users.add(change);
+        if change != Users::default() {
+            model.materials.iter().for_each(|&own| self.materials.count_users(own, change));
         }
     }
 
@@ -172,8 +170,10 @@ impl DeviceScene {
         if self.materials.take_offsets_changed() {
             self.geometry.refresh_offsets();
         }
+        let assets_changed = self.materials.has_changes() || self.geometry.has_changes();
         let materials = self.materials.upload(device, graph, scene, &mut globals)?;
-        let geometry = self.geometry.upload(device, graph, |id| self.materials.max_offset(id))?;
+        let geometry =
+            self.geometry.upload(device, graph, |at| self.materials.max_offset_at(at))?;
 
         let slots = self.instances.slot_count;
         self.transforms.iter_mut().for_each(|table| table.reserve(slots));
@@ -191,10 +191,12 @@ impl DeviceScene {
             cells: cells.cells.flush(device, graph)?,
             cell_members: cells.cell_members.flush(device, graph)?,
             cell_count: cells.cells.len(),
+            slot_count: slots,
+            assets_changed,
             hierarchy_depth: self.geometry.hierarchy_depth(),
             totals: self.totals,
         };
-        update_instances(context, &std::mem::take(&mut self.instances.updates), &mut buffers)?;
+        update_instances(context, &self.instances.take_updates(globals.now.index), &mut buffers)?;
         Ok(buffers)
     }
 }

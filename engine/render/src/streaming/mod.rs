@@ -6,6 +6,7 @@
 
 mod pages;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -19,10 +20,12 @@ use sastrugi_scene::{MaterialId, ModelId, Scene, SceneModel};
 pub use self::pages::chunk_bytes;
 use self::pages::{PageStore, decode_for_pool, levels_by_page};
 use crate::Result;
+use crate::materials::Users;
 use crate::scene::Totals;
-use crate::scene::layout::MeshInfo;
+use crate::scene::layout::{MATERIAL_MASK, MeshInfo};
 use crate::table::{Ranges, Table, entry};
 
+#[derive(Default)]
 struct ResidentMesh {
     levels: Range<u32>,
     nodes: Range<u32>,
@@ -32,6 +35,10 @@ struct ResidentMesh {
     loaded: Vec<Range<u32>>,
     /// How many pages can be loaded: all, or those before a damaged one.
     sound_pages: usize,
+    /// The indices of the materials that its pages have shown, and where the device has them.
+    materials: BTreeSet<u32>,
+    material_range: Range<u32>,
+    revision: u32,
 }
 
 pub struct ResidentModel {
@@ -41,7 +48,7 @@ pub struct ResidentModel {
     /// Of one instance.
     pub totals: Totals,
     /// Instances that draw it with its own materials.
-    pub own_material_users: i64,
+    pub own_material_users: Users,
     mesh_range: Range<u32>,
     meshes: Vec<ResidentMesh>,
     /// Whether its `MeshInfo`s and page table entries must be written again.
@@ -58,6 +65,7 @@ pub struct GeometryBuffers {
     pub pool: Buffer,
     pub chunk_bytes: u64,
     pub meshes: Buffer,
+    pub mesh_materials: Buffer,
     pub levels: Buffer,
     pub nodes: Buffer,
     pub page_addresses: Buffer,
@@ -70,6 +78,8 @@ pub struct GeometryPool {
     budget: u64,
     store: PageStore,
     meshes: (Ranges, Table<MeshInfo>),
+    mesh_materials: (Ranges, Table<u32>),
+    latest_revision: u32,
     levels: (Ranges, Table<Level>),
     nodes: (Ranges, Table<Node>),
     page_addresses: (Ranges, Table<u32>),
@@ -88,6 +98,8 @@ impl GeometryPool {
             budget: 0,
             store: PageStore::new(caps),
             meshes: (Ranges::default(), Table::new("streaming/meshes")),
+            mesh_materials: (Ranges::default(), Table::new("streaming/mesh-materials")),
+            latest_revision: 0,
             levels: (Ranges::default(), Table::new("streaming/levels")),
             nodes: (Ranges::default(), Table::new("streaming/nodes")),
             page_addresses: (Ranges::default(), Table::new("streaming/page-table")),
@@ -119,6 +131,11 @@ impl GeometryPool {
 
     pub fn missing_bytes(&self) -> u64 {
         self.wanted_bytes - self.resident_bytes()
+    }
+
+    /// Whether the next upload changes any mesh.
+    pub fn has_changes(&self) -> bool {
+        self.any_dirty
     }
 
     /// To be called when a material's `max_offset` has changed.
@@ -162,7 +179,7 @@ impl GeometryPool {
             id,
             materials: model.materials.clone(),
             totals,
-            own_material_users: 0,
+            own_material_users: Users::default(),
             mesh_range: self.meshes.0.allocate(cooked.meshes.len())?,
             meshes: cooked
                 .meshes
@@ -186,13 +203,20 @@ impl GeometryPool {
         };
         self.levels.1.write(levels.start, &mesh.levels.iter().map(move_level).collect::<Vec<_>>());
         self.nodes.1.write(nodes.start, &mesh.nodes.iter().map(move_node).collect::<Vec<_>>());
-        Ok(ResidentMesh { levels, nodes, sound_pages: pages.len(), pages, loaded: Vec::new() })
+        Ok(ResidentMesh {
+            levels,
+            nodes,
+            sound_pages: pages.len(),
+            pages,
+            ..ResidentMesh::default()
+        })
     }
 
     fn remove(&mut self, id: ModelId) {
         let Some(model) = self.models[id.index() as usize].take() else { return };
         self.meshes.0.free(model.mesh_range);
         for mesh in model.meshes {
+            self.mesh_materials.0.free(mesh.material_range);
             self.levels.0.free(mesh.levels);
             self.nodes.0.free(mesh.nodes);
             self.page_addresses.0.free(mesh.pages);
@@ -238,7 +262,10 @@ impl GeometryPool {
         let mut next_share = shares.iter();
         for model in self.models.iter_mut().flatten() {
             for (mesh, &share) in model.meshes.iter_mut().zip(&mut next_share) {
-                model.is_dirty |= mesh.loaded.len() != share;
+                if mesh.loaded.len() != share {
+                    self.latest_revision = self.latest_revision.wrapping_add(1);
+                    (mesh.revision, model.is_dirty) = (self.latest_revision, true);
+                }
                 mesh.loaded
                     .drain(share.min(mesh.loaded.len())..)
                     .for_each(|page| self.store.free(page));
@@ -259,7 +286,12 @@ impl GeometryPool {
                     (mesh.loaded.len()..share).into_par_iter().map(decode).collect::<Vec<_>>()
                 {
                     match page {
-                        Ok(headers) => mesh.loaded.push(self.store.add(&headers)?),
+                        Ok(units) => {
+                            let headers = &units[..levels[mesh.loaded.len()].len()];
+                            mesh.materials
+                                .extend(headers.iter().map(|c| c.material & MATERIAL_MASK));
+                            mesh.loaded.push(self.store.add(&units)?);
+                        }
                         Err(error) => {
                             self.damage
                                 .push(format!("mesh `{}`: {error}", cooked.name.escape_debug()));
@@ -277,14 +309,20 @@ impl GeometryPool {
         &mut self,
         device: &Arc<Device>,
         graph: &mut Graph,
-        max_offset: impl Fn(MaterialId) -> f32,
+        max_offset: impl Fn(u32) -> f32,
     ) -> Result<GeometryBuffers> {
         let models =
             if std::mem::take(&mut self.any_dirty) { &mut self.models[..] } else { &mut [] };
         for model in models.iter_mut().flatten().filter(|model| model.is_dirty) {
-            let max_offset = model.materials.iter().map(|&id| max_offset(id)).fold(0.0, f32::max);
             let mut infos = Vec::new();
-            for (cooked, mesh) in model.cooked.meshes.iter().zip(&model.meshes) {
+            for (cooked, mesh) in model.cooked.meshes.iter().zip(&mut model.meshes) {
+                let materials = Vec::from_iter(mesh.materials.iter().copied());
+                if mesh.material_range.len() != materials.len() {
+                    let range = self.mesh_materials.0.allocate(materials.len())?;
+                    self.mesh_materials.1.write(range.start, &materials);
+                    self.mesh_materials.0.free(std::mem::replace(&mut mesh.material_range, range));
+                }
+                let max_offset = materials.into_iter().map(&max_offset).fold(0.0, f32::max);
                 let mut addresses: Vec<u32> = mesh.loaded.iter().map(|page| page.start).collect();
                 addresses.resize(mesh.pages.len(), NO_PAGE);
                 self.page_addresses.1.write(mesh.pages.start, &addresses);
@@ -297,6 +335,7 @@ impl GeometryPool {
             pool: self.store.flush(device, graph)?,
             chunk_bytes: chunk_bytes(device.caps()),
             meshes: self.meshes.1.flush(device, graph)?,
+            mesh_materials: self.mesh_materials.1.flush(device, graph)?,
             levels: self.levels.1.flush(device, graph)?,
             nodes: self.nodes.1.flush(device, graph)?,
             page_addresses: self.page_addresses.1.flush(device, graph)?,
@@ -315,6 +354,9 @@ fn mesh_info(cooked: &CookedMesh, mesh: &ResidentMesh, max_offset: f32) -> MeshI
         grid_step: cooked.grid_step as f32,
         max_offset,
         is_resident: (mesh.loaded.len() == mesh.pages.len()).into(),
-        padding: [0; 2],
+        first_material: mesh.material_range.start,
+        material_count: mesh.material_range.len() as u32,
+        revision: mesh.revision,
+        padding: [0; 3],
     }
 }

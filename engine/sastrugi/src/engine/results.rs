@@ -126,7 +126,9 @@ impl InFlight {
                 raster_bins: stats.raster_bins,
                 bin_bytes: stats.bin_bytes,
                 dispatches: finished.dispatches.into(),
-                shadow_pages_drawn: 0,
+                shadow_pages_drawn: stats.shadows.pages_drawn.into(),
+                shadow_pages_used: stats.shadows.pages_used.into(),
+                shadow_coarsening: stats.shadows.coarsening,
                 geometry_bytes_resident: stats.geometry_bytes_resident,
                 geometry_bytes_missing: stats.geometry_bytes_missing,
             },
@@ -163,6 +165,23 @@ fn warnings(stats: &FrameStats, wanted_error: f32) -> Vec<String> {
         warnings
             .push("geometry does not fit `streaming.budget_mb`, so some is drawn coarser".into());
     }
+    let of_shadows = [
+        (
+            stats.shadows.coarsening > 0,
+            "shadow pages do not fit, so they are coarser; raise `shadows.budget_mb` or lower \
+            `shadows.resolution`",
+        ),
+        (
+            stats.shadows.overflowed,
+            "the list of visible clusters overflowed, so shadows are drawn coarser; raise \
+            `cull.max_clusters`",
+        ),
+        (
+            stats.shadows.unshadowed_lights > 0,
+            "there are more lamps than `shadows.max_lights`, so the dimmest cast no shadows",
+        ),
+    ];
+    warnings.extend(of_shadows.into_iter().filter(|row| row.0).map(|row| row.1.to_owned()));
     warnings.extend(stats.clamped_materials.iter().map(|name| {
         format!("material `{name}`: its offset was clamped to `max_offset`; raise that")
     }));

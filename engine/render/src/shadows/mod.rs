@@ -1,0 +1,302 @@
+//! Virtual shadow maps for the sun and for lamps.
+//!
+//! In: the scene and what the camera sees. Out: [`Shadows`], which `shadows/sample.glsl` reads.
+//!
+//! A light has levels, each a grid of virtual pages with texels of one size. Pixels mark the pages
+//! that they will read. A marked page gets a place in one pool, where it stays until a caster changes
+//! in it or the place is needed. `visibility` draws the missing ones, all in one go. Each page has a
+//! layer for still casters and, where there are any, one for moving casters.
+
+mod casters;
+mod lamps;
+pub mod layout;
+mod maps;
+mod pages;
+
+use glam::Vec2;
+use sastrugi_graph::{Buffer, FinishedFrame, Graph, Image, Pass, Readback};
+use sastrugi_scene::{DebugView, LightId};
+
+use self::casters::Casters;
+use self::lamps::{Lamp, LampSlots};
+use self::layout::*;
+use self::maps::{Epochs, Maps, window_side};
+use self::pages::{PageTables, Pool};
+use crate::Result;
+use crate::context::{Context, With};
+use crate::frame::{FrameInput, Plan};
+use crate::materials::{Library, Surfaces, radiance_image};
+use crate::programs::Variant;
+use crate::scene::SceneBuffers;
+use crate::stats::ShadowStats;
+use crate::visibility::layout::{DEPTH_PAGE_SIDE, Pose};
+use crate::visibility::{
+    self, CameraVisibility, Canvas, GUARD_BAND_PX, Options, Target, TargetKind, Views,
+};
+
+pub mod shaders {
+    use crate::programs::Shader;
+
+    pub const CASTERS: Shader = Shader::new(&["shadows/casters.comp"]);
+    pub const MARK_SURFACES: Shader = Shader::new(&["shadows/mark_surfaces.comp"]);
+    pub const MARK_AIR: Shader = Shader::new(&["shadows/mark_air.comp"]);
+    pub const WINDOWS: Shader = Shader::new(&["shadows/windows.comp"]);
+    pub const INVALIDATE: Shader = Shader::new(&["shadows/invalidate.comp"]);
+    pub const KEEP: Shader = Shader::new(&["shadows/keep.comp"]);
+    pub const ALLOCATE: Shader = Shader::new(&["shadows/allocate.comp"]);
+    pub const VIEW: Shader = Shader::new(&["shadows/view.comp"]);
+
+    /// Last used first.
+    pub const OF_EVERY_FRAME: &[Shader] =
+        &[ALLOCATE, KEEP, INVALIDATE, WINDOWS, MARK_SURFACES, CASTERS];
+}
+
+/// The most pages along a side of one of the sun's windows.
+const MAX_WINDOW_SIDE: u32 = 64;
+/// Simplified geometry seldom strays by more than this share of its error.
+const USUAL_ERROR_SHARE: f32 = 0.6;
+
+/// What shadows are wanted for.
+pub struct Request<'a> {
+    pub plan: &'a Plan<'a>,
+    pub camera: &'a Pose,
+    pub seen: &'a CameraVisibility,
+    /// How deep into the frustum fog will read shadows.
+    pub air_depth: Option<f32>,
+}
+
+/// Whether a frame draws shadows.
+pub fn are_drawn(input: &FrameInput) -> bool {
+    input.settings.shadows.enabled && (input.view == DebugView::Lit || is_shown_by(input.view))
+}
+
+pub fn is_shown_by(view: DebugView) -> bool {
+    matches!(view, DebugView::Shadow | DebugView::ShadowPages)
+}
+
+/// What shadow pages compile into raster programs, given what the camera does.
+pub fn variant(camera: Variant) -> Variant {
+    Variant { target: TargetKind::Pages, many_views: true, count_overdraw: false, ..camera }
+}
+
+/// One frame's shadows.
+pub struct Shadows {
+    state: Buffer,
+    maps: Buffer,
+    levels: Buffer,
+    lookup: Buffer,
+    pool: Buffer,
+    lamps: Vec<Option<LightId>>,
+}
+
+impl Shadows {
+    /// Every light is seen everywhere.
+    fn none(graph: &mut Graph) -> Self {
+        Self {
+            state: graph.upload("shadows/state", &[ShadowState::default()]),
+            maps: graph.upload("shadows/maps", &[ShadowMap::default()]),
+            levels: graph.upload("shadows/levels", &[ShadowLevel::default()]),
+            lookup: graph.upload("shadows/lookup", &[0_u32]),
+            pool: graph.upload("shadows/pool", &[0_u32]),
+            lamps: Vec::new(),
+        }
+    }
+
+    /// What `light_visibility` takes for a lamp, if that casts shadows.
+    pub fn map_of(&self, id: LightId) -> Option<u32> {
+        self.lamps.iter().position(|&lamp| lamp == Some(id)).map(|slot| SUN_MAP + 1 + slot as u32)
+    }
+
+    /// Declares what `shadows/sample.glsl` reads.
+    pub fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        pass.read("shadow_state", &self.state)
+            .read("shadow_maps", &self.maps)
+            .read("shadow_levels", &self.levels)
+            .read("shadow_lookup", &self.lookup)
+            .read("shadow_pool", &self.pool)
+    }
+
+    /// The picture of the view `shadow` or `shadow-pages`.
+    pub fn show(
+        &self,
+        context: &mut Context,
+        scene: &SceneBuffers,
+        seen: &CameraVisibility,
+        surfaces: &Surfaces,
+        view: DebugView,
+    ) -> Result<Image> {
+        let mut values = radiance_image(context, "shadows/view", seen.size);
+        context
+            .compute("shadows/view", shaders::VIEW)?
+            .with(|pass| self.read(seen.read(pass)))
+            .read("globals", &scene.globals)
+            .read("gbuffer", &surfaces.gbuffer)
+            .write("values", &mut values)
+            .constants(u32::from(view == DebugView::ShadowPages))
+            .dispatch_over(seen.threads());
+        Ok(values)
+    }
+}
+
+/// On their way back from the device.
+pub struct Counters {
+    state: Readback,
+    drawing: visibility::Counters,
+    unshadowed_lights: u32,
+}
+
+/// The pages, and all else that is kept between frames.
+pub struct Cache {
+    pool: Option<Pool>,
+    casters: Casters,
+    epochs: Epochs,
+    lamps: LampSlots,
+    /// The setting that the pages follow, and the error that they are drawn with. That is larger
+    /// once a list has overflowed, since all pages of a level must have the same detail.
+    error_setting: f32,
+    pixel_error: f32,
+}
+
+impl Cache {
+    pub fn new() -> Self {
+        Self {
+            pool: None,
+            casters: Casters::new(),
+            epochs: Epochs::default(),
+            lamps: LampSlots::default(),
+            error_setting: 0.0,
+            pixel_error: 0.0,
+        }
+    }
+
+    /// To be called in every frame. One without shadows empties the cache, which misses its changes.
+    pub fn update(
+        &mut self,
+        context: &mut Context,
+        scene: &SceneBuffers,
+        materials: &Library,
+        request: &Request,
+    ) -> Result<(Shadows, Option<Counters>)> {
+        if !are_drawn(request.plan.input) {
+            *self = Self::new();
+            return Ok((Shadows::none(context.graph), None));
+        }
+        let (shadows, counters) = self.draw(context, scene, materials, request)?;
+        Ok((shadows, Some(counters)))
+    }
+
+    fn draw(
+        &mut self,
+        context: &mut Context,
+        scene: &SceneBuffers,
+        materials: &Library,
+        request: &Request,
+    ) -> Result<(Shadows, Counters)> {
+        let settings = request.plan.input.settings;
+        if self.error_setting != settings.lod.pixel_error {
+            (self.error_setting, self.pixel_error) =
+                (settings.lod.pixel_error, settings.lod.pixel_error);
+            self.epochs.forget();
+        }
+        let page_count = Pool::pages_within(settings.shadows.budget_mb, context.device.caps());
+        let pool = match self.pool.take().filter(|pool| pool.page_count == page_count) {
+            Some(pool) => pool,
+            None => Pool::new(context, page_count)?,
+        };
+        let mut pool = self.pool.insert(pool).import(context.graph);
+
+        let (mut tables, mut views) = self.lay_out(context, request, page_count);
+        let [layers, changes] =
+            self.casters.track(context, scene, &mut tables.state, &mut pool.memory)?;
+        tables.mark_surfaces(context, request.seen)?;
+        if let Some(depth) = request.air_depth {
+            tables.mark_air(context, request.seen, request.camera, depth)?;
+        }
+        tables.allocate(context, &mut pool, &mut views, &changes)?;
+
+        let PageTables { state, maps, levels, lookup, to_draw, .. } = tables;
+        let mut target =
+            Target::Pages { pool: pool.texels, page_table: to_draw, instance_flags: layers };
+        let canvas = Canvas { target: &mut target, pyramid: &mut pool.pyramids, overdraw: None };
+        let options = Options { pixel_error: self.pixel_error, ..request.plan.options };
+        let mut paged =
+            Context { variant: variant(context.variant), graph: &mut *context.graph, ..*context };
+        let (_, drawing) =
+            visibility::draw(&mut paged, scene, materials, &views, &options, canvas)?;
+
+        let Target::Pages { pool, .. } = target else { unreachable!("it was made above") };
+        let counters = Counters {
+            state: context.graph.read_buffer("shadows/counters", &state),
+            drawing,
+            unshadowed_lights: self.lamps.left_out,
+        };
+        Ok((
+            Shadows { state, maps, levels, lookup, pool, lamps: self.lamps.slots.clone() },
+            counters,
+        ))
+    }
+
+    fn lay_out(
+        &mut self,
+        context: &mut Context,
+        request: &Request,
+        page_count: u32,
+    ) -> (PageTables, Views) {
+        let Request { plan: Plan { scene, input, options, .. }, camera, seen, .. } = request;
+        let settings = input.settings;
+        let (resolution, shows_sun) = (settings.shadows.resolution, is_shown_by(input.view));
+        let viewport = context.device.caps().max_viewport_size - 2 * GUARD_BAND_PX;
+        let most = MAX_WINDOW_SIDE.min(1 << (viewport / DEPTH_PAGE_SIDE).ilog2());
+        let sun = Some(&scene.sun).filter(|sun| shows_sun || sun.intensity > 0.0);
+        let mut maps = Maps::new(&mut self.epochs, scene.camera.position);
+        let side = window_side(camera, seen.size, resolution, most);
+        maps.add_sun(sun, side, seen.size.y as f32 * resolution);
+
+        self.lamps.choose(scene, if shows_sun { 0 } else { settings.shadows.max_lights as usize });
+        for slot in &self.lamps.slots {
+            let light = slot.and_then(|id| scene.light(id));
+            maps.add_lamp(light.map(Lamp::of).as_ref());
+        }
+        // What a page held before is as good a guess at occlusion as any.
+        maps.views.iter_mut().for_each(|view| view.has_history = options.occlusion.into());
+
+        let per_depth = if camera.perspective == 0 { Vec2::Y } else { Vec2::X };
+        let errors = Vec2::new(self.pixel_error, options.pixel_error * resolution);
+        let state = ShadowState {
+            footprint: per_depth / (camera.focal_px.y * resolution),
+            tolerance: errors.min(Vec2::splat(16.0)) * USUAL_ERROR_SHARE + Vec2::new(0.5, 0.0),
+            map_count: maps.maps.len() as u32,
+            level_count: maps.levels.len() as u32,
+            page_count,
+            everywhere: if settings.shadows.cache { 0 } else { PAGE_DIRTY | PAGE_DIRTY << 1 },
+            ..ShadowState::default()
+        };
+        let graph = &mut *context.graph;
+        let tables = PageTables::new(graph, state, &maps.maps, &maps.levels, maps.entry_count);
+        (tables, Views::upload(graph, "shadows", maps.views))
+    }
+
+    /// Reads a finished frame's counters, and returns whether its pages were drawn as they should be.
+    pub fn finished(
+        &mut self,
+        counters: &Counters,
+        frame: &mut FinishedFrame,
+    ) -> Option<(ShadowStats, bool)> {
+        let state: ShadowState = bytemuck::pod_read_unaligned(&frame.take(&counters.state)?);
+        let outcome = counters.drawing.take(frame)?;
+        let raised = outcome.final_error.min(4.0 * outcome.first_error.max(1.0)).min(1e9);
+        let is_redrawn = outcome.overflowed && raised > outcome.first_error;
+        if is_redrawn && raised > self.pixel_error {
+            self.pixel_error = raised;
+            self.epochs.forget();
+        }
+        let stats = ShadowStats {
+            pages_drawn: state.drawn,
+            pages_used: (state.kept + state.asked).min(state.page_count),
+            coarsening: state.coarsening,
+            overflowed: outcome.overflowed || self.pixel_error > self.error_setting,
+            unshadowed_lights: counters.unshadowed_lights,
+        };
+        Some((stats, !is_redrawn && outcome.first_error == self.pixel_error))
+    }
+}

@@ -1,0 +1,212 @@
+//! The pool of pages, and the passes that decide which of them a frame keeps and draws.
+
+use std::sync::Arc;
+
+use glam::{IVec4, UVec2};
+use sastrugi_gpu::{Caps, DeviceBuffer};
+use sastrugi_graph::{Buffer, Graph, Pass};
+
+use super::layout::*;
+use super::shaders;
+use crate::Result;
+use crate::context::{Context, With, bytes_of};
+use crate::visibility::layout::{DEPTH_PAGE_SIDE, PAGE_PYRAMID_WORDS, Pose};
+use crate::visibility::{CameraVisibility, MAX_VIEWS, Views};
+
+const PAGE_WORDS: u32 = DEPTH_PAGE_SIDE * DEPTH_PAGE_SIDE;
+/// A page's number plus one has 16 bits in the lookup table.
+const MAX_PAGES: u64 = 0xffff;
+const MAX_AIR_SLICES: u32 = 256;
+
+/// What lasts from frame to frame.
+pub struct Pool {
+    pub page_count: u32,
+    texels: Arc<DeviceBuffer>,
+    pyramids: Arc<DeviceBuffer>,
+    records: Arc<DeviceBuffer>,
+    /// The frames in which casters last changed, then each level's window.
+    memory: Arc<DeviceBuffer>,
+}
+
+/// The pool in one frame's graph.
+pub struct PoolBuffers {
+    pub texels: Buffer,
+    pub pyramids: Buffer,
+    pub records: Buffer,
+    pub memory: Buffer,
+}
+
+impl Pool {
+    /// The pages that a budget pays for, as far as one descriptor reaches.
+    pub fn pages_within(budget_mb: u32, caps: &Caps) -> u32 {
+        let paid = (u64::from(budget_mb) << 20) / bytes_of::<u32>(PAGE_WORDS + PAGE_PYRAMID_WORDS);
+        paid.min(caps.max_storage_buffer_bytes / bytes_of::<u32>(PAGE_WORDS)).min(MAX_PAGES) as u32
+    }
+
+    pub fn new(context: &mut Context, page_count: u32) -> Result<Self> {
+        let create = |name, bytes| context.device.create_buffer(name, bytes);
+        let per_page = |words| bytes_of::<u32>(words) * u64::from(page_count);
+        let pool = Self {
+            page_count,
+            texels: create("shadows/pool", per_page(PAGE_WORDS))?,
+            pyramids: create("shadows/pyramids", per_page(PAGE_PYRAMID_WORDS))?,
+            records: create("shadows/pool-pages", bytes_of::<PoolPage>(page_count))?,
+            memory: create("shadows/memory", bytes_of::<ShadowWindow>(1 + MAX_VIEWS as u32 / 2))?,
+        };
+        let PoolBuffers { pyramids, records, memory, .. } = pool.import(context.graph);
+        for mut buffer in [pyramids, records, memory] {
+            context.graph.fill("shadows/new-pool", &mut buffer, 0);
+        }
+        Ok(pool)
+    }
+
+    pub fn import(&self, graph: &mut Graph) -> PoolBuffers {
+        let [texels, pyramids, records, memory] =
+            [&self.texels, &self.pyramids, &self.records, &self.memory]
+                .map(|buffer| graph.import_buffer(buffer));
+        PoolBuffers { texels, pyramids, records, memory }
+    }
+}
+
+/// One frame's tables of virtual pages.
+pub struct PageTables {
+    pub state: Buffer,
+    pub maps: Buffer,
+    pub levels: Buffer,
+    /// For each virtual page, the pool's page plus one in each layer; 0 unless it is wanted.
+    pub lookup: Buffer,
+    /// For each page of each view, the pool's page if it is to be drawn.
+    pub to_draw: Buffer,
+    /// For each virtual page, the bits that say whether it is wanted, and its `PAGE_` flags.
+    flags: Buffer,
+    /// For each level and step of coarsening, the rectangle of its wanted pages.
+    extents: Buffer,
+    filter: Buffer,
+    level_count: u32,
+}
+
+impl PageTables {
+    pub fn new(
+        graph: &mut Graph,
+        state: ShadowState,
+        maps: &[ShadowMap],
+        levels: &[ShadowLevel],
+        entry_count: u32,
+    ) -> Self {
+        let mut filled = |name: &str, bytes: u64, value: u32| {
+            let mut buffer = graph.buffer(name, bytes);
+            graph.fill(name, &mut buffer, value);
+            buffer
+        };
+        let (table_bytes, level_count) = (bytes_of::<u32>(entry_count), levels.len() as u32);
+        let extent_bytes = bytes_of::<IVec4>(level_count * COARSENING_STEPS);
+        Self {
+            lookup: filled("shadows/lookup", table_bytes, 0),
+            to_draw: filled("shadows/to-draw", 2 * table_bytes, u32::MAX),
+            flags: filled("shadows/page-flags", table_bytes, 0),
+            extents: filled("shadows/extents", extent_bytes, i32::MIN.cast_unsigned()),
+            filter: filled("shadows/mark-filter", bytes_of::<u32>(MARK_FILTER_WORDS), u32::MAX),
+            state: graph.upload("shadows/state", &[state]),
+            maps: graph.upload("shadows/maps", maps),
+            levels: graph.upload("shadows/levels", levels),
+            level_count,
+        }
+    }
+
+    fn bind<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
+        pass.read("shadow_maps", &self.maps)
+            .read("shadow_levels", &self.levels)
+            .atomic("shadow_state", &mut self.state)
+            .atomic("page_flags", &mut self.flags)
+    }
+
+    fn bind_to_mark<'g>(&mut self, pass: Pass<'g>, seen: &CameraVisibility) -> Pass<'g> {
+        self.bind(seen.read(pass))
+            .atomic("extents", &mut self.extents)
+            .atomic("mark_filter", &mut self.filter)
+    }
+
+    /// Marks the pages that the camera's pixels will read.
+    pub fn mark_surfaces(&mut self, context: &mut Context, seen: &CameraVisibility) -> Result<()> {
+        context
+            .compute("shadows/mark", shaders::MARK_SURFACES)?
+            .with(|pass| self.bind_to_mark(pass, seen))
+            .dispatch_over(seen.threads());
+        Ok(())
+    }
+
+    /// Marks coarse pages throughout the frustum, up to `depth`.
+    pub fn mark_air(
+        &mut self,
+        context: &mut Context,
+        seen: &CameraVisibility,
+        camera: &Pose,
+        depth: f32,
+    ) -> Result<()> {
+        // Slices are as far apart as the points within one.
+        let (spacing, most) = (AIR_STEP_PX as f32 / camera.focal_px.y, MAX_AIR_SLICES as f32 - 1.0);
+        let (slices, growth, step) = if camera.perspective == 0 {
+            let slices = (depth / spacing).clamp(1.0, most).ceil();
+            (slices, 1.0, depth / slices)
+        } else {
+            let range = (depth / NEAREST_AIR).max(1.0).ln();
+            let slices = (range / spacing.ln_1p()).clamp(1.0, most).ceil();
+            (slices, (range / slices).exp(), 0.0)
+        };
+        let points: UVec2 = seen.size.map(|side| side.div_ceil(AIR_STEP_PX) + 1);
+        context
+            .compute("shadows/mark-air", shaders::MARK_AIR)?
+            .with(|pass| self.bind_to_mark(pass, seen))
+            .constants(AirConstants { slices: slices as u32, growth, step })
+            .dispatch_over(points.extend(slices as u32 + 1).into());
+        Ok(())
+    }
+
+    /// Gives every wanted page a place in the pool, and lists those that must be drawn.
+    pub fn allocate(
+        &mut self,
+        context: &mut Context,
+        pool: &mut PoolBuffers,
+        views: &mut Views,
+        changes: &Buffer,
+    ) -> Result<()> {
+        let page_count = (pool.records.size() / bytes_of::<PoolPage>(1)) as u32;
+        let graph = &mut *context.graph;
+        let mut live = graph.buffer("shadows/live-levels", bytes_of::<u32>(self.level_count));
+        let mut available = graph.buffer("shadows/available", bytes_of::<u32>(page_count));
+        let mut dispatch = graph.buffer("shadows/change-dispatch", bytes_of::<IVec4>(1));
+        context
+            .compute("shadows/windows", shaders::WINDOWS)?
+            .read("shadow_levels", &self.levels)
+            .read("extents", &self.extents)
+            .write("shadow_state", &mut self.state)
+            .write("shadow_memory", &mut pool.memory)
+            .write("views", &mut views.buffer)
+            .write("live_levels", &mut live)
+            .write("change_dispatch", &mut dispatch)
+            .dispatch([1; 3]);
+        context
+            .compute("shadows/invalidate", shaders::INVALIDATE)?
+            .with(|pass| self.bind(pass))
+            .read("shadow_memory", &pool.memory)
+            .read("views", &views.buffer)
+            .read("live_levels", &live)
+            .read("changes", changes)
+            .dispatch_indirect(&dispatch, 0);
+        for (name, shader, threads) in [
+            ("shadows/keep", shaders::KEEP, [page_count, 1, 1]),
+            ("shadows/allocate", shaders::ALLOCATE, [1, self.level_count, 1]),
+        ] {
+            context
+                .compute(name, shader)?
+                .with(|pass| self.bind(pass))
+                .read("shadow_memory", &pool.memory)
+                .atomic("shadow_lookup", &mut self.lookup)
+                .write("pool_pages", &mut pool.records)
+                .write("available", &mut available)
+                .write("to_draw", &mut self.to_draw)
+                .dispatch_over(threads);
+        }
+        Ok(())
+    }
+}

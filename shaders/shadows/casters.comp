@@ -1,0 +1,120 @@
+#version 460
+// Compares each mesh of each instance with what it was a frame ago, and lists where shadows change.
+// Only the device knows all of it, since hooks and cull distances follow the camera.
+#include "common/prelude.glsl"
+#include "scene/scene.glsl"
+#define MEMORY_ACCESS
+#include "shadows/pool.glsl"
+
+layout(local_size_x = LIST_GROUP_SIZE) in;
+
+layout(std430) readonly buffer MeshMaterials { uint mesh_materials[]; };
+layout(std430) buffer Casters { Caster casters[]; };
+layout(std430) buffer Layers { uint layers[]; };
+layout(std430) writeonly buffer Changes { ShadowChange changes[]; };
+layout(push_constant) uniform Constants { CasterConstants constants; };
+
+const uint STILL = 1u << LAYER_STILL, MOVING = 1u << LAYER_MOVING;
+
+// Every step is reversible, so a change of one word always shows.
+void mix_in(inout uint hash, uint word) {
+    hash = (hash ^ word) * 2654435769u;
+    hash ^= hash >> 15;
+}
+
+void mix_in(inout uint hash, vec4 values) {
+    [[unroll]] for (uint i = 0; i < 4; i++) mix_in(hash, floatBitsToUint(values[i]));
+}
+
+// Mixes in the hooks that are on, and returns the `READS_` bits of what they read.
+uint mix_in_material(inout uint hash, uint material, vec3 weights) {
+    uint flags = materials[material].flags, reads = 0;
+    mix_in(hash, flags & MATERIAL_TWO_SIDED);
+    [[unroll]] for (uint hook = 0; hook < 3; hook++) {
+        if ((flags & MATERIAL_OFFSET << hook) == 0 || weights[hook] == 0.0) continue;
+        mix_in(hash, materials[material].hook_hashes[hook]);
+        mix_in(hash, floatBitsToUint(weights[hook]));
+        reads |= materials[material].hook_reads >> 8 * hook & 0xff;
+    }
+    return reads;
+}
+
+Caster describe(uint slot, out bool is_animated) {
+    InstanceTransform transform = transforms[slot];
+    InstanceInfo info = instances[slot];
+    MeshInfo mesh = meshes[info.mesh];
+    vec3 weights = globals.any_raster_hooks != 0 ? hook_weights(globals.now, transform.cell, info) : vec3(0);
+    uint shape = info.id, pose = 0, reads = 0;
+    mix_in(shape, mesh.revision);
+    [[unroll]] for (uint i = 0; i < 3; i++) {
+        mix_in(pose, transform.rows[i]);
+        mix_in(pose, uint(transform.cell[i]));
+    }
+
+    uint replacing = info.material_and_flags & MATERIAL_MASK;
+    float margin = 0.0;
+    for (uint i = 0; i < (replacing == NO_MATERIAL ? mesh.material_count : 1); i++) {
+        uint material = replacing == NO_MATERIAL ? mesh_materials[mesh.first_material + i] : replacing;
+        reads |= mix_in_material(pose, material, weights);
+        margin = max(margin, materials[material].max_offset * weights.x);
+    }
+    if (reads != 0) {
+        Moment now = globals.now;
+        if ((reads & READS_TIME) != 0) mix_in(pose, floatBitsToUint(now.time));
+        if ((reads & READS_FRAME_INDEX) != 0) mix_in(pose, now.index);
+        if ((reads & READS_INSTANCE_DATA) != 0) mix_in(pose, info.data);
+        if ((reads & READS_CAMERA) != 0) mix_in(pose, vec4(vec3(now.camera_cell) + now.camera_offset, 0));
+        if ((reads & READS_SUN) != 0) mix_in(pose, vec4(now.sun_direction, 0));
+    }
+    is_animated = (reads & (READS_TIME | READS_FRAME_INDEX)) != 0;
+
+    mat4x3 from_grid = cell_from_grid(transform);
+    vec3 extent = mat3(abs(from_grid[0]), abs(from_grid[1]), abs(from_grid[2])) * mesh.extent + margin;
+    return Caster(transform.cell, shape, from_grid * vec4(mesh.center, 1), pose, extent, globals.now.index);
+}
+
+void flag_pages(Caster caster, uint flags) {
+    uint position = atomicAdd(shadow_state.changes, 1);
+    if (position < MAX_CHANGES) {
+        changes[position] = ShadowChange(caster.cell, flags, caster.center, 0, caster.extent, 0);
+    } else if ((shadow_state.everywhere & flags) != flags) {
+        atomicOr(shadow_state.everywhere, flags);
+    }
+}
+
+// Going back to the still layer redraws pages, which pays only while other casters keep moving.
+bool has_come_to_rest(Caster old) {
+    uint last_frame = globals.now.index - 1;
+    return globals.now.index - old.changed_frame > REST_FRAMES && busy_frames[last_frame & 1] == last_frame;
+}
+
+void main() {
+    uint slot = gl_GlobalInvocationID.x;
+    if (slot >= constants.slot_count) return;
+    uint old_layer = slot < constants.known_slots ? layers[slot] : 0, layer = 0;
+    if (old_layer == STILL && (constants.assets_changed | globals.any_raster_hooks) == 0 && !changed_this_frame(slot)
+        && instances[slot].cull_distance >= FAR_AWAY) {
+        return;
+    }
+
+    Caster old, caster;
+    if (old_layer != 0) old = casters[slot];
+    bool differs = true;
+    if ((instances[slot].material_and_flags & INSTANCE_CASTS_SHADOW) != 0 && !is_beyond_cull_distance(slot)) {
+        bool is_animated;
+        caster = describe(slot, is_animated);
+        bool is_same_shape = old_layer != 0 && caster.shape == old.shape;
+        bool has_moved = is_same_shape && caster.pose != old.pose;
+        bool stays_moving = old_layer == MOVING && !has_come_to_rest(old);
+        layer = is_animated || has_moved || stays_moving ? MOVING : STILL;
+        differs = !is_same_shape || has_moved || layer != old_layer;
+        if (has_moved) busy_frames[globals.now.index & 1] = globals.now.index;
+        if (differs) casters[slot] = caster;
+    }
+    if (differs) layers[slot] = layer;
+
+    if (differs && old_layer != 0) flag_pages(old, old_layer * PAGE_DIRTY);
+    uint flags = (differs ? layer * PAGE_DIRTY : 0) | (layer == MOVING ? PAGE_HAS_MOVING : 0);
+    if (flags != 0) flag_pages(caster, flags);
+    if (layer == MOVING && shadow_state.has_moving_casters == 0) atomicOr(shadow_state.has_moving_casters, 1);
+}

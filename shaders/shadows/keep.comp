@@ -1,0 +1,35 @@
+#version 460
+// A thread decides for one page of the pool: it stays, is drawn again where it is, or can be taken.
+#include "common/prelude.glsl"
+#include "shadows/pool.glsl"
+
+layout(local_size_x = LIST_GROUP_SIZE) in;
+
+bool is_in_window(uint level, ivec2 page) {
+    return level < shadow_state.level_count && is_live(level)
+        && all(lessThan(uvec2(page - windows[level].first_page), uvec2(shadow_levels[level].side)));
+}
+
+void main() {
+    uint pool_page = gl_GlobalInvocationID.x;
+    if (pool_page >= shadow_state.page_count) return;
+    PoolPage held = pool_pages[pool_page];
+    uint level = held.view >> 1, layer = held.view & 1;
+    if (held.epoch != 0 && is_in_window(level, held.page)) {
+        uint entry = level_entry(level, held.page), flags = flags_of(entry);
+        bool is_stale = held.epoch != shadow_levels[level].epoch || (flags & PAGE_DIRTY << layer) != 0;
+        if (is_needed(flags, layer)) {
+            // Drawing it in place lets its old pyramid guess at occlusion.
+            if (is_stale) draw_page(level, layer, held.page, pool_page);
+            publish(entry, layer, pool_page);
+            atomicAdd(shadow_state.kept, 1);
+            return;
+        }
+        if (!is_stale) {
+            available[shadow_state.page_count - 1 - atomicAdd(shadow_state.spare, 1)] = pool_page;
+            return;
+        }
+    }
+    pool_pages[pool_page].epoch = 0;
+    available[atomicAdd(shadow_state.free, 1)] = pool_page;
+}

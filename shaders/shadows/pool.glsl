@@ -1,0 +1,47 @@
+// What the passes that manage the pool share.
+#define SHADOW_STATE_WRITABLE
+#include "shadows/maps.glsl"
+
+#ifndef MEMORY_ACCESS
+#define MEMORY_ACCESS readonly
+#endif
+layout(std430) MEMORY_ACCESS buffer ShadowMemory {
+    // The last even and the last odd frame in which a caster changed.
+    uint busy_frames[4];
+    ShadowWindow windows[];
+};
+layout(std430) buffer PageFlags { uint page_flags[]; };
+layout(std430) buffer ShadowLookup { uint shadow_lookup[]; };
+layout(std430) buffer PoolPages { PoolPage pool_pages[]; };
+// Free pages from the front, spare ones from the back.
+layout(std430) buffer Available { uint available[]; };
+layout(std430) writeonly buffer ToDraw { uint to_draw[]; };
+
+// Whether a level can have pages in the pool.
+bool is_live(uint level) {
+    return shadow_levels[level].side != 0 && windows[level].epoch == shadow_levels[level].epoch;
+}
+
+uint level_entry(uint level, ivec2 page) {
+    return table_entry(shadow_levels[level].first_entry, shadow_levels[level].side, page);
+}
+
+uint flags_of(uint entry) {
+    return page_flags[entry] | shadow_state.everywhere;
+}
+
+bool is_needed(uint flags, uint layer) {
+    return (flags >> shadow_state.coarsening & 1) != 0 && (layer == LAYER_STILL || (flags & PAGE_HAS_MOVING) != 0);
+}
+
+void publish(uint entry, uint layer, uint pool_page) {
+    atomicOr(shadow_lookup[entry], (pool_page + 1) << 16 * layer);
+}
+
+void draw_page(uint level, uint layer, ivec2 page, uint pool_page) {
+    uint side = shadow_levels[level].side;
+    uvec2 in_window = uvec2(page - windows[level].first_page);
+    to_draw[2 * shadow_levels[level].first_entry + (layer * side + in_window.y) * side + in_window.x] = pool_page;
+    pool_pages[pool_page] = PoolPage(page, 2 * level + layer, shadow_levels[level].epoch);
+    atomicAdd(shadow_state.drawn, 1);
+}
