@@ -19,7 +19,7 @@ const float RAYLEIGH_HEIGHT = 8.0;
 const float MIE = 8e-3, MIE_EXTINCTION = MIE / 0.9, MIE_HEIGHT = 1.2, MIE_ANISOTROPY = 0.76;
 const vec3 OZONE = vec3(1.7, 1.4, 0.06) * 1e-3;
 const vec2 OZONE_LAYER = PLANET + vec2(15, 35);
-const vec3 GROUND_ALBEDO = vec3(0.2, 0.19, 0.17);
+const vec3 GROUND_ALBEDO = vec3(0.28, 0.27, 0.25);
 
 // The ground is lit as by the default sun. The air is lit more strongly, because on a display a sky
 // in its true ratio to sunlit paint looks like dusk. In space, sunlight is yellower than sRGB's white.

@@ -35,13 +35,14 @@ struct Neighbourhood {
     // The pixel's own sample, and the colour at its centre, without the jitter.
     vec3 own, color;
     vec3 low, high, mean, deviation;
+    // Of the centre and the corners.
     ivec2 nearest;
-    uint nearest_key;
+    uint nearest_key, own_key;
 };
 
 Neighbourhood gather(ivec2 pixel, ivec2 size) {
     vec2 jitter = views[0].pose.center_px - 0.5 * vec2(size);
-    Neighbourhood n = Neighbourhood(vec3(0), vec3(0), vec3(1e9), vec3(-1e9), vec3(0), vec3(0), pixel, 0);
+    Neighbourhood n = Neighbourhood(vec3(0), vec3(0), vec3(1e9), vec3(-1e9), vec3(0), vec3(0), pixel, 0, 0);
     float weights = 0.0;
     [[unroll]] for (int i = 0; i < 9; i++) {
         ivec2 offset = ivec2(i % 3, i / 3) - 1, at = clamp(pixel + offset, ivec2(0), size - 1);
@@ -55,9 +56,12 @@ Neighbourhood gather(ivec2 pixel, ivec2 size) {
         n.high = max(n.high, color);
         n.mean += color / 9.0;
         n.deviation += color * color / 9.0;
-        uint key = load_depth_key(at);
-        n.nearest = key > n.nearest_key ? at : n.nearest;
-        n.nearest_key = max(key, n.nearest_key);
+        if (i % 2 == 0) {
+            uint key = load_depth_key(at);
+            if (i == 4) n.own_key = key;
+            n.nearest = key > n.nearest_key ? at : n.nearest;
+            n.nearest_key = max(key, n.nearest_key);
+        }
     }
     n.color /= weights;
     n.deviation = sqrt(max(n.deviation - n.mean * n.mean, 0.0));
@@ -123,5 +127,5 @@ void main() {
         color = mix(clamp(compress(before * exposure_change), low, high), color, 1.0 / frames);
     }
     imageStore(history, pixel, vec4(sanitized(expand(color)), 1));
-    marks[pixel.y * size.x + pixel.x] = pack_mark(Mark(key_depth(load_depth_key(pixel)), own_speed, frames));
+    marks[pixel.y * size.x + pixel.x] = pack_mark(Mark(key_depth(n.own_key), own_speed, frames));
 }
