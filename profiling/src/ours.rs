@@ -60,7 +60,8 @@ impl Ours {
         content: Content,
     ) -> Result<Self> {
         let mut options = FrameOptions::new(SIZE.into());
-        options.read_srgb = false;
+        // The peers tone-map, and the frame graph would drop that step if nothing read its result.
+        options.read_srgb = true;
         let scene = build_scene(dragon, field, content)?;
         let mut ours = Self { engine: Engine::new(settings)?, scene, options };
         ours.engine.render_settled(&mut ours.scene, &ours.options)?;
@@ -86,9 +87,7 @@ impl Ours {
     }
 
     pub fn lit(&mut self) -> Result<RgbaImage> {
-        let mut options = self.options.clone();
-        options.read_srgb = true;
-        let frame = self.engine.render(&mut self.scene, &options)?;
+        let frame = self.engine.render(&mut self.scene, &self.options)?;
         let bytes = frame.srgb().context("no picture came back")?.as_flattened().to_vec();
         RgbaImage::from_raw(SIZE.x, SIZE.y, bytes).context("the picture has the wrong size")
     }

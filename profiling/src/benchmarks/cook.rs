@@ -74,9 +74,10 @@ impl Runner<'_> {
     /// One pair only, since Bevy's cook is slow. It ran when the peer started.
     pub(super) fn whole_cook(&mut self) -> Result<()> {
         let model = sastrugi_import::import(&self.dragon.path)?.model;
-        let one_thread = ThreadPoolBuilder::new().num_threads(1).build()?;
+        let two_threads = ThreadPoolBuilder::new().num_threads(2).build()?;
         let start = Instant::now();
-        let cooked = one_thread.install(|| sastrugi_cook::cook(&model, &CookOptions::default()))?;
+        let cooked =
+            two_threads.install(|| sastrugi_cook::cook(&model, &CookOptions::default()))?;
         let seconds = start.elapsed().as_secs_f64();
         self.note("sastrugi-seconds", seconds);
         let bytes = cooked.to_bytes().len() as f64 / model.triangle_count() as f64;
