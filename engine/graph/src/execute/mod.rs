@@ -161,7 +161,7 @@ impl Executor {
             frame: &frame,
             plan: &plan,
             bound: &bound,
-            stamps: slot.clock.stamps(&plan, self.profiling),
+            stamps: slot.clock.stamps(&frame, &plan, self.profiling),
         };
         let chunks: Vec<_> = submissions
             .iter()

@@ -61,7 +61,7 @@ impl<'a> Recording<'a> {
     fn step(self, index: usize) -> Result<()> {
         let step = &self.job.plan.steps[index];
         let pass = &self.job.frame.passes[step.pass];
-        let [start, end] = self.job.stamps.queries(index, step.queue);
+        let [start, end] = self.job.stamps.queries(index);
         self.timestamp(start);
         step.before.iter().for_each(|barrier| self.barrier(barrier, step.queue));
         match &pass.work {

@@ -15,7 +15,7 @@ const QUEUES: [Queue; 2] = [Queue::Graphics, Queue::AsyncCompute];
 /// When a pass ran on the device, with the barriers before it.
 #[derive(Clone, Debug)]
 pub struct PassTime {
-    /// The pass's name.
+    /// The first three parts of the pass's name. Neighbours that agree in them are timed as one.
     pub name: String,
     /// The queue that it really ran on.
     pub queue: Queue,
@@ -44,23 +44,55 @@ impl CpuSpan {
     }
 }
 
+/// A timestamp drains the queue, so neighbours whose names agree in this many parts share a time.
+const TIMED_NAME_PARTS: usize = 3;
+
+fn timed_name(name: &str) -> &str {
+    name.match_indices('/').nth(TIMED_NAME_PARTS - 1).map_or(name, |(end, _)| &name[..end])
+}
+
+/// Steps of one queue that are timed as one.
+struct Span {
+    /// Its start may be the end of the span before.
+    queries: [usize; 2],
+    last_step: usize,
+}
+
+fn spans(device: &Device, frame: &Frame, plan: &Plan, every_pass: bool) -> Vec<Span> {
+    let pass = |step: usize| &frame.passes[plan.steps[step].pass];
+    let joins = |&before: &usize, &after: &usize| {
+        let (before_pass, after_pass) = (pass(before), pass(after));
+        let same =
+            !after_pass.internal && timed_name(&before_pass.name) == timed_name(&after_pass.name);
+        !every_pass || (plan.steps[after].wait.is_none() && (before_pass.internal || same))
+    };
+    let mut spans = Vec::new();
+    for queue in QUEUES.into_iter().filter(|&queue| device.timestamp_bits(queue) > 0) {
+        let steps: Vec<_> =
+            (0..plan.steps.len()).filter(|&step| plan.steps[step].queue == queue).collect();
+        let mut last_end = None;
+        for run in steps.chunk_by(joins) {
+            let (first, last_step) = (run[0], run[run.len() - 1]);
+            // Time spent waiting for the other queue belongs to no pass.
+            let start = last_end.filter(|_| plan.steps[first].wait.is_none()).unwrap_or(2 * first);
+            last_end = Some(2 * last_step + 1);
+            spans.push(Span { queries: [start, 2 * last_step + 1], last_step });
+        }
+    }
+    spans.sort_by_key(|span| span.last_step);
+    spans
+}
+
 /// Which timestamps a frame writes. Step `i` owns queries `2i` and `2i + 1`.
 pub(super) struct Stamps {
     pub pool: vk::QueryPool,
-    every_pass: bool,
-    /// The first and last step of each queue that has timestamps.
-    ends: [Option<(usize, usize)>; 2],
+    written: Vec<bool>,
 }
 
 impl Stamps {
     /// The queries for a step's start and end.
-    pub fn queries(&self, step: usize, queue: Queue) -> [Option<u32>; 2] {
-        let Some((first, last)) = self.ends[queue as usize] else { return [None; 2] };
-        let query = 2 * step as u32;
-        [
-            (self.every_pass || step == first).then_some(query),
-            (self.every_pass || step == last).then_some(query + 1),
-        ]
+    pub fn queries(&self, step: usize) -> [Option<u32>; 2] {
+        [2 * step, 2 * step + 1].map(|query| self.written[query].then_some(query as u32))
     }
 }
 
@@ -97,13 +129,12 @@ impl Clock {
         Ok(())
     }
 
-    pub fn stamps(&self, plan: &Plan, every_pass: bool) -> Stamps {
-        let ends = QUEUES.map(|queue| {
-            let first = plan.steps.iter().position(|step| step.queue == queue)?;
-            let last = plan.steps.iter().rposition(|step| step.queue == queue)?;
-            (self.device.timestamp_bits(queue) > 0).then_some((first, last))
-        });
-        Stamps { pool: self.pool, every_pass, ends }
+    pub fn stamps(&self, frame: &Frame, plan: &Plan, every_pass: bool) -> Stamps {
+        let mut written = vec![false; 2 * plan.steps.len()];
+        for span in spans(&self.device, frame, plan, every_pass) {
+            span.queries.into_iter().for_each(|query| written[query] = true);
+        }
+        Stamps { pool: self.pool, written }
     }
 
     /// Fills in the times of a completed frame, whose `gpu_start` holds the moment of its submission.
@@ -149,20 +180,17 @@ impl Clock {
         };
         (result.gpu_start, result.gpu_ms) = (instant(first_ms), last_ms - first_ms);
 
-        let mut prepared_from = None;
-        for (index, step) in plan.steps.iter().enumerate().filter(|_| every_pass) {
-            let (Some(start), Some(end)) = (ticks(2 * index), ticks(2 * index + 1)) else {
-                continue;
-            };
-            let start = prepared_from.take().unwrap_or(ms_of(start));
-            match &frame.passes[step.pass] {
-                pass if pass.internal => prepared_from = Some(start),
-                pass => result.passes.push(PassTime {
-                    name: pass.name.clone(),
+        for span in spans(&self.device, frame, plan, every_pass).into_iter().filter(|_| every_pass)
+        {
+            let step = &plan.steps[span.last_step];
+            let pass = &frame.passes[step.pass];
+            if let ([Some(start), Some(end)], false) = (span.queries.map(ticks), pass.internal) {
+                result.passes.push(PassTime {
+                    name: timed_name(&pass.name).into(),
                     queue: step.queue,
-                    start: instant(start),
-                    ms: (ms_of(end) - start).max(0.0),
-                }),
+                    start: instant(ms_of(start)),
+                    ms: (ms_of(end) - ms_of(start)).max(0.0),
+                });
             }
         }
         Ok(())
@@ -184,7 +212,12 @@ fn ticks_between(from: u64, to: u64, bits: u32) -> i64 {
 
 #[cfg(test)]
 mod tests {
-    use super::ticks_between;
+    use super::{ticks_between, timed_name};
+
+    #[test]
+    fn deep_names_are_timed_under_their_first_parts() {
+        assert_eq!(["a", "a/b/c", "a/b/c/d/e"].map(timed_name), ["a", "a/b/c", "a/b/c"]);
+    }
 
     #[test]
     fn a_counter_may_wrap_within_a_frame() {
