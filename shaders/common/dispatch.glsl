@@ -20,16 +20,16 @@ uint unfolded_group() {
 }
 #endif
 
-// Sets `rank` to what `atomicAdd(counter, 1)` would return, where `key` decides which counter it is.
-// Neighbours nearly always share a key, and then one atomic serves the subgroup.
-#define COUNT_BY_KEY(rank, counter, key)                                             \
-    if (subgroupAllEqual(key)) {                                                     \
-        uvec4 lanes = subgroupBallot(true);                                          \
-        uint lane_count = subgroupBallotBitCount(lanes), base = 0;                   \
-        if (subgroupElect()) base = atomicAdd(counter, lane_count);                  \
-        rank = subgroupBroadcastFirst(base) + subgroupBallotExclusiveBitCount(lanes); \
-    } else {                                                                         \
-        rank = atomicAdd(counter, 1);                                                \
+// Sets `before` to what `atomicAdd(counter, amount)` would return, where `key` decides which counter
+// it is. Neighbours nearly always share a key, and then one atomic serves the subgroup.
+#define ADD_BY_KEY(before, counter, key, amount)                                  \
+    if (subgroupAllEqual(key)) {                                                  \
+        uint subgroup_total = subgroupAdd(amount), subgroup_first = 0;            \
+        if (subgroupElect()) subgroup_first = atomicAdd(counter, subgroup_total); \
+        before = subgroupBroadcastFirst(subgroup_first) + subgroupExclusiveAdd(amount); \
+    } else {                                                                      \
+        before = atomicAdd(counter, amount);                                      \
     }
+#define COUNT_BY_KEY(rank, counter, key) ADD_BY_KEY(rank, counter, key, 1u)
 
 #endif

@@ -41,7 +41,7 @@ Draw begin_draw(uint visible_index, uint material) {
     draw.streams = cluster_streams(visible.index);
     draw.moment = globals.now;
     draw.pose = views[draw.view].pose;
-    draw.transform = transforms[visible.instance];
+    draw.transform = load_transform(visible.instance);
     draw.info = instances[visible.instance];
     set_moment(draw, materials[material].params);
     return draw;
@@ -56,7 +56,7 @@ Draw rewind(Draw draw) {
     uint instance = visible_item(draw.visible_index).instance;
     draw.moment = globals.before;
     draw.pose = views[draw.view].previous_pose;
-    draw.transform = previous_transform(instance);
+    draw.transform = previous_transform(instance, draw.transform);
     draw.info = previous_info(instance);
     set_moment(draw, materials[draw.material].previous_params);
     return draw;
@@ -94,16 +94,15 @@ bool offset_was_clamped = false;
 // In metres along the world's axes. Culling relies on its length, so NaN counts as none.
 vec3 vertex_offset(Draw draw, uint vertex) {
 #ifdef HAS_OFFSET
-    if (draw.hook_weights.x > 0.0) {
-        vec3 offset = world_position_offset(hook_vertex(draw, vertex));
-        float metres = precise_length(offset), limit = materials[draw.material].max_offset;
-        // An offset written to reach the limit exactly may round past it.
-        offset_was_clamped = offset_was_clamped || isnan(metres) || metres > limit * 1.0001;
-        precise vec3 scaled = offset * (draw.hook_weights.x * (metres > limit ? limit / metres : 1.0));
-        return isnan(metres) || isinf(metres) ? vec3(0) : scaled;
-    }
-#endif
+    vec3 offset = draw.hook_weights.x > 0.0 ? world_position_offset(hook_vertex(draw, vertex)) : vec3(0);
+    float metres = precise_length(offset), limit = materials[draw.material].max_offset;
+    // An offset written to reach the limit exactly may round past it.
+    offset_was_clamped = any(bvec3(offset_was_clamped, isnan(metres), metres > limit * 1.0001));
+    precise vec3 scaled = offset * (draw.hook_weights.x * (metres > limit ? limit / metres : 1.0));
+    return any(bvec2(isnan(metres), isinf(metres))) ? vec3(0) : scaled;
+#else
     return vec3(0);
+#endif
 }
 
 // The one vertex function; returns what `project` does.

@@ -97,10 +97,11 @@ vec2 pick_set(vec2 sets[4], uint set) {
 
 // One of a material's standard textures, or white where it has none.
 vec4 sample_slot(TextureSlot slot, Fragment f) {
-    if (slot.index == NO_TEXTURE) return vec4(1);
     mat2 linear = mat2(slot.linear);
-    return sample_texture(Texture2D(slot.index), linear * pick_set(f.uv, slot.uv_set) + slot.translation,
-                          linear * pick_set(f.uv_dx, slot.uv_set), linear * pick_set(f.uv_dy, slot.uv_set));
+    return slot.index == NO_TEXTURE
+        ? vec4(1)
+        : sample_texture(Texture2D(slot.index), linear * pick_set(f.uv, slot.uv_set) + slot.translation,
+                         linear * pick_set(f.uv_dx, slot.uv_set), linear * pick_set(f.uv_dy, slot.uv_set));
 }
 
 vec4 standard_base_color(uint material, Fragment f) {

@@ -3,6 +3,7 @@
 #define MATERIALS_GBUFFER
 
 #include "common/directions.glsl"
+#include "common/rounding.glsl"
 
 // Normals are in the world, and on the side of the eye.
 struct SurfacePoint {
@@ -21,7 +22,7 @@ struct SurfacePoint {
 uint pack_hdr(vec3 color) {
     color = clamp(color, 0.0, 65408.0);
     int exponent = max(int(floatBitsToUint(max(color.r, max(color.g, color.b))) >> 23) - 126, -15);
-    uvec3 mantissas = min(uvec3(color * uintBitsToFloat(uint(136 - exponent) << 23) + 0.5), 511);
+    uvec3 mantissas = uvec3(min(round_to_int(color * uintBitsToFloat(uint(136 - exponent) << 23)), 511));
     return mantissas.r | mantissas.g << 9 | mantissas.b << 18 | uint(exponent + 15) << 27;
 }
 
@@ -29,12 +30,17 @@ vec3 unpack_hdr(uint bits) {
     return vec3(ivec3((uvec3(bits) >> uvec3(0, 9, 18)) & 511)) * uintBitsToFloat(((bits >> 27) + 103) << 23);
 }
 
+uint pack_bytes(vec4 values) {
+    uvec4 bytes = uvec4(round_to_int(values)) & 0xff;
+    return bytes.x | bytes.y << 8 | bytes.z << 16 | bytes.w << 24;
+}
+
 uvec4 pack_point(SurfacePoint p) {
-    uvec2 normal = uvec2(ivec2(fold_direction(p.normal) * 2047.0 + 2047.5));
-    return uvec4(packUnorm4x8(vec4(sqrt(max(p.base_color, 0.0)), p.occlusion)),
-                 normal.x | normal.y << 12 | packUnorm4x8(vec4(0, 0, 0, p.translucency)),
-                 packUnorm4x8(vec4(p.metallic, p.roughness, 0, 0)) | packSnorm4x8(vec4(0, 0, fold_direction(p.face_normal))),
-                 pack_hdr(p.emissive));
+    uvec2 normal = uvec2(round_to_int(fold_direction(p.normal) * 2047.0) + 2047);
+    vec3 factors = clamp(vec3(p.metallic, p.roughness, p.translucency), 0.0, 1.0) * 255.0;
+    return uvec4(pack_bytes(clamp(vec4(sqrt(max(p.base_color, 0.0)), p.occlusion), 0.0, 1.0) * 255.0),
+                 normal.x | normal.y << 12 | uint(round_to_int(factors.z)) << 24,
+                 pack_bytes(vec4(factors.xy, fold_direction(p.face_normal) * 127.0)), pack_hdr(p.emissive));
 }
 
 SurfacePoint unpack_point(uvec4 bits) {

@@ -14,7 +14,7 @@ layout(std430) readonly buffer Pixels { uint pixels[]; };
 layout(std430) readonly buffer GroupMaterials { uint group_materials[]; };
 // A bit for each material whose offset was clamped.
 layout(std430) buffer Clamped { uint clamped[]; };
-layout(std430) writeonly buffer Gbuffer { uvec4 gbuffer[]; };
+layout(std430) writeonly buffer Gbuffer { u64vec2 gbuffer[]; };
 layout(std430) writeonly buffer Motion { uint motion[]; };
 // For the debug views, which want more bits than the G-buffer has.
 layout(rgba16f) writeonly uniform image2D values;
@@ -25,14 +25,8 @@ vec3 without_nan(vec3 value) {
     return mix(value, vec3(0), isnan(value));
 }
 
-void main() {
-    if (unfolded_group() >= batches[constants.program].groups) return;
-    uint group = batches[constants.program].first_group + unfolded_group();
-    uint material = group_materials[group], slot = group * SHADE_GROUP_SIZE + gl_LocalInvocationIndex;
-    if (slot >= ranges[material].end) return;
-    uvec2 pixel = uvec2(pixels[slot] & 0xffff, pixels[slot] >> 16);
-    vec2 center = vec2(pixel) + 0.5;
-
+void shade(uint material, uvec2 pixel) {
+    vec2 center = vec2(ivec2(pixel)) + 0.5;
     Visibility seen = load_visibility(pixel);
     Draw draw = begin_draw(seen.visible_index, material);
     Hit hit = find_hit(draw, seen.triangle, center);
@@ -48,10 +42,19 @@ void main() {
     vec3 factors = without_nan(vec3(s.metallic, s.roughness, s.occlusion));
     float translucency = (materials[material].flags & MATERIAL_TWO_SIDED) != 0 && s.translucency > 0.0 ? s.translucency : 0.0;
     uint index = pixel.y * views[0].region.size.x + pixel.x;
-    gbuffer[index] = pack_point(SurfacePoint(without_nan(s.base_color), factors.x, factors.y, factors.z, translucency,
-                                             without_nan(s.emissive), s.normal, hit.face_normal));
+    uvec4 point = pack_point(SurfacePoint(without_nan(s.base_color), factors.x, factors.y, factors.z, translucency,
+                                          without_nan(s.emissive), s.normal, hit.face_normal));
+    gbuffer[index] = u64vec2(pack64(point.xy), pack64(point.zw));
 #ifdef WRITE_MOTION
     motion[index] = packHalf2x16(clamp(motion_px(draw, hit, center), -HALF_MAX, HALF_MAX));
 #endif
 #endif
+}
+
+void main() {
+    if (unfolded_group() < batches[constants.program].groups) {
+        uint group = batches[constants.program].first_group + unfolded_group();
+        uint material = group_materials[group], slot = group * SHADE_GROUP_SIZE + gl_LocalInvocationIndex;
+        if (slot < ranges[material].end) shade(material, uvec2(pixels[slot] & 0xffff, pixels[slot] >> 16));
+    }
 }

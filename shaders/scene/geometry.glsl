@@ -15,8 +15,12 @@
 #endif
 
 layout(std430) readonly buffer Geometry__words { uint at[]; } geometry_words GEOMETRY_ARRAY;
-layout(std430) readonly buffer Geometry__pairs { uvec2 at[]; } geometry_pairs GEOMETRY_ARRAY;
+layout(std430) readonly buffer Geometry__pairs { uint64_t at[]; } geometry_pairs GEOMETRY_ARRAY;
 layout(std430) readonly buffer Geometry__clusters { Cluster at[]; } geometry_clusters GEOMETRY_ARRAY;
+
+uvec2 load_pair(uint word) {
+    return unpack32(GEOMETRY(geometry_pairs, word, 1));
+}
 
 // A cluster is known by where its header lies, counted in headers.
 #define CLUSTER(address) GEOMETRY(geometry_clusters, (address) << 4, 4)
@@ -60,7 +64,7 @@ uvec3 load_triangle(Streams s, uint triangle) {
 
 // In grid steps.
 vec3 load_position(Streams s, uint vertex) {
-    uvec2 bits = GEOMETRY(geometry_pairs, s.positions + 2 * vertex, 1);
+    uvec2 bits = load_pair(s.positions + 2 * vertex);
     uvec3 steps = uvec3(bits.x, bits.x >> POSITION_BITS | bits.y << (32 - POSITION_BITS),
                         bits.y >> (2 * POSITION_BITS - 32));
     return vec3(ivec3(steps & ((1u << POSITION_BITS) - 1)));
@@ -72,8 +76,7 @@ vec3 decode_direction(uint bits) {
 
 // Zero in a mesh without normals.
 vec3 load_normal(Streams s, uint vertex) {
-    if ((s.counts & CLUSTER_HAS_NORMALS) == 0) return vec3(0);
-    return decode_direction(GEOMETRY(geometry_words, s.normals + vertex, 0));
+    return (s.counts & CLUSTER_HAS_NORMALS) == 0 ? vec3(0) : decode_direction(GEOMETRY(geometry_words, s.normals + vertex, 0));
 }
 
 // Only for a cluster that has tangents.
@@ -83,13 +86,11 @@ vec4 load_tangent(Streams s, uint vertex) {
 }
 
 vec2 load_uv(Streams s, uint set, uint vertex) {
-    if (set >= uv_set_count(s.counts)) return vec2(0);
-    return uintBitsToFloat(GEOMETRY(geometry_pairs, s.uvs + 2 * (set * s.vertex_count + vertex), 1));
+    return uintBitsToFloat(set < uv_set_count(s.counts) ? load_pair(s.uvs + 2 * (set * s.vertex_count + vertex)) : uvec2(0));
 }
 
 vec4 load_color(Streams s, uint vertex) {
-    if ((s.counts & CLUSTER_HAS_COLORS) == 0) return vec4(1);
-    uvec2 bits = GEOMETRY(geometry_pairs, s.colors + 2 * vertex, 1);
+    uvec2 bits = (s.counts & CLUSTER_HAS_COLORS) != 0 ? load_pair(s.colors + 2 * vertex) : uvec2(~0u);
     return vec4(unpackUnorm2x16(bits.x), unpackUnorm2x16(bits.y));
 }
 

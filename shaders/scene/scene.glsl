@@ -4,6 +4,7 @@
 
 layout(std140) uniform Globals { FrameGlobals globals; };
 layout(std430) readonly buffer Transforms { InstanceTransform transforms[]; };
+layout(std430) readonly buffer Transforms__pairs { u64vec2 transform_pairs[]; };
 layout(std430) readonly buffer Instances { InstanceInfo instances[]; };
 layout(std430) readonly buffer PreviousTransforms { InstanceTransform previous_transforms[]; };
 layout(std430) readonly buffer PreviousInstances { InstanceInfo previous_instances[]; };
@@ -15,14 +16,31 @@ bool changed_this_frame(uint instance) {
     return instances[instance].changed_frame == globals.now.index;
 }
 
+uvec4 transform_words(uint index) {
+    u64vec2 pair = transform_pairs[index];
+    return uvec4(unpack32(pair.x), unpack32(pair.y));
+}
+
+// `transforms[instance]` for an index that differs between threads. A software driver gathers each
+// component on its own, so wider ones halve the cost; a GPU makes the same four loads.
+InstanceTransform load_transform(uint instance) {
+    vec4 rows[3];
+    [[unroll]] for (uint i = 0; i < 3; i++) rows[i] = uintBitsToFloat(transform_words(4 * instance + i));
+    uvec4 last = transform_words(4 * instance + 3);
+    return InstanceTransform(rows, ivec3(last.xyz), uintBitsToFloat(last.w));
+}
+
+InstanceTransform previous_transform(uint instance, InstanceTransform now) {
+    if (changed_this_frame(instance)) now = previous_transforms[instance];
+    return now;
+}
+
 InstanceTransform previous_transform(uint instance) {
-    if (changed_this_frame(instance)) return previous_transforms[instance];
-    return transforms[instance];
+    return previous_transform(instance, load_transform(instance));
 }
 
 InstanceInfo previous_info(uint instance) {
-    if (changed_this_frame(instance)) return previous_instances[instance];
-    return instances[instance];
+    return changed_this_frame(instance) ? previous_instances[instance] : instances[instance];
 }
 
 bool is_mirrored(InstanceTransform transform) {
@@ -57,7 +75,7 @@ vec3 normalize_or_zero(vec3 v) {
 
 // Carries a normal to the world under any scale, mirrored or uneven. Not normalized.
 vec3 world_normal(InstanceTransform transform, vec3 normal) {
-    mat3 m = mat3(cell_from_grid(transform)) / transform.signed_scale;
+    mat3 m = mat3(cell_from_grid(transform)) * (1.0 / transform.signed_scale);
     mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
     return cofactors * normal * sign(transform.signed_scale);
 }

@@ -23,7 +23,7 @@ void main() {
     if (gl_LocalInvocationIndex == 0) allocated = 0;
     barrier();
     for (uint i = gl_LocalInvocationIndex; i < constants.bucket_count; i += LIST_GROUP_SIZE) {
-        uint clusters = buckets[i].clusters;
+        uint drawn_early = buckets[i].cursor - buckets[i].first, clusters = buckets[i].clusters - drawn_early;
         uint first = atomicAdd(allocated, clusters);
         buckets[i].first = first;
         buckets[i].cursor = first;

@@ -60,16 +60,19 @@ bool guesses_occlusion(uint view) {
 uint test_box(uint view, mat4x3 now, mat4x3 then, Box box, out Footprint footprint) {
     uvec2 size = views[view].region.size;
     footprint = project_box(views[view].pose, size, now, box);
-    if (!is_wanted(view, footprint)) return REJECTED;
     bool guess = guesses_occlusion(view);
-    if (!guess && constants.round != ROUND_LATE) return ACCEPTED;
-    Footprint tested = footprint;
-    if (guess) tested = project_box(views[view].previous_pose, size, then, box);
-    return !is_occluded(view, tested) ? ACCEPTED : guess ? DEFERRED : REJECTED;
+    uint verdict = is_wanted(view, footprint) ? ACCEPTED : REJECTED;
+    if (verdict == ACCEPTED && (guess || constants.round == ROUND_LATE)) {
+        Footprint tested = footprint;
+        if (guess) tested = project_box(views[view].previous_pose, size, then, box);
+        if (is_occluded(view, tested)) verdict = guess ? DEFERRED : REJECTED;
+    }
+    return verdict;
 }
 
 // An instance in a view.
 struct Placed {
+    InstanceTransform transform;
     mat4x3 view_from_grid;
     // Metres in a grid step, along the axis that is stretched most.
     float scale;
@@ -77,8 +80,8 @@ struct Placed {
 };
 
 Placed place(Item item) {
-    InstanceTransform transform = transforms[item.instance];
-    Placed placed = Placed(view_from_grid(views[item.view].pose, transform), abs(transform.signed_scale), vec3(0));
+    InstanceTransform transform = load_transform(item.instance);
+    Placed placed = Placed(transform, view_from_grid(views[item.view].pose, transform), abs(transform.signed_scale), vec3(0));
     if (globals.any_raster_hooks != 0) {
         placed.hook_weights = hook_weights(globals.now, transform.cell, instances[item.instance]);
     }
@@ -92,17 +95,18 @@ uint replacing_material(uint instance) {
 
 // The farthest that any of an instance's materials moves a vertex.
 float instance_margin(uint instance, Placed placed) {
-    if (placed.hook_weights.x == 0.0) return 0.0;
-    uint material = replacing_material(instance);
-    float max_offset = material == NO_MATERIAL ? meshes[instances[instance].mesh].max_offset
-                                               : materials[material].max_offset;
+    float max_offset = 0.0;
+    if (placed.hook_weights.x > 0.0) {
+        uint material = replacing_material(instance);
+        max_offset = material == NO_MATERIAL ? meshes[instances[instance].mesh].max_offset : materials[material].max_offset;
+    }
     return max_offset * placed.hook_weights.x;
 }
 
 uint test_instance_box(Item item, Placed placed, Box box, out Footprint footprint) {
     mat4x3 then = placed.view_from_grid;
     if (guesses_occlusion(item.view)) {
-        then = view_from_grid(views[item.view].previous_pose, previous_transform(item.instance));
+        then = view_from_grid(views[item.view].previous_pose, previous_transform(item.instance, placed.transform));
     }
     return test_box(item.view, placed.view_from_grid, then, box, footprint);
 }
@@ -127,8 +131,8 @@ bool is_group(Node node) {
 // Whether anything below a node is fine enough to be needed, and resident.
 bool is_needed(Item item, Placed placed, Node node) {
     float allowed = allowed_error(item.view, placed, node.lod_sphere, -1.0);
-    if (!is_group(node)) return node.error > allowed * (1.0 - ERROR_SLACK);
-    return node.error > allowed && page_addresses[node.page] != NO_PAGE;
+    return is_group(node) ? node.error > allowed && page_addresses[node.page] != NO_PAGE
+                          : node.error > allowed * (1.0 - ERROR_SLACK);
 }
 
 void append_children(Item item, Node node) {

@@ -1,6 +1,7 @@
 // What all raster paths share: the clusters of a bucket, the sub-pixel grid and the pixel function.
 // Fixed-function raster is this same source with no hook defined.
 #include "common/dispatch.glsl"
+#include "common/rounding.glsl"
 #include "materials/fragment.glsl"
 
 #if defined(HAS_MASK) || defined(HAS_ALPHA) || defined(HAS_DEPTH_OFFSET)
@@ -11,8 +12,14 @@ layout(std430) readonly buffer Buckets { Bucket buckets[]; };
 layout(std430) readonly buffer Binned { uint binned[]; };
 layout(push_constant) uniform Constants { RasterConstants constants; };
 
+#if RASTER_IN_LOCKSTEP
+#define wait_for_workgroup subgroupMemoryBarrierShared
+#else
+#define wait_for_workgroup barrier
+#endif
+
 uint bucket_size() {
-    return buckets[constants.bucket].clusters;
+    return buckets[constants.bucket].cursor - buckets[constants.bucket].first;
 }
 
 Draw begin_bucket_draw(uint position) {
@@ -37,7 +44,8 @@ bool can_snap(vec4 projected) {
 // Pixel centres land on multiples of SUBPIXELS.
 ivec2 snap(vec4 projected) {
     precise vec2 pixel = clamp(projected.xy * (1.0 / projected.w), -SNAP_RANGE_PX, SNAP_RANGE_PX);
-    return ivec2(roundEven(pixel * float(SUBPIXELS))) - SUBPIXELS / 2;
+    precise vec2 whole = (pixel + ROUNDER) - ROUNDER, part = (pixel - whole) * float(SUBPIXELS);
+    return round_to_int(pixel) * SUBPIXELS + round_to_int(part) - SUBPIXELS / 2;
 }
 
 vec2 unsnap(ivec2 snapped) {
@@ -52,32 +60,9 @@ vec2 unsnap(ivec2 snapped) {
 layout(std430) buffer Overdraw { uint overdraw[]; };
 #endif
 
-#ifdef STAGE_FRAGMENT
-// The hardware has interpolated already.
-#define PixelSource Interpolated
-
-Interpolated pixel_inputs(PixelSource source, vec2 pixel) {
-    return source;
+Varyings[3] corner_varyings(Draw draw, uvec3 vertices) {
+    return Varyings[](vertex_varyings(draw, vertices.x), vertex_varyings(draw, vertices.y), vertex_varyings(draw, vertices.z));
 }
-#else
-struct PixelSource {
-    vec4 corners[3];
-    Varyings varyings[3];
-};
-
-Interpolated pixel_inputs(PixelSource source, vec2 pixel) {
-    return interpolate(source.varyings, barycentrics(source.corners, pixel));
-}
-
-PixelSource pixel_source(Draw draw, uvec3 vertices, vec4 a, vec4 b, vec4 c) {
-    PixelSource source;
-    source.corners = vec4[](a, b, c);
-#ifdef HAS_PIXEL_HOOKS
-    [[unroll]] for (uint i = 0; i < 3; i++) source.varyings[i] = vertex_varyings(draw, vertices[i]);
-#endif
-    return source;
-}
-#endif
 
 // Evenly spread in (0, 1): the R2 sequence over the pixel grid, in fixed point.
 float dither(uvec2 pixel, uint seed) {
@@ -89,51 +74,55 @@ float dither(uvec2 pixel, uint seed) {
 }
 
 bool is_masked_out(Draw draw, Fragment f, uvec2 pixel) {
-    // Toward `mask_distance`, more and more pixels ignore the mask.
-    if (draw.hook_weights.y < dither(pixel.yx, 0)) return false;
     float cutoff = materials[draw.material].alpha_cutoff;
+    bool is_out = false;
 #ifdef HAS_ALPHA
     // Each layer has its own pattern, or the nearest would hide exactly the pixels of the others.
     bool blends = (materials[draw.material].flags & MATERIAL_BLENDED) != 0;
-    float threshold = blends ? dither(pixel, draw.info.id * 31 + draw.material) : cutoff;
-    if (standard_base_color(draw.material, f).a < threshold) return true;
+    is_out = standard_base_color(draw.material, f).a < (blends ? dither(pixel, draw.info.id * 31 + draw.material) : cutoff);
 #endif
 #ifdef HAS_MASK
-    if (opacity_mask(f) < cutoff) return true;
+    is_out = is_out || opacity_mask(f) < cutoff;
 #endif
-    return false;
+    // Toward `mask_distance`, more and more pixels ignore the mask.
+    return all(bvec2(is_out, draw.hook_weights.y >= dither(pixel.yx, 0)));
 }
 
-// The one pixel function.
-void draw_pixel(Draw draw, uint triangle, bool front_facing, PixelSource source, uvec2 pixel, float depth) {
-    uvec2 texel = pixel;
-    Region region;
-    if (!find_region(draw.view, texel, region)) return;
-#ifdef HAS_PIXEL_HOOKS
-    // A page is kept while its view slides, so patterns are laid on the region.
-    uvec2 in_region = texel;
-#endif
-    texel += region.origin;
-#ifdef COUNT_OVERDRAW
-    atomicAdd(overdraw[texel_index(texel)], 1);
-#endif
-
-#ifdef HAS_PIXEL_HOOKS
-    // A stale value can only be farther than the true one, and a depth offset only pushes away.
-    if (depth_key(depth) < load_depth_key(texel)) return;
-    vec2 center = vec2(pixel) + 0.5;
-    Fragment f = hook_fragment(draw, pixel_inputs(source, center), center, depth, front_facing);
-    f.pixel = vec2(in_region) + 0.5;
+// Runs the hooks, which may push `depth` away, and returns whether they keep the pixel.
+bool run_pixel_hooks(Draw draw, Fragment f, uvec2 pixel, inout float depth) {
+    bool is_kept = true;
 #if defined(HAS_MASK) || defined(HAS_ALPHA)
-    if (is_masked_out(draw, f, in_region)) return;
+    is_kept = !is_masked_out(draw, f, pixel);
 #endif
 #ifdef HAS_DEPTH_OFFSET
-    if (draw.hook_weights.z > 0.0) {
+    if (is_kept && draw.hook_weights.z > 0.0) {
         float offset = pixel_depth_offset(f);
         if (offset > 0.0) depth += min(offset, FAR_AWAY) * draw.hook_weights.z;
     }
 #endif
+    return is_kept;
+}
+
+// The one pixel function. Without pixel hooks, all that goes into `inputs` is compiled away.
+void draw_pixel(Draw draw, uint triangle, bool front_facing, Interpolated inputs, uvec2 pixel, float depth) {
+    uvec2 in_region = pixel;
+    Region region;
+    if (find_region(draw.view, in_region, region)) {
+        uvec2 texel = in_region + region.origin;
+#ifdef COUNT_OVERDRAW
+        atomicAdd(overdraw[texel_index(texel)], 1);
 #endif
-    keep_nearest(texel, depth_key(depth), draw.visible_index, triangle);
+#ifdef HAS_PIXEL_HOOKS
+        // A stale value can only be farther than the true one, and a depth offset only pushes away.
+        if (depth_key(depth) >= load_depth_key(texel)) {
+            Fragment f = hook_fragment(draw, inputs, vec2(ivec2(pixel)) + 0.5, depth, front_facing);
+            // A page is kept while its view slides, so patterns are laid on the region.
+            f.pixel = vec2(ivec2(in_region)) + 0.5;
+            if (run_pixel_hooks(draw, f, in_region, depth)) keep_nearest(texel, depth_key(depth), draw.visible_index, triangle);
+        }
+#else
+        keep_nearest(texel, depth_key(depth), draw.visible_index, triangle);
+#endif
+    }
 }
 #endif

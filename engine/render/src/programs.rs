@@ -76,6 +76,7 @@ pub fn device_defines(caps: &Caps, tuning: &Tuning) -> Vec<(&'static str, u32)> 
         ("SUBPIXEL_BITS", caps.sub_pixel_bits.min(8)),
         ("GEOMETRY_CHUNK_BITS", (streaming::chunk_bytes(caps) / 4).ilog2()),
         ("RASTER_GROUP_SIZE", tuning.raster_group_size),
+        ("RASTER_IN_LOCKSTEP", tuning.lockstep.into()),
         ("MESH_GROUP_SIZE", tuning.mesh_group_size),
         ("SHADE_GROUP_SIZE", tuning.shade_group_size),
     ]

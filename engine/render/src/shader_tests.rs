@@ -17,6 +17,7 @@ const DEVICE: &[(&str, u32)] = &[
     ("SUBPIXEL_BITS", 8),
     ("GEOMETRY_CHUNK_BITS", 25),
     ("RASTER_GROUP_SIZE", 64),
+    ("RASTER_IN_LOCKSTEP", 0),
     ("MESH_GROUP_SIZE", 64),
     ("SHADE_GROUP_SIZE", 64),
 ];
@@ -62,6 +63,9 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
     let of_camera = [
         visibility::EXPORT_DEPTH,
         visibility::PICK,
+        visibility::COUNT_SLICES,
+        visibility::ALLOCATE_SLICES,
+        visibility::SCATTER_TO_SLICES,
         materials::COUNT_PIXELS,
         materials::LIST_PIXELS,
         materials::DEBUG_VIEW,

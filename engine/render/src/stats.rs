@@ -101,8 +101,8 @@ impl FrameStats {
         }
         self.raster_bins = self.bins.len() as u32;
         self.compute_clusters = self.clusters - self.hardware_clusters;
-        // A cluster's bucket and its place in the binned list, and each bucket of the two rounds.
+        // A cluster's bucket and its place in the binned list, and the buckets themselves.
         self.bin_bytes = self.clusters * (size_of::<u16>() + size_of::<u32>()) as u64
-            + (2 * buckets.len() * size_of::<Bucket>()) as u64;
+            + (buckets.len() * size_of::<Bucket>()) as u64;
     }
 }

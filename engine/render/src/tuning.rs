@@ -12,7 +12,10 @@ pub struct Tuning {
     pub small_edge_px: f32,
     /// What draws the others.
     pub large_path: LargePath,
+    /// A power of two, and a multiple of the subgroup size.
     pub raster_group_size: u32,
+    /// Whether that workgroup is one subgroup whose lanes never part, so that it needs no barrier.
+    pub lockstep: bool,
     pub mesh_group_size: u32,
     pub shade_group_size: u32,
     /// How the camera's visibility buffer is stored.
@@ -20,17 +23,24 @@ pub struct Tuning {
 }
 
 impl Tuning {
+    /// `SASTRUGI_TUNING` picks a GPU's row on any device, to test it or to compare.
     pub fn of(caps: &Caps) -> Self {
         let desktop = Self {
             name: "desktop",
             small_edge_px: 32.0,
             large_path: if caps.mesh_shaders { LargePath::Mesh } else { LargePath::Vertex },
-            raster_group_size: 64,
+            raster_group_size: caps.subgroup_size.max(64),
+            lockstep: false,
             mesh_group_size: 64,
             shade_group_size: 64,
             target: if caps.image_atomics_64 { TargetKind::Image } else { TargetKind::Buffer },
         };
-        match caps.class {
+        let class = match std::env::var("SASTRUGI_TUNING").as_deref() {
+            Ok("desktop") => DeviceClass::Discrete,
+            Ok("data-centre") => DeviceClass::DataCentre,
+            _ => caps.class,
+        };
+        match class {
             DeviceClass::Discrete | DeviceClass::Integrated => desktop,
             // These cards have many compute units and very few for graphics.
             DeviceClass::DataCentre => Self {
@@ -39,13 +49,15 @@ impl Tuning {
                 large_path: LargePath::Compute,
                 ..desktop
             },
-            // lavapipe switches coroutines at a barrier unless the workgroup is a single vector,
-            // runs mesh shaders slowly, and makes a function call for every image access.
+            // lavapipe turns a shader with a barrier into a coroutine, and makes a function call
+            // for every image access. Its draws are dear even when empty, and after one every
+            // timestamp visits each tile of the framebuffer.
             DeviceClass::Cpu => Self {
                 name: "software",
-                small_edge_px: 64.0,
-                large_path: LargePath::Vertex,
+                small_edge_px: 100.0,
+                large_path: LargePath::Compute,
                 raster_group_size: caps.subgroup_size,
+                lockstep: true,
                 target: TargetKind::Buffer,
                 ..desktop
             },

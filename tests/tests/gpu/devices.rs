@@ -10,6 +10,7 @@ use crate::rig::{Rig, assert_depth, at, hooks};
 
 /// Holds the subgroup size that a child process must find.
 const EXPECTED_SUBGROUP_SIZE: &str = "SASTRUGI_TEST_SUBGROUP_SIZE";
+const FLIGHT: &str = "devices::frames_in_flight_are_right_on_the_devices_own_queues";
 
 /// Moves the camera through a scene of several bins without waiting between frames, on each path.
 fn fly(rig: &mut Rig) {
@@ -80,13 +81,27 @@ fn frames_are_right_at_subgroup_sizes_4_8_and_16() {
     }
     for size in [4, 8, 16].into_iter().filter(|&size| size != rig.engine.gpu().caps().subgroup_size)
     {
-        let output = Command::new(std::env::current_exe().unwrap())
-            .args(["--exact", "devices::frames_in_flight_are_right_on_the_devices_own_queues"])
-            .env("LP_NATIVE_VECTOR_WIDTH", (size * 32).to_string())
-            .env(EXPECTED_SUBGROUP_SIZE, size.to_string())
-            .output()
-            .unwrap();
-        let text = String::from_utf8_lossy(&output.stdout);
-        assert!(output.status.success() && text.contains(" 1 passed"), "at size {size}: {text}");
+        let (width, size) = ((size * 32).to_string(), size.to_string());
+        run_in_child(
+            FLIGHT,
+            &[("LP_NATIVE_VECTOR_WIDTH", &width), (EXPECTED_SUBGROUP_SIZE, &size)],
+        );
     }
+}
+
+/// On lavapipe, only this runs workgroups of several subgroups and the 64-bit image.
+#[test]
+fn frames_are_right_with_a_desktop_cards_tuning() {
+    run_in_child(FLIGHT, &[("SASTRUGI_TUNING", "desktop")]);
+}
+
+/// Runs one test in a process of its own, for what is read from the environment.
+pub fn run_in_child(test: &str, variables: &[(&str, &str)]) {
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", test])
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
+    let text = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && text.contains(" 1 passed"), "with {variables:?}: {text}");
 }

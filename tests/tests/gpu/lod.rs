@@ -161,5 +161,10 @@ fn no_pinhole_opens_where_compute_and_hardware_raster_meet() {
         let in_compute = shot.color.map(|color| color.z > 0.5);
         meetings += in_compute.pixels.windows(2).filter(|pair| pair[0] != pair[1]).count();
     }
+    // Some devices draw large triangles in compute too, and that seam has just been checked.
+    if meetings == 0 && std::env::var_os("SASTRUGI_TUNING").is_none() {
+        let this = "lod::no_pinhole_opens_where_compute_and_hardware_raster_meet";
+        return crate::devices::run_in_child(this, &[("SASTRUGI_TUNING", "desktop")]);
+    }
     assert!(meetings > 2000, "the paths met at only {meetings} pixels");
 }

@@ -54,6 +54,7 @@ impl Users {
 pub struct Bin {
     /// That of its first material.
     pub name: Arc<str>,
+    pub runs_pixel_hooks: bool,
     pub programs: Arc<ProgramSet>,
     /// False if no cluster can be in it.
     pub is_used: bool,
@@ -256,6 +257,7 @@ impl Library {
     fn number_bins(&mut self) {
         let fixed = |name: &str, build: &Build| Bin {
             name: name.into(),
+            runs_pixel_hooks: false,
             programs: build.raster.clone(),
             is_used: false,
         };
@@ -277,6 +279,9 @@ impl Library {
                     *numbers.entry(Arc::as_ptr(programs)).or_insert_with(|| {
                         bins.push(Bin {
                             name: entry.name.clone(),
+                            runs_pixel_hooks: entry.running.flags
+                                & (MATERIAL_MASKED | MATERIAL_DEPTH_OFFSET)
+                                != 0,
                             programs: programs.clone(),
                             is_used: false,
                         });

@@ -99,26 +99,26 @@ fn sort_pixels(
         pixels: graph.buffer("materials/pixels", bytes_of::<u32>(groups * group_size)),
         group_materials: graph.buffer("materials/group-materials", bytes_of::<u32>(groups)),
     };
-    graph.fill("materials/reset", &mut list.ranges, 0);
+    graph.fill("materials/sort/pixels/reset", &mut list.ranges, 0);
     context
-        .compute("materials/count-pixels", shaders::COUNT_PIXELS)?
+        .compute("materials/sort/pixels/count", shaders::COUNT_PIXELS)?
         .with(|pass| seen.read(pass))
         .atomic("ranges", &mut list.ranges)
-        .dispatch_over(seen.threads());
+        .dispatch_over(seen.tile_threads());
     context
-        .compute("materials/allocate", shaders::ALLOCATE)?
+        .compute("materials/sort/pixels/allocate", shaders::ALLOCATE)?
         .read("materials", &scene.materials.materials)
         .write("ranges", &mut list.ranges)
         .write("batches", &mut list.batches)
         .constants(UVec2::new(scene.materials.count, program_count))
         .dispatch([1; 3]);
     context
-        .compute("materials/list-pixels", shaders::LIST_PIXELS)?
+        .compute("materials/sort/pixels/list", shaders::LIST_PIXELS)?
         .with(|pass| seen.read(pass))
         .atomic("ranges", &mut list.ranges)
         .write("pixels", &mut list.pixels)
         .write("group_materials", &mut list.group_materials)
-        .dispatch_over(seen.threads());
+        .dispatch_over(seen.tile_threads());
     Ok(list)
 }
 

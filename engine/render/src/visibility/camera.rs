@@ -107,6 +107,11 @@ impl CameraVisibility {
         self.size.extend(1).into()
     }
 
+    /// A thread for each tile of 4x4 pixels.
+    pub fn tile_threads(&self) -> [u32; 3] {
+        (padded_size(self.size) / 4).extend(1).into()
+    }
+
     /// Metres along the view axis, row by row.
     pub fn export_depth(&self, context: &mut Context) -> Result<Buffer> {
         let mut depth =

@@ -205,7 +205,7 @@ impl<'a> Culler<'a> {
         target: &Target,
     ) -> Result<Pass<'c>> {
         Ok(context
-            .compute(&self.views.name(&format!("{}/{name}", round_name(constants.round))), shader)?
+            .compute(&self.views.name(&format!("{}/{name}", cull_name(constants.round))), shader)?
             .with(|pass| target.read_page_table(self.scene.read_to_cull(pass)))
             .read("views", &self.views.buffer)
             .atomic("state", &mut self.state)
@@ -226,7 +226,7 @@ impl<'a> Culler<'a> {
         let mut after_rounds = 1 << ROUND_EARLY | 1 << ROUND_LATE;
         for (factor, round) in RETRY_ERROR_FACTORS.into_iter().zip(ROUND_LATE + 1..) {
             context
-                .compute(&self.views.name(&format!("{}/start", round_name(round))), shaders::RETRY)?
+                .compute(&self.views.name(&format!("{}/start", cull_name(round))), shaders::RETRY)?
                 .read("regions", &self.regions.list)
                 .write("state", &mut self.state)
                 .write("buckets", buckets)
@@ -250,6 +250,7 @@ impl<'a> Culler<'a> {
     }
 }
 
-pub fn round_name(round: u32) -> &'static str {
-    ["early", "late", "retry/1", "retry/2", "retry/3"][round as usize]
+/// The graph times passes by the first three parts of their names, so all retries share one time.
+fn cull_name(round: u32) -> &'static str {
+    ["early/cull", "late/cull", "late/retry/1", "late/retry/2", "late/retry/3"][round as usize]
 }

@@ -10,7 +10,7 @@ pub struct Counters {
     pub(super) lists: Lists,
     pub(super) pixel_error: f32,
     pub(super) state: Readback,
-    pub(super) buckets: [Readback; 2],
+    pub(super) buckets: Readback,
 }
 
 /// What one set of views drew.
@@ -31,21 +31,14 @@ impl Counters {
     pub fn take(&self, frame: &mut FinishedFrame) -> Option<Outcome> {
         let state: Vec<WorkQueue> = bytemuck::pod_collect_to_vec(&frame.take(&self.state)?);
         let head: CullState = bytemuck::cast(state[0]);
-        let overflowed = head.overflowed_rounds != 0;
-        let early: Vec<Bucket> = bytemuck::pod_collect_to_vec(&frame.take(&self.buckets[0])?);
-        let late: Vec<Bucket> = bytemuck::pod_collect_to_vec(&frame.take(&self.buckets[1])?);
-        // A retry clears what the early round drew.
-        let sum =
-            |early: u32, late: u32| u64::from(late) + if overflowed { 0 } else { early.into() };
-        let both = |(a, b): (&Bucket, &Bucket)| {
-            [sum(a.clusters, b.clusters), sum(a.triangles, b.triangles)]
-        };
+        let buckets: Vec<Bucket> = bytemuck::pod_collect_to_vec(&frame.take(&self.buckets)?);
+        let counts = |bucket: &Bucket| [bucket.clusters, bucket.triangles].map(u64::from);
         Some(Outcome {
             first_error: self.pixel_error,
             final_error: head.pixel_error,
-            overflowed,
+            overflowed: head.overflowed_rounds != 0,
             load: self.lists.load(&state[1..]),
-            buckets: early.iter().zip(&late).map(both).collect(),
+            buckets: buckets.iter().map(counts).collect(),
         })
     }
 }

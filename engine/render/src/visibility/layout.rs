@@ -32,6 +32,9 @@ shared_constants! {
     /// Workgroups that share a cluster of large triangles in compute; a power of two.
     pub const LARGE_RASTER_SLICES: u32 = 16;
 
+    /// A bucket is put in order of depth by counting its clusters in this many slices.
+    pub const DEPTH_SLICES: u32 = 512;
+
     /// Level 0 of a depth pyramid has a texel for 2 to the power of this many pixels along a side.
     pub const PYRAMID_TILE_BITS: u32 = 2;
     /// A page of a depth target has 2 to the power of this many pixels along a side.
@@ -157,9 +160,10 @@ shared_structs! {
     pub struct Bucket {
         /// An indirect dispatch, mesh draw or draw.
         pub command: UVec4,
+        /// Of both rounds.
         pub clusters: u32,
         pub triangles: u32,
-        /// Its range in the binned list: the start, and how far it is filled.
+        /// The latest round's range in the binned list: the start, and how far it is filled.
         pub first: u32,
         pub cursor: u32,
     }

@@ -8,6 +8,7 @@
 //! guess, and can never lose anything. If a list overflows, a retry starts over at a coarser error
 //! and is drawn in the late round's place.
 
+mod bins;
 mod camera;
 mod cull;
 mod feedback;
@@ -47,6 +48,9 @@ pub mod shaders {
     pub const RETRY: Shader = Shader::new(&["visibility/retry.comp"]);
     pub const BIN_ALLOCATE: Shader = Shader::new(&["visibility/bin_allocate.comp"]);
     pub const BIN_SCATTER: Shader = Shader::new(&["visibility/bin_scatter.comp"]);
+    pub const COUNT_SLICES: Shader = BIN_SCATTER.with("COUNT_SLICES");
+    pub const ALLOCATE_SLICES: Shader = Shader::new(&["visibility/bin_slices.comp"]);
+    pub const SCATTER_TO_SLICES: Shader = BIN_SCATTER.with("SCATTER_TO_SLICES");
     pub const PYRAMID_BASE: Shader = Shader::new(&["visibility/pyramid_base.comp"]);
     pub const PYRAMID_REDUCE: Shader = Shader::new(&["visibility/pyramid_reduce.comp"]);
     pub const EXPORT_DEPTH: Shader = Shader::new(&["visibility/export_depth.comp"]);
@@ -160,26 +164,22 @@ pub fn draw(
     let large_path = options.large_path;
     let mut rasterizer =
         Rasterizer { scene, materials, views, regions: &regions, large_path, overdraw };
-    let [mut early, mut late] = ["early/buckets", "late/buckets"].map(|name| {
-        let mut buckets = context
-            .graph
-            .buffer(&views.name(name), bytes_of::<Bucket>(2 * materials.bins().len() as u32));
-        context.graph.fill(&views.name(name), &mut buckets, 0);
-        buckets
-    });
+    let bucket_bytes = bytes_of::<Bucket>(2 * materials.bins().len() as u32);
+    let mut buckets = context.graph.buffer(&views.name("buckets"), bucket_bytes);
+    context.graph.fill(&views.name("buckets"), &mut buckets, 0);
 
     regions.clear(context, views, target)?;
-    culler.cull(context, ROUND_EARLY, target, pyramid, &mut early)?;
-    rasterizer.draw(context, ROUND_EARLY, &mut culler, &mut early, target)?;
+    culler.cull(context, ROUND_EARLY, target, pyramid, &mut buckets)?;
+    rasterizer.draw(context, ROUND_EARLY, &mut culler, &mut buckets, target)?;
     if options.occlusion {
         regions.build_pyramid(context, views, target, pyramid)?;
-        culler.cull(context, ROUND_LATE, target, pyramid, &mut late)?;
+        culler.cull(context, ROUND_LATE, target, pyramid, &mut buckets)?;
     }
-    culler.retry(context, target, pyramid, &mut late)?;
-    rasterizer.draw(context, ROUND_LATE, &mut culler, &mut late, target)?;
+    culler.retry(context, target, pyramid, &mut buckets)?;
+    rasterizer.draw(context, ROUND_LATE, &mut culler, &mut buckets, target)?;
 
     let mut read = |buffer: &Buffer| context.graph.read_buffer(&views.name("counters"), buffer);
-    let (state, buckets) = (read(&culler.state), [read(&early), read(&late)]);
+    let (state, buckets) = (read(&culler.state), read(&buckets));
     Ok((
         culler.visible,
         Counters { lists: culler.lists, pixel_error: options.pixel_error, state, buckets },

@@ -1,14 +1,14 @@
-//! Sorts visible clusters into raster bins, and draws each bin with one dispatch and one draw.
+//! Draws each raster bin with one dispatch and one draw.
 
 use glam::Vec4;
 use sastrugi_graph::{Buffer, RenderArea};
 
-use super::cull::{Culler, queue_offset, round_name};
+use super::cull::Culler;
 use super::layout::*;
 use super::target::{Regions, Target};
 use super::{Views, shaders};
 use crate::Result;
-use crate::context::{Context, With, bytes_of};
+use crate::context::{Context, With};
 use crate::materials::Library;
 use crate::programs::Shader;
 use crate::scene::SceneBuffers;
@@ -55,26 +55,10 @@ impl Rasterizer<'_> {
         buckets: &mut Buffer,
         target: &mut Target,
     ) -> Result<()> {
-        let name = |step: &str| self.views.name(&format!("{}/{step}", round_name(round)));
+        let round_name = if round == ROUND_EARLY { "early" } else { "late" };
+        let name = |step: &str| self.views.name(&format!("{round_name}/{step}"));
         let bins = self.materials.bins();
-        let mut binned =
-            context.graph.buffer(&name("binned"), bytes_of::<u32>(culler.lists.capacity));
-        context
-            .compute(&name("bin-allocate"), shaders::BIN_ALLOCATE)?
-            .write("state", &mut culler.state)
-            .write("buckets", buckets)
-            .constants(BinConstants {
-                bucket_count: 2 * bins.len() as u32,
-                large_path: self.large_path as u32,
-            })
-            .dispatch([1; 3]);
-        context
-            .compute(&name("bin-scatter"), shaders::BIN_SCATTER)?
-            .read("state", &culler.state)
-            .read("visible_clusters", &culler.visible)
-            .atomic("buckets", buckets)
-            .write("binned", &mut binned)
-            .dispatch_indirect(&culler.state, queue_offset(QUEUE_BINNED));
+        let binned = self.sort_into_bins(context, &name("bin"), culler, buckets)?;
 
         let size = self.views.largest_size();
         let (guard, viewport) = (GUARD_BAND_PX as f32, (size + 2 * GUARD_BAND_PX).as_vec2());

@@ -187,7 +187,7 @@ impl Regions {
         offset: u64,
     ) -> Result<()> {
         context
-            .compute(&views.name("retry/clear"), shaders::CLEAR)?
+            .compute(&views.name("late/retry/clear"), shaders::CLEAR)?
             .with(|pass| target.write(self.read(pass, views)))
             .dispatch_indirect(state, offset);
         Ok(())
@@ -201,14 +201,14 @@ impl Regions {
         pyramid: &mut Buffer,
     ) -> Result<()> {
         context
-            .compute(&views.name("pyramid/0"), shaders::PYRAMID_BASE)?
+            .compute(&views.name("late/pyramid/0"), shaders::PYRAMID_BASE)?
             .with(|pass| target.read(self.read(pass, views)))
             .write("pyramid", pyramid)
             .dispatch_indirect(&self.list, 0);
         for source_level in (0..self.pyramid_levels.saturating_sub(1)).step_by(2) {
             context
                 .compute(
-                    &views.name(&format!("pyramid/{}", source_level + 1)),
+                    &views.name(&format!("late/pyramid/{}", source_level + 1)),
                     shaders::PYRAMID_REDUCE,
                 )?
                 .with(|pass| self.read(pass, views))

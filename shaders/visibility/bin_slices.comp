@@ -1,0 +1,31 @@
+#version 460
+// Turns the counts of a bucket's depth slices into their starts in the binned list. A workgroup takes
+// a bucket, and a thread a run of slices.
+#include "common/prelude.glsl"
+
+layout(local_size_x = LIST_GROUP_SIZE) in;
+
+layout(std430) buffer Buckets { Bucket buckets[]; };
+layout(std430) buffer Slices { uint slices[]; };
+
+const uint RUN = DEPTH_SLICES / LIST_GROUP_SIZE;
+
+shared uint run_totals[LIST_GROUP_SIZE];
+
+void main() {
+    uint bucket = 2 * gl_WorkGroupID.x + gl_WorkGroupID.y, thread = gl_LocalInvocationIndex;
+    uint first = bucket * DEPTH_SLICES + thread * RUN, counts[RUN], total = 0;
+    [[unroll]] for (uint i = 0; i < RUN; i++) {
+        counts[i] = slices[first + i];
+        total += counts[i];
+    }
+    run_totals[thread] = total;
+    barrier();
+    uint start = buckets[bucket].first;
+    for (uint earlier = 0; earlier < thread; earlier++) start += run_totals[earlier];
+    [[unroll]] for (uint i = 0; i < RUN; i++) {
+        slices[first + i] = start;
+        start += counts[i];
+    }
+    if (thread == LIST_GROUP_SIZE - 1) buckets[bucket].cursor = start;
+}
