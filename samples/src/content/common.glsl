@@ -7,9 +7,13 @@ const float PIXEL_ANGLE = 0.001;
 // Noise with features `size` metres wide: its slope in xyz and its value in w, each about -1 to 1.
 // It fades to 0 where the features are smaller than `blur`.
 vec4 solid_noise(vec3 position, float size, float blur) {
-    float texels_per_metre = 4.0 / size;
-    float level = log2(max(blur * texels_per_metre, 1.0));
-    return sample_texture_lod(textures.noise, position * (texels_per_metre / NOISE_TEXELS), level) * 4.0 - 2.0;
+    float strength = clamp(1.25 - blur / size, 0.0, 1.0);
+    vec4 noise = vec4(0);
+    if (strength > 0.0) {
+        vec3 at = position * (4.0 / (size * NOISE_TEXELS));
+        noise = strength * (sample_texture_lod(textures.noise, at, 0.0) * 4.0 - 2.0);
+    }
+    return noise;
 }
 
 // How wide a pixel is on the surface, in metres.
@@ -23,8 +27,8 @@ vec3 bump(vec3 normal, vec3 slope) {
 
 // Fades a surface into the colour of the air with distance.
 void add_haze(Fragment f, inout Surface s) {
-    float clear = exp(-distance(f.position, frame.camera_position) / 1500.0);
+    float clear = exp(-distance(f.position, frame.camera_position) / 5000.0);
     s.base_color *= clear;
     s.occlusion *= clear;
-    s.emissive += vec3(0.36, 0.45, 0.6) * (1.0 - clear);
+    s.emissive += vec3(0.26, 0.35, 0.5) * (1.0 - clear);
 }

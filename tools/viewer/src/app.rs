@@ -56,7 +56,7 @@ pub struct App {
     pub vsync: bool,
     /// Where the picture lies in the window, in points.
     pub picture_rect: egui::Rect,
-    /// Whether what is open has been drawn.
+    /// Whether what is open has been drawn, with all its materials.
     pub has_picture: bool,
 
     pub notices: Vec<Notice>,

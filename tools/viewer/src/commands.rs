@@ -72,7 +72,7 @@ pub const BINDINGS: &[Binding] = {
         bind("Window", NONE, Key::H, ToggleInterface, "Hide or show the panels"),
         bind("Window", NONE, Key::F11, ToggleFullScreen, "Full screen"),
         bind("Window", NONE, Key::F1, ToggleKeys, "This list"),
-        bind("Window", NONE, Key::Escape, Dismiss, "Close it, or select nothing"),
+        bind("Window", NONE, Key::Escape, Dismiss, "Deselect, or close this list"),
         bind("Files", NONE, Key::F2, Screenshot, "Save a screenshot"),
         bind("Files", NONE, Key::F3, Capture, "Capture a frame for RenderDoc"),
         bind("Files", NONE, Key::F5, Reload, "Reload"),
@@ -85,7 +85,7 @@ pub const BINDINGS: &[Binding] = {
 pub const GESTURES: &[(&str, &str, &str)] = &[
     ("Camera", "Drag", "Orbit, or look when flying"),
     ("Camera", "Right drag", "Look"),
-    ("Camera", "Middle or Shift drag", "Pan"),
+    ("Camera", "Middle drag", "Pan; also Shift and drag"),
     ("Camera", "Wheel", "Zoom, or speed when flying"),
     ("Camera", "W A S D Q E", "Move; faster with Shift"),
     ("Camera", "Click", "Select an instance"),

@@ -15,6 +15,8 @@ const MAX_DIVISOR: u32 = 4;
 const SLOW_MS: f64 = 50.0;
 /// How long a slow device waits for more input before it refines the picture.
 const REST: Duration = Duration::from_millis(350);
+/// Frames would only slow the compiler down, but it takes one to see that it has finished.
+const COMPILER_POLL: Duration = Duration::from_millis(300);
 /// The first frames of a view build pipelines and caches, so the quickest of so many counts.
 const TIMED_FRAMES: usize = 4;
 
@@ -67,6 +69,8 @@ pub struct Pacing {
     pub fixed_divisor: Option<u32>,
     /// Draws even a settled scene, to time it.
     pub continuous: bool,
+    /// Whether the last frame found materials compiling.
+    pub is_compiling: bool,
     look: Option<Look>,
     is_stale: bool,
     is_settled: bool,
@@ -77,6 +81,7 @@ pub struct Pacing {
     divisor: u32,
     moving_divisor: u32,
     last_activity: Instant,
+    last_sent: Instant,
     in_flight: VecDeque<Sent>,
     /// What recent frames would have taken at full size.
     full_size_ms: VecDeque<f64>,
@@ -87,6 +92,7 @@ impl Pacing {
         Self {
             fixed_divisor: None,
             continuous: false,
+            is_compiling: false,
             look: None,
             is_stale: true,
             is_settled: false,
@@ -95,6 +101,7 @@ impl Pacing {
             divisor: 1,
             moving_divisor: if is_software { MAX_DIVISOR } else { 1 },
             last_activity: Instant::now(),
+            last_sent: Instant::now(),
             in_flight: VecDeque::new(),
             full_size_ms: VecDeque::from_iter(is_software.then_some(1000.0)),
         }
@@ -162,6 +169,7 @@ impl Pacing {
     pub fn give_up(&mut self) {
         (self.is_stale, self.is_settled, self.continuous) = (false, true, false);
         self.divisor = self.fixed_divisor.unwrap_or(1);
+        self.is_compiling = false;
         self.in_flight.clear();
     }
 
@@ -169,6 +177,9 @@ impl Pacing {
     pub fn due(&self) -> Option<u32> {
         if self.is_stale {
             return Some(self.fixed_divisor.unwrap_or(self.moving_divisor));
+        }
+        if self.is_compiling {
+            return (self.last_sent.elapsed() > COMPILER_POLL).then_some(self.divisor);
         }
         let may_refine = !self.is_slow() || self.last_activity.elapsed() > REST;
         let wanted = self.continuous || !self.is_settled();
@@ -185,6 +196,7 @@ impl Pacing {
             (self.first_index, self.divisor, self.is_settled) = (index, divisor, false);
         }
         self.in_flight.push_back(Sent { index, divisor });
+        self.last_sent = Instant::now();
     }
 
     pub fn finished(&mut self, frame: &Frame) {

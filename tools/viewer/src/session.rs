@@ -268,11 +268,14 @@ impl Session {
         });
         let Some(sent) = sent else { return false };
         let error = sent.as_ref().err().map(ToString::to_string);
-        if app.draw_error != error || !app.has_picture {
-            error.as_ref().inspect(|error| log::error!("{error}"));
-            (app.draw_error, app.has_picture) = (error, true);
+        error.iter().filter(|_| app.draw_error != error).for_each(|error| log::error!("{error}"));
+        let is_compiling = display.engine.is_compiling();
+        // Materials without their hooks can look like anything, so a new scene stays hidden.
+        let now = (error, is_compiling, app.has_picture || !is_compiling);
+        if now != (app.draw_error.take(), app.pacing.is_compiling, app.has_picture) {
             self.layout_due = Some(Instant::now());
         }
+        (app.draw_error, app.pacing.is_compiling, app.has_picture) = now;
         let Ok(index) = sent else {
             app.pacing.give_up();
             app.requests.screenshot = false;

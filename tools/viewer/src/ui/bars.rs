@@ -66,7 +66,7 @@ pub fn bottom(ui: &mut Ui, app: &mut App) {
         let time = DragValue::new(&mut clock.time).speed(0.01).range(0.0..=1e9).suffix(" s");
         let typed = ui.add(time.custom_formatter(|time, _| format!("{time:.2}")));
         ui.spacing_mut().interact_size.x = 44.0;
-        let reserved = if is_roomy { 400.0 } else { 56.0 };
+        let reserved = if is_roomy { 410.0 } else { 56.0 };
         ui.spacing_mut().slider_width = (ui.available_width() - reserved).max(30.0);
         let scrubber =
             Slider::new(&mut clock.time, 0.0..=clock.span).show_value(false).smart_aim(false);
@@ -88,7 +88,10 @@ fn figures(app: &App) -> String {
     let Some(report) = &app.profile.summary else { return String::new() };
     let [width, height] = app.profile.size;
     let (triangles, time) = (count(report.counters.triangles), milliseconds(report.frame_ms.gpu));
-    let state =
-        if app.pacing.is_settled() && !app.pacing.continuous { "at rest   ·   " } else { "" };
+    let state = match &app.pacing {
+        pacing if pacing.is_compiling => "compiling   ·   ",
+        pacing if pacing.is_settled() && !pacing.continuous => "at rest   ·   ",
+        _ => "",
+    };
     format!("{state}{width}×{height}   ·   {triangles} triangles   ·   {time}")
 }

@@ -149,6 +149,7 @@ fn keys(ui: &mut Ui, app: &App) {
         ));
     }
     let room = ui.ctx().content_rect().size() - vec2(60.0, 90.0);
+    ui.set_width(room.x.min(650.0));
     ui.heading("Keys");
     ScrollArea::both().max_width(room.x).max_height(room.y).min_scrolled_height(room.y).show(
         ui,

@@ -14,7 +14,11 @@ pub fn show(ui: &mut Ui, app: &mut App) {
     heading(ui, "Frame");
     fact(ui, "device", &report.device.name);
     let times = report.frame_ms;
-    fact(ui, "GPU, CPU", format!("{},  {}", milliseconds(times.gpu), milliseconds(times.cpu)));
+    fact(ui, "on the device", milliseconds(times.gpu));
+    // A software driver draws the frame inside the call that presents it.
+    if report.device.kind != DeviceKind::Cpu {
+        fact(ui, "on the host", milliseconds(times.cpu));
+    }
     fact(ui, "device memory", bytes(report.memory.values().sum()));
     if report.device.kind == DeviceKind::Cpu {
         let text = "A software driver: its times do not predict a GPU's.";

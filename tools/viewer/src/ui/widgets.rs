@@ -134,7 +134,8 @@ fn number_in<N: egui::emath::Numeric>(ui: &mut Ui, value: &mut N, range: Option<
         );
     }
     let speed = if N::INTEGRAL { 0.1 } else { value.to_f64().abs().max(1.0) * 0.005 };
-    ui.add_sized([ui.available_width(), ROW_HEIGHT], DragValue::new(value).speed(speed));
+    let drag = DragValue::new(value).speed(speed).custom_formatter(|value, _| short(value));
+    ui.add_sized([ui.available_width(), ROW_HEIGHT], drag);
 }
 
 /// Fills the rest of the row.
