@@ -27,8 +27,8 @@ vec3 bump(vec3 normal, vec3 slope) {
 
 // Fades a surface into the colour of the air with distance.
 void add_haze(Fragment f, inout Surface s) {
-    float clear = exp(-distance(f.position, frame.camera_position) / 5000.0);
+    float clear = exp(-distance(f.position, frame.camera_position) / 4200.0);
     s.base_color *= clear;
     s.occlusion *= clear;
-    s.emissive += vec3(0.26, 0.35, 0.5) * (1.0 - clear);
+    s.emissive += vec3(0.24, 0.33, 0.48) * (1.0 - clear);
 }

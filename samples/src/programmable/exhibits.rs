@@ -47,7 +47,7 @@ impl<'a> Yard<'a> {
             .with_param("field", Param::Color(vec3(0.55, 0.025, 0.02)))
             .with_param("emblem", Param::Color(vec3(0.85, 0.83, 0.78)));
         let mut cloth = with_slider(cloth, "speed", 5.0, [0.0, 15.0]);
-        (cloth.two_sided, cloth.max_offset) = (true, 0.7);
+        (cloth.two_sided, cloth.translucency, cloth.max_offset) = (true, 0.25, 0.7);
         // Two triangles would do for the shape. `max_edge` gives the offset vertices to move.
         let sheet = shapes::sheet("flag", [1, 1], |uv| vec3(uv.x * 2.1, -uv.y * 1.3, 0.0));
         let mut options = CookOptions::default();
@@ -62,8 +62,9 @@ impl<'a> Yard<'a> {
     pub fn dissolving_knot(&mut self) -> Result<()> {
         let key = |at, color: Vec3| CurveKey { at, color: color.extend(1.0) };
         let embers = vec![
-            key(0.0, vec3(8.0, 4.0, 1.0)),
-            key(0.3, vec3(3.0, 0.4, 0.02)),
+            key(0.0, vec3(6.0, 3.0, 0.3)),
+            key(0.2, vec3(1.6, 0.3, 0.0)),
+            key(0.55, vec3(0.25, 0.01, 0.0)),
             key(1.0, Vec3::ZERO),
         ];
         let metal = Material::new("dissolve")
@@ -72,8 +73,8 @@ impl<'a> Yard<'a> {
             .with_param("embers", Param::Curve(embers));
         let metal = with_slider(metal, "period", 8.0, [1.0, 30.0]);
         let mut metal = with_slider(metal, "edge_width", 0.22, [0.01, 1.0]);
-        metal.base_color = vec4(0.03, 0.2, 0.24, 1.0);
-        (metal.two_sided, metal.roughness) = (true, 0.25);
+        metal.base_color = vec4(0.04, 0.34, 0.38, 1.0);
+        (metal.two_sided, metal.roughness) = (true, 0.2);
         let knot = self.model(shapes::sheet("knot", [768, 64], trefoil), &[metal])?;
         self.place(knot, vec3(-0.9, 1.5, 1.0))?;
 

@@ -24,7 +24,8 @@ pub fn build(loader: &Loader) -> Result<Content> {
     let scene = &mut file.scene;
     scene.set_param("wind", 1.0)?;
     let mut sun = scene.sun();
-    (sun.direction, sun.color, sun.intensity) = (vec3(0.5, -0.7, -0.6), vec3(1.0, 0.93, 0.82), 4.5);
+    (sun.direction, sun.color, sun.intensity) =
+        (vec3(0.85, -0.5, -0.3), vec3(1.0, 0.88, 0.72), 5.5);
     scene.set_sun(sun)?;
     let target = dvec3(0.0, 1.5, 0.0);
     scene.look_at(dvec3(0.0, 2.0, 6.4), target)?;

@@ -53,7 +53,8 @@ pub fn build(loader: &Loader) -> Result<Content> {
     let rocks = places.iter().map(add).collect::<Result<Vec<_>>>()?;
 
     let mut sun = scene.sun();
-    (sun.direction, sun.color, sun.intensity) = (vec3(-1.0, -0.6, -0.3), vec3(1.0, 0.9, 0.76), 5.0);
+    (sun.direction, sun.color, sun.intensity) =
+        (vec3(-1.0, -0.36, -0.28), vec3(1.0, 0.84, 0.64), 6.5);
     scene.set_sun(sun)?;
     let [position, target] = VIEWPOINTS[0];
     scene.look_at(position, target)?;

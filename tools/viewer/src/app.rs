@@ -147,10 +147,11 @@ impl App {
 
     /// Returns whether there was anything new.
     pub fn poll_files(&mut self) -> bool {
-        let broken: Vec<_> = self.material_errors.iter().map(|error| error.material).collect();
+        let (errors, is_compiling) = (&self.material_errors, self.pacing.is_compiling);
+        let compiles = |id| !is_compiling && errors.iter().all(|error| error.material != id);
         let (home, error) =
             (self.document.home, self.document.error.as_ref().map(ToString::to_string));
-        let Some(news) = self.document.poll(&broken) else { return false };
+        let Some(news) = self.document.poll(&compiles) else { return false };
         match news {
             News::Opened => {
                 (self.selection, self.material, self.has_picture) = (None, None, false);

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use egui::Event;
 use sastrugi::{DeviceKind, Frame, FrameOptions, Result};
 use winit::event::WindowEvent;
 use winit::window::{Fullscreen, Window};
@@ -210,8 +211,18 @@ impl Session {
 
     fn lay_out(&mut self) {
         let context = self.egui.egui_ctx().clone();
-        let input = self.egui.take_egui_input(&self.window);
-        let output = context.run_ui(input, |root| ui::show(root, &mut self.app));
+        let mut input = self.egui.take_egui_input(&self.window);
+        let events = std::mem::take(&mut input.events);
+        // Behind a slow frame whole drags and keystrokes pile up, which must act one at a time.
+        let is_button =
+            |event: &Event| matches!(event, Event::PointerButton { .. } | Event::Key { .. });
+        let mut steps = events.chunk_by(|a, b| !is_button(a) && !is_button(b));
+        let mut run = |events: &[Event]| {
+            let input = egui::RawInput { events: events.to_vec(), ..input.clone() };
+            context.run_ui(input, |root| ui::show(root, &mut self.app))
+        };
+        let mut output = run(steps.next().unwrap_or_default());
+        steps.for_each(|events| output.append(run(events)));
         self.egui.handle_platform_output(&self.window, output.platform_output);
         self.drawing.update_textures(output.textures_delta);
         self.drawing.pixels_per_point = output.pixels_per_point;
@@ -314,7 +325,8 @@ impl Session {
             }
         }
         let errors = self.display.engine.material_errors();
-        if errors != self.app.material_errors {
+        // An error that a reload is about to bring back should not blink.
+        if errors != self.app.material_errors && !self.display.engine.is_compiling() {
             let known =
                 |message: &String| self.app.material_errors.iter().any(|e| e.message == *message);
             let new = errors.iter().filter(|error| !known(&error.message));

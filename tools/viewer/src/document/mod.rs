@@ -22,6 +22,9 @@ use crate::source::{Loading, Source};
 /// After a failed load, at most this many files beside the source are watched.
 const MAX_NEIGHBORS: usize = 256;
 
+/// Whether a material is known to compile as it is now.
+type Compiles<'a> = dyn Fn(MaterialId) -> bool + 'a;
+
 struct Edit {
     /// What the file said.
     was: Value,
@@ -94,17 +97,16 @@ impl Document {
         settings
     }
 
-    /// Takes in a load that has finished, or else looks for changed files. `broken` are the
-    /// materials that do not compile at present.
-    pub fn poll(&mut self, broken: &[MaterialId]) -> Option<News> {
+    /// Takes in a load that has finished, or else looks for changed files.
+    pub fn poll(&mut self, compiles: &Compiles) -> Option<News> {
         if let Some(loading) = self.loading.take_if(|loading| loading.is_finished()) {
-            return Some(self.finish(loading, broken));
+            return Some(self.finish(loading, compiles));
         }
         let changed = if self.loading.is_none() { self.watch.poll() } else { Vec::new() };
         if changed.is_empty() {
             return None;
         }
-        self.note_good_materials(broken);
+        self.note_good_materials(compiles);
         if self.error.is_none() && self.reload_hooks(&changed) {
             let names = changed.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy()));
             return Some(News::Hooks(names.collect::<Vec<_>>().join(", ")));
@@ -130,7 +132,7 @@ impl Document {
         })
     }
 
-    fn finish(&mut self, loading: Loading, broken: &[MaterialId]) -> News {
+    fn finish(&mut self, loading: Loading, compiles: &Compiles) -> News {
         let (source, is_reload) = (loading.source.clone(), loading.is_reload);
         let read_after = loading.files_read_after;
         let mut content = match loading.finish() {
@@ -151,7 +153,7 @@ impl Document {
         self.watch.follow(file.files.iter().cloned(), read_after);
         let home = std::mem::replace(&mut self.home, file.scene.camera());
         if is_reload {
-            self.note_good_materials(broken);
+            self.note_good_materials(compiles);
             // An unsaved edit lasts, unless the file has changed that very value.
             self.edits.retain(|place, edit| {
                 place.get(file).as_ref() == Some(&edit.was) && place.set(file, &edit.now).is_ok()
@@ -184,10 +186,10 @@ impl Document {
         files
     }
 
-    fn note_good_materials(&mut self, broken: &[MaterialId]) {
+    fn note_good_materials(&mut self, compiles: &Compiles) {
         let Some(Content { file, .. }) = &self.content else { return };
         for (name, ids) in materials(file) {
-            let good = !ids.iter().any(|id| broken.contains(id));
+            let good = ids.iter().all(|&id| compiles(id));
             if let Some(material) = file.scene.material(ids[0]).filter(|_| good) {
                 self.last_good.insert(name, material.clone());
             }

@@ -66,7 +66,7 @@ impl Folder {
 fn news(document: &mut Document) -> News {
     let began = Instant::now();
     loop {
-        if let Some(news) = document.poll(&[]) {
+        if let Some(news) = document.poll(&|_| true) {
             return news;
         }
         assert!(began.elapsed() < Duration::from_secs(120));
@@ -211,7 +211,7 @@ fn hooks_reload_in_place_and_a_reloaded_scene_starts_from_those_that_compiled() 
     assert_eq!(document.draw(source), Some(("broken".into(), false)));
 
     document.reload();
-    while document.poll(&[id]).is_none() {
+    while document.poll(&|other| other != id).is_none() {
         std::thread::yield_now();
     }
     assert_eq!(document.draw(source), Some(("// 1".into(), true)));
