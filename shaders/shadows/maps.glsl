@@ -2,6 +2,8 @@
 #ifndef SHADOWS_MAPS
 #define SHADOWS_MAPS
 
+#include "common/rounding.glsl"
+
 #ifdef SHADOW_STATE_WRITABLE
 layout(std430) buffer Shadow_State { ShadowState shadow_state; };
 #else
@@ -72,18 +74,30 @@ struct LevelPoint {
 };
 
 LevelPoint level_point(LightPoint point, uint levels_up) {
-    uint level = min(point.level + levels_up, point.last_level);
-    uint side = shadow_levels[level].side;
-    vec3 position = point.is_lamp ? point.position : point.position + shadow_levels[level].eye;
-    float scale = shadow_levels[level].focal_px / (point.is_lamp ? position.z : 1.0);
-    vec2 texel = position.xy * scale + (point.is_lamp ? float(side * (DEPTH_PAGE_SIDE / 2)) : 0.0);
-    return LevelPoint(level, shadow_levels[level].first_entry, side, texel, position.z, scale);
+    LevelPoint at;
+    at.level = min(point.level + levels_up, point.last_level);
+    if (point.is_lamp) {
+        at.side = shadow_levels[at.level].side;
+        at.first_entry = shadow_levels[at.level].first_entry;
+        at.texels_per_metre = shadow_levels[at.level].focal_px / point.position.z;
+        at.texel = point.position.xy * at.texels_per_metre + float(int(at.side * (DEPTH_PAGE_SIDE / 2)));
+        at.depth = point.position.z;
+    } else {
+        // Every pixel comes here, and the sun's levels are regular enough to save it three loads.
+        vec3 position = point.position + shadow_levels[at.level].eye;
+        at.side = shadow_levels[0].side;
+        at.first_entry = at.level * at.side * at.side;
+        at.texels_per_metre = uintBitsToFloat((127 - SUN_FINEST_EXPONENT - at.level) << 23);
+        at.texel = position.xy * at.texels_per_metre;
+        at.depth = position.z;
+    }
+    return at;
 }
 
 // The texel at an offset from a point. A lamp's face ends; the sun's levels do not.
-ivec2 texel_near(LevelPoint point, bool is_lamp, vec2 offset) {
-    vec2 range = is_lamp ? vec2(0, point.side * DEPTH_PAGE_SIDE - 1) : vec2(-1e9, 1e9);
-    return ivec2(floor(clamp(point.texel + offset, range.x, range.y)));
+ivec2 texel_near(LevelPoint at, bool is_lamp, vec2 offset) {
+    vec2 range = is_lamp ? vec2(0, int(at.side * DEPTH_PAGE_SIDE - 1)) : vec2(-4e6, 4e6);
+    return round_to_int(clamp(at.texel + (offset - 0.5), range.x, range.y));
 }
 
 // Tables wrap around, so a page has the same entry wherever the window is.

@@ -13,7 +13,9 @@ const uint MARK_PAGE = 0, MARK_SURFACE = 1;
 bool is_new(uint level, uint kind, ivec2 place) {
     uint key = level << 21 | kind << 20 | (uint(place.y) & 0x3ff) << 10 | (uint(place.x) & 0x3ff);
     uint slot = (key * 2654435769u) >> (32 - findMSB(MARK_FILTER_WORDS));
-    return mark_filter[slot] != key && atomicExchange(mark_filter[slot], key) != key;
+    uint held = mark_filter[slot];
+    if (held != key) held = atomicExchange(mark_filter[slot], key);
+    return held != key;
 }
 
 void want_page(uint level, ivec2 page) {
@@ -33,11 +35,11 @@ void want_page(uint level, ivec2 page) {
 }
 
 // Points are marked by cells of this many texels along a side.
-const float CELL_TEXELS = 16.0;
+const float CELL_TEXELS = 32.0;
 
 bool is_new_cell(LightPoint point, uint kind) {
     LevelPoint at = level_point(point, 0);
-    return is_new(at.level, kind, ivec2(floor(at.texel / CELL_TEXELS)));
+    return is_new(at.level, kind, round_to_int(floor(at.texel / CELL_TEXELS)));
 }
 
 // Marks `reach` texels around the cell of a point's own level, in that level or one above. The result

@@ -8,27 +8,27 @@ layout(local_size_x = 8, local_size_y = 8) in;
 
 // `reach` is the widest penumbra, in the texels of the point's own level.
 void mark_surface(LightPoint point, float reach) {
-    if (!is_new_cell(point, MARK_SURFACE)) return;
-    for (uint up = 0; up <= (reach > REACH_TEXELS ? WIDE_LEVELS : 0); up += WIDE_LEVELS) {
-        mark_around_cell(point, up, min(reach, REACH_TEXELS) + 1.0);
+    if (is_new_cell(point, MARK_SURFACE)) {
+        for (uint up = 0; up <= (reach > REACH_TEXELS ? WIDE_LEVELS : 0); up += WIDE_LEVELS) {
+            mark_around_cell(point, up, reach > 0.0 ? REACH_TEXELS + 1.0 : 1.0);
+        }
+    }
+}
+
+void mark_pixel(uvec2 pixel, float depth) {
+    float footprint = shadow_footprint(depth);
+    vec3 position = from_eye(views[0].pose, vec2(ivec2(pixel)) + 0.5, depth);
+    // A texel can be as small as 0.7 footprints.
+    if (shadow_maps[SUN_MAP].faces != 0) mark_surface(sun_point(position, footprint), shadow_maps[SUN_MAP].search_px * 1.42);
+    for (uint map = SUN_MAP + 1; map < shadow_state.map_count; map++) {
+        if (lamp_reaches(map, position, 0.0)) {
+            mark_surface(lamp_point(map, position, footprint), shadow_maps[map].size > 0.0 ? FAR_AWAY : 0.0);
+        }
     }
 }
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
-    if (any(greaterThanEqual(pixel, views[0].region.size))) return;
+    uvec2 pixel = min(gl_GlobalInvocationID.xy, views[0].region.size - 1);
     uint key = load_depth_key(pixel);
-    if (key == 0) return;
-    float depth = key_depth(key), footprint = shadow_footprint(depth);
-    vec3 position = from_eye(views[0].pose, vec2(pixel) + 0.5, depth);
-
-    if (shadow_maps[SUN_MAP].faces != 0) {
-        // A texel can be as small as 0.7 footprints.
-        float reach = shadow_maps[SUN_MAP].search_px * 1.42;
-        mark_surface(sun_point(position, footprint), reach);
-    }
-    for (uint map = SUN_MAP + 1; map < shadow_state.map_count; map++) {
-        if (!lamp_reaches(map, position, 0.0)) continue;
-        mark_surface(lamp_point(map, position, footprint), shadow_maps[map].size > 0.0 ? FAR_AWAY : 0.0);
-    }
+    if (key != 0) mark_pixel(pixel, key_depth(key));
 }

@@ -16,6 +16,7 @@ layout(std430) buffer PoolPages { PoolPage pool_pages[]; };
 // Free pages from the front, spare ones from the back.
 layout(std430) buffer Available { uint available[]; };
 layout(std430) writeonly buffer ToDraw { uint to_draw[]; };
+layout(std430) writeonly buffer Drawn { uint drawn[]; };
 
 // Whether a level can have pages in the pool.
 bool is_live(uint level) {
@@ -43,5 +44,5 @@ void draw_page(uint level, uint layer, ivec2 page, uint pool_page) {
     uvec2 in_window = uvec2(page - windows[level].first_page);
     to_draw[2 * shadow_levels[level].first_entry + (layer * side + in_window.y) * side + in_window.x] = pool_page;
     pool_pages[pool_page] = PoolPage(page, 2 * level + layer, shadow_levels[level].epoch);
-    atomicAdd(shadow_state.drawn, 1);
+    drawn[atomicAdd(shadow_state.drawn, 1)] = pool_page;
 }

@@ -8,6 +8,10 @@
 
 layout(std430) readonly buffer ShadowLookup { uint shadow_lookup[]; };
 layout(std430) readonly buffer ShadowPool { uint shadow_pool[]; };
+layout(std430) readonly buffer ShadowBlocks { uint shadow_blocks[]; };
+
+// Penumbrae up to these radii get one tap, and four taps without a search for their casters.
+const float HARD_TEXELS = 0.6, UNSEARCHED_TEXELS = 2.0;
 
 // The surface that one of the camera's pixels shows.
 struct Receiver {
@@ -24,91 +28,137 @@ uint pages_at(LevelPoint at, ivec2 texel) {
     return shadow_lookup[table_entry(at.first_entry, at.side, texel >> DEPTH_PAGE_BITS)];
 }
 
-// The depth of the nearest caster in either layer.
+// Sets `key` to the nearer of itself and what either layer holds, in an array of `words` for each page.
+#define KEEP_NEAREST_LAYER(key, array, words, pages, index)                                  \
+    if (((pages) & 0xffff) != 0) key = max(key, array[(((pages) & 0xffff) - 1) * (words) + (index)]); \
+    if ((pages) > 0xffff) key = max(key, array[(((pages) >> 16) - 1) * (words) + (index)]);
+
 float caster_depth(uint pages, ivec2 texel) {
     uint index = tiled_index(uvec2(texel) & (DEPTH_PAGE_SIDE - 1), DEPTH_PAGE_SIDE), key = 0;
-    if ((pages & 0xffff) != 0) key = shadow_pool[((pages & 0xffff) - 1 << 2 * DEPTH_PAGE_BITS) + index];
-    if (pages > 0xffff) key = max(key, shadow_pool[((pages >> 16) - 1 << 2 * DEPTH_PAGE_BITS) + index]);
+    KEEP_NEAREST_LAYER(key, shadow_pool, DEPTH_PAGE_SIDE * DEPTH_PAGE_SIDE, pages, index)
     return signed_key_depth(key);
 }
 
 // A receiver in one level.
 struct ShadowProbe {
     LevelPoint at;
-    // How the receiver's depth changes from one texel to the next, and how unsure that depth is.
-    vec2 slope;
+    bool is_lamp;
+    // Its own page, which most taps fall in.
+    ivec2 page;
+    uint pages;
+    // How much nearer the receiver may be from one texel to the next, and how unsure its depth is.
+    vec2 rise;
     float bias;
 };
 
 ShadowProbe shadow_probe(LightPoint point, uint levels_up, vec3 normal, float footprint) {
     LevelPoint at = level_point(point, shadow_state.coarsening + levels_up);
+    ivec2 own = texel_near(at, point.is_lamp, vec2(0));
     float facing = point.is_lamp ? dot(normal, point.position) / point.position.z : normal.z;
     float steepness = 1.0 / max(abs(facing), 0.08), texel = 1.0 / at.texels_per_metre;
     // The camera and the light draw different levels of detail. Allowing for that in depth, and not
     // along the normal, leaves the shadow's edge where it is.
     float bias = dot(shadow_state.tolerance, vec2(texel, footprint)) + 1e-6 * abs(at.depth);
-    return ShadowProbe(at, normal.xy * (facing < 0.0 ? steepness : -steepness) * texel, bias * steepness);
+    vec2 rise = normal.xy * (steepness * texel * (facing < 0.0 ? -1.25 : 1.25));
+    return ShadowProbe(at, point.is_lamp, own >> DEPTH_PAGE_BITS, pages_at(at, own), rise, bias * steepness);
+}
+
+uint pages_near(ShadowProbe probe, ivec2 texel) {
+    uint pages = probe.pages;
+    if (texel >> DEPTH_PAGE_BITS != probe.page) pages = pages_at(probe.at, texel);
+    return pages;
 }
 
 // Metres from the receiver to the caster at an offset in metres, or 0 if that is the receiver itself
 // or less than `least` in front of it.
-float caster_distance(ShadowProbe probe, bool is_lamp, vec2 offset, float least) {
-    ivec2 texel = texel_near(probe.at, is_lamp, offset * probe.at.texels_per_metre);
-    float rise = -1.25 * dot(probe.slope, vec2(texel) + 0.5 - probe.at.texel);
-    float metres = probe.at.depth - caster_depth(pages_at(probe.at, texel), texel);
+float caster_gap(ShadowProbe probe, vec2 offset, float least) {
+    ivec2 texel = texel_near(probe.at, probe.is_lamp, offset * probe.at.texels_per_metre);
+    float rise = dot(probe.rise, vec2(texel) + 0.5 - probe.at.texel);
+    float metres = probe.at.depth - caster_depth(pages_near(probe, texel), texel);
     return metres > probe.bias + max(rise, least) ? metres : 0.0;
 }
 
-// Percentage-closer soft shadows: two rings of taps look for casters within `search` metres, and
-// their distance gives the width of the filter. `size` is the map's.
-float soft_visibility(LightPoint point, vec3 normal, float size, float search, Receiver receiver) {
-    float footprint = shadow_footprint(receiver.depth);
-    ShadowProbe probe = shadow_probe(point, 0, normal, footprint);
-    float center = caster_distance(probe, point.is_lamp, vec2(0), 0.0), texel = 1.0 / probe.at.texels_per_metre;
-    if (search < 0.5 * texel) return float(center == 0.0);
+// Metres to the nearest of all that lies within REACH_TEXELS.
+float largest_gap(ShadowProbe probe) {
+    uint key = 0;
+    [[unroll]] for (uint i = 0; i < 4; i++) {
+        ivec2 texel = texel_near(probe.at, probe.is_lamp, vec2(i & 1, i >> 1) * (2.0 * REACH_TEXELS) - REACH_TEXELS);
+        uvec2 block = (uvec2(texel) & (DEPTH_PAGE_SIDE - 1)) / BLOCK_TEXELS;
+        uint pages = pages_near(probe, texel);
+        KEEP_NEAREST_LAYER(key, shadow_blocks, PAGE_BLOCKS, pages, block.y * (DEPTH_PAGE_SIDE / BLOCK_TEXELS) + block.x)
+    }
+    return probe.at.depth - signed_key_depth(key);
+}
 
-    float noise = pixel_noise(receiver.pixel, globals.noise_index);
-    vec2 turn = vec2(cos(6.2831853 * noise), sin(6.2831853 * noise));
-    float reach = REACH_TEXELS * texel / float(1 << shadow_state.coarsening);
-    ShadowProbe fine = probe, wide = probe;
-    if (search > reach) wide = shadow_probe(point, WIDE_LEVELS, normal, footprint);
-
-    vec2 found = vec2(center, sign(center));
-    for (uint ring = 0; ring < 2; ring++) {
-        float radius = search * (ring == 0 ? 0.25 : 0.85);
-        if (radius > reach) probe = wide;
-        for (uint i = 0; i < 4; i++, turn = vec2(-turn.y, turn.x)) {
-            float metres = caster_distance(probe, point.is_lamp, turn * radius, 2.0 * radius);
+// Two rings of taps. Returns the sum of the gaps to the casters that they meet, and their number.
+vec2 search_casters(ShadowProbe probe, vec2 offset) {
+    vec2 found = vec2(0);
+    for (uint ring = 0; ring < 2; ring++, offset = vec2(offset.x - offset.y, offset.x + offset.y) * 0.21) {
+        float least = 2.0 * length(offset);
+        [[unroll]] for (uint i = 0; i < 4; i++, offset = vec2(-offset.y, offset.x)) {
+            float metres = caster_gap(probe, offset, least);
             found += vec2(metres, sign(metres));
         }
-        turn = vec2(turn.x - turn.y, turn.x + turn.y) * 0.70710678;
     }
-    if (found.y == 0.0 || found.y == 9.0) return float(found.y == 0.0);
+    return found;
+}
 
-    float gap = found.x / found.y;
-    float radius = min(size * gap / (point.is_lamp ? max(point.position.z - gap, 1e-6) : 1.0), search);
-    if (radius < 0.5 * texel) return float(center == 0.0);
-    probe = fine;
-    if (radius > reach) probe = wide;
-    float taps = clamp(2.0 * floor(radius / texel) + 2.0, 4.0, 16.0), lit = 0.0;
-    // Vogel's spiral. A caster that is much nearer than `gap` cannot shade from so far aside.
-    for (float i = 0.5; i < taps; i++, turn = mat2(-0.73736888, 0.67549029, -0.67549029, -0.73736888) * turn) {
-        float share = sqrt(i / taps);
-        lit += float(caster_distance(probe, point.is_lamp, turn * (share * radius), 0.25 * share * gap) == 0.0);
+// The lit share of a disc, by Vogel's spiral. A caster much nearer than `gap` cannot shade from its rim.
+float filter_disc(ShadowProbe probe, vec2 offset, float taps, float gap) {
+    const mat2 GOLDEN_TURN = mat2(-0.73736888, 0.67549029, -0.67549029, -0.73736888);
+    float lit = 0.0;
+    for (float first = 0.5; first < taps; first += 4.0) {
+        [[unroll]] for (uint i = 0; i < 4; i++, offset = GOLDEN_TURN * offset) {
+            float share = sqrt((first + float(i)) / taps);
+            lit += float(caster_gap(probe, offset * share, 0.25 * share * gap) == 0.0);
+        }
     }
     return lit / taps;
 }
 
-float sun_visibility(Receiver receiver) {
-    if (shadow_maps[SUN_MAP].faces == 0) return 1.0;
-    float footprint = shadow_footprint(receiver.depth);
-    return soft_visibility(sun_point(receiver.from_eye, footprint),
-                           mat3(shadow_maps[SUN_MAP].light_from_world) * receiver.face_normal,
-                           shadow_maps[SUN_MAP].size, shadow_maps[SUN_MAP].search_px * footprint, receiver);
+// The radius of the penumbra of a caster `gap` metres in front of a point.
+float penumbra(LightPoint point, float size, float gap) {
+    return size * gap / (point.is_lamp ? max(point.position.z - gap, 1e-6) : 1.0);
 }
 
+// Percentage-closer soft shadows, with penumbrae of up to `radius` metres. `size` is the map's. Each
+// step narrows the radius, and most pixels end after the first, with a single tap.
+float soft_visibility(LightPoint point, vec3 normal, float size, float radius, Receiver receiver) {
+    float footprint = shadow_footprint(receiver.depth);
+    ShadowProbe fine = shadow_probe(point, 0, normal, footprint), probe = fine;
+    float center = caster_gap(fine, vec2(0), 0.0), visible = float(center == 0.0);
+    float texel = 1.0 / fine.at.texels_per_metre, reach = REACH_TEXELS * texel / float(1 << shadow_state.coarsening);
+    if (radius > reach) probe = shadow_probe(point, WIDE_LEVELS, normal, footprint);
+    if (radius > HARD_TEXELS * texel) radius = min(radius, penumbra(point, size, max(center, largest_gap(probe))));
+
+    if (radius > HARD_TEXELS * texel) {
+        float angle = 6.2831853 * pixel_noise(receiver.pixel, globals.noise_index), gap = 0.0;
+        vec2 turn = vec2(cos(angle), sin(angle));
+        if (radius <= reach) probe = fine;
+        if (radius > UNSEARCHED_TEXELS * texel) {
+            vec2 found = vec2(center, sign(center)) + search_casters(probe, turn * (0.85 * radius));
+            gap = found.x / max(found.y, 1.0);
+            radius = found.y == 9.0 ? 0.0 : min(radius, penumbra(point, size, gap));
+            if (radius <= reach) probe = fine;
+        }
+        float taps = 4.0 * min(ceil(0.5 * radius / texel), 4.0);
+        if (radius > HARD_TEXELS * texel) visible = filter_disc(probe, turn * radius, taps, gap);
+    }
+    return visible;
+}
+
+float sun_visibility(Receiver receiver) {
+    float footprint = shadow_footprint(receiver.depth), visible = 1.0;
+    if (shadow_maps[SUN_MAP].faces != 0) {
+        visible = soft_visibility(sun_point(receiver.from_eye, footprint),
+                                  mat3(shadow_maps[SUN_MAP].light_from_world) * receiver.face_normal,
+                                  shadow_maps[SUN_MAP].size, shadow_maps[SUN_MAP].search_px * footprint, receiver);
+    }
+    return visible;
+}
+
+// `map` must be one that `Shadows::map_of` gave.
 float light_visibility(uint map, Receiver receiver) {
-    if (map >= shadow_state.map_count) return 1.0;
     float footprint = shadow_footprint(receiver.depth), size = shadow_maps[map].size;
     LightPoint point = lamp_point(map, receiver.from_eye, footprint);
     vec3 normal = face_from_light(point.face, mat3(shadow_maps[map].light_from_world) * receiver.face_normal);

@@ -110,7 +110,7 @@ fn hard_shadows_agree_with_rays_near_and_1_km_away() {
         ..near
     };
     let lamp = DVec3::new(-0.3, 3.2, -3.0);
-    for (name, camera) in [("near", near), ("far", far), ("orthographic", near.orthographic(6.0))] {
+    for (name, camera) in [("near", near), ("far", far), ("orthographic", near.orthographic(3.9))] {
         rig.camera = camera;
         for source in [Source::Sun, Source::Point(lamp), Source::Spot(lamp)] {
             let reached = reached_pixels(&rig, &world, source, |_| true);
@@ -158,7 +158,11 @@ fn a_dense_scan_has_no_acne_and_touches_its_shadow() {
     for kind in [true, false] {
         let inside: Vec<_> = lit.places().filter(|&place| is_inside(place, kind)).collect();
         let wrong = inside.iter().filter(|&&(x, y)| lit.get(x, y) != Some(&kind)).count();
-        assert!(inside.len() > 2000 && wrong * 1000 <= inside.len(), "{wrong} of {}", inside.len());
+        assert!(
+            inside.len() > 2000 && wrong * 1000 <= inside.len(),
+            "{wrong} of {} with light {kind}",
+            inside.len()
+        );
     }
 }
 
@@ -265,7 +269,11 @@ fn a_full_pool_or_list_coarsens_and_says_so() {
     assert!(counters.shadow_pages_used <= 16 && counters.shadow_coarsening > 0);
 
     rig.settings.shadows.budget_mb = 64;
-    (rig.settings.shadows.resolution, rig.settings.cull.max_clusters) = (4.0, 256);
+    rig.settings.cull.max_clusters = 256;
+    // Copies in one place cast the same shadow, and only the light's lists hold them.
+    let mut copy = rig.scene.instances().nth(1).unwrap().1.clone();
+    copy.visible = false;
+    (0..40).for_each(|_| _ = rig.scene.add_instance(copy.clone()).unwrap());
     (0..6).for_each(|_| drop(rig.shoot(DebugView::Shadow)));
     assert_eq!(assert_coarse(&mut rig, "shadows are drawn coarser").shadow_pages_drawn, 0);
 }

@@ -3,6 +3,8 @@
 use glam::{IVec2, IVec3, Mat4, Vec2, Vec3};
 use sastrugi_layout::{shared_constants, shared_structs};
 
+use crate::visibility::layout::DEPTH_PAGE_SIDE;
+
 shared_constants! {
     /// The sun's finest texel is 2 to the power of this many metres, and each level doubles it.
     pub const SUN_FINEST_EXPONENT: i32 = -18;
@@ -18,6 +20,9 @@ shared_constants! {
     pub const WIDE_LEVELS: u32 = 3;
     /// How far around a point its level is marked, in texels.
     pub const REACH_TEXELS: f32 = 16.0;
+    /// A page knows its nearest depth in blocks of this side, so that four cover that reach.
+    pub const BLOCK_TEXELS: u32 = 2 * REACH_TEXELS as u32;
+    pub const PAGE_BLOCKS: u32 = (DEPTH_PAGE_SIDE / BLOCK_TEXELS).pow(2);
     /// The widest penumbra, as a radius in pixels. It is within reach at the wide level.
     pub const MAX_PENUMBRA_PX: f32 = 88.0;
     /// Pixels between the points at which air is marked.

@@ -44,11 +44,12 @@ pub mod shaders {
     pub const INVALIDATE: Shader = Shader::new(&["shadows/invalidate.comp"]);
     pub const KEEP: Shader = Shader::new(&["shadows/keep.comp"]);
     pub const ALLOCATE: Shader = Shader::new(&["shadows/allocate.comp"]);
+    pub const BLOCKS: Shader = Shader::new(&["shadows/blocks.comp"]);
     pub const VIEW: Shader = Shader::new(&["shadows/view.comp"]);
 
     /// Last used first.
     pub const OF_EVERY_FRAME: &[Shader] =
-        &[ALLOCATE, KEEP, INVALIDATE, WINDOWS, MARK_SURFACES, CASTERS];
+        &[BLOCKS, ALLOCATE, KEEP, INVALIDATE, WINDOWS, MARK_SURFACES, CASTERS];
 }
 
 /// The most pages along a side of one of the sun's windows.
@@ -86,6 +87,7 @@ pub struct Shadows {
     levels: Buffer,
     lookup: Buffer,
     pool: Buffer,
+    blocks: Buffer,
     lamps: Vec<Option<LightId>>,
 }
 
@@ -98,6 +100,7 @@ impl Shadows {
             levels: graph.upload("shadows/levels", &[ShadowLevel::default()]),
             lookup: graph.upload("shadows/lookup", &[0_u32]),
             pool: graph.upload("shadows/pool", &[0_u32]),
+            blocks: graph.upload("shadows/blocks", &[0_u32]),
             lamps: Vec::new(),
         }
     }
@@ -114,6 +117,7 @@ impl Shadows {
             .read("shadow_levels", &self.levels)
             .read("shadow_lookup", &self.lookup)
             .read("shadow_pool", &self.pool)
+            .read("shadow_blocks", &self.blocks)
     }
 
     /// The picture of the view `shadow` or `shadow-pages`.
@@ -151,9 +155,9 @@ pub struct Cache {
     casters: Casters,
     epochs: Epochs,
     lamps: LampSlots,
-    /// The setting that the pages follow, and the error that they are drawn with. That is larger
+    /// The error that pages should have, and the one that they are drawn with. That is larger
     /// once a list has overflowed, since all pages of a level must have the same detail.
-    error_setting: f32,
+    wanted_error: f32,
     pixel_error: f32,
 }
 
@@ -164,7 +168,7 @@ impl Cache {
             casters: Casters::new(),
             epochs: Epochs::default(),
             lamps: LampSlots::default(),
-            error_setting: 0.0,
+            wanted_error: 0.0,
             pixel_error: 0.0,
         }
     }
@@ -193,9 +197,9 @@ impl Cache {
         request: &Request,
     ) -> Result<(Shadows, Counters)> {
         let settings = request.plan.input.settings;
-        if self.error_setting != settings.lod.pixel_error {
-            (self.error_setting, self.pixel_error) =
-                (settings.lod.pixel_error, settings.lod.pixel_error);
+        let wanted_error = settings.lod.pixel_error;
+        if self.wanted_error != wanted_error {
+            (self.wanted_error, self.pixel_error) = (wanted_error, wanted_error);
             self.epochs.forget();
         }
         let page_count = Pool::pages_within(settings.shadows.budget_mb, context.device.caps());
@@ -212,7 +216,7 @@ impl Cache {
         if let Some(depth) = request.air_depth {
             tables.mark_air(context, request.seen, request.camera, depth)?;
         }
-        tables.allocate(context, &mut pool, &mut views, &changes)?;
+        let drawn = tables.allocate(context, &mut pool, &mut views, &changes)?;
 
         let PageTables { state, maps, levels, lookup, to_draw, .. } = tables;
         let mut target =
@@ -224,14 +228,30 @@ impl Cache {
         let (_, drawing) =
             visibility::draw(&mut paged, scene, materials, &views, &options, canvas)?;
 
-        let Target::Pages { pool, .. } = target else { unreachable!("it was made above") };
+        let Target::Pages { pool: texels, .. } = target else { unreachable!("it was made above") };
+        context
+            .compute("shadows/blocks", shaders::BLOCKS)?
+            .read("shadow_state", &state)
+            .read("drawn", &drawn)
+            .read("shadow_pool", &texels)
+            .write("shadow_blocks", &mut pool.blocks)
+            .dispatch_over([page_count * PAGE_BLOCKS, 1, 1]);
+
         let counters = Counters {
             state: context.graph.read_buffer("shadows/counters", &state),
             drawing,
             unshadowed_lights: self.lamps.left_out,
         };
         Ok((
-            Shadows { state, maps, levels, lookup, pool, lamps: self.lamps.slots.clone() },
+            Shadows {
+                state,
+                maps,
+                levels,
+                lookup,
+                pool: texels,
+                blocks: pool.blocks,
+                lamps: self.lamps.slots.clone(),
+            },
             counters,
         ))
     }
@@ -294,7 +314,7 @@ impl Cache {
             pages_drawn: state.drawn,
             pages_used: (state.kept + state.asked).min(state.page_count),
             coarsening: state.coarsening,
-            overflowed: outcome.overflowed || self.pixel_error > self.error_setting,
+            overflowed: outcome.overflowed || self.pixel_error > self.wanted_error,
             unshadowed_lights: counters.unshadowed_lights,
         };
         Some((stats, !is_redrawn && outcome.first_error == self.pixel_error))

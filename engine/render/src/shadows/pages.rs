@@ -23,6 +23,7 @@ pub struct Pool {
     pub page_count: u32,
     texels: Arc<DeviceBuffer>,
     pyramids: Arc<DeviceBuffer>,
+    blocks: Arc<DeviceBuffer>,
     records: Arc<DeviceBuffer>,
     /// The frames in which casters last changed, then each level's window.
     memory: Arc<DeviceBuffer>,
@@ -32,6 +33,7 @@ pub struct Pool {
 pub struct PoolBuffers {
     pub texels: Buffer,
     pub pyramids: Buffer,
+    pub blocks: Buffer,
     pub records: Buffer,
     pub memory: Buffer,
 }
@@ -39,7 +41,8 @@ pub struct PoolBuffers {
 impl Pool {
     /// The pages that a budget pays for, as far as one descriptor reaches.
     pub fn pages_within(budget_mb: u32, caps: &Caps) -> u32 {
-        let paid = (u64::from(budget_mb) << 20) / bytes_of::<u32>(PAGE_WORDS + PAGE_PYRAMID_WORDS);
+        let paid = (u64::from(budget_mb) << 20)
+            / bytes_of::<u32>(PAGE_WORDS + PAGE_PYRAMID_WORDS + PAGE_BLOCKS);
         paid.min(caps.max_storage_buffer_bytes / bytes_of::<u32>(PAGE_WORDS)).min(MAX_PAGES) as u32
     }
 
@@ -50,6 +53,7 @@ impl Pool {
             page_count,
             texels: create("shadows/pool", per_page(PAGE_WORDS))?,
             pyramids: create("shadows/pyramids", per_page(PAGE_PYRAMID_WORDS))?,
+            blocks: create("shadows/blocks", per_page(PAGE_BLOCKS))?,
             records: create("shadows/pool-pages", bytes_of::<PoolPage>(page_count))?,
             memory: create("shadows/memory", bytes_of::<ShadowWindow>(1 + MAX_VIEWS as u32 / 2))?,
         };
@@ -61,10 +65,10 @@ impl Pool {
     }
 
     pub fn import(&self, graph: &mut Graph) -> PoolBuffers {
-        let [texels, pyramids, records, memory] =
-            [&self.texels, &self.pyramids, &self.records, &self.memory]
+        let [texels, pyramids, blocks, records, memory] =
+            [&self.texels, &self.pyramids, &self.blocks, &self.records, &self.memory]
                 .map(|buffer| graph.import_buffer(buffer));
-        PoolBuffers { texels, pyramids, records, memory }
+        PoolBuffers { texels, pyramids, blocks, records, memory }
     }
 }
 
@@ -162,18 +166,19 @@ impl PageTables {
         Ok(())
     }
 
-    /// Gives every wanted page a place in the pool, and lists those that must be drawn.
+    /// Gives every wanted page a place in the pool, and returns the list of those to be drawn.
     pub fn allocate(
         &mut self,
         context: &mut Context,
         pool: &mut PoolBuffers,
         views: &mut Views,
         changes: &Buffer,
-    ) -> Result<()> {
+    ) -> Result<Buffer> {
         let page_count = (pool.records.size() / bytes_of::<PoolPage>(1)) as u32;
         let graph = &mut *context.graph;
         let mut live = graph.buffer("shadows/live-levels", bytes_of::<u32>(self.level_count));
         let mut available = graph.buffer("shadows/available", bytes_of::<u32>(page_count));
+        let mut drawn = graph.buffer("shadows/drawn", bytes_of::<u32>(page_count));
         let mut dispatch = graph.buffer("shadows/change-dispatch", bytes_of::<IVec4>(1));
         context
             .compute("shadows/windows", shaders::WINDOWS)?
@@ -205,8 +210,9 @@ impl PageTables {
                 .write("pool_pages", &mut pool.records)
                 .write("available", &mut available)
                 .write("to_draw", &mut self.to_draw)
+                .write("drawn", &mut drawn)
                 .dispatch_over(threads);
         }
-        Ok(())
+        Ok(drawn)
     }
 }
