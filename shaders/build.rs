@@ -5,8 +5,17 @@ use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
-const FOLDERS: &[&str] =
-    &["common", "lighting", "materials", "post", "scene", "shadows", "visibility"];
+const FOLDERS: &[&str] = &[
+    "common",
+    "distance_field",
+    "fog",
+    "lighting",
+    "materials",
+    "post",
+    "scene",
+    "shadows",
+    "visibility",
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut table = String::from("&[\n");

@@ -5,6 +5,8 @@
 #![forbid(unsafe_code)]
 
 mod content;
+mod dry_ice;
+mod light_shafts;
 mod lights;
 mod programmable;
 mod showcase;
@@ -15,13 +17,15 @@ use sastrugi_viewer::{Content, Viewer};
 type Build = fn(&Loader) -> Result<Content>;
 
 /// Every sample's name.
-pub const NAMES: &[&str] = &["showcase", "programmable", "lights"];
+pub const NAMES: &[&str] = &["showcase", "programmable", "lights", "dry-ice", "light-shafts"];
 
 fn find(name: &str) -> Result<Build> {
     match name {
         "showcase" => Ok(showcase::build),
         "programmable" => Ok(programmable::build),
         "lights" => Ok(lights::build),
+        "dry-ice" => Ok(dry_ice::build),
+        "light-shafts" => Ok(light_shafts::build),
         _ => Err(sastrugi::internal::unknown("sample", name, NAMES.iter().copied())),
     }
 }

@@ -11,6 +11,7 @@
 
 layout(std430) readonly buffer Lights { LightInfo lights[]; };
 layout(std430) readonly buffer LightMasks { uint light_masks[]; };
+layout(std430) readonly buffer LightProfiles { float light_profiles[]; };
 
 const uint NO_LIGHT = 0xffffffff;
 
@@ -66,6 +67,18 @@ struct Incident {
     vec3 illuminance;
 };
 
+// The share of its peak that a light with an IES profile sends in a direction.
+float profile_share(uint index, vec3 direction) {
+    vec4 q = lights[index].profile_from_world;
+    vec3 d = direction + 2.0 * cross(q.xyz, cross(q.xyz, direction) + q.w * direction);
+    vec2 angles = vec2(atan(length(d.xz), -d.y) / PI, fract(atan(-d.z, d.xz == vec2(0) ? 1.0 : d.x) / (2.0 * PI)));
+    vec2 steps = vec2(PROFILE_RISE_STEPS, PROFILE_TURN_STEPS), cell = clamp(floor(angles * steps), vec2(0), steps - 1.0);
+    vec2 share = angles * steps - cell;
+    uint first = lights[index].profile + uint(cell.y * (steps.x + 1.0) + cell.x), second = first + PROFILE_RISE_STEPS + 1;
+    return mix(mix(light_profiles[first], light_profiles[first + 1], share.x),
+               mix(light_profiles[second], light_profiles[second + 1], share.x), share.y);
+}
+
 // The falloff with range and across the cone is that of glTF's KHR_lights_punctual.
 Incident light_at(uint index, vec3 from_eye) {
     vec3 offset = lights[index].from_eye - from_eye;
@@ -74,6 +87,7 @@ Incident light_at(uint index, vec3 from_eye) {
     float range = lights[index].range, radius = lights[index].radius, reach2 = distance2 / range / range;
     float cone = clamp((-dot(to_light, lights[index].direction) - lights[index].cos_outer) * lights[index].cone_scale, 0.0, 1.0);
     float falloff = max(1.0 - reach2 * reach2, 0.0) * cone * cone / max(distance2, max(radius * radius, 1e-6));
+    if (lights[index].profile != NO_PROFILE && falloff > 0.0) falloff *= profile_share(index, -to_light);
     return Incident(to_light, distance2 * inverse, lights[index].intensity * falloff);
 }
 

@@ -46,6 +46,24 @@ struct Surface {
     float translucency;
 };
 
+// The functions that go with these two are in `fog/medium_api.glsl`.
+struct Froxel {
+    vec3 position;
+    vec3 from_camera;
+    vec3 local_position;
+    vec3 uvw;
+    vec3 volume_size;
+    float size;
+    float time;
+    float jitter;
+};
+
+struct Medium {
+    vec3 albedo;
+    float extinction;
+    vec3 emissive;
+};
+
 struct Frame {
     vec3 sun_direction;
     vec3 camera_position;

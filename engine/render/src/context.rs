@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use sastrugi_gpu::Device;
+use glam::UVec3;
+use sastrugi_gpu::{Device, Program};
 use sastrugi_graph::{Graph, Pass};
 
 use crate::Result;
@@ -38,4 +39,10 @@ impl With for Pass<'_> {}
 /// The size of a buffer of `count` values, which is never empty.
 pub fn bytes_of<T>(count: u32) -> u64 {
     size_of::<T>() as u64 * u64::from(count.max(1))
+}
+
+/// The workgroups that cover so many threads.
+pub fn groups_for(program: &Program, threads: UVec3) -> [u32; 3] {
+    let size = UVec3::from(program.workgroup_size());
+    ((threads + size - 1) / size).into()
 }

@@ -9,7 +9,8 @@ use sastrugi_scene::{DebugView, Scene, Settings};
 
 use crate::Result;
 use crate::context::Context;
-use crate::lighting::{self, Lighting, Subject};
+use crate::fog::{self, Fog};
+use crate::lighting::{self, Lighting, Shadowing, Subject};
 use crate::materials::{self, Shading};
 use crate::post::{self, Sampler, Sampling, Taa};
 use crate::scene::DeviceScene;
@@ -57,6 +58,7 @@ pub(crate) struct State {
     pub camera: CameraHistory,
     pub shadows: shadows::Cache,
     pub lighting: Lighting,
+    pub fog: Fog,
     pub sampler: Sampler,
     pub taa: Taa,
 }
@@ -68,6 +70,7 @@ impl State {
             camera: CameraHistory::default(),
             shadows: shadows::Cache::new(),
             lighting: Lighting::default(),
+            fog: Fog::default(),
             sampler: Sampler::default(),
             taa: Taa::default(),
         })
@@ -101,23 +104,38 @@ pub(crate) fn record(
     let scene = state.scene.upload(context, plan.scene, plan.globals)?;
     let library = &state.scene.materials;
 
+    let for_fog = fog::Request { plan, on_device: &state.scene, buffers: &scene };
+    let froxels = state.fog.inject(context, &for_fog)?;
+
     let mut pose = Pose::of_camera(&plan.scene.camera, input.size);
     pose.center_px += sampling.jitter_px();
     let (seen, camera) = state.camera.draw(context, &scene, library, options, pose, input.size)?;
 
-    let request = shadows::Request { plan, camera: &pose, seen: &seen, air_depth: None };
+    let air_depth = froxels.as_ref().map(fog::Injected::depth);
+    let request = shadows::Request { plan, camera: &pose, seen: &seen, air_depth };
     let (shadows, shadow_counters) = state.shadows.update(context, &scene, library, &request)?;
 
     let mut shading = Shading { scene: &scene, library, seen: &seen, clamped: None };
+    let mut light_the_air = |context: &mut Context, froxels: Option<fog::Injected>| -> Result<_> {
+        let shadowing = |lamp| Shadowing {
+            map: shadows.map_of(lamp),
+            fog_slot: froxels.as_ref().and_then(|froxels| froxels.slot_of(lamp)),
+        };
+        let lights = state.lighting.prepare(context, plan.scene, input.size, &shadowing)?;
+        let veil = froxels.map(|froxels| froxels.light(context, &scene, &lights, &shadows));
+        Ok((lights, veil.transpose()?))
+    };
     let linear = match input.view {
         DebugView::Lit => {
-            let shadow_map = |light| shadows.map_of(light);
-            let lights = state.lighting.prepare(context, plan.scene, input.size, &shadow_map)?;
+            let (lights, veil) = light_the_air(context, froxels)?;
             let surfaces = shading.surfaces(context, sampling.is_temporal)?;
             let subject =
                 Subject { buffers: &scene, seen: &seen, surfaces: &surfaces, shadows: &shadows };
-            let radiance = lighting::light(context, plan.scene, input.settings, &subject, &lights)?;
-            // What lies between the surfaces and the eye is applied here, to the jittered radiance.
+            let mut radiance =
+                lighting::light(context, plan.scene, input.settings, &subject, &lights)?;
+            if let Some(veil) = veil {
+                veil.apply(context, &scene, &seen, &lights, &mut radiance)?;
+            }
             match &surfaces.motion {
                 Some(motion) => {
                     let exposure = plan.globals.exposure;
@@ -126,6 +144,11 @@ pub(crate) fn record(
                 None => radiance,
             }
         }
+        DebugView::Fog => {
+            let (lights, veil) = light_the_air(context, froxels)?;
+            fog::show(context, &scene, &seen, &lights, veil)?
+        }
+        DebugView::DistanceField => state.fog.show_field(context, &for_fog)?,
         view if shadows::is_shown_by(view) => {
             let surfaces = shading.surfaces(context, false)?;
             shadows.show(context, &scene, &seen, &surfaces, view)?

@@ -6,6 +6,8 @@
 #![forbid(unsafe_code)]
 
 mod context;
+mod distance_field;
+mod fog;
 mod frame;
 mod lighting;
 mod materials;

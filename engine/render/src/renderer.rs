@@ -14,7 +14,6 @@ use crate::frame::{self, FrameInput, FrameOutput, Plan, Readbacks, State};
 use crate::materials::{self, MaterialError, Needs};
 use crate::post::{self, Progress, Sampling};
 use crate::programs::{self, Programs, Variant};
-use crate::scene::DeviceScene;
 use crate::scene::layout::{FrameGlobals, Moment, split_position};
 use crate::stats::{FrameStats, Pick};
 use crate::tuning::Tuning;
@@ -161,7 +160,7 @@ impl Renderer {
         options.pixel_error = self.error_floor.apply(options.pixel_error);
         let progress = Progress {
             pixel_error: options.pixel_error,
-            building_materials: state.scene.materials.is_building(),
+            building_materials: state.scene.materials.is_building() || state.fog.is_building(),
             geometry_bytes_resident: state.scene.geometry.resident_bytes(),
         };
         let sampling = state.sampler.next(scene, input, progress, scene_changed);
@@ -187,7 +186,7 @@ impl Renderer {
             frame::record(&mut context, state, &Plan { input, scene, globals, options, sampling })?;
         self.in_flight.push_back(InFlight {
             readbacks,
-            stats: host_stats(&state.scene, sampling),
+            stats: host_stats(state, sampling),
             bin_names: state.scene.materials.bins().iter().map(|bin| bin.name.clone()).collect(),
             large_path: options.large_path,
             error_setting: input.settings.lod.pixel_error,
@@ -259,23 +258,26 @@ impl Renderer {
 
     /// Whether materials in use were still compiling when the last frame was recorded.
     pub fn is_compiling(&self) -> bool {
-        self.state.as_ref().is_some_and(|state| state.scene.materials.is_building())
+        self.state
+            .as_ref()
+            .is_some_and(|state| state.scene.materials.is_building() || state.fog.is_building())
     }
 
     /// Why materials in use do not compile at present.
     pub fn material_errors(&self) -> Vec<MaterialError> {
-        self.state.as_ref().map(|state| state.scene.materials.errors()).unwrap_or_default()
+        let errors = |state: &State| [state.scene.materials.errors(), state.fog.errors()].concat();
+        self.state.as_ref().map(errors).unwrap_or_default()
     }
 }
 
-fn host_stats(scene: &DeviceScene, sampling: Sampling) -> FrameStats {
+fn host_stats(State { scene, fog, .. }: &State, sampling: Sampling) -> FrameStats {
     FrameStats {
         instances: scene.totals.instances,
         source_triangles: scene.totals.source_triangles,
         geometry_bytes_resident: scene.geometry.resident_bytes(),
         geometry_bytes_missing: scene.geometry.missing_bytes(),
         damaged_pages: scene.geometry.damage.clone(),
-        settled: !scene.materials.is_building() && sampling.is_settled(),
+        settled: !scene.materials.is_building() && sampling.is_settled() && fog.is_settled(),
         ..FrameStats::default()
     }
 }

@@ -7,11 +7,12 @@ use sastrugi_geometry::AlphaMode;
 use sastrugi_gpu::{Compiled, Compiler};
 use sastrugi_scene::{Material, Param};
 
+use crate::fog::shaders as fog;
 use crate::materials::{Recipe, shaders as materials};
 use crate::programs::{Code, Shader, Variant, compiler, describe};
 use crate::shadows::shaders as shadows;
 use crate::visibility::{TargetKind, shaders as visibility};
-use crate::{lighting, post, scene, shared};
+use crate::{distance_field, lighting, post, scene, shared};
 
 const DEVICE: &[(&str, u32)] = &[
     ("SUBPIXEL_BITS", 8),
@@ -30,7 +31,11 @@ const EVERY_HOOK: &str = "
     vec2 custom_uv(Vertex v) { return v.uv[3] + v.instance_data.xy; }
     float opacity_mask(Fragment f) { return f.custom_uv.x + f.normal.y + f.uv_dx[1].x; }
     float pixel_depth_offset(Fragment f) { return f.position.y * frame.sun_direction.x; }
-    void surface(Fragment f, inout Surface s) { s.emissive = params.glow; }";
+    void surface(Fragment f, inout Surface s) { s.emissive = params.glow; }
+    const vec3 TINTS[] = vec3[](vec3(1), vec3(0.5), vec3(0.2));
+    void medium(Froxel f, inout Medium m) {
+        m.albedo = direction_from_surface(f) * params.size * TINTS[frame.index % 3];
+    }";
 
 fn hooked(source: &str) -> Material {
     let mut material =
@@ -71,6 +76,7 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         materials::DEBUG_VIEW,
     ];
     let shade = [materials::SHADE, materials::SHADE_WITH_MOTION, materials::SHOW_SURFACE];
+    let medium = Recipe::of_medium(&two_sided, &[]).analyse(compiler).unwrap();
     let none = Code::default();
     let groups: [(&[Shader], &[Variant], &Code); _] = [
         (&[scene::UPDATE_INSTANCES, materials::ALLOCATE], &[buffer], &none),
@@ -80,6 +86,10 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         (&[shadows::MARK_SURFACES, shadows::MARK_AIR, shadows::VIEW], &[buffer, image], &none),
         (lighting::SHADERS, &[buffer, image], &none),
         (post::SHADERS, &[buffer, image], &none),
+        (distance_field::SHADERS, &[buffer], &none),
+        (&[fog::CLEAR, fog::SHADOW_MARCH, fog::LIGHT, fog::INTEGRATE], &[buffer], &none),
+        (&[fog::APPLY], &[image], &none),
+        (&[fog::INJECT, fog::SHADOW_DENSITY], &[buffer], &medium.shade),
         (&of_camera, &[buffer, image], &none),
         (&raster, &[buffer, image, pages], &plain.raster),
         (&raster, &[buffer, image, pages], &hooks.raster),

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use sastrugi_geometry::cluster;
 use sastrugi_layout::Layout;
 
-use crate::{lighting, materials, post, scene, shadows, visibility};
+use crate::{distance_field, fog, lighting, materials, post, scene, shadows, visibility};
 
 /// The path under which shaders include [`GLSL`].
 pub const PATH: &str = "generated/shared.glsl";
@@ -18,6 +18,8 @@ pub static GLSL: LazyLock<String> = LazyLock::new(|| {
         materials::layout::glsl_constants(),
         shadows::layout::glsl_constants(),
         lighting::layout::glsl_constants(),
+        distance_field::layout::glsl_constants(),
+        fog::layout::glsl_constants(),
     ];
     constants.into_iter().chain(layouts().iter().map(Layout::glsl)).collect()
 });
@@ -32,6 +34,8 @@ pub fn layouts() -> Vec<Layout> {
         shadows::layout::layouts(),
         lighting::layout::layouts(),
         post::layout::layouts(),
+        distance_field::layout::layouts(),
+        fog::layout::layouts(),
     ]
     .concat()
 }

@@ -58,7 +58,7 @@ impl Rotation {
         }
     }
 
-    fn quat(self) -> Quat {
+    pub fn quat(self) -> Quat {
         self.dquat().as_quat()
     }
 }

@@ -40,6 +40,7 @@
 mod animation;
 mod engine;
 mod files;
+mod fog;
 mod frame;
 mod framing;
 mod load;
@@ -60,10 +61,11 @@ pub use report::{
 pub use sastrugi_geometry::{AlphaMode, Filter, Wrap};
 pub use sastrugi_scene::{
     AmbientOcclusionSettings, AntiAliasing, BloomSettings, Camera, ColorSpace, CullSettings,
-    CurveKey, DebugView, Error, ErrorKind, FogSettings, GpuSettings, Instance, InstanceId, Light,
-    LightId, LightKind, LodSettings, Material, MaterialId, MaterialTexture, ModelId, Param,
-    Projection, RasterPath, RasterSettings, Result, SettingInfo, SettingKind, Settings, Shader,
-    ShadowSettings, Sky, StreamingSettings, Sun, Texture, ToneMapper, Transform,
+    CurveKey, DebugView, DistanceFieldSettings, Error, ErrorKind, FogSettings, GpuSettings,
+    HeightFog, IesProfile, Instance, InstanceId, Light, LightId, LightKind, LodSettings, Material,
+    MaterialId, MaterialTexture, ModelId, Param, Projection, RasterPath, RasterSettings, Result,
+    SettingInfo, SettingKind, Settings, Shader, ShadowSettings, Sky, StreamingSettings, Sun,
+    Texture, ToneMapper, Transform, Volume, VolumeId,
 };
 pub use scene::Scene;
 pub use scene_file::SceneFile;

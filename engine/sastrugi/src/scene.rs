@@ -39,10 +39,12 @@ impl Scene {
         Ok(())
     }
 
-    /// Points the camera so that all visible instances fill a picture of this size.
+    /// Points the camera so that all visible instances, or else all volumes of fog, fill a picture
+    /// of this size.
     pub fn frame_all(&mut self, size: [u32; 2]) -> Result<()> {
         let aspect = f64::from(size[0].max(1)) / f64::from(size[1].max(1));
-        self.set_camera(self.bounds().map_or_else(Camera::default, |b| framing::camera(b, aspect)))
+        let bounds = self.bounds().or_else(|| self.bounds_of_volumes());
+        self.set_camera(bounds.map_or_else(Camera::default, |b| framing::camera(b, aspect)))
     }
 
     /// The directional light.
@@ -151,7 +153,7 @@ impl Scene {
         self.tables.edit_material(id, edit)
     }
 
-    /// Removes a material that no instance and no model uses.
+    /// Removes a material that no instance, model or volume uses.
     pub fn remove_material(&mut self, id: MaterialId) -> Result<()> {
         self.tables.remove_material(id)
     }

@@ -37,10 +37,14 @@ pub enum DebugView {
     Shadow,
     /// A colour for each of the sun's shadow pages.
     ShadowPages,
+    /// The light that fog adds, over black.
+    Fog,
+    /// The surfaces that the distance field holds, tinted by level.
+    DistanceField,
 }
 
 /// Names kept for views of features that this version lacks.
-const RESERVED: [&str; 3] = ["distance-field", "fog", "snow"];
+const RESERVED: [&str; 1] = ["snow"];
 
 impl DebugView {
     /// Every view.
@@ -59,6 +63,8 @@ impl DebugView {
         Self::Motion,
         Self::Shadow,
         Self::ShadowPages,
+        Self::Fog,
+        Self::DistanceField,
     ];
 
     /// The name that `--view` and [`str::parse`] take.
@@ -78,6 +84,8 @@ impl DebugView {
             Self::Motion => "motion",
             Self::Shadow => "shadow",
             Self::ShadowPages => "shadow-pages",
+            Self::Fog => "fog",
+            Self::DistanceField => "distance-field",
         }
     }
 }

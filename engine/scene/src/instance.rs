@@ -91,6 +91,8 @@ pub struct Instance {
     pub visible: bool,
     /// Whether lights see it, even when the camera does not.
     pub casts_shadow: bool,
+    /// Whether it is in the distance field that fog reads, even when the camera does not see it.
+    pub in_distance_field: bool,
     /// Whether it leaves trails in snow. No effect in this version.
     pub deforms_snow: bool,
     /// What hooks read as `instance_data`.
@@ -111,6 +113,7 @@ impl Instance {
             cull_distance: f32::INFINITY,
             visible: true,
             casts_shadow: true,
+            in_distance_field: true,
             deforms_snow: false,
             data: Vec4::ZERO,
         }

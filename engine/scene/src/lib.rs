@@ -8,6 +8,8 @@
 mod camera;
 mod debug_view;
 mod error;
+mod fog;
+mod ies;
 mod instance;
 mod lamps;
 mod light;
@@ -24,6 +26,8 @@ mod texture;
 pub use camera::{Camera, Projection};
 pub use debug_view::DebugView;
 pub use error::{Error, ErrorKind, Result};
+pub use fog::{HeightFog, Volume};
+pub use ies::IesProfile;
 pub use instance::{Instance, MAX_POSITION, Transform};
 pub use lamps::MAX_LIGHTS;
 pub use light::{Light, LightKind, Sky, Sun};
@@ -32,9 +36,9 @@ pub use mirror::Mirror;
 pub use param::{CurveKey, MAX_CURVE_KEYS, Param};
 pub use scene::{Changes, MAX_MATERIALS, MAX_MESH_INSTANCES, Scene, SceneModel};
 pub use settings::{
-    AmbientOcclusionSettings, AntiAliasing, BloomSettings, CullSettings, FogSettings, GpuSettings,
-    LodSettings, RasterPath, RasterSettings, SettingInfo, SettingKind, Settings, ShadowSettings,
-    StreamingSettings, ToneMapper,
+    AmbientOcclusionSettings, AntiAliasing, BloomSettings, CullSettings, DistanceFieldSettings,
+    FogSettings, GpuSettings, LodSettings, RasterPath, RasterSettings, SettingInfo, SettingKind,
+    Settings, ShadowSettings, StreamingSettings, ToneMapper,
 };
-pub use slots::{InstanceId, LightId, MaterialId, ModelId};
+pub use slots::{InstanceId, LightId, MaterialId, ModelId, VolumeId};
 pub use texture::{ColorSpace, TexelFormat, Texture, TextureData};

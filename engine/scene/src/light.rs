@@ -5,8 +5,8 @@ use glam::{DVec3, Quat, Vec3};
 use sastrugi_geometry::{CookedModel, ModelLight, ModelLightKind};
 
 use crate::error::{require, require_amount, require_color};
-use crate::instance::check_pose;
-use crate::{Result, Texture, Transform};
+use crate::instance::{check_pose, unit};
+use crate::{IesProfile, Result, Texture, Transform};
 
 /// The directional light.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -123,6 +123,13 @@ pub struct Light {
     pub radius: f32,
     /// Whether it casts shadows.
     pub casts_shadow: bool,
+    /// Whether fog shadows itself from this light; `false` by default.
+    pub fog_self_shadow: bool,
+    /// Shapes its light. `intensity` is then that of the brightest direction.
+    pub ies: Option<IesProfile>,
+    /// Turns the profile, whose nadir points down and whose plane at 0 degrees lies along +X. A spot
+    /// light then tilts the nadir onto its direction. Normalized when it enters a scene.
+    pub ies_rotation: Quat,
 }
 
 impl Light {
@@ -136,6 +143,9 @@ impl Light {
             range: f32::INFINITY,
             radius: 0.05,
             casts_shadow: true,
+            fog_self_shadow: false,
+            ies: None,
+            ies_rotation: Quat::IDENTITY,
         }
     }
 
@@ -177,7 +187,8 @@ impl Light {
     }
 
     pub(crate) fn checked(mut self) -> Result<Self> {
-        check_pose(self.position, Quat::IDENTITY)?;
+        check_pose(self.position, self.ies_rotation)?;
+        self.ies_rotation = unit(self.ies_rotation);
         require_amount("intensity", self.intensity)?;
         require_color("color", self.color)?;
         require(self.range > 0.0, "range", "above 0", self.range)?;

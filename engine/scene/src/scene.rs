@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::Vec4;
 use sastrugi_geometry::CookedModel;
 
+use crate::fog::Fog;
 use crate::instance::check_data;
 use crate::lamps::Lamps;
 use crate::slots::Slots;
@@ -63,6 +64,7 @@ pub struct Scene {
     pub(crate) materials: Slots<MaterialId, Shared<Material>>,
     pub(crate) instances: Slots<InstanceId, Instance>,
     lamps: Lamps,
+    pub(crate) fog: Fog,
     mesh_instances: usize,
     /// Unique in the process, and renewed whenever the changes are taken.
     pub(crate) revision: u64,
@@ -84,6 +86,7 @@ impl Default for Scene {
             materials: Slots::default(),
             instances: Slots::default(),
             lamps: Lamps::default(),
+            fog: Fog::default(),
             mesh_instances: 0,
             revision: next_revision(),
         }
@@ -209,11 +212,12 @@ impl Scene {
         self.set_material(id, material)
     }
 
-    /// Removes a material that no instance and no model uses.
+    /// Removes a material that no instance, model or volume uses.
     pub fn remove_material(&mut self, id: MaterialId) -> Result<()> {
         let Shared { value, users } = self.materials.live(id)?;
         if *users > 0 {
-            let message = format!("{users} instances or models use material `{}`", value.name);
+            let message =
+                format!("{users} instances, models or volumes use material `{}`", value.name);
             return Err(Error::new(ErrorKind::InUse, message));
         }
         self.materials.remove(id).map(drop)
@@ -232,13 +236,18 @@ impl Scene {
         )
     }
 
+    pub(crate) fn count_material_use(&mut self, id: Option<MaterialId>, sign: isize) -> Result<()> {
+        if let Some(id) = id {
+            let users = &mut self.materials.get_mut_quietly(id)?.users;
+            *users = users.wrapping_add_signed(sign);
+        }
+        Ok(())
+    }
+
     /// Counts `instance` as a user of its model and material (`+1`), or no longer (`-1`).
     fn count_use(&mut self, instance: &Instance, sign: isize) -> Result<()> {
         let weight = self.weight(instance.model)? as isize;
-        if let Some(material) = instance.material {
-            let users = &mut self.materials.get_mut_quietly(material)?.users;
-            *users = users.wrapping_add_signed(sign);
-        }
+        self.count_material_use(instance.material, sign)?;
         let users = &mut self.models.get_mut_quietly(instance.model)?.users;
         *users = users.wrapping_add_signed(sign);
         self.mesh_instances = self.mesh_instances.wrapping_add_signed(sign * weight);

@@ -46,6 +46,7 @@ handle!(ModelId, "model");
 handle!(MaterialId, "material");
 handle!(InstanceId, "instance");
 handle!(LightId, "light");
+handle!(VolumeId, "volume");
 
 #[derive(Clone, Debug)]
 struct Slot<Id, T> {

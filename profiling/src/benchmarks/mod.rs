@@ -1,6 +1,7 @@
 //! The list of benchmarks, and what they share.
 
 mod cook;
+mod fog;
 mod frames;
 mod peers;
 mod programmable;
@@ -31,6 +32,7 @@ pub enum Benchmark {
     Programmable(Variant),
     ProfilingCost,
     Shadows { cached: bool },
+    Fog,
 }
 
 impl Benchmark {
@@ -42,6 +44,7 @@ impl Benchmark {
             .chain(Variant::ALL.map(Self::Programmable))
             .chain([Self::ProfilingCost])
             .chain([true, false].map(|cached| Self::Shadows { cached }))
+            .chain([Self::Fog])
     }
 
     pub fn name(self) -> String {
@@ -54,6 +57,7 @@ impl Benchmark {
             Self::ProfilingCost => "profiling".into(),
             Self::Shadows { cached: true } => "shadows/cached".into(),
             Self::Shadows { cached: false } => "shadows/redrawn".into(),
+            Self::Fog => "fog".into(),
         }
     }
 
@@ -124,6 +128,7 @@ impl<'a> Runner<'a> {
             Benchmark::Programmable(variant) => self.programmable(variant),
             Benchmark::ProfilingCost => self.profiling_cost(),
             Benchmark::Shadows { cached } => self.shadows(cached),
+            Benchmark::Fog => self.fog(),
         }
     }
 

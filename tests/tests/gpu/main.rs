@@ -4,6 +4,7 @@ mod bins;
 mod depth;
 mod devices;
 mod editing;
+mod fog;
 mod gltf;
 mod lamps;
 mod lod;

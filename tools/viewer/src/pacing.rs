@@ -6,7 +6,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use sastrugi::{Camera, DebugView, Frame, Light, Param, Scene, Settings, Sky, Sun};
+use sastrugi::{
+    Camera, DebugView, Frame, HeightFog, Light, Param, Scene, Settings, Sky, Sun, Volume,
+};
 
 /// A moving picture shrinks until a frame takes no longer.
 const MOVING_MS: f64 = 120.0;
@@ -27,6 +29,8 @@ pub struct Look {
     sun: Sun,
     sky: Sky,
     lights: Vec<Light>,
+    height_fog: Option<HeightFog>,
+    volumes: Vec<Volume>,
     params: BTreeMap<String, Param>,
     settings: Settings,
     view: DebugView,
@@ -44,12 +48,16 @@ impl Look {
         time: f64,
     ) -> Self {
         let mut hooks = scene.materials().filter_map(|(_, material)| material.shader.as_ref());
-        let reads_time = hooks.any(|shader| shader.source.contains("time"));
+        // The noise functions of a `medium` hook read it too.
+        let reads_time =
+            hooks.any(|shader| ["time", "Froxel"].iter().any(|word| shader.source.contains(word)));
         Self {
             camera: scene.camera(),
             sun: scene.sun(),
             sky: scene.sky(),
             lights: scene.lights().map(|(_, light)| light.clone()).collect(),
+            height_fog: scene.height_fog(),
+            volumes: scene.volumes().map(|(_, volume)| volume.clone()).collect(),
             params: scene.params().clone(),
             settings: settings.clone(),
             view,

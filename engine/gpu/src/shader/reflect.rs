@@ -13,6 +13,7 @@ use super::spirv::{self, decoration, op};
 use super::{BindingKind, Effect, MAX_CONSTANT_BYTES};
 
 const UNIFORM_CLASS: u32 = 2;
+const FUNCTION_CLASS: u32 = 7;
 const STORAGE_BUFFER_CLASS: u32 = 12;
 
 /// What one stage uses. The optimizer has removed what it only declared.
@@ -136,11 +137,19 @@ fn declarations(words: &[u32]) -> Vec<u32> {
             _ => {}
         }
     }
+    // A constant array that is indexed at run time is a decorated variable inside its function.
+    let locals: HashSet<u32> = (spirv::instructions(&words))
+        .filter_map(|instruction| match instruction {
+            (op::VARIABLE, &[_, id, FUNCTION_CLASS, ..]) => Some(id),
+            _ => None,
+        })
+        .collect();
     let mut copy = words[..spirv::HEADER_WORDS].to_vec();
     for instruction in declared() {
         let mut push = |opcode, operands: &[u32]| spirv::push(&mut copy, (opcode, operands));
         match instruction {
             (op::ENTRY_POINT | op::EXECUTION_MODE, _) => {}
+            (op::DECORATE, [id, ..]) if locals.contains(id) => {}
             (op::SPEC_CONSTANT, operands) => push(op::CONSTANT, operands),
             (op::DECORATE, &[id, decoration::BLOCK]) if storage_types.contains(&id) => {
                 push(op::DECORATE, &[id, decoration::BUFFER_BLOCK]);

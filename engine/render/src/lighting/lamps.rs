@@ -4,7 +4,8 @@ use glam::{Mat3, UVec2, Vec3, Vec4};
 use sastrugi_graph::Buffer;
 use sastrugi_scene::{Light, LightId, LightKind, Scene};
 
-use super::layout::{LIGHT_SLICES, LightInfo, LightingFrame, NO_SHADOW_MAP};
+use super::layout::{LIGHT_SLICES, LightInfo, LightingFrame, NO_PROFILE, NO_SHADOW_MAP};
+use super::profiles::{Profiles, profile_from_world};
 use crate::Result;
 use crate::context::{Context, bytes_of};
 use crate::programs::Shader;
@@ -19,6 +20,13 @@ const MAX_TILE_MASK_BITS: u64 = 1 << 26;
 /// Slices spend none of their range nearer than this, in metres.
 const NEAREST_SLICE: f32 = 0.5;
 
+/// Where a lamp's shadows are found.
+#[derive(Clone, Copy)]
+pub struct Shadowing {
+    pub map: Option<u32>,
+    pub fog_slot: Option<u32>,
+}
+
 /// The lights that may reach into the camera's view.
 pub struct Lamps {
     records: Vec<LightInfo>,
@@ -31,7 +39,8 @@ impl Lamps {
         scene: &Scene,
         pose: &Pose,
         size: UVec2,
-        shadow_map: &dyn Fn(LightId) -> Option<u32>,
+        shadowing: &dyn Fn(LightId) -> Shadowing,
+        profiles: &mut Profiles,
     ) -> Self {
         let frustum = frustum(pose);
         let mut records = Vec::new();
@@ -39,7 +48,7 @@ impl Lamps {
             let from_eye = (light.position - scene.camera.position).as_vec3();
             let reaches = |plane: &Vec4| plane.dot(from_eye.extend(1.0)) + light.range >= 0.0;
             if light.color * light.intensity != Vec3::ZERO && frustum.iter().all(reaches) {
-                records.push(record(light, from_eye, shadow_map(id)));
+                records.push(record(light, from_eye, shadowing(id), profiles));
             }
         }
         sort_spatially(&mut records);
@@ -79,7 +88,12 @@ impl Lamps {
     }
 }
 
-fn record(light: &Light, from_eye: Vec3, shadow_map: Option<u32>) -> LightInfo {
+fn record(
+    light: &Light,
+    from_eye: Vec3,
+    shadowing: Shadowing,
+    profiles: &mut Profiles,
+) -> LightInfo {
     let (direction, cos_outer, cone_scale) = match light.kind {
         LightKind::Spot { direction, inner_cone, outer_cone } => {
             let [inner, outer] = [inner_cone, outer_cone].map(|angle| angle.to_radians().cos());
@@ -95,8 +109,10 @@ fn record(light: &Light, from_eye: Vec3, shadow_map: Option<u32>) -> LightInfo {
         direction,
         cos_outer,
         cone_scale,
-        shadow_map: shadow_map.unwrap_or(NO_SHADOW_MAP),
-        ..LightInfo::default()
+        shadow_map: shadowing.map.unwrap_or(NO_SHADOW_MAP),
+        fog_slot: shadowing.fog_slot.unwrap_or(0),
+        profile: light.ies.as_ref().map_or(NO_PROFILE, |profile| profiles.address(profile)),
+        profile_from_world: light.ies.as_ref().map_or(Vec4::W, |_| profile_from_world(light)),
     }
 }
 

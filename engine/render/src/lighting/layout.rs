@@ -2,10 +2,15 @@
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
 use sastrugi_layout::{shared_constants, shared_structs};
+use sastrugi_scene::IesProfile;
 
 shared_constants! {
     pub const PI: f32 = std::f32::consts::PI;
     pub const NO_SHADOW_MAP: u32 = u32::MAX;
+    pub const NO_PROFILE: u32 = u32::MAX;
+    /// An IES table's steps from the nadir to the zenith, and around the axis.
+    pub const PROFILE_RISE_STEPS: u32 = IesProfile::STEPS[0];
+    pub const PROFILE_TURN_STEPS: u32 = IesProfile::STEPS[1];
     /// Slices of depth in the clustered list. The first and the last are open-ended.
     pub const LIGHT_SLICES: u32 = 128;
     pub const SKY_HARMONICS: u32 = 9;
@@ -30,7 +35,12 @@ shared_structs! {
         pub cone_scale: f32,
         /// Or `NO_SHADOW_MAP`.
         pub shadow_map: u32,
-        pub padding: UVec2,
+        /// Its slot in the fog's shadow grids, or 0.
+        pub fog_slot: u32,
+        /// Where its IES table starts, or `NO_PROFILE`.
+        pub profile: u32,
+        /// A quaternion.
+        pub profile_from_world: Vec4,
     }
 
     pub struct LightingFrame {

@@ -6,6 +6,7 @@
 mod lamps;
 pub mod layout;
 mod occlusion;
+mod profiles;
 mod sky;
 
 use glam::UVec2;
@@ -13,7 +14,9 @@ use sastrugi_graph::{Buffer, Image, Pass};
 use sastrugi_scene::{LightId, Scene, Settings};
 
 use self::lamps::Lamps;
+pub use self::lamps::Shadowing;
 use self::layout::LightingFrame;
+use self::profiles::Profiles;
 use self::sky::{SkyCache, SkyLight};
 use crate::Result;
 use crate::context::{Context, With};
@@ -45,6 +48,7 @@ const MIN_DRAWN_SUN_DEGREES: f32 = 0.53;
 #[derive(Default)]
 pub struct Lighting {
     sky: SkyCache,
+    profiles: Profiles,
 }
 
 /// A frame's lamps and sky.
@@ -52,6 +56,7 @@ pub struct Lights {
     frame: Buffer,
     lamps: Buffer,
     masks: Buffer,
+    profiles: Buffer,
     sky: SkyLight,
 }
 
@@ -63,10 +68,10 @@ impl Lighting {
         context: &mut Context,
         scene: &Scene,
         size: UVec2,
-        shadow_map: &dyn Fn(LightId) -> Option<u32>,
+        shadowing: &dyn Fn(LightId) -> Shadowing,
     ) -> Result<Lights> {
         let pose = Pose::of_camera(&scene.camera, size);
-        let lamps = Lamps::in_view(scene, &pose, size, shadow_map);
+        let lamps = Lamps::in_view(scene, &pose, size, shadowing, &mut self.profiles);
         let sky = self.sky.update(context, scene)?;
         let size2 = |degrees: f32| (degrees / 2.0).to_radians().sin().powi(2);
         let frame = LightingFrame {
@@ -82,7 +87,7 @@ impl Lighting {
         };
         let frame = context.graph.upload("lighting/frame", &[frame]);
         let (lamps, masks) = lamps.cluster(context, &frame, &pose)?;
-        Ok(Lights { frame, lamps, masks, sky })
+        Ok(Lights { frame, lamps, masks, profiles: self.profiles.flush(context)?, sky })
     }
 }
 
@@ -94,6 +99,7 @@ impl Lights {
             .read("lighting", &self.frame)
             .read("lights", &self.lamps)
             .read("light_masks", &self.masks)
+            .read("light_profiles", &self.profiles)
     }
 }
 

@@ -23,6 +23,9 @@ pub const USER_FILE: &str = "generated/hooks.glsl";
 /// Goes before the user's names, so that they cannot clash with the engine's, now or later.
 const USER_PREFIX: &str = "user_scope_";
 
+/// The hook of fog volumes, which is compiled apart from those of surfaces.
+const MEDIUM: &str = "medium";
+
 struct Hook {
     name: &'static str,
     prototype: &'static str,
@@ -41,7 +44,7 @@ const fn hook(
 }
 
 /// The first three run during raster, in the order of their flags.
-const HOOKS: [Hook; 5] = [
+const HOOKS: [Hook; 6] = [
     hook(
         "world_position_offset",
         "vec3 world_position_offset(Vertex v)",
@@ -57,6 +60,7 @@ const HOOKS: [Hook; 5] = [
     ),
     hook("custom_uv", "vec2 custom_uv(Vertex v)", "HAS_CUSTOM_UV", 0),
     hook("surface", "void surface(Fragment f, inout Surface s)", "HAS_SURFACE", 0),
+    hook(MEDIUM, "void medium(Froxel f, inout Medium m)", "HAS_MEDIUM", 0),
 ];
 
 /// All of a material that decides its programs.
@@ -66,6 +70,8 @@ pub struct Recipe {
     members: Vec<Member>,
     uses_alpha: bool,
     two_sided: bool,
+    /// Whether the shading code is to hold the `medium` hook, in place of the others.
+    is_medium: bool,
 }
 
 impl Recipe {
@@ -84,6 +90,10 @@ impl Recipe {
         }
     }
 
+    pub fn of_medium(material: &Material, scene_members: &[Member]) -> Self {
+        Self { is_medium: true, ..Self::of(material, scene_members) }
+    }
+
     pub fn plain(two_sided: bool) -> Self {
         Self { two_sided, ..Self::default() }
     }
@@ -98,7 +108,27 @@ impl Recipe {
         let text = preprocess(compiler, source)?;
         let all = glsl::declarations(&text);
         all.iter().try_for_each(|declaration| check(&text, declaration))?;
-        Ok(self.split(&text, &all))
+        let text = self.without_other_hooks(&text, &all);
+        Ok(self.split(&text, &glsl::declarations(&text)))
+    }
+
+    /// A medium and a surface can call different functions, so each leaves out the other's part of a
+    /// file that they share. Lines stay where they are.
+    fn without_other_hooks(&self, text: &str, all: &[Declaration]) -> String {
+        let needs = |is_medium: bool| {
+            let names = HOOKS.iter().map(|hook| hook.name);
+            let roots: Vec<&str> = names.filter(|&name| (name == MEDIUM) == is_medium).collect();
+            glsl::reachable(all, &roots)
+        };
+        let (own, others) = (needs(self.is_medium), needs(!self.is_medium));
+        let is_own = |d: &Declaration| own.iter().any(|own| own.start == d.start);
+        let mut text = text.to_owned();
+        for unused in all.iter().rev().filter(|d| !others.is_empty() && !is_own(d)) {
+            let lines = unused.text.split('\n');
+            let kept: Vec<&str> = lines.map(|l| if l.starts_with('#') { l } else { "" }).collect();
+            text.replace_range(unused.start..unused.start + unused.text.len(), &kept.join("\n"));
+        }
+        text
     }
 
     pub fn analyse_without_source(&self) -> Analysis {
@@ -219,7 +249,8 @@ fn check(text: &str, declaration: &Declaration) -> Result<()> {
             .take_while(|&token| token != "{")
             .collect();
         let is_name = |pair: &[&str]| {
-            matches!(pair[1], "," | ")") && !["Vertex", "Fragment", "Surface"].contains(&pair[0])
+            matches!(pair[1], "," | ")")
+                && !["Vertex", "Fragment", "Surface", "Froxel", "Medium"].contains(&pair[0])
         };
         let kept = tokens.windows(2).filter(|pair| {
             !is_name(pair) && !["in", "const", "precise", "highp"].contains(&pair[0])

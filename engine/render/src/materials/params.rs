@@ -2,8 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::sync::LazyLock;
 
-use sastrugi_scene::{MAX_CURVE_KEYS, Material, Param, Texture};
+use sastrugi_scene::{ColorSpace, MAX_CURVE_KEYS, Material, Param, Texture};
+
+use super::build::Build;
+use crate::Result;
+
+/// White, in 2D and in 3D: what an old build reads when its texture has been taken away.
+static STAND_INS: LazyLock<[Texture; 2]> = LazyLock::new(|| {
+    [1, 2].map(|depth| {
+        let texels = vec![u8::MAX; 4 * depth as usize];
+        Texture::from_rgba8("white", [1, 1, depth], texels, ColorSpace::Linear)
+            .expect("the size fits the texels")
+    })
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Type {
@@ -112,6 +125,28 @@ pub fn declare(members: &[Member]) -> String {
         let _ = writeln!(text, " }} {variable};");
     }
     format!("{text}void load_params(uint _material, uint _scene) {{\n{loads}}}\n")
+}
+
+/// A material's values as `build` reads them. `index_of` puts a texture into the table.
+pub fn words_of(
+    material: &Material,
+    build: &Build,
+    mut index_of: impl FnMut(&Texture) -> Result<u32>,
+) -> Result<Vec<u32>> {
+    let mut words = vec![0; build.words as usize];
+    for member in &build.members {
+        if member.block == Block::Textures {
+            let texture = material.textures.get(&member.name);
+            let texture = texture.filter(|texture| Type::of_texture(texture) == member.kind);
+            let stand_in = &STAND_INS[usize::from(member.kind == Type::Texture3D)];
+            words[member.offset as usize] = index_of(texture.unwrap_or(stand_in))?;
+        } else if let Some(param) =
+            material.params.get(&member.name).filter(|_| member.block == Block::Params)
+        {
+            pack(&mut words, member, param);
+        }
+    }
+    Ok(words)
 }
 
 /// Writes a value at its member's place, if it still has the member's type.

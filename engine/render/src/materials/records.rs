@@ -7,11 +7,11 @@ use glam::Vec4;
 use sastrugi_geometry::AlphaMode;
 use sastrugi_gpu::{Device, TextureTable};
 use sastrugi_graph::{Buffer, Graph};
-use sastrugi_scene::{ColorSpace, Material, Texture};
+use sastrugi_scene::{Material, Texture};
 
 use super::build::Build;
 use super::layout::*;
-use super::params::{self, Block, Type};
+use super::params;
 use super::textures::{TextureUse, Textures};
 use crate::Result;
 use crate::table::{Ranges, Table};
@@ -57,17 +57,10 @@ pub struct Records {
     retired: Vec<Range<u32>>,
     scene_params: ParamPair,
     textures: Textures,
-    /// White, in 2D and in 3D: what an old build reads when its texture has been taken away.
-    stand_ins: [Texture; 2],
 }
 
 impl Records {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
-        let white = |depth: u32| {
-            let texels = vec![u8::MAX; 4 * depth as usize];
-            Texture::from_rgba8("white", [1, 1, depth], texels, ColorSpace::Linear)
-                .expect("the size fits the texels")
-        };
         Ok(Self {
             materials: Table::new("materials/records"),
             words: Table::new("materials/params"),
@@ -75,7 +68,6 @@ impl Records {
             retired: Vec::new(),
             scene_params: ParamPair::default(),
             textures: Textures::new(device)?,
-            stand_ins: [white(1), white(2)],
         })
     }
 
@@ -144,22 +136,7 @@ impl Records {
                 uv_set: texture.uv_set,
             };
         }
-        let mut words = vec![0; build.words as usize];
-        for member in &build.members {
-            if member.block == Block::Textures {
-                let texture = material
-                    .textures
-                    .get(&member.name)
-                    .filter(|texture| Type::of_texture(texture) == member.kind);
-                words[member.offset as usize] = index_of(
-                    texture.unwrap_or(&self.stand_ins[usize::from(member.kind == Type::Texture3D)]),
-                )?;
-            } else if let Some(param) =
-                material.params.get(&member.name).filter(|_| member.block == Block::Params)
-            {
-                params::pack(&mut words, member, param);
-            }
-        }
+        let words = params::words_of(material, build, index_of)?;
 
         // Last frame's words must not name a texture that has just been released.
         let same_textures = old_textures

@@ -66,6 +66,12 @@ impl Textures {
         Ok(TextureUse { key: (key, sampler), index: *index })
     }
 
+    /// `None` unless it has been acquired.
+    pub fn index_of(&self, texture: &Texture) -> Option<u32> {
+        let shared = self.shared.get(&Arc::as_ptr(texture.data()).addr())?;
+        shared.entries.get(&texture.sampler()).map(|&(index, _)| index)
+    }
+
     pub fn release(&mut self, texture: TextureUse) {
         let (key, sampler) = texture.key;
         let Some(shared) = self.shared.get_mut(&key) else { return };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::{UVec2, Vec2};
 use sastrugi_scene::{AntiAliasing, Camera, DebugView, Light, Param, Scene, Settings, Sky, Sun};
 
-use crate::FrameInput;
+use crate::{FrameInput, fog};
 
 /// The length of the jitter's cycle. The mean of that many still frames is a settled picture.
 pub const SAMPLES: u32 = 16;
@@ -63,6 +63,8 @@ struct Snapshot {
     sky: Sky,
     lights: Vec<Light>,
     params: BTreeMap<String, Param>,
+    fog_revision: u64,
+    view: DebugView,
 }
 
 #[derive(Default)]
@@ -80,7 +82,9 @@ impl Sampler {
         changed: bool,
     ) -> Sampling {
         let last = self.last.take();
-        if !is_temporal(input) {
+        let is_temporal = is_temporal(input);
+        // Fog averages frames too, and must know when the picture stands still.
+        if !is_temporal && !fog::is_drawn(scene, input) {
             return Sampling::default();
         }
         let now = Snapshot {
@@ -93,12 +97,15 @@ impl Sampler {
             sky: scene.sky.clone(),
             lights: scene.lights().map(|(_, light)| light.clone()).collect(),
             params: scene.params().clone(),
+            fog_revision: scene.fog_revision(),
+            view: input.view,
         };
+        let last = last.filter(|(_, last)| last.is_temporal == is_temporal);
         let sampling = match last.filter(|(then, _)| then.size == now.size && !input.camera_cut) {
-            None => Sampling { is_temporal: true, index: 0, still_frames: 1 },
+            None => Sampling { is_temporal, index: 0, still_frames: 1 },
             Some((then, last)) => Sampling {
-                is_temporal: true,
-                index: last.index.wrapping_add(1),
+                is_temporal,
+                index: last.index.wrapping_add(is_temporal.into()),
                 still_frames: match changed || then != now {
                     true => 0,
                     false => last.still_frames.saturating_add(1),

@@ -171,7 +171,8 @@ fn device_info(instance: &Instance, has_size: bool) -> InstanceInfo {
         cull_distance: instance.cull_distance.min(FAR_AWAY),
         material_and_flags: instance.material.map_or(NO_MATERIAL, MaterialId::index)
             | flag(instance.visible, INSTANCE_VISIBLE)
-            | flag(instance.casts_shadow, INSTANCE_CASTS_SHADOW),
+            | flag(instance.casts_shadow, INSTANCE_CASTS_SHADOW)
+            | flag(instance.in_distance_field, INSTANCE_IN_FIELD),
         ..InstanceInfo::default()
     }
 }

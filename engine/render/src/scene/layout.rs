@@ -19,6 +19,7 @@ shared_constants! {
     pub const CLUSTER_LEVEL_SHIFT: u32 = 16;
     pub const INSTANCE_VISIBLE: u32 = 1 << 16;
     pub const INSTANCE_CASTS_SHADOW: u32 = 1 << 17;
+    pub const INSTANCE_IN_FIELD: u32 = 1 << 18;
 }
 
 shared_structs! {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use sastrugi_gpu::{Device, TextureTable};
 use sastrugi_graph::{Buffer, Pass};
-use sastrugi_scene::{InstanceId, Scene};
+use sastrugi_scene::{Changes, InstanceId, Scene};
 
 use self::instances::{Instances, Uses};
 use self::layout::*;
@@ -38,6 +38,8 @@ pub struct DeviceScene {
     pub geometry: GeometryPool,
     pub materials: Library,
     pub totals: Totals,
+    /// What this frame took in.
+    pub changes: Changes,
     instances: Instances,
     /// Now and a frame ago.
     transforms: [Table<InstanceTransform>; 2],
@@ -98,6 +100,7 @@ impl DeviceScene {
             geometry: GeometryPool::new(device.caps()),
             materials: Library::new(device)?,
             totals: Totals::default(),
+            changes: Changes::default(),
             instances: Instances::new(),
             transforms: ["scene/transforms", "scene/previous-transforms"].map(Table::new),
             infos: ["scene/instances", "scene/previous-instances"].map(Table::new),
@@ -133,7 +136,8 @@ impl DeviceScene {
         }
         self.instances.cells.commit();
         self.materials.absorb(scene, &changes.materials);
-        Ok(changes != Default::default())
+        self.changes = changes;
+        Ok(self.changes != Changes::default())
     }
 
     /// Counts an instance in (`sign` 1) or out (-1).

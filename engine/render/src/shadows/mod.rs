@@ -68,7 +68,8 @@ pub struct Request<'a> {
 
 /// Whether a frame draws shadows.
 pub fn are_drawn(input: &FrameInput) -> bool {
-    input.settings.shadows.enabled && (input.view == DebugView::Lit || is_shown_by(input.view))
+    input.settings.shadows.enabled
+        && (matches!(input.view, DebugView::Lit | DebugView::Fog) || is_shown_by(input.view))
 }
 
 pub fn is_shown_by(view: DebugView) -> bool {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::{DVec3, IVec3, Quat, Vec3};
 
-use crate::{Error, Loader, Result, Texture};
+use crate::{Error, IesProfile, Loader, Result, Texture};
 
 /// The box around the active voxels of a grid in an OpenVDB file.
 #[derive(Clone, Debug)]
@@ -56,6 +56,19 @@ impl Loader {
     /// Reads the grid called `name` from a `.vdb` file. Without one: `density`, or else the first.
     pub fn voxel_grid(&self, path: impl AsRef<Path>, name: Option<&str>) -> Result<VoxelGrid> {
         voxel_grid(path.as_ref(), name)
+    }
+
+    /// Reads a lamp's profile from an `.ies` file.
+    pub fn ies_profile(&self, path: impl AsRef<Path>) -> Result<IesProfile> {
+        let path = path.as_ref();
+        path.metadata().map_err(|cause| Error::io(path, cause))?;
+        cfg_select! {
+            feature = "import" => {
+                let lamp = sastrugi_import::import_ies(path).map_err(Error::invalid)?;
+                Ok(IesProfile::new(lamp.peak_candela(), |rise, turn| lamp.candela(rise, turn)))
+            }
+            _ => { Err(left_out(path, "import")) }
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use super::tracks::{self, Keys};
 use crate::animation::{InstanceTracks, Rotation};
 use crate::{Error, ErrorKind, Instance, Result};
 
-const KEYS: [&str; 16] = [
+const KEYS: [&str; 17] = [
     "model",
     "material",
     "position",
@@ -24,6 +24,7 @@ const KEYS: [&str; 16] = [
     "cull_distance",
     "visible",
     "casts_shadow",
+    "in_distance_field",
     "deforms_snow",
     "data",
     "grid",
@@ -99,7 +100,7 @@ fn read_one<'a>(
     Ok(InstanceEntry { table, model, material, tracks, has_keys, count, spacing })
 }
 
-fn rotation(node: Node) -> Result<Rotation> {
+pub(super) fn rotation(node: Node) -> Result<Rotation> {
     match node.array_len() {
         Some(3) => node.dvec3().map(Rotation::Angles),
         Some(4) => match DVec4::from(node.array(Node::number)?).try_normalize() {
@@ -111,7 +112,7 @@ fn rotation(node: Node) -> Result<Rotation> {
 }
 
 /// One number for all axes, or three.
-fn scale(node: Node) -> Result<DVec3> {
+pub(super) fn scale(node: Node) -> Result<DVec3> {
     if node.value.is_array() { node.dvec3() } else { node.number().map(DVec3::splat) }
 }
 
@@ -129,6 +130,7 @@ pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<(
                 "cull_distance" => instance.cull_distance = node.distance()?,
                 "visible" => instance.visible = node.flag()?,
                 "casts_shadow" => instance.casts_shadow = node.flag()?,
+                "in_distance_field" => instance.in_distance_field = node.flag()?,
                 "deforms_snow" => instance.deforms_snow = node.flag()?,
                 _ => {}
             }

@@ -1,12 +1,15 @@
 //! `[sun]`, `[sky]` and `[[lights]]`.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
+
 use glam::Vec3;
 
 use super::node::{Node, Table};
-use super::{SceneFile, tracks};
-use crate::{ColorSpace, Light, LightKind, Result, Scene, Sky, Sun, Texture};
+use super::{SceneFile, instances, tracks};
+use crate::{ColorSpace, IesProfile, Light, LightKind, Loader, Result, Scene, Sky, Sun, Texture};
 
-const LIGHT_KEYS: [&str; 10] = [
+const LIGHT_KEYS: [&str; 12] = [
     "type",
     "position",
     "intensity",
@@ -17,6 +20,8 @@ const LIGHT_KEYS: [&str; 10] = [
     "direction",
     "cone",
     "ies",
+    "ies_rotation",
+    "fog_self_shadow",
 ];
 
 pub(super) fn read_sun(node: Node, scene: &mut Scene) -> Result<()> {
@@ -43,20 +48,26 @@ pub(super) fn read_sky(node: Node, file: &mut SceneFile) -> Result<()> {
 }
 
 pub(super) fn read_lights(node: Node, file: &mut SceneFile) -> Result<()> {
+    let mut profiles = HashMap::new();
     for node in node.items("written as [[lights]]")? {
         let table = node.table(&LIGHT_KEYS)?;
-        let id = file.scene.add_light(light(&table)?).map_err(|error| table.place(error))?;
+        let profile = table.read("ies", |node| {
+            let path = node.path()?;
+            file.files.push(path.clone());
+            let read = |path: &PathBuf| Loader::new().ies_profile(path);
+            profiles.entry(path).or_insert_with_key(read).clone().map_err(|error| node.place(error))
+        })?;
+        let id =
+            file.scene.add_light(light(&table, profile)?).map_err(|error| table.place(error))?;
         file.lights.push(id);
     }
     Ok(())
 }
 
-fn light(table: &Table) -> Result<Light> {
-    if let Some(ies) = table.get("ies") {
-        return Err(ies.unavailable());
-    }
+fn light(table: &Table, ies: Option<IesProfile>) -> Result<Light> {
     let position = table.read("position", tracks::position)?.unwrap_or_default();
-    let intensity = table.read("intensity", Node::float)?.unwrap_or(50.0);
+    let measured = ies.as_ref().map(IesProfile::peak_candela);
+    let intensity = table.read("intensity", Node::float)?.or(measured).unwrap_or(50.0);
     let spot_key = table.get("direction").or(table.get("cone"));
     let is_spot = table.read("type", |node| node.choice(&[("point", false), ("spot", true)]))?;
     let mut light = if is_spot.unwrap_or(spot_key.is_some()) {
@@ -83,5 +94,9 @@ fn light(table: &Table) -> Result<Light> {
     light.range = table.read("range", Node::distance)?.unwrap_or(light.range);
     light.radius = table.read("radius", Node::float)?.unwrap_or(light.radius);
     light.casts_shadow = table.read("casts_shadow", Node::flag)?.unwrap_or(light.casts_shadow);
+    light.fog_self_shadow = table.read("fog_self_shadow", Node::flag)?.unwrap_or(false);
+    let rotation = table.read("ies_rotation", instances::rotation)?;
+    light.ies_rotation = rotation.map_or(light.ies_rotation, |rotation| rotation.quat());
+    light.ies = ies;
     Ok(light)
 }

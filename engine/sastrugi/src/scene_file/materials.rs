@@ -7,8 +7,10 @@ use sastrugi_scene::names;
 
 use super::node::{Node, Table};
 use super::{SceneFile, params};
+use crate::load::volumes::voxel_grid;
 use crate::{
-    AlphaMode, ColorSpace, Filter, Material, MaterialTexture, Result, Shader, Texture, Wrap,
+    AlphaMode, ColorSpace, Filter, Material, MaterialTexture, Result, Shader, Texture, VoxelGrid,
+    Wrap,
 };
 
 const KEYS: [&str; 19] = [
@@ -33,6 +35,7 @@ const KEYS: [&str; 19] = [
     "textures",
 ];
 const TEXTURE_KEYS: [&str; 4] = ["path", "color_space", "wrap", "filter"];
+const VOLUME_TEXTURE_KEYS: [&str; 2] = ["slices", "grid"];
 const ALPHA_MODES: [(&str, AlphaMode); 3] =
     [("opaque", AlphaMode::Opaque), ("mask", AlphaMode::Mask), ("blend", AlphaMode::Blend)];
 const COLOR_SPACES: [(&str, ColorSpace); 2] =
@@ -48,12 +51,14 @@ pub(super) struct MaterialReader<'a> {
     by_name: HashMap<&'a str, Node<'a>>,
     /// By file, colour space and slices, so that materials share texels.
     textures: HashMap<(PathBuf, ColorSpace, Option<[u32; 2]>), Texture>,
+    /// By file and name.
+    grids: HashMap<(PathBuf, Option<String>), Result<VoxelGrid>>,
 }
 
 impl<'a> MaterialReader<'a> {
     pub fn new(tables: Vec<Node<'a>>) -> Self {
         let by_name = tables.iter().map(|table| (table.key, *table)).collect();
-        Self { tables, by_name, textures: HashMap::new() }
+        Self { tables, by_name, textures: HashMap::new(), grids: HashMap::new() }
     }
 
     /// The table of the material that `reference` names.
@@ -116,8 +121,11 @@ impl<'a> MaterialReader<'a> {
                     for named in entry.entries()? {
                         names::check_identifier("texture", named.key)
                             .map_err(|e| named.place(e))?;
-                        let texture =
-                            self.texture(&texture_table(named, "slices")?, Srgb, files)?;
+                        let texture = self.texture(
+                            &texture_table(named, &VOLUME_TEXTURE_KEYS)?,
+                            Srgb,
+                            files,
+                        )?;
                         m.textures.insert(named.key.into(), texture);
                     }
                 }
@@ -128,13 +136,40 @@ impl<'a> MaterialReader<'a> {
         Ok(material)
     }
 
+    /// A volume's own texture, and the grid that it comes from if any.
+    pub fn volume_texture(
+        &mut self,
+        node: Node,
+        files: &mut Vec<PathBuf>,
+    ) -> Result<(Texture, Option<VoxelGrid>)> {
+        let table = texture_table(node, &VOLUME_TEXTURE_KEYS)?;
+        Ok((self.texture(&table, ColorSpace::Linear, files)?, self.grid(&table)?))
+    }
+
+    /// `None` unless the table names an OpenVDB file.
+    fn grid(&mut self, table: &Table) -> Result<Option<VoxelGrid>> {
+        let path = table.require("path")?;
+        let is_vdb = crate::files::extension(&path.path()?) == "vdb";
+        if let Some(misplaced) = table.get(if is_vdb { "slices" } else { "grid" }) {
+            return Err(misplaced.invalid("`grid` is for .vdb files, and `slices` for images"));
+        } else if !is_vdb {
+            return Ok(None);
+        }
+        let key = (path.path()?, table.read("grid", Node::text)?.map(String::from));
+        let grid = self
+            .grids
+            .entry(key)
+            .or_insert_with_key(|(file, name)| voxel_grid(file, name.as_deref()));
+        grid.clone().map(Some).map_err(|error| path.place(error))
+    }
+
     fn standard_texture(
         &mut self,
         node: Node,
         space: ColorSpace,
         files: &mut Vec<PathBuf>,
     ) -> Result<MaterialTexture> {
-        let table = texture_table(node, "uv_set")?;
+        let table = texture_table(node, &["uv_set"])?;
         let mut slot = MaterialTexture::from(self.texture(&table, space, files)?);
         slot.uv_set = table.read("uv_set", |node| node.whole(0, 3))?.unwrap_or(0) as u32;
         Ok(slot)
@@ -151,7 +186,11 @@ impl<'a> MaterialReader<'a> {
         let count = |node: Node| node.whole(1, 2048).map(|count| count as u32);
         let slices = table.read("slices", |node| node.array(count))?;
         let key = (path.path()?, space.unwrap_or(usual_space), slices);
-        if !self.textures.contains_key(&key) {
+        let grid = self.grid(table)?;
+        if let Some(grid) = &grid {
+            files.push(key.0.clone());
+            self.textures.insert(key.clone(), grid.texture.clone());
+        } else if !self.textures.contains_key(&key) {
             let sheet = Texture::load(&key.0, key.1);
             let texture = match slices {
                 Some([columns, rows]) => sheet.and_then(|sheet| sheet.to_volume(columns, rows)),
@@ -160,18 +199,19 @@ impl<'a> MaterialReader<'a> {
             files.push(key.0.clone());
             self.textures.insert(key.clone(), texture.map_err(|error| path.place(error))?);
         }
-        let wrap = table.read("wrap", |node| node.choice(&WRAPS))?.unwrap_or_default();
+        let wrap = table.read("wrap", |node| node.choice(&WRAPS))?;
+        let wrap = wrap.or(grid.map(|_| Wrap::Clamp)).unwrap_or_default();
         let filter = table.read("filter", |node| node.choice(&FILTERS))?.unwrap_or_default();
         Ok(self.textures[&key].clone().with_wrap(wrap).with_filter(filter))
     }
 }
 
 /// A bare string is short for `{ path = .. }`.
-fn texture_table<'a>(node: Node<'a>, extra_key: &str) -> Result<Table<'a>> {
+fn texture_table<'a>(node: Node<'a>, extra_keys: &[&str]) -> Result<Table<'a>> {
     if node.value.is_str() {
         Ok(Table { node, entries: vec![Node { key: "path", ..node }] })
     } else if node.value.is_table() {
-        node.table(&[&TEXTURE_KEYS[..], &[extra_key]].concat())
+        node.table(&[&TEXTURE_KEYS[..], extra_keys].concat())
     } else {
         Err(node.must_be("a path in quotes, or a table with `path`"))
     }

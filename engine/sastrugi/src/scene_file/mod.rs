@@ -1,6 +1,7 @@
 //! Scene files: TOML that describes a scene and its settings.
 
 mod camera;
+mod fog;
 mod instances;
 mod lighting;
 mod materials;
@@ -16,11 +17,11 @@ use sastrugi_scene::node::{self, Node, Source, Table};
 
 use self::materials::MaterialReader;
 use crate::{CookOptions, Instance, InstanceId, Loader, MaterialId, ModelId};
-use crate::{FrameOptions, LightId, Result, Scene, Settings, files};
+use crate::{FrameOptions, LightId, Result, Scene, Settings, VolumeId, files};
 
 /// The newest version of the format.
 const VERSION: i64 = 1;
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 12] = [
     "version",
     "settings",
     "camera",
@@ -31,9 +32,11 @@ const KEYS: [&str; 10] = [
     "materials",
     "models",
     "instances",
+    "height_fog",
+    "volumes",
 ];
 /// Tables kept for features that this version lacks.
-const RESERVED: [&str; 3] = ["volumes", "terrain", "snow"];
+const RESERVED: [&str; 2] = ["terrain", "snow"];
 
 /// A scene with all else that its file says.
 #[derive(Debug, Default)]
@@ -55,6 +58,8 @@ pub struct SceneFile {
     pub instances: Vec<Vec<InstanceId>>,
     /// The handle of each `[[lights]]`.
     pub lights: Vec<LightId>,
+    /// The handle of each `[[volumes]]`.
+    pub volumes: Vec<VolumeId>,
     /// Every file that was read or looked for, the scene's own first.
     pub files: Vec<PathBuf>,
     /// What was repaired or left out.
@@ -108,6 +113,8 @@ impl Loader {
         }
         let mut materials = MaterialReader::new(root.entries_of("materials")?);
         materials.add_all(&mut file)?;
+        root.read("height_fog", |node| fog::read_height_fog(node, &mut file))?;
+        root.read("volumes", |node| fog::read_volumes(node, &mut materials, &mut file))?;
         // Both are read before any model is cooked, so that a typo shows at once.
         let models = models::read(root.entries_of("models")?, &materials)?;
         let instances = instances::read(&root, &models, &materials)?;

@@ -2,6 +2,7 @@
 #![cfg(feature = "import")]
 
 mod engine;
+mod fog;
 mod loading;
 mod scene_files;
 

@@ -167,7 +167,7 @@ fn a_mistake_is_told_with_its_line_and_cause() {
         ("[camera]\nkeys = [{ time = 2 }, { time = 1 }]", "the previous key's 2"),
         ("[[lights]]\ntype = \"point\"\ncone = 20", "is for spot lights"),
         ("[[lights]]\nrange = 1\ncone = 120", "`cone` must be"),
-        ("[[lights]]\nies = \"a.ies\"", "not available in this version"),
+        ("[[lights]]\nies = \"a.ies\"", "a.ies"),
         ("[snow]", "`snow` is not available in this version"),
         ("[params]\n\"a b\" = 1", "cannot name a parameter"),
         ("[params]\na = { value = 1, int = 2 }", "exactly one of"),

@@ -131,7 +131,6 @@ macro_rules! keys {
 const KEYS: &[SettingInfo] = {
     use SettingKind::{Bool, Float, Int};
     const ACTS: bool = true;
-    const INERT: bool = false;
     keys! {
         raster.path: RasterPath::KIND, ACTS, "Which rasterizer draws triangles.";
         lod.pixel_error: Float(0.0, 1024.0), ACTS,
@@ -153,13 +152,17 @@ const KEYS: &[SettingInfo] = {
         bloom.intensity: Float(0.0, 1.0), ACTS,
             "The share of light that spreads into a glow; 0 turns it off.";
         tone_mapper: ToneMapper::KIND, ACTS, "How radiance is fitted to a display.";
-        fog.enabled: Bool, INERT, "Whether fog is drawn.";
-        fog.self_shadow: Bool, INERT, "Whether fog shadows itself.";
-        fog.grid_pixel_size: Int(1, 64), INERT, "A fog cell's width in pixels.";
-        fog.grid_size_z: Int(1, 512), INERT, "Fog cells along the view axis.";
-        fog.history_weight: Float(0.0, 0.99), INERT,
+        fog.enabled: Bool, ACTS, "Whether fog is drawn.";
+        fog.self_shadow: Bool, ACTS, "Whether fog shadows itself.";
+        fog.grid_pixel_size: Int(1, 64), ACTS, "A fog cell's width in pixels.";
+        fog.grid_size_z: Int(1, 512), ACTS, "Fog cells along the view axis.";
+        fog.history_weight: Float(0.0, 0.99), ACTS,
             "The share of the last frame's fog that is kept.";
-        fog.view_distance: Float(0.1, 1e5), INERT, "How far the fog grid reaches, in metres.";
+        fog.view_distance: Float(0.1, 1e5), ACTS, "How far the fog grid reaches, in metres.";
+        distance_field.voxel_size: Float(0.01, 10.0), ACTS,
+            "The width of the distance field's voxels nearest to the camera, in metres.";
+        distance_field.reach: Float(0.1, 100.0), ACTS,
+            "The largest distance that the field holds, in metres.";
         streaming.budget_mb: Int(1, 16_384), ACTS,
             "Device memory for geometry, in MiB. What does not fit is drawn coarser.";
         gpu.async_compute: Bool, ACTS,

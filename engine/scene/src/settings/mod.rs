@@ -82,8 +82,10 @@ branch! {
         bloom: BloomSettings = BloomSettings::default(),
         /// How radiance is fitted to a display.
         tone_mapper: ToneMapper = ToneMapper::Neutral,
-        /// Volumetric fog. No effect in this version.
+        /// Volumetric fog.
         fog: FogSettings = FogSettings::default(),
+        /// The distances to surfaces that fog reads.
+        distance_field: DistanceFieldSettings = DistanceFieldSettings::default(),
         /// Geometry memory.
         streaming: StreamingSettings = StreamingSettings::default(),
         /// The device.
@@ -166,6 +168,16 @@ branch! {
         history_weight: f32 = 0.9,
         /// How far the fog grid reaches, in metres.
         view_distance: f32 = 100.0,
+    }
+}
+
+branch! {
+    /// The `distance_field` branch of [`Settings`].
+    DistanceFieldSettings {
+        /// The width of the voxels nearest to the camera, in metres.
+        voxel_size: f32 = 0.1,
+        /// The largest distance that it holds, in metres.
+        reach: f32 = 4.0,
     }
 }
 

@@ -1,0 +1,52 @@
+//! The distance field as shaders read it.
+
+use glam::{IVec3, Vec3};
+use sastrugi_layout::{shared_constants, shared_structs};
+
+shared_constants! {
+    /// Each level's voxels are twice as wide as the last one's.
+    pub const FIELD_LEVELS: u32 = 5;
+    /// A level's voxels along X and Z, and along Y. Both are powers of two.
+    pub const FIELD_SIDE: u32 = 128;
+    pub const FIELD_HEIGHT: u32 = 64;
+    /// Voxels along the side of a tile, by which levels scroll and are seeded again.
+    pub const TILE_VOXELS: u32 = 16;
+    /// Voxels from one probe of the sky's visibility to the next.
+    pub const PROBE_VOXELS: u32 = 4;
+}
+
+shared_structs! {
+    pub struct FieldLevel {
+        /// The lowest one, from the eye.
+        pub corner: Vec3,
+        pub voxel_size: f32,
+        /// Where the seed of the first voxel lies.
+        pub wrap: IVec3,
+        pub padding: u32,
+        /// The voxels around all dirty tiles.
+        pub dirty_first: IVec3,
+        pub more_padding: u32,
+        pub dirty_last: IVec3,
+        pub last_padding: u32,
+    }
+
+    pub struct FieldFrame {
+        pub levels: [FieldLevel; FIELD_LEVELS as usize],
+        pub reach: f32,
+        pub padding: u32,
+        pub more_padding: u32,
+        pub last_padding: u32,
+    }
+
+    pub struct SpreadConstants {
+        /// The voxels that are written.
+        pub first: IVec3,
+        pub level: u32,
+        pub last: IVec3,
+        /// In voxels.
+        pub reach_squared: i32,
+        /// The stretch of each line that is read.
+        pub read_first: i32,
+        pub read_last: i32,
+    }
+}

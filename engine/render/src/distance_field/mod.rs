@@ -1,0 +1,324 @@
+//! The distance to the nearest surface, in clipmaps around the camera, and the sky's visibility.
+//!
+//! In: the scene and what changed in it. Out: [`FieldImages`]. Nothing is stored for a mesh: the
+//! clusters that touch a dirty tile are turned into seeds, and a distance transform spreads those as
+//! far as the field reaches. All of it runs on the compute queue.
+
+mod clipmap;
+pub mod layout;
+
+use std::sync::Arc;
+
+use glam::{IVec3, UVec2, UVec3};
+use sastrugi_gpu::{Device, DeviceBuffer, DeviceImage, Format, ImageDesc};
+use sastrugi_graph::{Buffer, Image, Pass, Queue};
+use sastrugi_scene::{DistanceFieldSettings, Scene};
+
+use self::clipmap::{Contents, Level, VOXELS};
+use self::layout::*;
+use crate::Result;
+use crate::context::{Context, With, bytes_of};
+use crate::materials::radiance_image;
+use crate::programs::Shader;
+use crate::scene::{DeviceScene, SceneBuffers};
+use crate::visibility::layout::{Pose, WorkQueue};
+
+const CLEAR: Shader = Shader::new(&["distance_field/clear.comp"]);
+const GATHER: Shader = Shader::new(&["distance_field/gather.comp"]);
+const SEED: Shader = Shader::new(&["distance_field/seed.comp"]);
+const SPREAD: Shader = Shader::new(&["distance_field/spread.comp"]);
+const SPREADS: [Shader; 3] =
+    [SPREAD.with("ALONG_X"), SPREAD.with("ALONG_Y"), SPREAD.with("ALONG_Z")];
+const TRACE_SKY: Shader = Shader::new(&["distance_field/sky.comp"]);
+const SEAL_SKY: Shader = TRACE_SKY.with("SEAL");
+const VIEW: Shader = Shader::new(&["distance_field/view.comp"]);
+#[cfg(test)]
+pub const SHADERS: &[Shader] =
+    &[CLEAR, GATHER, SEED, SPREADS[0], SPREADS[1], SPREADS[2], TRACE_SKY, SEAL_SKY, VIEW];
+
+const LEVELS: usize = FIELD_LEVELS as usize;
+const ALL_VOXELS: UVec3 = UVec3::new(FIELD_SIDE, FIELD_HEIGHT, FIELD_SIDE * FIELD_LEVELS);
+/// Pairs of a cluster and a tile. More are seeded by the thread that finds them.
+const MAX_ITEMS: u32 = 1 << 18;
+const MAX_GROUPS: u32 = 65_535;
+
+/// It exists only while something reads it, and must then be updated in every frame.
+pub struct DistanceField {
+    settings: DistanceFieldSettings,
+    levels: [Level; LEVELS],
+    contents: Contents,
+    /// Of geometry. When this changes, other clusters are the finest ones.
+    missing_bytes: u64,
+    seeds: Arc<DeviceBuffer>,
+    distances: Arc<DeviceImage>,
+    sky: Arc<DeviceImage>,
+    /// For each level: `None` if its probes are in the wrong place, else the frames they have been stale.
+    sky_ages: [Option<u32>; LEVELS],
+}
+
+/// What `distance_field/field.glsl` reads.
+pub struct FieldImages {
+    frame: Buffer,
+    distances: Image,
+    sky: Image,
+}
+
+/// A level's index, and the first and last voxel of a box in it.
+type Region = (u32, [IVec3; 2]);
+
+impl FieldImages {
+    /// For shaders that will not read it, but must have it bound.
+    pub fn absent(context: &mut Context, blank: &Arc<DeviceImage>) -> Self {
+        let graph = &mut *context.graph;
+        Self {
+            frame: graph.upload("distance_field/frame", &[FieldFrame::default()]),
+            distances: graph.import_image(blank),
+            sky: graph.import_image(blank),
+        }
+    }
+
+    pub fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        pass.read("field", &self.frame)
+            .read("field_distances", &self.distances)
+            .read("field_sky", &self.sky)
+    }
+
+    /// For the `distance-field` view.
+    pub fn show(&self, context: &mut Context, pose: Pose, size: UVec2) -> Result<Image> {
+        let mut values = radiance_image(context, "distance_field/values", size);
+        context
+            .compute("distance_field/view", VIEW)?
+            .with(|pass| self.read(pass))
+            .write("values", &mut values)
+            .constants(pose)
+            .dispatch_over(size.extend(1).into());
+        Ok(values)
+    }
+}
+
+/// A pass with one dispatch of `shader` for each pair of constants and threads.
+fn each<C: bytemuck::NoUninit>(
+    context: &mut Context,
+    (name, shader): (&str, Shader),
+    declare: impl FnOnce(Pass) -> Pass,
+    jobs: impl IntoIterator<Item = (C, UVec3)>,
+) -> Result<()> {
+    let program = context.programs.get(shader, context.variant)?;
+    let mut batch = declare(context.graph.pass(name).queue(Queue::AsyncCompute)).batch();
+    for (constants, threads) in jobs {
+        batch.dispatch("level", &program, constants, crate::context::groups_for(&program, threads));
+    }
+    Ok(())
+}
+
+impl DistanceField {
+    /// Keeps `old` if it was made with these settings.
+    pub fn reuse(
+        old: Option<Self>,
+        device: &Arc<Device>,
+        scene: &Scene,
+        settings: &DistanceFieldSettings,
+    ) -> Result<Self> {
+        if let Some(old) = old.filter(|old| old.settings == *settings) {
+            return Ok(old);
+        }
+        let image = |name, format, size: UVec3| {
+            device.create_image(name, ImageDesc { format, size: size.into(), mip_levels: 1 })
+        };
+        let seed_bytes = bytes_of::<u32>(ALL_VOXELS.element_product());
+        Ok(Self {
+            settings: settings.clone(),
+            levels: std::array::from_fn(|i| {
+                Level::new(f64::from(settings.voxel_size) * f64::from(1 << i))
+            }),
+            contents: Contents::of(scene),
+            missing_bytes: 0,
+            seeds: device.create_buffer("distance_field/seeds", seed_bytes)?,
+            distances: image("distance_field/distances", Format::R16G16_SFLOAT, ALL_VOXELS)?,
+            sky: image("distance_field/sky", Format::R16_SFLOAT, ALL_VOXELS / PROBE_VOXELS)?,
+            sky_ages: [None; LEVELS],
+        })
+    }
+
+    /// Whether the sky's visibility has caught up with the scene, or is not wanted.
+    pub fn is_settled(&self) -> bool {
+        self.sky_ages.iter().all(|age| matches!(age, None | Some(0)))
+    }
+
+    /// Brings it up to date. Without `with_sky`, the sky's visibility must not be read.
+    pub fn update(
+        &mut self,
+        context: &mut Context,
+        (scene, on_device, buffers): (&Scene, &DeviceScene, &SceneBuffers),
+        with_sky: bool,
+    ) -> Result<FieldImages> {
+        let eye = scene.camera.position;
+        let scrolled = self.levels.each_mut().map(|level| level.follow(eye));
+        self.contents.absorb(scene, &on_device.changes, &mut self.levels);
+        let missing_bytes = on_device.geometry.missing_bytes();
+        if std::mem::replace(&mut self.missing_bytes, missing_bytes) != missing_bytes {
+            self.levels.iter_mut().for_each(|level| level.dirty.fill(!0));
+        }
+
+        let levels = self.levels.each_ref().map(|level| level.on_device(eye));
+        let frame = FieldFrame { levels, reach: self.settings.reach, ..FieldFrame::default() };
+        let mut images = FieldImages {
+            frame: context.graph.upload("distance_field/frame", &[frame]),
+            distances: context.graph.import_image(&self.distances),
+            sky: context.graph.import_image(&self.sky),
+        };
+        let boxes = (0..).zip(&self.levels);
+        let dirty: Vec<Region> =
+            boxes.filter_map(|(i, level)| Some((i, level.dirty_box()?))).collect();
+        if !dirty.is_empty() {
+            let seeds = self.seed(context, buffers, &images.frame, &dirty)?;
+            // Distances do not wrap around as seeds do, so a level that scrolls spreads them all anew.
+            let moved = |&(index, around): &Region| match scrolled[index as usize] {
+                true => (index, [IVec3::ZERO, VOXELS - 1]),
+                false => (index, around),
+            };
+            self.spread(
+                context,
+                &seeds,
+                &mut images,
+                &dirty.iter().map(moved).collect::<Vec<_>>(),
+            )?;
+            self.levels.iter_mut().for_each(|level| level.dirty.fill(0));
+        }
+
+        for (age, scrolled) in self.sky_ages.iter_mut().zip(scrolled) {
+            let grows = |age: u32| age + u32::from(age > 0 || !dirty.is_empty());
+            *age = age.map(grows).filter(|_| with_sky && !scrolled);
+        }
+        if with_sky {
+            self.trace_sky(context, &mut images)?;
+        }
+        Ok(images)
+    }
+
+    fn seed(
+        &self,
+        context: &mut Context,
+        scene: &SceneBuffers,
+        frame: &Buffer,
+        dirty: &[Region],
+    ) -> Result<Buffer> {
+        context.programs.prefetch(&[SPREADS[2], SPREADS[1], SPREADS[0], SEED], context.variant);
+        let graph = &mut *context.graph;
+        let mut seeds = graph.import_buffer(&self.seeds);
+        let tiles =
+            graph.upload("distance_field/dirty-tiles", &self.levels.each_ref().map(|l| l.dirty));
+        let mut items = graph.buffer("distance_field/items", bytes_of::<[u32; 4]>(MAX_ITEMS));
+        let empty = WorkQueue { groups: UVec3::new(0, 1, 1), count: 0 };
+        let mut work = graph.upload("distance_field/work", &[empty]);
+
+        let columns = |&(index, [first, last]): &Region| {
+            (index, (last - first + 1).as_uvec3() / UVec3::new(1, TILE_VOXELS, 1))
+        };
+        each(
+            context,
+            ("distance_field/clear", CLEAR),
+            |pass| pass.read("field", frame).read("dirty_tiles", &tiles).write("seeds", &mut seeds),
+            dirty.iter().map(columns),
+        )?;
+        let threads = scene.cell_count.clamp(1, MAX_GROUPS) * crate::scene::layout::LIST_GROUP_SIZE;
+        each(
+            context,
+            ("distance_field/gather", GATHER),
+            |pass| {
+                (scene.read_to_cull(pass).read("field", frame).read("dirty_tiles", &tiles))
+                    .atomic("seeds", &mut seeds)
+                    .atomic("work", &mut work)
+                    .write("items", &mut items)
+            },
+            dirty.iter().map(|&(index, _)| ([index, scene.cell_count], UVec3::new(threads, 1, 1))),
+        )?;
+        scene
+            .read(context.compute("distance_field/seed", SEED)?)
+            .queue(Queue::AsyncCompute)
+            .read("field", frame)
+            .read("work", &work)
+            .read("items", &items)
+            .atomic("seeds", &mut seeds)
+            .dispatch_indirect(&work, 0);
+        Ok(seeds)
+    }
+
+    /// Rewrites the distances within reach of `changed`, from the seeds within reach of those.
+    fn spread(
+        &self,
+        context: &mut Context,
+        seeds: &Buffer,
+        images: &mut FieldImages,
+        changed: &[Region],
+    ) -> Result<()> {
+        let bytes = bytes_of::<u32>(ALL_VOXELS.element_product());
+        let mut nearest = context.graph.buffer("distance_field/nearest", bytes);
+        for (axis, shader) in SPREADS.into_iter().enumerate() {
+            let job = |&(level, around): &Region| {
+                let voxels =
+                    f64::from(self.settings.reach) / self.levels[level as usize].voxel_size;
+                let reach = (voxels.ceil() as i32).min(2 * VOXELS.x) + 1;
+                let grow = |[a, b]: [IVec3; 2]| {
+                    [(a - reach).max(IVec3::ZERO), (b + reach).min(VOXELS - 1)]
+                };
+                let (written, read) = (grow(around), grow(grow(around)));
+                // The axes that are still to come need all their lines.
+                let is_done = IVec3::new(0, 1, 2).cmple(IVec3::splat(axis as i32));
+                let [first, last] =
+                    [0, 1].map(|end| IVec3::select(is_done, written[end], read[end]));
+                let (read_first, read_last) = (read[0][axis], read[1][axis]);
+                let size = (last - first + 1).as_uvec3();
+                let lines = [[size.y, size.z, 1], [size.x, size.z, 1], [size.x, size.y, 1]][axis];
+                let reach_squared = reach * reach;
+                (
+                    SpreadConstants { first, level, last, reach_squared, read_first, read_last },
+                    lines.into(),
+                )
+            };
+            each(
+                context,
+                ("distance_field/spread", shader),
+                |pass| {
+                    (pass.read("field", &images.frame).read("seeds", seeds))
+                        .write("nearest", &mut nearest)
+                        .write("distances", &mut images.distances)
+                },
+                changed.iter().map(job),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// A change can shade probes anywhere below it, so stale levels are traced whole, one in a frame.
+    fn trace_sky(&mut self, context: &mut Context, images: &mut FieldImages) -> Result<()> {
+        let oldest = (0..LEVELS).rev().max_by_key(|&index| self.sky_ages[index]);
+        let is_due = |&index: &usize| {
+            self.sky_ages[index].is_none_or(|age| age > 0 && oldest == Some(index))
+        };
+        let due: Vec<usize> = (0..LEVELS).filter(is_due).collect();
+        if due.is_empty() {
+            return Ok(());
+        }
+        due.iter().for_each(|&index| self.sky_ages[index] = Some(0));
+        let jobs = || due.iter().map(|&index| (index as u32, VOXELS.as_uvec3() / PROBE_VOXELS));
+        let bytes = bytes_of::<[f32; 2]>((ALL_VOXELS / PROBE_VOXELS).element_product());
+        let mut probes = context.graph.buffer("distance_field/probes", bytes);
+        each(
+            context,
+            ("distance_field/trace-sky", TRACE_SKY),
+            |pass| images.read(pass).write("probes", &mut probes),
+            jobs(),
+        )?;
+        each(
+            context,
+            ("distance_field/seal-sky", SEAL_SKY),
+            |pass| {
+                pass.read("field", &images.frame)
+                    .read("probes", &probes)
+                    .write("sky", &mut images.sky)
+            },
+            jobs(),
+        )
+    }
+}

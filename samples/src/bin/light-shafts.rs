@@ -1,0 +1,5 @@
+//! Opens the `light-shafts` sample in a window.
+
+fn main() -> sastrugi::Result<()> {
+    sastrugi_samples::viewer("light-shafts")?.run()
+}

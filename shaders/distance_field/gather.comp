@@ -1,0 +1,102 @@
+#version 460
+// Lists each pair of a cluster and a dirty tile that it touches. A workgroup takes a cell and a
+// thread one of its instances, whose hierarchy it walks down to an error well below a voxel.
+#include "common/prelude.glsl"
+#include "common/dispatch.glsl"
+#include "distance_field/triangles.glsl"
+
+layout(local_size_x = LIST_GROUP_SIZE) in;
+
+layout(std430) readonly buffer Cells { Cell cells[]; };
+layout(std430) readonly buffer CellMembers { uint cell_members[]; };
+layout(std430) readonly buffer Levels { Level levels[]; };
+layout(std430) readonly buffer Nodes { Node nodes[]; };
+layout(std430) readonly buffer PageAddresses { uint page_addresses[]; };
+layout(push_constant) uniform Constants { uint level; uint cell_count; };
+
+const float ERROR_VOXELS = 0.15;
+const uint STACK_SIZE = 12;
+
+vec3 extent_under(mat4x3 m, vec3 extent) {
+    return mat3(abs(m[0]), abs(m[1]), abs(m[2])) * extent;
+}
+
+// The tiles that a box can seed, within the box around the dirty ones. False if there are none.
+bool tiles_of(mat4x3 m, vec3 center, vec3 extent, out ivec3 first, out ivec3 last) {
+    vec3 middle = m * vec4(center, 1), reach = extent_under(m, extent) + SEED_RADIUS;
+    vec3 low = max(middle - reach, vec3(field.levels[level].dirty_first));
+    vec3 high = min(middle + reach, vec3(field.levels[level].dirty_last));
+    first = ivec3(low) / int(TILE_VOXELS);
+    last = ivec3(high) / int(TILE_VOXELS);
+    return all(lessThanEqual(low, high));
+}
+
+void add_item(uvec4 item) {
+    uint position = atomicAdd(work.count, 1);
+    if (position < items.length()) {
+        items[position] = item;
+        atomicMax(work.groups.x, min(position + 1, MAX_GROUPS));
+    } else {
+        // Slow, but a full list loses nothing.
+        seed_cluster(item, 0, 1);
+    }
+}
+
+void add_group(uint instance, mat4x3 m, Node group, float allowed_error) {
+    uint page = page_addresses[group.page];
+    for (uint i = 0; page != NO_PAGE && i < group.count; i++) {
+        uint address = page + group.first + i;
+        Cluster cluster = CLUSTER(address);
+        if (cluster.error > allowed_error && cluster.finer_page != NO_PAGE && page_addresses[cluster.finer_page] != NO_PAGE) continue;
+        ivec3 first, last;
+        if (!tiles_of(m, cluster.center, cluster.extent, first, last)) continue;
+        for (ivec3 tile = first; tile.z <= last.z;) {
+            if (is_dirty(level, tile)) add_item(uvec4(instance, address, tile.x | tile.y << 8 | tile.z << 16 | level << 24, 0));
+            if (++tile.x > last.x) tile.xy = ivec2(first.x, tile.y + 1);
+            if (tile.y > last.y) tile.yz = ivec2(first.y, tile.z + 1);
+        }
+    }
+}
+
+void add_instance(uint instance) {
+    if ((instances[instance].material_and_flags & INSTANCE_IN_FIELD) == 0) return;
+    InstanceTransform transform = transforms[instance];
+    MeshInfo mesh = meshes[instances[instance].mesh];
+    mat4x3 m = voxel_from_local(level, transform.cell, cell_from_grid(transform));
+    ivec3 first, last;
+    if (!tiles_of(m, mesh.center, mesh.extent, first, last)) return;
+    if (level > 0 && 2.0 * length(extent_under(m, mesh.extent)) < 1.0) return;
+    float allowed_error = min(ERROR_VOXELS * field.levels[level].voxel_size / abs(transform.signed_scale), 0.5 * ROOT_ERROR);
+
+    // At each depth, the nodes that are yet to be visited.
+    uvec2 stack[STACK_SIZE];
+    for (uint i = 0; i < mesh.level_count; i++) {
+        Level detail = levels[mesh.first_level + i];
+        if (detail.min_cluster_error > allowed_error && mesh.is_resident != 0) continue;
+        stack[0] = uvec2(detail.root, detail.root + 1);
+        for (int depth = 0; depth >= 0;) {
+            if (stack[depth].x == stack[depth].y) {
+                depth--;
+                continue;
+            }
+            Node node = nodes[stack[depth].x++];
+            if (node.error <= allowed_error || !tiles_of(m, node.center, node.extent, first, last)) continue;
+            if (node.page != NO_PAGE) {
+                add_group(instance, m, node, allowed_error);
+            } else if (depth + 1 < STACK_SIZE) {
+                stack[++depth] = uvec2(node.first, node.first + node.count);
+            }
+        }
+    }
+}
+
+void main() {
+    for (uint index = gl_WorkGroupID.x; index < cell_count; index += gl_NumWorkGroups.x) {
+        Cell cell = cells[index];
+        ivec3 first, last;
+        if (gl_LocalInvocationIndex < cell.count
+            && tiles_of(voxel_from_local(level, cell.cell, mat4x3(1)), cell.center, cell.extent, first, last)) {
+            add_instance(cell_members[index * CELL_CAPACITY + gl_LocalInvocationIndex]);
+        }
+    }
+}
