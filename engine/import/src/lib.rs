@@ -72,7 +72,7 @@ fn read(path: &Path, files: &mut Files) -> Read<Model> {
         Some("obj") => obj::read,
         Some("ply") => ply::read,
         Some("stl") => stl::read,
-        _ => return Err(format!("the name ends in none of .{}", EXTENSIONS.join(", ."))),
+        _ => return Err(format!("the name ends in none of .{}, .sgeo", EXTENSIONS.join(", ."))),
     };
     if unzipped.is_some() {
         bytes = files::gunzip(&bytes)?;

@@ -17,8 +17,12 @@ pub fn read(bytes: &[u8], files: &mut Files) -> Read<Model> {
     let mut statements = Statements::new(&text);
     let options = tobj::LoadOptions { single_index: true, ..Default::default() };
     let no_library = |_: &_| Err(tobj::LoadError::OpenFileFailed);
-    let (runs, _) = tobj::load_obj_buf(&mut statements, &options, no_library)
-        .map_err(|error| statements.describe(error))?;
+    let (runs, _) = tobj::load_obj_buf(&mut statements, &options, no_library).map_err(|error| {
+        match text.contains('\0') && text.contains('\u{fffd}') {
+            true => "this is no OBJ file: it holds binary data".into(),
+            false => statements.describe(error),
+        }
+    })?;
     statements.warnings.iter().for_each(|warning| files.warn(warning));
 
     let mut surface = Surface::default();

@@ -134,3 +134,8 @@ fn only_an_open_or_unevenly_wound_mesh_is_two_sided() {
         assert_eq!(model.materials[0].two_sided, two_sided, "{last}");
     }
 }
+
+#[test]
+fn binary_data_is_called_that() {
+    assert_refused("a.obj", b"\x89PNG\0\0\nf \xff \xfe \xfd\n", "it holds binary data");
+}

@@ -79,7 +79,12 @@ impl Loader {
     pub fn scene(&self, path: impl AsRef<Path>) -> Result<SceneFile> {
         let path = path.as_ref();
         if files::extension(path) == "toml" {
-            return self.scene_from_text(&node::read_text(path, "scene")?, path);
+            let text = node::read_text(path, "scene")?;
+            // Valid TOML, but what a failed save leaves.
+            if text.is_empty() {
+                return Err(crate::Error::invalid("the file is empty").at(path.display()));
+            }
+            return self.scene_from_text(&text, path);
         }
         let model = self.model(path, &CookOptions::default())?;
         let mut file = SceneFile { warnings: model.info().warnings, ..SceneFile::default() };

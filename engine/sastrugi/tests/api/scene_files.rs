@@ -196,6 +196,7 @@ fn a_mistake_is_told_with_its_line_and_cause() {
         let place = format!("scene.toml:{}: ", text.lines().count());
         assert!(error.contains(&place) && error.contains(cause), "{text}\ngave: {error}");
     }
+    assert!(load(&folder, "").unwrap_err().to_string().ends_with("scene.toml: the file is empty"));
     let newer = load(&folder, "portals = 1\nversion = 2").unwrap_err();
     assert!(newer.kind() == ErrorKind::Unavailable && newer.to_string().contains("version 2"));
 }
