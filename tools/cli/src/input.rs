@@ -1,6 +1,7 @@
 //! From INPUT to something to draw.
 
-use sastrugi::Result;
+use sastrugi::internal::extension;
+use sastrugi::{ModelInfo, Result};
 use sastrugi_viewer::{Content, Viewer};
 
 use crate::args::Input;
@@ -18,6 +19,10 @@ impl Input {
             Some(name) => sastrugi_samples::load(name, &loader)?,
             None => loader.scene(&self.input)?.into(),
         };
+        // The engine draws around a damaged page, which is right for a window and not for a file.
+        for cooked in content.file.files.iter().filter(|path| extension(path) == "sgeo") {
+            ModelInfo::read(cooked)?;
+        }
         terminal::warn(&content.file.warnings);
         for (key, value) in &self.settings {
             content.file.settings.set(key, value)?;

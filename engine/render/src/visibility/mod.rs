@@ -101,7 +101,8 @@ impl Views {
     }
 
     fn largest_size(&self) -> UVec2 {
-        self.list.iter().fold(UVec2::ZERO, |size, view| size.max(view.region.size))
+        // A scene without lights has no shadow views, and a draw needs some area.
+        self.list.iter().fold(UVec2::ONE, |size, view| size.max(view.region.size))
     }
 }
 

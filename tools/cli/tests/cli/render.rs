@@ -16,7 +16,7 @@ fn on_square(pixel: usize) -> bool {
 fn pictures_depth_and_report_show_the_scene() {
     let folder = Folder::new();
     folder.ok("render scene.toml -o a.png --size 16x16 --depth z.exr --report r.json");
-    folder.ok("render scene.toml -o a.EXR --size 16x16 --set exposure=4");
+    folder.ok("render scene.toml -o a.EXR --size 16x16 --set exposure=4 --set raster.path=vertex");
     let png = image::open(folder.path("a.png")).unwrap().into_rgb8();
     let (depth, red) = (channel(&folder, "z.exr", "Z", 'Z'), channel(&folder, "a.EXR", "BGR", 'R'));
     assert_eq!((png.dimensions(), depth.len(), red.len()), ((16, 16), 256, 256));
