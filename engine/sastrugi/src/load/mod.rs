@@ -54,6 +54,7 @@ type ProgressFn = dyn Fn(&str, f32) + Send + Sync;
 #[derive(Clone)]
 pub struct Loader {
     cache_dir: Option<PathBuf>,
+    #[cfg_attr(not(feature = "cook"), allow(dead_code))]
     progress: Option<Arc<ProgressFn>>,
 }
 
