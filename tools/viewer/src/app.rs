@@ -169,6 +169,10 @@ impl App {
                 }
             }
             News::Hooks(names) => self.notify(format!("Reloaded {names}")),
+            News::Refused(error) => {
+                self.check::<()>(Err(error));
+                return true;
+            }
             News::Failed => {
                 let now = self.document.error.as_ref().map(ToString::to_string);
                 now.filter(|now| Some(now) != error.as_ref()).inspect(|now| log::error!("{now}"));

@@ -158,7 +158,8 @@ impl Session {
     fn time_to_sleep(&self) -> Duration {
         let App { pacing, clock, input, requests, document, .. } = &self.app;
         let has_content = document.content.is_some();
-        let has_work = pacing.due().is_some() || requests.screenshot || requests.capture;
+        let is_asked = self.app.has_picture && (requests.screenshot || requests.capture);
+        let has_work = pacing.due().is_some() || is_asked;
         let poll = if has_content && has_work && !pacing.is_busy() {
             Duration::ZERO
         } else if pacing.has_frames_in_flight() {
@@ -250,8 +251,9 @@ impl Session {
         let settings = app.document.settings();
         // The first frame takes a while, so the window first says what it is waiting for.
         let must_wait = !app.has_picture && self.needs_paint;
-        let wants_capture = app.requests.capture && self.display.engine.can_capture();
-        let wants_screenshot = app.requests.screenshot;
+        let wants_capture =
+            app.requests.capture && app.has_picture && self.display.engine.can_capture();
+        let wants_screenshot = app.requests.screenshot && app.has_picture;
         if must_wait || Startup::of(&settings, self.wants_renderdoc) != self.startup {
             return false;
         }

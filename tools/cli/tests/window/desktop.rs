@@ -100,7 +100,24 @@ impl Desktop {
         );
     }
 
-    pub fn set_dpi(&self, dpi: u32) {
+    /// Acts as a window manager does when the window lands on a screen with this scale.
+    pub fn rescale(&mut self, dpi: u32) {
+        let (width, height) = self.screenshot().dimensions();
+        self.set_dpi(dpi);
+        self.see("a new size", |image| image.width() != width);
+        let moved = ConfigureNotifyEvent {
+            response_type: CONFIGURE_NOTIFY_EVENT,
+            event: self.window,
+            window: self.window,
+            width: width as u16,
+            height: height as u16,
+            ..Default::default()
+        };
+        let sent = self.x.send_event(false, self.window, EventMask::STRUCTURE_NOTIFY, moved);
+        sent.unwrap().check().unwrap();
+    }
+
+    fn set_dpi(&self, dpi: u32) {
         let (property, text) = (AtomEnum::RESOURCE_MANAGER, format!("Xft.dpi: {dpi}\n"));
         // The root holds the value. winit reads it again when a window that it watches says so.
         for window in [self.root(), self.window].into_iter().filter(|&window| window != 0) {

@@ -193,11 +193,11 @@ impl Session {
         desktop.see("the dropped file", at_home(MAGENTA));
         assert_eq!(desktop.title(), "other.toml - Sastrugi");
 
-        desktop.xdotool("key space windowunmap WINDOW");
+        desktop.xdotool("windowunmap WINDOW");
         desktop.see("no window", |image| !is(image, CENTER, MAGENTA));
         desktop.xdotool("windowmap WINDOW");
         desktop.see("the window again", at_home(MAGENTA));
-        desktop.set_dpi(144);
+        desktop.rescale(144);
         desktop.see("a larger scale", |image| {
             image.width() == 1200 && has_square(image, [345, 360], 156, MAGENTA)
         });

@@ -39,7 +39,10 @@ pub enum News {
     Reloaded,
     /// These hooks were read again.
     Hooks(String),
+    /// The source did not load: see [`Document::error`].
     Failed,
+    /// Another source did not load, and this one stays.
+    Refused(Error),
 }
 
 pub struct Document {
@@ -137,13 +140,10 @@ impl Document {
         let read_after = loading.files_read_after;
         let mut content = match loading.finish() {
             Ok(content) => content,
+            Err(error) if !is_reload && self.content.is_some() => return News::Refused(error),
             Err(error) => {
-                if self.content.is_none() {
-                    self.source = source;
-                }
-                if is_reload || self.content.is_none() {
-                    self.watch.follow(self.suspects(), read_after);
-                }
+                self.source = source;
+                self.watch.follow(self.suspects(), read_after);
                 self.error = Some(error);
                 return News::Failed;
             }

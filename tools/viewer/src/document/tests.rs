@@ -175,6 +175,8 @@ fn a_reload_keeps_edits_unless_the_file_changed_them_and_a_broken_file_keeps_all
     document.edit(speed.clone(), float(7.0)).unwrap();
     document.edit(metallic.clone(), float(0.5)).unwrap();
 
+    document.open(folder.path("paint.glsl"));
+    assert!(matches!(news(&mut document), News::Refused(_)));
     folder.write("scene.toml", "version = [");
     assert!(matches!(news(&mut document), News::Failed));
     assert_eq!(value(&document, &speed), float(7.0));
