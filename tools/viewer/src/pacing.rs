@@ -255,13 +255,13 @@ mod tests {
     fn time_alone_redraws_only_hooks_that_read_it() {
         let (mut pacing, mut scene) = (Pacing::new(false), Scene::new());
         assert_eq!(frames(&mut pacing, &scene, 0.0, 5.0), [1, 1]);
-        assert_eq!(frames(&mut pacing, &scene, 1.0, 5.0), []);
+        assert_eq!(frames(&mut pacing, &scene, 1.0, 5.0), [0; 0]);
         scene
             .add_material(Material::new("m").with_shader(Shader::new("m.glsl", "v.time")))
             .unwrap();
         assert_eq!(frames(&mut pacing, &scene, 2.0, 5.0), [1, 1]);
         assert_eq!(frames(&mut pacing, &scene, 3.0, 5.0), [1, 1]);
-        assert_eq!(frames(&mut pacing, &scene, 3.0, 5.0), []);
+        assert_eq!(frames(&mut pacing, &scene, 3.0, 5.0), [0; 0]);
     }
 
     #[test]
