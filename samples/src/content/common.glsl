@@ -30,5 +30,5 @@ void add_haze(Fragment f, inout Surface s) {
     float clear = exp(-distance(f.position, frame.camera_position) / 4200.0);
     s.base_color *= clear;
     s.occlusion *= clear;
-    s.emissive += vec3(0.24, 0.33, 0.48) * (1.0 - clear);
+    s.emissive += vec3(0.3, 0.4, 0.56) * (1.0 - clear);
 }

@@ -27,6 +27,9 @@ pub fn build(loader: &Loader) -> Result<Content> {
     (sun.direction, sun.color, sun.intensity) =
         (vec3(0.85, -0.5, -0.3), vec3(1.0, 0.88, 0.72), 5.5);
     scene.set_sun(sun)?;
+    let mut sky = scene.sky();
+    sky.intensity = 1.7;
+    scene.set_sky(sky)?;
     let target = dvec3(0.0, 1.5, 0.0);
     scene.look_at(dvec3(0.0, 2.0, 6.4), target)?;
     file.camera_target = Some(target);

@@ -54,8 +54,11 @@ pub fn build(loader: &Loader) -> Result<Content> {
 
     let mut sun = scene.sun();
     (sun.direction, sun.color, sun.intensity) =
-        (vec3(-1.0, -0.36, -0.28), vec3(1.0, 0.84, 0.64), 6.5);
+        (vec3(-1.0, -0.42, -0.42), vec3(1.0, 0.84, 0.64), 6.5);
     scene.set_sun(sun)?;
+    let mut sky = scene.sky();
+    sky.intensity = 1.9;
+    scene.set_sky(sky)?;
     let [position, target] = VIEWPOINTS[0];
     scene.look_at(position, target)?;
     file.camera_target = Some(target);
