@@ -10,6 +10,7 @@ mod caster;
 pub mod compare;
 pub mod corpus;
 pub mod meshes;
+pub mod wfc;
 
 pub use camera::{Camera, Lens, Ray};
 pub use caster::{Hit, Shape, Solid, World};

@@ -6,4 +6,15 @@
 #![forbid(unsafe_code)]
 
 pub mod noise;
+mod grammar;
+mod loader;
+mod piece;
 pub mod random;
+mod shape;
+pub mod tiles;
+mod zone;
+
+pub use grammar::RuleContext;
+pub use loader::ZoneLoader;
+pub use piece::{Piece, Prop};
+pub use zone::{Category, EditError, Hit, PropChanges, Stroke, Zone};

@@ -8,6 +8,7 @@
 mod camera;
 mod debug_view;
 mod error;
+pub mod files;
 mod fog;
 mod ies;
 mod instance;

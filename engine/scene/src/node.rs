@@ -48,7 +48,11 @@ impl<'a> Source<'a> {
     }
 
     fn place(self, offset: usize, error: Error) -> Error {
-        error.at(format_args!("{}:{}", self.path.display(), self.line(offset)))
+        error.at(self.location(offset))
+    }
+
+    fn location(self, offset: usize) -> String {
+        format!("{}:{}", self.path.display(), self.line(offset))
     }
 }
 
@@ -65,6 +69,11 @@ impl<'a> Node<'a> {
     /// Puts this value's file and line in front of an error.
     pub fn place(self, error: Error) -> Error {
         self.source.place(self.offset, error)
+    }
+
+    /// Its file and line.
+    pub fn location(self) -> String {
+        self.source.location(self.offset)
     }
 
     pub fn invalid(self, message: impl Display) -> Error {
