@@ -34,7 +34,7 @@ struct Options {
     /// Interleaved pairs per ratio; cooking takes a third as many
     #[arg(long, value_name = "N", default_value = "30")]
     pairs: NonZeroUsize,
-    /// Leaves out Bevy and the classic draw
+    /// Leaves out Bevy, ghx_proc_gen and the classic draw
     #[arg(long)]
     alone: bool,
     /// Adds a row for each of Sastrugi's passes
@@ -58,7 +58,12 @@ fn main() -> Result<()> {
     ensure!(!chosen.is_empty(), "no benchmark's name contains `{filter}`; --list gives the names");
     if options.list {
         for benchmark in chosen {
-            let note = if benchmark.has_bevy() && !options.alone { " (needs Bevy)" } else { "" };
+            let note = match benchmark {
+                _ if options.alone => "",
+                _ if benchmark.has_bevy() => " (needs Bevy)",
+                _ if benchmark.has_ghx() => " (needs ghx_proc_gen)",
+                _ => "",
+            };
             println!("{}{note}", benchmark.name());
         }
         return Ok(());

@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod builder;
 mod content;
 mod dry_ice;
 mod light_shafts;
@@ -17,7 +18,8 @@ use sastrugi_viewer::{Content, Viewer};
 type Build = fn(&Loader) -> Result<Content>;
 
 /// Every sample's name.
-pub const NAMES: &[&str] = &["showcase", "programmable", "lights", "dry-ice", "light-shafts"];
+pub const NAMES: &[&str] =
+    &["showcase", "programmable", "lights", "dry-ice", "light-shafts", "builder"];
 
 fn find(name: &str) -> Result<Build> {
     match name {
@@ -26,6 +28,7 @@ fn find(name: &str) -> Result<Build> {
         "lights" => Ok(lights::build),
         "dry-ice" => Ok(dry_ice::build),
         "light-shafts" => Ok(light_shafts::build),
+        "builder" => Ok(builder::build),
         _ => Err(sastrugi::internal::unknown("sample", name, NAMES.iter().copied())),
     }
 }

@@ -68,7 +68,8 @@ impl PairSet {
             }));
         }
 
-        let turned = |variant: usize, times: usize| (0..times).fold(variant, |v, _| variants[v].turned);
+        let turned =
+            |variant: usize, times: usize| (0..times).fold(variant, |v, _| variants[v].turned);
         let mut pairs = [BTreeSet::new(), BTreeSet::new()];
         for neighbor in children("neighbors") {
             let [left, right] = ["left", "right"].map(|side| {
@@ -87,13 +88,15 @@ impl PairSet {
     /// As a tile set file. It lists the pairs along X alone, so those along Z check its turning.
     pub fn to_toml(&self) -> String {
         let mut text = String::new();
-        for Variant { name, rotations, weight, .. } in self.variants.iter().filter(|v| v.turns == 0) {
+        for Variant { name, rotations, weight, .. } in self.variants.iter().filter(|v| v.turns == 0)
+        {
             let weight = weight * f64::from(*rotations);
             let _ = writeln!(text, "[[tiles]]\nname = {name:?}");
             let _ = writeln!(text, "rotations = {rotations}\nweight = {weight}");
         }
         for pair in &self.pairs[0] {
-            let [left, right] = pair.map(|v| format!("{} {}", self.variants[v].name, self.variants[v].turns));
+            let [left, right] =
+                pair.map(|v| format!("{} {}", self.variants[v].name, self.variants[v].turns));
             let _ = writeln!(text, "[[neighbors]]\nleft = {left:?}\nright = {right:?}");
         }
         text
@@ -108,7 +111,8 @@ impl PairSet {
     /// How many neighbours among `tiles`, which are variants by (x, z), are no allowed pair.
     pub fn mismatches(&self, tiles: &HashMap<IVec2, usize>) -> usize {
         let along = |(pairs, step): (&BTreeSet<[usize; 2]>, IVec2)| {
-            let neighbors = tiles.iter().filter_map(|(&at, &a)| Some([a, *tiles.get(&(at + step))?]));
+            let neighbors =
+                tiles.iter().filter_map(|(&at, &a)| Some([a, *tiles.get(&(at + step))?]));
             neighbors.filter(|pair| !pairs.contains(pair)).count()
         };
         self.pairs.iter().zip(IVec2::AXES).map(along).sum()

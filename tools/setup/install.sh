@@ -167,3 +167,9 @@ build_bevy_peer() {
     cargo build --release --locked --target-dir "$cache/bevy-target" \
         --manifest-path "$root/profiling/peers/bevy/Cargo.toml"
 }
+
+build_ghx_peer() {
+    export SASTRUGI_GHX_PEER=$cache/ghx-target/release/ghx-peer
+    cargo build --release --locked --target-dir "$cache/ghx-target" \
+        --manifest-path "$root/profiling/peers/ghx/Cargo.toml"
+}

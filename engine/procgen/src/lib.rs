@@ -5,9 +5,9 @@
 
 #![forbid(unsafe_code)]
 
-pub mod noise;
 mod grammar;
 mod loader;
+pub mod noise;
 mod piece;
 pub mod random;
 mod shape;

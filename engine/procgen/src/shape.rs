@@ -5,7 +5,10 @@ use std::ops::Neg;
 use glam::IVec3;
 
 /// Turns a vector clockwise, seen from above, by quarter turns: −Z becomes +X.
-pub(crate) fn turn<T: Copy + Neg<Output = T>, V: From<[T; 3]> + Into<[T; 3]>>(v: V, turns: u8) -> V {
+pub(crate) fn turn<T: Copy + Neg<Output = T>, V: From<[T; 3]> + Into<[T; 3]>>(
+    v: V,
+    turns: u8,
+) -> V {
     let [x, y, z] = v.into();
     V::from(match turns % 4 {
         0 => [x, y, z],

@@ -38,6 +38,8 @@
 #![forbid(unsafe_code)]
 
 mod animation;
+#[cfg(feature = "procgen")]
+pub mod building;
 mod engine;
 mod files;
 mod fog;
@@ -79,5 +81,7 @@ struct Manual;
 pub mod internal {
     pub use sastrugi_scene::names::unknown;
 
+    #[cfg(all(feature = "procgen", feature = "import"))]
+    pub use crate::building::export::zone_to_glb;
     pub use crate::files::{extension, write_atomically};
 }

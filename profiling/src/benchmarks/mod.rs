@@ -1,11 +1,13 @@
 //! The list of benchmarks, and what they share.
 
+mod building;
 mod cook;
 mod fog;
 mod frames;
 mod peers;
 mod programmable;
 mod shadows;
+mod tiles;
 
 use std::cell::OnceCell;
 
@@ -33,6 +35,9 @@ pub enum Benchmark {
     ProfilingCost,
     Shadows { cached: bool },
     Fog,
+    ZoneEdits,
+    TileSpeed,
+    TileSet(&'static str),
 }
 
 impl Benchmark {
@@ -45,6 +50,8 @@ impl Benchmark {
             .chain([Self::ProfilingCost])
             .chain([true, false].map(|cached| Self::Shadows { cached }))
             .chain([Self::Fog])
+            .chain([Self::ZoneEdits, Self::TileSpeed])
+            .chain(sastrugi_tests::wfc::NAMES.map(Self::TileSet))
     }
 
     pub fn name(self) -> String {
@@ -58,7 +65,14 @@ impl Benchmark {
             Self::Shadows { cached: true } => "shadows/cached".into(),
             Self::Shadows { cached: false } => "shadows/redrawn".into(),
             Self::Fog => "fog".into(),
+            Self::ZoneEdits => "building/edits".into(),
+            Self::TileSpeed => "building/tile-speed".into(),
+            Self::TileSet(name) => format!("building/{}", name.to_lowercase()),
         }
+    }
+
+    pub fn has_ghx(self) -> bool {
+        matches!(self, Self::TileSpeed)
     }
 
     pub fn has_bevy(self) -> bool {
@@ -129,6 +143,9 @@ impl<'a> Runner<'a> {
             Benchmark::ProfilingCost => self.profiling_cost(),
             Benchmark::Shadows { cached } => self.shadows(cached),
             Benchmark::Fog => self.fog(),
+            Benchmark::ZoneEdits => self.zone_edits(),
+            Benchmark::TileSpeed => self.tile_speed(),
+            Benchmark::TileSet(name) => self.tile_set(name),
         }
     }
 

@@ -26,6 +26,8 @@ pub enum Command {
     Cook(Cook),
     /// Print a model's triangles, bounds and materials
     Info(Info),
+    /// Assemble a zone's buildings and parks, and save their props
+    Build(crate::build::Build),
     /// Generate a texture
     #[command(subcommand)]
     Bake(crate::bake::Bake),
@@ -35,8 +37,6 @@ pub enum Command {
     Doctor,
     #[command(hide = true)]
     Terrain(Reserved),
-    #[command(hide = true)]
-    Build(Reserved),
     #[command(hide = true)]
     Displace(Reserved),
 }

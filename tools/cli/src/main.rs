@@ -4,6 +4,7 @@
 
 mod args;
 mod bake;
+mod build;
 mod doctor;
 mod input;
 mod models;
@@ -41,11 +42,11 @@ fn run(command: Command) -> Result<()> {
         Command::Render(args) => render::render(&args),
         Command::Cook(args) => models::cook(&args),
         Command::Info(args) => models::info(&args),
+        Command::Build(args) => build::build(&args),
         Command::Bake(what) => bake::bake(&what),
         Command::Graph(args) => render::graph(&args),
         Command::Doctor => doctor::doctor(),
         Command::Terrain(_) => unavailable("terrain"),
-        Command::Build(_) => unavailable("build"),
         Command::Displace(_) => unavailable("displace"),
     }
 }

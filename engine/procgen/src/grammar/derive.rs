@@ -54,13 +54,12 @@ pub(crate) struct Output {
 
 impl Grammar {
     pub fn derive(&self, shape: Shape, site: Site) -> Result<Output> {
-        let mut derivation = Derivation { grammar: self, site, output: Output::default(), steps: 0 };
+        let mut derivation =
+            Derivation { grammar: self, site, output: Output::default(), steps: 0 };
         derivation.run(self.start, shape);
         if derivation.is_too_large() {
-            let message = format!(
-                "the box at {} comes to more than {MAX_STEPS} rules and pieces",
-                shape.min
-            );
+            let message =
+                format!("the box at {} comes to more than {MAX_STEPS} rules and pieces", shape.min);
             return Err(Error::new(ErrorKind::Limit, message));
         }
         Ok(derivation.output)

@@ -203,7 +203,8 @@ impl<'a> Reader<'a, '_, '_> {
             }
             Some(Named::Reading) => {
                 let cycle = self.path.iter().skip_while(|&&outer| outer != name).chain([&name]);
-                let cycle: Vec<_> = cycle.map(|name| format!("`{}`", name.escape_debug())).collect();
+                let cycle: Vec<_> =
+                    cycle.map(|name| format!("`{}`", name.escape_debug())).collect();
                 Err(reference.invalid(format!("rules form a cycle: {}", cycle.join(" -> "))))
             }
             None => {

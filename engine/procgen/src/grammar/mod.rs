@@ -42,19 +42,63 @@ enum Rule {
     All(Vec<RuleId>),
     /// An index into the zone's pieces.
     Place(usize),
-    Split { axis: usize, first: RuleId, middle: RuleId, last: RuleId, small: RuleId },
-    Outline { corner: RuleId, wall: RuleId, center: RuleId, small: RuleId },
-    Faces { faces: Vec<IVec3>, then: RuleId },
+    Split {
+        axis: usize,
+        first: RuleId,
+        middle: RuleId,
+        last: RuleId,
+        small: RuleId,
+    },
+    Outline {
+        corner: RuleId,
+        wall: RuleId,
+        center: RuleId,
+        small: RuleId,
+    },
+    Faces {
+        faces: Vec<IVec3>,
+        then: RuleId,
+    },
     /// Without `turns`, so that its front is a long side.
-    Turn { turns: Option<u8>, then: RuleId },
-    Size { min: IVec3, max: IVec3, then: RuleId, otherwise: RuleId },
-    Covered { toward: IVec3, by: Cover, covered: RuleId, open: RuleId, partly: Option<RuleId> },
+    Turn {
+        turns: Option<u8>,
+        then: RuleId,
+    },
+    Size {
+        min: IVec3,
+        max: IVec3,
+        then: RuleId,
+        otherwise: RuleId,
+    },
+    Covered {
+        toward: IVec3,
+        by: Cover,
+        covered: RuleId,
+        open: RuleId,
+        partly: Option<RuleId>,
+    },
     /// A step of 0 leaves that axis whole. Parts take `pattern`'s rules in turn.
-    Grid { step: IVec3, pattern: Vec<RuleId>, small: RuleId },
+    Grid {
+        step: IVec3,
+        pattern: Vec<RuleId>,
+        small: RuleId,
+    },
     /// `salt` tells this choice from others on the same box, and `along` masks its position.
-    Choose { salt: u64, along: Option<IVec3>, options: Vec<(RuleId, f64)> },
-    Tiles { set: usize, level: Level },
-    Custom { operator: Arc<Operator>, salt: u64, branches: Vec<RuleId>, numbers: Vec<f64> },
+    Choose {
+        salt: u64,
+        along: Option<IVec3>,
+        options: Vec<(RuleId, f64)>,
+    },
+    Tiles {
+        set: usize,
+        level: Level,
+    },
+    Custom {
+        operator: Arc<Operator>,
+        salt: u64,
+        branches: Vec<RuleId>,
+        numbers: Vec<f64>,
+    },
 }
 
 /// What counts as covering a face.

@@ -27,7 +27,14 @@ impl<'a, const W: usize> Domains<'a, W> {
     fn with(adjacency: &'a Adjacency, mut masks: Vec<Mask<W>>, neighbors: Vec<[u32; 4]>) -> Self {
         masks.push(Mask::EMPTY);
         let is_waiting = vec![false; masks.len()];
-        Self { adjacency, masks, neighbors, trail: Vec::new(), waiting: VecDeque::new(), is_waiting }
+        Self {
+            adjacency,
+            masks,
+            neighbors,
+            trail: Vec::new(),
+            waiting: VecDeque::new(),
+            is_waiting,
+        }
     }
 
     /// What the pins, the border and the tiles around allow. With `leave_out`, a cell in which they
@@ -53,7 +60,9 @@ impl<'a, const W: usize> Domains<'a, W> {
             for (side, &what) in cell.sides.iter().enumerate() {
                 match what {
                     Side::Cell(neighbor) => neighbors[index][side] = neighbor,
-                    Side::Tile(tile) => mask = mask & adjacency.beside(Mask::only(tile))[opposite(side)],
+                    Side::Tile(tile) => {
+                        mask = mask & adjacency.beside(Mask::only(tile))[opposite(side)]
+                    }
                     Side::Border => mask = mask & outer[side],
                     Side::Free => {}
                 }
@@ -165,7 +174,8 @@ impl<'a, const W: usize> Domains<'a, W> {
             let Some(left) = steps.checked_sub(1) else { return false };
             *steps = left;
             let mark = self.trail.len();
-            let fails = self.narrow(cell, Mask::only(variant)).is_err() || self.has_no_solution(steps);
+            let fails =
+                self.narrow(cell, Mask::only(variant)).is_err() || self.has_no_solution(steps);
             self.undo(mark);
             fails
         })

@@ -51,7 +51,8 @@ pub(crate) fn read(root: &Table, kit: &mut Kit) -> Result<TileSet> {
 
 fn read_tile(table: &Table, first: Variant, unit: Vec3, kit: &mut Kit) -> Result<Tile> {
     let name = table.require("name")?.text()?;
-    let mut pieces = vec![(kit.add(Piece { is_tile: true, ..Piece::read(name, table, unit)? }), 1.0)];
+    let mut pieces =
+        vec![(kit.add(Piece { is_tile: true, ..Piece::read(name, table, unit)? }), 1.0)];
     for prop in tables(table, "props", &PROP_KEYS)? {
         let model = prop.read("model", Node::path)?;
         let name = match model.as_ref().and_then(|model| model.file_stem()) {
@@ -120,7 +121,12 @@ impl<'a> Label<'a> {
     }
 }
 
-fn from_labels(root: &Table, tables: &[Table], tiles: &[Tile], weights: Vec<f64>) -> Result<Adjacency> {
+fn from_labels(
+    root: &Table,
+    tables: &[Table],
+    tiles: &[Tile],
+    weights: Vec<f64>,
+) -> Result<Adjacency> {
     let mut edges: Vec<[Option<Label>; 4]> = Vec::new();
     let mut written = Vec::new();
     for (table, tile) in tables.iter().zip(tiles) {
@@ -129,7 +135,8 @@ fn from_labels(root: &Table, tables: &[Table], tiles: &[Tile], weights: Vec<f64>
         if table.get("edges").is_some() || weights[usize::from(tile.first)] > 0.0 {
             const EXPECTED: &str = "4 labels, clockwise from the -Z side";
             let node = table.require("edges")?;
-            let items: [_; 4] = node.items(EXPECTED)?.try_into().map_err(|_| node.must_be(EXPECTED))?;
+            let items: [_; 4] =
+                node.items(EXPECTED)?.try_into().map_err(|_| node.must_be(EXPECTED))?;
             for (label, item) in labels.iter_mut().zip(items) {
                 *label = Some(Label::read(item)?);
                 written.push(item.text()?);
@@ -155,7 +162,12 @@ fn from_labels(root: &Table, tables: &[Table], tiles: &[Tile], weights: Vec<f64>
     Ok(Adjacency::new(weights, outer.collect(), meets))
 }
 
-fn from_pairs(root: &Table, tile_tables: &[Table], tiles: &[Tile], weights: Vec<f64>) -> Result<Adjacency> {
+fn from_pairs(
+    root: &Table,
+    tile_tables: &[Table],
+    tiles: &[Tile],
+    weights: Vec<f64>,
+) -> Result<Adjacency> {
     if let Some(edges) = tile_tables.iter().find_map(|table| table.get("edges")) {
         return Err(edges.invalid("a set has either `edges` or [[neighbors]], not both"));
     }

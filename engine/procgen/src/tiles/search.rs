@@ -111,7 +111,9 @@ impl<'a, const W: usize> Search<'a, W> {
     fn choose(&mut self, cell: usize) -> Variant {
         let weights = &self.adjacency.weights;
         let weighted = self.domains.masks[cell].variants().map(|v| (v, weights[usize::from(v)]));
-        self.kept(cell).or_else(|| self.random.weighted(weighted)).expect("an open cell has variants")
+        self.kept(cell)
+            .or_else(|| self.random.weighted(weighted))
+            .expect("an open cell has variants")
     }
 
     /// Erases around a cell in which nothing fits. Most trouble is small, but a line that must close

@@ -107,7 +107,8 @@ impl Blocks {
                 new.iter().flat_map(|block| &block.output.props).copied().collect(),
             );
             let claims = |block| claims_of(design, block);
-            plan.claims.exchange(gone().flat_map(claims).collect(), new.iter().flat_map(claims).collect());
+            plan.claims
+                .exchange(gone().flat_map(claims).collect(), new.iter().flat_map(claims).collect());
             plan.chunks.push((chunk, stays, new));
         }
         Ok(plan)

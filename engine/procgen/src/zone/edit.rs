@@ -59,7 +59,9 @@ pub enum EditError {
     #[error("the tiles are impossible to solve: none fits cell {cell}")]
     Impossible { cell: IVec3 },
     /// The tile solver gave up at the cell. There may be a solution.
-    #[error("the tile solver is out of budget at cell {cell}; raise the set's `budget`, or give it a `fallback`")]
+    #[error(
+        "the tile solver is out of budget at cell {cell}; raise the set's `budget`, or give it a `fallback`"
+    )]
     OutOfBudget { cell: IVec3 },
     /// An unknown name, or a grammar that passes a limit.
     #[error(transparent)]
@@ -210,7 +212,8 @@ impl Zone {
         exists: impl Fn(&TileKey) -> bool,
     ) -> Result<(TileKey, Tile), Error> {
         let mut error = Error::invalid(format!("cell {cell} has no tile to pin"));
-        for key in (0..self.design.layers.len()).map(|layer| TileKey { layer, cell }).filter(exists) {
+        for key in (0..self.design.layers.len()).map(|layer| TileKey { layer, cell }).filter(exists)
+        {
             match self.design.layers[key.layer].set.parse(tile) {
                 Ok(variant) => return Ok((key, Tile { variant, is_pinned: true })),
                 Err(unknown) => error = unknown,
@@ -231,7 +234,8 @@ impl Zone {
         let changed: Changed = voxels.iter().map(|change| change.cell).collect();
         let mut build = || -> Result<_, EditError> {
             let plan = self.blocks.plan(&self.design, &self.voxels, &changed)?;
-            let tiles = self.layers.update(&self.design, &self.blocks.tile_changes(&plan), wishes)?;
+            let tiles =
+                self.layers.update(&self.design, &self.blocks.tile_changes(&plan), wishes)?;
             Ok((self.blocks.commit(plan), tiles))
         };
         let (mut props, tiles) = build().inspect_err(|_| {

@@ -191,7 +191,12 @@ fn read_layer(table: &Table, design: &Design) -> Result<usize> {
     Ok(category.first_layer + index.ok_or_else(unknown)?)
 }
 
-fn read_row(row: &Table, design: &Design, room: IVec3, wishes: &mut Vec<(TileKey, Tile)>) -> Result<()> {
+fn read_row(
+    row: &Table,
+    design: &Design,
+    room: IVec3,
+    wishes: &mut Vec<(TileKey, Tile)>,
+) -> Result<()> {
     let (layer, first) = (read_layer(row, design)?, read_cell(row.require("cell")?, room)?);
     let set = &design.layers[layer].set;
     for (x, node) in (first.x..).zip(row.require("tiles")?.items("a list of tiles")?) {

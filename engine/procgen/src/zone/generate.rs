@@ -104,7 +104,8 @@ impl Town {
 
     fn add(&mut self, min: IVec2, max: IVec2, floor: i32, floors: i32, voxel: Option<u8>) {
         let bottom = self.ground + floor;
-        let [min, max] = [(min, bottom), (max, bottom + floors - 1)].map(|(v, y)| IVec3::new(v.x, y, v.y));
+        let [min, max] =
+            [(min, bottom), (max, bottom + floors - 1)].map(|(v, y)| IVec3::new(v.x, y, v.y));
         self.fills.extend(voxel.map(|voxel| (min, max, voxel)));
     }
 }

@@ -82,7 +82,8 @@ impl Layers {
             before.into_iter().for_each(|(key, tile)| _ = self.put(key, tile));
             return Err(error);
         }
-        let change = |(key, before)| TileChange { key, before, after: self.tiles.get(&key).copied() };
+        let change =
+            |(key, before)| TileChange { key, before, after: self.tiles.get(&key).copied() };
         Ok(before.into_iter().map(change).filter(|change| change.before != change.after).collect())
     }
 }
@@ -172,7 +173,9 @@ impl Update<'_> {
         let mut failure = Failure::OutOfBudget(first.cell.xz());
         for reach in REACHES {
             for _ in rings..reach {
-                window.grow(|key| matches!(self.side(*key), Side::Tile(_)) || self.pending.contains(key));
+                window.grow(|key| {
+                    matches!(self.side(*key), Side::Tile(_)) || self.pending.contains(key)
+                });
             }
             rings = reach;
             let (region, has_rim) = self.region(&window.cells, true);

@@ -89,7 +89,9 @@ impl Design {
     fn voxel(&self, category: &str) -> Result<u8> {
         let known = || self.categories.iter().map(|category| category.name.as_str());
         let index = known().position(|name| name == category);
-        index.map(|index| index as u8 + 1).ok_or_else(|| names::unknown("category", category, known()))
+        index
+            .map(|index| index as u8 + 1)
+            .ok_or_else(|| names::unknown("category", category, known()))
     }
 
     fn place_tile(&self, key: TileKey, tile: Tile, props: &mut Vec<Prop>) {

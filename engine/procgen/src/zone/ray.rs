@@ -35,7 +35,8 @@ impl Zone {
         let entry = DVec3::select(moving, enters, DVec3::ZERO).max_element().max(0.0);
         let mut cell = (start + speed * entry).floor().as_ivec3();
 
-        let is_near = |cell: IVec3| cell.cmpge(IVec3::NEG_ONE).all() && cell.cmple(self.size()).all();
+        let is_near =
+            |cell: IVec3| cell.cmpge(IVec3::NEG_ONE).all() && cell.cmple(self.size()).all();
         while is_near(cell) {
             let planes = (cell + step.max(IVec3::ZERO)).as_dvec3();
             let distances = DVec3::select(moving, (planes - start) / speed, DVec3::INFINITY);
@@ -45,7 +46,12 @@ impl Zone {
             let is_ground = from.y == 0 && cell.y < 0 && self.voxels.contains(from);
             if (is_ground || self.voxels.is_solid(cell)) && !self.voxels.is_solid(from) {
                 let distance = distances[axis].abs();
-                return Some(Hit { cell, normal, position: origin + direction * distance, distance });
+                return Some(Hit {
+                    cell,
+                    normal,
+                    position: origin + direction * distance,
+                    distance,
+                });
             }
         }
         None

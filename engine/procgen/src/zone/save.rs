@@ -23,7 +23,8 @@ impl Zone {
     /// What [`Self::save`] would write to `path`.
     pub fn to_text(&self, path: impl AsRef<Path>) -> Result<String> {
         let path = real_path(path.as_ref());
-        let references = self.categories().iter().map(|category| reference(&category.origin, &path));
+        let references =
+            self.categories().iter().map(|category| reference(&category.origin, &path));
         let references = references.collect::<Result<Vec<_>>>()?;
         let mut text = String::new();
         self.write(&references, &mut text).expect("a string takes all text");
@@ -48,12 +49,23 @@ impl Zone {
         tiles.sort_unstable_by_key(|(key, _)| key.order());
         writeln!(out, "]\n\npins = [")?;
         for &(key, tile) in tiles.iter().filter(|(_, tile)| tile.is_pinned) {
-            writeln!(out, "  {{ {}, tile = {} }},", self.place_keys(key), self.tile_text(key, tile))?;
+            writeln!(
+                out,
+                "  {{ {}, tile = {} }},",
+                self.place_keys(key),
+                self.tile_text(key, tile)
+            )?;
         }
         writeln!(out, "]\n\nsolved = [")?;
-        for row in tiles.chunk_by(|(a, _), (b, _)| *b == TileKey { cell: a.cell + IVec3::X, ..*a }) {
+        for row in tiles.chunk_by(|(a, _), (b, _)| *b == TileKey { cell: a.cell + IVec3::X, ..*a })
+        {
             let names: Vec<_> = row.iter().map(|&(key, tile)| self.tile_text(key, tile)).collect();
-            writeln!(out, "  {{ {}, tiles = [{}] }},", self.place_keys(row[0].0), names.join(", "))?;
+            writeln!(
+                out,
+                "  {{ {}, tiles = [{}] }},",
+                self.place_keys(row[0].0),
+                names.join(", ")
+            )?;
         }
         writeln!(out, "]")?;
 
@@ -70,7 +82,11 @@ impl Zone {
     fn place_keys(&self, key: TileKey) -> String {
         let layer = &self.design.layers[key.layer];
         let category = &self.categories()[layer.category];
-        let set = if category.is_tiled { String::new() } else { format!(", set = {}", quoted(&layer.name)) };
+        let set = if category.is_tiled {
+            String::new()
+        } else {
+            format!(", set = {}", quoted(&layer.name))
+        };
         format!("category = {}{set}, cell = {}", quoted(&category.name), key.cell)
     }
 
@@ -97,6 +113,7 @@ fn reference(origin: &Origin, from: &Path) -> Result<String> {
     };
     let relative = from.parent().and_then(|folder| pathdiff::diff_paths(target, folder));
     let text = relative.as_ref().unwrap_or(target).to_str();
-    let text = text.ok_or_else(|| Error::io(target, "a zone file cannot name a path that is not Unicode"))?;
+    let text = text
+        .ok_or_else(|| Error::io(target, "a zone file cannot name a path that is not Unicode"))?;
     Ok(text.replace(std::path::MAIN_SEPARATOR, "/"))
 }

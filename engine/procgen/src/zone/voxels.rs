@@ -71,7 +71,13 @@ impl Voxels {
 
     /// Sets the cells of a region that lie inside and support `voxel`, from the bottom up, and
     /// clears what loses its support.
-    pub(super) fn fill(&mut self, min: IVec3, max: IVec3, voxel: u8, mut note: impl FnMut(VoxelChange)) {
+    pub(super) fn fill(
+        &mut self,
+        min: IVec3,
+        max: IVec3,
+        voxel: u8,
+        mut note: impl FnMut(VoxelChange),
+    ) {
         let mut set = |voxels: &mut Self, cell: IVec3, after: u8| {
             note(VoxelChange { cell, before: voxels.get(cell), after });
             voxels.put(cell, after);

@@ -24,7 +24,11 @@ fn every_set_is_solved_with_holes_and_pins_and_is_varied() {
                 assert!(cells.clone().all(|(cell, &v)| cell.pin.is_none_or(|pin| pin == v)));
                 let tiles: HashMap<IVec2, usize> =
                     cells.map(|(cell, &v)| (cell.position, pairs.find(set.name(v)))).collect();
-                assert_eq!((tiles.len(), pairs.mismatches(&tiles)), (region.cells.len(), 0), "{name}");
+                assert_eq!(
+                    (tiles.len(), pairs.mismatches(&tiles)),
+                    (region.cells.len(), 0),
+                    "{name}"
+                );
                 (variants, tiles)
             };
             let holes = wfc::square_with_holes(SIDE, |n| random.below(n));
@@ -34,7 +38,8 @@ fn every_set_is_solved_with_holes_and_pins_and_is_varied() {
             let (known, mut tiles) = solve(&region, seed);
             tiles.values().for_each(|&variant| counts[variant] += 1);
             for (cell, variant) in region.cells.iter_mut().zip(known) {
-                cell.pin = wfc::is_pinned(cell.position, SIDE, |n| random.below(n)).then_some(variant);
+                cell.pin =
+                    wfc::is_pinned(cell.position, SIDE, |n| random.below(n)).then_some(variant);
             }
             solve(&region, seed + 100);
 

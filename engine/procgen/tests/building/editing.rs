@@ -97,7 +97,8 @@ fn a_generated_town_has_every_category_and_keeps_to_its_region() {
         assert!(town.iter().filter(|&&cell| category(&zone, cell) == Some(name)).count() > 100);
     }
     assert!(town.iter().all(|cell| (4..44).contains(&cell.x) && (4..44).contains(&cell.z)));
-    let from_file = "size = [48, 8, 48]\nfills = [{ generate = 1, min = [4, 0, 4], max = [43, 7, 43] }]";
+    let from_file =
+        "size = [48, 8, 48]\nfills = [{ generate = 1, min = [4, 0, 4], max = [43, 7, 43] }]";
     assert!(super::zone(from_file).props() == zone.props());
     zone.generate(ivec3(4, 0, 4), ivec3(43, 7, 43), 2).unwrap();
     assert_ne!(filled(&zone), town);

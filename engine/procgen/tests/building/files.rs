@@ -16,24 +16,47 @@ fn assert_refused(result: sastrugi_scene::Result<Zone>, start: &str) {
 #[test]
 fn mistakes_in_a_zone_name_their_line() {
     let fill = |keys: &str| format!("size = [2, 2, 2]\n[[fills]]\n{keys}");
-    let pin = |keys: &str| fill(&format!("category = 'a'\nmin = [0, 0, 0]\nmax = [0, 0, 0]\n[[pins]]\n{keys}"));
+    let pin = |keys: &str| {
+        fill(&format!("category = 'a'\nmin = [0, 0, 0]\nmax = [0, 0, 0]\n[[pins]]\n{keys}"))
+    };
     for (keys, message) in [
         ("sise = [1, 1, 1]".to_owned(), "1: unknown key `sise`; the nearest is `size`"),
         ("seed = 1".into(), "1: `zone` needs the key `size`"),
-        ("version = 2\nshape = 1".into(), "1: this zone has version 2; this Sastrugi reads up to 1"),
+        (
+            "version = 2\nshape = 1".into(),
+            "1: this zone has version 2; this Sastrugi reads up to 1",
+        ),
         ("size = [1, 0, 1]".into(), "1: `size` must be a whole number from 1 to 4096, not 0"),
         ("size = [4096, 4096, 4096]".into(), "1: a zone has at most 16777216 cells"),
         ("size = [1, 1, 1]\ncell_size = 0".into(), "2: `cell_size` must be from 0.000001"),
         ("size = [1, 1, 1]\n[categories.b]".into(), "2: `b` needs either `grammar` or `tiles`"),
-        ("size = [1, 1, 1]\n[categories.b]\ntiles = 'gone.toml'".into(), "3: gone.toml: No such file"),
-        (fill("min = [0, 0, 0]\nmax = [1, 2, 1]"), "4: `max` is [1, 2, 1], but the zone's last cell"),
+        (
+            "size = [1, 1, 1]\n[categories.b]\ntiles = 'gone.toml'".into(),
+            "3: gone.toml: No such file",
+        ),
+        (
+            fill("min = [0, 0, 0]\nmax = [1, 2, 1]"),
+            "4: `max` is [1, 2, 1], but the zone's last cell",
+        ),
         (fill("min = [1, 0, 0]\nmax = [0, 0, 0]"), "4: `max` is [0, 0, 0], below `min`"),
-        (fill("min = [0, 0, 0]\nmax = [0, 0, 0]\ncategory = 'A'"), "5: unknown category `A`; the nearest is `a`"),
+        (
+            fill("min = [0, 0, 0]\nmax = [0, 0, 0]\ncategory = 'A'"),
+            "5: unknown category `A`; the nearest is `a`",
+        ),
         (pin("cell = [1, 0, 0]\ntile = 'grass'"), "8: cell [1, 0, 0] has no tile to pin"),
-        (pin("cell = [0, 0, 0]\ntile = 'gras 1'"), "8: unknown tile `gras`; the nearest is `grass`"),
-        (pin("cell = [0, 0, 0]\ntile = 'water'"), " the tiles are impossible to solve: none fits cell [0, 0, 0]"),
+        (
+            pin("cell = [0, 0, 0]\ntile = 'gras 1'"),
+            "8: unknown tile `gras`; the nearest is `grass`",
+        ),
+        (
+            pin("cell = [0, 0, 0]\ntile = 'water'"),
+            " the tiles are impossible to solve: none fits cell [0, 0, 0]",
+        ),
     ] {
-        assert_refused(zone_of("tiles", include_str!("data/park.toml"), &keys), &format!("zone.toml:{message}"));
+        assert_refused(
+            zone_of("tiles", include_str!("data/park.toml"), &keys),
+            &format!("zone.toml:{message}"),
+        );
     }
 }
 
@@ -42,19 +65,31 @@ fn mistakes_in_a_grammar_name_their_line() {
     for (rules, message) in [
         ("a = 'wal'", "4: unknown rule or piece `wal`; the nearest is `wall`"),
         ("a = []\nunused = 'wal'", "5: unknown rule or piece `wal`"),
-        ("a = 'b'\nb = ['wall', { op = 'faces', then = 'a' }]", "5: rules form a cycle: `a` -> `b` -> `a`"),
+        (
+            "a = 'b'\nb = ['wall', { op = 'faces', then = 'a' }]",
+            "5: rules form a cycle: `a` -> `b` -> `a`",
+        ),
         ("a = { op = 'flors' }", "4: unknown operator `flors`; the nearest is `floors`"),
         ("a = { op = 'floors', middle = 'wall' }", "4: `a` needs the key `small`"),
         ("a = { op = 'repeat', step = 2, then = 'wall' }", "4: `a` needs the key `small`"),
-        ("a = { op = 'outline', centre = 'wall' }", "4: unknown key `centre`; the nearest is `center`"),
-        ("a = { op = 'covered', face = ['top', 'bottom'] }", "4: `face` must be one face, or faces that meet"),
+        (
+            "a = { op = 'outline', centre = 'wall' }",
+            "4: unknown key `centre`; the nearest is `center`",
+        ),
+        (
+            "a = { op = 'covered', face = ['top', 'bottom'] }",
+            "4: `face` must be one face, or faces that meet",
+        ),
         ("a = { op = 'place', piece = 'a' }", "4: unknown piece `a`; the nearest is `wall`"),
         ("a = { op = 'choose', options = [] }", "4: one option needs a `weight` above 0"),
         ("a = 3", "4: `a` must be a rule"),
         ("wall = []", "4: `wall` names both a piece and a rule"),
     ] {
         let grammar = format!("start = 'a'\npieces.wall = {{}}\n[rules]\n{rules}");
-        assert_refused(zone_of("grammar", &grammar, "size = [1, 1, 1]"), &format!("a.toml:{message}"));
+        assert_refused(
+            zone_of("grammar", &grammar, "size = [1, 1, 1]"),
+            &format!("a.toml:{message}"),
+        );
     }
 }
 
@@ -67,13 +102,19 @@ fn mistakes_in_a_tile_set_name_their_line() {
         (tile("weight = -1"), "4: `weight` must be at least 0, not -1"),
         (tile("rotations = 3"), "4: `rotations` must be 1, 2 or 4, not 3"),
         (tile(&tile("")), "5: there are two tiles called `a`"),
-        (tile(&tile("").replace("'a'", "'a 1'")), "5: of `a 1` and `a`, one reads as a turn of the other"),
+        (
+            tile(&tile("").replace("'a'", "'a 1'")),
+            "5: of `a 1` and `a`, one reads as a turn of the other",
+        ),
         (tile("").replace("'e']", "]"), "3: `edges` must be 4 labels"),
         (tile("").replace("'e']", "'e>']"), "3: `edges` must be a label such as"),
         (tile("[[neighbors]]"), "3: a set has either `edges` or [[neighbors]], not both"),
         (format!("border = 'E'\n{}", tile("")), "1: unknown label `E`; the nearest is `e`"),
         (format!("fallback = 'b'\n{}", tile("")), "1: unknown tile `b`"),
-        ((0..257).map(|n| tile("").replace("'a'", &format!("'{n}'"))).collect(), "769: a set holds at most 1024"),
+        (
+            (0..257).map(|n| tile("").replace("'a'", &format!("'{n}'"))).collect(),
+            "769: a set holds at most 1024",
+        ),
     ] {
         assert_refused(zone_of("tiles", &set, "size = [1, 1, 1]"), &format!("a.toml:{message}"));
     }
@@ -81,7 +122,8 @@ fn mistakes_in_a_tile_set_name_their_line() {
 
 #[test]
 fn a_park_in_the_air_is_skipped_with_a_warning() {
-    let zone = zone("size = [2, 2, 2]\nfills = [{ category = 'park', min = [0, 0, 0], max = [1, 1, 1] }]");
+    let zone =
+        zone("size = [2, 2, 2]\nfills = [{ category = 'park', min = [0, 0, 0], max = [1, 1, 1] }]");
     assert!(zone.warnings()[0].contains("zone.toml:2: 4 of this fill's cells have nothing solid"));
 }
 

@@ -7,17 +7,22 @@ use super::*;
 
 /// A box of this size at the origin, under this grammar.
 fn built(grammar: &str, size: IVec3) -> Zone {
-    let keys = format!("size = [20, 20, 20]\nfills = [{{ category = 'a', min = [0, 0, 0], max = {} }}]", size - 1);
+    let keys = format!(
+        "size = [20, 20, 20]\nfills = [{{ category = 'a', min = [0, 0, 0], max = {} }}]",
+        size - 1
+    );
     zone_of("grammar", grammar, &keys).unwrap()
 }
 
 /// Each prop's name, cell, size and turns, when `start` places stretching pieces `a` to `d`.
 fn derived(start: &str, size: [i32; 3]) -> Vec<String> {
-    let pieces = ["a", "b", "c", "d"].map(|name| format!("pieces.{name}.fill = 'stretch'\n")).concat();
+    let pieces =
+        ["a", "b", "c", "d"].map(|name| format!("pieces.{name}.fill = 'stretch'\n")).concat();
     let zone = built(&format!("{pieces}start = {start}"), size.into());
     let describe = |prop: &Prop| {
         let [min, max] = zone.prop_bounds(prop);
-        format!("{} {} {} {}", name(&zone, prop), prop.cell, max - min, prop.turns).replace(", ", ",")
+        format!("{} {} {} {}", name(&zone, prop), prop.cell, max - min, prop.turns)
+            .replace(", ", ",")
     };
     zone.props().iter().map(describe).collect()
 }
@@ -25,7 +30,12 @@ fn derived(start: &str, size: [i32; 3]) -> Vec<String> {
 #[test]
 fn floors_and_their_small_branch() {
     let floors = "{ op = 'floors', bottom = 'a', middle = 'b', top = 'c', small = 'd' }";
-    let expected = ["a [0,0,0] [2,1,3] 0", "b [0,1,0] [2,1,3] 0", "b [0,2,0] [2,1,3] 0", "c [0,3,0] [2,1,3] 0"];
+    let expected = [
+        "a [0,0,0] [2,1,3] 0",
+        "b [0,1,0] [2,1,3] 0",
+        "b [0,2,0] [2,1,3] 0",
+        "c [0,3,0] [2,1,3] 0",
+    ];
     assert_eq!(derived(floors, [2, 4, 3]), expected);
     assert_eq!(derived(floors, [2, 1, 3]), ["d [0,0,0] [2,1,3] 0"]);
 }
@@ -53,7 +63,10 @@ fn facing_is_carried_through_rules() {
     // The back face's left end is at the highest X.
     let repeat = "{ op = 'repeat', step = 2, pattern = ['a', 'b'], small = 'c' }";
     let expected = ["c [0,0,1] [1,1,1] 2", "b [1,0,1] [2,1,1] 2", "a [3,0,1] [2,1,1] 2"];
-    assert_eq!(derived(&format!("{{ op = 'faces', faces = 'back', then = {repeat} }}"), [5, 1, 2]), expected);
+    assert_eq!(
+        derived(&format!("{{ op = 'faces', faces = 'back', then = {repeat} }}"), [5, 1, 2]),
+        expected
+    );
     let sized = "{ op = 'turn', turns = 'long', then = { op = 'size', min = [4, 0, 0], then = 'a', else = 'b' } }";
     assert_eq!(derived(sized, [2, 1, 4]), ["a [0,0,0] [2,1,4] 1"]);
     assert_eq!(derived(sized, [3, 1, 2]), ["b [0,0,0] [3,1,2] 0"]);
@@ -62,7 +75,9 @@ fn facing_is_carried_through_rules() {
 #[test]
 fn a_house_stays_one_box_beside_a_porch_on_any_side() {
     for porch in [ivec3(5, 0, 3), ivec3(3, 0, 5), ivec3(8, 0, 5), ivec3(5, 0, 8), ivec3(5, 3, 5)] {
-        let mut zone = zone_of("grammar", "start = 'a'\npieces.a.fill = 'stretch'", "size = [16, 16, 16]").unwrap();
+        let mut zone =
+            zone_of("grammar", "start = 'a'\npieces.a.fill = 'stretch'", "size = [16, 16, 16]")
+                .unwrap();
         zone.fill(ivec3(4, 0, 4), ivec3(7, 2, 7), "a").unwrap();
         let changes = zone.fill(porch, porch, "a").unwrap();
         assert_eq!((changes.despawn.len(), changes.spawn.len()), (0, 1));
@@ -84,13 +99,20 @@ fn choices_follow_their_weights() {
 #[test]
 fn a_piece_has_a_pivot_a_front_and_a_way_to_fill() {
     let place = |piece: &str| {
-        let grammar = format!("unit = 2\npieces.a = {piece}\nstart = {{ op = 'turn', turns = 1, then = 'a' }}");
+        let grammar = format!(
+            "unit = 2\npieces.a = {piece}\nstart = {{ op = 'turn', turns = 1, then = 'a' }}"
+        );
         let keys = "size = [1, 2, 5]\norigin = [10, 0, 0]\ncell_size = [2, 3, 4]
                     fills = [{ category = 'a', min = [0, 0, 0], max = [0, 1, 4] }]";
         let zone = zone_of("grammar", &grammar, keys).unwrap();
         let props = zone.props();
         let transform = zone.transform(&props[0]);
-        (props.len(), transform.position, transform.scale, (transform.rotation * Vec3::NEG_Z).round())
+        (
+            props.len(),
+            transform.position,
+            transform.scale,
+            (transform.rotation * Vec3::NEG_Z).round(),
+        )
     };
     // The box faces +X, so its width lies along Z and its left is at the lowest Z.
     let corner = "{ fill = 'stretch', pivot = [0, 1, 0] }";
@@ -99,14 +121,16 @@ fn a_piece_has_a_pivot_a_front_and_a_way_to_fill() {
     assert_eq!(place(sideways), (1, dvec3(11.0, 0.0, 10.0), vec3(1.0, 3.0, 10.0), Vec3::NEG_Z));
     let kept = "{ fill = 'keep', offset = [0, 0, -1], scale = 2 }";
     assert_eq!(place(kept), (1, dvec3(13.0, 0.0, 10.0), vec3(4.0, 3.0, 2.0), Vec3::X));
-    let (count, position, scale, _) = place("{ size = [2, 1, 1], fill = ['repeat', 'stretch', 'keep'] }");
+    let (count, position, scale, _) =
+        place("{ size = [2, 1, 1], fill = ['repeat', 'stretch', 'keep'] }");
     assert!(count == 3 && position.distance(dvec3(11.0, 0.0, 10.0 / 3.0)) < 1e-9);
     assert!(scale.as_dvec3().distance(DVec3::new(5.0 / 3.0, 3.0, 1.0)) < 1e-6);
 }
 
 #[test]
 fn rust_can_add_an_operator() {
-    let grammar = "pieces.step.fill = 'stretch'\nstart = { op = 'stairs', rise = 2, each = 'step' }";
+    let grammar =
+        "pieces.step.fill = 'stretch'\nstart = { op = 'stairs', rise = 2, each = 'step' }";
     let loader = ZoneLoader::new().with_operator("stairs", &["each"], &["rise"], |rule| {
         assert!(rule.is_covered(IVec3::NEG_Y) && !rule.is_covered(IVec3::Y));
         for x in 0..rule.size().x {
@@ -117,18 +141,27 @@ fn rust_can_add_an_operator() {
     let text = "size = [3, 5, 1]\nfills = [{ category = 'a', min = [0, 0, 0], max = [2, 4, 0] }]
                 categories.a.grammar = 'a.toml'";
     let zone = loader.clone().with_file("a.toml", grammar).load_text(text, "zone.toml").unwrap();
-    let tops: Vec<_> = zone.props().iter().map(|prop| (zone.prop_bounds(prop)[1], prop.turns)).collect();
+    let tops: Vec<_> =
+        zone.props().iter().map(|prop| (zone.prop_bounds(prop)[1], prop.turns)).collect();
     assert_eq!(tops, [(1.0, 2.0), (2.0, 4.0), (3.0, 5.0)].map(|(x, y)| (dvec3(x, y, 1.0), 2)));
 
-    let error = loader.with_file("a.toml", &grammar.replace("rise", "rize")).load_text(text, "zone.toml");
-    assert_eq!(error.unwrap_err().to_string(), "a.toml:2: unknown key `rize`; the nearest is `rise`");
+    let error =
+        loader.with_file("a.toml", &grammar.replace("rise", "rize")).load_text(text, "zone.toml");
+    assert_eq!(
+        error.unwrap_err().to_string(),
+        "a.toml:2: unknown key `rize`; the nearest is `rise`"
+    );
 }
 
 #[test]
 fn rules_that_explode_or_nest_without_end_are_refused() {
     let chain = |count: usize, rule: fn(usize) -> String| {
         let rules: String = (0..count).map(|n| format!("rules.r{n} = {}\n", rule(n + 1))).collect();
-        zone_of("grammar", &format!("start = 'r0'\npieces.r{count} = {{}}\n{rules}"), "size = [2, 2, 2]")
+        zone_of(
+            "grammar",
+            &format!("start = 'r0'\npieces.r{count} = {{}}\n{rules}"),
+            "size = [2, 2, 2]",
+        )
     };
     let mut zone = chain(60, |next| format!("['r{next}', 'r{next}']")).unwrap();
     let error = sastrugi_scene::Error::from(zone.fill(IVec3::ZERO, IVec3::ONE, "a").unwrap_err());

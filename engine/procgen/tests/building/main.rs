@@ -104,9 +104,15 @@ fn assert_park_matches(zone: &Zone) {
     }
     for (&(set, cell), (wet, paths)) in &tiles {
         for side in 0..4 {
-            let (other_wet, other_paths) = tiles.get(&(set, cell + SIDES[side])).copied().unwrap_or_default();
-            let theirs = [other_wet[(side + 3) % 4], other_wet[(side + 2) % 4], other_paths[(side + 2) % 4]];
-            assert_eq!([wet[side], wet[(side + 1) % 4], paths[side]], theirs, "{cell}, side {side}");
+            let (other_wet, other_paths) =
+                tiles.get(&(set, cell + SIDES[side])).copied().unwrap_or_default();
+            let theirs =
+                [other_wet[(side + 3) % 4], other_wet[(side + 2) % 4], other_paths[(side + 2) % 4]];
+            assert_eq!(
+                [wet[side], wet[(side + 1) % 4], paths[side]],
+                theirs,
+                "{cell}, side {side}"
+            );
         }
     }
 }

@@ -7,7 +7,8 @@ use sastrugi_procgen::{EditError, Stroke};
 use super::*;
 
 /// Larger than a chunk along every axis, and with cells that are no cubes.
-const KEYS: &str = "size = [20, 18, 19]\norigin = [1e6, -3, 7.5]\ncell_size = [2, 3, 1.5]\nseed = 5";
+const KEYS: &str =
+    "size = [20, 18, 19]\norigin = [1e6, -3, 7.5]\ncell_size = [2, 3, 1.5]\nseed = 5";
 
 fn random_cell(zone: &Zone, random: &mut Random) -> IVec3 {
     let cell = IVec3::from(zone.size().to_array().map(|side| random.between(0, side - 1)));
@@ -18,7 +19,8 @@ fn random_cell(zone: &Zone, random: &mut Random) -> IVec3 {
 fn random_ray(zone: &Zone, random: &mut Random) -> (DVec3, DVec3) {
     let extent = zone.size().as_dvec3() * zone.cell_size();
     let mut point = || dvec3(random.unit(), random.unit(), random.unit());
-    let (origin, target) = ((point() * 2.0 - 0.5) * extent, point() * extent * dvec3(1.0, 0.5, 1.0));
+    let (origin, target) =
+        ((point() * 2.0 - 0.5) * extent, point() * extent * dvec3(1.0, 0.5, 1.0));
     let mut direction = target - origin;
     for _ in 0..random.below(6).saturating_sub(3) {
         direction[random.below(3)] = 0.0;
@@ -46,7 +48,8 @@ fn random_edit(zone: &mut Zone, random: &mut Random) -> Result<PropChanges, Edit
         }
         (8, _) if random.below(4) == 0 => zone.generate(corner.with_y(0), other + 6, random.bits()),
         (8 | 9, Some(hit)) => {
-            let mut stroke = [Stroke::placing(&hit, category), Stroke::removing(&hit)][random.below(2)].clone();
+            let mut stroke =
+                [Stroke::placing(&hit, category), Stroke::removing(&hit)][random.below(2)].clone();
             zone.drag(&mut stroke, origin, direction + direction.length() * 0.1, &[])
         }
         (10..=12, Some(hit)) => zone.remove(&hit),
@@ -66,7 +69,9 @@ fn after_every_edit(seeds: u64, edits: usize, mut check: impl FnMut(&Zone, &Show
                     changed += usize::from(!changes.is_empty());
                     shown.apply(&changes);
                 }
-                Err(EditError::Impossible { .. } | EditError::OutOfBudget { .. }) => unsolvable += 1,
+                Err(EditError::Impossible { .. } | EditError::OutOfBudget { .. }) => {
+                    unsolvable += 1
+                }
                 Err(_) => {}
             }
             check(&zone, &shown, &mut random);
@@ -89,7 +94,8 @@ fn changes_add_up_to_a_rebuild_from_voxels_and_to_the_reloaded_zone() {
         assert_eq!(again.to_text("zone.toml").unwrap(), zone.to_text("zone.toml").unwrap());
 
         // One voxel at a time, which is another order than any edit had.
-        let fill = |cell| Some(format!("{{category='{}',min={cell},max={cell}}}", category(zone, cell)?));
+        let fill =
+            |cell| Some(format!("{{category='{}',min={cell},max={cell}}}", category(zone, cell)?));
         let fills: Vec<_> = cells(zone.size()).filter_map(fill).collect();
         let rebuilt = super::zone(&format!("{KEYS}\nfills = [{}]", fills.join(",")));
         let of_grammars = |zone: &Zone| {
@@ -119,7 +125,8 @@ fn every_exposed_face_is_covered_once_and_no_other() {
             let transform = zone.transform(&prop);
             let half = if name(zone, &prop) == "banner" { 1.0 } else { 0.5 };
             let [a, b] = [dvec3(-half, 0.0, -0.5), dvec3(half, 1.0, 0.5)].map(|corner| {
-                (transform.world_from_model().transform_point3(corner) - zone.origin()) / zone.cell_size()
+                (transform.world_from_model().transform_point3(corner) - zone.origin())
+                    / zone.cell_size()
             });
             let (min, max) = (a.min(b), a.max(b));
             let (first, last) = ((min + 1e-3).as_ivec3(), (max - 1e-3).as_ivec3());
@@ -185,7 +192,8 @@ fn rays_agree_with_brute_force() {
     after_every_edit(3, 120, |zone, _, random| {
         for _ in 0..5 {
             let (origin, direction) = random_ray(zone, random);
-            let (hit, expected) = (zone.raycast(origin, direction), brute_force(zone, origin, direction));
+            let (hit, expected) =
+                (zone.raycast(origin, direction), brute_force(zone, origin, direction));
             assert_eq!(hit.map(|hit| (hit.cell, hit.normal)), expected.map(|hit| (hit.1, hit.2)));
             if let (Some(hit), Some((distance, ..))) = (hit, expected) {
                 assert!((hit.distance - distance).abs() < 1e-6);
@@ -204,7 +212,8 @@ fn undo_and_redo_bring_back_every_state_exactly() {
     let mut states = vec![state(&zone)];
     while states.len() < 80 {
         let corner = random_cell(&zone, &mut random);
-        let other = corner + ivec3(random.between(0, 8), random.between(0, 2), random.between(0, 8));
+        let other =
+            corner + ivec3(random.between(0, 8), random.between(0, 2), random.between(0, 8));
         let _ = match random.below(6) {
             0 => zone.clear(corner, corner + 1),
             1 => zone.pin(corner, "water"),

@@ -7,7 +7,8 @@ use sastrugi_tests::wfc::square;
 
 use super::*;
 
-const PARK: &str = "size = [32, 1, 32]\nfills = [{ category = 'park', min = [0, 0, 0], max = [31, 0, 31] }]";
+const PARK: &str =
+    "size = [32, 1, 32]\nfills = [{ category = 'park', min = [0, 0, 0], max = [31, 0, 31] }]";
 
 fn tiles(zone: &Zone) -> HashMap<IVec3, (&str, u8)> {
     let props = zone.props().into_iter().filter(|prop| zone.pieces()[prop.piece].is_tile);
@@ -32,7 +33,9 @@ fn a_pin_stays_and_few_tiles_give_way() {
     // Its neighbour cannot become a border now, and can once it is unpinned.
     let beside = pin + IVec3::NEG_Z;
     let pinned = zone.props();
-    assert!(matches!(zone.clear(beside, beside), Err(EditError::Impossible { cell }) if cell == pin));
+    assert!(
+        matches!(zone.clear(beside, beside), Err(EditError::Impossible { cell }) if cell == pin)
+    );
     assert!(zone.props() == pinned && zone.voxel(beside).is_some());
     assert!(matches!(reloaded(&zone).clear(beside, beside), Err(EditError::Impossible { .. })));
     assert!(zone.unpin(pin).unwrap().is_empty());
@@ -59,7 +62,10 @@ fn an_unsolvable_edit_is_rolled_back_or_falls_back() {
     let mut zone = zone_of("tiles", DOMINOES, "size = [8, 1, 8]").unwrap();
     zone.fill(IVec3::ZERO, row(4), "a").unwrap();
     let error = zone.fill(IVec3::ZERO, row(5), "a").unwrap_err();
-    assert!(matches!(error, EditError::Impossible { cell } if cell.x < 5 && cell.z == 0), "{error}");
+    assert!(
+        matches!(error, EditError::Impossible { cell } if cell.x < 5 && cell.z == 0),
+        "{error}"
+    );
     assert!(zone.props().len() == 4 && zone.voxel(row(5)).is_none());
 
     let set = format!("fallback = 'rubble'\n{DOMINOES}");
@@ -90,7 +96,8 @@ fn solved_impossible_and_out_of_budget_are_distinct() {
     assert!(matches!(solve(5), Err(Failure::Impossible(_))));
     assert!(matches!(solve(15), Err(Failure::OutOfBudget(cell)) if cell.max_element() < 15));
 
-    let keys = "size = [15, 1, 15]\nfills = [{ category = 'a', min = [0, 0, 0], max = [14, 0, 14] }]";
+    let keys =
+        "size = [15, 1, 15]\nfills = [{ category = 'a', min = [0, 0, 0], max = [14, 0, 14] }]";
     let error = zone_of("tiles", DOMINOES, keys).unwrap_err().to_string();
     assert!(error.starts_with("zone.toml: the tile solver is out of budget at cell ["), "{error}");
 }
@@ -100,7 +107,8 @@ fn weights_are_shares_whatever_the_rotations_and_in_sets_of_any_size() {
     for count in [2, 30, 60, 250] {
         let tile = |keys: String| format!("[[tiles]]\nedges = ['e', 'e', 'e', 'e']\n{keys}\n");
         let others: String = (1..count).map(|n| tile(format!("name = 't{n}'"))).collect();
-        let set = others + &tile(format!("name = 'last'\nrotations = 1\nweight = {}", 3 * (count - 1)));
+        let set =
+            others + &tile(format!("name = 'last'\nrotations = 1\nweight = {}", 3 * (count - 1)));
         let zone = zone_of("tiles", &set, &PARK.replace("park", "a")).unwrap();
         let last = tiles(&zone).values().filter(|&&tile| tile == ("last", 0)).count();
         assert!(last.abs_diff(768) < 60, "{last} of {count}");
@@ -125,7 +133,8 @@ fn pairs_can_hold_along_one_axis_and_name_a_border() {
 fn a_tile_has_further_props_that_turn_with_it() {
     let zone = zone(PARK);
     let tiles = tiles(&zone);
-    let trees: Vec<_> = zone.props().into_iter().filter(|prop| name(&zone, prop) == "tree").collect();
+    let trees: Vec<_> =
+        zone.props().into_iter().filter(|prop| name(&zone, prop) == "tree").collect();
     let lawns = tiles.values().filter(|tile| tile.0 == "grass").count();
     assert!(trees.len() > lawns / 3 && trees.len() < lawns * 2 / 3, "{} of {lawns}", trees.len());
     for tree in trees {

@@ -8,6 +8,8 @@ mod materials;
 mod models;
 mod params;
 mod tracks;
+#[cfg(feature = "procgen")]
+mod zones;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -21,7 +23,7 @@ use crate::{FrameOptions, LightId, Result, Scene, Settings, VolumeId, files};
 
 /// The newest version of the format.
 const VERSION: i64 = 1;
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "version",
     "settings",
     "camera",
@@ -34,6 +36,7 @@ const KEYS: [&str; 12] = [
     "instances",
     "height_fog",
     "volumes",
+    "zones",
 ];
 /// Tables kept for features that this version lacks.
 const RESERVED: [&str; 2] = ["terrain", "snow"];
@@ -60,6 +63,9 @@ pub struct SceneFile {
     pub lights: Vec<LightId>,
     /// The handle of each `[[volumes]]`.
     pub volumes: Vec<VolumeId>,
+    /// For each `[[zones]]`, the zone and the instances that show it.
+    #[cfg(feature = "procgen")]
+    pub zones: Vec<(crate::building::Zone, crate::building::ZoneInstances)>,
     /// Every file that was read or looked for, the scene's own first.
     pub files: Vec<PathBuf>,
     /// What was repaired or left out.
@@ -125,6 +131,14 @@ impl Loader {
         let instances = instances::read(&root, &models, &materials)?;
         models.iter().try_for_each(|model| model.add(self, &mut materials, &mut file))?;
         instances::add(instances, &mut file)?;
+        #[cfg(feature = "procgen")]
+        for node in
+            root.read("zones", |node| node.items("written as [[zones]]"))?.unwrap_or_default()
+        {
+            zones::add(node, self, &mut materials, &mut file)?;
+        }
+        #[cfg(not(feature = "procgen"))]
+        root.read("zones", |node| Err::<(), _>(node.unavailable()))?;
 
         if file.camera_target.is_none() {
             let size = FrameOptions::default().size;

@@ -1,6 +1,7 @@
 //! The command, run as a user would.
 
 mod bake;
+mod build;
 mod models;
 mod profiling;
 mod render;

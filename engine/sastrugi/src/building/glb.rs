@@ -1,0 +1,255 @@
+//! Writes models as binary glTF.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use glam::{Affine2, DAffine3, DMat4, Vec2, Vec3};
+use sastrugi_geometry::{AlphaMode, Filter, Mesh, Model, ModelMaterial, TextureRef, Wrap};
+use serde_json::{Value, json};
+
+use crate::{Error, ErrorKind, Result};
+
+const FLOAT: u32 = 5126;
+const UNSIGNED_INT: u32 = 5125;
+const ARRAY_BUFFER: u32 = 34962;
+const ELEMENT_ARRAY_BUFFER: u32 = 34963;
+
+/// The meshes that make up a model: each one's index, and where it stands.
+pub(super) type Parts = Vec<(usize, DAffine3)>;
+
+#[derive(Default)]
+pub(super) struct Glb {
+    /// The top-level arrays, none of which may be empty.
+    arrays: BTreeMap<&'static str, Vec<Value>>,
+    binary: Vec<u8>,
+    /// By their bytes, since the pieces of a kit share their textures.
+    images: HashMap<Arc<[u8]>, usize>,
+    extensions: BTreeSet<&'static str>,
+}
+
+impl Glb {
+    /// Returns the item's index in its array.
+    pub fn add(&mut self, array: &'static str, item: Value) -> usize {
+        let items = self.arrays.entry(array).or_default();
+        items.push(item);
+        items.len() - 1
+    }
+
+    pub fn add_model(&mut self, model: &Model) -> Parts {
+        let materials: Vec<_> = model.materials.iter().map(|m| self.material(m, model)).collect();
+        let meshes: Vec<_> = model.meshes.iter().map(|mesh| self.mesh(mesh, &materials)).collect();
+        let part = |placement: &sastrugi_geometry::Placement| {
+            let mesh = placement.mesh as usize;
+            let origin = DAffine3::from_translation(model.meshes[mesh].origin);
+            (meshes[mesh], placement.model_from_mesh * origin)
+        };
+        model.placements.iter().map(part).collect()
+    }
+
+    /// Makes `node` show a model.
+    pub fn attach(&mut self, node: &mut Value, parts: &Parts) {
+        match parts[..] {
+            [] => {}
+            [(mesh, place)] if place == DAffine3::IDENTITY => node["mesh"] = mesh.into(),
+            _ => {
+                let child = |&(mesh, place): &(usize, DAffine3)| {
+                    let matrix = DMat4::from(place).to_cols_array();
+                    self.add("nodes", json!({ "mesh": mesh, "matrix": matrix }))
+                };
+                node["children"] = parts.iter().map(child).collect();
+            }
+        }
+    }
+
+    pub fn finish(mut self, root: usize) -> Result<Vec<u8>> {
+        self.add("scenes", json!({ "nodes": [root] }));
+        if !self.binary.is_empty() {
+            self.add("buffers", json!({ "byteLength": self.binary.len() }));
+        }
+        let mut document =
+            json!({ "asset": { "version": "2.0", "generator": "Sastrugi" }, "scene": 0 });
+        self.arrays.into_iter().for_each(|(name, items)| document[name] = items.into());
+        if self.extensions.contains("EXT_texture_webp") {
+            document["extensionsRequired"] = json!(["EXT_texture_webp"]);
+        }
+        if !self.extensions.is_empty() {
+            document["extensionsUsed"] = json!(self.extensions);
+        }
+
+        let mut text = document.to_string().into_bytes();
+        text.resize(text.len().next_multiple_of(4), b' ');
+        let chunks = [(b"JSON", text), (b"BIN\0", self.binary)];
+        let chunks = || chunks.iter().filter(|(_, bytes)| !bytes.is_empty());
+        let length = 12 + chunks().map(|(_, bytes)| 8 + bytes.len()).sum::<usize>();
+        let length = u32::try_from(length)
+            .map_err(|_| Error::new(ErrorKind::Limit, "a .glb file holds at most 4 GiB"))?;
+        let mut file = [*b"glTF", 2u32.to_le_bytes(), length.to_le_bytes()].concat();
+        for (kind, bytes) in chunks() {
+            file.extend([&(bytes.len() as u32).to_le_bytes()[..], &kind[..], bytes].concat());
+        }
+        Ok(file)
+    }
+
+    fn view(&mut self, bytes: &[u8], target: Option<u32>) -> usize {
+        let mut view =
+            json!({ "buffer": 0, "byteOffset": self.binary.len(), "byteLength": bytes.len() });
+        target.inspect(|&target| view["target"] = target.into());
+        self.binary.extend(bytes);
+        self.binary.resize(self.binary.len().next_multiple_of(4), 0);
+        self.add("bufferViews", view)
+    }
+
+    /// An accessor for vectors of `f32`.
+    fn vectors<T: bytemuck::Pod>(&mut self, values: &[T]) -> Value {
+        let view = self.view(bytemuck::cast_slice(values), Some(ARRAY_BUFFER));
+        let kind = format!("VEC{}", size_of::<T>() / 4);
+        json!({ "bufferView": view, "componentType": FLOAT, "count": values.len(), "type": kind })
+    }
+
+    fn mesh(&mut self, mesh: &Mesh, materials: &[usize]) -> usize {
+        let mut positions = self.vectors(&mesh.positions);
+        positions["min"] =
+            json!(mesh.positions.iter().fold(Vec3::MAX, |a, &b| a.min(b)).to_array());
+        positions["max"] =
+            json!(mesh.positions.iter().fold(Vec3::MIN, |a, &b| a.max(b)).to_array());
+        let mut attributes = json!({ "POSITION": self.add("accessors", positions) });
+        self.attribute(&mut attributes, "NORMAL", &mesh.normals);
+        self.attribute(&mut attributes, "TANGENT", &mesh.tangents);
+        self.attribute(&mut attributes, "COLOR_0", &mesh.colors);
+        for (set, uvs) in mesh.uv_sets.iter().enumerate() {
+            self.attribute(&mut attributes, &format!("TEXCOORD_{set}"), uvs);
+        }
+
+        let mut by_material: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
+        for (index, triangle) in mesh.triangles.iter().enumerate() {
+            let material = mesh.triangle_materials.get(index).copied().unwrap_or(0);
+            by_material.entry(material).or_default().extend(triangle);
+        }
+        let primitive = |(material, indices): (u32, Vec<u32>)| {
+            let view = self.view(bytemuck::cast_slice(&indices), Some(ELEMENT_ARRAY_BUFFER));
+            let accessor = json!({
+                "bufferView": view, "componentType": UNSIGNED_INT, "count": indices.len(), "type": "SCALAR",
+            });
+            let (indices, material) =
+                (self.add("accessors", accessor), materials[material as usize]);
+            json!({ "attributes": attributes, "indices": indices, "material": material })
+        };
+        let primitives: Value = by_material.into_iter().map(primitive).collect();
+        self.add("meshes", json!({ "name": mesh.name, "primitives": primitives }))
+    }
+
+    fn attribute<T: bytemuck::Pod>(&mut self, attributes: &mut Value, name: &str, values: &[T]) {
+        if !values.is_empty() {
+            let accessor = self.vectors(values);
+            attributes[name] = self.add("accessors", accessor).into();
+        }
+    }
+
+    fn extend(&mut self, owner: &mut Value, extension: &'static str, content: Value) {
+        owner["extensions"][extension] = content;
+        self.extensions.insert(extension);
+    }
+
+    fn material(&mut self, material: &ModelMaterial, model: &Model) -> usize {
+        let strength = material.emissive.max_element().max(1.0);
+        let mut out = json!({
+            "name": material.name,
+            "pbrMetallicRoughness": {
+                "baseColorFactor": material.base_color.to_array(),
+                "metallicFactor": material.metallic,
+                "roughnessFactor": material.roughness,
+            },
+            "emissiveFactor": (material.emissive / strength).to_array(),
+            "doubleSided": material.two_sided,
+        });
+        match material.alpha_mode {
+            AlphaMode::Mask => {
+                (out["alphaMode"], out["alphaCutoff"]) =
+                    ("MASK".into(), material.alpha_cutoff.into());
+            }
+            AlphaMode::Blend => out["alphaMode"] = "BLEND".into(),
+            _ => {}
+        }
+        if strength > 1.0 {
+            self.extend(
+                &mut out,
+                "KHR_materials_emissive_strength",
+                json!({ "emissiveStrength": strength }),
+            );
+        }
+        if material.translucency > 0.0 {
+            let factor = json!({ "diffuseTransmissionFactor": material.translucency });
+            self.extend(&mut out, "KHR_materials_diffuse_transmission", factor);
+        }
+
+        let mut set = |owner: &mut Value,
+                       key: &str,
+                       texture: Option<TextureRef>,
+                       extra: Option<(&str, f32)>| {
+            let Some(texture) = texture else { return };
+            owner[key] = self.texture(&texture, model);
+            extra.inspect(|&(name, value)| owner[key][name] = value.into());
+        };
+        let pbr = &mut out["pbrMetallicRoughness"];
+        set(pbr, "baseColorTexture", material.base_color_texture, None);
+        set(pbr, "metallicRoughnessTexture", material.metallic_roughness_texture, None);
+        set(
+            &mut out,
+            "normalTexture",
+            material.normal_texture,
+            Some(("scale", material.normal_scale)),
+        );
+        let occlusion = Some(("strength", material.occlusion_strength));
+        set(&mut out, "occlusionTexture", material.occlusion_texture, occlusion);
+        set(&mut out, "emissiveTexture", material.emissive_texture, None);
+        self.add("materials", out)
+    }
+
+    /// A material's reference to a texture.
+    fn texture(&mut self, texture: &TextureRef, model: &Model) -> Value {
+        let sampler = texture.sampler;
+        let [wrap_s, wrap_t] = sampler.wrap.map(|wrap| match wrap {
+            Wrap::Clamp => 33071,
+            Wrap::Mirror => 33648,
+            _ => 10497,
+        });
+        let linear = |filter: Filter| u32::from(filter != Filter::Nearest);
+        let min = sampler.mip.map_or(9728, |mip| 9984 + 2 * linear(mip)) + linear(sampler.min);
+        let mag = 9728 + linear(sampler.mag);
+        let sampler =
+            json!({ "wrapS": wrap_s, "wrapT": wrap_t, "minFilter": min, "magFilter": mag });
+        let mut out = json!({ "sampler": self.add("samplers", sampler) });
+
+        let bytes = &model.images[texture.image as usize].bytes;
+        let format = image::guess_format(bytes).unwrap_or(image::ImageFormat::Png);
+        let source = self.image(bytes, format);
+        match format {
+            image::ImageFormat::WebP => {
+                self.extend(&mut out, "EXT_texture_webp", json!({ "source": source }))
+            }
+            _ => out["source"] = source.into(),
+        }
+
+        let mut reference =
+            json!({ "index": self.add("textures", out), "texCoord": texture.uv_set });
+        if texture.texture_from_uv != Affine2::IDENTITY {
+            let (scale, angle, offset): (Vec2, f32, Vec2) =
+                texture.texture_from_uv.to_scale_angle_translation();
+            // glTF turns anticlockwise on an image whose V runs down.
+            let transform = json!({ "scale": scale.to_array(), "rotation": -angle, "offset": offset.to_array() });
+            self.extend(&mut reference, "KHR_texture_transform", transform);
+        }
+        reference
+    }
+
+    fn image(&mut self, bytes: &Arc<[u8]>, format: image::ImageFormat) -> usize {
+        if let Some(&index) = self.images.get(bytes) {
+            return index;
+        }
+        let view = self.view(bytes, None);
+        let index =
+            self.add("images", json!({ "bufferView": view, "mimeType": format.to_mime_type() }));
+        self.images.insert(bytes.clone(), index);
+        index
+    }
+}
