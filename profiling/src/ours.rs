@@ -24,7 +24,7 @@ pub fn paint(name: &str) -> Material {
     material
 }
 
-/// What a field's dragons are made of, and what they stand on.
+/// What a field's dragons are made of, what they stand on, and how they are shown.
 pub struct Content {
     /// The dragons take these in turn.
     pub used: Vec<Material>,
@@ -32,11 +32,12 @@ pub struct Content {
     pub unused: Vec<Material>,
     pub evaluate_offset: bool,
     pub floor: bool,
+    pub view: DebugView,
 }
 
 impl Content {
     pub fn of(used: Vec<Material>) -> Self {
-        Self { used, unused: Vec::new(), evaluate_offset: true, floor: false }
+        Self { used, unused: Vec::new(), evaluate_offset: true, floor: false, view: DebugView::Lit }
     }
 
     pub fn plain() -> Self {
@@ -62,6 +63,7 @@ impl Ours {
         let mut options = FrameOptions::new(SIZE.into());
         // The peers tone-map, and the frame graph would drop that step if nothing read its result.
         options.read_srgb = true;
+        options.view = content.view;
         let scene = build_scene(dragon, field, content)?;
         let mut ours = Self { engine: Engine::new(settings)?, scene, options };
         ours.engine.render_settled(&mut ours.scene, &ours.options)?;

@@ -35,10 +35,6 @@ InstanceTransform previous_transform(uint instance, InstanceTransform now) {
     return now;
 }
 
-InstanceTransform previous_transform(uint instance) {
-    return previous_transform(instance, load_transform(instance));
-}
-
 InstanceInfo previous_info(uint instance) {
     return changed_this_frame(instance) ? previous_instances[instance] : instances[instance];
 }

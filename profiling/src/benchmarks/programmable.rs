@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 
 use anyhow::Result;
 use glam::vec2;
-use sastrugi::{ColorSpace, Material, Shader, Texture};
+use sastrugi::{ColorSpace, DebugView, Material, Shader, Texture};
 
 use super::{Runner, is_equal_work, last_counters, pass_ms};
 use crate::field::Field;
@@ -103,15 +103,18 @@ impl Runner<'_> {
     pub(super) fn programmable(&mut self, variant: Variant) -> Result<()> {
         let field = Field::GROUND_1000;
         let (baseline, baseline_content) = variant.baseline();
-        let mut sides = if variant == Variant::Mask {
+        // Shading is not timed here, and this view spares building 200 programs for it.
+        let contents = [variant.content()?, baseline_content]
+            .map(|content| Content { view: DebugView::RasterBins, ..content });
+        let [programmable, plain] = if variant == Variant::Mask {
             let dragon = self.dragon.model_with_uvs()?;
             let mut settings = self.settings.clone();
             settings.cull.occlusion = false;
-            let side = |content| Ours::new(&settings, &dragon, field, content);
-            [side(variant.content()?)?, side(baseline_content)?]
+            contents.map(|content| Ours::new(&settings, &dragon, field, content))
         } else {
-            [self.ours(field, variant.content()?)?, self.ours(field, baseline_content)?]
+            contents.map(|content| self.ours(field, content))
         };
+        let mut sides = [programmable?, plain?];
         let frames = self.pairs(&mut sides)?;
         self.save("programmable", sides[0].lit()?)?;
 
