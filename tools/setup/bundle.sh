@@ -4,11 +4,11 @@
 : "${root:?}" "${target:?}" "${prefix:?}"
 bundle_limit_mib=50
 
-# Prints "PACKAGE.TARGET EXECUTABLE" for each test program of the packages that use a device.
+# Prints "NAME EXECUTABLE" for each test program that uses a device and needs no window.
 list_gpu_tests() {
-    cargo test --workspace --no-run --message-format json-render-diagnostics |
-        python3 "$root/tools/setup/list_tests.py" \
-            engine/gpu engine/graph engine/render engine/sastrugi tools/cli tests tests/two-queues
+    cargo test --workspace --no-run --message-format json-render-diagnostics \
+        --test layer --test device --test gpu --test api --test cli |
+        python3 "$root/tools/setup/list_tests.py"
 }
 
 # copy_libraries FOLDER FILE...: copies what the files need from the conda prefix.
@@ -30,7 +30,7 @@ stage_bundle() {
     done <<<"$tests"
     cargo build -p sastrugi-two-queues
     build_release -p sastrugi-profiling
-    for path in "$target/debug/sastrugi" "$target/release/sastrugi-profiling" "$SASTRUGI_BEVY_PEER"; do
+    for path in "$target"/{debug/sastrugi,release/sastrugi-profiling} "$SASTRUGI_BEVY_PEER" "$SASTRUGI_GHX_PEER"; do
         strip -o "$stage/bin/${path##*/}" "$path"
     done
     for path in "$prefix"/lib/{libvulkan.so.1,libVkLayer_khronos_validation.so} \
@@ -50,6 +50,7 @@ task_bundle() {
     has python3 || apt_install python3 || fail "install Python 3"
     fetch_dragon
     build_bevy_peer
+    build_ghx_peer
     cd "$root" || exit
     rm -rf "$stage"
     stage_bundle "$stage"

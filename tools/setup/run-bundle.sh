@@ -16,16 +16,21 @@ tar -C "$files" -xJf "$bundle/payload.tar.xz"
 export LD_LIBRARY_PATH=$files/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 export VK_LAYER_PATH=$files/layers
 export SASTRUGI_DRAGON=$files/dragon_vrip.ply SASTRUGI_BEVY_PEER=$files/bin/bevy-peer
+export SASTRUGI_GHX_PEER=$files/bin/ghx-peer
 export CARGO_BIN_EXE_sastrugi=$files/bin/sastrugi
 
 case $task in
     sastrugi) "$files/bin/sastrugi" "$@" ;;
     bench) "$files/bin/sastrugi-profiling" "$@" ;;
     test)
-        failed=()
+        failed=() skipped=()
+        if ! /usr/bin/python3 -c 'import renderdoc' 2>/dev/null; then
+            echo "Left out: replaying a capture, which needs RenderDoc's Python module"
+            skipped=(--skip a_capture_replays)
+        fi
         for program in "$files"/tests/*; do
             echo "== ${program##*/}"
-            "$program" "$@" || failed+=("${program##*/}")
+            "$program" "${skipped[@]}" "$@" || failed+=("${program##*/}")
         done
         if ((${#failed[@]} > 0)); then
             echo "Failed: ${failed[*]}" >&2
