@@ -159,6 +159,9 @@ impl<'a> Node<'a> {
 
     /// A path, relative to the file.
     pub fn path(self) -> Result<PathBuf> {
+        if self.text()?.is_empty() {
+            return Err(self.must_be("a file's path"));
+        }
         Ok(self.source.path.parent().unwrap_or(Path::new("")).join(self.text()?))
     }
 

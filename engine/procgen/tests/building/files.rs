@@ -26,6 +26,7 @@ fn mistakes_in_a_zone_name_their_line() {
             "version = 2\nshape = 1".into(),
             "1: this zone has version 2; this Sastrugi reads up to 1",
         ),
+        ("size = [1, 1, 1]\n[categories.b]\ntiles = ''".into(), "3: `tiles` must be a file's path"),
         ("size = [1, 0, 1]".into(), "1: `size` must be a whole number from 1 to 4096, not 0"),
         ("size = [4096, 4096, 4096]".into(), "1: a zone has at most 16777216 cells"),
         ("size = [1, 1, 1]\ncell_size = 0".into(), "2: `cell_size` must be from 0.000001"),
