@@ -119,7 +119,7 @@ impl Editor {
         for (_, id) in self.instances.iter() {
             let Some([min, max]) = scene.instance_bounds(id) else { continue };
             if center.clamp(min, max).distance(center) < WOBBLE_RADIUS.into() {
-                let data = center.as_vec3().extend(time as f32);
+                let data = center.as_vec3().extend(0.0);
                 scene.edit_instance(id, |piece| {
                     (piece.evaluate_offset, piece.data) = (true, data)
                 })?;
@@ -145,13 +145,18 @@ impl Editor {
 }
 
 impl Behavior for Editor {
+    /// The hook gets each hit's age and reads no clock, so the viewer can rest when nothing moves.
     fn update(&mut self, scene: &mut Scene, time: f64) -> Result<()> {
-        let is_over =
-            |&mut (_, hit): &mut (_, f64)| !(0.0..WOBBLE_SECONDS.into()).contains(&(time - hit));
-        for (id, _) in self.wobbling.extract_if(.., is_over) {
-            if scene.instance(id).is_some() {
-                scene.edit_instance(id, |piece| piece.evaluate_offset = false)?;
+        for (id, hit) in std::mem::take(&mut self.wobbling) {
+            let Some(piece) = scene.instance(id) else { continue };
+            let age = (time - hit) as f32;
+            let moves = (0.0..WOBBLE_SECONDS).contains(&age);
+            if piece.data.w != age {
+                scene.edit_instance(id, |piece| {
+                    (piece.evaluate_offset, piece.data.w) = (moves, age)
+                })?;
             }
+            self.wobbling.extend(moves.then_some((id, hit)));
         }
         Ok(())
     }
@@ -248,6 +253,8 @@ mod tests {
         assert!(editor.pointer(&pointer, &mut scene, 1.0).unwrap());
         assert_eq!(editor.zone.voxel(ivec3(0, 0, 17)).unwrap().name, "brick");
         assert!((4..before / 10).contains(&moving(&scene)), "{}", moving(&scene));
+        editor.update(&mut scene, 1.5).unwrap();
+        assert!(scene.instances().all(|(_, i)| i.evaluate_offset == (i.data.w == 0.5)));
         editor.update(&mut scene, 1.0 + f64::from(WOBBLE_SECONDS) + 0.01).unwrap();
         assert_eq!(moving(&scene), 0);
 

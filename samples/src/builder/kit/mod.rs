@@ -104,7 +104,7 @@ fn materials() -> Result<[Material; 8]> {
     };
     let (mut leaves, mut glow) = (plain("leaves", 0.7), plain("glow", 0.5));
     (leaves.two_sided, leaves.translucency) = (true, 0.35);
-    glow.emissive = vec3(2.2, 1.3, 0.45);
+    glow.emissive = vec3(2.4, 0.85, 0.1);
     Ok([
         plain("matte", 0.8),
         plain("gloss", 0.08),
