@@ -127,8 +127,8 @@ impl Device {
                 .then(|| ext::calibrated_timestamps::Device::new(&instance.raw, &core)),
             core,
         };
-        // SAFETY: one queue of each of these families was requested.
         let queue = |family: &Family| {
+            // SAFETY: one queue of each of these families was requested.
             Mutex::new(unsafe { functions.core.get_device_queue(family.index, 0) })
         };
         let device = Self {

@@ -82,9 +82,11 @@ fn frames_are_right_at_subgroup_sizes_4_8_and_16() {
     for size in [4, 8, 16].into_iter().filter(|&size| size != rig.engine.gpu().caps().subgroup_size)
     {
         let (width, size) = ((size * 32).to_string(), size.to_string());
+        // Its disk cache ignores the width, and would hand over code that crashes.
+        let no_cache = ("MESA_SHADER_CACHE_DISABLE", "true");
         run_in_child(
             FLIGHT,
-            &[("LP_NATIVE_VECTOR_WIDTH", &width), (EXPECTED_SUBGROUP_SIZE, &size)],
+            &[("LP_NATIVE_VECTOR_WIDTH", &width), (EXPECTED_SUBGROUP_SIZE, &size), no_cache],
         );
     }
 }
@@ -103,5 +105,9 @@ pub fn run_in_child(test: &str, variables: &[(&str, &str)]) {
         .output()
         .unwrap();
     let text = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && text.contains(" 1 passed"), "with {variables:?}: {text}");
+    let (status, errors) = (output.status, String::from_utf8_lossy(&output.stderr));
+    assert!(
+        status.success() && text.contains(" 1 passed"),
+        "{status} with {variables:?}: {text}{errors}"
+    );
 }

@@ -90,8 +90,11 @@ fn the_counters_describe_the_scene() {
 fn every_view_shows_the_geometry() {
     let mut rig = Rig::new();
     crate::depth::crowd(&mut rig, glam::DVec3::ZERO);
+    rig.settings.shadows.enabled = true;
     let depth = rig.depth();
-    for &view in DebugView::ALL {
+    // These two have their own tests, since they do not show the camera's surfaces.
+    let of_fog = [DebugView::Fog, DebugView::DistanceField];
+    for &view in DebugView::ALL.iter().filter(|view| !of_fog.contains(view)) {
         // Something must move for motion to show.
         rig.camera.target.x += if view == DebugView::Motion { 1e-6 } else { 0.0 };
         let shot = rig.shoot(view);

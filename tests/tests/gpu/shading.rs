@@ -126,8 +126,8 @@ fn textures_colours_and_factors_multiply_in_perspective() {
     let texture_from_uv =
         Affine2::from_scale_angle_translation(Vec2::splat(1.9), 0.3, Vec2::new(-0.4, -0.6));
     let world = rig.world();
-    let wraps: [(_, fn(i32) -> i32); 3] = [
-        (Wrap::Repeat, |i| i & 1),
+    let wraps = [
+        (Wrap::Repeat, (|i| i & 1) as fn(i32) -> i32),
         (Wrap::Clamp, |i| i.clamp(0, 1)),
         (Wrap::Mirror, |i| (i ^ (i >> 1)) & 1),
     ];

@@ -99,6 +99,7 @@ fn every_change_of_a_caster_or_a_light_is_redrawn() {
     let (rock, model) = (stage.rock, stage.rig.scene.instance(stage.rock).unwrap().model);
     stage.assert_keeps("nothing", |_| {});
     stage.assert_keeps("an edit that changes nothing", |s| s.edit(rock, |it| it.data = Vec4::ONE));
+    stage.assert_redraws("no error", |s| s.rig.settings.lod.pixel_error = 0.0);
     stage.assert_redraws("fewer pages", |s| {
         // Meshes share the budget, so unused ones crowd out the rock's finer pages.
         (0..12).for_each(|seed| _ = s.rig.model(meshes::rock(20, seed)));
@@ -125,7 +126,7 @@ fn every_change_of_a_caster_or_a_light_is_redrawn() {
         |s: &mut Stage, edit: fn(&mut Light)| s.rig.scene.edit_light(lamp, edit).unwrap();
     stage.assert_redraws("the lamp", |s| edit_lamp(s, |light| light.position.x -= 2.0));
     stage.assert_keeps("its colour", |s| edit_lamp(s, |light| light.color = Vec3::X));
-    stage.assert_redraws("the error", |s| s.rig.settings.lod.pixel_error = 30.0);
+    stage.assert_redraws("a large error", |s| s.rig.settings.lod.pixel_error = 30.0);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The `sastrugi` command.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod args;
 mod bake;
@@ -20,6 +20,7 @@ use sastrugi::{Error, ErrorKind, Result};
 use crate::args::Command;
 
 fn main() -> ExitCode {
+    avoid_stale_driver_cache();
     // On wrong usage this exits with status 2.
     let command = args::Cli::parse().command;
     terminal::init_logging();
@@ -29,6 +30,15 @@ fn main() -> ExitCode {
             terminal::tell("error", &error);
             ExitCode::FAILURE
         }
+    }
+}
+
+/// lavapipe's disk cache ignores the vector width, and code that it made for another one crashes.
+#[expect(unsafe_code)]
+fn avoid_stale_driver_cache() {
+    if std::env::var_os("LP_NATIVE_VECTOR_WIDTH").is_some() {
+        // SAFETY: `main` calls this first, so there is no other thread.
+        unsafe { std::env::set_var("MESA_SHADER_CACHE_DISABLE", "true") };
     }
 }
 

@@ -191,19 +191,19 @@ impl Reflected {
 
     /// An array of this module, which is null when empty.
     fn list<T>(&self, first: *mut T, count: u32) -> &[T] {
-        // SAFETY: callers in this file pass a pointer and count that the module holds, and it outlives the slice.
         if first.is_null() {
             &[]
         } else {
+            // SAFETY: callers in this file pass a pointer and count that the module holds, and it outlives the slice.
             unsafe { std::slice::from_raw_parts(first, count as usize) }
         }
     }
 
     fn text(&self, text: *const c_char) -> String {
-        // SAFETY: callers in this file pass names of this module, which are null or terminated.
         if text.is_null() {
             String::new()
         } else {
+            // SAFETY: callers in this file pass names of this module, which are null or terminated.
             unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
         }
     }

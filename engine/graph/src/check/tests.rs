@@ -29,7 +29,7 @@ fn for_each_plan(
     }
 }
 
-fn uses<'a>((frame, plan): &'a (FrameUses, Plan), step: usize) -> &'a [Use] {
+fn uses((frame, plan): &(FrameUses, Plan), step: usize) -> &[Use] {
     &frame.passes[plan.steps[step].pass].uses
 }
 

@@ -45,7 +45,10 @@ pub fn read(
                 Some((_, span)) => span,
                 None => match reader.vertices(files)? {
                     Some(vertices) => parts.append(vertices)?,
-                    None => return Ok(files.warn("a primitive without positions is left out")),
+                    None => {
+                        files.warn("a primitive without positions is left out");
+                        return Ok(());
+                    }
                 },
             };
             previous = Some((primitive, span));
@@ -61,7 +64,8 @@ pub fn read(
                 }
                 _ => {
                     parts.undrawn.extend(indices.iter().map(|&i| mesh.positions[i as usize]));
-                    return Ok(files.warn("points and lines are not drawn"));
+                    files.warn("points and lines are not drawn");
+                    return Ok(());
                 }
             }
             if primitive.targets.as_ref().is_some_and(|targets| !targets.is_empty()) {

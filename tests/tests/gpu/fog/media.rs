@@ -164,7 +164,7 @@ fn the_library_does_what_its_manual_says() {
         (volume.material, volume.extinction) = (Some(material), 0.0)
     });
     for (index, (call, expected)) in (0..).zip(cases) {
-        rig.set_param(material, "which", index as i32);
+        rig.set_param(material, "which", index);
         let found = rig.shoot(DebugView::Fog).center().x;
         assert!((found - expected).abs() < 0.01, "{call} is {found}");
     }

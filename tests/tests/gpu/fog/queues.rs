@@ -52,7 +52,12 @@ fn fog_runs_on_the_compute_queue_beside_raster_and_shading_with_the_same_result(
         busy(Rig::with_layers(if has_two { &[] } else { &["VK_LAYER_SASTRUGI_two_queues"] }));
     let is_ours = |name: &str| name.starts_with("fog/") || name.starts_with("distance_field/");
     let passes = two.shoot(DebugView::Lit).report.passes;
-    assert!(passes.iter().filter(|pass| is_ours(&pass.name)).count() >= 16);
+    let of_fog =
+        ["inject", "shadow-march", "light", "integrate", "apply"].map(|it| format!("fog/{it}"));
+    let of_field = ["seed", "spread", "trace-sky"].map(|it| format!("distance_field/{it}"));
+    for name in of_fog.iter().chain(&of_field) {
+        assert!(passes.iter().any(|pass| pass.name == *name), "{name} did not run");
+    }
     for pass in passes.iter().filter(|pass| is_ours(&pass.name)) {
         assert_eq!(pass.queue, Queue::Compute, "{}", pass.name);
     }

@@ -132,3 +132,13 @@ fn outputs_that_cannot_be_written_are_refused_before_any_is() {
     folder.fails("render scene.toml -o a.exr --depth ./a.exr", 1, "two outputs");
     folder.fails("render scene.toml -o a.png --size 100000x100000", 1, "cannot be drawn");
 }
+
+#[test]
+fn another_vector_width_of_the_software_driver_gives_the_same_picture() {
+    let folder = Folder::new();
+    let line = "render scene.toml --size 16x16 --view albedo -o";
+    folder.ok(&format!("{line} a.png"));
+    let mut narrow = folder.command(&format!("{line} b.png"));
+    assert!(narrow.env("LP_NATIVE_VECTOR_WIDTH", "128").status().unwrap().success());
+    assert_eq!(folder.read("a.png"), folder.read("b.png"));
+}

@@ -37,9 +37,13 @@ def main(capture: str, image_name: str, pixels_file: str) -> None:
     names = {resource.resourceId: resource.name for resource in replay.GetResources()}
     print(json.dumps({"regions": list(found), "resources": list(names.values())}))
     # An image's views have its name too.
-    images = {names[image.resourceId]: image.resourceId for image in replay.GetTextures()}
+    images = {
+        names[image.resourceId]: image.resourceId for image in replay.GetTextures()
+    }
     replay.SetFrameEvent(found["post/read-srgb"], True)
-    Path(pixels_file).write_bytes(replay.GetTextureData(images[image_name], rd.Subresource()))
+    Path(pixels_file).write_bytes(
+        replay.GetTextureData(images[image_name], rd.Subresource())
+    )
     replay.Shutdown()
     file.Shutdown()
     rd.ShutdownReplay()
