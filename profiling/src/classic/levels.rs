@@ -50,7 +50,7 @@ impl Levels {
         while count / 6 >= MIN_TRIANGLES {
             // Each level comes from the source, so that errors do not add up.
             let mut level_error = 0.0;
-            let mut indices = meshopt::simplify_with_attributes_and_locks(
+            let indices = meshopt::simplify_with_attributes_and_locks(
                 source,
                 &positions,
                 bytemuck::cast_slice(&mesh.normals),
@@ -62,12 +62,6 @@ impl Levels {
                 SimplifyOptions::ErrorAbsolute,
                 Some(&mut level_error),
             );
-            // Handles and holes stop edge collapses at some hundred triangles.
-            if indices.len() > count * 3 / 4 {
-                let error = Some(&mut level_error);
-                indices = meshopt::simplify_sloppy(source, &positions, count / 6 * 3, 1.0, error);
-                level_error *= meshopt::simplify_scale(&positions);
-            }
             if indices.is_empty() || indices.len() > count * 9 / 10 {
                 break;
             }
