@@ -14,20 +14,23 @@ layout(push_constant) uniform Constants { BinConstants constants; };
 
 shared uint allocated;
 
-uvec4 command(bool large, uint clusters) {
-    if (large && constants.large_path == PATH_VERTEX) return uvec4(3 * MAX_CLUSTER_TRIANGLES, clusters, 0, 0);
-    return uvec4(fold_groups(clusters), large && constants.large_path == PATH_COMPUTE ? LARGE_RASTER_SLICES : 1, 0);
+bool is_vertex_draw(uint bucket) {
+    return (bucket & 1) != 0 && constants.large_path == PATH_VERTEX;
+}
+
+uint[4] command(uint bucket, uint clusters) {
+    if (is_vertex_draw(bucket)) return uint[](3 * MAX_CLUSTER_TRIANGLES, clusters, 0u, 0u);
+    uvec2 groups = fold_groups(clusters);
+    return uint[](groups.x, groups.y, (bucket & 1) != 0 && constants.large_path == PATH_COMPUTE ? LARGE_RASTER_SLICES : 1u, clusters);
 }
 
 void main() {
     if (gl_LocalInvocationIndex == 0) allocated = 0;
     barrier();
     for (uint i = gl_LocalInvocationIndex; i < constants.bucket_count; i += LIST_GROUP_SIZE) {
-        uint drawn_early = buckets[i].cursor - buckets[i].first, clusters = buckets[i].clusters - drawn_early;
-        uint first = atomicAdd(allocated, clusters);
-        buckets[i].first = first;
-        buckets[i].cursor = first;
-        buckets[i].command = command((i & 1) != 0, clusters);
+        uint drawn_early = buckets[i].command[is_vertex_draw(i) ? 1 : 3], clusters = buckets[i].clusters - drawn_early;
+        buckets[i].cursor = atomicAdd(allocated, clusters);
+        buckets[i].command = command(i, clusters);
     }
     barrier();
     if (gl_LocalInvocationIndex != 0) return;

@@ -20,8 +20,9 @@ void main() {
         total += counts[i];
     }
     run_totals[thread] = total;
+    uint start = buckets[bucket].cursor;
+    memoryBarrierBuffer();
     barrier();
-    uint start = buckets[bucket].first;
     for (uint earlier = 0; earlier < thread; earlier++) start += run_totals[earlier];
     [[unroll]] for (uint i = 0; i < RUN; i++) {
         slices[first + i] = start;

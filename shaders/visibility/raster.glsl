@@ -19,11 +19,15 @@ layout(push_constant) uniform Constants { RasterConstants constants; };
 #endif
 
 uint bucket_size() {
-    return buckets[constants.bucket].cursor - buckets[constants.bucket].first;
+#ifdef STAGE_VERTEX
+    return buckets[constants.bucket].command[1];
+#else
+    return buckets[constants.bucket].command[3];
+#endif
 }
 
 Draw begin_bucket_draw(uint position) {
-    return begin_draw(binned[buckets[constants.bucket].first + position]);
+    return begin_draw(binned[buckets[constants.bucket].cursor - bucket_size() + position]);
 }
 
 // Corners in the order that is counter-clockwise from the front, also on a mirrored instance.

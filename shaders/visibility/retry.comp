@@ -16,7 +16,7 @@ layout(push_constant) uniform Constants { RetryConstants constants; };
 void main() {
     if ((state.overflowed_rounds & constants.after_rounds) == 0) return;
     for (uint i = gl_LocalInvocationIndex; i < constants.bucket_count; i += LIST_GROUP_SIZE) {
-        buckets[i] = Bucket(uvec4(0), 0, 0, 0, 0);
+        buckets[i] = Bucket(uint[](0u, 0u, 0u, 0u), 0, 0, 0);
     }
     if (gl_LocalInvocationIndex != 0) return;
     state.pixel_error = constants.pixel_error;

@@ -1,6 +1,6 @@
 //! Views, work lists and bins as shaders read them.
 
-use glam::{IVec3, Mat4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
+use glam::{IVec3, Mat4, UVec2, UVec3, Vec2, Vec3, Vec4};
 use sastrugi_layout::{shared_constants, shared_structs};
 
 shared_constants! {
@@ -158,13 +158,12 @@ shared_structs! {
 
     /// The clusters of one raster bin with small triangles, or with large ones.
     pub struct Bucket {
-        /// An indirect dispatch, mesh draw or draw.
-        pub command: UVec4,
+        /// The latest round's indirect draw; or its dispatch or mesh draw, and then its clusters.
+        pub command: [u32; 4],
         /// Of both rounds.
         pub clusters: u32,
         pub triangles: u32,
-        /// The latest round's range in the binned list: the start, and how far it is filled.
-        pub first: u32,
+        /// Runs from the start to the end of the latest round's range in the binned list.
         pub cursor: u32,
     }
 
