@@ -18,3 +18,9 @@
 
 // The structs and constants that are defined in Rust.
 #include "generated/shared.glsl"
+
+// Use this and not pack64, on which lavapipe's compiler overruns its stack when subgroups have 16
+// lanes. A GPU's compiler makes the same pair of registers from both.
+uint64_t join_words(uvec2 low_high) {
+    return uint64_t(low_high.y) << 32 | uint64_t(low_high.x);
+}

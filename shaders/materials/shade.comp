@@ -44,7 +44,7 @@ void shade(uint material, uvec2 pixel) {
     uint index = pixel.y * views[0].region.size.x + pixel.x;
     uvec4 point = pack_point(SurfacePoint(without_nan(s.base_color), factors.x, factors.y, factors.z, translucency,
                                           without_nan(s.emissive), s.normal, hit.face_normal));
-    gbuffer[index] = u64vec2(pack64(point.xy), pack64(point.zw));
+    gbuffer[index] = u64vec2(join_words(point.xy), join_words(point.zw));
 #ifdef WRITE_MOTION
     motion[index] = packHalf2x16(clamp(motion_px(draw, hit, center), -HALF_MAX, HALF_MAX));
 #endif

@@ -199,7 +199,7 @@ void draw_cluster(Draw draw) {
     uint vertex = gl_LocalInvocationIndex;
     do {
         vec4 projected = project_vertex(draw, min(vertex, draw.streams.vertex_count - 1));
-        snapped[vertex] = pack64(snap(projected));
+        snapped[vertex] = int64_t(join_words(uvec2(snap(projected))));
         depth_terms[vertex] = depth_term(draw.pose, projected.z);
         vertex += RASTER_GROUP_SIZE;
     } while (vertex < draw.streams.vertex_count + gl_LocalInvocationIndex);

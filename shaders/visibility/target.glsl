@@ -102,7 +102,7 @@ void clear_texel(uvec2 texel) {
 }
 
 void keep_nearest(uvec2 texel, uint key, uint visible_index, uint triangle) {
-    uint64_t value = pack64(uvec2(visible_index << TRIANGLE_BITS | triangle, key));
+    uint64_t value = join_words(uvec2(visible_index << TRIANGLE_BITS | triangle, key));
 #if defined(TARGET_IMAGE)
     imageAtomicMax(target, ivec2(texel), value);
 #elif defined(TARGET_BUFFER)

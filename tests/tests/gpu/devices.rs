@@ -73,14 +73,14 @@ fn frames_in_flight_are_right_on_two_queues() {
 }
 
 /// lavapipe reads its vector width once, so each size needs a process. A GPU has only its own.
-/// Size 16 is not covered: lavapipe's compiler aborts on the compute rasterizers there.
 #[test]
-fn frames_are_right_at_subgroup_sizes_4_and_8() {
+fn frames_are_right_at_subgroup_sizes_4_8_and_16() {
     let rig = Rig::new();
     if rig.engine.device().kind != DeviceKind::Cpu {
         return;
     }
-    for size in [4, 8].into_iter().filter(|&size| size != rig.engine.gpu().caps().subgroup_size) {
+    let own_size = rig.engine.gpu().caps().subgroup_size;
+    for size in [4, 8, 16].into_iter().filter(|&size| size != own_size) {
         let (width, size) = ((size * 32).to_string(), size.to_string());
         // Its disk cache ignores the width, and would hand over code that crashes.
         let no_cache = ("MESA_SHADER_CACHE_DISABLE", "true");
