@@ -45,6 +45,8 @@ mod files;
 mod fog;
 mod frame;
 mod framing;
+#[cfg(feature = "import")]
+mod glb;
 mod load;
 mod report;
 mod scene;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::Zone;
-use super::glb::Glb;
+use crate::glb::Glb;
 use crate::{Error, Result};
 
 /// A binary glTF file, and what making it involved.

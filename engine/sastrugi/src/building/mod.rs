@@ -26,8 +26,6 @@
 
 #[cfg(feature = "import")]
 pub(crate) mod export;
-#[cfg(feature = "import")]
-mod glb;
 mod instances;
 
 pub use instances::ZoneInstances;

@@ -14,11 +14,20 @@ const UNSIGNED_INT: u32 = 5125;
 const ARRAY_BUFFER: u32 = 34962;
 const ELEMENT_ARRAY_BUFFER: u32 = 34963;
 
+/// A file that holds one model.
+pub(crate) fn model_to_glb(model: &Model) -> Result<Vec<u8>> {
+    let (mut glb, mut root) = (Glb::default(), json!({}));
+    let parts = glb.add_model(model);
+    glb.attach(&mut root, &parts);
+    let root = glb.add("nodes", root);
+    glb.finish(root)
+}
+
 /// The meshes that make up a model: each one's index, and where it stands.
-pub(super) type Parts = Vec<(usize, DAffine3)>;
+pub(crate) type Parts = Vec<(usize, DAffine3)>;
 
 #[derive(Default)]
-pub(super) struct Glb {
+pub(crate) struct Glb {
     /// The top-level arrays, none of which may be empty.
     arrays: BTreeMap<&'static str, Vec<Value>>,
     binary: Vec<u8>,
