@@ -1,7 +1,10 @@
 //! Sorts one level's clusters into groups that share few edges with each other.
 
+use std::hash::BuildHasher;
+
 use glam::Vec3;
 use meshopt::VertexDataAdapter;
+use rustc_hash::FxBuildHasher;
 use sastrugi_geometry::cluster::MAX_PAGE_BYTES;
 use sastrugi_geometry::vertex::VertexFormat;
 
@@ -60,4 +63,21 @@ pub(crate) fn shared_points(groups: &[Vec<Meshlet>], points: usize) -> Vec<bool>
         }
     }
     shared
+}
+
+/// The points of the edges that none runs against.
+pub(crate) fn border_points(meshlets: &[Meshlet], points: usize) -> Vec<usize> {
+    // Around an inner point, the edges that leave cancel those that arrive.
+    let mut balance = vec![0u64; points];
+    let scatter = |point: u32| FxBuildHasher.hash_one(FxBuildHasher.hash_one(point));
+    for meshlet in meshlets {
+        for triangle in &meshlet.triangles {
+            let [a, b, c] = triangle.map(|vertex| meshlet.points[usize::from(vertex)]);
+            for [point, to, from] in [[a, b, c], [b, c, a], [c, a, b]] {
+                let sum = &mut balance[point as usize];
+                *sum = sum.wrapping_add(scatter(to)).wrapping_sub(scatter(from));
+            }
+        }
+    }
+    (0..points).filter(|&point| balance[point] != 0).collect()
 }

@@ -71,6 +71,10 @@ impl Hierarchy {
 
         let mut hierarchy = Self { grid, format, groups: Vec::new() };
         let mut simplifier = Simplifier { format, grid, options, coverage: None };
+        let borders = match options.lock_borders {
+            true => grouping::border_points(&pending, point_positions.len()),
+            false => Vec::new(),
+        };
         let mut group_triangles = GROUP_TRIANGLES;
         // Rounds that get nowhere add no level, but they too must end.
         for _ in 1..MAX_LEVELS {
@@ -83,7 +87,8 @@ impl Hierarchy {
             if is_whole && simplifier.coverage.is_none() {
                 simplifier.coverage = Some(Coverage::of(&groups[0], format));
             }
-            let shared = grouping::shared_points(&groups, point_positions.len());
+            let mut shared = grouping::shared_points(&groups, point_positions.len());
+            borders.iter().for_each(|&point| shared[point] = true);
             let simplify = |group: &Vec<Meshlet>| {
                 let count = triangles(group);
                 let coarser =

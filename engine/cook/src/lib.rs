@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod displace;
 mod grouping;
 mod hierarchy;
 mod meshlet;
@@ -19,6 +20,7 @@ mod validate;
 use rayon::prelude::*;
 use sastrugi_geometry::{CookedModel, MAX_UV_SETS, Mesh, Model};
 
+pub use crate::displace::{HeightRule, displace};
 pub use crate::hierarchy::Hierarchy;
 pub use crate::options::{CookError, CookOptions, MAX_TRIANGLES};
 use crate::progress::Progress;

@@ -19,12 +19,20 @@ pub struct CookOptions {
     pub exact_uv_sets: [bool; MAX_UV_SETS],
     /// Gives the area lost as loose parts, such as leaves, are removed to those that remain.
     pub preserve_area: bool,
+    /// Every level keeps all points of the edges that only one triangle has, in place.
+    pub lock_borders: bool,
 }
 
 impl Default for CookOptions {
     fn default() -> Self {
         let exact_uv_sets = [false, true, true, true];
-        Self { grid_step: None, max_edge: None, exact_uv_sets, preserve_area: false }
+        Self {
+            grid_step: None,
+            max_edge: None,
+            exact_uv_sets,
+            preserve_area: false,
+            lock_borders: false,
+        }
     }
 }
 

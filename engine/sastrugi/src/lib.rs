@@ -40,6 +40,8 @@
 mod animation;
 #[cfg(feature = "procgen")]
 pub mod building;
+#[cfg(feature = "cook")]
+mod displace;
 mod engine;
 mod files;
 mod fog;
@@ -52,6 +54,8 @@ mod report;
 mod scene;
 mod scene_file;
 
+#[cfg(feature = "cook")]
+pub use displace::{Displacement, DisplacementRule};
 pub use engine::{DeviceSurvey, Engine, EngineOptions, MaterialError, Surface, devices};
 pub use frame::{Frame, FrameOptions, Pick};
 /// The vector types in this API.
@@ -85,5 +89,7 @@ pub mod internal {
 
     #[cfg(all(feature = "procgen", feature = "import"))]
     pub use crate::building::export::zone_to_glb;
+    #[cfg(feature = "import")]
+    pub use crate::displace::file::displace_file;
     pub use crate::files::{extension, write_atomically};
 }

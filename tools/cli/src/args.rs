@@ -28,6 +28,8 @@ pub enum Command {
     Info(Info),
     /// Assemble a zone's buildings and parks, and save their props
     Build(crate::build::Build),
+    /// Turn heightmaps into geometry, and save the model as .glb or .sgeo
+    Displace(crate::displace::Displace),
     /// Generate a texture
     #[command(subcommand)]
     Bake(crate::bake::Bake),
@@ -37,8 +39,6 @@ pub enum Command {
     Doctor,
     #[command(hide = true)]
     Terrain(Reserved),
-    #[command(hide = true)]
-    Displace(Reserved),
 }
 
 /// The arguments of a command that this version lacks.
@@ -121,6 +121,12 @@ pub struct Cook {
     /// Keep foliage from thinning out in the distance
     #[arg(long)]
     pub preserve_area: bool,
+    /// Keep open borders in place at every level, so that modular pieces meet at any distance
+    #[arg(long)]
+    pub lock_borders: bool,
+    /// The model's Z axis points up
+    #[arg(long)]
+    pub z_up: bool,
     /// Round positions to this step, a power of two, so that pieces cooked apart meet
     #[arg(long, value_name = "M", value_parser = positive)]
     pub grid_step: Option<f64>,
@@ -162,7 +168,7 @@ fn finite(text: &str) -> Result<f64, &'static str> {
     number.ok_or("write a number, as in 2.5")
 }
 
-fn positive(text: &str) -> Result<f64, &'static str> {
+pub fn positive(text: &str) -> Result<f64, &'static str> {
     let number = finite(text)?;
     if number > 0.0 { Ok(number) } else { Err("it must be above 0") }
 }

@@ -5,6 +5,7 @@
 mod args;
 mod bake;
 mod build;
+mod displace;
 mod doctor;
 mod input;
 mod models;
@@ -53,10 +54,10 @@ fn run(command: Command) -> Result<()> {
         Command::Cook(args) => models::cook(&args),
         Command::Info(args) => models::info(&args),
         Command::Build(args) => build::build(&args),
+        Command::Displace(args) => displace::displace(&args),
         Command::Bake(what) => bake::bake(&what),
         Command::Graph(args) => render::graph(&args),
         Command::Doctor => doctor::doctor(),
         Command::Terrain(_) => unavailable("terrain"),
-        Command::Displace(_) => unavailable("displace"),
     }
 }

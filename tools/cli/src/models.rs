@@ -14,6 +14,7 @@ pub fn cook(args: &Cook) -> Result<()> {
     }
     let mut options = CookOptions::default();
     options.preserve_area = args.preserve_area;
+    (options.lock_borders, options.z_up) = (args.lock_borders, args.z_up);
     options.grid_step = args.grid_step;
     options.max_edge = args.max_edge.map(|metres| metres as f32);
     if let Some(sets) = &args.exact_uv_sets {

@@ -1,5 +1,6 @@
 //! What cooking promises, checked on cuts that are selected on the CPU.
 
+mod displace;
 mod fidelity;
 mod hierarchy;
 mod options;

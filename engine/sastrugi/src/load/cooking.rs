@@ -18,7 +18,10 @@ impl Loader {
             if materials.is_empty() { [Material::default()].into() } else { materials.into() };
         materials.iter().try_for_each(Material::check)?;
         let name = mesh.name.clone();
-        let source = mesh.into_model(&materials).map_err(|error| error.at(&name))?;
+        let mut source = mesh.into_model(&materials).map_err(|error| error.at(&name))?;
+        if options.z_up {
+            super::z_up::stand_up(&mut source);
+        }
         let cooked = self.cook(&name, &source, options)?;
         let is_runtime = |material: &Material| {
             material.shader.is_some()
@@ -41,9 +44,21 @@ impl Loader {
         source: &geometry::Model,
         options: &CookOptions,
     ) -> Result<CookedModel> {
-        let CookOptions { preserve_area, grid_step, max_edge, exact_uv_sets } = *options;
-        let options =
-            sastrugi_cook::CookOptions { preserve_area, grid_step, max_edge, exact_uv_sets };
+        let CookOptions {
+            preserve_area,
+            grid_step,
+            max_edge,
+            exact_uv_sets,
+            lock_borders,
+            z_up: _,
+        } = *options;
+        let options = sastrugi_cook::CookOptions {
+            preserve_area,
+            grid_step,
+            max_edge,
+            exact_uv_sets,
+            lock_borders,
+        };
         let triangles: usize = source.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
         let cache_dir = self.cache_dir.as_ref().filter(|_| triangles >= MIN_CACHED_TRIANGLES);
         let entry = cache_dir.map(|folder| Entry::new(folder, source, &options));

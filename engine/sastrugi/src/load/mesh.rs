@@ -30,10 +30,35 @@ pub struct Mesh {
     pub triangle_materials: Vec<u32>,
 }
 
+/// The public and the internal mesh have the same fields.
+macro_rules! convert {
+    ($mesh:ident, $($into:ident)::+) => {
+        $($into)::+ {
+            name: $mesh.name,
+            origin: $mesh.origin,
+            positions: $mesh.positions,
+            normals: $mesh.normals,
+            tangents: $mesh.tangents,
+            colors: $mesh.colors,
+            uv_sets: $mesh.uv_sets,
+            triangles: $mesh.triangles,
+            triangle_materials: $mesh.triangle_materials,
+        }
+    };
+}
+
 impl Mesh {
     /// A mesh with no other attributes.
     pub fn new(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
         Self { name: "mesh".into(), positions, triangles, ..Self::default() }
+    }
+
+    pub(crate) fn into_geometry(self) -> geometry::Mesh {
+        convert!(self, geometry::Mesh)
+    }
+
+    pub(crate) fn from_geometry(mesh: geometry::Mesh) -> Self {
+        convert!(mesh, Self)
     }
 
     /// A model of this mesh alone. The cook checks the rest of it.
@@ -54,19 +79,8 @@ impl Mesh {
         }
         let bounds =
             Bounds { min: self.origin + min.as_dvec3(), max: self.origin + max.as_dvec3() };
-        let mesh = geometry::Mesh {
-            name: self.name,
-            origin: self.origin,
-            positions: self.positions,
-            normals: self.normals,
-            tangents: self.tangents,
-            colors: self.colors,
-            uv_sets: self.uv_sets,
-            triangles: self.triangles,
-            triangle_materials: self.triangle_materials,
-        };
         Ok(geometry::Model {
-            meshes: vec![mesh],
+            meshes: vec![self.into_geometry()],
             placements: vec![Placement { mesh: 0, model_from_mesh: DAffine3::IDENTITY }],
             materials: materials.iter().map(factors).collect(),
             bounds,

@@ -9,6 +9,8 @@ mod info;
 mod mesh;
 mod model;
 pub(crate) mod volumes;
+#[cfg(feature = "cook")]
+pub(crate) mod z_up;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -37,12 +39,24 @@ pub struct CookOptions {
     pub max_edge: Option<f32>,
     /// UV sets that index data, and so are kept exactly. By default all but the first.
     pub exact_uv_sets: [bool; 4],
+    /// Keeps every vertex of an open border in place at every level, so that pieces which share
+    /// those vertices meet at any distance.
+    pub lock_borders: bool,
+    /// The source's Z axis points up. It is turned about X, so that Z becomes Y and Y becomes -Z.
+    pub z_up: bool,
 }
 
 impl Default for CookOptions {
     fn default() -> Self {
         let exact_uv_sets = [false, true, true, true];
-        Self { preserve_area: false, grid_step: None, max_edge: None, exact_uv_sets }
+        Self {
+            preserve_area: false,
+            grid_step: None,
+            max_edge: None,
+            exact_uv_sets,
+            lock_borders: false,
+            z_up: false,
+        }
     }
 }
 
@@ -104,8 +118,20 @@ impl Loader {
 
     #[cfg(feature = "import")]
     fn source_model(&self, path: &Path, options: &CookOptions) -> Result<Model> {
+        self.cook_imported(path, import(path)?, options)
+    }
+
+    #[cfg(feature = "import")]
+    pub(crate) fn cook_imported(
+        &self,
+        path: &Path,
+        mut imported: sastrugi_import::Imported,
+        options: &CookOptions,
+    ) -> Result<Model> {
         let name = path.display().to_string();
-        let imported = import(path)?;
+        if options.z_up {
+            z_up::stand_up(&mut imported.model);
+        }
         let cooked = self.cook(&name, &imported.model, options)?;
         Ok(Model::with_own_materials(&name, cooked, imported.warnings, imported.files))
     }
@@ -116,7 +142,7 @@ impl Loader {
     }
 }
 
-fn is_cooked(path: &Path) -> bool {
+pub(crate) fn is_cooked(path: &Path) -> bool {
     files::extension(path) == "sgeo"
 }
 
@@ -126,7 +152,7 @@ fn open(path: &Path) -> Result<CookedModel> {
 }
 
 #[cfg(feature = "import")]
-fn import(path: &Path) -> Result<sastrugi_import::Imported> {
+pub(crate) fn import(path: &Path) -> Result<sastrugi_import::Imported> {
     std::fs::File::open(path).map_err(|cause| Error::io(path, cause))?;
     sastrugi_import::import(path).map_err(Error::invalid)
 }

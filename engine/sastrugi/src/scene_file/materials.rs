@@ -40,7 +40,7 @@ const ALPHA_MODES: [(&str, AlphaMode); 3] =
     [("opaque", AlphaMode::Opaque), ("mask", AlphaMode::Mask), ("blend", AlphaMode::Blend)];
 const COLOR_SPACES: [(&str, ColorSpace); 2] =
     [("srgb", ColorSpace::Srgb), ("linear", ColorSpace::Linear)];
-const WRAPS: [(&str, Wrap); 3] =
+pub(crate) const WRAPS: [(&str, Wrap); 3] =
     [("repeat", Wrap::Repeat), ("clamp", Wrap::Clamp), ("mirror", Wrap::Mirror)];
 const FILTERS: [(&str, Filter); 2] = [("linear", Filter::Linear), ("nearest", Filter::Nearest)];
 

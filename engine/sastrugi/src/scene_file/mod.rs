@@ -18,6 +18,8 @@ use glam::DVec3;
 use sastrugi_scene::node::{self, Node, Source, Table};
 
 use self::materials::MaterialReader;
+#[cfg(feature = "import")]
+pub(crate) use self::materials::WRAPS;
 use crate::{CookOptions, Instance, InstanceId, Loader, MaterialId, ModelId};
 use crate::{FrameOptions, LightId, Result, Scene, Settings, VolumeId, files};
 
@@ -77,6 +79,18 @@ impl SceneFile {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Loader::new().scene(path)
     }
+
+    /// A model that stands alone in a scene that frames it, under its own sun if it has one.
+    pub fn of_model(model: &crate::Model) -> Result<Self> {
+        let (warnings, files) = (model.info().warnings, model.files.clone());
+        let mut file = Self { warnings, files, ..Self::default() };
+        let id = file.scene.add_model(model)?;
+        file.scene.set_sun(model.sun().unwrap_or_default())?;
+        file.models.insert("model".into(), id);
+        file.instances.push(vec![file.scene.add_instance(Instance::new(id))?]);
+        file.scene.frame_all(FrameOptions::default().size)?;
+        Ok(file)
+    }
 }
 
 impl Loader {
@@ -93,16 +107,7 @@ impl Loader {
             return self.scene_from_text(&text, path);
         }
         let model = self.model(path, &CookOptions::default())?;
-        let mut file = SceneFile { warnings: model.info().warnings, ..SceneFile::default() };
-        let mut build = || {
-            let id = file.scene.add_model(&model)?;
-            file.scene.set_sun(model.sun().unwrap_or_default())?;
-            file.models.insert("model".into(), id);
-            file.instances.push(vec![file.scene.add_instance(Instance::new(id))?]);
-            file.scene.frame_all(FrameOptions::default().size)
-        };
-        build().map_err(|error| error.at(path.display()))?;
-        Ok(SceneFile { files: model.files, ..file })
+        SceneFile::of_model(&model).map_err(|error| error.at(path.display()))
     }
 
     /// Reads `text` as if it were the scene file at `path`, which need not exist.

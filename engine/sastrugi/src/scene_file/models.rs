@@ -7,8 +7,17 @@ use super::materials::MaterialReader;
 use super::node::Node;
 use crate::{CookOptions, Loader, Result};
 
-const KEYS: [&str; 7] =
-    ["path", "preserve_area", "grid_step", "max_edge", "exact_uv_sets", "materials", "light_scale"];
+const KEYS: [&str; 9] = [
+    "path",
+    "z_up",
+    "lock_borders",
+    "preserve_area",
+    "grid_step",
+    "max_edge",
+    "exact_uv_sets",
+    "materials",
+    "light_scale",
+];
 
 pub(super) struct ModelEntry<'a> {
     pub name: &'a str,
@@ -28,6 +37,8 @@ pub(super) fn read<'a>(
         let table = node.table(&KEYS)?;
         let mut options = CookOptions {
             preserve_area: table.read("preserve_area", Node::flag)?.unwrap_or(false),
+            lock_borders: table.read("lock_borders", Node::flag)?.unwrap_or(false),
+            z_up: table.read("z_up", Node::flag)?.unwrap_or(false),
             grid_step: table.read("grid_step", Node::number)?,
             max_edge: table.read("max_edge", Node::float)?,
             ..CookOptions::default()

@@ -2,6 +2,7 @@
 
 mod bake;
 mod build;
+mod displace;
 mod models;
 mod profiling;
 mod render;

@@ -1,0 +1,19 @@
+//! Stands up a model whose Z axis points up.
+
+use glam::{DAffine3, DMat3, DVec3};
+use sastrugi_geometry::{Bounds, Model};
+
+/// A quarter turn about X, which takes Z to Y and Y to -Z.
+const Y_UP_FROM_Z_UP: DMat3 = DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y);
+
+pub(crate) fn stand_up(model: &mut Model) {
+    for placement in &mut model.placements {
+        placement.model_from_mesh = DAffine3::from_mat3(Y_UP_FROM_Z_UP) * placement.model_from_mesh;
+    }
+    for light in &mut model.lights {
+        light.position = Y_UP_FROM_Z_UP * light.position;
+        light.direction = Y_UP_FROM_Z_UP.as_mat3() * light.direction;
+    }
+    let [a, b] = [model.bounds.min, model.bounds.max].map(|corner| Y_UP_FROM_Z_UP * corner);
+    model.bounds = Bounds { min: a.min(b), max: a.max(b) };
+}
