@@ -15,9 +15,17 @@ const WIDTH_WITHOUT: usize = 20;
 /// Further cells are all in the last band.
 const MAX_BAND: usize = 1023;
 
-/// Each cell's band. Band 0 is decided first.
-pub(super) fn bands(region: &Region, has_border: bool, random: &mut Random) -> Vec<u16> {
+/// Each cell's band. Band 0 is decided first. `neighbors` are those of `Domains`.
+pub(super) fn bands(
+    region: &Region,
+    neighbors: &[[u32; 4]],
+    has_border: bool,
+    random: &mut Random,
+) -> Vec<u16> {
     let cells = &region.cells;
+    let beside = |cell: usize| {
+        neighbors[cell].into_iter().map(|next| next as usize).filter(|&next| next < cells.len())
+    };
     if cells.len() <= WIDTH_WITH_RIM * WIDTH_WITH_RIM {
         return vec![0; cells.len()];
     }
@@ -31,8 +39,8 @@ pub(super) fn bands(region: &Region, has_border: bool, random: &mut Random) -> V
     };
     // With their neighbours, the cells of a slanted rim are connected too.
     let mut is_rim = vec![false; cells.len()];
-    for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| is_held(cell)) {
-        cell.neighbors().chain([index]).for_each(|near| is_rim[near] = true);
+    for cell in (0..cells.len()).filter(|&cell| is_held(&cells[cell])) {
+        beside(cell).chain([cell]).for_each(|near| is_rim[near] = true);
     }
     let rim = (0..cells.len()).filter(|&cell| is_rim[cell]);
     let (first, width) = match rim.min_by_key(|&cell| cells[cell].position.to_array()) {
@@ -51,7 +59,7 @@ pub(super) fn bands(region: &Region, has_border: bool, random: &mut Random) -> V
         let mut time = 0;
         while due.iter().any(|cells| !cells.is_empty()) {
             while let Some(cell) = due[time % 3].pop() {
-                for next in cells[cell].neighbors() {
+                for next in beside(cell) {
                     if bands[next] == u16::MAX {
                         let arrival = time + if is_rim[next] { 0 } else { 1 + random.below(2) };
                         bands[next] = (arrival * 2 / 3 / width).min(MAX_BAND) as u16;

@@ -30,16 +30,6 @@ pub struct Cell {
     pub(super) sides: [Side; 4],
 }
 
-impl Cell {
-    /// The indices of the cells beside it.
-    pub(super) fn neighbors(&self) -> impl Iterator<Item = usize> + use<> {
-        self.sides.into_iter().filter_map(|side| match side {
-            Side::Cell(index) => Some(index as usize),
-            _ => None,
-        })
-    }
-}
-
 /// Cells to solve together.
 #[derive(Clone, Debug)]
 pub struct Region {
@@ -50,12 +40,38 @@ pub struct Region {
 impl Region {
     /// A cell at each of `positions`, which must differ. `outside` says what lies at any other.
     pub fn new(positions: &[IVec2], mut outside: impl FnMut(IVec2) -> Side) -> Self {
-        let index: FxHashMap<IVec2, u32> = positions.iter().copied().zip(0..).collect();
-        let mut side = |at: IVec2| index.get(&at).map_or_else(|| outside(at), |&i| Side::Cell(i));
+        let index = Index::new(positions);
+        let mut side = |at: IVec2| index.get(at).map_or_else(|| outside(at), Side::Cell);
         let cell = |&position: &IVec2| {
             let sides = STEPS.map(|step| side(position + step));
             Cell { position, pin: None, keep: None, sides }
         };
         Self { cells: positions.iter().map(cell).collect() }
+    }
+}
+
+/// Finds a cell by its position. Hashing squares of cells keeps neighbours together in memory, where
+/// a map of single cells would miss the cache at every lookup in a large region.
+struct Index(FxHashMap<IVec2, [u32; 64]>);
+
+impl Index {
+    const NO_CELL: u32 = u32::MAX;
+
+    fn new(positions: &[IVec2]) -> Self {
+        let mut squares = FxHashMap::default();
+        for (&position, cell) in positions.iter().zip(0..) {
+            let (square, within) = Self::locate(position);
+            squares.entry(square).or_insert([Self::NO_CELL; 64])[within] = cell;
+        }
+        Self(squares)
+    }
+
+    fn locate(position: IVec2) -> (IVec2, usize) {
+        (position >> 3, ((position.y & 7) * 8 + (position.x & 7)) as usize)
+    }
+
+    fn get(&self, position: IVec2) -> Option<u32> {
+        let (square, within) = Self::locate(position);
+        self.0.get(&square).map(|cells| cells[within]).filter(|&cell| cell != Self::NO_CELL)
     }
 }

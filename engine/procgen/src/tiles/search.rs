@@ -32,6 +32,9 @@ pub(super) struct Search<'a, const W: usize> {
     domains: Domains<'a, W>,
     /// The domains before any choice.
     initial: Vec<Mask<W>>,
+    /// Whether any cell has a variant from before. If not, choices need not read `region`, which
+    /// is too large for the cache.
+    keeps_any: bool,
     queue: Queue,
     random: Random,
     failures: FxHashMap<IVec2, u32>,
@@ -48,13 +51,15 @@ impl<'a, const W: usize> Search<'a, W> {
         let domains = Domains::new(adjacency, region, options.fall_back)
             .map_err(|Contradiction(cell)| Failure::Impossible(region.cells[cell].position))?;
         let mut random = Random::new(options.seed);
-        let bands = bands(region, adjacency.outer.as_flattened().contains(&false), &mut random);
+        let has_border = adjacency.outer.as_flattened().contains(&false);
+        let bands = bands(region, &domains.neighbors, has_border, &mut random);
         Ok(Self {
             adjacency,
             region,
             options,
             initial: domains.masks.clone(),
             domains,
+            keeps_any: region.cells.iter().any(|cell| cell.keep.is_some()),
             queue: Queue::new(bands, adjacency.weights.len()),
             random,
             failures: FxHashMap::default(),
@@ -78,7 +83,7 @@ impl<'a, const W: usize> Search<'a, W> {
 
         let decided = self.domains.masks[..count].iter().map(|mask| mask.variants().next());
         let mut variants: Vec<_> = decided.map(|variant| variant.unwrap_or(FALLBACK)).collect();
-        while self.restore(&mut variants) {}
+        while self.keeps_any && self.restore(&mut variants) {}
         Ok(variants)
     }
 
@@ -105,7 +110,8 @@ impl<'a, const W: usize> Search<'a, W> {
 
     /// The variant that a cell has from before, if that is still possible.
     fn kept(&self, cell: usize) -> Option<Variant> {
-        self.region.cells[cell].keep.filter(|&variant| self.domains.masks[cell].has(variant))
+        let keep = if self.keeps_any { self.region.cells[cell].keep } else { None };
+        keep.filter(|&variant| self.domains.masks[cell].has(variant))
     }
 
     fn choose(&mut self, cell: usize) -> Variant {

@@ -33,7 +33,7 @@ pub(super) fn split(voxels: &Voxels, chunk: IVec3) -> Vec<VoxelBox> {
     let mut sets: Vec<(u8, Bits)> = Vec::new();
     for row in cells(IVec3::ZERO, last_row) {
         let mut x = 0;
-        for run in voxels.row(origin + row, MAX_BOX).chunk_by(u8::eq) {
+        for run in voxels.row(origin + row).chunk_by(u8::eq) {
             if run[0] != EMPTY {
                 let index = sets.iter().position(|set| set.0 == run[0]).unwrap_or_else(|| {
                     sets.push((run[0], Bits::default()));

@@ -1,7 +1,8 @@
 //! A zone's grid.
 
-use glam::IVec3;
+use glam::{IVec3, UVec3};
 
+use super::MAX_BOX;
 use crate::shape::cells;
 
 /// A voxel is this, or 1 + its category's index.
@@ -18,7 +19,11 @@ pub(super) struct VoxelChange {
 #[derive(Clone)]
 pub(crate) struct Voxels {
     pub size: IVec3,
+    /// Chunk after chunk, so that an edit reads the same few pages in a grid of any size.
     values: Vec<u8>,
+    /// A chunk's sides in `values`, which are shorter in a thin grid.
+    chunk_size: IVec3,
+    chunk_counts: IVec3,
     /// By a voxel's value.
     solid: [bool; 256],
 }
@@ -26,8 +31,10 @@ pub(crate) struct Voxels {
 impl Voxels {
     /// `solid` has a flag for each category.
     pub fn new(size: IVec3, solid: impl Iterator<Item = bool>) -> Self {
-        let values = vec![EMPTY; size.element_product() as usize];
-        let mut voxels = Self { size, values, solid: [false; 256] };
+        let chunk_size = size.min(IVec3::splat(MAX_BOX));
+        let chunk_counts = (size + MAX_BOX - 1) / MAX_BOX;
+        let values = vec![EMPTY; (chunk_counts * chunk_size).element_product() as usize];
+        let mut voxels = Self { size, values, chunk_size, chunk_counts, solid: [false; 256] };
         voxels.solid[1..].iter_mut().zip(solid).for_each(|(flag, solid)| *flag = solid);
         voxels
     }
@@ -37,16 +44,19 @@ impl Voxels {
     }
 
     fn index(&self, cell: IVec3) -> usize {
-        ((cell.y * self.size.z + cell.z) * self.size.x + cell.x) as usize
+        let number = |at: UVec3, size: IVec3| (at.y * size.z as u32 + at.z) * size.x as u32 + at.x;
+        let chunk = number(cell.as_uvec3() / MAX_BOX as u32, self.chunk_counts);
+        let within = number(cell.as_uvec3() % MAX_BOX as u32, self.chunk_size);
+        (chunk * self.chunk_size.element_product() as u32 + within) as usize
     }
 
     pub fn get(&self, cell: IVec3) -> u8 {
         if self.contains(cell) { self.values[self.index(cell)] } else { EMPTY }
     }
 
-    /// Up to `length` voxels along X from a cell inside.
-    pub fn row(&self, cell: IVec3, length: i32) -> &[u8] {
-        &self.values[self.index(cell)..][..length.min(self.size.x - cell.x) as usize]
+    /// A chunk's voxels along X, from the first cell of that row.
+    pub fn row(&self, first: IVec3) -> &[u8] {
+        &self.values[self.index(first)..][..self.chunk_size.x as usize]
     }
 
     pub fn is_solid(&self, cell: IVec3) -> bool {
