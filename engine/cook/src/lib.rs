@@ -26,7 +26,7 @@ pub use crate::options::{CookError, CookOptions, MAX_TRIANGLES};
 use crate::progress::Progress;
 
 /// Changes whenever the same input and options cook to different bytes. Put it in cache keys.
-pub const COOK_VERSION: u32 = 2;
+pub const COOK_VERSION: u32 = 3;
 
 /// Cooks a model.
 pub fn cook(model: &Model, options: &CookOptions) -> Result<CookedModel, CookError> {

@@ -28,9 +28,10 @@ use crate::source::Grid;
 /// closer than its worst place, so counting all of it would draw triangles that nobody sees.
 const DEVIATION_SHARE: f32 = 0.5;
 /// The share of the dearest collapse that counts as error. Refitting makes up for the rest.
-const ESTIMATE_SHARE: f32 = 0.75;
-/// The same for a whole mesh of one cluster, where each collapse moves much of the silhouette.
-const TINY_ESTIMATE_SHARE: f32 = 0.9;
+const ESTIMATE_SHARE: f32 = 0.89;
+/// The same for a whole mesh of one cluster. That is a few pixels wide and has its silhouettes
+/// restored, so further triangles improve it less than they do a larger one.
+const TINY_ESTIMATE_SHARE: f32 = 0.6;
 /// The share of an edge longer than `max_edge` that counts as error.
 const LONG_EDGE_SHARE: f32 = 0.125;
 /// In grid steps. No simplification is free, so that an error of 0 means the source.
