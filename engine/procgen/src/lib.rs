@@ -12,6 +12,8 @@ mod piece;
 pub mod random;
 mod shape;
 pub mod tiles;
+pub mod tree;
+pub mod wind;
 mod zone;
 
 pub use grammar::RuleContext;

@@ -53,6 +53,8 @@ mod load;
 mod report;
 mod scene;
 mod scene_file;
+#[cfg(all(feature = "procgen", feature = "cook"))]
+mod tree;
 
 #[cfg(feature = "cook")]
 pub use displace::{Displacement, DisplacementRule};
@@ -77,6 +79,8 @@ pub use sastrugi_scene::{
 };
 pub use scene::Scene;
 pub use scene_file::SceneFile;
+#[cfg(all(feature = "procgen", feature = "cook"))]
+pub use tree::{Tree, TreeKind};
 
 #[cfg(all(doctest, feature = "import"))]
 #[doc = include_str!("../../../docs/api.md")]
