@@ -5,6 +5,7 @@
 // is otherwise held within the colours around the pixel.
 #include "common/prelude.glsl"
 #include "visibility/target.glsl"
+#include "post/camera_motion.glsl"
 #include "post/history.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
@@ -15,7 +16,7 @@ uniform sampler2D previous_history;
 layout(std430) readonly buffer PreviousMarks { uint previous_marks[]; };
 layout(rgba16f) writeonly uniform image2D history;
 layout(std430) writeonly buffer Marks { uint marks[]; };
-layout(push_constant) uniform Constants { float exposure_change; };
+layout(push_constant) uniform Constants { vec2 jitter; float exposure_change; };
 
 // Lumas are pressed below this. A lower limit would darken every edge.
 const float LUMA_LIMIT = 4.0;
@@ -41,7 +42,6 @@ struct Neighbourhood {
 };
 
 Neighbourhood gather(ivec2 pixel, ivec2 size) {
-    vec2 jitter = views[0].pose.center_px - 0.5 * vec2(size);
     Neighbourhood n = Neighbourhood(vec3(0), vec3(0), vec3(1e9), vec3(-1e9), vec3(0), vec3(0), pixel, 0, 0);
     float weights = 0.0;
     [[unroll]] for (int i = 0; i < 9; i++) {
@@ -68,14 +68,6 @@ Neighbourhood gather(ivec2 pixel, ivec2 size) {
     return n;
 }
 
-// The motion in pixels of a point that stands still, and its depth a frame ago.
-vec3 camera_motion(vec2 pixel, float depth) {
-    Pose now = views[0].pose, before = views[0].previous_pose;
-    vec3 moved = vec3(now.cell - before.cell) + (now.offset - before.offset);
-    vec4 was = project(before, mat3(before.view_from_world) * (from_eye(now, pixel, depth) + moved));
-    return vec3((pixel - now.center_px) - (was.xy / max(was.w, 1e-6) - before.center_px), was.z);
-}
-
 // Catmull-Rom from five bilinear samples, without the corners. Bilinear alone would blur more each frame.
 vec3 sample_history(vec2 place, vec2 size) {
     vec2 first = floor(place - 0.5) + 0.5, t = place - first;
@@ -96,7 +88,6 @@ void main() {
     Neighbourhood n = gather(pixel, size);
 
     // The nearest surface leads, so that an edge moves with the object whose edge it is.
-    const float SKY_DEPTH = 1e12;
     vec3 still = camera_motion(vec2(n.nearest) + 0.5, min(key_depth(n.nearest_key), SKY_DEPTH));
     vec2 moved = views[0].pose.perspective != 0 ? still.xy : vec2(0);
     float own_speed = 0.0;

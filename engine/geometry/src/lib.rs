@@ -5,6 +5,7 @@
 pub mod cluster;
 mod cooked;
 mod cut;
+pub mod files;
 mod light;
 mod material;
 mod model;

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use ash::{ext, khr, vk};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 use crate::instance::Instance;
 use crate::layout::Layouts;
 use crate::memory::Allocator;
-use crate::survey::{self, Family};
-use crate::{Caps, Result, SamplerDesc, ValidationLog};
+use crate::survey::{self, Candidate, Family};
+use crate::{Caps, HostDevice, HostQueue, Result, SamplerDesc, ValidationLog};
 
 /// How to open a device.
 #[derive(Clone, Debug)]
@@ -68,12 +68,15 @@ pub struct Functions {
     /// `VK_EXT_debug_utils`, where the loader has it.
     pub debug: Option<ext::debug_utils::Device>,
     calibration: Option<ext::calibrated_timestamps::Device>,
+    is_borrowed: bool,
 }
 
 impl Drop for Functions {
     fn drop(&mut self) {
-        // SAFETY: every object holds an `Arc<Device>` or was destroyed by `Device::drop` before this.
-        unsafe { self.core.destroy_device(None) };
+        if !self.is_borrowed {
+            // SAFETY: every object holds an `Arc<Device>` or was destroyed by `Device::drop` before this.
+            unsafe { self.core.destroy_device(None) };
+        }
     }
 }
 
@@ -85,7 +88,7 @@ pub struct Device {
     pub(crate) anisotropy: bool,
     pub(crate) physical: vk::PhysicalDevice,
     pub(crate) families: Vec<Family>,
-    queues: Vec<Mutex<vk::Queue>>,
+    queues: Vec<Mutex<HostQueue>>,
     pub(crate) samplers: Mutex<HashMap<(SamplerDesc, bool), vk::Sampler>>,
     pub(crate) layouts: Mutex<Layouts>,
     pub(crate) capture_path: Mutex<Option<std::path::PathBuf>>,
@@ -109,7 +112,6 @@ impl Device {
             .collect();
         let extensions: Vec<_> =
             chosen.features.extensions.iter().map(|name| name.as_ptr()).collect();
-        let calibrated = chosen.features.has(ext::calibrated_timestamps::NAME);
         let mut features = chosen.features.chain();
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queue_infos)
@@ -117,6 +119,35 @@ impl Device {
             .push_next(&mut features);
         // SAFETY: the survey found these queues, extensions and features on this physical device.
         let core = unsafe { instance.raw.create_device(chosen.raw, &info, None) }?;
+        let queue = |&Family { index, .. }: &Family| {
+            // SAFETY: one queue of each of these families was requested.
+            HostQueue::new(index, vk::Handle::as_raw(unsafe { core.get_device_queue(index, 0) }))
+        };
+        let queues = chosen.families.iter().map(queue).collect();
+        let device = Self::assemble(instance, core, chosen, queues, options)?;
+        for (queue, name) in device.queues.iter().zip(["graphics", "async compute"]) {
+            device.set_name(queue.lock().raw, name);
+        }
+        Ok(device)
+    }
+
+    /// Works on a host's device, which it leaves open. Layers are the host's business.
+    pub fn borrow(host: &HostDevice, options: &DeviceOptions) -> Result<Arc<Self>> {
+        let (instance, chosen) = host.examine(options)?;
+        // SAFETY: whoever made `host` vouched for the device.
+        let core = unsafe { ash::Device::load(instance.raw.fp_v1_0(), host.raw) };
+        let queues = host.queues[..chosen.families.len()].to_vec();
+        Self::assemble(instance, core, chosen, queues, options)
+    }
+
+    fn assemble(
+        instance: Instance,
+        core: ash::Device,
+        chosen: Candidate,
+        queues: Vec<HostQueue>,
+        options: &DeviceOptions,
+    ) -> Result<Arc<Self>> {
+        let calibrated = chosen.features.has(ext::calibrated_timestamps::NAME);
         let functions = Functions {
             sync: khr::synchronization2::Device::new(&instance.raw, &core),
             rendering: khr::dynamic_rendering::Device::new(&instance.raw, &core),
@@ -126,18 +157,15 @@ impl Device {
             calibration: calibrated
                 .then(|| ext::calibrated_timestamps::Device::new(&instance.raw, &core)),
             core,
+            is_borrowed: instance.is_borrowed,
         };
-        let queue = |family: &Family| {
-            // SAFETY: one queue of each of these families was requested.
-            Mutex::new(unsafe { functions.core.get_device_queue(family.index, 0) })
-        };
-        let device = Self {
+        Ok(Arc::new(Self {
             caps: chosen.report.caps,
             options: options.clone(),
             limits: chosen.limits,
             anisotropy: chosen.features.core.sampler_anisotropy == vk::TRUE,
             physical: chosen.raw,
-            queues: chosen.families.iter().map(queue).collect(),
+            queues: queues.into_iter().map(Mutex::new).collect(),
             families: chosen.families,
             samplers: Mutex::default(),
             layouts: Mutex::default(),
@@ -145,11 +173,12 @@ impl Device {
             allocator: Mutex::new(Allocator::new(&instance.raw, &functions.core, chosen.raw)?),
             functions,
             instance,
-        };
-        for (queue, name) in device.queues.iter().zip(["graphics", "async compute"]) {
-            device.set_name(*queue.lock(), name);
-        }
-        Ok(Arc::new(device))
+        }))
+    }
+
+    /// Whether it is a host's.
+    pub fn is_borrowed(&self) -> bool {
+        self.instance.is_borrowed
     }
 
     /// What the device can do.
@@ -182,9 +211,13 @@ impl Device {
         &self.functions
     }
 
-    /// Takes a queue for submitting; Vulkan allows one thread on it at a time.
-    pub fn lock_queue(&self, queue: Queue) -> MutexGuard<'_, vk::Queue> {
-        self.queues[self.queue_slot(queue)].lock()
+    /// Runs `work` on a queue under its locks; Vulkan allows one thread on it at a time.
+    pub fn with_queue<T>(&self, queue: Queue, work: impl FnOnce(vk::Queue) -> T) -> T {
+        let queue = self.queues[self.queue_slot(queue)].lock();
+        let Some(lock) = &queue.lock else { return work(queue.raw) };
+        let (mut work, mut result) = (Some(work), None);
+        lock(&mut || result = work.take().map(|work| work(queue.raw)).or(result.take()));
+        result.expect("a queue's lock must call the function that it is given")
     }
 
     /// The index of a queue's family.

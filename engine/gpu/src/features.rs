@@ -47,6 +47,51 @@ impl Features {
         Ok(features)
     }
 
+    /// What a device was made with, of the things that we know.
+    ///
+    /// # Safety
+    /// `info` must be valid, with all that it points to.
+    pub unsafe fn enabled_by(info: &vk::DeviceCreateInfo) -> Self {
+        use vk::StructureType as Type;
+        // SAFETY: the caller vouches for the names, and for a chain whose types are as they say.
+        unsafe {
+            let names = (0..info.enabled_extension_count as usize)
+                .map(|index| CStr::from_ptr(*info.pp_enabled_extension_names.add(index)));
+            let is_enabled = |name: &&CStr| names.clone().any(|enabled| enabled == *name);
+            let mut found = Self {
+                extensions: EXTENSIONS.into_iter().filter(is_enabled).collect(),
+                core: info.p_enabled_features.as_ref().copied().unwrap_or_default(),
+                ..Self::default()
+            };
+            let mut next = info.p_next.cast::<vk::BaseInStructure>();
+            while !next.is_null() {
+                match (*next).s_type {
+                    Type::PHYSICAL_DEVICE_FEATURES_2 => {
+                        found.core = (*next.cast::<vk::PhysicalDeviceFeatures2>()).features;
+                    }
+                    Type::PHYSICAL_DEVICE_VULKAN_1_1_FEATURES => found.v11 = *next.cast(),
+                    Type::PHYSICAL_DEVICE_VULKAN_1_2_FEATURES => found.v12 = *next.cast(),
+                    Type::PHYSICAL_DEVICE_VULKAN_1_3_FEATURES => {
+                        let v13 = &*next.cast::<vk::PhysicalDeviceVulkan13Features>();
+                        found.sync.synchronization2 = v13.synchronization2;
+                        found.rendering.dynamic_rendering = v13.dynamic_rendering;
+                    }
+                    Type::PHYSICAL_DEVICE_SYNCHRONIZATION_2_FEATURES => found.sync = *next.cast(),
+                    Type::PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES => {
+                        found.rendering = *next.cast();
+                    }
+                    Type::PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT => found.mesh = *next.cast(),
+                    Type::PHYSICAL_DEVICE_SHADER_IMAGE_ATOMIC_INT64_FEATURES_EXT => {
+                        found.image64 = *next.cast();
+                    }
+                    _ => {}
+                }
+                next = (*next).p_next;
+            }
+            found
+        }
+    }
+
     pub fn has(&self, extension: &CStr) -> bool {
         self.extensions.contains(&extension)
     }
@@ -78,6 +123,10 @@ impl Features {
             enabled.extensions.retain(|&name| name != khr::swapchain::NAME);
         } else if !self.has(khr::swapchain::NAME) {
             lacks.push("VK_KHR_swapchain".into());
+        }
+        // Their entry points are called by the extensions' names, also where Vulkan 1.3 has them.
+        for name in [khr::synchronization2::NAME, khr::dynamic_rendering::NAME] {
+            lacks.extend((!self.has(name)).then(|| name.to_string_lossy().into()));
         }
         macro_rules! optional {
             ($group:ident: $($field:ident),+) => { $(enabled.$group.$field = self.$group.$field;)+ };

@@ -7,7 +7,7 @@ use ash::vk;
 use gpu_allocator::MemoryLocation;
 use parking_lot::Mutex;
 
-use crate::{Device, Error, Format, ImageDesc, Memory, Result};
+use crate::{Device, Error, Format, HostImage, ImageDesc, Memory, Result};
 
 /// An image. Its contents start undefined.
 pub struct DeviceImage {
@@ -22,6 +22,7 @@ pub struct DeviceImage {
     layout: AtomicI32,
     pub(crate) table_slots: AtomicU32,
     memory: Option<Arc<Memory>>,
+    host_layout: Option<vk::ImageLayout>,
 }
 
 /// How a transient image is used, which is all that it is made for.
@@ -62,6 +63,11 @@ impl DeviceImage {
     /// Whether a [`TextureTable`](crate::TextureTable) holds it.
     pub fn is_in_table(&self) -> bool {
         self.table_slots.load(Ordering::Relaxed) > 0
+    }
+
+    /// For a host's image, the layout in which the host expects it.
+    pub fn host_layout(&self) -> Option<vk::ImageLayout> {
+        self.host_layout
     }
 
     /// The layout in which the last submitted frame leaves it.
@@ -172,6 +178,7 @@ impl DeviceImage {
             layout: vk::ImageLayout::UNDEFINED.as_raw().into(),
             table_slots: 0.into(),
             memory: None,
+            host_layout: None,
         })
     }
 
@@ -196,7 +203,9 @@ impl Drop for DeviceImage {
         // SAFETY: frames in flight hold an `Arc` to every image that they use. Null views are ignored.
         unsafe {
             self.views.get_mut().iter().for_each(|&view| core.destroy_image_view(view, None));
-            core.destroy_image(self.raw, None);
+            if self.host_layout.is_none() {
+                core.destroy_image(self.raw, None);
+            }
         }
     }
 }
@@ -212,6 +221,40 @@ impl Device {
         )?;
         let memory = self.allocate(name, image.needs(), MemoryLocation::GpuOnly, false)?;
         image.bind(memory, 0)
+    }
+
+    /// A host's image, for transfers of one frame to replace.
+    pub fn borrow_image(
+        self: &Arc<Self>,
+        name: &str,
+        image: HostImage,
+    ) -> Result<Arc<DeviceImage>> {
+        let HostImage { raw, desc, layout } = image;
+        let refuse = |why| Err(Error::Unsupported(format!("`{name}` {why}")));
+        if raw == vk::Image::null() {
+            return refuse("is a null image");
+        }
+        if matches!(layout, vk::ImageLayout::UNDEFINED | vk::ImageLayout::PREINITIALIZED) {
+            return refuse("needs a layout to be left in");
+        }
+        if !desc.is_depth()
+            && !self.features_of(desc.format).contains(vk::FormatFeatureFlags::BLIT_DST)
+        {
+            return refuse("has a format that this device cannot convert to");
+        }
+        Ok(Arc::new(DeviceImage {
+            device: self.clone(),
+            raw,
+            name: name.into(),
+            desc,
+            usage: vk::ImageUsageFlags::TRANSFER_DST,
+            filterable: false,
+            views: Mutex::default(),
+            layout: vk::ImageLayout::UNDEFINED.as_raw().into(),
+            table_slots: 0.into(),
+            memory: None,
+            host_layout: Some(layout),
+        }))
     }
 
     /// The memory that [`Self::place_image`] will need.

@@ -42,9 +42,29 @@ pub(crate) struct Instance {
     pub log: Arc<ValidationLog>,
     pub extensions: Vec<&'static CStr>,
     messenger: vk::DebugUtilsMessengerEXT,
+    /// Whether it is a host's, and not ours to destroy.
+    pub is_borrowed: bool,
 }
 
 impl Instance {
+    /// # Safety
+    /// The instance must be valid, and outlive the result.
+    pub unsafe fn borrow(
+        get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+        instance: vk::Instance,
+    ) -> Self {
+        // SAFETY: by the caller's promise. An extension that is not enabled has no entry points.
+        let (entry, raw, has_debug_utils) = unsafe {
+            let entry = ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr });
+            let raw = ash::Instance::load(entry.static_fn(), instance);
+            let of_debug_utils = c"vkCreateDebugUtilsMessengerEXT".as_ptr();
+            (entry, raw, get_instance_proc_addr(instance, of_debug_utils).is_some())
+        };
+        let extensions = Vec::from_iter(has_debug_utils.then_some(ext::debug_utils::NAME));
+        let (log, messenger) = Default::default();
+        Self { raw, entry, log, extensions, messenger, is_borrowed: true }
+    }
+
     pub fn new(options: &DeviceOptions) -> Result<Self> {
         // SAFETY: the system's Vulkan loader has no initialisers with preconditions.
         let entry = unsafe { ash::Entry::load() }.map_err(|error| {
@@ -103,8 +123,8 @@ impl Instance {
             other => other.into(),
         })?;
 
-        let mut instance =
-            Self { raw, entry, log: Arc::default(), extensions, messenger: Default::default() };
+        let (log, messenger) = Default::default();
+        let mut instance = Self { raw, entry, log, extensions, messenger, is_borrowed: false };
         if options.validation {
             instance.listen()?;
         }
@@ -127,6 +147,9 @@ impl Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        if self.is_borrowed {
+            return;
+        }
         // SAFETY: the device, which owns this instance, has destroyed everything made from it.
         unsafe {
             if self.messenger != vk::DebugUtilsMessengerEXT::null() {

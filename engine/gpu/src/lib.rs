@@ -9,6 +9,7 @@ mod capture;
 mod device;
 mod error;
 mod features;
+mod host;
 mod image;
 mod image_desc;
 mod instance;
@@ -26,6 +27,7 @@ pub use ash::vk::Format;
 pub use buffer::{DeviceBuffer, HostFlow};
 pub use device::{Device, DeviceOptions, Functions, Queue, c_string};
 pub use error::{Error, Result};
+pub use host::{HostDevice, HostImage, HostQueue, PhysicalDevice, Requirements, TimelinePoint};
 pub use image::{DeviceImage, ImageUse};
 pub use image_desc::ImageDesc;
 pub use instance::ValidationLog;
@@ -34,8 +36,8 @@ pub use memory::{Memory, owner_of};
 pub use program::{Program, ProgramKind, RasterState, VertexBuffer};
 pub use sampler::{Filter, SamplerDesc, Wrap};
 pub use shader::{
-    Binding, BindingKind, Compiled, Compiler, Effect, Interface, MAX_CONSTANT_BYTES, ProgramDesc,
-    Sources,
+    Binding, BindingKind, Compiled, Compiler, Effect, Interface, MAX_CONSTANT_BYTES, Pack,
+    ProgramDesc, Sources,
 };
 pub use survey::{Caps, DeviceClass, DeviceReport, survey};
 pub use swapchain::{Swapchain, WindowImage};

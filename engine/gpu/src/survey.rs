@@ -130,7 +130,7 @@ fn candidates(instance: &ash::Instance, options: &DeviceOptions) -> Result<Vec<C
     };
     let mut found = devices
         .into_iter()
-        .map(|raw| examine(instance, raw, options))
+        .map(|raw| examine(instance, raw, options, None))
         .collect::<Result<Vec<_>>>()?;
     found.sort_by_key(|Candidate { report, .. }| {
         (!report.lacks.is_empty(), report.caps.class, std::cmp::Reverse(report.caps.memory_bytes))
@@ -138,10 +138,12 @@ fn candidates(instance: &ash::Instance, options: &DeviceOptions) -> Result<Vec<C
     Ok(found)
 }
 
-fn examine(
+/// `given` is what a host has turned on: its features, and the families of its queues.
+pub(crate) fn examine(
     instance: &ash::Instance,
     raw: vk::PhysicalDevice,
     options: &DeviceOptions,
+    given: Option<(&Features, &[u32])>,
 ) -> Result<Candidate> {
     // SAFETY: `raw` comes from `instance`.
     let (properties, memory, queues) = unsafe {
@@ -158,7 +160,10 @@ fn examine(
             vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12);
         // SAFETY: a Vulkan 1.2 device knows both structures.
         unsafe { instance.get_physical_device_properties2(raw, &mut chain) };
-        let (features, mut lacks) = Features::offered(instance, raw)?.select(options.presentable);
+        let (features, mut lacks) = match given {
+            Some((enabled, _)) => enabled.select(options.presentable),
+            None => Features::offered(instance, raw)?.select(options.presentable),
+        };
         use vk::SubgroupFeatureFlags as Subgroup;
         let operations = Subgroup::BASIC
             | Subgroup::VOTE
@@ -177,8 +182,10 @@ fn examine(
 
     let both = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
     let family = |flags: vk::QueueFlags| {
-        let (index, found) =
-            (0..).zip(&queues).find(|(_, family)| family.queue_flags & both == flags)?;
+        let slot = usize::from(flags != both);
+        let may_use = |index| given.is_none_or(|(_, given)| given.get(slot) == Some(&index));
+        let mut all = (0..).zip(&queues).filter(|&(index, _)| may_use(index));
+        let (index, found) = all.find(|(_, family)| family.queue_flags & both == flags)?;
         Some(Family { index, timestamp_bits: found.timestamp_valid_bits })
     };
     let mut families = Vec::from_iter(family(both));
@@ -186,6 +193,9 @@ fn examine(
         lacks.push("a queue for graphics and compute".into());
     } else if options.async_compute {
         families.extend(family(vk::QueueFlags::COMPUTE));
+        if given.is_some_and(|(_, given)| given.len() > families.len()) {
+            lacks.push("a compute-only family for the second queue".into());
+        }
     }
 
     let text = |name: Result<&CStr, _>| name.unwrap_or_default().to_string_lossy().into_owned();

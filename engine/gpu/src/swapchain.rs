@@ -172,9 +172,8 @@ impl Swapchain {
             .swapchains(&swapchains)
             .image_indices(&indices);
         // SAFETY: by the caller's promise, and the queue is locked.
-        let presented = unsafe {
-            state.swapchains.queue_present(*state.device.lock_queue(Queue::Graphics), &info)
-        };
+        let present = |queue| unsafe { state.swapchains.queue_present(queue, &info) };
+        let presented = state.device.with_queue(Queue::Graphics, present);
         match presented {
             Ok(suboptimal) => state.stale |= suboptimal,
             Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => state.stale = true,
@@ -270,7 +269,7 @@ impl State {
         let core = &self.device.vk().core;
         // SAFETY: only the graphics queue uses these, and it is idle or lost. A null swapchain is ignored.
         unsafe {
-            let _ = core.queue_wait_idle(*self.device.lock_queue(Queue::Graphics));
+            let _ = self.device.with_queue(Queue::Graphics, |queue| core.queue_wait_idle(queue));
             self.swapchains.destroy_swapchain(std::mem::take(&mut self.raw), None);
             self.images.drain(..).for_each(|(_, drawn)| core.destroy_semaphore(drawn, None));
         }

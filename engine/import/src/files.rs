@@ -39,13 +39,15 @@ impl Files {
         if !self.touched.iter().any(|touched| touched == path) {
             self.touched.push(path.into());
         }
+        if let Some(source) = sastrugi_geometry::files::mounted(path).transpose()? {
+            check_size(source.size())?;
+            return sastrugi_geometry::files::read_all(&*source);
+        }
         let metadata = std::fs::metadata(path)?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        if metadata.len() > MAX_FILE_BYTES {
-            return Err(io::Error::other(too_large()));
-        }
+        check_size(metadata.len())?;
         std::fs::read(path)
     }
 
@@ -88,6 +90,10 @@ fn entry_in_any_case(folder: PathBuf, name: &str) -> PathBuf {
     let entries = std::fs::read_dir(folder.join(".")).into_iter().flatten().flatten();
     let found = entries.map(|entry| entry.file_name()).filter(|n| n.eq_ignore_ascii_case(name));
     folder.join(found.min().unwrap_or_else(|| name.into()))
+}
+
+pub fn check_size(bytes: u64) -> io::Result<()> {
+    if bytes > MAX_FILE_BYTES { Err(io::Error::other(too_large())) } else { Ok(()) }
 }
 
 fn too_large() -> String {

@@ -55,18 +55,24 @@ type Read<T> = Result<T, String>;
 
 /// Reads a model file. Its extension chooses the format.
 pub fn import(path: impl AsRef<Path>) -> Result<Imported, ImportError> {
-    let path = path.as_ref();
+    import_from(path.as_ref(), None)
+}
+
+/// As [`import`]. Given `contents`, the file itself is not read, and need not exist.
+pub fn import_from(path: &Path, contents: Option<&[u8]>) -> Result<Imported, ImportError> {
     let mut files = Files::new(path);
-    match read(path, &mut files) {
+    match read(path, contents, &mut files) {
         Ok(model) => Ok(files.finish(model)),
         Err(cause) => Err(ImportError { file: path.into(), cause }),
     }
 }
 
-fn read(path: &Path, files: &mut Files) -> Read<Model> {
+fn read(path: &Path, contents: Option<&[u8]>, files: &mut Files) -> Read<Model> {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let unzipped = name.strip_suffix(".gz");
-    let mut bytes = files.read(path).map_err(|error| format!("cannot be read: {error}"))?;
+    let copy = |bytes: &[u8]| files::check_size(bytes.len() as u64).map(|()| bytes.to_vec());
+    let bytes = contents.map_or_else(|| files.read(path), copy);
+    let mut bytes = bytes.map_err(|error| format!("cannot be read: {error}"))?;
     let reader = match unzipped.unwrap_or(&name).rsplit('.').next() {
         Some("gltf" | "glb") => gltf::read,
         Some("obj") => obj::read,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::UVec2;
+use glam::{UVec2, Vec2};
 use sastrugi_gpu::Device;
 use sastrugi_graph::{Buffer, Image, Readback};
 use sastrugi_scene::{DebugView, Scene, Settings};
@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::fog::{self, Fog};
 use crate::lighting::{self, Lighting, Shadowing, Subject};
 use crate::materials::{self, Shading};
-use crate::post::{self, Sampler, Sampling, Taa};
+use crate::post::{self, HostImages, Sampler, Sampling, Taa};
 use crate::scene::DeviceScene;
 use crate::scene::layout::FrameGlobals;
 use crate::shadows;
@@ -38,6 +38,10 @@ pub struct FrameInput<'a> {
     pub depth: bool,
     /// A pixel to report in the frame's counters.
     pub pick: Option<UVec2>,
+    /// A host's shift of the picture, in place of that of our anti-aliasing.
+    pub jitter_px: Option<Vec2>,
+    /// A host's images to fill.
+    pub host: Option<&'a HostImages>,
 }
 
 /// A frame's pictures.
@@ -125,18 +129,20 @@ pub(crate) fn record(
         let veil = froxels.map(|froxels| froxels.light(context, &scene, &lights, &shadows));
         Ok((lights, veil.transpose()?))
     };
+    let (mut motion, mut air) = (None, None);
     let linear = match input.view {
         DebugView::Lit => {
             let (lights, veil) = light_the_air(context, froxels)?;
-            let surfaces = shading.surfaces(context, sampling.is_temporal)?;
+            let surfaces = shading.surfaces(context, post::needs_motion(input))?;
             let subject =
                 Subject { buffers: &scene, seen: &seen, surfaces: &surfaces, shadows: &shadows };
             let mut radiance =
                 lighting::light(context, plan.scene, input.settings, &subject, &lights)?;
-            if let Some(veil) = veil {
+            if let Some(veil) = &veil {
                 veil.apply(context, &scene, &seen, &lights, &mut radiance)?;
             }
-            match &surfaces.motion {
+            (motion, air) = (surfaces.motion, veil.map(|veil| veil.integrated));
+            match motion.as_ref().filter(|_| sampling.is_temporal) {
                 Some(motion) => {
                     let exposure = plan.globals.exposure;
                     state.taa.resolve(context, &seen, &radiance, motion, *sampling, exposure)?
@@ -157,12 +163,18 @@ pub(crate) fn record(
         view => materials::describe(context, &scene, &seen, view, options.large_path)?,
     };
     let display = post::display(context, &linear, input)?;
-    // A frame that nobody reads back is a benchmark's, and must cost what a shown one does.
-    context.graph.keep(&display);
 
     let depth = input.depth.then(|| seen.export_depth(context)).transpose()?;
     let picked = input.pick.filter(|pixel| pixel.cmplt(input.size).all());
     let pick = picked.map(|pixel| seen.pick(context, &scene, pixel)).transpose()?;
+    if let Some(host) = input.host {
+        let (camera, motion, fog) = (&plan.scene.camera, motion.as_ref(), air.as_ref());
+        let (seen, display, linear) = (&seen, &display, &linear);
+        post::export(context, host, &post::Sources { camera, seen, display, linear, motion, fog })?;
+    } else {
+        // A frame that nobody reads back is a benchmark's, and must cost what a shown one does.
+        context.graph.keep(&display);
+    }
     Ok((
         FrameOutput { linear, exposure: plan.globals.exposure, display, depth },
         Readbacks {

@@ -26,8 +26,11 @@ mod tuning;
 mod visibility;
 mod workers;
 
+pub use fog::Grid as FogGrid;
+pub use fog::layout::SLICE_OFFSET as FOG_SLICE_OFFSET;
 pub use frame::{FrameInput, FrameOutput};
 pub use materials::MaterialError;
+pub use post::HostImages;
 pub use renderer::Renderer;
 pub use sastrugi_gpu::{Error, Result};
 pub use stats::{BinStats, FrameStats, Pick, ShadowStats};

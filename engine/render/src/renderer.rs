@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::UVec2;
-use sastrugi_gpu::{Caps, Device};
+use sastrugi_gpu::{Caps, Device, Pack};
 use sastrugi_graph::{FinishedFrame, Graph};
 use sastrugi_scene::{Camera, DebugView, Scene, Settings};
 
@@ -51,6 +51,7 @@ pub struct Renderer {
     last: Option<LastFrame>,
     error_floor: ErrorFloor,
     in_flight: VecDeque<InFlight>,
+    compiles_everything: bool,
 }
 
 impl Renderer {
@@ -59,12 +60,13 @@ impl Renderer {
         device: Arc<Device>,
         shader_cache: Option<PathBuf>,
         shader_debug_info: bool,
+        shader_pack: Option<Arc<Pack>>,
     ) -> Result<Self> {
         let tuning = Tuning::of(device.caps());
         Ok(Self {
             programs: Programs::new(
                 device.clone(),
-                programs::compiler(shader_cache, shader_debug_info),
+                programs::compiler(shader_cache, shader_debug_info).with_pack(shader_pack),
                 &tuning,
             ),
             device,
@@ -74,6 +76,7 @@ impl Renderer {
             last: None,
             error_floor: ErrorFloor::default(),
             in_flight: VecDeque::new(),
+            compiles_everything: false,
         })
     }
 
@@ -98,6 +101,11 @@ impl Renderer {
         self.state = Some(state);
         self.frame_index = self.frame_index.wrapping_add(1);
         Ok(output)
+    }
+
+    /// Has the next frame also compile the materials that nothing uses.
+    pub fn compile_everything(&mut self) {
+        self.compiles_everything = true;
     }
 
     /// Forgets what is on the device. To be called when a recorded graph could not be submitted.
@@ -141,10 +149,13 @@ impl Renderer {
         }
         self.programs.prefetch(&post::shaders(input), variant);
         let needs = Needs {
-            shade: (materials::shade_shader(input.view, post::is_temporal(input)), variant),
+            shade: (materials::shade_shader(input.view, post::needs_motion(input)), variant),
             raster: rasterized.iter().flat_map(|&variant| raster.map(|it| (it, variant))).collect(),
             wait: input.wait_for_shaders,
         };
+        if std::mem::take(&mut self.compiles_everything) {
+            state.scene.materials.build_all(&self.programs, scene, &needs);
+        }
         state.scene.materials.build(&self.programs, scene, &needs);
 
         if input.camera_cut {
@@ -210,7 +221,8 @@ impl Renderer {
             sun_illuminance: scene.sun.color * scene.sun.intensity,
             sky_intensity: scene.sky.intensity,
             exposure: if input.view == DebugView::Lit { input.settings.exposure } else { 1.0 },
-            noise_index: sampling.index,
+            // A host that jitters averages frames, and wants other noise in each.
+            noise_index: input.jitter_px.map_or(sampling.index, |_| self.frame_index),
             ..FrameGlobals::default()
         }
     }

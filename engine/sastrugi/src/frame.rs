@@ -31,6 +31,9 @@ pub struct FrameOptions {
     /// Compiles new materials before drawing, which is the default. An interactive program turns it
     /// off, and they compile in the background while frames go on.
     pub wait_for_shaders: bool,
+    /// Shifts the picture by so many pixels to the right and down, from -1 to 1, in place of the
+    /// jitter of `aa`. It is for a program with its own anti-aliasing or upscaler.
+    pub jitter: Option<[f32; 2]>,
 }
 
 impl Default for FrameOptions {
@@ -52,6 +55,7 @@ impl FrameOptions {
             read_depth: false,
             pick: None,
             wait_for_shaders: true,
+            jitter: None,
         }
     }
 }

@@ -49,6 +49,7 @@ mod frame;
 mod framing;
 #[cfg(feature = "import")]
 mod glb;
+pub mod host;
 mod load;
 mod report;
 mod scene;
@@ -58,16 +59,19 @@ mod tree;
 
 #[cfg(feature = "cook")]
 pub use displace::{Displacement, DisplacementRule};
-pub use engine::{DeviceSurvey, Engine, EngineOptions, MaterialError, Surface, devices};
+pub use engine::{
+    DeviceSurvey, Engine, EngineOptions, MaterialError, ShaderPack, Surface, devices,
+};
 pub use frame::{Frame, FrameOptions, Pick};
 /// The vector types in this API.
 pub use glam;
 #[cfg(feature = "cook")]
 pub use load::Mesh;
-pub use load::{CookOptions, Loader, Model, ModelInfo, VoxelGrid};
+pub use load::{CookOptions, Loader, Loading, Model, ModelInfo, VoxelGrid};
 pub use report::{
     BinCounters, Counters, DeviceInfo, DeviceKind, FrameTimes, PassTime, Queue, Report,
 };
+pub use sastrugi_geometry::files::{Mount, Source as MountedFile};
 pub use sastrugi_geometry::{AlphaMode, Filter, Wrap};
 pub use sastrugi_scene::{
     AmbientOcclusionSettings, AntiAliasing, BloomSettings, Camera, ColorSpace, CullSettings,

@@ -24,7 +24,7 @@ mod settings;
 mod slots;
 mod texture;
 
-pub use camera::{Camera, Projection};
+pub use camera::{Camera, Lens, Projection};
 pub use debug_view::DebugView;
 pub use error::{Error, ErrorKind, Result};
 pub use fog::{HeightFog, Volume};

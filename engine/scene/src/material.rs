@@ -31,7 +31,8 @@ impl Shader {
     /// From a UTF-8 file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let source = std::fs::read_to_string(path).map_err(|cause| Error::io(path, cause))?;
+        let source = sastrugi_geometry::files::read_to_string(path)
+            .map_err(|cause| Error::io(path, cause))?;
         Ok(Self::new(path.display().to_string(), &source))
     }
 }

@@ -20,7 +20,7 @@ pub struct Source<'a> {
 
 /// Reads the text of a `what`, such as "scene".
 pub fn read_text(path: &Path, what: &str) -> Result<String> {
-    std::fs::read_to_string(path).map_err(|cause| match cause.kind() {
+    sastrugi_geometry::files::read_to_string(path).map_err(|cause| match cause.kind() {
         std::io::ErrorKind::InvalidData => {
             Error::invalid(format!("a {what} file must be saved as UTF-8")).at(path.display())
         }

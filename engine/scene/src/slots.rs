@@ -28,6 +28,17 @@ macro_rules! handle {
             pub fn index(self) -> u32 {
                 self.index
             }
+
+            /// As the C interface holds it. No live handle is 0.
+            #[doc(hidden)]
+            pub fn to_bits(self) -> u64 {
+                u64::from(self.generation) << 32 | u64::from(self.index)
+            }
+
+            #[doc(hidden)]
+            pub fn from_bits(bits: u64) -> Self {
+                Self { index: bits as u32, generation: (bits >> 32) as u32 }
+            }
         }
 
         impl Handle for $name {

@@ -62,6 +62,9 @@ impl CookedModel {
     /// While the model or a clone of a mesh lives, the file may be replaced, as [`Self::save`]
     /// does, or deleted, but must not be rewritten in place.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SgeoError> {
+        if let Some(source) = crate::files::mounted(path.as_ref()) {
+            return Self::from_bytes(crate::files::read_all(&*source?)?);
+        }
         let file = File::open(path)?;
         if file.metadata()?.is_dir() {
             return Err(io::Error::from(io::ErrorKind::IsADirectory).into());

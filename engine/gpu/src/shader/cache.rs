@@ -7,22 +7,26 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Module, ProgramDesc};
+use super::Module;
 
 /// Raise this when [`Module`], reflection or the compiler's options change.
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 
 pub(super) fn hash(text: &str) -> u128 {
     xxh3_128(text.as_bytes())
 }
 
-pub(super) fn entry(dir: &Path, desc: &ProgramDesc, path: &str, debug_info: bool) -> PathBuf {
-    let compiler = (VERSION, env!("CARGO_PKG_VERSION"), shaderc::get_spirv_version(), debug_info);
-    let request =
-        postcard::to_stdvec(&(compiler, path, &desc.defines, &desc.files)).expect("strings encode");
-    dir.join(format!("{:032x}.shader", xxh3_128(&request)))
+/// Names a request to this release's compiler.
+pub(super) fn key(request: &impl Serialize) -> u128 {
+    let request = (VERSION, env!("CARGO_PKG_VERSION"), request);
+    xxh3_128(&postcard::to_stdvec(&request).expect("strings encode"))
+}
+
+pub(super) fn entry(dir: &Path, request: u128) -> PathBuf {
+    dir.join(format!("{:032x}.shader", key(&(shaderc::get_spirv_version(), request))))
 }
 
 pub(super) fn load(entry: &Path) -> Option<Module> {

@@ -5,6 +5,7 @@
 
 mod cache;
 mod compiled;
+mod pack;
 mod reflect;
 mod spirv;
 
@@ -17,6 +18,7 @@ use ash::vk;
 use serde::{Deserialize, Serialize};
 
 pub use compiled::{Binding, BindingKind, Compiled, Effect, Interface};
+pub use pack::Pack;
 
 use crate::{Error, RasterState, Result};
 
@@ -97,6 +99,7 @@ pub struct Compiler {
     cache_dir: Option<PathBuf>,
     debug_info: bool,
     sources: Sources,
+    pack: Option<Arc<Pack>>,
     /// Started on the first miss, so that a warm cache never pays for it.
     shaderc: OnceLock<Result<shaderc::Compiler, String>>,
 }
@@ -104,7 +107,13 @@ pub struct Compiler {
 impl Compiler {
     /// A compiler that keeps its results in `cache_dir`. With `debug_info`, SPIR-V carries its source.
     pub fn new(cache_dir: Option<PathBuf>, debug_info: bool, sources: Sources) -> Self {
-        Self { cache_dir, debug_info, sources, shaderc: OnceLock::new() }
+        Self { cache_dir, debug_info, sources, pack: None, shaderc: OnceLock::new() }
+    }
+
+    /// With a pack that it looks in first, and adds to.
+    #[must_use]
+    pub fn with_pack(self, pack: Option<Arc<Pack>>) -> Self {
+        Self { pack, ..self }
     }
 
     /// Compiles, validates and optimizes a program for Vulkan 1.2, or takes it from the cache.
@@ -118,6 +127,17 @@ impl Compiler {
     /// Expands the macros and conditionals of one text that includes nothing, and drops its comments.
     /// It needs no `#version`.
     pub fn preprocess(&self, file_name: &str, text: &str) -> Result<String> {
+        let Some(pack) = &self.pack else { return self.expand(file_name, text) };
+        let key = cache::key(&(file_name, text));
+        if let Some(packed) = pack.entries.lock().preprocessed.get(&key) {
+            return Ok(packed.clone());
+        }
+        let expanded = self.expand(file_name, text)?;
+        pack.add(|entries| drop(entries.preprocessed.insert(key, expanded.clone())));
+        Ok(expanded)
+    }
+
+    fn expand(&self, file_name: &str, text: &str) -> Result<String> {
         let expand = || {
             check_text(file_name, text)?;
             let mut options = options()?;
@@ -141,14 +161,27 @@ impl Compiler {
     }
 
     fn module(&self, desc: &ProgramDesc, path: &str) -> Result<Module, String> {
+        let key = cache::key(&(self.debug_info, path, &desc.defines, &desc.files));
+        let Some(pack) = &self.pack else { return self.cached(key, desc, path) };
+        let packed = pack.entries.lock().modules.get(&key).cloned();
+        if let Some(module) = packed.filter(|module| self.is_fresh(module, desc)) {
+            return Ok(module);
+        }
+        let module = self.cached(key, desc, path)?;
+        pack.add(|entries| drop(entries.modules.insert(key, module.clone())));
+        Ok(module)
+    }
+
+    /// Whether the files that went into a module are still the same.
+    fn is_fresh(&self, module: &Module, desc: &ProgramDesc) -> bool {
+        (module.inputs.iter())
+            .all(|(path, hash)| self.text(desc, path).is_ok_and(|text| cache::hash(&text) == *hash))
+    }
+
+    fn cached(&self, key: u128, desc: &ProgramDesc, path: &str) -> Result<Module, String> {
         let Some(dir) = &self.cache_dir else { return self.build(desc, path) };
-        let entry = cache::entry(dir, desc, path, self.debug_info);
-        let unchanged = |(path, hash): &(String, u128)| {
-            self.text(desc, path).is_ok_and(|text| cache::hash(&text) == *hash)
-        };
-        if let Some(module) =
-            cache::load(&entry).filter(|module| module.inputs.iter().all(unchanged))
-        {
+        let entry = cache::entry(dir, key);
+        if let Some(module) = cache::load(&entry).filter(|module| self.is_fresh(module, desc)) {
             return Ok(module);
         }
         let module = self.build(desc, path)?;

@@ -10,7 +10,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytemuck::NoUninit;
-use sastrugi_gpu::{DeviceBuffer, DeviceImage, Error, ImageDesc, Program, Queue, Swapchain};
+use sastrugi_gpu::{
+    DeviceBuffer, DeviceImage, Error, ImageDesc, Program, Queue, Swapchain, TimelinePoint,
+};
 
 pub use batch::{Batch, IndexedDraw, RenderArea};
 pub use pass::{Load, Pass};
@@ -92,6 +94,15 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    /// For an image that others take over after the frame, the layout in which they expect it.
+    pub fn outside_layout(&self) -> Option<ash::vk::ImageLayout> {
+        match &self.source {
+            Source::Image(image) => image.host_layout(),
+            Source::Window(_) => Some(ash::vk::ImageLayout::PRESENT_SRC_KHR),
+            _ => None,
+        }
+    }
+
     pub fn buffer_size(&self) -> Option<u64> {
         match &self.source {
             Source::TransientBuffer(size) | Source::Readback(size) => Some(*size),
@@ -119,6 +130,8 @@ pub struct Graph {
     pub(crate) passes: Vec<Declared>,
     pub(crate) kept: Vec<usize>,
     pub(crate) error: Option<Error>,
+    /// What to wait for before a host's images are touched, and to signal after.
+    pub(crate) host_order: [Option<TimelinePoint>; 2],
     /// By address, so that importing twice gives one resource.
     imports: HashMap<usize, usize>,
 }
@@ -140,6 +153,7 @@ impl Graph {
             passes: Vec::new(),
             kept: Vec::new(),
             error: None,
+            host_order: [None; 2],
             imports: HashMap::new(),
         }
     }
@@ -180,6 +194,16 @@ impl Graph {
     pub fn keep(&mut self, resource: &impl Resource) {
         let index = self.index(resource);
         self.kept.push(index);
+    }
+
+    /// Has the first pass that touches a host's image wait for `wait`, and the frame's end signal
+    /// `signal`. Only passes of the graphics queue may touch such images.
+    pub fn order_host_images(
+        &mut self,
+        wait: Option<TimelinePoint>,
+        signal: Option<TimelinePoint>,
+    ) {
+        self.host_order = [wait, signal];
     }
 
     /// Starts a pass of one dispatch of `program`.

@@ -124,6 +124,38 @@ impl Graph {
         }
     }
 
+    /// Replaces an image of one level with a buffer's tightly packed texels.
+    pub fn copy_texels(&mut self, name: &str, from: &Buffer, to: &mut Image) {
+        if to.desc.mip_levels != 1 || to.desc.level_bytes(0) != Some(from.size) {
+            return self
+                .refuse(name, format!("{} does not fill {:?}", self.describe(from), to.desc));
+        }
+        let (from, to) = (self.index(from), self.index(to));
+        self.push(name, Work::WriteImage { from, to, offsets: vec![0] });
+    }
+
+    /// Replaces an image of one level with the bits of another, whose texels are as many and as large.
+    pub fn copy_image(&mut self, name: &str, from: &Image, to: &mut Image) {
+        let shape = |image: &Image| (image.desc.size, image.desc.level_bytes(0));
+        if shape(from) != shape(to) {
+            return self.refuse(name, format!("{:?} does not fit {:?}", from.desc, to.desc));
+        }
+        self.add_image_copy(name, from, to, false);
+    }
+
+    /// Replaces an image of one level with the nearest texels of another, in its own format.
+    pub fn convert_image(&mut self, name: &str, from: &Image, to: &mut Image) {
+        self.add_image_copy(name, from, to, true);
+    }
+
+    fn add_image_copy(&mut self, name: &str, from: &Image, to: &Image, converts: bool) {
+        let is_plain = |image: &Image| !image.desc.is_compressed() && !image.desc.is_depth();
+        if !is_plain(from) || !is_plain(to) || to.desc.mip_levels != 1 || from.handle == to.handle {
+            return self.refuse(name, format!("{:?} cannot replace {:?}", from.desc, to.desc));
+        }
+        self.push(name, Work::CopyImage { from: self.index(from), to: self.index(to), converts });
+    }
+
     /// Brings a buffer's contents at this point of the frame back to the host.
     pub fn read_buffer(&mut self, name: &str, buffer: &Buffer) -> Readback {
         let mut host =

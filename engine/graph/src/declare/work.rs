@@ -36,6 +36,12 @@ pub(crate) enum Work {
         from: usize,
         to: usize,
     },
+    /// The first level: bit for bit, or else stretched and converted to the target's format.
+    CopyImage {
+        from: usize,
+        to: usize,
+        converts: bool,
+    },
     Present {
         from: usize,
         to: usize,

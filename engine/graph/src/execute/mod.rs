@@ -183,7 +183,13 @@ impl Executor {
         cpu.extend(spans);
 
         let began = Instant::now();
-        let sent = self.timelines.submit(&plan, &submissions, &commands, window.as_ref());
+        let sent = self.timelines.submit(
+            &plan,
+            &submissions,
+            &commands,
+            window.as_ref(),
+            frame.host_order,
+        );
         self.last_submit = SubmitTimes { waited, driver: began.elapsed() };
         cpu.push(CpuSpan::since("graph/submit", began));
 

@@ -168,6 +168,43 @@ impl<'a> Recording<'a> {
         }
     }
 
+    fn copy_image(self, from: &DeviceImage, to: &DeviceImage, converts: bool) {
+        let (core, commands) = (&self.job.device.vk().core, self.commands);
+        let vk::BufferImageCopy { image_subresource: layers, image_extent, .. } =
+            level_copy(from, 0, 0);
+        let corners = |image: &DeviceImage| {
+            let [x, y, z] = image.desc().size.map(|side| side as i32);
+            [vk::Offset3D::default(), vk::Offset3D { x, y, z }]
+        };
+        let blit = vk::ImageBlit::default().src_subresource(layers).dst_subresource(layers);
+        let blit = blit.src_offsets(corners(from)).dst_offsets(corners(to));
+        let copy = vk::ImageCopy::default().src_subresource(layers).dst_subresource(layers);
+        let (from, to) = (from.raw(), to.raw());
+        // SAFETY: declaring checked the shapes, and the step's barriers put the images in these layouts.
+        unsafe {
+            if converts {
+                core.cmd_blit_image(
+                    commands,
+                    from,
+                    SOURCE,
+                    to,
+                    TARGET,
+                    &[blit],
+                    vk::Filter::NEAREST,
+                );
+            } else {
+                core.cmd_copy_image(
+                    commands,
+                    from,
+                    SOURCE,
+                    to,
+                    TARGET,
+                    &[copy.extent(image_extent)],
+                );
+            }
+        }
+    }
+
     fn transfer(self, work: &Work) {
         let (core, commands, bound) = (&self.job.device.vk().core, self.commands, self.job.bound);
         // SAFETY: declaring checked every range, and the step's barriers put the images in these layouts.
@@ -242,6 +279,9 @@ impl<'a> Recording<'a> {
                         to.raw(),
                         &[level_copy(from, 0, to.offset)],
                     );
+                }
+                Work::CopyImage { from, to, converts } => {
+                    self.copy_image(bound[from].image(), bound[to].image(), converts);
                 }
                 Work::Present { from, to } => {
                     let (from, Bound::Window(window)) = (bound[from].image(), &bound[to]) else {

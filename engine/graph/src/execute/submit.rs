@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ash::vk;
-use sastrugi_gpu::{Device, Queue, Result, Swapchain, WindowImage};
+use sastrugi_gpu::{Device, Queue, Result, Swapchain, TimelinePoint, WindowImage};
 
 use crate::declare::work::Work;
 use crate::lower::Frame;
@@ -18,8 +18,8 @@ const MIN_CHUNK_WEIGHT: usize = 256;
 pub(super) struct Submission {
     /// The steps of each command buffer.
     pub chunks: Vec<Vec<usize>>,
-    /// Its first step writes the window's image.
-    needs_window: bool,
+    /// Its first step is the first to touch the window's image or a host's.
+    needs_outside: bool,
 }
 
 impl Submission {
@@ -35,9 +35,11 @@ impl Submission {
             .sum::<usize>()
             .div_ceil(threads)
             .max(MIN_CHUNK_WEIGHT);
-        // In a submission of its own, so that the rest of the frame need not wait for the window.
-        let present =
-            (0..plan.steps.len()).find(|&step| matches!(work(step), Work::Present { .. }));
+        // In a submission of its own, so that the rest of the frame need not wait for them.
+        let outside = plan.steps.iter().position(|step| {
+            let mut uses = frame.uses.passes[step.pass].uses.iter();
+            uses.any(|used| frame.resources[used.resource].outside_layout().is_some())
+        });
         let cut = |steps: Vec<usize>| {
             let mut filled = 0;
             let chunks = steps.chunk_by(|&last, _| {
@@ -48,10 +50,10 @@ impl Submission {
             });
             Self {
                 chunks: chunks.map(<[_]>::to_vec).collect(),
-                needs_window: present == Some(steps[0]),
+                needs_outside: outside == Some(steps[0]),
             }
         };
-        plan.submissions(present).into_iter().map(cut).collect()
+        plan.submissions(outside).into_iter().map(cut).collect()
     }
 }
 
@@ -103,11 +105,17 @@ impl Timelines {
         submissions: &[Submission],
         commands: &[vk::CommandBuffer],
         window: Option<&(Swapchain, WindowImage)>,
+        host_order: [Option<TimelinePoint>; 2],
     ) -> Result<()> {
         let on = |semaphore, value| {
             let all = vk::PipelineStageFlags2::ALL_COMMANDS;
             vk::SemaphoreSubmitInfo::default().semaphore(semaphore).value(value).stage_mask(all)
         };
+        let [outside_wait, outside_signal] = match window {
+            Some((_, image)) => [image.acquired, image.drawn].map(|binary| Some((binary, 0))),
+            None => host_order.map(|point| point.map(|point| point.raw())),
+        }
+        .map(|point| point.map(|(semaphore, value)| on(semaphore, value)));
         let earlier_frames = self.submitted;
         let mut done_at = vec![0; plan.steps.len()];
         let mut commands = commands
@@ -125,23 +133,16 @@ impl Timelines {
                 Wait::EarlierFrames => on(self.semaphores[other], earlier_frames[other]),
                 Wait::Step(step) => on(self.semaphores[other], done_at[step]),
             }));
-            if let Some((_, image)) = window {
-                waits.extend(submission.needs_window.then(|| on(image.acquired, 0)));
-                signals.extend((last_drawing == Some(last)).then(|| on(image.drawn, 0)));
-            }
+            waits.extend(outside_wait.filter(|_| submission.needs_outside));
+            signals.extend(outside_signal.filter(|_| last_drawing == Some(last)));
             let buffers: Vec<_> = commands.by_ref().take(submission.chunks.len()).collect();
             let info = vk::SubmitInfo2::default()
                 .wait_semaphore_infos(&waits)
                 .signal_semaphore_infos(&signals);
-            let queue = self.device.lock_queue(first.queue);
+            let (sync, info) = (&self.device.vk().sync, info.command_buffer_infos(&buffers));
             // SAFETY: the buffers were recorded for this queue, and the executor keeps what they use until the signal.
-            unsafe {
-                self.device.vk().sync.queue_submit2(
-                    *queue,
-                    &[info.command_buffer_infos(&buffers)],
-                    vk::Fence::null(),
-                )
-            }?;
+            let submit = |queue| unsafe { sync.queue_submit2(queue, &[info], vk::Fence::null()) };
+            self.device.with_queue(first.queue, submit)?;
             self.submitted[own] += 1;
         }
         // SAFETY: the image was acquired for this frame, whose last graphics submission signals `drawn`.

@@ -6,7 +6,7 @@ mod programs;
 use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
-use sastrugi_gpu::{Caps, Error, Queue, Result};
+use sastrugi_gpu::{Caps, Error, Queue, Result, TimelinePoint};
 
 pub(crate) use programs::Sets;
 
@@ -32,6 +32,7 @@ pub(crate) struct Frame {
     pub resources: Vec<Entry>,
     pub passes: Vec<Lowered>,
     pub uses: FrameUses,
+    pub host_order: [Option<TimelinePoint>; 2],
 }
 
 type Pair = (Lowered, PassUses);
@@ -79,7 +80,8 @@ pub(crate) fn lower(mut graph: Graph, caps: &Caps, poison: bool) -> Result<Frame
         pass.uses.retain(|used| resources[used.resource].lifetime != Lifetime::Host);
     }
     let uses = FrameUses { resources, passes: uses, async_queue: caps.async_queue };
-    Ok(Frame { graph_id: graph.id, resources: graph.resources, passes, uses })
+    let Graph { id, resources, host_order, .. } = graph;
+    Ok(Frame { graph_id: id, resources, passes, uses, host_order })
 }
 
 fn info(entry: &Entry) -> ResourceInfo {
@@ -118,6 +120,7 @@ fn transfer_uses(work: &Work, resources: &[Entry]) -> Vec<Use> {
         }
         Work::WriteImage { from, to, .. }
         | Work::ReadImage { from, to }
+        | Work::CopyImage { from, to, .. }
         | Work::Present { from, to } => {
             vec![transfer(from, Mode::Read), transfer(to, Mode::Overwrite)]
         }
@@ -200,12 +203,14 @@ fn add_preparations(graph: &mut Graph, passes: Vec<Pair>, poison: bool) -> Vec<P
     all
 }
 
-/// A last pass that leaves textures ready for later frames, and the window's image for presenting.
+/// A last pass that leaves textures ready for later frames, and the images of a window or a host
+/// as they are expected.
 fn final_layouts(resources: &[Entry], textures: &[usize]) -> Option<Pair> {
-    let window = resources.iter().position(|entry| matches!(entry.source, Source::Window(_)));
+    let outside =
+        (0..).zip(resources).filter_map(|(at, entry)| Some((at, entry.outside_layout()?)));
     let textures = textures.iter().map(|&texture| (texture, Layout::SHADER_READ_ONLY_OPTIMAL));
     let scope = Scope { stages: Stage::ALL_COMMANDS, access: Access::NONE };
-    let uses: Vec<Use> = (textures.chain(window.map(|window| (window, Layout::PRESENT_SRC_KHR))))
+    let uses: Vec<Use> = (textures.chain(outside))
         .map(|(resource, layout)| Use { resource, scope, layout, mode: Mode::Read })
         .collect();
     (!uses.is_empty()).then(|| {

@@ -15,13 +15,16 @@ const MAX_FROXELS: u64 = 1 << 26;
 /// Boxes are cut off this many metres in front of a perspective eye before they are projected.
 const NEAREST: f32 = 1e-4;
 
+/// The shape of the froxel grid.
 #[derive(Clone, Copy, PartialEq)]
+#[allow(missing_docs)]
 pub struct Grid {
     pub size: UVec3,
     pub pixel_size: f32,
     pub view_distance: f32,
 }
 
+#[allow(missing_docs)]
 impl Grid {
     pub fn new(settings: &FogSettings, pixels: UVec2) -> Result<Self> {
         let columns = pixels.map(|side| side.div_ceil(settings.grid_pixel_size));
@@ -51,7 +54,12 @@ impl Grid {
     }
 
     /// The volume's record without its material and shadow grid, if it reaches into the grid.
-    pub fn place(&self, volume: &Volume, camera: &Camera, pose: &Pose) -> Option<VolumeInfo> {
+    pub(crate) fn place(
+        &self,
+        volume: &Volume,
+        camera: &Camera,
+        pose: &Pose,
+    ) -> Option<VolumeInfo> {
         let axes = DMat3::from_quat(volume.rotation.as_dquat().normalize());
         let center = volume.position - camera.position;
         let view_from_world = Mat3::from_mat4(pose.view_from_world);

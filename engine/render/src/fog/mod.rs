@@ -18,7 +18,7 @@ use sastrugi_gpu::{DeviceImage, Format, ImageDesc};
 use sastrugi_graph::{Buffer, Image, Pass, Queue};
 use sastrugi_scene::{DebugView, LightId, Scene, Volume};
 
-use self::grid::Grid;
+pub use self::grid::Grid;
 use self::history::{History, SAMPLES};
 use self::layout::*;
 use crate::context::{Context, With, bytes_of, groups_for};
@@ -104,7 +104,7 @@ pub struct Injected {
 /// The light and transmittance from the eye to each froxel.
 pub struct Veil {
     frame: Buffer,
-    integrated: Image,
+    pub integrated: Image,
 }
 
 impl Fog {

@@ -42,7 +42,7 @@ impl Lamps {
         shadowing: &dyn Fn(LightId) -> Shadowing,
         profiles: &mut Profiles,
     ) -> Self {
-        let frustum = frustum(pose);
+        let frustum = frustum(pose, size);
         let mut records = Vec::new();
         for (id, light) in scene.lights() {
             let from_eye = (light.position - scene.camera.position).as_vec3();
@@ -117,9 +117,10 @@ fn record(
 }
 
 /// Planes from the eye, along the world's axes, that face inward and leave a pixel for jitter.
-fn frustum(pose: &Pose) -> [Vec4; 5] {
+fn frustum(pose: &Pose, size: UVec2) -> [Vec4; 5] {
     let world_from_view = Mat3::from_mat4(pose.view_from_world).transpose();
-    let extent = ((pose.center_px + 1.0) / pose.focal_px).extend(0.0);
+    let farther_edge_px = pose.center_px.max(size.as_vec2() - pose.center_px);
+    let extent = ((farther_edge_px + 1.0) / pose.focal_px).extend(0.0);
     [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z].map(|inward| {
         let extent = extent.dot(inward.abs());
         match pose.perspective {

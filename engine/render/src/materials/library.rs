@@ -254,6 +254,15 @@ impl Library {
         any_finished
     }
 
+    /// As [`Self::build`], also for the materials that nothing uses.
+    pub fn build_all(&mut self, programs: &Programs, scene: &Scene, needs: &Needs) {
+        self.users.iter_mut().for_each(|users| users.all += 1);
+        self.bins_are_stale = true;
+        self.build(programs, scene, needs);
+        self.users.iter_mut().for_each(|users| users.all -= 1);
+        self.bins_are_stale = true;
+    }
+
     fn number_bins(&mut self) {
         let fixed = |name: &str, build: &Build| Bin {
             name: name.into(),

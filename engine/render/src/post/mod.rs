@@ -1,9 +1,10 @@
 //! What happens to a lit frame.
 //!
 //! In: exposed radiance, or a debug view's values. Out: the same anti-aliased, by [`Taa::resolve`];
-//! and the picture in 8-bit sRGB, by [`display`].
+//! the picture in 8-bit sRGB, by [`display`]; and a host's images, by [`export()`].
 
 mod bloom;
+mod export;
 pub mod layout;
 mod sampling;
 mod taa;
@@ -13,6 +14,7 @@ use sastrugi_gpu::{Format, ImageDesc, SamplerDesc};
 use sastrugi_graph::Image;
 use sastrugi_scene::{DebugView, ToneMapper};
 
+pub use self::export::{HostImages, Sources, export};
 use self::layout::DisplayConstants;
 pub use self::sampling::{Progress, Sampler, Sampling, is_temporal};
 pub use self::taa::Taa;
@@ -22,10 +24,22 @@ use crate::{FrameInput, Result};
 
 const DISPLAY: Shader = Shader::new(&["post/display.comp"]);
 #[cfg(test)]
-pub const SHADERS: &[Shader] =
-    &[DISPLAY, bloom::DOWNSAMPLE, bloom::UPSAMPLE, taa::ACCUMULATE, taa::REPROJECT];
+pub const SHADERS: &[Shader] = &[
+    DISPLAY,
+    bloom::DOWNSAMPLE,
+    bloom::UPSAMPLE,
+    taa::ACCUMULATE,
+    taa::REPROJECT,
+    export::DEPTH,
+    export::MOTION,
+];
 /// For images of one level, on which a software driver would otherwise spend time choosing it.
 const BILINEAR: SamplerDesc = SamplerDesc { mip: None, ..SamplerDesc::LINEAR_CLAMP };
+
+/// Whether shading writes motion vectors.
+pub fn needs_motion(input: &FrameInput) -> bool {
+    is_temporal(input) || input.host.is_some_and(|host| host.motion.is_some())
+}
 
 fn has_bloom(input: &FrameInput) -> bool {
     input.view == DebugView::Lit && input.settings.bloom.intensity > 0.0

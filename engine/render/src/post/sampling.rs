@@ -23,14 +23,16 @@ pub struct Sampling {
     pub index: u32,
     /// The frames in a row, with this one, that count toward a still picture; 0 if things changed.
     pub still_frames: u32,
+    /// A host's, in place of our own.
+    pub given_jitter_px: Option<Vec2>,
 }
 
 impl Sampling {
     /// How far the picture is shifted, in pixels: the first 16 points of Sobol's sequence, which have
     /// a row, a column and a 4x4 cell each to themselves. They are scrambled to start in the centre.
     pub fn jitter_px(&self) -> Vec2 {
-        if !self.is_temporal {
-            return Vec2::ZERO;
+        if self.given_jitter_px.is_some() || !self.is_temporal {
+            return self.given_jitter_px.unwrap_or_default();
         }
         let columns = [(8, 8), (4, 12), (2, 10), (1, 15)].map(UVec2::from);
         let chosen = (0..).zip(columns).filter(|(bit, _)| self.index >> bit & 1 != 0);
@@ -82,10 +84,10 @@ impl Sampler {
         changed: bool,
     ) -> Sampling {
         let last = self.last.take();
-        let is_temporal = is_temporal(input);
+        let (is_temporal, given_jitter_px) = (is_temporal(input), input.jitter_px);
         // Fog averages frames too, and must know when the picture stands still.
         if !is_temporal && !fog::is_drawn(scene, input) {
-            return Sampling::default();
+            return Sampling { given_jitter_px, ..Sampling::default() };
         }
         let now = Snapshot {
             size: input.size,
@@ -102,9 +104,10 @@ impl Sampler {
         };
         let last = last.filter(|(_, last)| last.is_temporal == is_temporal);
         let sampling = match last.filter(|(then, _)| then.size == now.size && !input.camera_cut) {
-            None => Sampling { is_temporal, index: 0, still_frames: 1 },
+            None => Sampling { is_temporal, index: 0, still_frames: 1, given_jitter_px },
             Some((then, last)) => Sampling {
                 is_temporal,
+                given_jitter_px,
                 index: last.index.wrapping_add(is_temporal.into()),
                 still_frames: match changed || then != now {
                     true => 0,
@@ -125,7 +128,8 @@ mod tests {
 
     #[test]
     fn any_run_of_frames_stratifies_the_pixel() {
-        let jitter = |index| Sampling { is_temporal: true, index, still_frames: 0 }.jitter_px();
+        let jitter =
+            |index| Sampling { is_temporal: true, index, ..Sampling::default() }.jitter_px();
         assert!(jitter(0).length() < 0.05);
         for cells in [Vec2::new(16.0, 1.0), Vec2::new(4.0, 4.0), Vec2::new(1.0, 16.0)] {
             let cell = |index| ((jitter(index) + 0.5) * cells).as_uvec2();

@@ -108,7 +108,7 @@ impl Taa {
             .read("previous_marks", &last_marks)
             .write("history", &mut color)
             .write("marks", &mut marks)
-            .constants(exposure_change)
+            .constants(sampling.jitter_px().extend(exposure_change))
             .dispatch_over(seen.threads());
         Ok(color)
     }

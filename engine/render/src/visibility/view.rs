@@ -1,7 +1,7 @@
 //! Places views in the world and in their target.
 
 use glam::{DQuat, DVec3, Mat3, Mat4, UVec2, Vec2};
-use sastrugi_scene::{Camera, Projection};
+use sastrugi_scene::{Camera, Lens, Projection};
 
 use super::layout::{PYRAMID_TILE_BITS, Pose, Region};
 use crate::scene::layout::split_position;
@@ -18,9 +18,18 @@ impl Pose {
         let [right, down, forward] =
             [DVec3::X, DVec3::NEG_Y, DVec3::NEG_Z].map(|axis| (rotation * axis).as_vec3());
         let (cell, offset) = split_position(position);
-        let (perspective, height) = match projection {
-            Projection::Orthographic { height } => (false, height),
-            Projection::Perspective { fov_y } => (true, 2.0 * (fov_y.to_radians() / 2.0).tan()),
+        let centred = |perspective, height: f32| {
+            (perspective, Vec2::splat(size.y as f32 / height), size.as_vec2() / 2.0)
+        };
+        let (perspective, focal_px, center_px) = match projection {
+            Projection::Orthographic { height } => centred(false, height),
+            Projection::Perspective { fov_y } => {
+                centred(true, 2.0 * (fov_y.to_radians() / 2.0).tan())
+            }
+            Projection::Matrix { clip_from_view } => {
+                let Lens { is_perspective, scale, center } = Lens::of(clip_from_view);
+                (is_perspective, scale * size.as_vec2(), center * size.as_vec2())
+            }
             _ => unreachable!("the scene has no other projection"),
         };
         Self {
@@ -29,8 +38,8 @@ impl Pose {
             perspective: perspective.into(),
             offset,
             near,
-            focal_px: Vec2::splat(size.y as f32 / height),
-            center_px: size.as_vec2() / 2.0,
+            focal_px,
+            center_px,
         }
     }
 

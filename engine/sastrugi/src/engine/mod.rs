@@ -3,6 +3,7 @@
 mod devices;
 mod options;
 mod results;
+mod shader_pack;
 mod surface;
 mod trace;
 #[cfg(feature = "tracy")]
@@ -15,14 +16,16 @@ use std::time::Instant;
 
 use sastrugi_gpu::{Device, DeviceOptions};
 use sastrugi_graph::{Executor, Graph, Image};
-use sastrugi_render::{FrameInput, Renderer};
+use sastrugi_render::{FrameInput, HostImages, Renderer};
 use sastrugi_scene::Mirror;
 
 pub use self::devices::{DeviceSurvey, devices};
 pub use self::options::EngineOptions;
 use self::results::InFlight;
+pub use self::shader_pack::ShaderPack;
 pub use self::surface::Surface;
 use self::trace::Trace;
+use crate::host::HostDevice;
 use crate::{
     DeviceInfo, Error, ErrorKind, Frame, FrameOptions, MaterialId, Result, Scene, Settings,
 };
@@ -78,8 +81,30 @@ impl Engine {
 
     /// As [`Self::new`], with what must be known before the device is opened.
     pub fn with_options(settings: &Settings, options: &EngineOptions) -> Result<Self> {
+        Self::start(settings, options, Device::new)
+    }
+
+    /// Draws on the program's own device: see [`host`](crate::host). Windows and layers are then the
+    /// program's business, and `gpu.validation` turns on only the engine's own checks.
+    pub fn on_device(
+        settings: &Settings,
+        options: &EngineOptions,
+        device: &HostDevice,
+    ) -> Result<Self> {
+        if options.window || options.capture {
+            let message = "on the program's own device, `window` and `capture` must be off";
+            return Err(Error::invalid(message));
+        }
+        Self::start(settings, options, |options| Device::borrow(device, options))
+    }
+
+    fn start(
+        settings: &Settings,
+        options: &EngineOptions,
+        open: impl FnOnce(&DeviceOptions) -> sastrugi_gpu::Result<Arc<Device>>,
+    ) -> Result<Self> {
         settings.check()?;
-        let device = Device::new(&DeviceOptions {
+        let device = open(&DeviceOptions {
             validation: settings.gpu.validation,
             async_compute: settings.gpu.async_compute,
             shader_debug_info: options.shader_debug_info,
@@ -89,7 +114,8 @@ impl Engine {
         })
         .map_err(device_error)?;
         let shader_cache = options.cache_dir.as_ref().map(|folder| folder.join("shaders"));
-        let renderer = Renderer::new(device.clone(), shader_cache, options.shader_debug_info);
+        let pack = options.shader_pack.as_ref().map(|pack| pack.0.clone());
+        let renderer = Renderer::new(device.clone(), shader_cache, options.shader_debug_info, pack);
         Ok(Self {
             executor: Executor::new(device.clone()).map_err(device_error)?,
             renderer: renderer.map_err(device_error)?,
@@ -164,7 +190,7 @@ impl Engine {
     ///
     /// A material that does not compile is no error here: see [`Self::material_errors`].
     pub fn submit(&mut self, scene: &mut Scene, options: &FrameOptions) -> Result<u64> {
-        self.submit_with(scene, options, |_, _| {})
+        self.submit_with(scene, options, None, |_, _| {})
     }
 
     /// The frames that have finished since the last call, oldest first, without waiting. They pile
@@ -243,16 +269,20 @@ impl Engine {
     }
 
     /// `finish` adds passes after the readbacks, and gets the picture for a display.
-    fn submit_with(
+    pub(crate) fn submit_with(
         &mut self,
         scene: &mut Scene,
         options: &FrameOptions,
+        host: Option<&HostImages>,
         finish: impl FnOnce(&mut Graph, &mut Image),
     ) -> Result<u64> {
         #[cfg(feature = "tracy")]
         let _span = tracy_client::span!("engine/submit");
         let began = Instant::now();
         self.settings.check()?;
+        if let Some(jitter) = options.jitter.filter(|px| !px.iter().all(|px| px.abs() <= 1.0)) {
+            return Err(Error::invalid(format!("`jitter` must be -1 to 1 pixel, not {jitter:?}")));
+        }
         scene.animate(options.time)?;
 
         let mut graph = Graph::new();
@@ -266,6 +296,8 @@ impl Engine {
                 wait_for_shaders: options.wait_for_shaders,
                 depth: options.read_depth,
                 pick: options.pick.map(Into::into),
+                jitter_px: options.jitter.map(Into::into),
+                host,
             };
             self.renderer.record(&mut graph, scene, &input)
         });
@@ -319,7 +351,7 @@ impl Engine {
     }
 }
 
-fn device_error(error: sastrugi_gpu::Error) -> Error {
+pub(crate) fn device_error(error: sastrugi_gpu::Error) -> Error {
     use sastrugi_gpu::Error::{Capture, Unsupported};
     let lacking = matches!(error, Capture(_) | Unsupported(_));
     Error::new(if lacking { ErrorKind::Unavailable } else { ErrorKind::Device }, error)

@@ -15,6 +15,8 @@ pub struct EngineOptions {
     /// Where compiled shaders are kept. By default `SASTRUGI_CACHE`, or else `sastrugi` under the
     /// user's cache folder.
     pub cache_dir: Option<PathBuf>,
+    /// Shaders that were compiled ahead of time. Those that it lacks are added to it.
+    pub shader_pack: Option<crate::ShaderPack>,
     /// Vulkan layers to go between validation and the driver.
     #[doc(hidden)]
     pub extra_layers: Vec<String>,
@@ -27,6 +29,7 @@ impl Default for EngineOptions {
             capture: false,
             shader_debug_info: false,
             cache_dir: crate::files::default_cache_dir(),
+            shader_pack: None,
             extra_layers: Vec::new(),
         }
     }

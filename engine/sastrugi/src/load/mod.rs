@@ -1,5 +1,6 @@
 //! From files and meshes to models.
 
+mod background;
 #[cfg(feature = "cook")]
 mod cache;
 #[cfg(feature = "cook")]
@@ -15,8 +16,9 @@ pub(crate) mod z_up;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sastrugi_geometry::CookedModel;
+use sastrugi_geometry::{CookedModel, SgeoError};
 
+pub use background::Loading;
 pub use info::ModelInfo;
 #[cfg(feature = "cook")]
 pub use mesh::Mesh;
@@ -68,7 +70,6 @@ type ProgressFn = dyn Fn(&str, f32) + Send + Sync;
 #[derive(Clone)]
 pub struct Loader {
     cache_dir: Option<PathBuf>,
-    #[cfg_attr(not(feature = "cook"), allow(dead_code))]
     progress: Option<Arc<ProgressFn>>,
 }
 
@@ -113,12 +114,38 @@ impl Loader {
             let warnings = Vec::from_iter((*options != CookOptions::default()).then_some(ignored));
             return Ok(Model::with_own_materials(&name, open(path)?, warnings, vec![path.into()]));
         }
-        self.source_model(path, options)
+        self.source_model(path, None, options)
+    }
+
+    /// Reads `bytes` as if they were the model file at `path`, which need not exist. Files that
+    /// they refer to are looked for beside it.
+    pub fn model_from_bytes(
+        &self,
+        bytes: &[u8],
+        path: impl AsRef<Path>,
+        options: &CookOptions,
+    ) -> Result<Model> {
+        let path = path.as_ref();
+        if !is_cooked(path) {
+            return self.source_model(path, Some(bytes), options);
+        }
+        let name = path.display().to_string();
+        let cooked = CookedModel::from_bytes(bytes).map_err(|e| Error::invalid(e).at(&name))?;
+        Ok(Model::with_own_materials(&name, cooked, Vec::new(), Vec::new()))
     }
 
     #[cfg(feature = "import")]
-    fn source_model(&self, path: &Path, options: &CookOptions) -> Result<Model> {
-        self.cook_imported(path, import(path)?, options)
+    fn source_model(
+        &self,
+        path: &Path,
+        bytes: Option<&[u8]>,
+        options: &CookOptions,
+    ) -> Result<Model> {
+        let imported = match bytes {
+            Some(_) => sastrugi_import::import_from(path, bytes).map_err(Error::invalid)?,
+            None => import(path)?,
+        };
+        self.cook_imported(path, imported, options)
     }
 
     #[cfg(feature = "import")]
@@ -137,7 +164,7 @@ impl Loader {
     }
 
     #[cfg(not(feature = "import"))]
-    fn source_model(&self, path: &Path, _: &CookOptions) -> Result<Model> {
+    fn source_model(&self, path: &Path, _: Option<&[u8]>, _: &CookOptions) -> Result<Model> {
         Err(no_importer(path))
     }
 }
@@ -147,13 +174,15 @@ pub(crate) fn is_cooked(path: &Path) -> bool {
 }
 
 fn open(path: &Path) -> Result<CookedModel> {
-    std::fs::File::open(path).map_err(|cause| Error::io(path, cause))?;
-    CookedModel::open(path).map_err(|cause| Error::invalid(cause).at(path.display()))
+    CookedModel::open(path).map_err(|cause| match cause {
+        SgeoError::Io(cause) => Error::io(path, cause),
+        _ => Error::invalid(cause).at(path.display()),
+    })
 }
 
 #[cfg(feature = "import")]
 pub(crate) fn import(path: &Path) -> Result<sastrugi_import::Imported> {
-    std::fs::File::open(path).map_err(|cause| Error::io(path, cause))?;
+    sastrugi_geometry::files::check(path).map_err(|cause| Error::io(path, cause))?;
     sastrugi_import::import(path).map_err(Error::invalid)
 }
 

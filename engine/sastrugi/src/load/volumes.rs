@@ -61,7 +61,7 @@ impl Loader {
     /// Reads a lamp's profile from an `.ies` file.
     pub fn ies_profile(&self, path: impl AsRef<Path>) -> Result<IesProfile> {
         let path = path.as_ref();
-        path.metadata().map_err(|cause| Error::io(path, cause))?;
+        sastrugi_geometry::files::check(path).map_err(|cause| Error::io(path, cause))?;
         cfg_select! {
             feature = "import" => {
                 let lamp = sastrugi_import::import_ies(path).map_err(Error::invalid)?;
@@ -79,7 +79,7 @@ pub(crate) fn voxel_grid(path: &Path, _: Option<&str>) -> Result<VoxelGrid> {
 
 #[cfg(feature = "import")]
 pub(crate) fn voxel_grid(path: &Path, name: Option<&str>) -> Result<VoxelGrid> {
-    path.metadata().map_err(|cause| Error::io(path, cause))?;
+    sastrugi_geometry::files::check(path).map_err(|cause| Error::io(path, cause))?;
     let mut grid = sastrugi_import::import_vdb(path, name).map_err(Error::invalid)?;
     let [min, max] = grid.bounds;
     let mut texels = (max - min + 1).as_uvec3();

@@ -90,7 +90,7 @@ impl Texture {
     /// always linear. KTX2 states its own colour space, and may be 3D.
     pub fn load(path: impl AsRef<Path>, color_space: ColorSpace) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = std::fs::read(path).map_err(|cause| Error::io(path, cause))?;
+        let bytes = sastrugi_geometry::files::read(path).map_err(|cause| Error::io(path, cause))?;
         Self::decode(&path.display().to_string(), &bytes, color_space)
     }
 
