@@ -3,10 +3,10 @@
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use image::RgbaImage;
 use sastrugi::{Camera, DebugView, Engine, FrameOptions, Instance, Material, Projection};
-use sastrugi::{Mesh, Model, Report, Scene, Settings, Sky, Sun};
+use sastrugi::{InstanceId, Mesh, Model, Report, Scene, Settings, Sky, Sun, Transform};
 
 use crate::dragon::PlacedModel;
 use crate::field::{self, Field, SIZE};
@@ -50,6 +50,7 @@ pub struct Ours {
     engine: Engine,
     scene: Scene,
     options: FrameOptions,
+    movers: Vec<(InstanceId, Transform)>,
 }
 
 impl Ours {
@@ -65,7 +66,7 @@ impl Ours {
         options.read_srgb = true;
         options.view = content.view;
         let scene = build_scene(dragon, field, content)?;
-        let mut ours = Self { engine: Engine::new(settings)?, scene, options };
+        let mut ours = Self { engine: Engine::new(settings)?, scene, options, movers: Vec::new() };
         ours.engine.render_settled(&mut ours.scene, &ours.options)?;
         for _ in 0..WARM_UP_FRAMES {
             ours.frame()?;
@@ -82,6 +83,21 @@ impl Ours {
         let mut report = frame.report().clone();
         report.frame_ms.wall = wall;
         Ok(report)
+    }
+
+    /// Moves every `nth` instance by a few centimetres, and returns the milliseconds of that call.
+    pub fn move_every(&mut self, nth: usize) -> Result<f64> {
+        if self.movers.is_empty() {
+            let instances = self.scene.instances().step_by(nth);
+            self.movers = instances.map(|(id, instance)| (id, instance.transform)).collect();
+        }
+        for (id, transform) in &mut self.movers {
+            let (sine, cosine) = (self.options.time + f64::from(id.index())).sin_cos();
+            transform.position += 0.05 * DVec3::new(cosine, 0.0, sine);
+        }
+        let start = Instant::now();
+        self.scene.set_transforms(&self.movers)?;
+        Ok(start.elapsed().as_secs_f64() * 1e3)
     }
 
     pub fn set_profiling(&mut self, profiling: bool) {

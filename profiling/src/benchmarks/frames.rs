@@ -1,4 +1,4 @@
-//! Sastrugi against itself: a hundred times the instances, and timestamps on and off.
+//! Sastrugi against itself: more instances, moving ones, and timestamps on and off.
 
 use anyhow::Result;
 
@@ -24,6 +24,22 @@ impl Runner<'_> {
         let cpu = Estimate::ratio(&cpu_ms(&frames[0]), &cpu_ms(&frames[1]));
         self.table.add(self.row("time/1000-instances", wall).at_most(3.0));
         self.table.add(self.row("cpu-time/1000-instances", cpu).at_most(FLAT));
+        Ok(())
+    }
+
+    /// The CPU's time for a million instances, still and with one in a hundred moving.
+    pub(super) fn million(&mut self) -> Result<()> {
+        let field = Field { count: 1_000_000, viewpoint: Viewpoint::Ground };
+        let mut ours = self.ours(field, Content::plain())?;
+        let cpu = interleave(self.options.pairs.get(), 2, |side| {
+            let edit_ms = if side == 0 { 0.0 } else { ours.move_every(100)? };
+            anyhow::Ok(edit_ms + ours.frame()?.frame_ms.cpu)
+        })?;
+        let still = Estimate::median(cpu[0].iter().copied());
+        let more =
+            Estimate::median(cpu[1].iter().zip(&cpu[0]).map(|(moving, still)| moving - still));
+        self.table.add(self.row("still-cpu-ms-with-driver-calls", still).at_most(1.0));
+        self.table.add(self.row("moving-10000-more-cpu-ms", more).at_most(2.0));
         Ok(())
     }
 

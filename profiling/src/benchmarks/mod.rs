@@ -31,6 +31,7 @@ pub enum Benchmark {
     WholeCook,
     Field(Field),
     Scaling(Viewpoint),
+    Million,
     Programmable(Variant),
     ProfilingCost,
     Shadows { cached: bool },
@@ -46,6 +47,7 @@ impl Benchmark {
             .into_iter()
             .chain(Field::ALL.map(Self::Field))
             .chain([Viewpoint::Overview, Viewpoint::Ground].map(Self::Scaling))
+            .chain([Self::Million])
             .chain(Variant::ALL.map(Self::Programmable))
             .chain([Self::ProfilingCost])
             .chain([true, false].map(|cached| Self::Shadows { cached }))
@@ -60,6 +62,7 @@ impl Benchmark {
             Self::WholeCook => "cook/whole".into(),
             Self::Field(field) => format!("field/{}", field.name()),
             Self::Scaling(viewpoint) => format!("scaling/{viewpoint:?}").to_lowercase(),
+            Self::Million => "scaling/million".into(),
             Self::Programmable(variant) => format!("raster/{}", variant.name()),
             Self::ProfilingCost => "profiling".into(),
             Self::Shadows { cached: true } => "shadows/cached".into(),
@@ -139,6 +142,7 @@ impl<'a> Runner<'a> {
             Benchmark::WholeCook => self.whole_cook(),
             Benchmark::Field(field) => self.field(field),
             Benchmark::Scaling(viewpoint) => self.scaling(viewpoint),
+            Benchmark::Million => self.million(),
             Benchmark::Programmable(variant) => self.programmable(variant),
             Benchmark::ProfilingCost => self.profiling_cost(),
             Benchmark::Shadows { cached } => self.shadows(cached),

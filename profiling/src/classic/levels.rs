@@ -8,8 +8,6 @@ use glam::Vec3;
 use meshopt::{SimplifyOptions, VertexDataAdapter};
 use sastrugi_geometry::Mesh;
 
-/// The weight of normals against positions that meshoptimizer's own examples use.
-const NORMAL_WEIGHTS: [f32; 3] = [0.5; 3];
 const MIN_TRIANGLES: usize = 8;
 
 #[repr(C)]
@@ -48,15 +46,12 @@ impl Levels {
         built.push(source, &vertices, 0.0);
         let (mut count, mut error) = (source.len(), 0.0f32);
         while count / 6 >= MIN_TRIANGLES {
-            // Each level comes from the source, so that errors do not add up.
+            // Each level comes from the source, so that errors do not add up. Only positions
+            // count: an error that included normals would draw many times the triangles.
             let mut level_error = 0.0;
-            let indices = meshopt::simplify_with_attributes_and_locks(
+            let indices = meshopt::simplify(
                 source,
                 &positions,
-                bytemuck::cast_slice(&mesh.normals),
-                &NORMAL_WEIGHTS,
-                size_of::<Vec3>(),
-                &vec![false; vertices.len()],
                 count / 6 * 3,
                 f32::MAX,
                 SimplifyOptions::ErrorAbsolute,
