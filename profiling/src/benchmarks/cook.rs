@@ -84,7 +84,7 @@ impl Runner<'_> {
         self.note("sastrugi-file-bytes-per-triangle", bytes);
         if let Some(theirs) = self.bevy.as_ref().map(|bevy| bevy.cook_seconds) {
             self.note("bevy-seconds", theirs);
-            self.note("time/bevy", seconds / theirs);
+            self.table.add(self.row("time/bevy", seconds / theirs).at_most(1.0 / 8.0));
         }
         Ok(())
     }
