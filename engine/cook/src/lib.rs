@@ -15,6 +15,7 @@ mod progress;
 mod simplify;
 mod source;
 mod spatial;
+pub mod terrain;
 mod validate;
 
 use rayon::prelude::*;
