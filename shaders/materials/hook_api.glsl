@@ -1,6 +1,8 @@
 // Everything that a material's GLSL may use. `docs/materials.md` is its manual, and nothing here
 // may change its name or meaning.
 
+#include "terrain/terrain.glsl"
+
 layout(set = 1, binding = 0) uniform sampler2D textures_2d[];
 layout(set = 1, binding = 1) uniform sampler3D textures_3d[];
 layout(std430) readonly buffer ParamWords { uint param_words[]; };

@@ -60,6 +60,7 @@ Caster describe(uint slot, out bool is_animated) {
     }
     if (reads != 0) {
         Moment now = globals.now;
+        if ((reads & READS_TERRAIN) != 0) mix_in(pose, globals.terrain.revision);
         if ((reads & READS_TIME) != 0) mix_in(pose, floatBitsToUint(now.time));
         if ((reads & READS_FRAME_INDEX) != 0) mix_in(pose, now.index);
         if ((reads & READS_INSTANCE_DATA) != 0) mix_in(pose, info.data);

@@ -1,4 +1,4 @@
-//! Internal to Sastrugi: reads model files, voxel grids and lamps' profiles.
+//! Internal to Sastrugi: reads model files, heightmaps, voxel grids and lamps' profiles.
 //!
 //! Each format's reader returns a [`Model`], or a message that names the place and the cause.
 //! OBJ, PLY and STL all go through `surface`, which triangulates, welds and makes normals.
@@ -7,6 +7,7 @@
 
 mod files;
 mod gltf;
+mod heightmap;
 mod ies;
 mod images;
 mod limits;
@@ -23,6 +24,7 @@ use std::path::{Path, PathBuf};
 use sastrugi_geometry::Model;
 
 use crate::files::Files;
+pub use crate::heightmap::{HeightSamples, import_heightmap};
 pub use crate::ies::{Photometry, import_ies};
 pub use crate::vdb::{DenseGrid, import_vdb};
 

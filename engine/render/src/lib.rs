@@ -22,6 +22,7 @@ mod shared;
 mod stats;
 mod streaming;
 mod table;
+mod terrain;
 mod tuning;
 mod visibility;
 mod workers;

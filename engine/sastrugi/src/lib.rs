@@ -50,12 +50,17 @@ mod framing;
 #[cfg(feature = "import")]
 mod glb;
 pub mod host;
+#[cfg(feature = "cook")]
+mod grass;
 mod load;
 mod report;
+mod scatter;
 mod scene;
 mod scene_file;
 #[cfg(all(feature = "procgen", feature = "cook"))]
 mod tree;
+#[cfg(feature = "cook")]
+mod terrain;
 
 #[cfg(feature = "cook")]
 pub use displace::{Displacement, DisplacementRule};
@@ -65,6 +70,8 @@ pub use engine::{
 pub use frame::{Frame, FrameOptions, Pick};
 /// The vector types in this API.
 pub use glam;
+#[cfg(feature = "cook")]
+pub use grass::Grass;
 #[cfg(feature = "cook")]
 pub use load::Mesh;
 pub use load::{CookOptions, Loader, Loading, Model, ModelInfo, VoxelGrid};
@@ -81,10 +88,13 @@ pub use sastrugi_scene::{
     SettingInfo, SettingKind, Settings, Shader, ShadowSettings, Sky, StreamingSettings, Sun,
     Texture, ToneMapper, Transform, Volume, VolumeId,
 };
+pub use sastrugi_scene::{LayerMap, Scatter, ScatterId};
 pub use scene::Scene;
 pub use scene_file::SceneFile;
 #[cfg(all(feature = "procgen", feature = "cook"))]
 pub use tree::{Tree, TreeKind};
+#[cfg(feature = "cook")]
+pub use terrain::{Heightmap, Terrain, TerrainOptions};
 
 #[cfg(all(doctest, feature = "import"))]
 #[doc = include_str!("../../../docs/api.md")]
@@ -100,4 +110,8 @@ pub mod internal {
     #[cfg(feature = "import")]
     pub use crate::displace::file::displace_file;
     pub use crate::files::{extension, write_atomically};
+    #[cfg(feature = "cook")]
+    pub use crate::terrain::terrain_meshes;
+    #[cfg(feature = "import")]
+    pub use crate::terrain::terrain_to_glb;
 }

@@ -18,6 +18,8 @@ use crate::{Light, LightId, Param, Result, Sky, Sun, Transform};
 #[derive(Debug, Default)]
 pub struct Scene {
     pub(crate) tables: sastrugi_scene::Scene,
+    #[cfg(feature = "cook")]
+    pub(crate) terrain: Option<crate::Terrain>,
     pub(crate) animation: Animation,
 }
 
@@ -216,9 +218,10 @@ impl Scene {
     }
 
     /// Moves the camera and the instances that a scene file gave `keys` to where they are at `time`.
-    /// Drawing a frame does this.
+    /// Scatter with a cull distance then follows the camera. Drawing a frame does this.
     pub fn animate(&mut self, time: f64) -> Result<()> {
-        self.animation.apply(&mut self.tables, time)
+        self.animation.apply(&mut self.tables, time)?;
+        self.tables.scatter_around_camera()
     }
 
     /// Whether models, materials or instances have changed since the scene was last drawn.

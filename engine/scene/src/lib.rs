@@ -10,6 +10,7 @@ mod debug_view;
 mod error;
 pub mod files;
 mod fog;
+mod ground;
 mod ies;
 mod instance;
 mod lamps;
@@ -19,6 +20,8 @@ mod mirror;
 pub mod names;
 pub mod node;
 mod param;
+pub mod random;
+mod scatter;
 mod scene;
 mod settings;
 mod slots;
@@ -28,6 +31,7 @@ pub use camera::{Camera, Lens, Projection};
 pub use debug_view::DebugView;
 pub use error::{Error, ErrorKind, Result};
 pub use fog::{HeightFog, Volume};
+pub use ground::{Ground, Heights, LayerMap};
 pub use ies::IesProfile;
 pub use instance::{Instance, MAX_POSITION, Transform};
 pub use lamps::MAX_LIGHTS;
@@ -35,11 +39,12 @@ pub use light::{Light, LightKind, Sky, Sun};
 pub use material::{Material, MaterialTexture, Shader};
 pub use mirror::Mirror;
 pub use param::{CurveKey, MAX_CURVE_KEYS, Param};
+pub use scatter::Scatter;
 pub use scene::{Changes, MAX_MATERIALS, MAX_MESH_INSTANCES, Scene, SceneModel};
 pub use settings::{
     AmbientOcclusionSettings, AntiAliasing, BloomSettings, CullSettings, DistanceFieldSettings,
     FogSettings, GpuSettings, LodSettings, RasterPath, RasterSettings, SettingInfo, SettingKind,
     Settings, ShadowSettings, StreamingSettings, ToneMapper,
 };
-pub use slots::{InstanceId, LightId, MaterialId, ModelId, VolumeId};
+pub use slots::{InstanceId, LightId, MaterialId, ModelId, ScatterId, VolumeId};
 pub use texture::{ColorSpace, TexelFormat, Texture, TextureData};

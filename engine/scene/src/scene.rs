@@ -8,8 +8,10 @@ use glam::Vec4;
 use sastrugi_geometry::CookedModel;
 
 use crate::fog::Fog;
+use crate::ground::Placed;
 use crate::instance::check_data;
 use crate::lamps::Lamps;
+use crate::scatter::Scatters;
 use crate::slots::Slots;
 use crate::{Camera, Error, ErrorKind, Instance, InstanceId, Material, MaterialId};
 use crate::{Light, LightId, ModelId, Param, Result, Sky, Sun, Transform};
@@ -63,9 +65,11 @@ pub struct Scene {
     pub(crate) models: Slots<ModelId, Shared<SceneModel>>,
     pub(crate) materials: Slots<MaterialId, Shared<Material>>,
     pub(crate) instances: Slots<InstanceId, Instance>,
-    lamps: Lamps,
+    pub(crate) terrain: Placed,
+    pub(crate) scatters: Scatters,
+    pub(crate) lamps: Lamps,
     pub(crate) fog: Fog,
-    mesh_instances: usize,
+    pub(crate) mesh_instances: usize,
     /// Unique in the process, and renewed whenever the changes are taken.
     pub(crate) revision: u64,
 }
@@ -85,6 +89,8 @@ impl Default for Scene {
             models: Slots::default(),
             materials: Slots::default(),
             instances: Slots::default(),
+            terrain: Placed::default(),
+            scatters: Scatters::default(),
             lamps: Lamps::default(),
             fog: Fog::default(),
             mesh_instances: 0,
@@ -179,7 +185,7 @@ impl Scene {
         Ok(())
     }
 
-    fn check_material_room(&self, more: usize) -> Result<()> {
+    pub(crate) fn check_material_room(&self, more: usize) -> Result<()> {
         if self.materials.len() + more > MAX_MATERIALS {
             let message = format!("a scene holds at most {MAX_MATERIALS} materials");
             return Err(Error::new(ErrorKind::Limit, message));
@@ -224,7 +230,7 @@ impl Scene {
     }
 
     /// What an instance of the model counts for against [`MAX_MESH_INSTANCES`].
-    fn weight(&self, model: ModelId) -> Result<usize> {
+    pub(crate) fn weight(&self, model: ModelId) -> Result<usize> {
         Ok(self.models.live(model)?.value.cooked.placements.len().max(1))
     }
 
@@ -245,11 +251,17 @@ impl Scene {
     }
 
     /// Counts `instance` as a user of its model and material (`+1`), or no longer (`-1`).
-    fn count_use(&mut self, instance: &Instance, sign: isize) -> Result<()> {
-        let weight = self.weight(instance.model)? as isize;
+    pub(crate) fn count_user(&mut self, instance: &Instance, sign: isize) -> Result<()> {
         self.count_material_use(instance.material, sign)?;
         let users = &mut self.models.get_mut_quietly(instance.model)?.users;
         *users = users.wrapping_add_signed(sign);
+        Ok(())
+    }
+
+    /// The same for an instance that is drawn.
+    fn count_use(&mut self, instance: &Instance, sign: isize) -> Result<()> {
+        let weight = self.weight(instance.model)? as isize;
+        self.count_user(instance, sign)?;
         self.mesh_instances = self.mesh_instances.wrapping_add_signed(sign * weight);
         Ok(())
     }
@@ -390,7 +402,7 @@ impl Scene {
     }
 }
 
-fn check_mesh_instances(total: usize) -> Result<()> {
+pub(crate) fn check_mesh_instances(total: usize) -> Result<()> {
     if total > MAX_MESH_INSTANCES {
         let message = format!(
             "a scene holds at most {MAX_MESH_INSTANCES} instances, counting each mesh of a model; \

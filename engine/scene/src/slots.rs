@@ -56,6 +56,7 @@ macro_rules! handle {
 handle!(ModelId, "model");
 handle!(MaterialId, "material");
 handle!(InstanceId, "instance");
+handle!(ScatterId, "scatter");
 handle!(LightId, "light");
 handle!(VolumeId, "volume");
 

@@ -1,6 +1,5 @@
 //! The command line. Whatever is refused here is wrong usage, and exits with status 2.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
@@ -26,6 +25,8 @@ pub enum Command {
     Cook(Cook),
     /// Print a model's triangles, bounds and materials
     Info(Info),
+    /// Turn a heightmap into a model
+    Terrain(crate::terrain::Terrain),
     /// Assemble a zone's buildings and parks, and save their props
     Build(crate::build::Build),
     /// Turn heightmaps into geometry, and save the model as .glb or .sgeo
@@ -37,16 +38,6 @@ pub enum Command {
     Graph(Graph),
     /// Say which device and paths are used, and what an unfit device lacks
     Doctor,
-    #[command(hide = true)]
-    Terrain(Reserved),
-}
-
-/// The arguments of a command that this version lacks.
-#[derive(Args)]
-#[command(disable_help_flag = true)]
-pub struct Reserved {
-    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-    _ignored: Vec<OsString>,
 }
 
 #[derive(Args)]
@@ -163,7 +154,7 @@ fn size(text: &str) -> Result<[u32; 2], &'static str> {
     sides.ok_or("write the width and height in pixels, as in 1280x720")
 }
 
-fn finite(text: &str) -> Result<f64, &'static str> {
+pub fn finite(text: &str) -> Result<f64, &'static str> {
     let number = text.parse().ok().filter(|&number: &f64| (number as f32).is_finite());
     number.ok_or("write a number, as in 2.5")
 }

@@ -12,11 +12,12 @@ mod models;
 mod output;
 mod render;
 mod terminal;
+mod terrain;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use sastrugi::{Error, ErrorKind, Result};
+use sastrugi::Result;
 
 use crate::args::Command;
 
@@ -44,20 +45,16 @@ fn avoid_stale_driver_cache() {
 }
 
 fn run(command: Command) -> Result<()> {
-    let unavailable = |name: &str| {
-        let message = format!("the command `{name}` is not available in this version");
-        Err(Error::new(ErrorKind::Unavailable, message))
-    };
     match command {
         Command::View(input) => input.viewer()?.run(),
         Command::Render(args) => render::render(&args),
         Command::Cook(args) => models::cook(&args),
         Command::Info(args) => models::info(&args),
+        Command::Terrain(args) => terrain::terrain(&args),
         Command::Build(args) => build::build(&args),
         Command::Displace(args) => displace::displace(&args),
         Command::Bake(what) => bake::bake(&what),
         Command::Graph(args) => render::graph(&args),
         Command::Doctor => doctor::doctor(),
-        Command::Terrain(_) => unavailable("terrain"),
     }
 }

@@ -52,7 +52,7 @@ fn as_json(info: &ModelInfo) -> String {
     format!("{object:#}\n")
 }
 
-fn as_text(info: &ModelInfo) -> String {
+pub fn as_text(info: &ModelInfo) -> String {
     let [min, max] = info.bounds;
     let decimals = (4.0 - (max - min).max_element().log10()).clamp(0.0, 9.0) as usize;
     let materials: Vec<_> = info.materials.iter().map(|name| format!("{name:?}")).collect();

@@ -130,13 +130,15 @@ pub(super) fn merge(samples: &Samples) -> Surface {
     // The triangulation covers the ground that stays too. A triangle's centre tells which it is on.
     let is_new = |[a, b, c]: [IVec2; 3]| {
         let [first, second] = halves(samples, (a + b + c) / 3);
-        !stays(if turn(3 * first[1], 3 * first[2], a + b + c) >= 0
-            && turn(3 * first[2], 3 * first[0], a + b + c) >= 0
-        {
-            first
-        } else {
-            second
-        })
+        !stays(
+            if turn(3 * first[1], 3 * first[2], a + b + c) >= 0
+                && turn(3 * first[2], 3 * first[0], a + b + c) >= 0
+            {
+                first
+            } else {
+                second
+            },
+        )
     };
     let noise = samples.noise(rectangle(IVec2::ZERO, samples.cells));
     refine::refine(&mut mesh, samples, noise, is_new);
@@ -149,7 +151,8 @@ pub(super) fn merge(samples: &Samples) -> Surface {
 fn in_insertion_order(points: &[IVec2]) -> Vec<IVec2> {
     let mut points = points.to_vec();
     points.sort_by_cached_key(|at| {
-        let curve = (0..11).fold(0, |code, i| code | (at.x >> i & 1 | (at.y >> i & 1) << 1) << (2 * i));
+        let curve =
+            (0..11).fold(0, |code, i| code | (at.x >> i & 1 | (at.y >> i & 1) << 1) << (2 * i));
         let chance = (curve as u32).wrapping_mul(0x9e37_79b9);
         let round = (chance ^ chance >> 15).wrapping_mul(0x85eb_ca6b).leading_zeros() / 2;
         (std::cmp::Reverse(round), curve)

@@ -124,7 +124,9 @@ impl Tiling {
             name: format!("terrain {} {}", tile.x, tile.y),
             positions: points.iter().map(position).collect(),
             normals,
-            uv_sets: vec![points.iter().map(|&at| (first + at).as_vec2() / end.as_vec2()).collect()],
+            uv_sets: vec![
+                points.iter().map(|&at| (first + at).as_vec2() / end.as_vec2()).collect(),
+            ],
             triangles,
             ..Mesh::default()
         }
@@ -159,13 +161,19 @@ impl Tiling {
     }
 
     /// Cooks what [`Self::mesh`] made of `tile`, with heights that fit the grid.
-    pub fn cook(&self, tile: UVec2, mut mesh: Mesh, grid: &SharedGrid) -> Result<CookedMesh, CookError> {
+    pub fn cook(
+        &self,
+        tile: UVec2,
+        mut mesh: Mesh,
+        grid: &SharedGrid,
+    ) -> Result<CookedMesh, CookError> {
         for position in &mut mesh.positions {
             let scaled = position.as_dvec3() / self.spacing;
             *position = scaled.round().with_y(scaled.y).as_vec3();
         }
         let [first, last] = self.samples_of(tile);
-        let on_grid = |sample: UVec2| ((sample.as_dvec2() - grid.origin.xz()) / grid.step).as_vec2();
+        let on_grid =
+            |sample: UVec2| ((sample.as_dvec2() - grid.origin.xz()) / grid.step).as_vec2();
         let (low, high) = (on_grid(first), on_grid(last));
         let is_on_seam = |point: Vec3| {
             (point.xz().cmpeq(low) & first.cmpgt(UVec2::ZERO)
@@ -174,8 +182,14 @@ impl Tiling {
         };
         let grid = Grid { origin: grid.origin, step: grid.step, direction_bits: 12 };
         let (options, progress) = (CookOptions::default(), Progress::new(1, &|_| {}));
-        let hierarchy =
-            Hierarchy::build_on(grid, &is_on_seam, &mesh, &options, [false; MAX_UV_SETS], &progress)?;
+        let hierarchy = Hierarchy::build_on(
+            grid,
+            &is_on_seam,
+            &mesh,
+            &options,
+            [false; MAX_UV_SETS],
+            &progress,
+        )?;
         Ok(pack::pack(&hierarchy, &mesh, 1))
     }
 }

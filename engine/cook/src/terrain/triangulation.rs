@@ -142,7 +142,13 @@ impl Triangulation {
 
     /// Joins each edge of `rim` to `center`, in the triangles `slots`. A rim of two is open.
     /// `pinned` is for the spoke to each edge's start.
-    fn fan<const N: usize>(&mut self, center: u32, rim: [u32; N], slots: [u32; N], pinned: [bool; N]) {
+    fn fan<const N: usize>(
+        &mut self,
+        center: u32,
+        rim: [u32; N],
+        slots: [u32; N],
+        pinned: [bool; N],
+    ) {
         let ends = rim.map(|edge| self.edge(next(edge)).from);
         let rim = rim.map(|edge| self.edge(edge));
         let needed = 3 * (slots[N - 1] as usize + 1);
@@ -232,7 +238,8 @@ impl Triangulation {
             let edge = self.find_edge(u, v).expect("only edges that left the queue are flipped");
             let facing = [previous(edge), previous(self.edge(edge).twin)];
             let ([near, far], ends) = (facing.map(|e| self.start(e)), facing.map(|e| self.edge(e)));
-            if turn(near, far, self.start(edge)) >= 0 || turn(near, far, self.start(next(edge))) <= 0
+            if turn(near, far, self.start(edge)) >= 0
+                || turn(near, far, self.start(next(edge))) <= 0
             {
                 crossing.push_back((u, v));
                 continue;

@@ -76,7 +76,7 @@ pub struct Fog {
 
 /// What the passes that run hooks read.
 struct Injection<'a> {
-    globals: &'a Buffer,
+    scene: &'a SceneBuffers,
     frame: &'a Buffer,
     records: Buffer,
     param_words: Buffer,
@@ -188,7 +188,7 @@ impl Fog {
             graph.upload("fog/volumes", &[&volumes[..], &[VolumeInfo::default()]].concat());
         let lamp_changes = [lamp_changes, vec![LampChange::default()]].concat();
         let injection = Injection {
-            globals: &request.buffers.globals,
+            scene: request.buffers,
             frame: &frame,
             records,
             param_words,
@@ -284,8 +284,8 @@ fn place_volumes<'a>(
 impl Injection<'_> {
     fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
         self.field
-            .read(pass)
-            .read("globals", self.globals)
+            .read(self.scene.terrain.read(pass))
+            .read("globals", &self.scene.globals)
             .read("fog", self.frame)
             .read("volumes", &self.records)
             .read("param_words", &self.param_words)

@@ -32,7 +32,13 @@ impl Dependence {
             ("index", if names_frame { READS_FRAME_INDEX } else { 0 }),
         ];
         let is_read = |name: &str| declarations.iter().any(|d| d.members.contains(name));
-        let reads = fields.into_iter().filter(|(name, _)| is_read(name)).map(|(_, bit)| bit).sum();
+        let reads: u32 =
+            fields.into_iter().filter(|(name, _)| is_read(name)).map(|(_, bit)| bit).sum();
+        let mut names = declarations.iter().flat_map(|d| &d.references);
+        let reads = match names.any(|name| name.starts_with("terrain_")) {
+            true => READS_TERRAIN | reads,
+            false => reads,
+        };
         Self { code_hash: hasher.finish(), reads, members }
     }
 

@@ -1,6 +1,6 @@
 //! The scene as shaders read it.
 
-use glam::{DVec3, IVec3, Vec3, Vec4};
+use glam::{DVec3, IVec3, UVec2, Vec3, Vec4};
 use sastrugi_layout::{shared_constants, shared_structs};
 
 shared_constants! {
@@ -99,9 +99,26 @@ shared_structs! {
         pub scene_params: u32,
     }
 
+    pub struct TerrainInfo {
+        /// With `offset`, where its first sample lies at height 0.
+        pub cell: IVec3,
+        pub spacing: f32,
+        pub offset: Vec3,
+        /// Changes when anything that a hook can read of it does.
+        pub revision: u32,
+        /// In samples and in texels; zero where there are none.
+        pub size: UVec2,
+        pub layers_size: UVec2,
+        /// Weights to a texel, or 0 for types.
+        pub weight_count: u32,
+        pub padding: u32,
+        pub more_padding: UVec2,
+    }
+
     pub struct FrameGlobals {
         pub now: Moment,
         pub before: Moment,
+        pub terrain: TerrainInfo,
         pub sun_illuminance: Vec3,
         pub sky_intensity: f32,
         pub exposure: f32,

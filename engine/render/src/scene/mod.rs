@@ -21,6 +21,7 @@ use crate::materials::{Library, MaterialBuffers, Users};
 use crate::programs::Shader;
 use crate::streaming::{GeometryBuffers, GeometryPool};
 use crate::table::Table;
+use crate::terrain::{DeviceTerrain, TerrainBuffers};
 
 pub const UPDATE_INSTANCES: Shader = Shader::new(&["scene/update_instances.comp"]);
 
@@ -41,6 +42,7 @@ pub struct DeviceScene {
     /// What this frame took in.
     pub changes: Changes,
     instances: Instances,
+    terrain: DeviceTerrain,
     /// Now and a frame ago.
     transforms: [Table<InstanceTransform>; 2],
     infos: [Table<InstanceInfo>; 2],
@@ -54,6 +56,7 @@ pub struct SceneBuffers {
     infos: [Buffer; 2],
     cells: Buffer,
     cell_members: Buffer,
+    pub terrain: TerrainBuffers,
     pub cell_count: u32,
     /// The length of the instances' tables.
     pub slot_count: u32,
@@ -90,6 +93,7 @@ impl SceneBuffers {
 
     /// The same, and what hooks read.
     pub fn read_with_hooks<'g>(&self, pass: Pass<'g>, textures: &TextureTable) -> Pass<'g> {
+        let pass = self.terrain.read(pass);
         self.read(pass).read("param_words", &self.materials.param_words).textures(textures)
     }
 }
@@ -102,6 +106,7 @@ impl DeviceScene {
             totals: Totals::default(),
             changes: Changes::default(),
             instances: Instances::new(),
+            terrain: DeviceTerrain::default(),
             transforms: ["scene/transforms", "scene/previous-transforms"].map(Table::new),
             infos: ["scene/instances", "scene/previous-instances"].map(Table::new),
         })
@@ -179,6 +184,9 @@ impl DeviceScene {
         let geometry =
             self.geometry.upload(device, graph, |at| self.materials.max_offset_at(at))?;
 
+        let terrain;
+        (globals.terrain, terrain) = self.terrain.upload(device, graph, scene)?;
+
         let slots = self.instances.slot_count;
         self.transforms.iter_mut().for_each(|table| table.reserve(slots));
         self.infos.iter_mut().for_each(|table| table.reserve(slots));
@@ -194,6 +202,7 @@ impl DeviceScene {
             infos: [self.infos[0].flush(device, graph)?, self.infos[1].flush(device, graph)?],
             cells: cells.cells.flush(device, graph)?,
             cell_members: cells.cell_members.flush(device, graph)?,
+            terrain,
             cell_count: cells.cells.len(),
             slot_count: slots,
             assets_changed,

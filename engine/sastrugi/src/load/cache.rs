@@ -3,12 +3,13 @@
 //! The hash is of the imported model, not of its files. So it covers buffers, material libraries and
 //! images without a list of them, follows fixes to the importers, and serves generated meshes too.
 
+use std::fmt::Debug;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use bytemuck::cast_slice;
-use sastrugi_cook::{COOK_VERSION, CookOptions};
+use sastrugi_cook::COOK_VERSION;
 use sastrugi_geometry::{CookedModel, Mesh, Model};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -17,13 +18,13 @@ use crate::{Error, Result, files};
 /// Beyond this, the entries that were used longest ago are deleted.
 const MAX_CACHE_BYTES: u64 = 8 << 30;
 
-pub(super) struct Entry {
+pub(crate) struct Entry {
     folder: PathBuf,
     path: PathBuf,
 }
 
 impl Entry {
-    pub fn new(cache_dir: &Path, source: &Model, options: &CookOptions) -> Self {
+    pub fn new(cache_dir: &Path, source: &Model, options: &dyn Debug) -> Self {
         let folder = cache_dir.join("models");
         Self { path: folder.join(format!("{:032x}.sgeo", key(source, options))), folder }
     }
@@ -44,7 +45,7 @@ impl Entry {
     }
 }
 
-fn key(source: &Model, options: &CookOptions) -> u128 {
+fn key(source: &Model, options: &dyn Debug) -> u128 {
     let mut hash = Xxh3::new();
     let mut add = |bytes: &[u8]| {
         hash.update(&(bytes.len() as u64).to_le_bytes());

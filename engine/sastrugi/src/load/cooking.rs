@@ -11,6 +11,22 @@ use crate::{CookOptions, Error, Loader, Material, Mesh, Model, Result};
 const MIN_CACHED_TRIANGLES: usize = 10_000;
 
 impl Loader {
+    /// Where the cooked form of `source` is cached, if anywhere. `options` is all else that it
+    /// depends on.
+    pub(crate) fn cache_entry(
+        &self,
+        source: &geometry::Model,
+        options: &dyn std::fmt::Debug,
+    ) -> Option<Entry> {
+        let triangles: usize = source.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
+        let cache_dir = self.cache_dir.as_ref().filter(|_| triangles >= MIN_CACHED_TRIANGLES);
+        cache_dir.map(|folder| Entry::new(folder, source, options))
+    }
+
+    pub(crate) fn report(&self, name: &str, share: f32) {
+        self.progress.iter().for_each(|listen| listen(name, share));
+    }
+
     /// Cooks a mesh into a model whose own materials are `materials`, or the default one if there
     /// are none. The result is cached like that of a file.
     pub fn mesh(&self, mesh: Mesh, materials: &[Material], options: &CookOptions) -> Result<Model> {
@@ -59,14 +75,12 @@ impl Loader {
             exact_uv_sets,
             lock_borders,
         };
-        let triangles: usize = source.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
-        let cache_dir = self.cache_dir.as_ref().filter(|_| triangles >= MIN_CACHED_TRIANGLES);
-        let entry = cache_dir.map(|folder| Entry::new(folder, source, &options));
+        let entry = self.cache_entry(source, &options);
         if let Some(cooked) = entry.as_ref().and_then(Entry::read) {
             return Ok(cooked);
         }
 
-        let progress = |share: f32| self.progress.iter().for_each(|listen| listen(name, share));
+        let progress = |share: f32| self.report(name, share);
         progress(0.0);
         let cooked = sastrugi_cook::cook_with_progress(source, &options, &progress);
         progress(1.0);

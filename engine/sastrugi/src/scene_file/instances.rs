@@ -116,25 +116,31 @@ pub(super) fn scale(node: Node) -> Result<DVec3> {
     if node.value.is_array() { node.dvec3() } else { node.number().map(DVec3::splat) }
 }
 
+/// The keys that say where and how far an instance is drawn.
+pub(super) fn read_switches(table: &Table, instance: &mut Instance) -> Result<()> {
+    for &node in &table.entries {
+        match node.key {
+            "evaluate_offset" => instance.evaluate_offset = node.flag()?,
+            "offset_distance" => instance.offset_distance = node.distance()?,
+            "mask_distance" => instance.mask_distance = node.distance()?,
+            "depth_offset_distance" => instance.depth_offset_distance = node.distance()?,
+            "cull_distance" => instance.cull_distance = node.distance()?,
+            "visible" => instance.visible = node.flag()?,
+            "casts_shadow" => instance.casts_shadow = node.flag()?,
+            "in_distance_field" => instance.in_distance_field = node.flag()?,
+            "deforms_snow" => instance.deforms_snow = node.flag()?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<()> {
     for mut entry in entries {
         let mut instance = Instance::new(file.models[entry.model]);
         instance.material = entry.material.map(|name| file.materials[name][0]);
         instance.data = entry.tracks.data.at(0.0).as_vec4();
-        for &node in &entry.table.entries {
-            match node.key {
-                "evaluate_offset" => instance.evaluate_offset = node.flag()?,
-                "offset_distance" => instance.offset_distance = node.distance()?,
-                "mask_distance" => instance.mask_distance = node.distance()?,
-                "depth_offset_distance" => instance.depth_offset_distance = node.distance()?,
-                "cull_distance" => instance.cull_distance = node.distance()?,
-                "visible" => instance.visible = node.flag()?,
-                "casts_shadow" => instance.casts_shadow = node.flag()?,
-                "in_distance_field" => instance.in_distance_field = node.flag()?,
-                "deforms_snow" => instance.deforms_snow = node.flag()?,
-                _ => {}
-            }
-        }
+        read_switches(&entry.table, &mut instance)?;
 
         let place = |error| entry.table.place(error);
         file.scene.tables.check_instance_room(instance.model, entry.copies()).map_err(place)?;

@@ -7,6 +7,9 @@ mod lighting;
 mod materials;
 mod models;
 mod params;
+mod scatter;
+#[cfg(feature = "import")]
+mod terrain;
 mod tracks;
 #[cfg(feature = "procgen")]
 mod zones;
@@ -25,7 +28,7 @@ use crate::{FrameOptions, LightId, Result, Scene, Settings, VolumeId, files};
 
 /// The newest version of the format.
 const VERSION: i64 = 1;
-const KEYS: [&str; 13] = [
+const KEYS: &[&str] = &[
     "version",
     "settings",
     "camera",
@@ -36,12 +39,15 @@ const KEYS: [&str; 13] = [
     "materials",
     "models",
     "instances",
+    "terrain",
+    "scatter",
+    "grass",
     "height_fog",
     "volumes",
     "zones",
 ];
 /// Tables kept for features that this version lacks.
-const RESERVED: [&str; 2] = ["terrain", "snow"];
+const RESERVED: [&str; 1] = ["snow"];
 
 /// A scene with all else that its file says.
 #[derive(Debug, Default)]
@@ -61,6 +67,8 @@ pub struct SceneFile {
     pub materials: BTreeMap<String, Vec<MaterialId>>,
     /// For each `[[instances]]`, its copies. In a grid X runs fastest, then Y, then Z.
     pub instances: Vec<Vec<InstanceId>>,
+    /// The handle of each `[[scatter]]` and `[[grass]]`, in the file's order.
+    pub scatters: Vec<crate::ScatterId>,
     /// The handle of each `[[lights]]`.
     pub lights: Vec<LightId>,
     /// The handle of each `[[volumes]]`.
@@ -90,6 +98,12 @@ impl SceneFile {
         file.instances.push(vec![file.scene.add_instance(Instance::new(id))?]);
         file.scene.frame_all(FrameOptions::default().size)?;
         Ok(file)
+    }
+
+    /// Loads the file that `node` names, and lists it.
+    fn load_named<T>(&mut self, node: Node, load: impl FnOnce(PathBuf) -> Result<T>) -> Result<T> {
+        self.files.push(node.path()?);
+        load(node.path()?).map_err(|error| node.place(error))
     }
 }
 
@@ -136,6 +150,11 @@ impl Loader {
         let instances = instances::read(&root, &models, &materials)?;
         models.iter().try_for_each(|model| model.add(self, &mut materials, &mut file))?;
         instances::add(instances, &mut file)?;
+        #[cfg(feature = "import")]
+        root.read("terrain", |node| terrain::add(node, self, &materials, &mut file))?;
+        #[cfg(not(feature = "import"))]
+        root.read("terrain", |node| Err::<(), _>(node.unavailable()))?;
+        scatter::add_all(&root, &materials, &mut file)?;
         #[cfg(feature = "procgen")]
         for node in
             root.read("zones", |node| node.items("written as [[zones]]"))?.unwrap_or_default()
@@ -161,7 +180,7 @@ fn root_table(root: Node<'_>) -> Result<Table<'_>> {
     if let Some(entry) = entries.iter().find(|entry| RESERVED.contains(&entry.key)) {
         return Err(entry.unavailable());
     }
-    root.table(&KEYS)
+    root.table(KEYS)
 }
 
 /// Dotted keys, nested tables and quoted keys with dots all mean the same.

@@ -1,0 +1,22 @@
+// Blades of grass: they bend in gusts that run with the wind, and sink away toward the cull distance.
+
+vec3 world_position_offset(Vertex v) {
+    float along = max(v.local_position.y, 0.0) / params.blade_height;
+    vec3 stem = v.world_from_local[1].xyz * max(v.local_position.y, 0.0);
+    float sunk = smoothstep(0.7, 1.0, distance(v.position, frame.camera_position) / params.cull_distance);
+
+    vec2 wind = params.sway / max(length(params.sway), 1e-6), across = vec2(-wind.y, wind.x);
+    float downwind = dot(v.position.xz, wind), sideways = dot(v.position.xz, across);
+    float gust = sin(0.55 * downwind - 1.9 * v.time + 1.3 * sin(0.31 * sideways));
+    float flutter = sin(4.3 * downwind + 3.1 * sideways - 5.3 * v.time);
+    vec2 bend = (params.sway * (0.5 + 0.35 * gust) + across * length(params.sway) * 0.15 * flutter) * along * along;
+    // A blade that leans keeps its length.
+    float drop = min(0.5 * dot(bend, bend) / max(dot(stem, stem), 1e-8), 0.5);
+    return mix(vec3(bend.x, 0, bend.y) - stem * drop, -stem, sunk);
+}
+
+void surface(Fragment f, inout Surface s) {
+    // A meadow is lit much like the ground under it, or it would sparkle.
+    s.normal = normalize(f.world_from_local[1].xyz) + 0.6 * s.normal;
+    s.occlusion = clamp(0.45 + f.local_position.y / params.blade_height, 0.0, 1.0);
+}

@@ -1,0 +1,162 @@
+//! `[[scatter]]` and `[[grass]]`.
+
+use glam::{DVec2, Vec4};
+use sastrugi_scene::names;
+
+use super::materials::MaterialReader;
+use super::node::{Node, Table};
+use super::{SceneFile, instances};
+use crate::{Instance, LayerMap, Result, Scatter};
+
+/// Where copies stand, and how each is drawn.
+const SHARED_KEYS: [&str; 18] = [
+    "seed",
+    "area",
+    "density_map",
+    "layers",
+    "slope",
+    "slope_fade",
+    "height",
+    "height_fade",
+    "scale",
+    "align",
+    "evaluate_offset",
+    "offset_distance",
+    "mask_distance",
+    "depth_offset_distance",
+    "cull_distance",
+    "visible",
+    "casts_shadow",
+    "in_distance_field",
+];
+const SCATTER_KEYS: [&str; 8] =
+    ["model", "material", "density", "jitter", "clearance", "offset", "data", "random_data"];
+
+/// Adds them in the file's order.
+pub(super) fn add_all(
+    root: &Table,
+    materials: &MaterialReader,
+    file: &mut SceneFile,
+) -> Result<()> {
+    let mut nodes = Vec::new();
+    for key in ["scatter", "grass"] {
+        let items = root.read(key, |node| node.items(&format!("written as [[{key}]]")))?;
+        nodes.extend(items.unwrap_or_default());
+    }
+    nodes.sort_by_key(|node| node.offset);
+    for node in nodes {
+        let (table, mut scatter) = match node.key {
+            "scatter" => read_models(node, materials, file)?,
+            _ => read_grass(node, file)?,
+        };
+        read_rules(&table, &mut scatter, file)?;
+        let id = file.scene.add_scatter(scatter).map_err(|error| table.place(error))?;
+        file.scatters.push(id);
+    }
+    Ok(())
+}
+
+fn one_or_more(node: Node<'_>) -> Result<Vec<Node<'_>>> {
+    match node.array_len() {
+        None => Ok(vec![node]),
+        Some(0) => Err(node.must_be("one value or more")),
+        Some(_) => node.items("an array"),
+    }
+}
+
+fn read_models<'a>(
+    node: Node<'a>,
+    materials: &MaterialReader,
+    file: &SceneFile,
+) -> Result<(Table<'a>, Scatter)> {
+    let table = node.table(&[&SCATTER_KEYS[..], &SHARED_KEYS].concat())?;
+    let material = table.read("material", |node| materials.find(node))?;
+    let offset = table.read("offset", Node::dvec3)?.unwrap_or_default();
+    let vec4 = |node: Node| node.array(Node::float).map(Vec4::from);
+    let data = table.read("data", vec4)?.unwrap_or_default();
+    let prototype = |reference: Node| {
+        let (name, known) = (reference.text()?, file.models.keys().map(String::as_str));
+        let model = file.models.get(name).ok_or_else(|| names::unknown("model", name, known));
+        let mut instance = Instance::new(*model.map_err(|error| reference.place(error))?);
+        instance.material = material.map(|found| file.materials[found.key][0]);
+        (instance.transform.position, instance.data) = (offset, data);
+        Ok(instance)
+    };
+    let prototypes = one_or_more(table.require("model")?)?.into_iter().map(prototype);
+    let density = table.require("density")?.float()?;
+    let mut scatter = Scatter::new(prototypes.collect::<Result<_>>()?, density);
+    scatter.jitter = table.read("jitter", Node::float)?.unwrap_or(scatter.jitter);
+    scatter.clearance = table.read("clearance", Node::float)?.unwrap_or_default();
+    scatter.random_data = table.read("random_data", vec4)?.unwrap_or_default();
+    Ok((table, scatter))
+}
+
+#[cfg(feature = "cook")]
+fn read_grass<'a>(node: Node<'a>, file: &mut SceneFile) -> Result<(Table<'a>, Scatter)> {
+    let keys = ["blade_height", "blade_width", "blades_per_m2", "color", "tip_color", "sway"];
+    let table = node.table(&[&keys[..], &SHARED_KEYS].concat())?;
+    let mut grass = crate::Grass::default();
+    for &entry in &table.entries {
+        match entry.key {
+            "blade_height" => grass.blade_height = entry.float()?,
+            "blade_width" => grass.blade_width = entry.float()?,
+            "blades_per_m2" => grass.blades_per_m2 = entry.float()?,
+            "color" => grass.color = entry.vec3()?,
+            "tip_color" => grass.tip_color = entry.vec3()?,
+            "sway" => grass.sway = entry.array(Node::float)?.into(),
+            "cull_distance" => grass.cull_distance = entry.distance()?,
+            "seed" => grass.seed = seed(entry)?,
+            _ => {}
+        }
+    }
+    let scatter = grass.scatter(&mut file.scene).map_err(|error| table.place(error))?;
+    Ok((table, scatter))
+}
+
+#[cfg(not(feature = "cook"))]
+fn read_grass<'a>(node: Node<'a>, _: &mut SceneFile) -> Result<(Table<'a>, Scatter)> {
+    Err(node.unavailable())
+}
+
+fn seed(node: Node) -> Result<u32> {
+    node.whole(0, u32::MAX.into()).map(|seed| seed as u32)
+}
+
+fn read_rules(table: &Table, scatter: &mut Scatter, file: &mut SceneFile) -> Result<()> {
+    scatter.prototypes.iter_mut().try_for_each(|copy| instances::read_switches(table, copy))?;
+    for &entry in &table.entries {
+        match entry.key {
+            "seed" => scatter.seed = seed(entry)?,
+            "area" => {
+                let corners = entry.table(&["min", "max"])?;
+                let corner = |key| corners.require(key)?.array(Node::number).map(DVec2::from);
+                scatter.area = Some([corner("min")?, corner("max")?]);
+            }
+            "density_map" => {
+                scatter.density_map = Some(file.load_named(entry, LayerMap::load_weights)?);
+            }
+            "layers" => {
+                if file.scene.tables.ground().is_none_or(|ground| ground.layers.is_none()) {
+                    return Err(
+                        entry.invalid("`layers` needs a [terrain] with `types` or `weights`")
+                    );
+                }
+                let layers = one_or_more(entry)?.into_iter().map(|it| Ok(it.whole(0, 255)? as u32));
+                scatter.layers = layers.collect::<Result<_>>()?;
+            }
+            "slope" => scatter.slope = entry.array(Node::float)?,
+            "slope_fade" => scatter.slope_fade = entry.float()?,
+            "height" => scatter.height = entry.array(Node::distance)?,
+            "height_fade" => scatter.height_fade = entry.float()?,
+            "scale" if entry.value.is_array() => scatter.scale = entry.array(Node::float)?,
+            "scale" => scatter.scale = [entry.float()?; 2],
+            "align" => scatter.align = entry.float()?,
+            _ => {}
+        }
+    }
+    if scatter.area.is_none() && file.scene.tables.ground().is_none() {
+        let what = table.node.key;
+        return Err(table.node.invalid(format!("`{what}` needs an `area`, or a [terrain]")));
+    }
+    Ok(())
+}

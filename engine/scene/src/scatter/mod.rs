@@ -1,0 +1,287 @@
+//! Keeps each scatter's instances in step with its rules, the terrain and the camera, cell by cell.
+//!
+//! Every change is first planned, which may fail, and then carried out, which cannot.
+
+mod places;
+mod rule;
+
+use std::collections::BTreeMap;
+
+use glam::{DVec2, DVec3, I64Vec2, Vec3Swizzles};
+use rayon::prelude::*;
+
+use self::places::{CELL_SQUARES, Field, Place, rectangle};
+pub use self::rule::Scatter;
+use crate::scene::check_mesh_instances;
+use crate::slots::Slots;
+use crate::{Error, ErrorKind, Ground, Instance, InstanceId, MAX_MESH_INSTANCES};
+use crate::{Result, ScatterId, Scene};
+
+/// A cell's row and column.
+type CellKey = [i64; 2];
+
+fn key_of(cell: I64Vec2) -> CellKey {
+    [cell.y, cell.x]
+}
+
+/// Where the copies that exist may be wrong.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Stale {
+    Nowhere,
+    /// The lowest and the highest X and Z.
+    Within([DVec2; 2]),
+    Everywhere,
+}
+
+#[derive(Debug)]
+struct Sown {
+    scatter: Scatter,
+    /// Also those in which nothing stands.
+    cells: BTreeMap<CellKey, Vec<InstanceId>>,
+    /// For a scatter that follows the camera: the sphere within which it may move without new cells.
+    leash: Option<(DVec3, f64)>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Scatters {
+    all: Slots<ScatterId, Sown>,
+    /// As they were added.
+    order: Vec<ScatterId>,
+}
+
+/// What is to change about one scatter's cells.
+pub(crate) struct Sowing {
+    id: ScatterId,
+    emptied: Vec<CellKey>,
+    filled: Vec<(CellKey, Vec<Place>)>,
+    leash: Option<(DVec3, f64)>,
+}
+
+impl Scene {
+    /// `None` when the handle is stale.
+    pub fn scatter(&self, id: ScatterId) -> Option<&Scatter> {
+        self.scatters.all.get(id).map(|sown| &sown.scatter)
+    }
+
+    /// Every scatter, as they were added.
+    pub fn scatters(&self) -> impl Iterator<Item = (ScatterId, &Scatter)> {
+        self.scatters.order.iter().filter_map(|&id| Some((id, self.scatter(id)?)))
+    }
+
+    /// The copies that exist, cell by cell.
+    pub fn scatter_instances(&self, id: ScatterId) -> impl Iterator<Item = InstanceId> {
+        let cells = self.scatters.all.get(id).into_iter().flat_map(|sown| sown.cells.values());
+        cells.flatten().copied().filter(|&copy| self.instance(copy).is_some())
+    }
+
+    /// Adds a scatter and its copies.
+    pub fn add_scatter(&mut self, scatter: Scatter) -> Result<ScatterId> {
+        let nothing = Scatter::new(Vec::new(), 0.0);
+        let id = self.scatters.all.insert(Sown {
+            scatter: nothing,
+            cells: BTreeMap::new(),
+            leash: None,
+        });
+        self.scatters.order.push(id);
+        let added = self.edit_scatter(id, |empty| *empty = scatter);
+        added.map(|()| id).or_else(|error| self.remove_scatter(id).and(Err(error)))
+    }
+
+    /// Changes a copy of a scatter, and keeps it if it is valid.
+    pub fn edit_scatter(&mut self, id: ScatterId, edit: impl FnOnce(&mut Scatter)) -> Result<()> {
+        let mut scatter = self.scatters.all.live(id)?.scatter.clone();
+        edit(&mut scatter);
+        self.replace_scatter(id, scatter.checked()?)
+    }
+
+    /// Removes a scatter and its copies.
+    pub fn remove_scatter(&mut self, id: ScatterId) -> Result<()> {
+        self.replace_scatter(id, Scatter::new(Vec::new(), 0.0))?;
+        self.scatters.order.retain(|&other| other != id);
+        self.scatters.all.remove(id).map(drop)
+    }
+
+    fn replace_scatter(&mut self, id: ScatterId, new: Scatter) -> Result<()> {
+        let old = &self.scatters.all.live(id)?.scatter;
+        if *old == new {
+            return Ok(());
+        }
+        for Instance { model, material, .. } in &new.prototypes {
+            self.models.live(*model)?;
+            material.map(|material| self.materials.live(material)).transpose()?;
+        }
+        let (affects_later, mut is_later) = (old.clearance.max(new.clearance) > 0.0, false);
+        let scatters = self.scatters().map(|(other, scatter)| {
+            is_later |= other == id;
+            match other == id {
+                true => (other, &new, Stale::Everywhere),
+                false if is_later && affects_later => (other, scatter, Stale::Everywhere),
+                false => (other, scatter, Stale::Nowhere),
+            }
+        });
+        let sowings = self.plan(self.ground(), scatters.collect(), 0)?;
+
+        // A model or material stays in use while the camera is far from every copy.
+        new.prototypes.iter().try_for_each(|prototype| self.count_user(prototype, 1))?;
+        let old = std::mem::replace(&mut self.scatters.all.get_mut_quietly(id)?.scatter, new);
+        old.prototypes.iter().try_for_each(|prototype| self.count_user(prototype, -1))?;
+        self.uproot(&sowings);
+        self.sow(sowings);
+        Ok(())
+    }
+
+    /// Adds the cells that the camera has come near, and removes those that it has left.
+    pub fn scatter_around_camera(&mut self) -> Result<()> {
+        let leashes = || self.scatters.all.iter().map(|(_, sown)| sown.leash);
+        if leashes().any(|leash| self.has_strayed(leash)) {
+            let sowings = self.plan_scatter_on(self.ground(), Stale::Nowhere, 0)?;
+            self.uproot(&sowings);
+            self.sow(sowings);
+        }
+        Ok(())
+    }
+
+    fn has_strayed(&self, leash: Option<(DVec3, f64)>) -> bool {
+        leash.is_some_and(|(center, length)| center.distance(self.camera.position) > length)
+    }
+
+    /// What a change of the ground needs. It leaves room for `reserved` more instances.
+    pub(crate) fn plan_scatter_on(
+        &self,
+        ground: Option<&Ground>,
+        stale: Stale,
+        reserved: usize,
+    ) -> Result<Vec<Sowing>> {
+        self.plan(ground, self.scatters().map(|(id, it)| (id, it, stale)).collect(), reserved)
+    }
+
+    fn plan(
+        &self,
+        ground: Option<&Ground>,
+        scatters: Vec<(ScatterId, &Scatter, Stale)>,
+        reserved: usize,
+    ) -> Result<Vec<Sowing>> {
+        let (mut sowings, mut earlier) = (Vec::new(), Vec::new());
+        let (mut total, mut lights) = (self.mesh_instances + reserved, 0);
+        for (id, scatter, stale) in scatters {
+            let (sown, field) = (self.scatters.all.live(id)?, Field::new(scatter, ground));
+            if stale != Stale::Nowhere || self.has_strayed(sown.leash) {
+                let sowing = match field {
+                    Some(field) => self.plan_cells(id, ground, field, &earlier, stale)?,
+                    None => {
+                        let emptied = sown.cells.keys().copied().collect();
+                        Sowing { id, emptied, filled: Vec::new(), leash: None }
+                    }
+                };
+                let leaving = sowing.emptied.iter().flat_map(|key| &sown.cells[key]);
+                for copy in leaving.filter_map(|&copy| self.instance(copy)) {
+                    total -= self.weight(copy.model)?;
+                }
+                for place in sowing.filled.iter().flat_map(|(_, places)| places) {
+                    let model = scatter.prototypes[place.prototype].model;
+                    total += self.weight(model)?;
+                    lights += self.model(model).map_or(0, |model| model.lights.len());
+                }
+                sowings.push(sowing);
+            }
+            earlier.extend(field.filter(|_| scatter.clearance > 0.0));
+        }
+        check_mesh_instances(total)?;
+        self.lamps.check_room(lights)?;
+        Ok(sowings)
+    }
+
+    /// How far from a place the camera can be and still see its copy.
+    fn reach(&self, scatter: &Scatter) -> f64 {
+        let reach = |prototype: &Instance| {
+            let bounds = self.model(prototype.model).map(|model| model.cooked.bounds);
+            let (min, max) = bounds.map(|bounds| (bounds.min, bounds.max)).unwrap_or_default();
+            let radius = ((min + max).length() + (max - min).length()) / 2.0;
+            let own = prototype.transform;
+            let size = own.position.length() + radius * f64::from(own.scale.abs().max_element());
+            f64::from(prototype.cull_distance) + size * f64::from(scatter.scale[1])
+        };
+        scatter.prototypes.iter().map(reach).fold(0.0, f64::max)
+    }
+
+    fn plan_cells(
+        &self,
+        id: ScatterId,
+        ground: Option<&Ground>,
+        field: Field,
+        earlier: &[Field],
+        stale: Stale,
+    ) -> Result<Sowing> {
+        let (side, eye, reach) =
+            (field.cell_side(), self.camera.position, self.reach(field.scatter));
+        let leash = reach.is_finite().then_some((eye, side / 2.0));
+        let reach = reach + side / 2.0;
+        // The limit holds wherever the camera is, so that no later frame fails by it.
+        let span = (field.area[1] - field.area[0]).min(DVec2::splat(2.0 * reach));
+        let candidates = span.max(DVec2::splat(side / CELL_SQUARES as f64)).element_product()
+            * f64::from(field.scatter.density);
+        if candidates > MAX_MESH_INSTANCES as f64 {
+            let message = format!(
+                "`density` makes {candidates:.0} places at once, past the limit of \
+                 {MAX_MESH_INSTANCES}; a cull distance keeps only those around the camera"
+            );
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+
+        let [low, high] = ground.map_or([0.0; 2], |ground| {
+            ground.height_range().map(|height| ground.position.y + f64::from(height))
+        });
+        let corner = |[row, column]: CellKey| I64Vec2::new(column, row).as_dvec2() * side;
+        let is_wanted = |key: CellKey| {
+            let nearest = eye.xz().clamp(corner(key), corner(key) + side);
+            eye.distance(DVec3::new(nearest.x, eye.y.clamp(low, high), nearest.y)) <= reach
+        };
+        let margin = earlier.iter().map(|it| f64::from(it.scatter.clearance)).fold(0.0, f64::max);
+        let is_stale = |key: CellKey| match stale {
+            Stale::Nowhere => false,
+            Stale::Within([min, max]) => {
+                (corner(key).cmple(max + margin) & (corner(key) + side).cmpge(min - margin)).all()
+            }
+            Stale::Everywhere => true,
+        };
+        let existing = &self.scatters.all.live(id)?.cells;
+        let emptied = existing.keys().copied().filter(|&key| is_stale(key) || !is_wanted(key));
+
+        let near = [field.area[0].max(eye.xz() - reach), field.area[1].min(eye.xz() + reach)];
+        let is_near = near[0].cmple(near[1]).all();
+        let cells = is_near.then(|| rectangle(near.map(|at| (at / side).floor().as_i64vec2())));
+        let is_missing = |key| is_wanted(key) && (is_stale(key) || !existing.contains_key(&key));
+        let missing: Vec<_> =
+            cells.into_iter().flatten().filter(|&at| is_missing(key_of(at))).collect();
+        let filled =
+            missing.into_par_iter().map(|cell| (key_of(cell), field.places(cell, earlier)));
+        Ok(Sowing { id, emptied: emptied.collect(), filled: filled.collect(), leash })
+    }
+
+    /// The first half of carrying out a plan, which makes room for the second.
+    pub(crate) fn uproot(&mut self, sowings: &[Sowing]) {
+        for sowing in sowings {
+            let Ok(sown) = self.scatters.all.get_mut_quietly(sowing.id) else { continue };
+            let cells = sowing.emptied.iter().filter_map(|key| sown.cells.remove(key));
+            for copy in cells.flatten().collect::<Vec<_>>() {
+                // The program may have felled it already.
+                let _ = self.remove_instance(copy);
+            }
+        }
+    }
+
+    pub(crate) fn sow(&mut self, sowings: Vec<Sowing>) {
+        let mut scatters = std::mem::take(&mut self.scatters);
+        for Sowing { id, filled, leash, .. } in sowings {
+            let Ok(sown) = scatters.all.get_mut_quietly(id) else { continue };
+            sown.leash = leash;
+            for (key, places) in filled {
+                // Only a copy beyond the world's edge is refused.
+                let add = |place: &Place| self.add_instance(place.instance(&sown.scatter)).ok();
+                let copies = places.iter().filter_map(add).collect();
+                sown.cells.insert(key, copies);
+            }
+        }
+        self.scatters = scatters;
+    }
+}
