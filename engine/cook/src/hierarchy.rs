@@ -63,14 +63,11 @@ impl Hierarchy {
         textured_sets: [bool; MAX_UV_SETS],
         progress: &Progress,
     ) -> Result<Self, CookError> {
-        let grid = Grid::choose(mesh, options)?;
-        Self::build_on(grid, &|_| false, mesh, options, textured_sets, progress)
+        Self::build_on(Grid::choose(mesh, options)?, mesh, options, textured_sets, progress)
     }
 
-    /// `is_pinned` picks the points, by their place on the grid, that every level keeps as they are.
     pub(crate) fn build_on(
         grid: Grid,
-        is_pinned: &dyn Fn(glam::Vec3) -> bool,
         mesh: &Mesh,
         options: &CookOptions,
         textured_sets: [bool; MAX_UV_SETS],
@@ -80,8 +77,6 @@ impl Hierarchy {
         let mut pending = meshlet::cluster_source(&soup, progress);
         let (format, point_positions) = (soup.format, soup.point_positions());
         drop(soup);
-        let pinned: Vec<usize> =
-            (0..point_positions.len()).filter(|&point| is_pinned(point_positions[point])).collect();
 
         let mut hierarchy = Self { grid, format, groups: Vec::new() };
         let mut simplifier = Simplifier { format, grid, options, coverage: None };
@@ -102,7 +97,7 @@ impl Hierarchy {
                 simplifier.coverage = Some(Coverage::of(&groups[0], format));
             }
             let mut shared = grouping::shared_points(&groups, point_positions.len());
-            borders.iter().chain(&pinned).for_each(|&point| shared[point] = true);
+            borders.iter().for_each(|&point| shared[point] = true);
             let simplify = |group: &Vec<Meshlet>| {
                 let count = triangles(group);
                 let coarser =

@@ -21,3 +21,4 @@ mod shadow_cache;
 mod shadows;
 mod sky;
 mod studio;
+mod terrain;

@@ -179,7 +179,8 @@ fn add_planes(
             }
         }
         let sum: Vec3 = plane.iter().map(|&corners| samples.face_normal(corners)).sum();
-        let normal = sum.normalize_or(Vec3::Y);
+        // Dividing gives all level planes the very same normal.
+        let normal = sum / sum.length();
         // A curve that is gentle enough has no creases either.
         let is_level = |&corners: &[IVec2; 3]| {
             samples.face_normal(corners).normalize_or_zero().distance(normal) < 0.01

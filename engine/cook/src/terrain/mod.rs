@@ -8,7 +8,7 @@ mod refine;
 mod samples;
 mod triangulation;
 
-use glam::{DAffine3, DVec3, IVec2, UVec2, Vec3, Vec3Swizzles};
+use glam::{DAffine3, DVec3, IVec2, UVec2, Vec3};
 use sastrugi_geometry::cluster::POSITION_BITS;
 use sastrugi_geometry::{CookedMesh, MAX_UV_SETS, Mesh};
 
@@ -160,36 +160,18 @@ impl Tiling {
         DAffine3::from_scale(DVec3::splat(self.spacing))
     }
 
-    /// Cooks what [`Self::mesh`] made of `tile`, with heights that fit the grid.
-    pub fn cook(
-        &self,
-        tile: UVec2,
-        mut mesh: Mesh,
-        grid: &SharedGrid,
-    ) -> Result<CookedMesh, CookError> {
+    /// Cooks what [`Self::mesh`] made, with heights that fit the grid.
+    pub fn cook(&self, mut mesh: Mesh, grid: &SharedGrid) -> Result<CookedMesh, CookError> {
         for position in &mut mesh.positions {
             let scaled = position.as_dvec3() / self.spacing;
             *position = scaled.round().with_y(scaled.y).as_vec3();
         }
-        let [first, last] = self.samples_of(tile);
-        let on_grid =
-            |sample: UVec2| ((sample.as_dvec2() - grid.origin.xz()) / grid.step).as_vec2();
-        let (low, high) = (on_grid(first), on_grid(last));
-        let is_on_seam = |point: Vec3| {
-            (point.xz().cmpeq(low) & first.cmpgt(UVec2::ZERO)
-                | point.xz().cmpeq(high) & last.cmplt(self.size - 1))
-            .any()
-        };
         let grid = Grid { origin: grid.origin, step: grid.step, direction_bits: 12 };
-        let (options, progress) = (CookOptions::default(), Progress::new(1, &|_| {}));
-        let hierarchy = Hierarchy::build_on(
-            grid,
-            &is_on_seam,
-            &mesh,
-            &options,
-            [false; MAX_UV_SETS],
-            &progress,
-        )?;
+        let lock_borders = self.tiles() != UVec2::ONE;
+        let options = CookOptions { lock_borders, ..CookOptions::default() };
+        let progress = Progress::new(1, &|_| {});
+        let hierarchy =
+            Hierarchy::build_on(grid, &mesh, &options, [false; MAX_UV_SETS], &progress)?;
         Ok(pack::pack(&hierarchy, &mesh, 1))
     }
 }

@@ -91,7 +91,7 @@ impl Grass {
             ("cull_distance", &[self.cull_distance], 0.01..=1e4),
         ];
         for (name, values, range) in ranges {
-            if let Some(odd) = values.iter().find(|value| !range.contains(value)) {
+            if let Some(odd) = values.iter().find(|&value| !range.contains(value)) {
                 let (low, high) = range.into_inner();
                 return Err(Error::invalid(format!(
                     "`{name}` must be from {low} to {high}, not {odd}"

@@ -119,7 +119,7 @@ impl Cook<'_> {
         if let Some(cooked) = entry.as_ref().and_then(|entry| entry.read()) {
             return Ok(cooked);
         }
-        let cooked = self.tiling.cook(tile, source.meshes.remove(0), self.grid);
+        let cooked = self.tiling.cook(source.meshes.remove(0), self.grid);
         let cooked = CookedModel {
             meshes: vec![cooked.map_err(Error::invalid)?],
             placements: vec![Placement { mesh: 0, model_from_mesh: self.tiling.map_from_cooked() }],

@@ -6,6 +6,7 @@ mod displace;
 mod models;
 mod profiling;
 mod render;
+mod terrain;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
