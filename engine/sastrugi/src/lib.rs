@@ -49,18 +49,18 @@ mod frame;
 mod framing;
 #[cfg(feature = "import")]
 mod glb;
-pub mod host;
 #[cfg(feature = "cook")]
 mod grass;
+pub mod host;
 mod load;
 mod report;
 mod scatter;
 mod scene;
 mod scene_file;
-#[cfg(all(feature = "procgen", feature = "cook"))]
-mod tree;
 #[cfg(feature = "cook")]
 mod terrain;
+#[cfg(all(feature = "procgen", feature = "cook"))]
+mod tree;
 
 #[cfg(feature = "cook")]
 pub use displace::{Displacement, DisplacementRule};
@@ -91,10 +91,10 @@ pub use sastrugi_scene::{
 pub use sastrugi_scene::{LayerMap, Scatter, ScatterId};
 pub use scene::Scene;
 pub use scene_file::SceneFile;
-#[cfg(all(feature = "procgen", feature = "cook"))]
-pub use tree::{Tree, TreeKind};
 #[cfg(feature = "cook")]
 pub use terrain::{Heightmap, Terrain, TerrainOptions};
+#[cfg(all(feature = "procgen", feature = "cook"))]
+pub use tree::{Tree, TreeKind};
 
 #[cfg(all(doctest, feature = "import"))]
 #[doc = include_str!("../../../docs/api.md")]

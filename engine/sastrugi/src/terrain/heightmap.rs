@@ -26,10 +26,10 @@ impl Heightmap {
     /// read, or else `height`, `Y`, `R` or `Z`.
     #[cfg(feature = "import")]
     pub fn load(path: impl AsRef<std::path::Path>) -> Result<Self> {
-        use crate::{Error, ErrorKind};
+        use crate::Error;
         let path = path.as_ref();
-        let kind = if path.exists() { ErrorKind::InvalidInput } else { ErrorKind::Io };
-        let read = sastrugi_import::import_heightmap(path).map_err(|e| Error::new(kind, e))?;
+        sastrugi_geometry::files::check(path).map_err(|cause| Error::io(path, cause))?;
+        let read = sastrugi_import::import_heightmap(path).map_err(Error::invalid)?;
         let name = path.display().to_string();
         let values = Heights::new(read.size, &read.values).map_err(|error| error.at(&name))?;
         Ok(Self { name, values })

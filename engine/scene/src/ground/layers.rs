@@ -148,7 +148,7 @@ fn load(
     path: &Path,
     convert: impl FnOnce([u32; 2], DynamicImage) -> Result<LayerMap>,
 ) -> Result<LayerMap> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::io(path, cause))?;
+    let bytes = sastrugi_geometry::files::read(path).map_err(|cause| Error::io(path, cause))?;
     let image = image::load_from_memory(&bytes)
         .map_err(|cause| Error::invalid(format!("not a readable image: {cause}")));
     let map = image.and_then(|image| convert([image.width(), image.height()], image));
