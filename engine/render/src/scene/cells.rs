@@ -16,6 +16,9 @@ type Key = (u128, u32);
 
 const CURVE_STEPS_PER_METRE: f64 = 16.0;
 const CURVE_BITS: u32 = 38;
+/// Places that differ only in these bits lie in one cube of 2 m. An instance that moves within it
+/// keeps its place and its leaf, which saves a search of the tree.
+const NEARBY_BITS: u32 = 3 * 5;
 
 /// Puts two zeros after each of 21 bits.
 fn spread(bits: u64) -> u128 {
@@ -125,7 +128,15 @@ impl Cells {
             return;
         }
         let place = curve_place(&bounds);
-        if self.tree.range(..=(place, slot)).next_back().is_some_and(|(_, &leaf)| leaf == index) {
+        if place >> NEARBY_BITS == member.place >> NEARBY_BITS {
+            member.bounds = bounds;
+            self.edit(index).bounds = union(around, bounds);
+        } else if self
+            .tree
+            .range(..=(place, slot))
+            .next_back()
+            .is_some_and(|(_, &leaf)| leaf == index)
+        {
             *member = Member { place, bounds, leaf: index };
             self.edit(index).bounds = union(around, bounds);
         } else {

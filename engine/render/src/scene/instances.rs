@@ -37,6 +37,8 @@ pub struct Instances {
     unused_slots: Vec<u32>,
     pub slot_count: u32,
     pub cells: Cells,
+    /// Slots with their new bounds, which `cells` has yet to hear of.
+    moves: Vec<(u32, Bounds)>,
     /// For this frame's upload.
     updates: Vec<InstanceUpdate>,
     /// This many of the last unused slots were in use a frame ago.
@@ -50,6 +52,7 @@ impl Instances {
             unused_slots: Vec::new(),
             slot_count: 0,
             cells: Cells::new(),
+            moves: Vec::new(),
             updates: Vec::new(),
             vacated: 0,
         }
@@ -71,6 +74,18 @@ impl Instances {
             self.unused_slots.push(slot);
             self.vacated += 1;
         }
+    }
+
+    /// Makes room for this many calls of [`Self::set`].
+    pub fn reserve(&mut self, count: usize) {
+        self.updates.reserve(count);
+    }
+
+    /// Brings the cells up to date. Moves get a loop of their own, in which the cache misses of many
+    /// overlap.
+    pub fn commit(&mut self) {
+        self.moves.drain(..).for_each(|(slot, bounds)| self.cells.update(slot, bounds));
+        self.cells.commit();
     }
 
     /// At most one for each slot. A slot that has become unused loses its flags.
@@ -110,7 +125,7 @@ impl Instances {
                 self.slot_count = self.slot_count.max(record.slots[part] + 1);
                 self.cells.insert(record.slots[part], bounds);
             } else {
-                self.cells.update(record.slots[part], bounds);
+                self.moves.push((record.slots[part], bounds));
             }
             let info = InstanceInfo {
                 sphere: (center - transform.cell.as_dvec3()).as_vec3().extend(radius),

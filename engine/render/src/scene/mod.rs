@@ -130,6 +130,7 @@ impl DeviceScene {
             self.instances.remove(id);
         }
         self.geometry.absorb(scene, &changes.models, geometry_budget)?;
+        self.instances.reserve(changes.instances.len());
         for &id in &changes.instances {
             let Some(instance) = scene.instance(id) else { continue };
             let (old, new) = (self.instances.uses(id), Uses::of(instance));
@@ -139,7 +140,7 @@ impl DeviceScene {
             }
             self.instances.set(id, instance, self.geometry.model(instance.model), frame);
         }
-        self.instances.cells.commit();
+        self.instances.commit();
         self.materials.absorb(scene, &changes.materials);
         self.changes = changes;
         Ok(self.changes != Changes::default())
