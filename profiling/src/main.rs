@@ -8,6 +8,7 @@ mod classic;
 mod dragon;
 mod field;
 mod ours;
+mod process;
 mod quality;
 mod reference;
 mod statistics;
@@ -49,10 +50,16 @@ struct Options {
     /// Names the chosen benchmarks, and runs none
     #[arg(long)]
     list: bool,
+    /// For `cook/large`, which starts this program again
+    #[arg(long, hide = true)]
+    cook_once: Option<PathBuf>,
 }
 
 fn main() -> Result<()> {
     let options = Options::parse();
+    if let Some(path) = &options.cook_once {
+        return benchmarks::cook_once(path);
+    }
     let filter = options.filter.as_deref().unwrap_or_default();
     let chosen: Vec<_> = Benchmark::all().filter(|one| one.name().contains(filter)).collect();
     ensure!(!chosen.is_empty(), "no benchmark's name contains `{filter}`; --list gives the names");

@@ -4,6 +4,8 @@
 #include "common/prelude.glsl"
 #include "common/dispatch.glsl"
 #include "distance_field/triangles.glsl"
+#define NEEDS_OF_FIELD
+#include "streaming/needs.glsl"
 
 layout(local_size_x = LIST_GROUP_SIZE) in;
 
@@ -43,6 +45,7 @@ void add_item(uvec4 item) {
 }
 
 void add_group(uint instance, mat4x3 m, Node group, float allowed_error) {
+    if (is_streaming()) note_need(group.page, group.error / allowed_error);
     uint page = page_addresses[group.page];
     for (uint i = 0; page != NO_PAGE && i < group.count; i++) {
         uint address = page + group.first + i;

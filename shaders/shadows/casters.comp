@@ -74,6 +74,15 @@ Caster describe(uint slot, out bool is_animated) {
     return Caster(transform.cell, shape, from_grid * vec4(mesh.center, 1), pose, extent, globals.now.index);
 }
 
+// The part of a caster in which pages of its mesh came or went.
+Caster streamed_part(uint slot, Caster whole) {
+    MeshInfo mesh = meshes[instances[slot].mesh];
+    mat4x3 from_grid = cell_from_grid(transforms[slot]);
+    whole.center = from_grid * vec4(mesh.streamed_center, 1);
+    whole.extent -= mat3(abs(from_grid[0]), abs(from_grid[1]), abs(from_grid[2])) * (mesh.extent - mesh.streamed_extent);
+    return whole;
+}
+
 void flag_pages(Caster caster, uint flags) {
     uint position = atomicAdd(shadow_state.changes, 1);
     if (position < MAX_CHANGES) {
@@ -115,6 +124,9 @@ void main() {
     if (differs) layers[slot] = layer;
 
     if (differs && old_layer != 0) flag_pages(old, old_layer * PAGE_DIRTY);
+    if (!differs && constants.assets_changed != 0 && meshes[instances[slot].mesh].streamed_frame == globals.now.index) {
+        flag_pages(streamed_part(slot, caster), layer * PAGE_DIRTY);
+    }
     uint flags = (differs ? layer * PAGE_DIRTY : 0) | (layer == MOVING ? PAGE_HAS_MOVING : 0);
     if (flags != 0) flag_pages(caster, flags);
     if (layer == MOVING && shadow_state.has_moving_casters == 0) atomicOr(shadow_state.has_moving_casters, 1);

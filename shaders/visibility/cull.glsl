@@ -1,6 +1,7 @@
 // What the culling stages share: work lists, the test of a box in each round, and the choice of
 // detail. The render crate's `visibility` module describes the rounds.
 #include "common/dispatch.glsl"
+#include "streaming/needs.glsl"
 #include "visibility/bounds.glsl"
 #define VISIBLE_WRITABLE
 #include "visibility/visible.glsl"
@@ -128,16 +129,26 @@ bool is_group(Node node) {
     return node.page != NO_PAGE;
 }
 
-// Whether anything below a node is fine enough to be needed, and resident.
+// Whether anything below a node is fine enough to be needed.
 bool is_needed(Item item, Placed placed, Node node) {
     float allowed = allowed_error(item.view, placed, node.lod_sphere, -1.0);
-    return is_group(node) ? node.error > allowed && page_addresses[node.page] != NO_PAGE
-                          : node.error > allowed * (1.0 - ERROR_SLACK);
+    return node.error > (is_group(node) ? allowed : allowed * (1.0 - ERROR_SLACK));
 }
 
-void append_children(Item item, Node node) {
+// How far a group's coarser form is from it, in pixels.
+float error_px(uint view, Placed placed, Node group) {
+    Pose pose = views[view].pose;
+    float to_center = length(placed.view_from_grid * vec4(group.lod_sphere.xyz, 1));
+    float metres = divisor_at(pose, max(to_center - group.lod_sphere.w * placed.scale, pose.near));
+    return group.error * placed.scale * pose.focal_px.y / metres;
+}
+
+void append_children(Item item, Placed placed, Node node) {
     if (is_group(node)) {
-        append(constants.clusters, Item(item.instance, item.view, page_addresses[node.page] + node.first), node.count);
+        if (is_streaming()) note_need(node.page, error_px(item.view, placed, node));
+        // Without its page, the group's coarser form stands in for it.
+        uint page = page_addresses[node.page];
+        if (page != NO_PAGE) append(constants.clusters, Item(item.instance, item.view, page + node.first), node.count);
     } else {
         append(constants.nodes, Item(item.instance, item.view, node.first), node.count);
     }

@@ -18,7 +18,7 @@ void start_traversal(Item item, Placed placed, MeshInfo mesh) {
         // A coarse level stands in for finer ones that are not resident.
         if (level.min_cluster_error > allowed_farthest && mesh.is_resident != 0) continue;
         Node root = nodes[level.root];
-        if (is_needed(item, placed, root)) append_children(item, root);
+        if (is_needed(item, placed, root)) append_children(item, placed, root);
     }
 }
 

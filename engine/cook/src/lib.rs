@@ -27,7 +27,7 @@ pub use crate::options::{CookError, CookOptions, MAX_TRIANGLES};
 use crate::progress::Progress;
 
 /// Changes whenever the same input and options cook to different bytes. Put it in cache keys.
-pub const COOK_VERSION: u32 = 3;
+pub const COOK_VERSION: u32 = 4;
 
 /// Cooks a model.
 pub fn cook(model: &Model, options: &CookOptions) -> Result<CookedModel, CookError> {
@@ -60,7 +60,7 @@ pub fn cook_with_progress(
         meshes,
         placements: model.placements.clone(),
         materials: model.materials.clone(),
-        images: model.images.clone(),
+        images: model.images.iter().cloned().map(Into::into).collect(),
         lights: model.lights.clone(),
         bounds: model.bounds,
     })

@@ -13,7 +13,9 @@ use crate::hierarchy::{Group, Hierarchy};
 use crate::spatial;
 
 /// Groups are added to a page up to this size; only a single large group goes beyond it.
-const PAGE_BYTES: usize = MAX_PAGE_BYTES / 2;
+const PAGE_BYTES: usize = MAX_PAGE_BYTES / 4;
+/// The first page is always resident, whether or not its mesh is in sight.
+const FIRST_PAGE_BYTES: usize = 16 << 10;
 
 /// Where a group's clusters lie.
 #[derive(Clone, Copy, Default)]
@@ -77,7 +79,8 @@ fn assign_pages(hierarchy: &Hierarchy, order: &[usize]) -> Vec<Place> {
         let meshlets = &hierarchy.groups[group].meshlets;
         let bytes: usize =
             meshlets.iter().map(|meshlet| meshlet.page_bytes(hierarchy.format)).sum();
-        if used > 0 && used + bytes > PAGE_BYTES {
+        let room = if next.page == 0 { FIRST_PAGE_BYTES } else { PAGE_BYTES };
+        if used > 0 && used + bytes > room {
             (next, used) = (Place { page: next.page + 1, first: 0 }, 0);
         }
         places[group] = next;

@@ -2,9 +2,9 @@
 
 use glam::{DVec3, Vec3, Vec4};
 
-use crate::cluster::{Level, Node};
-use crate::page::{EncodedPage, Pages};
-use crate::{Bounds, EncodedImage, ModelLight, ModelMaterial, Placement};
+use crate::cluster::{Cluster, Level, Node};
+use crate::page::{EncodedPage, Pages, parents_of};
+use crate::{Bounds, CookedImage, ModelLight, ModelMaterial, Placement};
 
 /// A page could not be decoded.
 #[derive(Debug, thiserror::Error)]
@@ -68,6 +68,30 @@ impl CookedMesh {
         self.pages.entries.get(page as usize).map_or(0, |entry| entry.clusters)
     }
 
+    /// The pages that must be resident while this one is, or the surface would crack: the earlier
+    /// ones that hold a coarser form of any of its groups. In a file that does not list them, the
+    /// page before stands for them all.
+    pub fn page_parents(&self, page: u32) -> impl Iterator<Item = u32> {
+        let listed = self.pages.parents.as_ref().map(|parents| &parents[page as usize]);
+        let before = page.checked_sub(1).filter(|_| listed.is_none());
+        listed.into_iter().flatten().copied().chain(before)
+    }
+
+    /// Every page's parents. Where they are not listed, they are looked up in the pages themselves.
+    pub(crate) fn find_parents(&self) -> Vec<Vec<u32>> {
+        let pages = 0..self.page_bytes.len() as u32;
+        let finer_pages = |page| {
+            let words = self.decode_page(page).ok()?;
+            let clusters = (0..self.page_clusters(page)).map(|at| Cluster::in_page(&words, at));
+            Some(Vec::from_iter(clusters.map(|cluster| cluster.finer_page)))
+        };
+        let look_up = || pages.clone().map(finer_pages).collect::<Option<Vec<_>>>();
+        match self.pages.parents.is_none().then(look_up).flatten() {
+            Some(finer) => parents_of(finer.iter()),
+            None => pages.map(|page| self.page_parents(page).collect()).collect(),
+        }
+    }
+
     /// Gives it its pages, whose clusters refer to a model with that many materials.
     pub fn set_pages(&mut self, pages: Vec<EncodedPage>, materials: u32) {
         self.page_bytes = pages.iter().map(|page| page.decoded_bytes).collect();
@@ -85,7 +109,7 @@ pub struct CookedModel {
     /// What clusters refer to.
     pub materials: Vec<ModelMaterial>,
     /// What materials refer to.
-    pub images: Vec<EncodedImage>,
+    pub images: Vec<CookedImage>,
     /// Its lamps, and any directional lights.
     pub lights: Vec<ModelLight>,
     /// Of the source, in the model's space.
@@ -95,8 +119,27 @@ pub struct CookedModel {
 impl CookedModel {
     /// Source triangles, counted once for each placement.
     pub fn triangle_count(&self) -> u64 {
-        let counts = self.placements.iter().map(|p| self.meshes[p.mesh as usize].source_triangles);
+        let placed = self.placements.iter().filter_map(|it| self.meshes.get(it.mesh as usize));
+        let counts = placed.map(|mesh| mesh.source_triangles);
         counts.fold(0, u64::saturating_add)
+    }
+
+    /// Reads every page, image and texture, and says which one does not match its checksum.
+    pub fn check_sums(&self) -> Result<(), String> {
+        for pages in self.meshes.iter().map(|mesh| &mesh.pages) {
+            for (page, stored) in (0..).zip(pages.stored()) {
+                stored
+                    .read()
+                    .map_err(|cause| PageError { page, cause: cause.into() }.to_string())?;
+            }
+        }
+        for image in &self.images {
+            let levels = image.textures.iter().flat_map(|texture| &texture.levels);
+            for stored in levels.chain([&image.file]) {
+                stored.read().map_err(|cause| format!("{} is damaged: {cause}", image.name))?;
+            }
+        }
+        Ok(())
     }
 
     /// Decodes every page, to find damage now that drawing would find later.

@@ -9,7 +9,7 @@ use gpu_allocator::vulkan::{
 };
 use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 
-use crate::{Device, Error, Result};
+use crate::{Device, Error, Fault, Result};
 
 const MIB: u64 = 1 << 20;
 
@@ -21,6 +21,7 @@ pub fn owner_of(name: &str) -> &str {
 pub(crate) struct Allocator {
     inner: vulkan::Allocator,
     bytes_by_owner: BTreeMap<String, u64>,
+    pub fault: Option<Fault>,
 }
 
 impl Allocator {
@@ -40,7 +41,7 @@ impl Allocator {
                 .with_max_device_memblock_size(256 * MIB),
         })
         .map_err(|error| Error::Unsupported(format!("no memory allocator: {error}")))?;
-        Ok(Self { inner, bytes_by_owner: BTreeMap::new() })
+        Ok(Self { inner, bytes_by_owner: BTreeMap::new(), fault: None })
     }
 }
 
@@ -110,6 +111,9 @@ impl Device {
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let desc = AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
         let mut allocator = self.allocator.lock();
+        if let Some(Fault::OutOfMemory(left)) = &mut allocator.fault {
+            *left = left.checked_sub(1).ok_or_else(|| out_of_memory(name, requirements.size))?;
+        }
         let allocation = allocator.inner.allocate(&desc).map_err(|error| match error {
             AllocationError::OutOfMemory => out_of_memory(name, requirements.size),
             other => Error::Unsupported(format!("no memory for {name}: {other}")),

@@ -34,6 +34,8 @@ pub struct FrameInput<'a> {
     pub camera_cut: bool,
     /// Whether to wait for new materials, rather than compile them in the background.
     pub wait_for_shaders: bool,
+    /// Whether to wait for the pages that are known to be due, rather than decode them in the background.
+    pub wait_for_streaming: bool,
     /// Whether to fill [`FrameOutput::depth`].
     pub depth: bool,
     /// A pixel to report in the frame's counters.
@@ -164,6 +166,7 @@ pub(crate) fn record(
     };
     let display = post::display(context, &linear, input)?;
 
+    state.scene.geometry.read_needs(context.graph, &scene.geometry);
     let depth = input.depth.then(|| seen.export_depth(context)).transpose()?;
     let picked = input.pick.filter(|pixel| pixel.cmplt(input.size).all());
     let pick = picked.map(|pixel| seen.pick(context, &scene, pixel)).transpose()?;

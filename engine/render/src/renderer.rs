@@ -123,6 +123,7 @@ impl Renderer {
     ) -> Result<FrameOutput> {
         let budget = u64::from(input.settings.streaming.budget_mb) << 20;
         let scene_changed = state.scene.absorb(scene, budget, self.frame_index)?;
+        state.scene.geometry.stream(scene, input, scene_changed)?;
         let variant = Variant {
             target: self.tuning.target,
             many_views: false,
@@ -157,6 +158,7 @@ impl Renderer {
             state.scene.materials.build_all(&self.programs, scene, &needs);
         }
         state.scene.materials.build(&self.programs, scene, &needs);
+        state.scene.materials.fit_textures(scene, &input.settings.streaming);
 
         if input.camera_cut {
             state.camera.cut();
@@ -172,7 +174,8 @@ impl Renderer {
         let progress = Progress {
             pixel_error: options.pixel_error,
             building_materials: state.scene.materials.is_building() || state.fog.is_building(),
-            geometry_bytes_resident: state.scene.geometry.resident_bytes(),
+            geometry_revision: state.scene.geometry.revision(),
+            texture_bytes: state.scene.materials.texture_bytes(),
         };
         let sampling = state.sampler.next(scene, input, progress, scene_changed);
         if !sampling.is_temporal {
@@ -246,6 +249,7 @@ impl Renderer {
         stats.settled &= self.error_floor.learn(&outcome, error_setting, judged_fairly);
 
         let Some(State { scene, shadows, .. }) = &mut self.state else { return Some(stats) };
+        stats.settled &= scene.geometry.finished(frame);
         if let Some((counted, is_final)) =
             readbacks.shadows.and_then(|it| shadows.finished(&it, frame))
         {
@@ -288,7 +292,11 @@ fn host_stats(State { scene, fog, .. }: &State, sampling: Sampling) -> FrameStat
         source_triangles: scene.totals.source_triangles,
         geometry_bytes_resident: scene.geometry.resident_bytes(),
         geometry_bytes_missing: scene.geometry.missing_bytes(),
-        damaged_pages: scene.geometry.damage.clone(),
+        geometry_bytes_loaded: scene.geometry.loaded_bytes(),
+        geometry_is_over_budget: scene.geometry.is_over_budget(),
+        texture_bytes_resident: scene.materials.texture_bytes()[0],
+        texture_bytes_missing: scene.materials.texture_bytes()[1],
+        damage: scene.geometry.damage().chain(scene.materials.texture_damage()).collect(),
         settled: !scene.materials.is_building() && sampling.is_settled() && fog.is_settled(),
         ..FrameStats::default()
     }

@@ -66,10 +66,18 @@ pub struct FrameStats {
     pub shadows: ShadowStats,
     /// Pages in the geometry pool.
     pub geometry_bytes_resident: u64,
-    /// Pages that are over the budget or damaged, and are drawn coarser.
+    /// All other pages.
     pub geometry_bytes_missing: u64,
-    /// A message for each damaged page.
-    pub damaged_pages: Vec<String>,
+    /// Pages that arrived in this frame.
+    pub geometry_bytes_loaded: u64,
+    /// Whether the views need more pages than the pool holds.
+    pub geometry_is_over_budget: bool,
+    /// Materials' textures on the device.
+    pub texture_bytes_resident: u64,
+    /// Their levels that are left out for the budget.
+    pub texture_bytes_missing: u64,
+    /// A message for each mesh and texture that is damaged.
+    pub damage: Vec<String>,
     /// Whether a list overflowed, so that the frame was culled again, coarser.
     pub overflowed: bool,
     /// The error that it was drawn with; above the setting while lists would overflow.

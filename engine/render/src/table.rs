@@ -47,6 +47,11 @@ impl<T: Pod> Table<T> {
         }
     }
 
+    /// Forgets the write that starts at this element, if it has not been flushed.
+    pub fn cancel_write(&mut self, first: u32) {
+        self.writes.remove(&(u64::from(first) * size_of::<T>() as u64));
+    }
+
     /// The size that the buffer has after the next flush.
     pub fn capacity_bytes(&self) -> u64 {
         (u64::from(self.len) * size_of::<T>() as u64).next_power_of_two().max(MIN_BYTES)

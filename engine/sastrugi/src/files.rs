@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-pub use sastrugi_scene::files::write_atomically;
+pub use sastrugi_scene::files::{fill_atomically, write_atomically};
 
 /// A file's extension in lower case.
 pub fn extension(path: &Path) -> String {

@@ -34,6 +34,10 @@ pub struct FrameOptions {
     /// Shifts the picture by so many pixels to the right and down, from -1 to 1, in place of the
     /// jitter of `aa`. It is for a program with its own anti-aliasing or upscaler.
     pub jitter: Option<[f32; 2]>,
+    /// Loads the geometry that is known to be due before drawing, which is the default: all of it
+    /// if it fits `streaming.budget_mb`, and otherwise what earlier frames asked for. An interactive
+    /// program turns it off, and frames are drawn coarser until worker threads have loaded it.
+    pub wait_for_streaming: bool,
 }
 
 impl Default for FrameOptions {
@@ -56,6 +60,7 @@ impl FrameOptions {
             pick: None,
             wait_for_shaders: true,
             jitter: None,
+            wait_for_streaming: true,
         }
     }
 }

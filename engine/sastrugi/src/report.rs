@@ -135,8 +135,14 @@ pub struct Counters {
     pub shadow_coarsening: u32,
     /// Geometry on the device.
     pub geometry_bytes_resident: u64,
-    /// Geometry left out for `streaming.budget_mb`.
+    /// The rest of the scene's geometry, whether or not the frame needed it.
     pub geometry_bytes_missing: u64,
+    /// Geometry that arrived in this frame.
+    pub geometry_bytes_loaded: u64,
+    /// Materials' textures on the device.
+    pub texture_bytes_resident: u64,
+    /// Their levels that are left out for `streaming.texture_budget_mb`.
+    pub texture_bytes_missing: u64,
 }
 
 /// What one raster bin drew.

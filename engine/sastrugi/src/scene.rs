@@ -118,7 +118,11 @@ impl Scene {
     /// Adds a model, which is drawn once it has instances. Its own materials become materials of
     /// the scene: see [`Self::model_materials`].
     pub fn add_model(&mut self, model: &Model) -> Result<ModelId> {
-        self.tables.add_model(model.cooked().clone(), model.materials().to_vec(), model.lights())
+        self.tables.add_model(
+            model.read_meshes()?.clone(),
+            model.materials().to_vec(),
+            model.lights(),
+        )
     }
 
     /// Removes a model that has no instances, and those of its materials that no instance uses.

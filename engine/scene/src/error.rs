@@ -34,6 +34,14 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    fault: Option<Fault>,
+}
+
+/// The failures of a device that a program can do something about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fault {
+    OutOfMemory,
+    DeviceLost,
 }
 
 impl Error {
@@ -42,9 +50,31 @@ impl Error {
         self.kind
     }
 
+    /// Whether the device's memory ran out. The engine still works: lower a budget, or draw less or
+    /// smaller, and try again. The kind is [`ErrorKind::Device`].
+    pub fn is_out_of_memory(&self) -> bool {
+        self.fault == Some(Fault::OutOfMemory)
+    }
+
+    /// Whether the driver lost the device. Drop the engine and make another; scenes and models stay
+    /// valid. The kind is [`ErrorKind::Device`].
+    pub fn is_device_lost(&self) -> bool {
+        self.fault == Some(Fault::DeviceLost)
+    }
+
+    #[doc(hidden)]
+    pub fn out_of_memory(message: impl Display) -> Self {
+        Self { fault: Some(Fault::OutOfMemory), ..Self::new(ErrorKind::Device, message) }
+    }
+
+    #[doc(hidden)]
+    pub fn device_lost(message: impl Display) -> Self {
+        Self { fault: Some(Fault::DeviceLost), ..Self::new(ErrorKind::Device, message) }
+    }
+
     /// For a program's own failures, where it must return this type.
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Self { kind, message: message.to_string(), fault: None }
     }
 
     #[doc(hidden)]
@@ -60,7 +90,7 @@ impl Error {
     /// Puts the place where it happened in front of the message.
     #[doc(hidden)]
     pub fn at(self, place: impl Display) -> Self {
-        Self { kind: self.kind, message: format!("{place}: {}", self.message) }
+        Self { message: format!("{place}: {}", self.message), ..self }
     }
 }
 

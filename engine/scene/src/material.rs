@@ -161,15 +161,21 @@ impl Material {
         ]
     }
 
+    /// Each use of an image by a model's materials, with its colour space.
+    #[doc(hidden)]
+    pub fn image_uses(model: &CookedModel) -> impl Iterator<Item = (TextureRef, ColorSpace)> {
+        model.materials.iter().flat_map(references).flatten()
+    }
+
     /// A model's own materials. Each image is decoded once for each colour space that it is used
     /// in; one that cannot be decoded is left out with a warning.
     #[doc(hidden)]
     pub fn of_model(model: &CookedModel, warnings: &mut Vec<String>) -> Vec<Self> {
-        let uses = model.materials.iter().flat_map(references).flatten();
+        let uses = Self::image_uses(model);
         let wanted: BTreeSet<_> = uses.map(|(reference, space)| (reference.image, space)).collect();
         let decode = |(index, space): (u32, ColorSpace)| {
             let texture = match model.images.get(index as usize) {
-                Some(image) => Texture::decode(&image.name, &image.bytes, space),
+                Some(image) => Texture::of_image(image, space),
                 None => Err(Error::invalid(format!("there is no image {index}"))),
             };
             ((index, space), texture)
@@ -241,7 +247,7 @@ impl Material {
             let MaterialTexture { texture, uv_set, texture_from_uv } = slot;
             require((*uv_set as usize) < MAX_UV_SETS, "uv_set", "0 to 3", uv_set)?;
             require(texture_from_uv.is_finite(), "texture_from_uv", "finite", texture_from_uv)?;
-            require(texture.size()[2] == 1, &texture.data().name, "2D in this slot", "3D")?;
+            require(texture.size()[2] == 1, texture.name(), "2D in this slot", "3D")?;
         }
         self.params.iter().try_for_each(|(name, value)| value.check(name))?;
         for (name, &[min, max]) in &self.param_ranges {

@@ -4,9 +4,11 @@ mod building;
 mod cook;
 mod fog;
 mod frames;
+mod large_cook;
 mod peers;
 mod programmable;
 mod shadows;
+mod streaming;
 mod tiles;
 
 use std::cell::OnceCell;
@@ -15,7 +17,9 @@ use anyhow::{Context, Result, ensure};
 use image::DynamicImage;
 use sastrugi::{AntiAliasing, Counters, DeviceKind, Engine, Report, Settings};
 
+pub use self::large_cook::cook_once;
 use self::programmable::Variant;
+use self::streaming::Streaming;
 use crate::Options;
 use crate::bevy::Bevy;
 use crate::classic::Classic;
@@ -29,6 +33,8 @@ use crate::table::{Row, Table};
 pub enum Benchmark {
     Hierarchy,
     WholeCook,
+    LargeCook,
+    Streaming(Streaming),
     Field(Field),
     Scaling(Viewpoint),
     Million,
@@ -43,8 +49,9 @@ pub enum Benchmark {
 
 impl Benchmark {
     pub fn all() -> impl Iterator<Item = Self> {
-        [Self::Hierarchy, Self::WholeCook]
+        [Self::Hierarchy, Self::WholeCook, Self::LargeCook]
             .into_iter()
+            .chain(Streaming::ALL.map(Self::Streaming))
             .chain(Field::ALL.map(Self::Field))
             .chain([Viewpoint::Overview, Viewpoint::Ground].map(Self::Scaling))
             .chain([Self::Million])
@@ -60,6 +67,8 @@ impl Benchmark {
         match self {
             Self::Hierarchy => "cook/hierarchy".into(),
             Self::WholeCook => "cook/whole".into(),
+            Self::LargeCook => "cook/large".into(),
+            Self::Streaming(which) => format!("streaming/{}", which.name()),
             Self::Field(field) => format!("field/{}", field.name()),
             Self::Scaling(viewpoint) => format!("scaling/{viewpoint:?}").to_lowercase(),
             Self::Million => "scaling/million".into(),
@@ -140,6 +149,8 @@ impl<'a> Runner<'a> {
         match benchmark {
             Benchmark::Hierarchy => self.hierarchy(),
             Benchmark::WholeCook => self.whole_cook(),
+            Benchmark::LargeCook => self.large_cook(),
+            Benchmark::Streaming(which) => self.streaming(which),
             Benchmark::Field(field) => self.field(field),
             Benchmark::Scaling(viewpoint) => self.scaling(viewpoint),
             Benchmark::Million => self.million(),

@@ -20,5 +20,6 @@ mod shading;
 mod shadow_cache;
 mod shadows;
 mod sky;
+mod streaming;
 mod studio;
 mod terrain;

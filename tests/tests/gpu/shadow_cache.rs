@@ -100,12 +100,6 @@ fn every_change_of_a_caster_or_a_light_is_redrawn() {
     stage.assert_keeps("nothing", |_| {});
     stage.assert_keeps("an edit that changes nothing", |s| s.edit(rock, |it| it.data = Vec4::ONE));
     stage.assert_redraws("no error", |s| s.rig.settings.lod.pixel_error = 0.0);
-    stage.assert_redraws("fewer pages", |s| {
-        // Meshes share the budget, so unused ones crowd out the rock's finer pages.
-        (0..12).for_each(|seed| _ = s.rig.model(meshes::rock(20, seed)));
-        s.rig.settings.streaming.budget_mb = 1;
-    });
-    stage.assert_redraws("more pages", |s| s.rig.settings.streaming.budget_mb = 64);
     stage.assert_redraws("a first move", |s| s.edit(rock, |it| it.transform.position.x -= 0.5));
     stage.assert_redraws("a second move", |s| s.edit(rock, |it| it.transform.position.z += 1.5));
     stage.assert_redraws("not casting", |s| s.edit(rock, |it| it.casts_shadow = false));

@@ -140,6 +140,9 @@ pub struct Info {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+    /// Decode every page of a .sgeo, however large it is, and fail if one is damaged
+    #[arg(long)]
+    pub verify: bool,
 }
 
 fn setting(text: &str) -> Result<(String, String), String> {

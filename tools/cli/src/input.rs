@@ -1,7 +1,7 @@
 //! From INPUT to something to draw.
 
 use sastrugi::internal::extension;
-use sastrugi::{ModelInfo, Result};
+use sastrugi::{Error, Model, Result};
 use sastrugi_viewer::{Content, Viewer};
 
 use crate::args::Input;
@@ -19,9 +19,13 @@ impl Input {
             Some(name) => sastrugi_samples::load(name, &loader)?,
             None => loader.scene(&self.input)?.into(),
         };
-        // The engine draws around a damaged page, which is right for a window and not for a file.
-        for cooked in content.file.files.iter().filter(|path| extension(path) == "sgeo") {
-            ModelInfo::read(cooked)?;
+        // The engine draws around a damaged page, but a root has nothing coarser to stand in for it.
+        for path in content.file.files.iter().filter(|path| extension(path) == "sgeo") {
+            for mesh in &Model::load(path)?.read_meshes()?.meshes {
+                let checked =
+                    (0..mesh.root_pages).try_for_each(|at| mesh.decode_page(at).map(drop));
+                checked.map_err(|cause| Error::invalid(cause).at(path.display()))?;
+            }
         }
         terminal::warn(&content.file.warnings);
         for (key, value) in &self.settings {

@@ -1,10 +1,14 @@
 //! `cook` and `info`.
 
-use sastrugi::{CookOptions, Error, ModelInfo, Result};
+use sastrugi::internal::extension;
+use sastrugi::{CookOptions, Error, Model, ModelInfo, Result};
 use serde_json::json;
 
 use crate::args::{Cook, Info};
 use crate::{output, terminal};
+
+/// The checksums of a `.sgeo` up to this size take a few milliseconds, so `info` always tests them.
+const MAX_CHECKED_BYTES: u64 = 16 << 20;
 
 pub fn cook(args: &Cook) -> Result<()> {
     output::check([&args.output], std::slice::from_ref(&args.model))?;
@@ -28,7 +32,17 @@ pub fn cook(args: &Cook) -> Result<()> {
 }
 
 pub fn info(args: &Info) -> Result<()> {
-    let info = ModelInfo::read(&args.model)?;
+    let path = &args.model;
+    let info = if args.verify || extension(path) != "sgeo" {
+        ModelInfo::read(path)?
+    } else {
+        let model = Model::load(path)?;
+        if path.metadata().is_ok_and(|file| file.len() <= MAX_CHECKED_BYTES) {
+            let checked = model.read_meshes()?.check_sums();
+            checked.map_err(|cause| Error::invalid(cause).at(path.display()))?;
+        }
+        model.info()
+    };
     terminal::warn(&info.warnings);
     terminal::print(&if args.json { as_json(&info) } else { as_text(&info) })
 }

@@ -263,7 +263,7 @@ impl Session {
 
         let mut options = FrameOptions::new(full_size.map(|side| side.div_ceil(divisor)));
         (options.time, options.view) = (app.pacing.time(), app.view);
-        options.read_srgb = wants_screenshot;
+        (options.read_srgb, options.wait_for_streaming) = (wants_screenshot, wants_screenshot);
         let click = app.requests.click.take();
         options.pick = click.map(|click| {
             let share = (click.at - lens.rect.min) / lens.rect.size();

@@ -30,6 +30,8 @@ pub struct EncodedPage {
     pub(crate) bytes: Vec<u8>,
     pub(crate) clusters: u32,
     pub(crate) decoded_bytes: u32,
+    /// Of each cluster.
+    pub(crate) finer_pages: Vec<u32>,
 }
 
 impl EncodedPage {
@@ -56,6 +58,7 @@ impl EncodedPage {
             bytes: out.finish(),
             clusters: clusters.len() as u32,
             decoded_bytes: decoded_bytes.next_multiple_of(64) as u32,
+            finer_pages: clusters.iter().map(|cluster| cluster.finer_page).collect(),
         }
     }
 }

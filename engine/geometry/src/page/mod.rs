@@ -1,4 +1,4 @@
-//! Compressed pages, in memory or in a mapped file. Their bits are part of the `.sgeo` format.
+//! Compressed pages, in memory or in a file. Their bits are part of the `.sgeo` format.
 
 mod bits;
 mod channel;
@@ -12,7 +12,9 @@ use std::sync::Arc;
 
 pub use encode::{EncodedPage, PageCluster};
 
-/// The bytes that a mesh's pages lie in.
+use crate::source::{Source, Stored, read_checked};
+
+/// Bytes in memory.
 pub(crate) type Storage = Arc<dyn AsRef<[u8]> + Send + Sync>;
 
 /// Where a compressed page lies.
@@ -26,8 +28,10 @@ pub(crate) struct PageEntry {
 /// A mesh's compressed pages. Clones share them.
 #[derive(Clone)]
 pub struct Pages {
-    pub(crate) storage: Storage,
+    pub(crate) source: Source,
     pub(crate) entries: Arc<[PageEntry]>,
+    /// Of each page, unless its file does not list them.
+    pub(crate) parents: Option<Arc<[Vec<u32>]>>,
     /// How many materials the model has.
     pub(crate) materials: u32,
 }
@@ -40,8 +44,23 @@ struct PageLimits {
     finer_pages: Range<u32>,
 }
 
+/// For each page, the earlier ones that name it, given the finer pages that each one's clusters name.
+pub(crate) fn parents_of<'a>(finer: impl ExactSizeIterator<Item = &'a Vec<u32>>) -> Vec<Vec<u32>> {
+    let mut parents = vec![Vec::new(); finer.len()];
+    for (page, finer) in (0..).zip(finer) {
+        for &child in finer.iter().filter(|&&child| child > page) {
+            let Some(parents) = parents.get_mut(child as usize) else { continue };
+            if parents.last() != Some(&page) {
+                parents.push(page);
+            }
+        }
+    }
+    parents
+}
+
 impl Pages {
     pub(crate) fn new(pages: Vec<EncodedPage>, materials: u32) -> Self {
+        let parents = Some(parents_of(pages.iter().map(|page| &page.finer_pages)).into());
         let mut bytes = Vec::with_capacity(pages.iter().map(|page| page.bytes.len()).sum());
         let entries = pages.into_iter().map(|page| {
             let start = bytes.len();
@@ -49,7 +68,12 @@ impl Pages {
             let checksum = crc32fast::hash(&page.bytes);
             PageEntry { range: start..bytes.len(), checksum, clusters: page.clusters }
         });
-        Self { entries: entries.collect(), storage: Arc::new(bytes), materials }
+        Self {
+            entries: entries.collect(),
+            source: Source::Memory(Arc::new(bytes)),
+            parents,
+            materials,
+        }
     }
 
     /// The compressed size of all pages.
@@ -57,23 +81,24 @@ impl Pages {
         self.entries.iter().map(|entry| entry.range.len()).sum()
     }
 
-    pub(crate) fn bytes(&self, entry: &PageEntry) -> &[u8] {
-        &(*self.storage).as_ref()[entry.range.clone()]
+    pub(crate) fn stored(&self) -> impl Iterator<Item = Stored> {
+        self.entries.iter().map(|entry| Stored {
+            source: self.source.clone(),
+            range: entry.range.clone(),
+            checksum: entry.checksum,
+        })
     }
 
     pub(crate) fn decode(&self, page: u32, decoded_bytes: u32) -> Result<Vec<u32>, &'static str> {
         let entry = self.entries.get(page as usize).ok_or("there is no such page")?;
-        let bytes = self.bytes(entry);
-        if crc32fast::hash(bytes) != entry.checksum {
-            return Err("its checksum is wrong");
-        }
+        let bytes = read_checked(&self.source, entry.range.clone(), entry.checksum)?;
         let limits = PageLimits {
             clusters: entry.clusters as usize,
             words: decoded_bytes as usize / 4,
             materials: self.materials,
             finer_pages: page..self.entries.len() as u32,
         };
-        decode::decode(bytes, &limits)
+        decode::decode(&bytes, &limits)
     }
 }
 

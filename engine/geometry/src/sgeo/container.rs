@@ -1,30 +1,61 @@
 //! The header and its table of sections.
 
+use std::borrow::Cow;
+use std::io::{self, Write};
 use std::ops::Range;
+
+use crc32fast::Hasher;
 
 use super::fields::{Read, Reader, Writer, check};
 use super::{SGEO_VERSION, SgeoError};
+use crate::source::{Source, Stored};
 
 /// The line ends and the stop byte show when a transfer has treated the file as text.
 const MAGIC: [u8; 8] = *b"SGEO\r\n\x1a\n";
 const FIXED_BYTES: usize = 24;
 const ENTRY_BYTES: usize = 28;
+const MAX_SECTIONS: u32 = 1 << 16;
 /// A reader that does not know a section with this flag must refuse the file.
 pub(super) const REQUIRED: u32 = 1;
 
 pub(super) type Tag = [u8; 4];
 
 /// A section on its way into a file.
-pub(super) struct NewSection<'a> {
-    pub tag: Tag,
-    pub flags: u32,
-    pub checksum: u32,
-    pub parts: Vec<&'a [u8]>,
+pub(super) struct NewSection {
+    tag: Tag,
+    flags: u32,
+    checksum: u32,
+    parts: Vec<Stored>,
 }
 
-/// The header of a file in which these sections follow it in order.
-pub(super) fn header(sections: &[NewSection]) -> Vec<u8> {
-    let length = |section: &NewSection| section.parts.iter().map(|p| p.len() as u64).sum::<u64>();
+impl NewSection {
+    pub fn records(tag: Tag, flags: u32, Writer(bytes): Writer) -> Self {
+        Self::joined(tag, flags, vec![Stored::new(bytes)])
+    }
+
+    pub fn joined(tag: Tag, flags: u32, parts: Vec<Stored>) -> Self {
+        let mut whole = Hasher::new();
+        for part in &parts {
+            whole.combine(&Hasher::new_with_initial_len(part.checksum, part.size() as u64));
+        }
+        Self { tag, flags, checksum: whole.finalize(), parts }
+    }
+
+    /// A section whose parts' checksums are kept in another.
+    pub fn checked_in_parts(tag: Tag, flags: u32, parts: Vec<Stored>) -> Self {
+        Self { tag, flags, checksum: 0, parts }
+    }
+}
+
+/// Writes a file of these sections, in order. A damaged part stays so, with its old checksum.
+pub(super) fn write(out: &mut dyn Write, sections: &[NewSection]) -> io::Result<()> {
+    out.write_all(&header(sections))?;
+    let mut parts = sections.iter().flat_map(|section| &section.parts);
+    parts.try_for_each(|part| out.write_all(&part.source.read(part.range.clone())?))
+}
+
+fn header(sections: &[NewSection]) -> Vec<u8> {
+    let length = |section: &NewSection| section.parts.iter().map(|p| p.size() as u64).sum::<u64>();
     let mut offset = (FIXED_BYTES + ENTRY_BYTES * sections.len() + 4) as u64;
     let mut out = Writer(MAGIC.to_vec());
     out.u32(SGEO_VERSION);
@@ -48,22 +79,23 @@ struct Section {
 }
 
 /// A file whose header has been checked.
-pub(super) struct Container<'a> {
-    file: &'a [u8],
+pub(super) struct Container {
+    pub source: Source,
     sections: Vec<Section>,
 }
 
-impl<'a> Container<'a> {
-    pub fn read(file: &'a [u8], known: &[Tag]) -> Read<Self> {
-        if file.is_empty() || !MAGIC.starts_with(&file[..file.len().min(MAGIC.len())]) {
+impl Container {
+    pub fn read(source: &Source, known: &[Tag]) -> Read<Self> {
+        let start = source.read(0..source.size().min(FIXED_BYTES))?;
+        if start.is_empty() || !MAGIC.starts_with(&start[..start.len().min(MAGIC.len())]) {
             return Err(SgeoError::NotSgeo);
         }
-        let length = file.len() as u64;
+        let length = source.size() as u64;
         let need = |needed: u64| {
             if length < needed { Err(SgeoError::CutOff { length, needed }) } else { Ok(()) }
         };
         need(FIXED_BYTES as u64)?;
-        let mut input = Reader(&file[MAGIC.len()..]);
+        let mut input = Reader(&start[MAGIC.len()..]);
         let version = input.u32()?;
         if version > SGEO_VERSION {
             return Err(SgeoError::Newer(format!("its format is version {version}")));
@@ -71,10 +103,13 @@ impl<'a> Container<'a> {
         let (stated_length, count) = (input.u64()?, input.u32()?);
         let table_end = FIXED_BYTES as u64 + ENTRY_BYTES as u64 * u64::from(count);
         need(table_end + 4)?;
-        let (table, rest) = file.split_at(table_end as usize);
+        check(count <= MAX_SECTIONS, "it has too many sections")?;
+        let header = source.read(0..table_end as usize + 4)?;
+        let (table, rest) = header.split_at(table_end as usize);
         check(Reader(rest).u32()? == crc32fast::hash(table), "its header's checksum is wrong")?;
         check(version > 0, "its version is 0")?;
         need(stated_length)?;
+        let mut input = Reader(&table[FIXED_BYTES..]);
         let sections = (0..count).map(|_| {
             let (tag, flags) = (input.array()?, input.u32()?);
             let (start, bytes, checksum) = (input.u64()?, input.u64()?, input.u32()?);
@@ -86,7 +121,7 @@ impl<'a> Container<'a> {
             check(end <= stated_length, "a section lies outside the file")?;
             Ok(Section { tag, range: start as usize..end as usize, checksum })
         });
-        Ok(Self { file, sections: sections.collect::<Read<_>>()? })
+        Ok(Self { source: source.clone(), sections: sections.collect::<Read<_>>()? })
     }
 
     fn find(&self, tag: Tag) -> Read<&Section> {
@@ -100,10 +135,15 @@ impl<'a> Container<'a> {
     }
 
     /// A section, once its checksum holds.
-    pub fn section(&self, tag: Tag) -> Read<Reader<'a>> {
+    pub fn section(&self, tag: Tag) -> Read<Cow<'_, [u8]>> {
         let section = self.find(tag)?;
-        let bytes = &self.file[section.range.clone()];
-        check(crc32fast::hash(bytes) == section.checksum, "a section's checksum is wrong")?;
-        Ok(Reader(bytes))
+        let bytes = self.source.read(section.range.clone())?;
+        check(crc32fast::hash(&bytes) == section.checksum, "a section's checksum is wrong")?;
+        Ok(bytes)
+    }
+
+    /// The same, for a section that a file need not have.
+    pub fn optional(&self, tag: Tag) -> Read<Option<Cow<'_, [u8]>>> {
+        self.find(tag).is_ok().then(|| self.section(tag)).transpose()
     }
 }

@@ -10,7 +10,8 @@ use crate::cluster::{
     Cluster, Level, MAX_CLUSTER_TRIANGLES, MAX_DEPTH, MAX_GROUP_CLUSTERS, MAX_LEVELS,
     MAX_NODE_CHILDREN, MAX_PAGE_BYTES, NO_PAGE, Node, ROOT_ERROR, is_grid_step, is_sphere,
 };
-use crate::page::{PageEntry, Pages, Storage};
+use crate::page::{PageEntry, Pages};
+use crate::source::Source;
 
 pub(super) fn write(out: &mut Writer, mesh: &CookedMesh) {
     out.blob(mesh.name.as_bytes());
@@ -38,10 +39,10 @@ pub(super) fn write(out: &mut Writer, mesh: &CookedMesh) {
     });
 }
 
-/// Reads a mesh whose pages are the next bytes of `unread` in `storage`.
+/// Reads a mesh whose pages are the next bytes of `unread` in `source`.
 pub(super) fn read(
     input: &mut Reader,
-    storage: &Storage,
+    source: &Source,
     unread: &mut Range<usize>,
     materials: u32,
 ) -> Read<CookedMesh> {
@@ -74,9 +75,28 @@ pub(super) fn read(
         unread.start += stored;
         Ok(PageEntry { range: unread.start - stored..unread.start, checksum, clusters })
     })?;
-    mesh.pages = Pages { storage: storage.clone(), entries: entries.into(), materials };
+    mesh.pages =
+        Pages { source: source.clone(), entries: entries.into(), parents: None, materials };
     check_hierarchy(&mut mesh)?;
     Ok(mesh)
+}
+
+pub(super) fn write_parents(out: &mut Writer, mesh: &CookedMesh) {
+    for parents in mesh.find_parents() {
+        out.list(parents, Writer::u32);
+    }
+}
+
+pub(super) fn read_parents(input: &mut Reader, mesh: &mut CookedMesh) -> Read<()> {
+    let parents = (0..mesh.page_bytes.len()).map(|page| {
+        let parents = input.list(Reader::u32)?;
+        let rise = parents.is_sorted_by(|a, b| a < b);
+        let are_earlier = parents.last().is_none_or(|&last| (last as usize) < page);
+        check(rise && are_earlier, "a page's parents do not come before it")?;
+        Ok(parents)
+    });
+    mesh.pages.parents = Some(parents.collect::<Read<_>>()?);
+    Ok(())
 }
 
 fn read_sphere(input: &mut Reader) -> Read<Vec4> {

@@ -3,9 +3,11 @@
 
 mod container;
 mod fields;
+mod images;
 mod lights;
 mod materials;
 mod meshes;
+mod summary;
 #[cfg(test)]
 mod tests;
 
@@ -17,9 +19,11 @@ use std::sync::Arc;
 use glam::DAffine3;
 
 use self::container::{Container, NewSection, REQUIRED, Tag};
-use self::fields::{Writer, check};
-use crate::page::Storage;
-use crate::{Bounds, CookedModel, EncodedImage, Placement};
+use self::fields::{Read, Reader, Writer, check};
+pub use self::summary::Summary;
+use self::summary::{read_bounds, write_bounds};
+use crate::source::Source;
+use crate::{CookedModel, Placement};
 
 /// The newest version of the format, which is the one written.
 pub const SGEO_VERSION: u32 = 1;
@@ -30,6 +34,11 @@ const IMAGES: Tag = *b"IMGS";
 const LIGHTS: Tag = *b"LITE";
 const MESHES: Tag = *b"MESH";
 const PAGES: Tag = *b"PAGE";
+// A file need not have these.
+const SUMMARY: Tag = *b"INFO";
+const PARENTS: Tag = *b"DEPS";
+const IMAGE_INDEX: Tag = *b"IMGX";
+const TEXTURES: Tag = *b"TEXB";
 
 /// A `.sgeo` file cannot be read or written. The text does not name the file.
 #[derive(Debug, thiserror::Error)]
@@ -56,29 +65,68 @@ pub enum SgeoError {
     Damaged(&'static str),
 }
 
+/// An open file, of which only the header has been read.
+pub struct Sgeo(Container);
+
+impl Sgeo {
+    /// While anything that is read from it lives, the file may be replaced, as
+    /// [`CookedModel::save`] does, or deleted, but must not be rewritten in place.
+    pub fn open(path: impl AsRef<Path>) -> Read<Self> {
+        Self::new(&Source::open(path.as_ref())?)
+    }
+
+    fn new(source: &Source) -> Read<Self> {
+        let required = [MODEL, MATERIALS, IMAGES, LIGHTS, MESHES, PAGES];
+        Container::read(source, &required).map(Self)
+    }
+
+    /// Its totals, if it has them.
+    pub fn summary(&self) -> Read<Option<Summary>> {
+        self.0.optional(SUMMARY)?.map(|bytes| Summary::read(&mut Reader(&bytes))).transpose()
+    }
+
+    /// The model with no meshes, placements or bounds.
+    pub fn without_meshes(&self) -> Read<CookedModel> {
+        let file = &self.0;
+        let images = images::read(file)?;
+        let materials =
+            Reader(&file.section(MATERIALS)?).list(|input| materials::read(input, images.len()))?;
+        let lights = Reader(&file.section(LIGHTS)?).list(lights::read)?;
+        Ok(CookedModel { materials, images, lights, ..CookedModel::default() })
+    }
+
+    /// Reads and checks all but pages, images and textures, which are checked as they are used.
+    pub fn model(&self) -> Read<CookedModel> {
+        let (file, rest) = (&self.0, self.without_meshes()?);
+        let (mut pages, materials) = (file.range(PAGES)?, rest.materials.len() as u32);
+        let mut meshes = Reader(&file.section(MESHES)?)
+            .list(|input| meshes::read(input, &file.source, &mut pages, materials))?;
+        check(meshes.is_empty() || materials > 0, "it has meshes but no material")?;
+        if let Some(bytes) = file.optional(PARENTS)? {
+            let mut input = Reader(&bytes);
+            meshes.iter_mut().try_for_each(|mesh| meshes::read_parents(&mut input, mesh))?;
+        }
+        let bytes = file.section(MODEL)?;
+        let mut input = Reader(&bytes);
+        let bounds = read_bounds(&mut input)?;
+        let placements = input.list(|input| {
+            let mesh = input.u32()?;
+            check((mesh as usize) < meshes.len(), "a placement's mesh does not exist")?;
+            Ok(Placement { mesh, model_from_mesh: DAffine3::from_cols_array(&input.f64s()?) })
+        })?;
+        Ok(CookedModel { meshes, placements, bounds, ..rest })
+    }
+}
+
 impl CookedModel {
-    /// Maps a file and checks all of it but the pages, which are checked as they are decoded.
-    ///
-    /// While the model or a clone of a mesh lives, the file may be replaced, as [`Self::save`]
-    /// does, or deleted, but must not be rewritten in place.
+    /// [`Sgeo::open`], and then [`Sgeo::model`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SgeoError> {
-        if let Some(source) = crate::files::mounted(path.as_ref()) {
-            return Self::from_bytes(crate::files::read_all(&*source?)?);
-        }
-        let file = File::open(path)?;
-        if file.metadata()?.is_dir() {
-            return Err(io::Error::from(io::ErrorKind::IsADirectory).into());
-        }
-        #[allow(unsafe_code)]
-        // SAFETY: The map is only read, as plain bytes. It changes only if another program
-        // rewrites the file in place, which the documentation above rules out.
-        let map = unsafe { memmap2::Mmap::map(&file) }?;
-        Self::read(&(Arc::new(map) as Storage))
+        Sgeo::open(path)?.model()
     }
 
     /// Like [`Self::open`], from a file's bytes.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, SgeoError> {
-        Self::read(&(Arc::new(bytes.into()) as Storage))
+        Sgeo::new(&Source::Memory(Arc::new(bytes.into())))?.model()
     }
 
     /// Writes a file, which appears whole or not at all; after a failure an older one is intact.
@@ -96,77 +144,39 @@ impl CookedModel {
         Ok(())
     }
 
-    /// The bytes that [`Self::save`] writes.
+    /// The bytes that [`Self::save`] writes, for a model that does not depend on a file.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
-        self.write(&mut bytes).expect("writing to memory cannot fail");
+        self.write(&mut bytes).expect("copying within memory cannot fail");
         bytes
     }
 
-    fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let [mut model, mut materials, mut images, mut lights, mut meshes] =
-            <[Writer; 5]>::default();
-        model.f64s(&self.bounds.min.to_array());
-        model.f64s(&self.bounds.max.to_array());
+    /// Writes those bytes, a page at a time.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let [mut summary, mut model, mut materials, mut lights, mut meshes, mut parents] =
+            <[Writer; 6]>::default();
+        Summary::of(self).write(&mut summary);
+        write_bounds(&mut model, &self.bounds);
         model.list(&self.placements, |out, placement| {
             out.u32(placement.mesh);
             out.f64s(&placement.model_from_mesh.to_cols_array());
         });
         materials.list(&self.materials, materials::write);
-        images.list(&self.images, |out, image| {
-            out.blob(image.name.as_bytes());
-            out.blob(&image.bytes);
-        });
         lights.list(&self.lights, lights::write);
         meshes.list(&self.meshes, meshes::write);
+        self.meshes.iter().for_each(|mesh| meshes::write_parents(&mut parents, mesh));
 
-        let records = [
-            (MODEL, &model),
-            (MATERIALS, &materials),
-            (LIGHTS, &lights),
-            (MESHES, &meshes),
-            (IMAGES, &images),
+        let mut sections = vec![
+            NewSection::records(SUMMARY, 0, summary),
+            NewSection::records(MODEL, REQUIRED, model),
+            NewSection::records(MATERIALS, REQUIRED, materials),
+            NewSection::records(LIGHTS, REQUIRED, lights),
+            NewSection::records(MESHES, REQUIRED, meshes),
+            NewSection::records(PARENTS, 0, parents),
         ];
-        let mut sections = Vec::from(records.map(|(tag, Writer(bytes))| NewSection {
-            tag,
-            flags: REQUIRED,
-            checksum: crc32fast::hash(bytes),
-            parts: vec![bytes],
-        }));
-        let pages = self.meshes.iter().map(|mesh| &mesh.pages);
-        let parts = pages.flat_map(|pages| pages.entries.iter().map(|entry| pages.bytes(entry)));
-        // Each page has its own checksum.
-        sections.push(NewSection {
-            tag: PAGES,
-            flags: REQUIRED,
-            checksum: 0,
-            parts: parts.collect(),
-        });
-        out.write_all(&container::header(&sections))?;
-        sections.iter().flat_map(|section| &section.parts).try_for_each(|part| out.write_all(part))
-    }
-
-    fn read(storage: &Storage) -> Result<Self, SgeoError> {
-        let known = [MODEL, MATERIALS, IMAGES, LIGHTS, MESHES, PAGES];
-        let file = Container::read((**storage).as_ref(), &known)?;
-        let images = file
-            .section(IMAGES)?
-            .list(|input| Ok(EncodedImage { name: input.text()?, bytes: input.blob()?.into() }))?;
-        let materials =
-            file.section(MATERIALS)?.list(|input| materials::read(input, images.len()))?;
-        let mut pages = file.range(PAGES)?;
-        let meshes = file
-            .section(MESHES)?
-            .list(|input| meshes::read(input, storage, &mut pages, materials.len() as u32))?;
-        check(meshes.is_empty() || !materials.is_empty(), "it has meshes but no material")?;
-        let mut input = file.section(MODEL)?;
-        let bounds = Bounds { min: input.f64s::<3>()?.into(), max: input.f64s::<3>()?.into() };
-        let placements = input.list(|input| {
-            let mesh = input.u32()?;
-            check((mesh as usize) < meshes.len(), "a placement's mesh does not exist")?;
-            Ok(Placement { mesh, model_from_mesh: DAffine3::from_cols_array(&input.f64s()?) })
-        })?;
-        let lights = file.section(LIGHTS)?.list(lights::read)?;
-        Ok(Self { meshes, placements, materials, images, lights, bounds })
+        sections.extend(images::write(&self.images));
+        let pages = self.meshes.iter().flat_map(|mesh| mesh.pages.stored());
+        sections.push(NewSection::checked_in_parts(PAGES, REQUIRED, pages.collect()));
+        container::write(out, &sections)
     }
 }

@@ -130,7 +130,7 @@ fn sample() -> CookedModel {
         meshes: vec![mesh],
         placements: vec![Placement { mesh: 0, model_from_mesh }],
         materials: vec![material, plain],
-        images: vec![EncodedImage { name: "bark".into(), bytes: [1, 2, 3].into() }],
+        images: vec![EncodedImage { name: "bark".into(), bytes: [1, 2, 3].into() }.into()],
         bounds: Bounds { min: DVec3::new(-1.0, -2.0, -3.0), max: DVec3::new(4.0, 5.0, 6.0) },
     }
 }
@@ -163,28 +163,75 @@ fn message(bytes: impl Into<Vec<u8>>) -> String {
     CookedModel::from_bytes(bytes).unwrap_err().to_string()
 }
 
-/// The sample with a further section.
-fn with_section(flags: u32) -> Vec<u8> {
-    let file = sample().to_bytes();
-    let old = Container::read(&file, &TAGS).unwrap();
-    let section = |tag, flags, bytes| NewSection {
-        tag,
-        flags,
-        checksum: crc32fast::hash(bytes),
-        parts: vec![bytes],
-    };
-    let mut sections = vec![section(*b"SDF0", flags, b"later".as_slice())];
+fn container(file: &[u8]) -> Container {
+    Container::read(&Source::Memory(Arc::new(file.to_vec())), &TAGS).unwrap()
+}
+
+/// The sample with a compressed texture.
+fn textured() -> CookedModel {
+    let mut model = sample();
+    let levels = (0..).zip([64, 16, 16]).map(|(value, bytes)| Stored::new(vec![value; bytes]));
+    let texture = CookedTexture { is_srgb: true, size: [6, 5], levels: levels.collect() };
+    model.images[0].textures.push(texture);
+    model.images.push(EncodedImage { name: "moss".into(), bytes: [4, 5].into() }.into());
+    model
+}
+
+/// The required sections of a model's file, and one that no release knows.
+fn with_unknown_section(model: &CookedModel, flags: u32) -> Vec<u8> {
+    let file = model.to_bytes();
+    let old = container(&file);
+    let section = |tag, flags, bytes: &[u8]| NewSection::records(tag, flags, Writer(bytes.into()));
+    let mut sections = vec![section(*b"SDF0", flags, b"later")];
     sections.extend(TAGS.map(|tag| section(tag, REQUIRED, &file[old.range(tag).unwrap()])));
-    let mut bytes = container::header(&sections);
-    sections.iter().for_each(|section| bytes.extend(section.parts[0]));
+    let mut bytes = Vec::new();
+    container::write(&mut bytes, &sections).unwrap();
     bytes
 }
 
 #[test]
+fn textures_come_back_and_a_reader_may_skip_them() {
+    let mut model = textured();
+    let file = model.to_bytes();
+    let read = CookedModel::from_bytes(file.clone()).unwrap();
+    assert_eq!(format!("{read:?}"), format!("{model:?}"));
+    assert_eq!(*read.images[0].textures[0].levels[2].read().unwrap(), [2; 16]);
+    assert_eq!(*read.images[1].file.read().unwrap(), [4, 5]);
+
+    container(&file).section(IMAGES).unwrap();
+    let skipped = CookedModel::from_bytes(with_unknown_section(&model, 0)).unwrap();
+    model.images[0].textures.clear();
+    assert_eq!(format!("{skipped:?}"), format!("{model:?}"));
+}
+
+#[test]
+fn saving_an_old_file_adds_what_streaming_needs() {
+    let old = Sgeo::new(&Source::Memory(Arc::new(VERSION_1))).unwrap();
+    assert_eq!(old.summary().unwrap(), None);
+    let model = old.model().unwrap();
+    assert!(model.meshes[0].page_parents(1).eq([0]));
+    assert_eq!(model.to_bytes(), sample().to_bytes());
+}
+
+#[test]
+fn opening_reads_nothing_that_grows_with_the_geometry_or_the_images() {
+    let mut file = textured().to_bytes();
+    let sections = container(&file);
+    for tag in [MODEL, MESHES, PARENTS, IMAGES, TEXTURES, PAGES] {
+        file[sections.range(tag).unwrap()].fill(0xff);
+    }
+    let opened = Sgeo::new(&Source::Memory(Arc::new(file))).unwrap();
+    assert_eq!(opened.summary().unwrap(), Some(Summary::of(&sample())));
+    assert_eq!(opened.without_meshes().unwrap().materials, sample().materials);
+    assert!(opened.model().is_err());
+}
+
+#[test]
 fn unknown_sections_are_skipped_unless_required() {
-    CookedModel::from_bytes(with_section(0)).unwrap().verify().unwrap();
+    CookedModel::from_bytes(with_unknown_section(&sample(), 0)).unwrap().verify().unwrap();
     assert!(
-        message(with_section(REQUIRED)).contains("newer Sastrugi: it needs the section \"SDF0\"")
+        message(with_unknown_section(&sample(), REQUIRED))
+            .contains("newer Sastrugi: it needs the section \"SDF0\"")
     );
 }
 
@@ -198,14 +245,22 @@ fn wrong_newer_and_cut_off_files_say_so() {
 }
 
 #[test]
-fn every_flipped_bit_is_noticed() {
-    let file = sample().to_bytes();
-    let pages = Container::read(&file, &TAGS).unwrap().range(PAGES).unwrap();
+fn every_flipped_bit_is_noticed_or_never_read() {
+    let file = textured().to_bytes();
+    let [pages, images] = [PAGES, IMAGES].map(|tag| container(&file).range(tag).unwrap());
     for bit in 0..file.len() * 8 {
         let mut damaged = file.clone();
         damaged[bit / 8] ^= 1 << (bit % 8);
-        match CookedModel::from_bytes(damaged) {
-            Ok(model) => assert!(pages.contains(&(bit / 8)) && model.verify().is_err()),
+        let opened = Sgeo::new(&Source::Memory(Arc::new(damaged)));
+        match opened.and_then(|opened| opened.summary().and_then(|_| opened.model())) {
+            Ok(model) if pages.contains(&(bit / 8)) => {
+                assert!(model.verify().is_err() && model.check_sums().is_err());
+            }
+            // The index repeats the images' names and lengths.
+            Ok(model) if model.check_sums().is_ok() => {
+                assert!(images.contains(&(bit / 8)) && model.to_bytes() == file);
+            }
+            Ok(_) => {}
             Err(_) => assert!(!pages.contains(&(bit / 8)), "opening must not read pages"),
         }
     }
@@ -214,17 +269,20 @@ fn every_flipped_bit_is_noticed() {
 #[test]
 fn false_pages_with_true_checksums_stay_in_range() {
     let mut mesh = sample().meshes.remove(0);
-    let page = mesh.pages.bytes(&mesh.pages.entries[1]).to_vec();
+    let bytes = |page| mesh.pages.stored().nth(page).unwrap().read().unwrap().to_vec();
+    let page = bytes(1);
     let root = EncodedPage {
-        bytes: mesh.pages.bytes(&mesh.pages.entries[0]).to_vec(),
+        bytes: bytes(0),
         clusters: 1,
         decoded_bytes: mesh.page_bytes[0],
+        finer_pages: vec![1],
     };
     let (decoded_bytes, mut refused) = (mesh.page_bytes[1], 0);
     for (bit, mask) in (0..page.len() * 8).flat_map(|bit| [(bit, 1u8), (bit, 0xff)]) {
         let mut bytes = page.clone();
         bytes[bit / 8] ^= mask << (bit % 8);
-        mesh.set_pages(vec![root.clone(), EncodedPage { bytes, clusters: 2, decoded_bytes }], 2);
+        let page = EncodedPage { bytes, clusters: 2, decoded_bytes, finer_pages: Vec::new() };
+        mesh.set_pages(vec![root.clone(), page], 2);
         let Ok(cut) = mesh.cut_at_error(0.0) else {
             refused += 1;
             continue;
@@ -257,6 +315,13 @@ fn false_tables_with_true_checksums_are_refused() {
     refuses("size is out of range", |model| model.meshes[0].page_bytes[0] = 1 << 30);
     refuses("mesh does not exist", |model| model.placements[0].mesh = 1);
     refuses("a light is out of range", |model| model.lights[0].intensity = -1.0);
+    refuses("parents do not come before", |model| {
+        model.meshes[0].pages.parents = Some([vec![], vec![1]].into());
+    });
+    refuses("texture lies outside", |model| {
+        model.images = textured().images;
+        model.images[0].textures[0].size = [9, 5];
+    });
     refuses("image does not exist", |model| model.images.clear());
 }
 

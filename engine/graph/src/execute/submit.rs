@@ -94,7 +94,7 @@ impl Timelines {
             self.device.vk().core.wait_semaphores(&info, if wait { u64::MAX } else { 0 })
         } {
             Err(vk::Result::TIMEOUT) => Ok(false),
-            result => Ok(result.map(|()| true)?),
+            result => self.device.check_not_lost().and(Ok(result.map(|()| true)?)),
         }
     }
 
@@ -139,6 +139,7 @@ impl Timelines {
             let info = vk::SubmitInfo2::default()
                 .wait_semaphore_infos(&waits)
                 .signal_semaphore_infos(&signals);
+            self.device.check_not_lost()?;
             let (sync, info) = (&self.device.vk().sync, info.command_buffer_infos(&buffers));
             // SAFETY: the buffers were recorded for this queue, and the executor keeps what they use until the signal.
             let submit = |queue| unsafe { sync.queue_submit2(queue, &[info], vk::Fence::null()) };

@@ -47,8 +47,8 @@ pub struct DistanceField {
     settings: DistanceFieldSettings,
     levels: [Level; LEVELS],
     contents: Contents,
-    /// Of geometry. When this changes, other clusters are the finest ones.
-    missing_bytes: u64,
+    /// When this changes, pages have come that it was made without.
+    geometry_revision: u64,
     seeds: Arc<DeviceBuffer>,
     distances: Arc<DeviceImage>,
     sky: Arc<DeviceImage>,
@@ -132,7 +132,7 @@ impl DistanceField {
                 Level::new(f64::from(settings.voxel_size) * f64::from(1 << i))
             }),
             contents: Contents::of(scene),
-            missing_bytes: 0,
+            geometry_revision: 0,
             seeds: device.create_buffer("distance_field/seeds", seed_bytes)?,
             distances: image("distance_field/distances", Format::R16G16_SFLOAT, ALL_VOXELS)?,
             sky: image("distance_field/sky", Format::R16_SFLOAT, ALL_VOXELS / PROBE_VOXELS)?,
@@ -155,8 +155,8 @@ impl DistanceField {
         let eye = scene.camera.position;
         let scrolled = self.levels.each_mut().map(|level| level.follow(eye));
         self.contents.absorb(scene, &on_device.changes, &mut self.levels);
-        let missing_bytes = on_device.geometry.missing_bytes();
-        if std::mem::replace(&mut self.missing_bytes, missing_bytes) != missing_bytes {
+        let revision = on_device.geometry.field_revision();
+        if std::mem::replace(&mut self.geometry_revision, revision) != revision {
             self.levels.iter_mut().for_each(|level| level.dirty.fill(!0));
         }
 

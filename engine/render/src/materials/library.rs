@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use sastrugi_gpu::{Device, TextureTable};
 use sastrugi_graph::Graph;
-use sastrugi_scene::{MaterialId, Scene};
+use sastrugi_scene::{Material, MaterialId, Scene, StreamingSettings, Texture};
 
 use super::build::{Build, Candidate, Interner, Needs};
 use super::dependence::{self, Dependence};
@@ -127,6 +127,29 @@ impl Library {
 
     pub fn textures(&self) -> &TextureTable {
         self.records.textures()
+    }
+
+    /// The bytes of textures that are on the device, and that are left out for their budget.
+    pub fn texture_bytes(&self) -> [u64; 2] {
+        self.records.textures.budget.bytes()
+    }
+
+    pub fn texture_damage(&self) -> BTreeSet<String> {
+        self.records.textures.damage.values().cloned().collect()
+    }
+
+    /// Keeps the scene's textures within their budget. To be called before each upload.
+    pub fn fit_textures(&mut self, scene: &Scene, settings: &StreamingSettings) {
+        fn textures(material: &Material) -> impl Iterator<Item = &Texture> {
+            let standard = material.standard_textures().into_iter().flatten();
+            standard.map(|slot| &slot.texture).chain(material.textures.values())
+        }
+        let dirty = self.dirty.iter().filter_map(|&index| self.entries[index as usize].as_ref());
+        let changed = dirty.filter_map(|entry| scene.material(entry.id)).flat_map(textures);
+        let all = scene.materials().flat_map(|(_, material)| textures(material));
+        if self.records.textures.fit(settings, changed, all) {
+            self.dirty.extend(self.entries.iter().flatten().map(|entry| entry.id.index()));
+        }
     }
 
     pub fn id_at(&self, index: u32) -> Option<MaterialId> {

@@ -56,7 +56,7 @@ pub struct Records {
     /// Freed only after a flush, so that a frame's writes never overlap.
     retired: Vec<Range<u32>>,
     scene_params: ParamPair,
-    textures: Textures,
+    pub textures: Textures,
 }
 
 impl Records {

@@ -50,7 +50,8 @@ impl Sampling {
 pub struct Progress {
     pub pixel_error: f32,
     pub building_materials: bool,
-    pub geometry_bytes_resident: u64,
+    pub geometry_revision: u64,
+    pub texture_bytes: [u64; 2],
 }
 
 /// All that a picture depends on and that the scene's list of changes leaves out.

@@ -83,9 +83,14 @@ shared_structs! {
         /// Its own materials, in the list of all meshes' materials.
         pub first_material: u32,
         pub material_count: u32,
-        /// No other mesh has had it, and it changes when a page comes or goes.
+        /// No other mesh has had it, and it changes when all its pages go at once.
         pub revision: u32,
         pub padding: [u32; 3],
+        /// The box in which pages came or went in the frame with this index.
+        pub streamed_center: Vec3,
+        pub streamed_frame: u32,
+        pub streamed_extent: Vec3,
+        pub more_padding: u32,
     }
 
     /// What hooks know of one frame.

@@ -50,7 +50,7 @@ pub struct DeviceScene {
 
 pub struct SceneBuffers {
     pub globals: Buffer,
-    geometry: GeometryBuffers,
+    pub geometry: GeometryBuffers,
     pub materials: MaterialBuffers,
     transforms: [Buffer; 2],
     infos: [Buffer; 2],
@@ -81,9 +81,9 @@ impl SceneBuffers {
             .read_chunks("geometry", &self.geometry.pool, self.geometry.chunk_bytes)
     }
 
-    /// The same, and the hierarchies.
+    /// The same, the hierarchies, and where to ask for their pages.
     pub fn read_to_cull<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
-        self.read(pass)
+        self.read(self.geometry.needs.declare(pass))
             .read("cells", &self.cells)
             .read("cell_members", &self.cell_members)
             .read("levels", &self.geometry.levels)
@@ -182,8 +182,9 @@ impl DeviceScene {
         }
         let assets_changed = self.materials.has_changes() || self.geometry.has_changes();
         let materials = self.materials.upload(device, graph, scene, &mut globals)?;
-        let geometry =
-            self.geometry.upload(device, graph, |at| self.materials.max_offset_at(at))?;
+        let geometry = self
+            .geometry
+            .upload(device, graph, globals.now.index, |at| self.materials.max_offset_at(at))?;
 
         let terrain;
         (globals.terrain, terrain) = self.terrain.upload(device, graph, scene)?;

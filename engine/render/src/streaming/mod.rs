@@ -1,40 +1,52 @@
-//! Keeps cooked geometry on the device.
+//! Keeps cooked geometry on the device, and shares out the budget for textures.
 //!
-//! In: the scene's models and a budget. Out: [`GeometryBuffers`]. Hierarchies and root pages are
-//! always resident. Other pages are loaded coarsest first, in turns between the meshes, until the
-//! budget is spent; culling finds them through a page table and draws coarser where one is missing.
+//! In: the scene's models, a budget, and the pages that earlier frames needed. Out:
+//! [`GeometryBuffers`]. Hierarchies and root pages are always resident. Culling finds other pages
+//! through a page table, draws coarser where one is missing, and notes what it needs. Room to spare
+//! is filled coarsest first, so a scene that fits ends up whole, and then costs nothing.
 
+mod loading;
+mod needs;
 mod pages;
+mod residency;
+mod space;
+mod textures;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
-use rayon::prelude::*;
+use glam::Vec3;
+use sastrugi_geometry::CookedModel;
 use sastrugi_geometry::cluster::{Level, NO_PAGE, Node};
-use sastrugi_geometry::{CookedMesh, CookedModel};
 use sastrugi_gpu::{Caps, Device};
 use sastrugi_graph::{Buffer, Graph};
 use sastrugi_scene::{MaterialId, ModelId, Scene, SceneModel};
 
+use self::loading::{Load, Region};
+use self::needs::{NeedBuffers, Needs};
 pub use self::pages::chunk_bytes;
-use self::pages::{PageStore, decode_for_pool, levels_by_page};
+use self::pages::{Decoder, PageStore, UNIT_BYTES};
+use self::residency::{Page, Residency};
+pub use self::textures::{TextureBudget, TextureForm};
 use crate::Result;
 use crate::materials::Users;
 use crate::scene::Totals;
-use crate::scene::layout::{MATERIAL_MASK, MeshInfo};
+use crate::scene::layout::MeshInfo;
 use crate::table::{Ranges, Table, entry};
+use crate::workers::Workers;
 
-#[derive(Default)]
 struct ResidentMesh {
+    decoder: Arc<Decoder>,
     levels: Range<u32>,
     nodes: Range<u32>,
-    /// Its entries in the page table.
+    /// Its entries in the page table, and what they hold.
     pages: Range<u32>,
-    /// Where its first pages lie in the pool.
-    loaded: Vec<Range<u32>>,
-    /// How many pages can be loaded: all, or those before a damaged one.
-    sound_pages: usize,
+    addresses: Vec<u32>,
+    /// Around each page's clusters and their coarser forms: all that changes when it comes or goes.
+    regions: Vec<Region>,
+    /// Where pages have come or gone since the last upload.
+    streamed: Option<Region>,
     /// The indices of the materials that its pages have shown, and where the device has them.
     materials: BTreeSet<u32>,
     material_range: Range<u32>,
@@ -50,9 +62,6 @@ pub struct ResidentModel {
     /// Instances that draw it with its own materials.
     pub own_material_users: Users,
     mesh_range: Range<u32>,
-    meshes: Vec<ResidentMesh>,
-    /// Whether its `MeshInfo`s and page table entries must be written again.
-    is_dirty: bool,
 }
 
 impl ResidentModel {
@@ -69,14 +78,24 @@ pub struct GeometryBuffers {
     pub levels: Buffer,
     pub nodes: Buffer,
     pub page_addresses: Buffer,
+    pub needs: NeedBuffers,
 }
 
 pub struct GeometryPool {
     /// By the scene's index.
     models: Vec<Option<ResidentModel>>,
-    any_dirty: bool,
+    /// By their index in the device's table.
+    resident: Vec<Option<ResidentMesh>>,
+    /// The meshes whose `MeshInfo` and page table entries must be written again.
+    dirty: BTreeSet<u32>,
     budget: u64,
+    chunk_bytes: u64,
     store: PageStore,
+    residency: Residency,
+    needs: Needs,
+    /// Declared before `workers`, so that dropping cancels them.
+    loads: VecDeque<Load>,
+    workers: Option<Workers>,
     meshes: (Ranges, Table<MeshInfo>),
     mesh_materials: (Ranges, Table<u32>),
     latest_revision: u32,
@@ -84,19 +103,28 @@ pub struct GeometryPool {
     nodes: (Ranges, Table<Node>),
     page_addresses: (Ranges, Table<u32>),
     hierarchy_depth: u32,
-    /// What all pages would take.
-    wanted_bytes: u64,
-    /// A message for each damaged page that was met.
-    pub damage: Vec<String>,
+    /// What has arrived in this frame.
+    loaded_bytes: u64,
+    /// The last frames in which pages came or went, and in which the distance field had to follow.
+    changed_frame: u64,
+    field_frame: u64,
+    /// For each mesh in which a damaged page was met, a message about the first.
+    damage: BTreeMap<u32, String>,
 }
 
 impl GeometryPool {
     pub fn new(caps: &Caps) -> Self {
         Self {
             models: Vec::new(),
-            any_dirty: false,
+            resident: Vec::new(),
+            dirty: BTreeSet::new(),
             budget: 0,
-            store: PageStore::new(caps),
+            chunk_bytes: chunk_bytes(caps),
+            store: PageStore::new(),
+            residency: Residency::new((chunk_bytes(caps) / UNIT_BYTES) as u32),
+            needs: Needs::default(),
+            loads: VecDeque::new(),
+            workers: None,
             meshes: (Ranges::default(), Table::new("streaming/meshes")),
             mesh_materials: (Ranges::default(), Table::new("streaming/mesh-materials")),
             latest_revision: 0,
@@ -104,8 +132,10 @@ impl GeometryPool {
             nodes: (Ranges::default(), Table::new("streaming/nodes")),
             page_addresses: (Ranges::default(), Table::new("streaming/page-table")),
             hierarchy_depth: 0,
-            wanted_bytes: 0,
-            damage: Vec::new(),
+            loaded_bytes: 0,
+            changed_frame: 0,
+            field_frame: 0,
+            damage: BTreeMap::new(),
         }
     }
 
@@ -122,30 +152,60 @@ impl GeometryPool {
     }
 
     pub fn chunk_count(&self) -> u32 {
-        self.store.chunk_count()
+        self.store.bytes().div_ceil(self.chunk_bytes) as u32
     }
 
     pub fn resident_bytes(&self) -> u64 {
-        self.store.used_bytes()
+        let loading: u32 = self.loads.iter().map(|load| self.residency.page(load.page).units).sum();
+        u64::from(self.residency.space().used() - loading) * UNIT_BYTES
     }
 
     pub fn missing_bytes(&self) -> u64 {
-        self.wanted_bytes - self.resident_bytes()
+        self.residency.total_units() * UNIT_BYTES - self.resident_bytes()
+    }
+
+    pub fn loaded_bytes(&self) -> u64 {
+        self.loaded_bytes
+    }
+
+    /// Whether the views need more than the budget holds.
+    pub fn is_over_budget(&self) -> bool {
+        self.residency.is_over_budget()
+    }
+
+    pub fn damage(&self) -> impl Iterator<Item = String> {
+        self.damage.values().cloned()
+    }
+
+    /// Changes when pages come or go.
+    pub fn revision(&self) -> u64 {
+        self.changed_frame
+    }
+
+    /// Changes when the distance field must be made again.
+    pub fn field_revision(&self) -> u64 {
+        self.field_frame
     }
 
     /// Whether the next upload changes any mesh.
     pub fn has_changes(&self) -> bool {
-        self.any_dirty
+        !self.dirty.is_empty()
     }
 
     /// To be called when a material's `max_offset` has changed.
     pub fn refresh_offsets(&mut self) {
-        self.models.iter_mut().flatten().for_each(|model| model.is_dirty = true);
-        self.any_dirty = true;
+        self.dirty.extend(self.models.iter().flatten().flat_map(|model| model.mesh_range.clone()));
     }
 
     pub fn absorb(&mut self, scene: &Scene, changed: &[ModelId], budget: u64) -> Result<()> {
-        if changed.is_empty() && budget == self.budget {
+        if budget != self.budget {
+            if budget < self.budget && self.store.bytes() > budget {
+                self.empty_the_pool();
+            }
+            self.budget = budget;
+            self.residency.set_budget((budget / UNIT_BYTES) as u32);
+        }
+        if changed.is_empty() {
             return Ok(());
         }
         for &id in changed {
@@ -157,12 +217,23 @@ impl GeometryPool {
                 _ => {}
             }
         }
-        let meshes = || self.models.iter().flatten().flat_map(|model| &model.cooked.meshes);
-        self.hierarchy_depth = meshes().map(|mesh| mesh.depth).max().unwrap_or(0);
-        self.wanted_bytes =
-            meshes().flat_map(|mesh| &mesh.page_bytes).map(|&bytes| u64::from(bytes)).sum();
-        (self.budget, self.any_dirty) = (budget, true);
-        self.spend_budget()
+        let meshes = self.models.iter().flatten().flat_map(|model| &model.cooked.meshes);
+        self.hierarchy_depth = meshes.map(|mesh| mesh.depth).max().unwrap_or(0);
+        Ok(())
+    }
+
+    /// The only way to a smaller buffer.
+    fn empty_the_pool(&mut self) {
+        self.loads.clear();
+        self.residency.clear();
+        self.store = PageStore::new();
+        for (index, mesh) in (0..).zip(&mut self.resident) {
+            let Some(mesh) = mesh else { continue };
+            self.latest_revision = self.latest_revision.wrapping_add(1);
+            mesh.revision = self.latest_revision;
+            mesh.addresses.fill(NO_PAGE);
+            self.dirty.insert(index);
+        }
     }
 
     fn add(&mut self, id: ModelId, model: &SceneModel) -> Result<()> {
@@ -175,27 +246,28 @@ impl GeometryPool {
             clusters: placed().map(|mesh| u64::from(mesh.cluster_count)).sum(),
             root_clusters: placed().map(|mesh| u64::from(mesh.root_clusters)).sum(),
         };
+        let mesh_range = self.meshes.0.allocate(cooked.meshes.len())?;
+        let materials = model.materials[..].into();
+        for (number, index) in mesh_range.clone().enumerate() {
+            let pages = self.page_addresses.0.allocate(cooked.meshes[number].page_bytes.len())?;
+            let decoder = Decoder::new(&cooked, number, &materials, pages.start);
+            self.add_mesh(index, decoder, pages)?;
+        }
         self.models[id.index() as usize] = Some(ResidentModel {
             id,
             materials: model.materials.clone(),
             totals,
             own_material_users: Users::default(),
-            mesh_range: self.meshes.0.allocate(cooked.meshes.len())?,
-            meshes: cooked
-                .meshes
-                .iter()
-                .map(|mesh| self.add_hierarchy(mesh))
-                .collect::<Result<_>>()?,
-            is_dirty: true,
+            mesh_range,
             cooked,
         });
         Ok(())
     }
 
-    fn add_hierarchy(&mut self, mesh: &CookedMesh) -> Result<ResidentMesh> {
+    fn add_mesh(&mut self, index: u32, decoder: Decoder, pages: Range<u32>) -> Result<()> {
+        let mesh = decoder.cooked();
         let levels = self.levels.0.allocate(mesh.levels.len())?;
         let nodes = self.nodes.0.allocate(mesh.nodes.len())?;
-        let pages = self.page_addresses.0.allocate(mesh.page_bytes.len())?;
         let move_level = |level: &Level| Level { root: nodes.start + level.root, ..*level };
         let move_node = |node: &Node| match node.page {
             NO_PAGE => Node { first: nodes.start + node.first, ..*node },
@@ -203,147 +275,87 @@ impl GeometryPool {
         };
         self.levels.1.write(levels.start, &mesh.levels.iter().map(move_level).collect::<Vec<_>>());
         self.nodes.1.write(nodes.start, &mesh.nodes.iter().map(move_node).collect::<Vec<_>>());
-        Ok(ResidentMesh {
+
+        let page = |(number, &bytes): (u32, &u32)| {
+            let parents = mesh.page_parents(number).map(|parent| pages.start + parent);
+            Page::new(bytes / UNIT_BYTES as u32, number < mesh.root_pages, parents)
+        };
+        self.residency.add(index, pages.start, (0..).zip(&mesh.page_bytes).map(page));
+        let mut regions = vec![Region::EMPTY; pages.len()];
+        for group in mesh.nodes.iter().filter(|node| node.page != NO_PAGE) {
+            regions[group.page as usize].include(group.center, group.extent);
+        }
+        self.latest_revision = self.latest_revision.wrapping_add(1);
+        self.dirty.insert(index);
+        *entry(&mut self.resident, index) = Some(ResidentMesh {
+            decoder: Arc::new(decoder),
             levels,
             nodes,
-            sound_pages: pages.len(),
+            addresses: vec![NO_PAGE; pages.len()],
             pages,
-            ..ResidentMesh::default()
-        })
+            regions,
+            streamed: None,
+            materials: BTreeSet::new(),
+            material_range: 0..0,
+            revision: self.latest_revision,
+        });
+        Ok(())
     }
 
     fn remove(&mut self, id: ModelId) {
         let Some(model) = self.models[id.index() as usize].take() else { return };
-        self.meshes.0.free(model.mesh_range);
-        for mesh in model.meshes {
+        for index in model.mesh_range.clone() {
+            let Some(mesh) = self.resident[index as usize].take() else { continue };
+            self.loads.retain(|load| !mesh.pages.contains(&load.page));
+            self.residency.remove(mesh.pages.clone());
+            self.damage.remove(&index);
             self.mesh_materials.0.free(mesh.material_range);
             self.levels.0.free(mesh.levels);
             self.nodes.0.free(mesh.nodes);
             self.page_addresses.0.free(mesh.pages);
-            mesh.loaded.into_iter().for_each(|page| self.store.free(page));
         }
+        self.meshes.0.free(model.mesh_range);
     }
 
-    /// How many pages each mesh gets, in the order of `models`. Meshes take one page in each turn.
-    fn share_budget(&self) -> Vec<usize> {
-        let meshes: Vec<_> = self
-            .models
-            .iter()
-            .flatten()
-            .flat_map(|model| model.cooked.meshes.iter().zip(&model.meshes))
-            .collect();
-        let mut shares: Vec<usize> = meshes
-            .iter()
-            .map(|(cooked, mesh)| mesh.sound_pages.min(cooked.root_pages as usize))
-            .collect();
-        let bytes = |mesh: usize, page: usize| u64::from(meshes[mesh].0.page_bytes[page]);
-        let mut spent: u64 = shares
-            .iter()
-            .enumerate()
-            .flat_map(|(mesh, &share)| (0..share).map(move |page| bytes(mesh, page)))
-            .sum();
-        let mut hungry: Vec<usize> = (0..meshes.len()).collect();
-        while !hungry.is_empty() {
-            hungry.retain(|&mesh| {
-                let takes = shares[mesh] < meshes[mesh].1.sound_pages
-                    && spent + bytes(mesh, shares[mesh]) <= self.budget;
-                if takes {
-                    spent += bytes(mesh, shares[mesh]);
-                    shares[mesh] += 1;
-                }
-                takes
-            });
-        }
-        shares
-    }
-
-    fn spend_budget(&mut self) -> Result<()> {
-        let shares = self.share_budget();
-        let mut next_share = shares.iter();
-        for model in self.models.iter_mut().flatten() {
-            for (mesh, &share) in model.meshes.iter_mut().zip(&mut next_share) {
-                if mesh.loaded.len() != share {
-                    self.latest_revision = self.latest_revision.wrapping_add(1);
-                    (mesh.revision, model.is_dirty) = (self.latest_revision, true);
-                }
-                mesh.loaded
-                    .drain(share.min(mesh.loaded.len())..)
-                    .for_each(|page| self.store.free(page));
-            }
-        }
-
-        let mut next_share = shares.iter();
-        for model in self.models.iter_mut().flatten() {
-            let meshes = model.cooked.meshes.iter().zip(&mut model.meshes).zip(&mut next_share);
-            for ((cooked, mesh), &share) in
-                meshes.filter(|((_, mesh), share)| mesh.loaded.len() < **share)
-            {
-                let levels = levels_by_page(cooked);
-                let decode = |page: usize| {
-                    decode_for_pool(cooked, page, &levels[page], mesh.pages.start, &model.materials)
-                };
-                for page in
-                    (mesh.loaded.len()..share).into_par_iter().map(decode).collect::<Vec<_>>()
-                {
-                    match page {
-                        Ok(units) => {
-                            let headers = &units[..levels[mesh.loaded.len()].len()];
-                            mesh.materials
-                                .extend(headers.iter().map(|c| c.material & MATERIAL_MASK));
-                            mesh.loaded.push(self.store.add(&units)?);
-                        }
-                        Err(error) => {
-                            self.damage
-                                .push(format!("mesh `{}`: {error}", cooked.name.escape_debug()));
-                            mesh.sound_pages = mesh.loaded.len();
-                            break;
-                        }
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-
+    /// `frame` is the index that shaders know this frame by.
     pub fn upload(
         &mut self,
         device: &Arc<Device>,
         graph: &mut Graph,
+        frame: u32,
         max_offset: impl Fn(u32) -> f32,
     ) -> Result<GeometryBuffers> {
-        let models =
-            if std::mem::take(&mut self.any_dirty) { &mut self.models[..] } else { &mut [] };
-        for model in models.iter_mut().flatten().filter(|model| model.is_dirty) {
-            let mut infos = Vec::new();
-            for (cooked, mesh) in model.cooked.meshes.iter().zip(&mut model.meshes) {
-                let materials = Vec::from_iter(mesh.materials.iter().copied());
-                if mesh.material_range.len() != materials.len() {
-                    let range = self.mesh_materials.0.allocate(materials.len())?;
-                    self.mesh_materials.1.write(range.start, &materials);
-                    self.mesh_materials.0.free(std::mem::replace(&mut mesh.material_range, range));
-                }
-                let max_offset = materials.into_iter().map(&max_offset).fold(0.0, f32::max);
-                let mut addresses: Vec<u32> = mesh.loaded.iter().map(|page| page.start).collect();
-                addresses.resize(mesh.pages.len(), NO_PAGE);
-                self.page_addresses.1.write(mesh.pages.start, &addresses);
-                infos.push(mesh_info(cooked, mesh, max_offset));
+        for index in std::mem::take(&mut self.dirty) {
+            let Some(mesh) = &mut self.resident[index as usize] else { continue };
+            let materials = Vec::from_iter(mesh.materials.iter().copied());
+            if mesh.material_range.len() != materials.len() {
+                let range = self.mesh_materials.0.allocate(materials.len())?;
+                self.mesh_materials.1.write(range.start, &materials);
+                self.mesh_materials.0.free(std::mem::replace(&mut mesh.material_range, range));
             }
-            self.meshes.1.write(model.mesh_range.start, &infos);
-            model.is_dirty = false;
+            let max_offset = materials.into_iter().map(&max_offset).fold(0.0, f32::max);
+            self.page_addresses.1.write(mesh.pages.start, &mesh.addresses);
+            self.meshes.1.write(index, &[mesh_info(mesh, max_offset, frame)]);
+            mesh.streamed = None;
         }
+        let is_streaming = self.residency.has_absent_pages() || !self.loads.is_empty();
+        let page_count = is_streaming.then(|| self.page_addresses.1.len());
         Ok(GeometryBuffers {
             pool: self.store.flush(device, graph)?,
-            chunk_bytes: chunk_bytes(device.caps()),
+            chunk_bytes: self.chunk_bytes,
             meshes: self.meshes.1.flush(device, graph)?,
             mesh_materials: self.mesh_materials.1.flush(device, graph)?,
             levels: self.levels.1.flush(device, graph)?,
             nodes: self.nodes.1.flush(device, graph)?,
             page_addresses: self.page_addresses.1.flush(device, graph)?,
+            needs: self.needs.buffers(device, graph, page_count)?,
         })
     }
 }
 
-fn mesh_info(cooked: &CookedMesh, mesh: &ResidentMesh, max_offset: f32) -> MeshInfo {
+fn mesh_info(mesh: &ResidentMesh, max_offset: f32, frame: u32) -> MeshInfo {
+    let cooked = mesh.decoder.cooked();
+    let Region { min, max } = mesh.streamed.unwrap_or(Region { min: Vec3::ZERO, max: Vec3::ZERO });
     MeshInfo {
         center: cooked.center,
         first_level: mesh.levels.start,
@@ -353,10 +365,13 @@ fn mesh_info(cooked: &CookedMesh, mesh: &ResidentMesh, max_offset: f32) -> MeshI
         grid_origin: cooked.grid_origin.as_vec3(),
         grid_step: cooked.grid_step as f32,
         max_offset,
-        is_resident: (mesh.loaded.len() == mesh.pages.len()).into(),
+        is_resident: (!mesh.addresses.contains(&NO_PAGE)).into(),
         first_material: mesh.material_range.start,
         material_count: mesh.material_range.len() as u32,
         revision: mesh.revision,
-        padding: [0; 3],
+        streamed_center: min.midpoint(max),
+        streamed_frame: frame.wrapping_sub(mesh.streamed.is_none().into()),
+        streamed_extent: (max - min) / 2.0,
+        ..MeshInfo::default()
     }
 }

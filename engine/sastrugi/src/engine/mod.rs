@@ -33,6 +33,8 @@ use crate::{
 /// The first frame of a view has no last frame to cull against, and may build pipelines.
 const MIN_SETTLING_FRAMES: u32 = 2;
 const MAX_SETTLING_FRAMES: u32 = 64;
+/// Geometry that arrives starts that count again, in so many frames at most.
+const MAX_STREAMING_FRAMES: u32 = 256;
 
 /// A material whose hooks do not compile.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -167,15 +169,19 @@ impl Engine {
     /// Draws with time standing still until the picture no longer changes, and returns the last
     /// frame. This is the way to a single picture.
     pub fn render_settled(&mut self, scene: &mut Scene, options: &FrameOptions) -> Result<Frame> {
-        let mut options = FrameOptions { wait_for_shaders: true, ..options.clone() };
-        let mut count = 0;
+        let mut options =
+            FrameOptions { wait_for_shaders: true, wait_for_streaming: true, ..options.clone() };
+        let (mut count, mut limit) = (0, MAX_SETTLING_FRAMES);
         loop {
             let mut frame = self.render(scene, &options)?;
             options.camera_cut = false;
             count += 1;
+            if frame.report.counters.geometry_bytes_loaded > 0 && count < MAX_STREAMING_FRAMES {
+                limit = count - 1 + MAX_SETTLING_FRAMES;
+            }
             if frame.settled && count >= MIN_SETTLING_FRAMES {
                 return Ok(frame);
-            } else if count == MAX_SETTLING_FRAMES {
+            } else if count == limit {
                 frame
                     .report
                     .warnings
@@ -294,6 +300,7 @@ impl Engine {
                 view: options.view,
                 camera_cut: options.camera_cut || switched,
                 wait_for_shaders: options.wait_for_shaders,
+                wait_for_streaming: options.wait_for_streaming,
                 depth: options.read_depth,
                 pick: options.pick.map(Into::into),
                 jitter_px: options.jitter.map(Into::into),
@@ -352,7 +359,11 @@ impl Engine {
 }
 
 pub(crate) fn device_error(error: sastrugi_gpu::Error) -> Error {
-    use sastrugi_gpu::Error::{Capture, Unsupported};
-    let lacking = matches!(error, Capture(_) | Unsupported(_));
-    Error::new(if lacking { ErrorKind::Unavailable } else { ErrorKind::Device }, error)
+    use sastrugi_gpu::Error::{Capture, DeviceLost, OutOfMemory, Unsupported};
+    match error {
+        Capture(_) | Unsupported(_) => Error::new(ErrorKind::Unavailable, error),
+        OutOfMemory(_) => Error::out_of_memory(error),
+        DeviceLost => Error::device_lost(error),
+        _ => Error::new(ErrorKind::Device, error),
+    }
 }

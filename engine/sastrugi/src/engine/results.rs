@@ -131,6 +131,9 @@ impl InFlight {
                 shadow_coarsening: stats.shadows.coarsening,
                 geometry_bytes_resident: stats.geometry_bytes_resident,
                 geometry_bytes_missing: stats.geometry_bytes_missing,
+                geometry_bytes_loaded: stats.geometry_bytes_loaded,
+                texture_bytes_resident: stats.texture_bytes_resident,
+                texture_bytes_missing: stats.texture_bytes_missing,
             },
             bins: stats.bins.iter().map(bin).collect(),
             overflowed: stats.overflowed,
@@ -155,15 +158,19 @@ fn memory(owners: Vec<OwnerMemory>) -> (BTreeMap<String, u64>, BTreeMap<String, 
 
 /// These hold no figures that vary, so that a run of frames tells each once.
 fn warnings(stats: &FrameStats, wanted_error: f32) -> Vec<String> {
-    let mut warnings = stats.damaged_pages.clone();
+    let mut warnings = stats.damage.clone();
     if stats.overflowed || stats.pixel_error > wanted_error {
         let text = "the list of visible clusters overflowed, so the picture is coarser than \
             `lod.pixel_error` asks; raise `cull.max_clusters`";
         warnings.push(text.into());
     }
-    if stats.geometry_bytes_missing > 0 && stats.damaged_pages.is_empty() {
+    if stats.geometry_is_over_budget {
         warnings
             .push("geometry does not fit `streaming.budget_mb`, so some is drawn coarser".into());
+    }
+    if stats.texture_bytes_missing > 0 {
+        let text = "textures do not fit `streaming.texture_budget_mb`, so the largest are blurrier";
+        warnings.push(text.into());
     }
     let of_shadows = [
         (

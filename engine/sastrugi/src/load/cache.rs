@@ -6,17 +6,20 @@
 use std::fmt::Debug;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use bytemuck::cast_slice;
 use sastrugi_cook::COOK_VERSION;
 use sastrugi_geometry::{CookedModel, Mesh, Model};
+use sastrugi_scene::files::UNFINISHED_PREFIX;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::{Error, Result, files};
 
 /// Beyond this, the entries that were used longest ago are deleted.
 const MAX_CACHE_BYTES: u64 = 8 << 30;
+/// An unfinished file that nobody has written to for so long is a killed cook's.
+const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 pub(crate) struct Entry {
     folder: PathBuf,
@@ -32,6 +35,7 @@ impl Entry {
     /// `None` also for a damaged entry, which is then cooked and written again.
     pub fn read(&self) -> Option<CookedModel> {
         let cooked = CookedModel::open(&self.path).ok()?;
+        cooked.check_sums().ok()?;
         // Marks it as used. A read-only cache still serves.
         let file = File::options().write(true).open(&self.path);
         let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
@@ -41,7 +45,7 @@ impl Entry {
     pub fn write(&self, cooked: &CookedModel) -> Result<()> {
         std::fs::create_dir_all(&self.folder).map_err(|cause| Error::io(&self.folder, cause))?;
         trim(&self.folder, MAX_CACHE_BYTES);
-        files::write_atomically(&self.path, &cooked.to_bytes())
+        files::fill_atomically(&self.path, |out| cooked.write(out))
     }
 }
 
@@ -90,8 +94,17 @@ fn trim(folder: &Path, max_bytes: u64) {
         let stem = name.strip_suffix(".sgeo").unwrap_or_default();
         stem.len() == 32 && stem.bytes().all(|digit| digit.is_ascii_hexdigit())
     };
-    let listed = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut entries: Vec<_> = listed
+    let listed = || std::fs::read_dir(folder).into_iter().flatten().flatten();
+    for file in
+        listed().filter(|file| file.file_name().to_string_lossy().starts_with(UNFINISHED_PREFIX))
+    {
+        let age =
+            file.metadata().and_then(|it| it.modified()).ok().and_then(|at| at.elapsed().ok());
+        if age > Some(ABANDONED_AFTER) {
+            let _ = std::fs::remove_file(file.path());
+        }
+    }
+    let mut entries: Vec<_> = listed()
         .filter(|file| file.file_name().to_str().is_some_and(is_entry))
         .filter_map(|file| {
             let metadata = file.metadata().ok()?;
@@ -116,14 +129,16 @@ mod tests {
     #[test]
     fn trimming_keeps_the_newest_entries_and_foreign_files() {
         let folder = tempfile::tempdir().unwrap();
-        let names = ["mine".into(), "a".repeat(32), "b".repeat(32), "c".repeat(32)];
+        let [abandoned, growing] = ["a", "b"].map(|name| format!("{UNFINISHED_PREFIX}{name}"));
+        let names =
+            ["mine".into(), "a".repeat(32), "b".repeat(32), "c".repeat(32), abandoned, growing];
         let paths = names.map(|name| folder.path().join(name + ".sgeo"));
-        for (age, path) in [9, 1, 3, 2].into_iter().zip(&paths) {
+        for (age, path) in [9000, 1, 3, 2, 9000, 9].into_iter().zip(&paths) {
             let file = File::create(path).unwrap();
             file.set_len(100).unwrap();
-            file.set_modified(SystemTime::now() - std::time::Duration::from_secs(age)).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_secs(age)).unwrap();
         }
         trim(folder.path(), 250);
-        assert_eq!(paths.map(|path| path.exists()), [true, true, false, true]);
+        assert_eq!(paths.map(|path| path.exists()), [true, true, false, true, false, true]);
     }
 }

@@ -5,10 +5,19 @@ use std::sync::Arc;
 use sastrugi_geometry::{self as geometry, CookedModel};
 
 use super::cache::Entry;
+use super::textures;
 use crate::{CookOptions, Error, Loader, Material, Mesh, Model, Result};
 
 /// A smaller model cooks in a few milliseconds, and is not worth a file.
 const MIN_CACHED_TRIANGLES: usize = 10_000;
+/// Unless its images take this much.
+const MIN_CACHED_IMAGE_BYTES: usize = 16 << 10;
+
+/// A model's distinct triangles, and the bytes of its images.
+fn size_of_work(source: &geometry::Model) -> [usize; 2] {
+    let triangles = source.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
+    [triangles, source.images.iter().map(|image| image.bytes.len()).sum()]
+}
 
 impl Loader {
     /// Where the cooked form of `source` is cached, if anywhere. `options` is all else that it
@@ -18,8 +27,9 @@ impl Loader {
         source: &geometry::Model,
         options: &dyn std::fmt::Debug,
     ) -> Option<Entry> {
-        let triangles: usize = source.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
-        let cache_dir = self.cache_dir.as_ref().filter(|_| triangles >= MIN_CACHED_TRIANGLES);
+        let [triangles, image_bytes] = size_of_work(source);
+        let is_large = triangles >= MIN_CACHED_TRIANGLES || image_bytes >= MIN_CACHED_IMAGE_BYTES;
+        let cache_dir = self.cache_dir.as_ref().filter(|_| is_large);
         cache_dir.map(|folder| Entry::new(folder, source, options))
     }
 
@@ -47,6 +57,7 @@ impl Loader {
         };
         Ok(Model {
             cooked: Arc::new(cooked),
+            opened: None,
             has_runtime_materials: materials.iter().any(is_runtime),
             materials,
             warnings: Vec::new(),
@@ -82,12 +93,26 @@ impl Loader {
 
         let progress = |share: f32| self.report(name, share);
         progress(0.0);
-        let cooked = sastrugi_cook::cook_with_progress(source, &options, &progress);
+        let [triangles, image_bytes] = size_of_work(source);
+        // A triangle takes about as long as 16 bytes of an image.
+        let of_meshes = 16.0 * triangles as f32 / (16 * triangles + image_bytes).max(1) as f32;
+        let of_meshes = of_meshes.min(0.99);
+        let cooked = sastrugi_cook::cook_with_progress(source, &options, &|share| {
+            progress(share * of_meshes)
+        });
+        let cooked = cooked.map(|mut cooked| {
+            textures::compress(&mut cooked, &|share| {
+                progress(of_meshes + share * (0.99 - of_meshes))
+            });
+            cooked
+        });
         progress(1.0);
         let cooked = cooked.map_err(|cause| Error::invalid(cause).at(name))?;
-        if let Some(Err(error)) = entry.map(|entry| entry.write(&cooked)) {
+        let Some(entry) = entry else { return Ok(cooked) };
+        if let Err(error) = entry.write(&cooked) {
             log::warn!("{name} is not cached: {error}");
         }
-        Ok(cooked)
+        // From its file, its pages take no memory until they are needed.
+        Ok(entry.read().unwrap_or(cooked))
     }
 }

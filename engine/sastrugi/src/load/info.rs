@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use glam::DVec3;
-use sastrugi_geometry::{CookedMesh, CookedModel};
+use sastrugi_geometry::{CookedModel, Summary};
 
 use crate::{Error, Result};
 
@@ -38,9 +38,11 @@ impl ModelInfo {
         if !super::is_cooked(path) {
             return Self::read_source(path);
         }
-        let cooked = super::open(path)?;
-        cooked.verify().map_err(|cause| Error::invalid(cause).at(path.display()))?;
-        Ok(Self::of_cooked(&cooked, Vec::new()))
+        let invalid = |cause: &dyn std::fmt::Display| Error::invalid(cause).at(path.display());
+        let cooked = super::open(path)?.model().map_err(|cause| invalid(&cause))?;
+        cooked.check_sums().map_err(|cause| invalid(&cause))?;
+        cooked.verify().map_err(|cause| invalid(&cause))?;
+        Ok(Self::of_cooked(&cooked, Summary::of(&cooked), Vec::new()))
     }
 
     #[cfg(feature = "import")]
@@ -64,19 +66,17 @@ impl ModelInfo {
         Err(super::no_importer(path))
     }
 
-    pub(super) fn of_cooked(model: &CookedModel, warnings: Vec<String>) -> Self {
-        let sum = |count: fn(&CookedMesh) -> u32| {
-            Some(model.meshes.iter().map(|mesh| u64::from(count(mesh))).sum())
-        };
+    /// `model` need not have its meshes.
+    pub(super) fn of_cooked(model: &CookedModel, summary: Summary, warnings: Vec<String>) -> Self {
         Self {
-            triangles: model.triangle_count(),
-            bounds: [model.bounds.min, model.bounds.max],
-            meshes: model.meshes.len(),
+            triangles: summary.triangles,
+            bounds: [summary.bounds.min, summary.bounds.max],
+            meshes: summary.meshes as usize,
             materials: model.materials.iter().map(|material| material.name.clone()).collect(),
             lights: model.lights.len(),
-            clusters: sum(|mesh| mesh.cluster_count),
-            levels: model.meshes.iter().map(|mesh| mesh.levels.len() as u64).chain([0]).max(),
-            root_triangles: sum(|mesh| mesh.root_triangles),
+            clusters: Some(summary.clusters),
+            levels: Some(summary.levels),
+            root_triangles: Some(summary.root_triangles),
             warnings,
         }
     }

@@ -9,6 +9,8 @@ mod info;
 #[cfg(feature = "cook")]
 mod mesh;
 mod model;
+#[cfg(feature = "cook")]
+mod textures;
 pub(crate) mod volumes;
 #[cfg(feature = "cook")]
 pub(crate) mod z_up;
@@ -16,7 +18,7 @@ pub(crate) mod z_up;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sastrugi_geometry::{CookedModel, SgeoError};
+use sastrugi_geometry::{CookedModel, Sgeo, SgeoError};
 
 pub use background::Loading;
 pub use info::ModelInfo;
@@ -105,14 +107,15 @@ impl Loader {
     }
 
     /// Loads a `.gltf`, `.glb`, `.obj`, `.ply`, `.stl` or `.sgeo` file. A `.sgeo` is already cooked,
-    /// so `options` do not apply to it.
+    /// so `options` do not apply to it. It opens at once, whatever its size: its meshes are read when
+    /// it is added to a scene, and their pages as frames need them.
     pub fn model(&self, path: impl AsRef<Path>, options: &CookOptions) -> Result<Model> {
         let path = path.as_ref();
         let name = path.display().to_string();
         if is_cooked(path) {
             let ignored = format!("{name}: it is already cooked, so cooking options do not apply");
             let warnings = Vec::from_iter((*options != CookOptions::default()).then_some(ignored));
-            return Ok(Model::with_own_materials(&name, open(path)?, warnings, vec![path.into()]));
+            return Model::open(&name, open(path)?, warnings, vec![path.into()]);
         }
         self.source_model(path, None, options)
     }
@@ -173,8 +176,8 @@ pub(crate) fn is_cooked(path: &Path) -> bool {
     files::extension(path) == "sgeo"
 }
 
-fn open(path: &Path) -> Result<CookedModel> {
-    CookedModel::open(path).map_err(|cause| match cause {
+fn open(path: &Path) -> Result<Sgeo> {
+    Sgeo::open(path).map_err(|cause| match cause {
         SgeoError::Io(cause) => Error::io(path, cause),
         _ => Error::invalid(cause).at(path.display()),
     })

@@ -1,21 +1,31 @@
 //! A cooked model with its materials.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use sastrugi_geometry::CookedModel;
+use sastrugi_geometry::{CookedModel, Sgeo, Summary};
 
 use crate::{CookOptions, Error, Light, Loader, Material, ModelInfo, Result, Sun, files};
 
 /// Geometry that is ready to draw, with its own materials. Clones share their data.
 #[derive(Clone)]
 pub struct Model {
+    /// Without meshes if there is an `opened` file: see [`Self::read_meshes`].
     pub(super) cooked: Arc<CookedModel>,
+    pub(super) opened: Option<Arc<Opened>>,
     pub(super) materials: Arc<[Material]>,
     pub(super) warnings: Vec<String>,
     pub(crate) files: Vec<PathBuf>,
     /// Whether `materials` hold more than `cooked` describes.
     pub(super) has_runtime_materials: bool,
+}
+
+/// A `.sgeo` whose meshes are read when they are first needed.
+pub(super) struct Opened {
+    name: String,
+    file: Sgeo,
+    summary: Summary,
+    whole: OnceLock<Result<Arc<CookedModel>>>,
 }
 
 impl std::fmt::Debug for Model {
@@ -36,6 +46,40 @@ impl Model {
         Loader::new().mesh(mesh, &[], &CookOptions::default())
     }
 
+    pub(super) fn open(
+        name: &str,
+        file: Sgeo,
+        warnings: Vec<String>,
+        files: Vec<PathBuf>,
+    ) -> Result<Self> {
+        let invalid = |cause| Error::invalid(cause).at(name);
+        let Some(summary) = file.summary().map_err(invalid)? else {
+            let whole = file.model().map_err(invalid)?;
+            return Ok(Self::with_own_materials(name, whole, warnings, files));
+        };
+        let rest =
+            CookedModel { bounds: summary.bounds, ..file.without_meshes().map_err(invalid)? };
+        let opened = Opened { name: name.into(), file, summary, whole: OnceLock::new() };
+        Ok(Self {
+            opened: Some(opened.into()),
+            ..Self::with_own_materials(name, rest, warnings, files)
+        })
+    }
+
+    /// All of it. For a `.sgeo`, the first call reads and checks the meshes' hierarchies.
+    #[doc(hidden)]
+    pub fn read_meshes(&self) -> Result<&Arc<CookedModel>> {
+        let Some(opened) = &self.opened else { return Ok(&self.cooked) };
+        let read = || match opened.file.model() {
+            Ok(whole) if whole.materials == self.cooked.materials => Ok(Arc::new(whole)),
+            Ok(_) => {
+                Err(Error::invalid("it has been rewritten since it was opened").at(&opened.name))
+            }
+            Err(cause) => Err(Error::invalid(cause).at(&opened.name)),
+        };
+        opened.whole.get_or_init(read).as_ref().map_err(Error::clone)
+    }
+
     pub(super) fn with_own_materials(
         name: &str,
         cooked: CookedModel,
@@ -45,12 +89,21 @@ impl Model {
         let mut undecodable = Vec::new();
         let materials = Material::of_model(&cooked, &mut undecodable).into();
         warnings.extend(undecodable.iter().map(|warning| format!("{name}: {warning}")));
-        Self { cooked: Arc::new(cooked), materials, warnings, files, has_runtime_materials: false }
+        Self {
+            cooked: Arc::new(cooked),
+            opened: None,
+            materials,
+            warnings,
+            files,
+            has_runtime_materials: false,
+        }
     }
 
     /// Its size and counts, and what was repaired or left out in loading it.
     pub fn info(&self) -> ModelInfo {
-        ModelInfo::of_cooked(&self.cooked, self.warnings.clone())
+        let summary =
+            self.opened.as_ref().map_or_else(|| Summary::of(&self.cooked), |it| it.summary);
+        ModelInfo::of_cooked(&self.cooked, summary, self.warnings.clone())
     }
 
     /// Its own materials.
@@ -80,10 +133,11 @@ impl Model {
             return Err(Error::invalid(message).at(path.display()));
         }
         // Pages of a model that was opened from a file have not been looked at yet.
-        self.cooked.verify().map_err(|cause| {
+        let cooked = self.read_meshes()?;
+        cooked.check_sums().map_err(|cause| {
             Error::invalid(cause).at(self.files.first().map_or(path, |source| source).display())
         })?;
-        files::write_atomically(path, &self.cooked.to_bytes())
+        files::fill_atomically(path, |out| cooked.write(out))
     }
 
     #[doc(hidden)]
@@ -91,8 +145,9 @@ impl Model {
         Self::with_own_materials("model", cooked, Vec::new(), Vec::new())
     }
 
+    /// As [`Self::read_meshes`], with no meshes if they are damaged.
     #[doc(hidden)]
     pub fn cooked(&self) -> &Arc<CookedModel> {
-        &self.cooked
+        self.read_meshes().unwrap_or(&self.cooked)
     }
 }

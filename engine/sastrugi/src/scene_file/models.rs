@@ -80,7 +80,8 @@ impl ModelEntry<'_> {
         let model = loader.model(self.path.path()?, &self.options).map_err(place)?;
         let mut lights = if self.light_scale > 0.0 { model.lights() } else { Vec::new() };
         lights.iter_mut().for_each(|light| light.intensity *= self.light_scale);
-        let (cooked, own) = (model.cooked().clone(), model.materials().to_vec());
+        let (cooked, own) =
+            (model.read_meshes().map_err(place)?.clone(), model.materials().to_vec());
         let id = file.scene.tables.add_model(cooked, own, lights).map_err(place)?;
         file.models.insert(self.name.into(), id);
         file.warnings.extend(model.info().warnings);

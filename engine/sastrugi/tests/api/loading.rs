@@ -41,15 +41,16 @@ fn the_cache_follows_every_input_file_and_option_and_heals() {
     options.preserve_area = true;
     assert!(cooks(&options) && !cooks(&options));
 
-    for entry in std::fs::read_dir(folder.path("cache/models")).unwrap() {
-        std::fs::File::options()
-            .write(true)
-            .open(entry.unwrap().path())
-            .unwrap()
-            .set_len(100)
-            .unwrap();
+    let in_a_page: fn(&mut Vec<u8>) = |bytes| *bytes.last_mut().unwrap() ^= 1;
+    for spoil in [in_a_page, |bytes| bytes.truncate(100)] {
+        for entry in std::fs::read_dir(folder.path("cache/models")).unwrap() {
+            let path = entry.unwrap().path();
+            let mut bytes = std::fs::read(&path).unwrap();
+            spoil(&mut bytes);
+            std::fs::write(path, bytes).unwrap();
+        }
+        assert!(cooks(&options) && !cooks(&options));
     }
-    assert!(cooks(&options) && !cooks(&options));
     // A cache that cannot be written only costs time.
     loader.with_cache_dir(Some(folder.path("square.obj"))).model(&path, &options).unwrap();
 }

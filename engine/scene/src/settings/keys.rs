@@ -165,6 +165,10 @@ const KEYS: &[SettingInfo] = {
             "The largest distance that the field holds, in metres.";
         streaming.budget_mb: Int(1, 16_384), ACTS,
             "Device memory for geometry, in MiB. What does not fit is drawn coarser.";
+        streaming.texture_budget_mb: Int(1, 65_536), ACTS,
+            "Device memory for materials' textures, in MiB. The largest lose their finest levels.";
+        streaming.compressed_textures: Bool, ACTS,
+            "Whether models' textures are drawn from their compressed form, or else from their images.";
         gpu.async_compute: Bool, ACTS,
             "Whether a second queue is used where the device has one. Read when the engine starts.";
         gpu.validation: Bool, ACTS,

@@ -186,6 +186,10 @@ branch! {
     StreamingSettings {
         /// Device memory for geometry, in MiB. What does not fit is drawn coarser.
         budget_mb: u32 = 512,
+        /// Device memory for materials' textures, in MiB. The largest lose their finest levels.
+        texture_budget_mb: u32 = 1024,
+        /// Whether models' textures are drawn from their compressed form, or else from their images.
+        compressed_textures: bool = true,
     }
 }
 

@@ -34,7 +34,7 @@ pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Texture> {
 impl Texture {
     /// The bytes of a `.ktx2` file with the finest level, which [`Self::load`] reads back exactly.
     pub fn to_ktx2(&self) -> Vec<u8> {
-        let (data, texels) = (&self.data, &self.data.levels[0]);
+        let (data, texels) = (self.data(), &self.data().levels[0]);
         let format = FORMATS.iter().find(|(_, own)| *own == data.format).expect("all are listed").0;
         let (basic, type_size) =
             dfd::Basic::from_format(format).expect("the format is a plain one");

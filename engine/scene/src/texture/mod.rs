@@ -1,5 +1,6 @@
 //! Textures, decoded and mipmapped on the host.
 
+mod cooked;
 mod ktx;
 mod mips;
 
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use image::{ColorType, ImageReader};
 use sastrugi_geometry::{Filter, Sampler, Wrap};
 
+use self::cooked::Cooked;
 use crate::{Error, ErrorKind, Result};
 
 const MAX_SIDE_2D: u32 = 16_384;
@@ -74,7 +76,9 @@ impl std::fmt::Debug for TextureData {
 /// in 3D), and the finest level at most 1 GiB.
 #[derive(Clone, Debug)]
 pub struct Texture {
+    /// Without levels in a cooked texture.
     data: Arc<TextureData>,
+    cooked: Option<Arc<Cooked>>,
     sampler: Sampler,
 }
 
@@ -181,13 +185,13 @@ impl Texture {
         }
         let levels = mips::chain(texels, size, format);
         let data = Arc::new(TextureData { name: name.to_owned(), size, format, levels });
-        Ok(Self { data, sampler: Sampler::default() })
+        Ok(Self { data, cooked: None, sampler: Sampler::default() })
     }
 
     /// Cuts a 2D sheet into `columns` × `rows` slices and stacks them into a 3D texture, in reading
     /// order.
     pub fn to_volume(&self, columns: u32, rows: u32) -> Result<Self> {
-        let TextureData { name, size: [width, height, depth], format, levels } = &*self.data;
+        let TextureData { name, size: [width, height, depth], format, levels } = &**self.data();
         if *depth > 1 || !width.is_multiple_of(columns) || !height.is_multiple_of(rows) {
             return Err(Error::invalid(format!(
                 "{name}: {width}x{height}x{depth} texels are no sheet of {columns}x{rows} slices"
@@ -234,8 +238,20 @@ impl Texture {
         self.sampler
     }
 
+    /// Its exact texels. For a cooked texture, the first call decodes them from its image.
     #[doc(hidden)]
     pub fn data(&self) -> &Arc<TextureData> {
-        &self.data
+        self.cooked.as_ref().map_or(&self.data, |cooked| cooked.decoded(&self.data))
+    }
+
+    #[doc(hidden)]
+    pub fn name(&self) -> &str {
+        &self.data.name
+    }
+
+    /// The same for all its clones, and for no other texture while one of them lives.
+    #[doc(hidden)]
+    pub fn id(&self) -> usize {
+        Arc::as_ptr(&self.data).addr()
     }
 }

@@ -76,7 +76,7 @@ fn a_models_images_are_shared_and_a_broken_one_is_a_warning() {
         ..ModelMaterial::default()
     };
     let model = CookedModel {
-        images: vec![image("good", &bytes), image("cut.png", &bytes[..30])],
+        images: vec![image("good", &bytes).into(), image("cut.png", &bytes[..30]).into()],
         materials: vec![material; 2],
         ..CookedModel::default()
     };

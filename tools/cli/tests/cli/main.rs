@@ -3,6 +3,7 @@
 mod bake;
 mod build;
 mod displace;
+mod faults;
 mod models;
 mod profiling;
 mod render;

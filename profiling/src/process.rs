@@ -1,0 +1,26 @@
+//! What this process holds, as Linux tells it.
+
+use anyhow::{Context, Result};
+
+fn status(key: &str) -> Result<f64> {
+    let text = std::fs::read_to_string("/proc/self/status")?;
+    let value = text.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().next());
+    Ok(value.with_context(|| format!("the process's status has no {key}"))?.parse()?)
+}
+
+pub fn resident_mib() -> Result<f64> {
+    Ok(status("VmRSS:")? / 1024.0)
+}
+
+/// The most that has been resident so far.
+pub fn peak_mib() -> Result<f64> {
+    Ok(status("VmHWM:")? / 1024.0)
+}
+
+pub fn threads() -> Result<f64> {
+    status("Threads:")
+}
+
+pub fn open_files() -> Result<f64> {
+    Ok(std::fs::read_dir("/proc/self/fd")?.count() as f64)
+}
