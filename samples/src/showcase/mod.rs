@@ -38,14 +38,18 @@ pub fn build(loader: &Loader) -> Result<Content> {
     let mut random = Rng::with_seed(3);
     let places = places(&mut random);
 
-    let floor = loader.mesh(ground.mesh(512, &places), &[content::soil(&noise)], &options)?;
+    let valley = || Ok(ground.mesh(512, &places));
+    let floor =
+        loader.generated_mesh("showcase valley", &[content::soil(&noise)], &options, valley)?;
     let floor = scene.add_model(&floor)?;
     scene.add_instance(Instance::new(floor))?;
 
     let stone = content::stone("stone", content::rock_hooks(), &noise);
     let stone = scene.add_material(stone)?;
-    let shape =
-        |seed| scene.add_model(&loader.mesh(rock::mesh(seed, ROCK_CELLS), &[], &options)?);
+    let shape = |seed| {
+        let (recipe, rock) = (format!("showcase rock {seed}"), || Ok(rock::mesh(seed, ROCK_CELLS)));
+        scene.add_model(&loader.generated_mesh(&recipe, &[], &options, rock)?)
+    };
     let shapes = (1..=ROCK_SHAPES).map(shape).collect::<Result<Vec<_>>>()?;
     let add = |place| {
         scene.add_instance(scatter::rock(&shapes, &ground, place, &mut random).with_material(stone))

@@ -11,8 +11,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -23,7 +22,7 @@ use self::fields::{Read, Reader, Writer, check};
 pub use self::summary::Summary;
 use self::summary::{read_bounds, write_bounds};
 use crate::source::Source;
-use crate::{CookedModel, Placement};
+use crate::{CookedModel, Placement, replace_file};
 
 /// The newest version of the format, which is the one written.
 pub const SGEO_VERSION: u32 = 1;
@@ -131,17 +130,7 @@ impl CookedModel {
 
     /// Writes a file, which appears whole or not at all; after a failure an older one is intact.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SgeoError> {
-        let path = std::path::absolute(path)?;
-        let folder = path.parent().unwrap_or(&path);
-        // Making the file here gives it the usual permissions, not a temporary file's private ones.
-        let mut temporary = tempfile::Builder::new()
-            .prefix(".sgeo-")
-            .make_in(folder, |path| File::create_new(path))?;
-        let mut out = BufWriter::new(temporary.as_file_mut());
-        self.write(&mut out)?;
-        out.into_inner().map_err(io::IntoInnerError::into_error)?.sync_all()?;
-        temporary.persist(path).map_err(|failure| failure.error)?;
-        Ok(())
+        Ok(replace_file(path.as_ref(), |out| self.write(out))?)
     }
 
     /// The bytes that [`Self::save`] writes, for a model that does not depend on a file.

@@ -1,14 +1,13 @@
 //! Carries out what `residency` plans: decodes pages on worker threads, and puts them in the pool.
 
 use glam::Vec3;
-use rayon::prelude::*;
 use sastrugi_geometry::PageError;
 use sastrugi_geometry::cluster::{Cluster, NO_PAGE};
 use sastrugi_graph::{FinishedFrame, Graph};
 use sastrugi_scene::Scene;
 
 use super::pages::UNIT_BYTES;
-use super::residency::Events;
+use super::residency::{Events, Page};
 use super::{GeometryBuffers, GeometryPool, ResidentMesh};
 use crate::scene::layout::MATERIAL_MASK;
 use crate::workers::{Task, Workers};
@@ -16,8 +15,6 @@ use crate::{Error, FrameInput, Result};
 
 /// The most that is being decoded at once. It bounds the host's memory, and a frame's upload.
 const MAX_LOADING_BYTES: u64 = 16 << 20;
-/// Fewer pages than this are decoded on the frame's own thread, since others may be cooking.
-const MIN_SHARED_PAGES: usize = 8;
 /// While pages keep coming, the distance field is made again only this often.
 const FRAMES_PER_FIELD: u64 = 16;
 
@@ -62,11 +59,8 @@ impl GeometryPool {
             }
         } else {
             for page in self.residency.plan(self.room_to_load()) {
-                let (decoder, number) = self.decoder_of(page);
-                let (decoder, workers) =
-                    (decoder.clone(), self.workers.get_or_insert_with(Workers::new));
-                self.loads
-                    .push_back(Load { page, task: workers.start(move || decoder.decode(number)) });
+                let load = self.start(page);
+                self.loads.push_back(load);
             }
         }
         self.follow_events();
@@ -103,9 +97,12 @@ impl GeometryPool {
         ((MAX_LOADING_BYTES.min(self.budget / 4) / UNIT_BYTES) as u32).saturating_sub(loading)
     }
 
-    fn decoder_of(&self, page: u32) -> (&std::sync::Arc<super::Decoder>, u32) {
-        let page = self.residency.page(page);
-        (&self.resident[page.mesh as usize].as_ref().expect(LIVE).decoder, page.number)
+    /// On the pool's own threads, because rayon's may be busy cooking.
+    fn start(&mut self, page: u32) -> Load {
+        let &Page { mesh, number, .. } = self.residency.page(page);
+        let decoder = self.resident[mesh as usize].as_ref().expect(LIVE).decoder.clone();
+        let workers = self.workers.get_or_insert_with(Workers::new);
+        Load { page, task: workers.start(move || decoder.decode(number)) }
     }
 
     /// In order, because a page may follow its parent closely.
@@ -118,10 +115,10 @@ impl GeometryPool {
     fn load_now(&mut self, pages: &[u32]) {
         // What was evicted must be forgotten before its place is written again.
         self.follow_events();
-        let jobs = Vec::from_iter(pages.iter().map(|&page| self.decoder_of(page)));
-        let jobs = jobs.into_par_iter().with_min_len(MIN_SHARED_PAGES);
-        let decoded: Vec<Decoded> = jobs.map(|(decoder, number)| decoder.decode(number)).collect();
-        pages.iter().zip(decoded).for_each(|(&page, decoded)| self.install(page, &decoded));
+        let loads = Vec::from_iter(pages.iter().map(|&page| self.start(page)));
+        // The workers start from the front, so this thread helps from the back.
+        loads.iter().rev().for_each(|load| _ = load.task.wait());
+        loads.into_iter().for_each(|load| self.install(load.page, load.task.wait()));
     }
 
     fn install(&mut self, index: u32, decoded: &Decoded) {

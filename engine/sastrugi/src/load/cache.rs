@@ -2,17 +2,18 @@
 //!
 //! The hash is of the imported model, not of its files. So it covers buffers, material libraries and
 //! images without a list of them, follows fixes to the importers, and serves generated meshes too.
+//! Those can also be found by their recipe, without generating them.
 
 use std::fmt::Debug;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use bytemuck::cast_slice;
 use sastrugi_cook::COOK_VERSION;
-use sastrugi_geometry::{CookedModel, Mesh, Model};
-use sastrugi_scene::files::UNFINISHED_PREFIX;
-use xxhash_rust::xxh3::Xxh3;
+use sastrugi_geometry::{CookedModel, Mesh, Model, UNFINISHED_PREFIX};
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use crate::{Error, Result, files};
 
@@ -23,30 +24,76 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 pub(crate) struct Entry {
     folder: PathBuf,
-    path: PathBuf,
+    key: u128,
 }
 
 impl Entry {
     pub fn new(cache_dir: &Path, source: &Model, options: &dyn Debug) -> Self {
-        let folder = cache_dir.join("models");
-        Self { path: folder.join(format!("{:032x}.sgeo", key(source, options))), folder }
+        Self { folder: cache_dir.join("models"), key: key(source, options) }
+    }
+
+    fn path(&self) -> PathBuf {
+        self.folder.join(format!("{:032x}.sgeo", self.key))
     }
 
     /// `None` also for a damaged entry, which is then cooked and written again.
     pub fn read(&self) -> Option<CookedModel> {
-        let cooked = CookedModel::open(&self.path).ok()?;
+        let cooked = CookedModel::open(self.path()).ok()?;
         cooked.check_sums().ok()?;
-        // Marks it as used. A read-only cache still serves.
-        let file = File::options().write(true).open(&self.path);
-        let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
+        mark_as_used(&self.path());
         Some(cooked)
     }
 
     pub fn write(&self, cooked: &CookedModel) -> Result<()> {
         std::fs::create_dir_all(&self.folder).map_err(|cause| Error::io(&self.folder, cause))?;
         trim(&self.folder, MAX_CACHE_BYTES);
-        files::fill_atomically(&self.path, |out| cooked.write(out))
+        files::fill_atomically(&self.path(), |out| cooked.write(out))
     }
+}
+
+/// A small file that says which entry a recipe led to. It holds for one build of the program, since
+/// the next may generate something else.
+pub(super) struct Shortcut {
+    folder: PathBuf,
+    path: PathBuf,
+    build: [u8; 16],
+}
+
+impl Shortcut {
+    /// `None` if the system does not say which program this is.
+    pub fn new(cache_dir: &Path, recipe: &dyn Debug) -> Option<Self> {
+        let hash = |value: &dyn Debug| xxh3_128(format!("{value:?}").as_bytes());
+        let (program, built) = PROGRAM.as_ref()?;
+        let folder = cache_dir.join("models");
+        let path = folder.join(format!("{:032x}.link", hash(&(program, recipe))));
+        Some(Self { folder, path, build: hash(&(built, COOK_VERSION)).to_le_bytes() })
+    }
+
+    pub fn follow(&self) -> Option<CookedModel> {
+        let bytes = std::fs::read(&self.path).ok()?;
+        let key = u128::from_le_bytes(bytes.strip_prefix(&self.build)?.try_into().ok()?);
+        mark_as_used(&self.path);
+        Entry { folder: self.folder.clone(), key }.read()
+    }
+
+    /// Failing to only costs time.
+    pub fn point_at(&self, entry: &Entry) {
+        let _ =
+            files::write_atomically(&self.path, &[self.build, entry.key.to_le_bytes()].concat());
+    }
+}
+
+/// The running program's path, and the date and length of its file.
+static PROGRAM: LazyLock<Option<(PathBuf, (SystemTime, u64))>> = LazyLock::new(|| {
+    let path = std::env::current_exe().ok()?;
+    let file = path.metadata().ok()?;
+    Some((path, (file.modified().ok()?, file.len())))
+});
+
+/// A read-only cache still serves.
+fn mark_as_used(path: &Path) {
+    let file = File::options().write(true).open(path);
+    let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
 }
 
 fn key(source: &Model, options: &dyn Debug) -> u128 {
@@ -91,7 +138,7 @@ fn key(source: &Model, options: &dyn Debug) -> u128 {
 /// Deletes the oldest entries until the rest fit. Files that the cache did not name are left alone.
 fn trim(folder: &Path, max_bytes: u64) {
     let is_entry = |name: &str| {
-        let stem = name.strip_suffix(".sgeo").unwrap_or_default();
+        let stem = name.strip_suffix(".sgeo").or(name.strip_suffix(".link")).unwrap_or_default();
         stem.len() == 32 && stem.bytes().all(|digit| digit.is_ascii_hexdigit())
     };
     let listed = || std::fs::read_dir(folder).into_iter().flatten().flatten();

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use sastrugi_geometry::{self as geometry, CookedModel};
 
-use super::cache::Entry;
+use super::cache::{Entry, Shortcut};
+use super::mesh::factors;
 use super::textures;
 use crate::{CookOptions, Error, Loader, Material, Mesh, Model, Result};
 
@@ -40,15 +41,51 @@ impl Loader {
     /// Cooks a mesh into a model whose own materials are `materials`, or the default one if there
     /// are none. The result is cached like that of a file.
     pub fn mesh(&self, mesh: Mesh, materials: &[Material], options: &CookOptions) -> Result<Model> {
+        self.model_of_mesh(None, materials, options, || Ok(mesh))
+    }
+
+    /// As [`Self::mesh`], for a mesh that is slow to generate. `generate` is not called if this
+    /// build of the program has cached the same `recipe` before.
+    ///
+    /// `recipe` names the mesh and all that it depends on besides the executable's own code: seeds,
+    /// sizes, and the versions of any files or shared libraries that it comes from.
+    pub fn generated_mesh(
+        &self,
+        recipe: &str,
+        materials: &[Material],
+        options: &CookOptions,
+        generate: impl FnOnce() -> Result<Mesh>,
+    ) -> Result<Model> {
+        self.model_of_mesh(Some(recipe), materials, options, generate)
+    }
+
+    fn model_of_mesh(
+        &self,
+        recipe: Option<&str>,
+        materials: &[Material],
+        options: &CookOptions,
+        generate: impl FnOnce() -> Result<Mesh>,
+    ) -> Result<Model> {
         let materials: Arc<[Material]> =
             if materials.is_empty() { [Material::default()].into() } else { materials.into() };
         materials.iter().try_for_each(Material::check)?;
-        let name = mesh.name.clone();
-        let mut source = mesh.into_model(&materials).map_err(|error| error.at(&name))?;
-        if options.z_up {
-            super::z_up::stand_up(&mut source);
-        }
-        let cooked = self.cook(&name, &source, options)?;
+        let shortcut = recipe.zip(self.cache_dir.as_ref()).and_then(|(recipe, folder)| {
+            Shortcut::new(folder, &(recipe, options, Vec::from_iter(materials.iter().map(factors))))
+        });
+        let cooked = match shortcut.as_ref().and_then(Shortcut::follow) {
+            Some(cooked) => cooked,
+            None => {
+                let mesh = generate()?;
+                let name = mesh.name.clone();
+                let mut source = mesh.into_model(&materials).map_err(|error| error.at(&name))?;
+                if options.z_up {
+                    super::z_up::stand_up(&mut source);
+                }
+                let (cooked, entry) = self.cook(&name, &source, options)?;
+                shortcut.iter().zip(entry).for_each(|(shortcut, entry)| shortcut.point_at(&entry));
+                cooked
+            }
+        };
         let is_runtime = |material: &Material| {
             material.shader.is_some()
                 || !material.params.is_empty()
@@ -65,12 +102,13 @@ impl Loader {
         })
     }
 
+    /// Also returns where the result is cached.
     pub(super) fn cook(
         &self,
         name: &str,
         source: &geometry::Model,
         options: &CookOptions,
-    ) -> Result<CookedModel> {
+    ) -> Result<(CookedModel, Option<Entry>)> {
         let CookOptions {
             preserve_area,
             grid_step,
@@ -88,7 +126,7 @@ impl Loader {
         };
         let entry = self.cache_entry(source, &options);
         if let Some(cooked) = entry.as_ref().and_then(Entry::read) {
-            return Ok(cooked);
+            return Ok((cooked, entry));
         }
 
         let progress = |share: f32| self.report(name, share);
@@ -108,11 +146,11 @@ impl Loader {
         });
         progress(1.0);
         let cooked = cooked.map_err(|cause| Error::invalid(cause).at(name))?;
-        let Some(entry) = entry else { return Ok(cooked) };
+        let Some(entry) = entry else { return Ok((cooked, None)) };
         if let Err(error) = entry.write(&cooked) {
             log::warn!("{name} is not cached: {error}");
         }
         // From its file, its pages take no memory until they are needed.
-        Ok(entry.read().unwrap_or(cooked))
+        Ok((entry.read().unwrap_or(cooked), Some(entry)))
     }
 }

@@ -90,7 +90,7 @@ impl Mesh {
 }
 
 /// The part of a material that a `.sgeo` can hold without encoded images.
-fn factors(material: &Material) -> ModelMaterial {
+pub(super) fn factors(material: &Material) -> ModelMaterial {
     ModelMaterial {
         name: material.name.clone(),
         base_color: material.base_color,

@@ -162,7 +162,7 @@ impl Loader {
         if options.z_up {
             z_up::stand_up(&mut imported.model);
         }
-        let cooked = self.cook(&name, &imported.model, options)?;
+        let (cooked, _) = self.cook(&name, &imported.model, options)?;
         Ok(Model::with_own_materials(&name, cooked, imported.warnings, imported.files))
     }
 

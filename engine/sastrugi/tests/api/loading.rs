@@ -56,6 +56,41 @@ fn the_cache_follows_every_input_file_and_option_and_heals() {
 }
 
 #[test]
+fn a_cached_recipe_is_not_generated_again() {
+    let folder = Folder::new();
+    let loader = Loader::new().with_cache_dir(Some(folder.path("cache")));
+    let generates = |strips: u32, materials: &[Material], options: &CookOptions| {
+        let mut was_called = false;
+        let generate = || {
+            was_called = true;
+            let points =
+                (0..2 * strips + 2).map(|at| Vec3::new((at / 2) as f32, (at % 2) as f32, 0.0));
+            let quad = |at| [[at, at + 2, at + 1], [at + 1, at + 2, at + 3]];
+            Ok(Mesh::new(points.collect(), (0..2 * strips).step_by(2).flat_map(quad).collect()))
+        };
+        let model = loader.generated_mesh(&format!("band {strips}"), materials, options, generate);
+        assert_eq!(model.unwrap().info().triangles, 2 * u64::from(strips));
+        was_called
+    };
+    let (plain, mut upright) = (CookOptions::default(), CookOptions::default());
+    upright.z_up = true;
+    assert!(generates(5000, &[], &plain) && !generates(5000, &[], &plain));
+    assert!(generates(5001, &[], &plain) && generates(5000, &[], &upright));
+    assert!(generates(5000, &[Material::new("red")], &plain) && !generates(5000, &[], &plain));
+
+    // A link starts with the build that wrote it.
+    for extension in ["link", "sgeo"] {
+        let files = std::fs::read_dir(folder.path("cache/models")).unwrap().flatten();
+        for path in files.map(|it| it.path()).filter(|it| it.extension().unwrap() == extension) {
+            let mut bytes = std::fs::read(&path).unwrap();
+            bytes[0] ^= 1;
+            std::fs::write(path, bytes).unwrap();
+        }
+        assert!(generates(5000, &[], &plain) && !generates(5000, &[], &plain));
+    }
+}
+
+#[test]
 fn a_mesh_in_memory_is_checked_and_survives_saving() {
     let folder = Folder::new();
     let triangle =

@@ -2,6 +2,7 @@
 
 mod faults;
 mod geometry;
+mod released;
 mod textures;
 
 use std::sync::LazyLock;
