@@ -14,6 +14,7 @@ const FOLDERS: &[&str] = &[
     "post",
     "scene",
     "shadows",
+    "snow",
     "streaming",
     "terrain",
     "visibility",

@@ -11,6 +11,7 @@ mod light_shafts;
 mod lights;
 mod programmable;
 mod showcase;
+mod snow;
 
 use sastrugi::{Loader, Result};
 use sastrugi_viewer::{Content, Viewer};
@@ -19,7 +20,7 @@ type Build = fn(&Loader) -> Result<Content>;
 
 /// Every sample's name.
 pub const NAMES: &[&str] =
-    &["showcase", "programmable", "lights", "dry-ice", "light-shafts", "builder"];
+    &["showcase", "programmable", "lights", "dry-ice", "light-shafts", "builder", "snow"];
 
 fn find(name: &str) -> Result<Build> {
     match name {
@@ -29,6 +30,7 @@ fn find(name: &str) -> Result<Build> {
         "dry-ice" => Ok(dry_ice::build),
         "light-shafts" => Ok(light_shafts::build),
         "builder" => Ok(builder::build),
+        "snow" => Ok(snow::build),
         _ => Err(sastrugi::internal::unknown("sample", name, NAMES.iter().copied())),
     }
 }

@@ -134,3 +134,5 @@ vec4 sample_curve(Curve curve, float position) {
     }
     return color;
 }
+
+#include "snow/trail_api.glsl"

@@ -56,7 +56,9 @@ Hit find_hit(Draw draw, uint triangle, vec2 pixel) {
 
     hit.moved_from_rest = mat3(1);
     hit.normal_from_rest = mat3(1);
-#ifdef HAS_OFFSET
+#if defined(IS_SNOW)
+    hit.fragment.normal = enter_snow_surface(hit.fragment);
+#elif defined(HAS_OFFSET)
     if (draw.hook_weights.x > 0.0) {
         // Adjugates stand in for inverses: only directions matter, and the determinants are positive.
         hit.moved_from_rest = with_normal(hit.edges) * transpose(cofactors_of(with_normal(rest)));

@@ -3,6 +3,7 @@
 // Only the device knows all of it, since hooks and cull distances follow the camera.
 #include "common/prelude.glsl"
 #include "scene/scene.glsl"
+#include "snow/revisions.glsl"
 #define MEMORY_ACCESS
 #include "shadows/pool.glsl"
 
@@ -71,7 +72,9 @@ Caster describe(uint slot, out bool is_animated) {
 
     mat4x3 from_grid = cell_from_grid(transform);
     vec3 extent = mat3(abs(from_grid[0]), abs(from_grid[1]), abs(from_grid[2])) * mesh.extent + margin;
-    return Caster(transform.cell, shape, from_grid * vec4(mesh.center, 1), pose, extent, globals.now.index);
+    vec3 center = from_grid * vec4(mesh.center, 1);
+    if ((reads & READS_TRAILS) != 0) mix_in(pose, trail_revision_under(transform.cell.xz, center.xz, extent.xz));
+    return Caster(transform.cell, shape, center, pose, extent, globals.now.index);
 }
 
 // The part of a caster in which pages of its mesh came or went.

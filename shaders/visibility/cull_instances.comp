@@ -24,10 +24,9 @@ void start_traversal(Item item, Placed placed, MeshInfo mesh) {
 
 uint cull_instance(Item item) {
     InstanceInfo info = instances[item.instance];
-#ifdef TARGET_PAGES
-    uint flags = instance_flags[item.instance];
-#else
     uint flags = info.material_and_flags;
+#ifdef TARGET_PAGES
+    if (views[item.view].instance_flag <= MATERIAL_MASK) flags = instance_flags[item.instance];
 #endif
     if ((flags & views[item.view].instance_flag) == 0 || is_beyond_cull_distance(item.instance)) return REJECTED;
 

@@ -15,9 +15,9 @@ use crate::materials::{self, Shading};
 use crate::post::{self, HostImages, Sampler, Sampling, Taa};
 use crate::scene::DeviceScene;
 use crate::scene::layout::FrameGlobals;
-use crate::shadows;
 use crate::visibility::layout::Pose;
 use crate::visibility::{self, CameraHistory, Counters};
+use crate::{shadows, snow};
 
 /// What to draw, apart from the scene.
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +62,7 @@ pub struct FrameOutput {
 pub(crate) struct State {
     pub scene: DeviceScene,
     pub camera: CameraHistory,
+    pub snow: snow::Cache,
     pub shadows: shadows::Cache,
     pub lighting: Lighting,
     pub fog: Fog,
@@ -74,6 +75,7 @@ impl State {
         Ok(Self {
             scene: DeviceScene::new(device)?,
             camera: CameraHistory::default(),
+            snow: snow::Cache::default(),
             shadows: shadows::Cache::new(),
             lighting: Lighting::default(),
             fog: Fog::default(),
@@ -96,6 +98,7 @@ pub(crate) struct Plan<'a> {
 pub(crate) struct Readbacks {
     pub camera: Counters,
     pub camera_had_history: bool,
+    pub prints: Option<snow::Prints>,
     pub shadows: Option<shadows::Counters>,
     pub clamped: Option<Readback>,
     pub pick: Option<Readback>,
@@ -107,8 +110,9 @@ pub(crate) fn record(
     plan: &Plan,
 ) -> Result<(FrameOutput, Readbacks)> {
     let Plan { input, options, sampling, .. } = plan;
-    let scene = state.scene.upload(context, plan.scene, plan.globals)?;
+    let mut scene = state.scene.upload(context, plan.scene, plan.globals)?;
     let library = &state.scene.materials;
+    let prints = state.snow.update(context, plan, &state.scene, &mut scene)?;
 
     let for_fog = fog::Request { plan, on_device: &state.scene, buffers: &scene };
     let froxels = state.fog.inject(context, &for_fog)?;
@@ -157,6 +161,7 @@ pub(crate) fn record(
             fog::show(context, &scene, &seen, &lights, veil)?
         }
         DebugView::DistanceField => state.fog.show_field(context, &for_fog)?,
+        DebugView::Snow => snow::show(context, &scene, &seen)?,
         view if shadows::is_shown_by(view) => {
             let surfaces = shading.surfaces(context, false)?;
             shadows.show(context, &scene, &seen, &surfaces, view)?
@@ -183,6 +188,7 @@ pub(crate) fn record(
         Readbacks {
             camera,
             camera_had_history: seen.had_history,
+            prints,
             shadows: shadow_counters,
             clamped: shading.clamped,
             pick,

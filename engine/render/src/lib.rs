@@ -19,6 +19,7 @@ mod scene;
 mod shader_tests;
 mod shadows;
 mod shared;
+mod snow;
 mod stats;
 mod streaming;
 mod table;

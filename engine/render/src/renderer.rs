@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::UVec2;
 use sastrugi_gpu::{Caps, Device, Pack};
 use sastrugi_graph::{FinishedFrame, Graph};
-use sastrugi_scene::{Camera, DebugView, Scene, Settings};
+use sastrugi_scene::{Camera, DebugView, MaterialId, Scene, Settings};
 
 use crate::context::Context;
 use crate::frame::{self, FrameInput, FrameOutput, Plan, Readbacks, State};
@@ -29,6 +29,8 @@ struct InFlight {
     bin_names: Vec<Arc<str>>,
     large_path: LargePath,
     error_setting: f32,
+    /// A pick that meets the first of these reports the second.
+    snow_materials: Option<[MaterialId; 2]>,
 }
 
 /// What the last frame was made from.
@@ -94,6 +96,10 @@ impl Renderer {
             Some(state) => state,
             None => {
                 scene.mark_all_changed();
+                // The frame that failed may have held prints.
+                if self.frame_index > 0 {
+                    scene.repeat_pressing();
+                }
                 State::new(&self.device)?
             }
         };
@@ -139,6 +145,9 @@ impl Renderer {
         let mut rasterized = vec![variant];
         if shadows::are_drawn(input) {
             self.programs.prefetch(shadows::shaders::OF_EVERY_FRAME, variant);
+        }
+        // Snow captures into pages too.
+        if shadows::are_drawn(input) || scene.snow().is_some() {
             rasterized.insert(0, shadows::variant(variant));
         }
         for &variant in &rasterized {
@@ -198,12 +207,15 @@ impl Renderer {
         };
         let (output, readbacks) =
             frame::record(&mut context, state, &Plan { input, scene, globals, options, sampling })?;
+        let mut stats = host_stats(state, sampling);
+        stats.settled &= state.snow.end_frame(scene, &state.scene);
         self.in_flight.push_back(InFlight {
             readbacks,
-            stats: host_stats(state, sampling),
+            stats,
             bin_names: state.scene.materials.bins().iter().map(|bin| bin.name.clone()).collect(),
             large_path: options.large_path,
             error_setting: input.settings.lod.pixel_error,
+            snow_materials: scene.snow_materials(),
         });
         Ok(output)
     }
@@ -240,7 +252,7 @@ impl Renderer {
         let (position, outcome) =
             outcomes.find_map(|(position, outcome)| Some((position, outcome?)))?;
         // Any before it were never submitted.
-        let InFlight { readbacks, mut stats, bin_names, large_path, error_setting } =
+        let InFlight { readbacks, mut stats, bin_names, large_path, error_setting, snow_materials } =
             self.in_flight.drain(..=position).next_back()?;
         stats.count_buckets(&bin_names, &outcome.buckets, large_path == LargePath::Compute);
         (stats.overflowed, stats.pixel_error) = (outcome.overflowed, outcome.final_error);
@@ -248,6 +260,9 @@ impl Renderer {
             || self.last.as_ref().is_some_and(|last| !last.settings.cull.occlusion);
         stats.settled &= self.error_floor.learn(&outcome, error_setting, judged_fairly);
 
+        if let Some(prints) = readbacks.prints {
+            prints.finish(frame, self.state.as_mut().map(|state| &mut state.snow));
+        }
         let Some(State { scene, shadows, .. }) = &mut self.state else { return Some(stats) };
         stats.settled &= scene.geometry.finished(frame);
         if let Some((counted, is_final)) =
@@ -263,8 +278,11 @@ impl Renderer {
             indices.filter_map(|index| scene.materials.name_at(index as u32)).collect();
         stats.pick = readbacks.pick.and_then(|ticket| frame.take(&ticket)).and_then(|bytes| {
             let PickResult { instance_id, material, depth } = bytemuck::pod_read_unaligned(&bytes);
+            let drawn = scene.materials.id_at(material)?;
             Some(Pick {
-                material: scene.materials.id_at(material)?,
+                material: snow_materials
+                    .filter(|pair| pair[0] == drawn)
+                    .map_or(drawn, |pair| pair[1]),
                 instance: scene.instance_at(instance_id)?,
                 depth,
             })
@@ -286,7 +304,7 @@ impl Renderer {
     }
 }
 
-fn host_stats(State { scene, fog, .. }: &State, sampling: Sampling) -> FrameStats {
+fn host_stats(State { scene, fog, snow, .. }: &State, sampling: Sampling) -> FrameStats {
     FrameStats {
         instances: scene.totals.instances,
         source_triangles: scene.totals.source_triangles,
@@ -297,6 +315,7 @@ fn host_stats(State { scene, fog, .. }: &State, sampling: Sampling) -> FrameStat
         texture_bytes_resident: scene.materials.texture_bytes()[0],
         texture_bytes_missing: scene.materials.texture_bytes()[1],
         damage: scene.geometry.damage().chain(scene.materials.texture_damage()).collect(),
+        trails_left_out: snow.is_over_budget(),
         settled: !scene.materials.is_building() && sampling.is_settled() && fog.is_settled(),
         ..FrameStats::default()
     }

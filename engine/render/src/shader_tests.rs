@@ -11,6 +11,7 @@ use crate::fog::shaders as fog;
 use crate::materials::{Recipe, shaders as materials};
 use crate::programs::{Code, Shader, Variant, compiler, describe};
 use crate::shadows::shaders as shadows;
+use crate::snow::shaders as snow;
 use crate::visibility::{TargetKind, shaders as visibility};
 use crate::{distance_field, lighting, post, scene, shared};
 
@@ -27,10 +28,10 @@ const EVERY_HOOK: &str = "
     #define PI 3.0
     struct Node { float depth; };
     float target(Node node) { return node.depth * PI; }
-    vec3 world_position_offset(Vertex v) { return v.normal * target(Node(v.time)) * params.size; }
+    vec3 world_position_offset(Vertex v) { return v.normal * target(Node(v.time)) * params.size + snow_surface_offset(v); }
     vec2 custom_uv(Vertex v) { return v.uv[3] + v.instance_data.xy; }
     float opacity_mask(Fragment f) { return f.custom_uv.x + f.normal.y + f.uv_dx[1].x; }
-    float pixel_depth_offset(Fragment f) { return f.position.y * frame.sun_direction.x; }
+    float pixel_depth_offset(Fragment f) { return trail_at(f.position.xz).pressed * frame.sun_direction.x; }
     void surface(Fragment f, inout Surface s) { s.emissive = params.glow; }
     const vec3 TINTS[] = vec3[](vec3(1), vec3(0.5), vec3(0.2));
     void medium(Froxel f, inout Medium m) {
@@ -90,6 +91,8 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         (&[fog::CLEAR, fog::SHADOW_MARCH, fog::LIGHT, fog::INTEGRATE], &[buffer], &none),
         (&[fog::APPLY], &[image], &none),
         (&[fog::INJECT, fog::SHADOW_DENSITY], &[buffer], &medium.shade),
+        (&[snow::LOAD, snow::SHAPE, snow::VIEW], &[image], &none),
+        (&[snow::PRESS], &[pages], &none),
         (&of_camera, &[buffer, image], &none),
         (&raster, &[buffer, image, pages], &plain.raster),
         (&raster, &[buffer, image, pages], &hooks.raster),

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use sastrugi_geometry::cluster;
 use sastrugi_layout::Layout;
 
-use crate::{distance_field, fog, lighting, materials, post, scene, shadows, visibility};
+use crate::{distance_field, fog, lighting, materials, post, scene, shadows, snow, visibility};
 
 /// The path under which shaders include [`GLSL`].
 pub const PATH: &str = "generated/shared.glsl";
@@ -20,6 +20,7 @@ pub static GLSL: LazyLock<String> = LazyLock::new(|| {
         lighting::layout::glsl_constants(),
         distance_field::layout::glsl_constants(),
         fog::layout::glsl_constants(),
+        snow::layout::glsl_constants(),
     ];
     constants.into_iter().chain(layouts().iter().map(Layout::glsl)).collect()
 });
@@ -36,6 +37,7 @@ pub fn layouts() -> Vec<Layout> {
         post::layout::layouts(),
         distance_field::layout::layouts(),
         fog::layout::layouts(),
+        snow::layout::layouts(),
     ]
     .concat()
 }

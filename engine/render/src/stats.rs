@@ -78,6 +78,8 @@ pub struct FrameStats {
     pub texture_bytes_missing: u64,
     /// A message for each mesh and texture that is damaged.
     pub damage: Vec<String>,
+    /// Whether trails near the camera do not fit their budget, and are not drawn.
+    pub trails_left_out: bool,
     /// Whether a list overflowed, so that the frame was culled again, coarser.
     pub overflowed: bool,
     /// The error that it was drawn with; above the setting while lists would overflow.

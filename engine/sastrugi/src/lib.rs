@@ -57,6 +57,7 @@ mod report;
 mod scatter;
 mod scene;
 mod scene_file;
+mod snow;
 #[cfg(feature = "cook")]
 mod terrain;
 #[cfg(all(feature = "procgen", feature = "cook"))]
@@ -89,6 +90,7 @@ pub use sastrugi_scene::{
     Texture, ToneMapper, Transform, Volume, VolumeId,
 };
 pub use sastrugi_scene::{LayerMap, Scatter, ScatterId};
+pub use sastrugi_scene::{Snow, SnowSettings, Trails};
 pub use scene::Scene;
 pub use scene_file::SceneFile;
 #[cfg(feature = "cook")]
@@ -99,6 +101,10 @@ pub use tree::{Tree, TreeKind};
 #[cfg(all(doctest, feature = "import"))]
 #[doc = include_str!("../../../docs/api.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "cook"))]
+#[doc = include_str!("../../../docs/snow.md")]
+struct SnowManual;
 
 /// For Sastrugi's own command and viewer.
 #[doc(hidden)]

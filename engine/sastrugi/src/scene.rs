@@ -147,7 +147,7 @@ impl Scene {
 
     /// Every material, the models' own included.
     pub fn materials(&self) -> impl Iterator<Item = (MaterialId, &Material)> {
-        self.tables.materials()
+        self.tables.materials().filter(|&(id, _)| !self.tables.is_snow_material(id))
     }
 
     /// Changes a material. The change is kept only if the result is valid.
@@ -174,9 +174,9 @@ impl Scene {
         self.tables.instance(id)
     }
 
-    /// Every instance.
+    /// Every instance, apart from those that show the snow.
     pub fn instances(&self) -> impl Iterator<Item = (InstanceId, &Instance)> {
-        self.tables.instances()
+        self.tables.instances().filter(|(_, instance)| !self.tables.is_snow_patch(instance))
     }
 
     /// Changes an instance. The change is kept only if the result is valid.

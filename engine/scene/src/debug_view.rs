@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::{Error, ErrorKind, names};
+use crate::{Error, names};
 
 /// What a picture shows. All but [`DebugView::Lit`] skip tone mapping.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -41,10 +41,9 @@ pub enum DebugView {
     Fog,
     /// The surfaces that the distance field holds, tinted by level.
     DistanceField,
+    /// The trail map: red where it is pressed, and green on rims.
+    Snow,
 }
-
-/// Names kept for views of features that this version lacks.
-const RESERVED: [&str; 1] = ["snow"];
 
 impl DebugView {
     /// Every view.
@@ -65,6 +64,7 @@ impl DebugView {
         Self::ShadowPages,
         Self::Fog,
         Self::DistanceField,
+        Self::Snow,
     ];
 
     /// The name that `--view` and [`str::parse`] take.
@@ -86,6 +86,7 @@ impl DebugView {
             Self::ShadowPages => "shadow-pages",
             Self::Fog => "fog",
             Self::DistanceField => "distance-field",
+            Self::Snow => "snow",
         }
     }
 }
@@ -100,10 +101,6 @@ impl FromStr for DebugView {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        if RESERVED.contains(&name) {
-            let message = format!("the view `{name}` is not available in this version");
-            return Err(Error::new(ErrorKind::Unavailable, message));
-        }
         let view = Self::ALL.iter().copied().find(|view| view.name() == name);
         view.ok_or_else(|| names::unknown("view", name, Self::ALL.iter().map(|view| view.name())))
     }

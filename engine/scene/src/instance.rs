@@ -93,7 +93,7 @@ pub struct Instance {
     pub casts_shadow: bool,
     /// Whether it is in the distance field that fog reads, even when the camera does not see it.
     pub in_distance_field: bool,
-    /// Whether it leaves trails in snow. No effect in this version.
+    /// Whether it leaves trails in snow, even when the camera does not see it.
     pub deforms_snow: bool,
     /// What hooks read as `instance_data`.
     pub data: Vec4,

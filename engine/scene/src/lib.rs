@@ -25,6 +25,7 @@ mod scatter;
 mod scene;
 mod settings;
 mod slots;
+pub mod snow;
 mod texture;
 
 pub use camera::{Camera, Lens, Projection};
@@ -44,7 +45,8 @@ pub use scene::{Changes, MAX_MATERIALS, MAX_MESH_INSTANCES, Scene, SceneModel};
 pub use settings::{
     AmbientOcclusionSettings, AntiAliasing, BloomSettings, CullSettings, DistanceFieldSettings,
     FogSettings, GpuSettings, LodSettings, RasterPath, RasterSettings, SettingInfo, SettingKind,
-    Settings, ShadowSettings, StreamingSettings, ToneMapper,
+    Settings, ShadowSettings, SnowSettings, StreamingSettings, ToneMapper,
 };
 pub use slots::{InstanceId, LightId, MaterialId, ModelId, ScatterId, VolumeId};
+pub use snow::{Snow, Trails};
 pub use texture::{ColorSpace, TexelFormat, Texture, TextureData};

@@ -13,6 +13,7 @@ use crate::instance::check_data;
 use crate::lamps::Lamps;
 use crate::scatter::Scatters;
 use crate::slots::Slots;
+use crate::snow::SnowState;
 use crate::{Camera, Error, ErrorKind, Instance, InstanceId, Material, MaterialId};
 use crate::{Light, LightId, ModelId, Param, Result, Sky, Sun, Transform};
 
@@ -69,6 +70,7 @@ pub struct Scene {
     pub(crate) scatters: Scatters,
     pub(crate) lamps: Lamps,
     pub(crate) fog: Fog,
+    pub(crate) snow: SnowState,
     pub(crate) mesh_instances: usize,
     /// Unique in the process, and renewed whenever the changes are taken.
     pub(crate) revision: u64,
@@ -93,6 +95,7 @@ impl Default for Scene {
             scatters: Scatters::default(),
             lamps: Lamps::default(),
             fog: Fog::default(),
+            snow: SnowState::default(),
             mesh_instances: 0,
             revision: next_revision(),
         }
@@ -167,6 +170,17 @@ impl Scene {
         let insert = |value| self.materials.insert(Shared { value, users: 1 });
         let materials = own.into_iter().map(insert).collect();
         Ok(self.models.insert(Shared { value: SceneModel { cooked, materials, lights }, users: 0 }))
+    }
+
+    /// Adds a model whose one material is the scene's already.
+    pub(crate) fn add_model_with(
+        &mut self,
+        cooked: Arc<CookedModel>,
+        material: MaterialId,
+    ) -> Result<ModelId> {
+        self.count_material_use(Some(material), 1)?;
+        let value = SceneModel { cooked, materials: vec![material], lights: Vec::new() };
+        Ok(self.models.insert(Shared { value, users: 0 }))
     }
 
     /// Removes a model that has no instances, and those of its materials that no instance uses.
@@ -379,9 +393,12 @@ impl Scene {
         self.lamps.all.remove(id).map(drop)
     }
 
-    /// Whether there is anything for [`Self::take_changes`] to take.
+    /// Whether there is anything for [`Self::take_changes`] to take, or snow has been edited.
     pub fn has_changes(&self) -> bool {
-        self.models.has_changes() || self.materials.has_changes() || self.instances.has_changes()
+        self.models.has_changes()
+            || self.materials.has_changes()
+            || self.instances.has_changes()
+            || self.snow.is_stale
     }
 
     /// Everything added, edited or removed since the last call, each once.

@@ -8,6 +8,7 @@ mod large_cook;
 mod peers;
 mod programmable;
 mod shadows;
+mod snow;
 mod streaming;
 mod tiles;
 
@@ -42,6 +43,8 @@ pub enum Benchmark {
     ProfilingCost,
     Shadows { cached: bool },
     Fog,
+    SnowFrame,
+    LongTrail,
     ZoneEdits,
     TileSpeed,
     TileSet(&'static str),
@@ -59,6 +62,7 @@ impl Benchmark {
             .chain([Self::ProfilingCost])
             .chain([true, false].map(|cached| Self::Shadows { cached }))
             .chain([Self::Fog])
+            .chain([Self::SnowFrame, Self::LongTrail])
             .chain([Self::ZoneEdits, Self::TileSpeed])
             .chain(sastrugi_tests::wfc::NAMES.map(Self::TileSet))
     }
@@ -77,6 +81,8 @@ impl Benchmark {
             Self::Shadows { cached: true } => "shadows/cached".into(),
             Self::Shadows { cached: false } => "shadows/redrawn".into(),
             Self::Fog => "fog".into(),
+            Self::SnowFrame => "snow/frame".into(),
+            Self::LongTrail => "snow/long-trail".into(),
             Self::ZoneEdits => "building/edits".into(),
             Self::TileSpeed => "building/tile-speed".into(),
             Self::TileSet(name) => format!("building/{}", name.to_lowercase()),
@@ -158,6 +164,8 @@ impl<'a> Runner<'a> {
             Benchmark::ProfilingCost => self.profiling_cost(),
             Benchmark::Shadows { cached } => self.shadows(cached),
             Benchmark::Fog => self.fog(),
+            Benchmark::SnowFrame => self.snow_frame(),
+            Benchmark::LongTrail => self.snow_long_trail(),
             Benchmark::ZoneEdits => self.zone_edits(),
             Benchmark::TileSpeed => self.tile_speed(),
             Benchmark::TileSet(name) => self.tile_set(name),

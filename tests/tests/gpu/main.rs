@@ -20,6 +20,7 @@ mod shading;
 mod shadow_cache;
 mod shadows;
 mod sky;
+mod snow;
 mod streaming;
 mod studio;
 mod terrain;

@@ -35,7 +35,7 @@ pub struct Look {
     settings: Settings,
     view: DebugView,
     size: [u32; 2],
-    /// `None` when no hook reads it.
+    /// `None` when no hook reads it, and no trails fill in.
     time: Option<f64>,
 }
 
@@ -51,6 +51,7 @@ impl Look {
         // The noise functions of a `medium` hook read it too.
         let reads_time =
             hooks.any(|shader| ["time", "Froxel"].iter().any(|word| shader.source.contains(word)));
+        let fills_in = scene.snow().is_some_and(|snow| snow.fill_rate > 0.0);
         Self {
             camera: scene.camera(),
             sun: scene.sun(),
@@ -62,7 +63,7 @@ impl Look {
             settings: settings.clone(),
             view,
             size,
-            time: reads_time.then_some(time),
+            time: (reads_time || fills_in).then_some(time),
         }
     }
 }

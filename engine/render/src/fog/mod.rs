@@ -284,7 +284,7 @@ fn place_volumes<'a>(
 impl Injection<'_> {
     fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
         self.field
-            .read(self.scene.terrain.read(pass))
+            .read(self.scene.trails.read(self.scene.terrain.read(pass)))
             .read("globals", &self.scene.globals)
             .read("fog", self.frame)
             .read("volumes", &self.records)

@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use glam::UVec3;
 
 use super::glsl::Declaration;
+use super::hooks::SNOW_OFFSET;
 use super::layout::*;
 use super::params::{Block, Member};
 
@@ -34,12 +35,17 @@ impl Dependence {
         let is_read = |name: &str| declarations.iter().any(|d| d.members.contains(name));
         let reads: u32 =
             fields.into_iter().filter(|(name, _)| is_read(name)).map(|(_, bit)| bit).sum();
-        let mut names = declarations.iter().flat_map(|d| &d.references);
-        let reads = match names.any(|name| name.starts_with("terrain_")) {
-            true => READS_TERRAIN | reads,
-            false => reads,
+        let calls = |start: &str| {
+            declarations.iter().flat_map(|d| &d.references).any(|name| name.starts_with(start))
         };
-        Self { code_hash: hasher.finish(), reads, members }
+        let functions =
+            [("terrain_", READS_TERRAIN), ("trail_at", READS_TRAILS), (SNOW_OFFSET, READS_TRAILS)];
+        let called = functions.into_iter().filter(|(start, _)| calls(start));
+        Self {
+            code_hash: hasher.finish(),
+            reads: called.fold(reads, |all, (_, bit)| all | bit),
+            members,
+        }
     }
 
     pub fn reads_scene_params(&self) -> bool {

@@ -23,6 +23,9 @@ pub const USER_FILE: &str = "generated/hooks.glsl";
 /// Goes before the user's names, so that they cannot clash with the engine's, now or later.
 const USER_PREFIX: &str = "user_scope_";
 
+/// What the snow's offset hook calls, and so what marks its material.
+pub const SNOW_OFFSET: &str = "snow_surface_offset";
+
 /// The hook of fog volumes, which is compiled apart from those of surfaces.
 const MEDIUM: &str = "medium";
 
@@ -301,7 +304,8 @@ fn files(
         let _ = writeln!(text, "#undef {name}");
     }
     let hooks = HOOKS.iter().filter(|hook| defines(declarations, hook)).map(|hook| hook.macro_name);
-    for name in hooks.chain(uses_alpha.then_some("HAS_ALPHA")) {
+    let is_snow = declarations.iter().any(|d| d.references.contains(SNOW_OFFSET));
+    for name in hooks.chain(uses_alpha.then_some("HAS_ALPHA")).chain(is_snow.then_some("IS_SNOW")) {
         let _ = writeln!(text, "#define {name}");
     }
     vec![("generated/material.glsl".into(), text), (USER_FILE.into(), user_text)]

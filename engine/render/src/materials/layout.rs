@@ -22,6 +22,7 @@ shared_constants! {
     pub const READS_CAMERA: u32 = 1 << 3;
     pub const READS_SUN: u32 = 1 << 4;
     pub const READS_TERRAIN: u32 = 1 << 5;
+    pub const READS_TRAILS: u32 = 1 << 6;
 
     pub const SLOT_BASE_COLOR: u32 = 0;
     pub const SLOT_METALLIC_ROUGHNESS: u32 = 1;

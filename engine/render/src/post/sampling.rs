@@ -68,6 +68,7 @@ struct Snapshot {
     lights: Vec<Light>,
     params: BTreeMap<String, Param>,
     fog_revision: u64,
+    snow_revision: u64,
     view: DebugView,
 }
 
@@ -103,6 +104,7 @@ impl Sampler {
             lights: scene.lights().map(|(_, light)| light.clone()).collect(),
             params: scene.params().clone(),
             fog_revision: scene.fog_revision(),
+            snow_revision: scene.snow_revision(),
             view: input.view,
         };
         let last = last.filter(|(_, last)| last.is_temporal == is_temporal);

@@ -187,6 +187,7 @@ fn device_info(instance: &Instance, has_size: bool) -> InstanceInfo {
         material_and_flags: instance.material.map_or(NO_MATERIAL, MaterialId::index)
             | flag(instance.visible, INSTANCE_VISIBLE)
             | flag(instance.casts_shadow, INSTANCE_CASTS_SHADOW)
+            | flag(instance.deforms_snow, INSTANCE_DEFORMS_SNOW)
             | flag(instance.in_distance_field, INSTANCE_IN_FIELD),
         ..InstanceInfo::default()
     }

@@ -20,6 +20,7 @@ shared_constants! {
     pub const INSTANCE_VISIBLE: u32 = 1 << 16;
     pub const INSTANCE_CASTS_SHADOW: u32 = 1 << 17;
     pub const INSTANCE_IN_FIELD: u32 = 1 << 18;
+    pub const INSTANCE_DEFORMS_SNOW: u32 = 1 << 23;
 }
 
 shared_structs! {

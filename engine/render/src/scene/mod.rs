@@ -19,6 +19,7 @@ use crate::Result;
 use crate::context::Context;
 use crate::materials::{Library, MaterialBuffers, Users};
 use crate::programs::Shader;
+use crate::snow::TrailBuffers;
 use crate::streaming::{GeometryBuffers, GeometryPool};
 use crate::table::Table;
 use crate::terrain::{DeviceTerrain, TerrainBuffers};
@@ -57,6 +58,8 @@ pub struct SceneBuffers {
     cells: Buffer,
     cell_members: Buffer,
     pub terrain: TerrainBuffers,
+    /// Without trails, until `snow` puts its map here.
+    pub trails: TrailBuffers,
     pub cell_count: u32,
     /// The length of the instances' tables.
     pub slot_count: u32,
@@ -93,7 +96,7 @@ impl SceneBuffers {
 
     /// The same, and what hooks read.
     pub fn read_with_hooks<'g>(&self, pass: Pass<'g>, textures: &TextureTable) -> Pass<'g> {
-        let pass = self.terrain.read(pass);
+        let pass = self.trails.read(self.terrain.read(pass));
         self.read(pass).read("param_words", &self.materials.param_words).textures(textures)
     }
 }
@@ -205,6 +208,7 @@ impl DeviceScene {
             cells: cells.cells.flush(device, graph)?,
             cell_members: cells.cell_members.flush(device, graph)?,
             terrain,
+            trails: TrailBuffers::none(graph),
             cell_count: cells.cells.len(),
             slot_count: slots,
             assets_changed,

@@ -41,7 +41,7 @@ impl Casters {
             context.graph.buffer("shadows/changes", bytes_of::<ShadowChange>(capacity));
         context
             .compute("shadows/casters", shaders::CASTERS)?
-            .with(|pass| scene.read(pass))
+            .with(|pass| scene.trails.read(scene.read(pass)))
             .write("casters", &mut records)
             .write("layers", &mut layers)
             .write("changes", &mut changes)

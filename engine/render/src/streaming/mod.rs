@@ -147,6 +147,19 @@ impl GeometryPool {
         self.models[id.index() as usize].as_mut().expect("an instance's model is live")
     }
 
+    /// Whether all of a model's pages are resident.
+    pub fn is_whole(&self, id: ModelId) -> bool {
+        let meshes = self.model(id).mesh_range.clone();
+        let mut meshes = meshes.flat_map(|index| &self.resident[index as usize]);
+        meshes.all(|mesh| !mesh.addresses.contains(&NO_PAGE))
+    }
+
+    /// Whether any is being decoded.
+    pub fn is_loading(&self, id: ModelId) -> bool {
+        let meshes = &self.model(id).mesh_range;
+        self.loads.iter().any(|load| meshes.contains(&self.residency.page(load.page).mesh))
+    }
+
     pub fn hierarchy_depth(&self) -> u32 {
         self.hierarchy_depth
     }

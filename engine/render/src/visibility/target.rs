@@ -37,7 +37,7 @@ pub enum Target {
         pool: Buffer,
         /// For each page of each view, the pool's page to draw it into, or `NO_PAGE` to leave it out.
         page_table: Buffer,
-        /// The flags by which views choose instances, in place of the scene's.
+        /// The flags by which views choose instances, unless they name one of the scene's.
         instance_flags: Buffer,
     },
 }

@@ -290,6 +290,7 @@ impl Engine {
             return Err(Error::invalid(format!("`jitter` must be -1 to 1 pixel, not {jitter:?}")));
         }
         scene.animate(options.time)?;
+        scene.tables.prepare_snow(options.time, options.size, self.settings.lod.pixel_error)?;
 
         let mut graph = Graph::new();
         let output = self.mirror.read(&mut scene.tables, |scene, switched| {

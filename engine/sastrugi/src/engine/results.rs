@@ -172,6 +172,9 @@ fn warnings(stats: &FrameStats, wanted_error: f32) -> Vec<String> {
         let text = "textures do not fit `streaming.texture_budget_mb`, so the largest are blurrier";
         warnings.push(text.into());
     }
+    if stats.trails_left_out {
+        warnings.push("trails do not fit `snow.budget_mb`, so the farthest are not drawn".into());
+    }
     let of_shadows = [
         (
             stats.shadows.coarsening > 0,

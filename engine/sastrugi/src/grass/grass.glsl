@@ -12,7 +12,17 @@ vec3 world_position_offset(Vertex v) {
     vec2 bend = (params.sway * (0.5 + 0.35 * gust) + across * length(params.sway) * 0.15 * flutter) * along * along;
     // A blade that leans keeps its length.
     float drop = min(0.5 * dot(bend, bend) / max(dot(stem, stem), 1e-8), 0.5);
-    return mix(vec3(bend.x, 0, bend.y) - stem * drop, -stem, sunk);
+    vec3 offset = vec3(bend.x, 0, bend.y) - stem * drop;
+
+    // What has passed over a blade lays it down: outward at a trail's sides, and in swirls within.
+    Trail trail = trail_at(v.position.xz);
+    float room = 0.04 + 0.5 * trail.clearance * along;
+    if (trail.pressed > 0.0 && room < stem.y) {
+        vec2 swirl = sin(2.3 * v.position.zx + 1.5 * sin(1.7 * v.position.xz));
+        vec2 aside = normalize(swirl + 6.0 * trail.away + 1e-3) * 0.7 * sqrt(stem.y * stem.y - room * room);
+        offset = mix(offset, vec3(aside.x, room - stem.y, aside.y), min(4.0 * trail.pressed, 1.0));
+    }
+    return mix(offset, -stem, sunk);
 }
 
 void surface(Fragment f, inout Surface s) {

@@ -8,6 +8,7 @@ mod materials;
 mod models;
 mod params;
 mod scatter;
+mod snow;
 #[cfg(feature = "import")]
 mod terrain;
 mod tracks;
@@ -42,12 +43,11 @@ const KEYS: &[&str] = &[
     "terrain",
     "scatter",
     "grass",
+    "snow",
     "height_fog",
     "volumes",
     "zones",
 ];
-/// Tables kept for features that this version lacks.
-const RESERVED: [&str; 1] = ["snow"];
 
 /// A scene with all else that its file says.
 #[derive(Debug, Default)]
@@ -154,6 +154,7 @@ impl Loader {
         root.read("terrain", |node| terrain::add(node, self, &materials, &mut file))?;
         #[cfg(not(feature = "import"))]
         root.read("terrain", |node| Err::<(), _>(node.unavailable()))?;
+        root.read("snow", |node| snow::read(node, &mut materials, &mut file))?;
         scatter::add_all(&root, &materials, &mut file)?;
         #[cfg(feature = "procgen")]
         for node in
@@ -176,10 +177,6 @@ impl Loader {
 
 fn root_table(root: Node<'_>) -> Result<Table<'_>> {
     root.check_version(VERSION)?;
-    let entries = root.entries()?;
-    if let Some(entry) = entries.iter().find(|entry| RESERVED.contains(&entry.key)) {
-        return Err(entry.unavailable());
-    }
     root.table(KEYS)
 }
 

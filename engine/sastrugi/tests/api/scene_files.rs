@@ -168,7 +168,7 @@ fn a_mistake_is_told_with_its_line_and_cause() {
         ("[[lights]]\ntype = \"point\"\ncone = 20", "is for spot lights"),
         ("[[lights]]\nrange = 1\ncone = 120", "`cone` must be"),
         ("[[lights]]\nies = \"a.ies\"", "a.ies"),
-        ("[snow]", "`snow` is not available in this version"),
+        ("[snow]\ndepth = -1", "`depth` must be 0 to 60, not -1"),
         ("[params]\n\"a b\" = 1", "cannot name a parameter"),
         ("[params]\na = { value = 1, int = 2 }", "exactly one of"),
         ("[materials.m]\ntwo_sided = true\nroughness = 3", "`roughness` must be 0 to 1"),

@@ -97,6 +97,13 @@ impl Ground {
         Some(self.position.y + self.heights.height(self.place(x, z)?))
     }
 
+    /// The same, which stays that of the edge beyond it.
+    pub fn clamped_height(&self, x: f64, z: f64) -> f64 {
+        let place = (DVec2::new(x, z) - self.position.xz()) / self.spacing;
+        self.position.y
+            + self.heights.height(place.max(DVec2::ZERO).min((self.size() - 1).as_dvec2()))
+    }
+
     /// Smooth from sample to sample; `None` beyond the edge.
     pub fn normal(&self, x: f64, z: f64) -> Option<Vec3> {
         let slope = self.heights.slope(self.place(x, z)?) / self.spacing as f32;

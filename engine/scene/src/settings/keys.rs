@@ -169,6 +169,8 @@ const KEYS: &[SettingInfo] = {
             "Device memory for materials' textures, in MiB. The largest lose their finest levels.";
         streaming.compressed_textures: Bool, ACTS,
             "Whether models' textures are drawn from their compressed form, or else from their images.";
+        snow.budget_mb: Int(2, 400), ACTS,
+            "Device memory for trails, in MiB. The farthest that do not fit are kept, and not drawn.";
         gpu.async_compute: Bool, ACTS,
             "Whether a second queue is used where the device has one. Read when the engine starts.";
         gpu.validation: Bool, ACTS,

@@ -88,6 +88,8 @@ branch! {
         distance_field: DistanceFieldSettings = DistanceFieldSettings::default(),
         /// Geometry memory.
         streaming: StreamingSettings = StreamingSettings::default(),
+        /// Trails in snow.
+        snow: SnowSettings = SnowSettings::default(),
         /// The device.
         gpu: GpuSettings = GpuSettings::default(),
     }
@@ -190,6 +192,14 @@ branch! {
         texture_budget_mb: u32 = 1024,
         /// Whether models' textures are drawn from their compressed form, or else from their images.
         compressed_textures: bool = true,
+    }
+}
+
+branch! {
+    /// The `snow` branch of [`Settings`].
+    SnowSettings {
+        /// Device memory for trails, in MiB. The farthest that do not fit are kept, and not drawn.
+        budget_mb: u32 = 32,
     }
 }
 

@@ -48,7 +48,6 @@ fn views_parse_by_name() {
     for view in DebugView::ALL {
         assert_eq!(view.name().parse::<DebugView>().unwrap(), *view);
     }
-    assert_eq!("snow".parse::<DebugView>().unwrap_err().kind(), ErrorKind::Unavailable);
     assert!("normal".parse::<DebugView>().unwrap_err().to_string().contains("`normals`"));
 }
 

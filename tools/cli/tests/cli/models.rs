@@ -71,7 +71,6 @@ fn wrong_usage_exits_with_2_and_a_missing_feature_with_1() {
     folder.fails("render square.obj -o a.jpg", 2, ".png or .exr");
     folder.fails("cook square.obj -o a.glb", 2, ".sgeo");
     folder.fails("", 2, "Usage");
-    folder.fails("render -o a.png --view snow", 1, "not available in this version");
     folder.fails("render sample:showcas -o a.png", 1, "showcase");
 }
 

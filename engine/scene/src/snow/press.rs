@@ -1,0 +1,366 @@
+//! Works out which instances press into the snow in a frame, and in which texels they can.
+//!
+//! An instance that has not changed is not captured again. One that has moved far gets copies along
+//! its way, which last for one frame, as stamps do.
+
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+
+use glam::{DVec3, I64Vec2, Vec3Swizzles};
+
+use super::cover::Cover;
+use super::tile::{REACH_TEXELS, Span};
+use super::{MAX_EXTENT_TEXELS, Snow};
+use crate::scene::next_revision;
+use crate::{Error, ErrorKind, Instance, InstanceId, MaterialId, ModelId, Param, Result};
+use crate::{Scene, Transform};
+
+/// The farthest that a point moves from one copy to the next. Anything as wide leaves no gap.
+const STEP_TEXELS: f64 = 2.0;
+const MAX_COPIES_OF_ONE: f64 = 1024.0;
+/// In one frame. More copies are spread out, and more stamps wait.
+const MAX_COPIES: usize = 8192;
+const MAX_STAMPED_TILES: usize = 8192;
+const MAX_WAITING_STAMPS: usize = 1 << 20;
+
+/// What a frame is to capture.
+#[derive(Debug, Default)]
+pub struct Pressing {
+    /// Tiles, and the texels of each that take prints.
+    pub prints: HashMap<I64Vec2, Span>,
+    /// The tiles that those prints can shape.
+    pub reached: HashSet<I64Vec2>,
+    /// The models that press.
+    pub models: HashSet<ModelId>,
+    /// Whether hooks change the shape of anything in it.
+    pub has_hooks: bool,
+    /// Whether stamps are left for later frames.
+    has_backlog: bool,
+}
+
+impl Pressing {
+    fn add(&mut self, texels: Span) {
+        for tile in texels.tiles().iter() {
+            if let Some(part) = texels.intersection(Span::of_tile(tile)) {
+                self.prints.entry(tile).and_modify(|old| *old = old.union(part)).or_insert(part);
+            }
+        }
+    }
+}
+
+/// An instance with `deforms_snow`.
+#[derive(Debug, Default)]
+struct Deformer {
+    /// Where it stood when it was last captured.
+    last: Option<Transform>,
+    is_due: bool,
+    has_hooks: bool,
+    /// Whether any of it that could touch lay beyond the captured squares.
+    was_cut_off: bool,
+}
+
+/// What hooks may read, apart from their instance and material.
+type Moment = (f64, DVec3, BTreeMap<String, Param>);
+
+#[derive(Debug, Default)]
+pub(super) struct Presser {
+    /// `None` until the instances have been searched.
+    deformers: Option<BTreeMap<InstanceId, Deformer>>,
+    stamps: VecDeque<Instance>,
+    /// What the last frame was planned for.
+    squares: Vec<Span>,
+    moment: Moment,
+    ground_revision: u64,
+    must_repeat: bool,
+    /// This frame's plan, the instances that it added, and how many stamps it takes.
+    pressing: Pressing,
+    copies: Vec<InstanceId>,
+    stamps_taken: usize,
+}
+
+impl Presser {
+    /// Has instances at rest captured again.
+    pub fn repeat(&mut self) {
+        self.must_repeat = true;
+    }
+
+    pub fn forget_instances(&mut self) {
+        (self.deformers, self.pressing, self.stamps_taken) = Default::default();
+    }
+
+    pub fn forget_paths(&mut self) {
+        self.forget_instances();
+        self.stamps.clear();
+    }
+}
+
+/// What one frame's plan is made with.
+struct Planner<'a> {
+    scene: &'a Scene,
+    cover: Cover<'a>,
+    /// For each material, whether it has raster hooks and how far they move vertices.
+    hooks: HashMap<MaterialId, (bool, f32)>,
+    pressing: Pressing,
+    copies: Vec<Instance>,
+}
+
+impl Planner<'_> {
+    /// Whether hooks change an instance's shape, and how far they move it.
+    fn hooks_of(&mut self, instance: &Instance) -> (bool, f64) {
+        let own = self.scene.model(instance.model).map_or(&[][..], |model| &model.materials);
+        let used = if instance.material.is_some() { instance.material.as_slice() } else { own };
+        used.iter().fold((false, 0.0), |(any, farthest), &id| {
+            let (has_hooks, offset) = *self.hooks.entry(id).or_insert_with(|| {
+                let Some(material) = self.scene.material(id) else { return (false, 0.0) };
+                let names =
+                    |hook| material.shader.as_ref().is_some_and(|it| it.source.contains(hook));
+                let moves = names("world_position_offset");
+                let has_hooks = moves || names("opacity_mask") || names("pixel_depth_offset");
+                (has_hooks, if moves { material.max_offset } else { 0.0 })
+            });
+            let offset = if instance.evaluate_offset { offset.into() } else { 0.0 };
+            (any || has_hooks, farthest.max(offset))
+        })
+    }
+
+    fn bounds(&self, instance: &Instance, margin: f64) -> Option<[DVec3; 2]> {
+        let bounds = self.scene.model(instance.model)?.cooked.bounds;
+        let world_from_model = instance.transform.world_from_model();
+        let center = world_from_model.transform_point3(bounds.min.midpoint(bounds.max));
+        let extent = world_from_model.matrix3.abs() * ((bounds.max - bounds.min) / 2.0) + margin;
+        Some([center - extent, center + extent])
+    }
+
+    /// The texels under an instance, if it may be between the ground and the contact height.
+    fn footprint(&self, instance: &Instance, margin: f64) -> Option<Span> {
+        let [min, max] = self.bounds(instance, margin)?;
+        let [low, high] = self.cover.ground_range([min.xz(), max.xz()]);
+        let touches = min.y < high + f64::from(self.cover.snow.ceiling()) / 1000.0 && max.y >= low;
+        touches.then(|| Span::covering([min.xz(), max.xz()], self.cover.texel_size))
+    }
+
+    /// Adds the parts of a footprint that are captured, and returns whether there are any.
+    fn add_within(&mut self, footprint: Span, squares: &[Span]) -> bool {
+        let parts = squares.iter().filter_map(|square| square.intersection(footprint));
+        parts.map(|part| self.pressing.add(part)).count() > 0
+    }
+
+    /// Into how many steps the way from a transform to an instance's own is cut.
+    fn steps(&self, from: Option<Transform>, instance: &Instance) -> f64 {
+        let (Some(from), Some(model)) = (from, self.scene.model(instance.model)) else {
+            return 1.0;
+        };
+        let (to, bounds) = (instance.transform, model.cooked.bounds);
+        let moved = from.position.distance(to.position);
+        if moved > self.cover.snow.teleport_distance.into() {
+            return 1.0;
+        }
+        let corner = bounds.min.abs().max(bounds.max.abs());
+        let radius = (corner * to.scale.as_dvec3()).length();
+        let turned =
+            from.rotation.as_dquat().normalize().angle_between(to.rotation.as_dquat().normalize())
+                * radius;
+        let grown = (corner * (to.scale.as_dvec3() - from.scale.as_dvec3())).length();
+        let steps = moved.max(turned).max(grown) / (STEP_TEXELS * self.cover.texel_size);
+        steps.ceil().clamp(1.0, MAX_COPIES_OF_ONE)
+    }
+
+    fn sweep(
+        &mut self,
+        deformer: &mut Deformer,
+        instance: &Instance,
+        steps: u32,
+        squares: &[Span],
+    ) {
+        let margin;
+        (deformer.has_hooks, margin) = self.hooks_of(instance);
+        let footprint = self.footprint(instance, margin);
+        let holds = |it: Span| squares.iter().any(|square| square.intersection(it) == Some(it));
+        deformer.was_cut_off = footprint.is_some_and(|footprint| !holds(footprint));
+        let mut presses = footprint.is_some_and(|footprint| self.add_within(footprint, squares));
+        let (from, to) = (deformer.last.unwrap_or(instance.transform), instance.transform);
+        for step in 1..steps {
+            let share = f64::from(step) / f64::from(steps);
+            let copy = instance.clone().with_transform(Transform {
+                position: from.position.lerp(to.position, share),
+                rotation: from.rotation.slerp(to.rotation, share as f32),
+                scale: from.scale * (1.0 - share as f32) + to.scale * share as f32,
+            });
+            if self.footprint(&copy, margin).is_some_and(|it| self.add_within(it, squares)) {
+                self.copies.push(copy);
+                presses = true;
+            }
+        }
+        self.pressing.has_hooks |= presses && deformer.has_hooks;
+        self.pressing.models.extend(presses.then_some(instance.model));
+    }
+
+    /// Returns how many it took. One whose model or material has gone is dropped.
+    fn take_stamps(&mut self, stamps: &VecDeque<Instance>) -> usize {
+        let most_tiles = self.pressing.prints.len() + MAX_STAMPED_TILES;
+        for (taken, stamp) in stamps.iter().enumerate() {
+            if taken == MAX_COPIES || self.pressing.prints.len() >= most_tiles {
+                self.pressing.has_backlog = true;
+                return taken;
+            }
+            let (has_hooks, margin) = self.hooks_of(stamp);
+            let is_live = stamp.material.is_none_or(|id| self.scene.material(id).is_some());
+            if let Some(footprint) = self.footprint(stamp, margin).filter(|_| is_live) {
+                let center = (footprint.min + footprint.max) >> 1;
+                self.add_within(footprint, &[square_around(center, MAX_EXTENT_TEXELS)]);
+                self.pressing.has_hooks |= has_hooks;
+                self.pressing.models.insert(stamp.model);
+                self.copies.push(stamp.clone());
+            }
+        }
+        stamps.len()
+    }
+}
+
+fn square_around(center: I64Vec2, side_texels: f32) -> Span {
+    let side = side_texels.round() as i64;
+    Span { min: center - side / 2, max: center - side / 2 + (side - 1) }
+}
+
+impl Scene {
+    /// Presses each of these once, wherever it is, in the next frames.
+    pub fn stamp_trails(&mut self, stamps: &[Instance]) -> Result<()> {
+        if self.snow.layer.is_none() {
+            return Err(Error::invalid("the scene has no snow to leave trails in"));
+        }
+        if self.snow.presser.stamps.len() + stamps.len() > MAX_WAITING_STAMPS {
+            let message = format!("at most {MAX_WAITING_STAMPS} stamps can wait to be pressed");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        let check = |stamp: &Instance| {
+            self.models.live(stamp.model)?;
+            stamp.material.map(|id| self.materials.live(id)).transpose()?;
+            stamp.clone().checked()
+        };
+        let checked = stamps.iter().map(check).collect::<Result<Vec<_>>>()?;
+        self.snow.is_stale |= !checked.is_empty();
+        self.snow.presser.stamps.extend(checked);
+        Ok(())
+    }
+
+    /// Has instances at rest captured again, as when their geometry has become finer.
+    pub fn repeat_pressing(&mut self) {
+        self.snow.is_stale |= self.snow.layer.is_some();
+        self.snow.presser.repeat();
+    }
+
+    /// What this frame is to capture.
+    pub fn pressing(&self) -> &Pressing {
+        &self.snow.presser.pressing
+    }
+
+    /// To be called once a frame has been recorded. What it did not capture stays due. Returns whether
+    /// nothing is left for later frames.
+    pub fn end_pressing(&mut self, was_captured: bool) -> bool {
+        let presser = &mut self.snow.presser;
+        let (taken, copies) =
+            (std::mem::take(&mut presser.stamps_taken), std::mem::take(&mut presser.copies));
+        let Pressing { has_backlog, prints, .. } = std::mem::take(&mut presser.pressing);
+        let is_done = !has_backlog && (was_captured || prints.is_empty());
+        self.snow.is_stale |= !is_done;
+        if was_captured {
+            presser.stamps.drain(..taken);
+            let deformers = presser.deformers.iter_mut().flatten();
+            for (&id, deformer) in deformers.filter(|(_, deformer)| deformer.is_due) {
+                deformer.last = self.instances.get(id).map(|instance| instance.transform);
+                deformer.is_due = false;
+            }
+        }
+        for copy in copies {
+            // It is gone already if a frame failed and the program then removed every instance.
+            let _ = self.remove_instance(copy);
+        }
+        is_done
+    }
+
+    pub(super) fn plan_pressing(&mut self, snow: &Snow, time: f64) -> Result<()> {
+        self.end_pressing(false);
+        let mut presser = std::mem::take(&mut self.snow.presser);
+        let copies = presser.plan(self, snow, time);
+        self.snow.presser = presser;
+        if !self.pressing().prints.is_empty() {
+            self.snow.revision = next_revision();
+            let mut store = self.snow.trails.lock();
+            self.pressing().reached.iter().for_each(|&tile| store.trails.reach(tile));
+        }
+        for mut copy in copies {
+            (copy.visible, copy.casts_shadow, copy.in_distance_field) = (false, false, false);
+            copy.deforms_snow = true;
+            let id = self.add_instance(copy)?;
+            // A model's lights do not shine from its copies.
+            for light in self.instance_lights(id).to_vec() {
+                self.remove_light(light)?;
+            }
+            self.snow.presser.copies.push(id);
+        }
+        Ok(())
+    }
+}
+
+impl Presser {
+    /// Follows the instances' changes, and marks the deformers that are to be captured.
+    fn mark_due(&mut self, scene: &Scene, squares: &[Span], time: f64) {
+        let changed: Vec<InstanceId> = match self.deformers {
+            Some(_) => scene.instances.pending().map(|(id, _)| id).collect(),
+            None => scene.instances.iter().map(|(id, _)| id).collect(),
+        };
+        let deformers = self.deformers.get_or_insert_default();
+        for id in changed {
+            if scene.instance(id).is_some_and(|instance| instance.deforms_snow) {
+                deformers.entry(id).or_default().is_due = true;
+            } else {
+                deformers.remove(&id);
+            }
+        }
+        let moment = (time, scene.camera.position, scene.params().clone());
+        let all = std::mem::take(&mut self.must_repeat)
+            || scene.materials.has_changes()
+            || self.ground_revision != scene.ground_revision();
+        let (hooks_differ, squares_differ) = (self.moment != moment, self.squares != squares);
+        for deformer in deformers.values_mut() {
+            deformer.is_due |= all
+                || (deformer.has_hooks && hooks_differ)
+                || (deformer.was_cut_off && squares_differ);
+        }
+        (self.moment, self.squares) = (moment, squares.to_vec());
+        self.ground_revision = scene.ground_revision();
+    }
+
+    /// Returns the instances that the frame needs beside the scene's own.
+    fn plan(&mut self, scene: &Scene, snow: &Snow, time: f64) -> Vec<Instance> {
+        let cover = Cover::new(scene, snow);
+        let camera = [scene.camera.position];
+        let foci = if scene.snow.foci.is_empty() { &camera[..] } else { &scene.snow.foci };
+        let square = |focus: &DVec3| {
+            let center = Span::covering([focus.xz(); 2], cover.texel_size).min;
+            square_around(center, snow.extent / snow.texel_size)
+        };
+        let squares: Vec<Span> = foci.iter().map(square).collect();
+        self.mark_due(scene, &squares, time);
+
+        let (hooks, pressing, copies) = Default::default();
+        let mut planner = Planner { scene, cover, hooks, pressing, copies };
+        let due = self.deformers.iter_mut().flatten().filter(|(_, deformer)| deformer.is_due);
+        let due = due.filter_map(|(&id, deformer)| {
+            let instance = scene.instance(id)?;
+            Some((planner.steps(deformer.last, instance), deformer, instance))
+        });
+        let due: Vec<_> = due.collect();
+        let wanted: f64 = due.iter().map(|(steps, ..)| steps - 1.0).sum();
+        let share = (MAX_COPIES as f64 / wanted).min(1.0);
+        for (steps, deformer, instance) in due {
+            planner.sweep(deformer, instance, 1 + ((steps - 1.0) * share) as u32, &squares);
+        }
+        self.stamps_taken = planner.take_stamps(&self.stamps);
+
+        let Planner { mut pressing, copies, .. } = planner;
+        let near = pressing.prints.values().flat_map(|it| it.widened(REACH_TEXELS).tiles().iter());
+        pressing.reached = near.collect();
+        self.pressing = pressing;
+        copies
+    }
+}
