@@ -8,7 +8,7 @@ use sastrugi_geometry::{MAX_UV_SETS, Mesh};
 
 use crate::meshlet::{self, FULL, Meshlet};
 use crate::progress::Progress;
-use crate::simplify::{Coverage, Simplifier};
+use crate::simplify::{Coverage, Foliage, Simplifier};
 use crate::source::{Grid, Soup};
 use crate::{CookError, CookOptions, grouping, spatial};
 
@@ -79,7 +79,8 @@ impl Hierarchy {
         drop(soup);
 
         let mut hierarchy = Self { grid, format, groups: Vec::new() };
-        let mut simplifier = Simplifier { format, grid, options, coverage: None };
+        let foliage = options.preserve_area.then(|| Foliage::new(&pending, format.stride()));
+        let mut simplifier = Simplifier { format, grid, options, coverage: None, foliage };
         let borders = match options.lock_borders {
             true => grouping::border_points(&pending, point_positions.len()),
             false => Vec::new(),
@@ -93,7 +94,7 @@ impl Hierarchy {
             }
             let groups = grouping::partition(pending, format, &point_positions, group_triangles);
             let is_whole = groups.len() == 1;
-            if is_whole && simplifier.coverage.is_none() {
+            if is_whole && simplifier.coverage.is_none() && simplifier.foliage.is_none() {
                 simplifier.coverage = Some(Coverage::of(&groups[0], format));
             }
             let mut shared = grouping::shared_points(&groups, point_positions.len());
@@ -108,11 +109,14 @@ impl Hierarchy {
             let coarser = groups.par_iter().with_max_len(1).map(simplify).collect();
             pending = hierarchy.add_level(groups, coarser);
             let after = triangles(&pending);
+            if let Some(foliage) = &mut simplifier.foliage {
+                foliage.advance(&pending, format.stride(), is_whole);
+            }
             if is_whole && after == before {
                 break;
             }
             // Where borders hold most points still, larger groups free them.
-            if 4 * after > 3 * before {
+            if 4 * after > 3 * before && simplifier.foliage.is_none() {
                 group_triangles = (2 * group_triangles).min(16 * GROUP_TRIANGLES);
             }
         }

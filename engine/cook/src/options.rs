@@ -17,7 +17,7 @@ pub struct CookOptions {
     /// UV sets that index data. They are stored bit for bit, and every level holds only values
     /// that the source has. By default all but the first.
     pub exact_uv_sets: [bool; MAX_UV_SETS],
-    /// Gives the area lost as loose parts, such as leaves, are removed to those that remain.
+    /// Merges small loose parts, such as leaves, into larger ones with their area.
     pub preserve_area: bool,
     /// Every level keeps all points of the edges that only one triangle has, in place.
     pub lock_borders: bool,

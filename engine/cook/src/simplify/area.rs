@@ -1,90 +1,236 @@
-//! Gives the area that loose parts lose to the loose parts that remain, by enlarging them.
+//! Keeps foliage from thinning out.
+//!
+//! A loose part that is too small for a level becomes a *shard*: one triangle with its area. Shards
+//! that lie together then merge into larger ones, so no area is lost and none changes its material.
+//! Larger parts are collapsed as usual, and then widened by what they lost.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
+use sastrugi_geometry::vertex::{self, VertexFormat};
 
-use super::patch::Patch;
+use super::blob::Blob;
+use super::patch::{Patch, SHADING};
 use crate::spatial;
 
-/// The most that one level enlarges a part, in length.
-const MAX_SCALE: f32 = 2.0;
-/// Area is shared among this many parts that lie together, so that density stays where it was.
-const NEIGHBOURHOOD: usize = 16;
+/// The most area that a shard has, in squares of its level's error. Its corners then lie about two
+/// errors from its centre, which is as far as any level strays.
+pub(super) const SHARD_AREA: f32 = 12.0;
+/// Shards merge if their centres are within this many errors.
+const MERGE_DISTANCE: f32 = 8.0;
+/// One of less than this many squares is a speck, which may go three times as far.
+const SPECK_AREA: f32 = 2.0;
+/// A shard's partner is among this many that follow it in spatial order.
+const WINDOW: usize = 20;
+const MERGE_PASSES: usize = 4;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Part {
+    blob: Blob,
     triangles: usize,
-    area: f32,
-    center: Vec3,
-    /// Another group uses one of its points, so it cannot be scaled.
+    /// Its largest triangle, which gives a shard its points, material and UVs.
+    largest: (f32, usize),
+    /// Sums over its area.
+    normal: Vec3,
+    color: Vec4,
+    /// Another group uses one of its points, so it must stay where it is.
     is_held: bool,
+}
+
+impl Part {
+    const EMPTY: Self = Self {
+        blob: Blob::EMPTY,
+        triangles: 0,
+        largest: (-1.0, 0),
+        normal: Vec3::ZERO,
+        color: Vec4::ZERO,
+        is_held: false,
+    };
 }
 
 /// A patch's connected parts, as they were before any collapse.
 pub(super) struct Parts {
     /// For each point, the point that names its part.
     part_of: Vec<u32>,
+    /// By that name.
     before: Vec<Part>,
-    /// In spatial order. A trunk or the ground is not loose, and neither gives nor takes.
-    loose: Vec<usize>,
+    shards: Vec<Part>,
+    /// Whether any shard stands for more than itself.
+    pub is_thinned: bool,
+}
+
+/// Where the colour lies among a shading wedge's words.
+fn color_words(format: VertexFormat) -> std::ops::Range<usize> {
+    let first = format.color() - VertexFormat::NORMAL;
+    first..first + 2 * usize::from(format.colors)
+}
+
+/// From 0 to 1, and the same on every run.
+fn chance(at: Vec3) -> f32 {
+    (at.x.to_bits() ^ at.z.to_bits().rotate_left(13)).wrapping_mul(0x9e37_79b9) as f32
+        / 2f32.powi(32)
 }
 
 impl Parts {
-    pub fn new(patch: &Patch) -> Self {
-        let mut part_of: Vec<u32> = (0..patch.positions.len() as u32).collect();
-        let find = |part_of: &mut [u32], mut point: u32| {
-            while part_of[point as usize] != point {
-                part_of[point as usize] = part_of[part_of[point as usize] as usize];
-                point = part_of[point as usize];
-            }
-            point
-        };
-        for triangle in patch.triangles() {
-            let [a, b, c] = triangle.map(|point| find(&mut part_of, point));
-            (part_of[b as usize], part_of[c as usize]) = (a, a);
-        }
-        let part_of: Vec<u32> = (0..part_of.len() as u32).map(|p| find(&mut part_of, p)).collect();
+    /// Turns the parts that are small at this error into shards, with `gain` times their area, and
+    /// locks those.
+    pub fn thin(patch: &mut Patch, error: f32, gain: f32, direction_bits: u32) -> Self {
+        let part_of = name_parts(patch);
         let before = measure(patch, &part_of);
-        let is_loose =
-            |&part: &usize| (1..=patch.triangle_count() / 4).contains(&before[part].triangles);
-        let mut loose: Vec<usize> = (0..before.len()).filter(is_loose).collect();
-        spatial::sort(&mut loose, |&part| before[part].center);
-        Self { part_of, before, loose }
+        let is_small = |part: &Part| {
+            part.triangles > 0 && !part.is_held && part.blob.area <= SHARD_AREA * error * error
+        };
+        let mut shards: Vec<Part> = before.iter().copied().filter(is_small).collect();
+        let replaced: usize = shards.iter().map(|part| part.triangles).sum();
+        for shard in &mut shards {
+            // The normals of a closed twig cancel.
+            let [a, b, c] = patch.triangle(shard.largest.1);
+            let is_flat = shard.normal.length() > 0.5 * shard.blob.area;
+            let normal = if is_flat { shard.normal } else { (b - a).cross(c - a) };
+            shard.normal = normal.normalize_or(Vec3::Y);
+        }
+        for _ in 0..MERGE_PASSES {
+            merge(&mut shards, &patch.materials, error);
+        }
+
+        let is_spared = |point: u32| !is_small(&before[part_of[point as usize] as usize]);
+        let mut alive: Vec<bool> = patch.triangles().iter().map(|t| is_spared(t[0])).collect();
+        patch.witnesses.retain(|&(point, _)| is_spared(point));
+        for shard in &mut shards {
+            alive[shard.largest.1] = true;
+            write(patch, shard, gain, direction_bits);
+            // Triangles are about to be renumbered, so from here on it is known by a point.
+            shard.largest.1 = patch.corners[3 * shard.largest.1] as usize;
+        }
+        patch.retain(&alive);
+        Self { is_thinned: shards.len() < replaced, part_of, before, shards }
     }
 
-    /// Scales loose parts about their own centres.
-    pub fn restore_area(&self, patch: &mut Patch) {
-        let after = measure(patch, &self.part_of);
-        let mut scales = vec![1.0; after.len()];
-        let can_grow = |part: &&usize| after[**part].area > 0.0 && !after[**part].is_held;
-        let lost = |&part: &usize| self.before[part].area - after[part].area;
-        // What a neighbourhood cannot take passes to the next, and at the end to all.
-        let mut owed = 0.0;
-        let neighbourhoods =
-            self.loose.chunks(NEIGHBOURHOOD).map(|n| (n, n.iter().map(lost).sum()));
-        for (parts, lost) in neighbourhoods.chain([(&self.loose[..], 0.0f32)]) {
-            owed += lost;
-            let areas = parts.iter().filter(can_grow).map(|&part| after[part].area * scales[part]);
-            let area: f32 = areas.sum();
-            let given = owed.clamp(0.0, area * (MAX_SCALE * MAX_SCALE - 1.0));
-            parts.iter().filter(can_grow).for_each(|&part| scales[part] *= 1.0 + given / area);
-            owed -= given;
+    pub fn shard_count(&self) -> usize {
+        self.shards.len()
+    }
+
+    /// Multiplies every shard's area.
+    pub fn grow_shards(&self, patch: &mut Patch, gain: f32) {
+        let mut centers = vec![None; self.part_of.len()];
+        for shard in &self.shards {
+            centers[self.part_of[shard.largest.1] as usize] = Some(shard.blob.center);
         }
         for (position, &part) in patch.positions.iter_mut().zip(&self.part_of) {
-            let (center, scale) = (after[part as usize].center, scales[part as usize]);
-            *position += (*position - center) * (scale.sqrt() - 1.0);
+            if let Some(center) = centers[part as usize] {
+                *position = center + (*position - center) * gain.sqrt();
+            }
+        }
+    }
+
+    /// Gives each free part the area back that collapses took from it, by moving its points at most
+    /// `reach` away from its long axis.
+    pub fn widen(&self, patch: &mut Patch, reach: f32) {
+        let after = measure(patch, &self.part_of);
+        let growth = |(now, before): (&Part, &Part)| {
+            let has_lost = now.blob.area > 0.0 && now.blob.area < before.blob.area;
+            (has_lost && !now.is_held).then(|| (now.blob.axis(), before.blob.area / now.blob.area))
+        };
+        let growths: Vec<_> = after.iter().zip(&self.before).map(growth).collect();
+        for (position, &part) in patch.positions.iter_mut().zip(&self.part_of) {
+            if let Some((axis, ratio)) = growths[part as usize] {
+                let out = (*position - after[part as usize].blob.center).reject_from(axis);
+                *position += (out * (ratio.min(3.0) - 1.0)).clamp_length_max(reach);
+            }
         }
     }
 }
 
+/// Joins pairs of one material, the nearest first, while they stay small enough.
+fn merge(shards: &mut Vec<Part>, materials: &[u32], error: f32) {
+    spatial::sort(shards, |shard| shard.blob.center);
+    shards.sort_by_key(|shard| materials[shard.largest.1]);
+    let square = error * error;
+    let mut pairs = Vec::new();
+    for (first, a) in shards.iter().enumerate() {
+        for (second, b) in shards.iter().enumerate().skip(first + 1).take(WINDOW) {
+            let is_speck = a.blob.area.min(b.blob.area) < SPECK_AREA * square;
+            let limit = MERGE_DISTANCE * if is_speck { 3.0 } else { 1.0 };
+            let distance_squared = a.blob.center.distance_squared(b.blob.center);
+            if a.blob.area + b.blob.area <= SHARD_AREA * square
+                && distance_squared <= limit * limit * square
+                && materials[a.largest.1] == materials[b.largest.1]
+            {
+                pairs.push((distance_squared.to_bits(), first as u32, second as u32));
+            }
+        }
+    }
+    pairs.sort_unstable();
+    let mut is_paired = vec![false; shards.len()];
+    for (_, first, second) in pairs {
+        let (first, second) = (first as usize, second as usize);
+        if is_paired[first] || is_paired[second] {
+            continue;
+        }
+        (is_paired[first], is_paired[second]) = (true, true);
+        let (a, b) = (shards[first], shards[second]);
+        let blob = a.blob.join(b.blob);
+        // It faces as one of the two does. Means would turn all shards the same way, and change both
+        // how much a crown covers from each side and how it is lit.
+        let heir = if chance(blob.center) * blob.area <= a.blob.area { a } else { b };
+        shards[first] = Part { blob, color: a.color + b.color, ..heir };
+        shards[second].triangles = 0;
+    }
+    shards.retain(|shard| shard.triangles > 0);
+}
+
+/// Makes a shard out of its largest triangle.
+fn write(patch: &mut Patch, shard: &Part, gain: f32, direction_bits: u32) {
+    let mut blob = shard.blob;
+    blob.area *= gain;
+    let corners = blob.triangle(shard.normal, chance(-blob.center) < 0.5);
+    let color = vertex::pack_color(shard.color / shard.blob.area.max(1e-20));
+    let (format, colors) = (patch.format, color_words(patch.format));
+    for (corner, position) in (3 * shard.largest.1..).zip(corners) {
+        let point = patch.corners[corner] as usize;
+        (patch.positions[point], patch.locked[point]) = (position, true);
+        let Some(&wedge) = patch.layers[SHADING].wedges.get(corner) else { continue };
+        let words = patch.layers[SHADING].wedge_mut(wedge);
+        if format.normals {
+            words[0] = vertex::pack_direction(shard.normal, direction_bits);
+        }
+        words[colors.clone()].copy_from_slice(&color[..colors.len()]);
+    }
+}
+
+fn name_parts(patch: &Patch) -> Vec<u32> {
+    let mut part_of: Vec<u32> = (0..patch.positions.len() as u32).collect();
+    let find = |part_of: &mut [u32], mut point: u32| {
+        while part_of[point as usize] != point {
+            part_of[point as usize] = part_of[part_of[point as usize] as usize];
+            point = part_of[point as usize];
+        }
+        point
+    };
+    for triangle in patch.triangles() {
+        let [a, b, c] = triangle.map(|point| find(&mut part_of, point));
+        (part_of[b as usize], part_of[c as usize]) = (a, a);
+    }
+    (0..part_of.len() as u32).map(|point| find(&mut part_of, point)).collect()
+}
+
 fn measure(patch: &Patch, part_of: &[u32]) -> Vec<Part> {
-    let mut parts = vec![Part::default(); part_of.len()];
+    let mut parts = vec![Part::EMPTY; part_of.len()];
+    let (layer, colors) = (&patch.layers[SHADING], color_words(patch.format));
     for (triangle, points) in patch.triangles().iter().enumerate() {
-        let (part, area) = (&mut parts[part_of[points[0] as usize] as usize], patch.area(triangle));
-        let center = patch.triangle(triangle).iter().sum::<Vec3>() / 3.0;
+        let part = &mut parts[part_of[points[0] as usize] as usize];
+        let [a, b, c] = patch.triangle(triangle);
+        let blob = Blob::of_triangle([a, b, c]);
+        part.blob = part.blob.join(blob);
         part.triangles += 1;
-        part.area += area;
-        part.center = part.center.lerp(center, area / part.area.max(f32::MIN_POSITIVE));
+        part.normal += (b - a).cross(c - a) / 2.0;
         part.is_held |= points.iter().any(|&point| patch.locked[point as usize]);
+        if blob.area > part.largest.0 {
+            part.largest = (blob.area, triangle);
+        }
+        if patch.format.colors {
+            let color = |&wedge: &u32| vertex::unpack_color(&layer.wedge(wedge)[colors.clone()]);
+            let sum: Vec4 = layer.wedges[3 * triangle..][..3].iter().map(color).sum();
+            part.color += sum * (blob.area / 3.0);
+        }
     }
     parts
 }

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
+use super::area::SHARD_AREA;
 use super::metric::Metric;
 use super::nearest::nearest_on_triangle;
 use super::patch::{CHART, Fans, NONE, Patch, SHADING, next, previous};
@@ -25,6 +26,7 @@ const SHADING_REACH: f64 = 0.02;
 /// Bounds the work at the tip of a fan of thousands.
 const MAX_CANDIDATES: usize = 24;
 
+#[derive(Clone)]
 pub(super) struct Goal {
     pub triangles: usize,
     /// The error that the patch already has.
@@ -32,6 +34,8 @@ pub(super) struct Goal {
     pub max_edge: Option<f32>,
     /// Words of the chart layer that index data.
     pub exact_words: Vec<Range<usize>>,
+    /// Set for foliage: no collapse may cost more than its square, and lost area counts as a cost.
+    pub foliage_error: Option<f32>,
 }
 
 pub(super) struct Collapsed {
@@ -115,6 +119,9 @@ pub(super) fn collapse(
         let Some(best) = state.choose(from, limit) else { continue };
         if best.rank > limit {
             queue.push(entry(best.rank, from));
+            continue;
+        }
+        if goal.foliage_error.is_some_and(|error| best.cost > error * error) {
             continue;
         }
         // A few dear collapses would set the error of the whole group; the next level can have them.
@@ -279,7 +286,11 @@ impl Collapser<'_> {
         }
         let mut cost = candidate.cost.max(share * gap).max(share * folded_area);
         let mut rank = candidate.rank.max(cost);
-        if self.strands_a_point(from, candidate.to) {
+        if self.goal.foliage_error.is_some() {
+            // A thin limb may go flat, but not vanish: that is left to when it is a shard.
+            cost = cost.max(self.lost_area(from, candidate.to) * 4.0 / SHARD_AREA);
+            rank = rank.max(cost);
+        } else if self.strands_a_point(from, candidate.to) {
             // Equal leaves would go in the order of their rounding errors, whole boughs at a time.
             let number = self.patch.numbers[from as usize] ^ old.x.to_bits();
             let chance = number.wrapping_mul(0x9e37_79b9) as f32 / u32::MAX as f32;
@@ -290,6 +301,15 @@ impl Collapser<'_> {
             rank = rank.max(longest * LONG_EDGE_SHARE * LONG_EDGE_SHARE);
         }
         Candidate { to: candidate.to, cost, rank }
+    }
+
+    fn lost_area(&self, from: u32, to: u32) -> f32 {
+        let position = |point: u32| self.patch.positions[point as usize];
+        let area = |apex: u32, spoke: &Spoke| {
+            let [b, c] = [spoke.next, spoke.previous].map(|point| position(point) - position(apex));
+            b.cross(c).length() / 2.0
+        };
+        self.spokes.iter().map(|spoke| area(from, spoke) - area(to, spoke)).sum()
     }
 
     /// Whether some point would lose all its triangles: a part, or the end of one, vanishes.

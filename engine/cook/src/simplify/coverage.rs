@@ -10,14 +10,14 @@ use crate::spatial;
 
 /// Cells along one side of a cube's face, whose centres are the directions.
 const SIDE: usize = 4;
-const DIRECTIONS: usize = 3 * SIDE * SIDE;
+pub(super) const DIRECTIONS: usize = 3 * SIDE * SIDE;
 /// A silhouette is measured on a grid of this many rows, each a `u128`.
 const ROWS: usize = 48;
 /// A mean miss below this is within the noise of that grid.
 const TOLERANCE: f32 = 0.01;
 
 /// One of a set of directions that, with their opposites, spread over the sphere.
-fn direction(index: usize) -> Vec3 {
+pub(super) fn direction(index: usize) -> Vec3 {
     // Hardly any direction lies in a plane of the axes, in which flat meshes would vanish.
     const SLOPES: [f32; SIDE] = [-0.67, -0.2, 0.2, 0.67];
     let mut direction = [1.0, SLOPES[index % SIDE], SLOPES[index / SIDE % SIDE]];
@@ -102,13 +102,24 @@ fn facing_area(patch: &Patch, view: Vec3, fixed: &[bool], gradient: &mut [Vec3])
 
 /// What front faces cover from one side, plus what they cover from the other.
 fn silhouette_area(patch: &Patch, view: Vec3) -> f32 {
+    let (sides, cell_area) = silhouettes(&patch.positions, patch.triangles(), view);
+    sides.iter().flatten().map(|row| row.count_ones()).sum::<u32>() as f32 * cell_area
+}
+
+/// A bit for each cell that back faces cover and for each that front faces do, and a cell's area.
+pub(super) fn silhouettes(
+    positions: &[Vec3],
+    triangles: &[[u32; 3]],
+    view: Vec3,
+) -> ([[u128; ROWS]; 2], f32) {
     let (right, up) = view.any_orthonormal_pair();
     let flat: Vec<Vec3> =
-        patch.positions.iter().map(|p| Vec3::new(p.dot(right), p.dot(up), 0.0)).collect();
-    let (min, max) = spatial::bounds(patch.corners.iter().map(|&point| flat[point as usize]));
+        positions.iter().map(|p| Vec3::new(p.dot(right), p.dot(up), 0.0)).collect();
+    let (min, max) =
+        spatial::bounds(triangles.as_flattened().iter().map(|&point| flat[point as usize]));
     let cell = (max - min).truncate().max(Vec2::ONE) / Vec2::new(127.0, ROWS as f32);
     let mut sides = [[0u128; ROWS]; 2];
-    for triangle in patch.triangles() {
+    for triangle in triangles {
         let mut corners = triangle.map(|point| (flat[point as usize] - min).truncate() / cell);
         let is_front = (corners[1] - corners[0]).perp_dot(corners[2] - corners[0]) > 0.0;
         let rows = &mut sides[usize::from(is_front)];
@@ -126,5 +137,5 @@ fn silhouette_area(patch: &Patch, view: Vec3) -> f32 {
             *row |= (u128::MAX << near) ^ (u128::MAX << column(low, high));
         }
     }
-    sides.iter().flatten().map(|row| row.count_ones()).sum::<u32>() as f32 * cell.element_product()
+    (sides, cell.element_product())
 }

@@ -1,9 +1,11 @@
 //! Makes a group's coarser form, and finds its error.
 
 mod area;
+mod blob;
 mod collapse;
 mod coverage;
 mod deviation;
+mod foliage;
 mod metric;
 mod nearest;
 mod patch;
@@ -16,13 +18,15 @@ use sastrugi_geometry::vertex::VertexFormat;
 use self::area::Parts;
 use self::collapse::{Collapsed, Goal};
 pub(crate) use self::coverage::Coverage;
+pub(crate) use self::foliage::Foliage;
+use self::foliage::WHOLE_STEP;
 use self::metric::Metric;
 use self::nearest::Sample;
 use self::patch::{Fans, NONE, Patch, next};
 use self::refit::Before;
 use crate::CookOptions;
 use crate::meshlet::{self, FULL, Meshlet};
-use crate::source::Grid;
+use crate::source::{Grid, LAST_STEP};
 
 /// The share of the largest measured distance that counts as error. Most of a surface lies far
 /// closer than its worst place, so counting all of it would draw triangles that nobody sees.
@@ -71,6 +75,8 @@ pub(crate) struct Simplifier<'a> {
     pub options: &'a CookOptions,
     /// Of the first level that was a single group.
     pub coverage: Option<Coverage>,
+    /// With `preserve_area`.
+    pub foliage: Option<Foliage>,
 }
 
 impl Simplifier<'_> {
@@ -83,9 +89,18 @@ impl Simplifier<'_> {
         target: usize,
         is_whole: bool,
     ) -> Option<(Vec<Meshlet>, f32)> {
-        let goal = self.goal(group, target);
+        let mut goal = self.goal(group, target);
         let patch = || Patch::new(group, self.format, |point| shared[point as usize]);
-        let mut best = self.attempt(patch(), &goal, is_whole)?;
+        let mut best = self.attempt(patch(), &goal, is_whole);
+        // A whole mesh has no other groups to keep in step with, and takes what error it needs.
+        while is_whole
+            && best.is_none()
+            && let Some(error) = goal.foliage_error.as_mut().filter(|error| **error < LAST_STEP)
+        {
+            *error *= WHOLE_STEP;
+            best = self.attempt(patch(), &goal, is_whole);
+        }
+        let mut best = best?;
         // One spike that wore away would set the error of this group and of all above it.
         let mut pinned = Vec::new();
         for _ in 0..RETRIES {
@@ -109,9 +124,16 @@ impl Simplifier<'_> {
     }
 
     fn attempt(&self, mut patch: Patch, goal: &Goal, is_whole: bool) -> Option<Attempt> {
-        let (triangles, start) = (patch.triangle_count(), patch.positions.clone());
+        let (triangles, mut goal) = (patch.triangle_count(), goal.clone());
+        let thinned = self.foliage.as_ref().zip(goal.foliage_error).map(|(foliage, error)| {
+            let parts = Parts::thin(&mut patch, error, foliage.gain, self.grid.direction_bits);
+            let others = patch.triangle_count() - parts.shard_count();
+            goal.triangles = parts.shard_count() + others.div_ceil(3);
+            goal.error = if parts.is_thinned { error } else { goal.error };
+            (foliage, parts)
+        });
+        let (goal, start) = (&goal, patch.positions.clone());
         let before = Before::new(&patch);
-        let parts = self.options.preserve_area.then(|| Parts::new(&patch));
         let fans = Fans::new(&patch);
         let mut metric = Metric::new(&patch, &fans);
         let Collapsed { heirs, error } = collapse::collapse(&mut patch, fans, &mut metric, goal);
@@ -140,9 +162,11 @@ impl Simplifier<'_> {
         refit::smooth_creases(&mut patch, &fans, &metric, error);
         before.fit_shading(&mut patch, &samples[witnesses..], self.grid.direction_bits);
         before.fit_positions(&mut patch, &samples[witnesses..], &fixed, error);
-        if let Some(parts) = parts {
-            parts.restore_area(&mut patch);
-            fixed.clone_from(&patch.locked);
+        if let Some((foliage, parts)) = &thinned {
+            parts.widen(&mut patch, error);
+            if is_whole {
+                foliage.calibrate(&mut patch, parts);
+            }
         }
         let is_coarse = is_whole && patch.triangle_count() <= COVERAGE_TRIANGLES;
         if let Some(coverage) = self.coverage.as_ref().filter(|_| is_coarse) {
@@ -153,6 +177,8 @@ impl Simplifier<'_> {
 
         let moved = kept.iter().map(|&p| start[p as usize].distance(patch.positions[p as usize]));
         let deviation = deviation::measure(&patch, &mut samples, moved.fold(0.0, f32::max));
+        // What strays farther in foliage is the tip of a twig, and too thin to see.
+        let deviation = deviation.min(goal.foliage_error.unwrap_or(f32::MAX) / DEVIATION_SHARE);
         let estimate = error.max(long_edge_error(&patch, goal));
         Some(Attempt { patch, samples, estimate, cost, deviation })
     }
@@ -173,9 +199,11 @@ impl Simplifier<'_> {
 
     fn goal(&self, group: &[Meshlet], triangles: usize) -> Goal {
         let exact_sets = (0..self.format.uv_sets).filter(|&set| self.options.exact_uv_sets[set]);
+        let error = group.iter().map(|meshlet| meshlet.error).fold(LEAST_ERROR, f32::max);
         Goal {
             triangles,
-            error: group.iter().map(|meshlet| meshlet.error).fold(LEAST_ERROR, f32::max),
+            error,
+            foliage_error: self.foliage.as_ref().map(|foliage| foliage.error.max(error)),
             max_edge: self.options.max_edge.map(|edge| (f64::from(edge) / self.grid.step) as f32),
             exact_words: exact_sets.map(|set| 2 * set..2 * set + 2).collect(),
         }
