@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod bricks;
 mod builder;
 mod content;
 mod dry_ice;
@@ -19,8 +20,17 @@ use sastrugi_viewer::{Content, Viewer};
 type Build = fn(&Loader) -> Result<Content>;
 
 /// Every sample's name.
-pub const NAMES: &[&str] =
-    &["showcase", "programmable", "lights", "dry-ice", "light-shafts", "builder", "snow"];
+pub const NAMES: &[&str] = &[
+    "showcase",
+    "programmable",
+    "lights",
+    "dry-ice",
+    "light-shafts",
+    "bricks",
+    "builder",
+    "snow",
+    "strategy-map",
+];
 
 fn find(name: &str) -> Result<Build> {
     match name {
@@ -29,6 +39,7 @@ fn find(name: &str) -> Result<Build> {
         "lights" => Ok(lights::build),
         "dry-ice" => Ok(dry_ice::build),
         "light-shafts" => Ok(light_shafts::build),
+        "bricks" => Ok(bricks::build),
         "builder" => Ok(builder::build),
         "snow" => Ok(snow::build),
         _ => Err(sastrugi::internal::unknown("sample", name, NAMES.iter().copied())),

@@ -3,6 +3,7 @@
 mod bins;
 mod depth;
 mod devices;
+mod displacement;
 mod editing;
 mod fog;
 mod gltf;

@@ -7,7 +7,7 @@ use super::part::{Finish, Part};
 use super::{HALF, Make, garden};
 
 pub const PIECES: &[(&str, Make)] = &[
-    ("brick_wall", || BRICKWORK.wall(|_| false)),
+    ("brick_wall", || BRICKWORK.blank_wall()),
     ("brick_window", window),
     ("brick_door", door),
     ("plinth", plinth),
@@ -42,7 +42,7 @@ pub fn sash(part: &mut Part, [min, max]: [Vec2; 2], z: f32, panes: [u32; 2]) {
 }
 
 fn opening([min, max]: [Vec2; 2]) -> Part {
-    BRICKWORK.wall(|at| at.cmpge(min).all() && at.cmple(max).all())
+    BRICKWORK.wall(|square| min + (max - min) * (square + 1.0) / 2.0)
 }
 
 fn window() -> Part {
@@ -57,7 +57,7 @@ fn window() -> Part {
 
 fn door() -> Part {
     const PAINT: Vec3 = vec3(0.015, 0.085, 0.075);
-    let mut part = opening([vec2(-0.6, 0.0), vec2(0.6, 2.45)]);
+    let mut part = opening([vec2(-0.6, 0.1), vec2(0.6, 2.45)]);
     part.bar(Finish::Slate, PAINT, vec3(-0.62, 0.0, HALF - 0.2), vec3(0.62, 2.1, HALF - 0.12));
     sash(&mut part, [vec2(-0.58, 2.1), vec2(0.58, 2.45)], HALF, [4, 1]);
     for side in [-1.0, 1.0] {

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use sastrugi::glam::{Affine3A, IVec2, Vec2, Vec3, vec2, vec3};
-use sastrugi::{ColorSpace, Result, Texture};
+use sastrugi::{ColorSpace, Displacement, DisplacementRule, Result, Texture};
 
 use super::HALF;
 use super::part::{Finish, Part, hash};
@@ -57,10 +57,6 @@ fn weather(noise: &Fractal, uv: Vec2) -> f32 {
     noise.at((around * (0.7 + 0.35 * up.x)).extend(0.5 * up.y))
 }
 
-fn on_wall(uv: Vec2, relief: f32) -> Vec3 {
-    vec3((uv.x * 2.0 - 1.0) * HALF, (1.0 - uv.y) * 2.0 * HALF, HALF + relief)
-}
-
 impl Masonry {
     /// The stone at a place, the place within it from −0.5 to 0.5, and the metres to its edge.
     fn stone(&self, uv: Vec2) -> (IVec2, Vec2, f32) {
@@ -89,29 +85,48 @@ impl Masonry {
         Texture::from_rgba8(name, [SIDE, SIDE, 1], bytes, ColorSpace::Srgb)
     }
 
-    /// A cell's +Z wall with every stone in relief. `is_open` cuts holes, by (x, y) in metres.
-    pub fn wall(&self, is_open: impl Fn(Vec2) -> bool) -> Part {
+    /// The pattern's relief. The stones' faces stay in the wall's plane, and run across its edges.
+    fn displacement(&self) -> Displacement {
+        const SIDE: u32 = 384;
         let rough = Fractal::new(4, 5.0, 2);
-        let mut mesh = shapes::sheet("wall", [128, 144], |uv| {
+        let height = |index: u32| {
+            let uv = (vec2((index % SIDE) as f32, (index / SIDE) as f32) + 0.5) / SIDE as f32;
             let (stone, within, to_edge) = self.stone(uv);
             let [out, lean, tilt] = [7, 8, 9].map(|salt| hash(stone.x + 20 * salt, stone.y) - 0.5);
             let face =
                 1.0 + 0.7 * out + 0.5 * within.dot(vec2(lean, tilt)) + 0.25 * weather(&rough, uv);
-            let height = self.relief * face * smoothstep(0.0, 1.3 * self.joint, to_edge);
-            on_wall(uv, height)
+            face * smoothstep(0.2 * self.joint, self.joint, to_edge)
+        };
+        let heights: Vec<f32> = (0..SIDE * SIDE).map(height).collect();
+        let mut rule = DisplacementRule::new([SIDE; 2], heights);
+        (rule.height_scale, rule.midlevel) = (self.relief, 1.0);
+        (rule.pin_borders, rule.blend) = (true, Some(self.joint));
+        Displacement::new(0.15 * self.relief).with_rule("*", rule)
+    }
+
+    /// A cell's +Z wall with every stone in relief. `opening` maps the outline of the square from
+    /// −1 to 1 to that of a hole, in metres.
+    pub fn wall(&self, opening: impl Fn(Vec2) -> Vec2) -> Part {
+        // Every wall has the same 16 points on its edges, where it meets its neighbours.
+        let mut coarse = shapes::sheet("wall", [16, 1], |uv| {
+            let step = (uv.x * 16.0) as usize % 16;
+            let on_top = vec2((step % 4) as f32 / 2.0 - 1.0, 1.0);
+            let square = (0..step / 4).fold(on_top, |at, _| -at.perp());
+            let at = if uv.y == 0.0 { (square + Vec2::Y) * HALF } else { opening(square) };
+            at.extend(HALF + self.relief)
         });
-        let positions = &mesh.positions;
-        mesh.triangles.retain(|t| !t.iter().all(|&i| is_open(positions[i as usize].truncate())));
+        let uv = |at: &Vec3| vec2(at.x + HALF, 2.0 * HALF - at.y) / (2.0 * HALF);
+        coarse.uv_sets[0] = coarse.positions.iter().map(uv).collect();
+        coarse.normals.fill(Vec3::Z);
+        let mesh =
+            self.displacement().apply(&coarse, &[]).expect("the wall and its rule are sound");
         let mut part = Part::default();
         part.add(mesh, self.finish, Vec3::ONE, Affine3A::IDENTITY);
-
-        // Walls that meet are simplified apart, so strips behind their edges hide the cracks.
-        for (min, size) in [(vec2(0.96, 0.0), vec2(0.07, 1.0)), (vec2(0.0, -0.03), vec2(1.0, 0.07))]
-        {
-            let mut strip = shapes::sheet("strip", [1, 1], |uv| on_wall(min + uv * size, -0.02));
-            strip.uv_sets[0].iter_mut().for_each(|uv| *uv = min + *uv * size);
-            part.add(strip, self.finish, Vec3::ONE, Affine3A::IDENTITY);
-        }
         part
+    }
+
+    /// The same without a hole.
+    pub fn blank_wall(&self) -> Part {
+        self.wall(|_| Vec2::Y * HALF)
     }
 }

@@ -51,6 +51,10 @@ impl Kit {
             let mut options = CookOptions::default();
             options.preserve_area = garden::PIECES.iter().any(|piece| piece.0 == name);
             let (mesh, finishes) = make().into_mesh(name);
+            // Walls meet at any distance.
+            if finishes.iter().any(|finish| matches!(finish, Finish::Brickwork | Finish::Ashlar)) {
+                (options.lock_borders, options.grid_step) = (true, Some(1.0 / 16_384.0));
+            }
             let own: Vec<_> = finishes.iter().map(|&f| materials[f as usize].clone()).collect();
             Ok((name, loader.mesh(mesh, &own, &options)?))
         };

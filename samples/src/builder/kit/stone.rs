@@ -10,7 +10,7 @@ use super::part::{Finish, Part, hash};
 use super::{HALF, Make};
 
 pub const PIECES: &[(&str, Make)] = &[
-    ("stone_wall", || ASHLAR.wall(|_| false)),
+    ("stone_wall", || ASHLAR.blank_wall()),
     ("stone_window", window),
     ("stone_gate", gate),
     ("balcony", balcony),
@@ -24,9 +24,10 @@ pub const TRIM: Vec3 = vec3(0.64, 0.57, 0.45);
 
 /// A wall with a round arch, whose opening runs from `sill` up to `spring` + `radius`.
 fn arch(radius: f32, sill: f32, spring: f32) -> Part {
-    let is_open =
-        |at: Vec2| at.y >= sill && at.distance(vec2(0.0, at.y.min(spring))) < radius + 0.08;
-    let mut part = ASHLAR.wall(is_open);
+    let mut part = ASHLAR.wall(|square| match square.y {
+        0.0.. => square.normalize() * (radius + 0.08) + Vec2::Y * spring,
+        _ => vec2(square.x * (radius + 0.08), spring + square.y * (spring - sill.max(0.04))),
+    });
     let (ring, z) = (radius + 0.13, HALF - 0.08);
     for stone in 0..9 {
         let rotation = Quat::from_rotation_z((stone as f32 - 4.0) * PI / 9.0);
