@@ -1,7 +1,7 @@
 //! An editor in which voxels assemble themselves into houses, keeps and parks.
 
 mod editor;
-mod kit;
+pub(crate) mod kit;
 
 use sastrugi::building::ZoneLoader;
 use sastrugi::glam::{dvec3, vec3};
@@ -12,7 +12,7 @@ use self::editor::Editor;
 use self::kit::Kit;
 
 /// Knows the sample's grammars and its tile set.
-fn zone_loader() -> ZoneLoader {
+pub(crate) fn zone_loader() -> ZoneLoader {
     ZoneLoader::new()
         .with_file("brick.toml", include_str!("brick.toml"))
         .with_file("stone.toml", include_str!("stone.toml"))

@@ -32,8 +32,34 @@ type Make = fn() -> Part;
 /// The models that are no pieces.
 const EXTRAS: &[(&str, Make)] = &[("highlight", highlight), ("island", island), ("sea", sea)];
 
-fn pieces() -> impl Iterator<Item = &'static (&'static str, Make)> {
+fn makers() -> impl Iterator<Item = &'static (&'static str, Make)> {
     [brick::PIECES, stone::PIECES, roof::PIECES, lawn::PIECES, garden::PIECES].into_iter().flatten()
+}
+
+/// Adds a model for every piece, and returns them by name.
+pub fn pieces(loader: &Loader, scene: &mut Scene) -> Result<HashMap<&'static str, ModelId>> {
+    add_models(makers().collect(), loader, scene)
+}
+
+fn add_models(
+    makers: Vec<&(&'static str, Make)>,
+    loader: &Loader,
+    scene: &mut Scene,
+) -> Result<HashMap<&'static str, ModelId>> {
+    let materials = materials()?;
+    let cook = |&(name, make): &(&'static str, Make)| {
+        let mut options = CookOptions::default();
+        options.preserve_area = garden::PIECES.iter().any(|piece| piece.0 == name);
+        let (mesh, finishes) = make().into_mesh(name);
+        // Walls meet at any distance.
+        if finishes.iter().any(|finish| matches!(finish, Finish::Brickwork | Finish::Ashlar)) {
+            (options.lock_borders, options.grid_step) = (true, Some(1.0 / 16_384.0));
+        }
+        let own: Vec<_> = finishes.iter().map(|&f| materials[f as usize].clone()).collect();
+        Ok((name, loader.mesh(mesh, &own, &options)?))
+    };
+    let models = makers.into_par_iter().map(cook).collect::<Result<Vec<_>>>()?;
+    models.iter().map(|(name, model)| Ok((*name, scene.add_model(model)?))).collect()
 }
 
 pub struct Kit {
@@ -45,23 +71,8 @@ pub struct Kit {
 impl Kit {
     /// Adds the models, and the island that the town stands on.
     pub fn generate(loader: &Loader, scene: &mut Scene) -> Result<Self> {
-        let materials = materials()?;
-        let all: Vec<_> = pieces().chain(EXTRAS).collect();
-        let cook = |&&(name, make): &&(&'static str, Make)| {
-            let mut options = CookOptions::default();
-            options.preserve_area = garden::PIECES.iter().any(|piece| piece.0 == name);
-            let (mesh, finishes) = make().into_mesh(name);
-            // Walls meet at any distance.
-            if finishes.iter().any(|finish| matches!(finish, Finish::Brickwork | Finish::Ashlar)) {
-                (options.lock_borders, options.grid_step) = (true, Some(1.0 / 16_384.0));
-            }
-            let own: Vec<_> = finishes.iter().map(|&f| materials[f as usize].clone()).collect();
-            Ok((name, loader.mesh(mesh, &own, &options)?))
-        };
-        let mut models = HashMap::new();
-        for (name, model) in all.par_iter().map(cook).collect::<Result<Vec<_>>>()? {
-            models.insert(name, scene.add_model(&model)?);
-        }
+        let mut models = pieces(loader, scene)?;
+        models.extend(add_models(EXTRAS.iter().collect(), loader, scene)?);
         for name in ["island", "sea"] {
             scene.add_instance(still(models[name]))?;
         }
@@ -79,7 +90,7 @@ impl Kit {
         let mesh = sastrugi::Mesh::new(Vec3::AXES.into(), vec![[0, 1, 2]]);
         let model = Loader::new().with_cache_dir(None).mesh(mesh, &[], &CookOptions::default());
         let model = scene.add_model(&model.unwrap()).unwrap();
-        Self { models: pieces().map(|piece| (piece.0, model)).collect(), highlight: model }
+        Self { models: makers().map(|piece| (piece.0, model)).collect(), highlight: model }
     }
 }
 
