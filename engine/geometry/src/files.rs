@@ -108,12 +108,21 @@ pub fn read_all(source: &dyn Source) -> io::Result<Vec<u8>> {
     source.read_at(0, &mut bytes).map(|()| bytes)
 }
 
-/// As [`std::fs::read`].
+/// As [`std::fs::read`], up to 2 GiB. Models, which can be larger, have readers of their own.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    match mounted(path) {
-        Some(source) => read_all(&*source?),
-        None => std::fs::read(path),
+    const MAX_BYTES: u64 = 2 << 30;
+    let checked = |size: u64| match size {
+        ..=MAX_BYTES => Ok(size as usize),
+        _ => Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is over the limit of 2 GiB")),
+    };
+    if let Some(source) = mounted(path).transpose()? {
+        return checked(source.size()).and_then(|_| read_all(&*source));
     }
+    let file = std::fs::File::open(path)?;
+    let mut bytes = Vec::with_capacity(checked(file.metadata()?.len())?);
+    // A pipe states no size.
+    io::Read::read_to_end(&mut io::Read::take(file, MAX_BYTES + 1), &mut bytes)?;
+    checked(bytes.len() as u64).map(|_| bytes)
 }
 
 /// As [`std::fs::read_to_string`].

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use sastrugi_geometry::Model;
 
-use crate::limits::MAX_FILE_BYTES;
+use crate::limits::{FREE_UNZIPPED_BYTES, MAX_FILE_BYTES, MAX_TEXELS, MAX_ZIP_RATIO, at_most};
 use crate::{Imported, Read};
 
 /// A file with the same flaw on every line would otherwise bury the terminal.
@@ -17,11 +17,12 @@ pub struct Files {
     model: PathBuf,
     touched: Vec<PathBuf>,
     warnings: Vec<String>,
+    texels: usize,
 }
 
 impl Files {
     pub fn new(model: &Path) -> Self {
-        Self { model: model.into(), touched: Vec::new(), warnings: Vec::new() }
+        Self { model: model.into(), touched: Vec::new(), warnings: Vec::new(), texels: 0 }
     }
 
     /// The model's file name without its extension.
@@ -71,6 +72,12 @@ impl Files {
         Err(format!("{} cannot be read: {error}", stated.display()))
     }
 
+    /// Adds an image's texels. Once there are too many, every call fails.
+    pub fn count_texels(&mut self, texels: usize) -> Read<()> {
+        self.texels += texels;
+        at_most(self.texels, MAX_TEXELS, "texels in its images")
+    }
+
     /// Notes something repaired or left out, once.
     pub fn warn(&mut self, message: impl AsRef<str>) {
         let full = self.warnings.len() >= MAX_WARNINGS;
@@ -93,19 +100,23 @@ fn entry_in_any_case(folder: PathBuf, name: &str) -> PathBuf {
 }
 
 pub fn check_size(bytes: u64) -> io::Result<()> {
-    if bytes > MAX_FILE_BYTES { Err(io::Error::other(too_large())) } else { Ok(()) }
-}
-
-fn too_large() -> String {
-    format!("it is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30)
+    if bytes > MAX_FILE_BYTES {
+        let message = format!("it is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30);
+        return Err(io::Error::other(message));
+    }
+    Ok(())
 }
 
 pub fn gunzip(bytes: &[u8]) -> Read<Vec<u8>> {
     let mut plain = Vec::new();
-    let mut reader = flate2::bufread::MultiGzDecoder::new(bytes).take(MAX_FILE_BYTES + 1);
+    let limit = (bytes.len() as u64 * MAX_ZIP_RATIO).clamp(FREE_UNZIPPED_BYTES, MAX_FILE_BYTES);
+    let mut reader = flate2::bufread::MultiGzDecoder::new(bytes).take(limit + 1);
     reader.read_to_end(&mut plain).map_err(|error| format!("cannot be unzipped: {error}"))?;
-    if plain.len() as u64 > MAX_FILE_BYTES {
-        return Err(too_large());
+    check_size(plain.len() as u64).map_err(|error| error.to_string())?;
+    if plain.len() as u64 > limit {
+        return Err(format!(
+            "it unzips to more than the limit of {MAX_ZIP_RATIO} times its size; unzip it first"
+        ));
     }
     Ok(plain)
 }

@@ -6,26 +6,34 @@ use image::{DynamicImage, ImageFormat, ImageReader};
 use sastrugi_geometry::EncodedImage;
 
 use crate::Read;
+use crate::files::Files;
+use crate::ktx::Basis;
 use crate::limits::MAX_IMAGE_SIDE;
 
-/// Checks an image's header, and turns BMP and TGA into PNG.
-pub fn checked(name: &str, bytes: Vec<u8>) -> Read<EncodedImage> {
+/// Checks an image's header, and turns KTX2, BMP and TGA into PNG.
+pub fn checked(name: &str, bytes: Vec<u8>, files: &mut Files) -> Read<EncodedImage> {
     use ImageFormat::{Bmp, Jpeg, Png, Tga, WebP};
-    if bytes.starts_with(b"\xabKTX 20") {
-        return Err(format!("{name} is KTX2, which is not read"));
+    let mut check_size = |(width, height): (u32, u32)| {
+        if width.max(height) > MAX_IMAGE_SIDE {
+            return Err(format!("{name} is {width}x{height}, past the limit of {MAX_IMAGE_SIDE}"));
+        }
+        files.count_texels(width as usize * height as usize)
+    };
+    if bytes.starts_with(&ktx2::MAGIC) {
+        let named = |cause: String| format!("{name} {cause}");
+        let image = Basis::open(&bytes).map_err(named)?;
+        check_size(image.size())?;
+        return png(name, &image.decode().map_err(named)?.into());
     }
     // TGA has no signature.
     let by_name = ImageFormat::from_path(name).ok().filter(|&format| format == Tga);
     let format = by_name.or(image::guess_format(&bytes).ok());
     let Some(format @ (Png | Jpeg | WebP | Bmp | Tga)) = format else {
-        return Err(format!("{name} is not PNG, JPEG, WebP, BMP or TGA"));
+        return Err(format!("{name} is not PNG, JPEG, WebP, KTX2, BMP or TGA"));
     };
     let reader = || ImageReader::with_format(Cursor::new(&bytes), format);
     let damaged = |error| format!("{name} is damaged: {error}");
-    let (width, height) = reader().into_dimensions().map_err(damaged)?;
-    if width.max(height) > MAX_IMAGE_SIDE {
-        return Err(format!("{name} is {width}x{height}, past the limit of {MAX_IMAGE_SIDE}"));
-    }
+    check_size(reader().into_dimensions().map_err(damaged)?)?;
     if matches!(format, Bmp | Tga) {
         return png(name, &reader().decode().map_err(damaged)?);
     }

@@ -10,6 +10,7 @@ mod gltf;
 mod heightmap;
 mod ies;
 mod images;
+mod ktx;
 mod limits;
 mod normals;
 mod obj;
@@ -88,5 +89,6 @@ fn read(path: &Path, contents: Option<&[u8]>, files: &mut Files) -> Read<Model> 
     if bytes.is_empty() {
         return Err("the file is empty".into());
     }
-    reader(&bytes, files)
+    let model = reader(&bytes, files)?;
+    files.count_texels(0).map(|()| model)
 }

@@ -4,6 +4,9 @@ use crate::Read;
 
 /// Bytes in one file, after unzipping.
 pub const MAX_FILE_BYTES: u64 = 16 << 30;
+/// Past these bytes, a zipped file may grow only by this factor. Meshes shrink 3 to 20 times.
+pub const FREE_UNZIPPED_BYTES: u64 = 256 << 20;
+pub const MAX_ZIP_RATIO: u64 = 100;
 /// Triangles in a model's distinct meshes, and vertices likewise.
 pub const MAX_ELEMENTS: usize = 1 << 29;
 /// Values in a glTF accessor that no buffer backs, and that therefore cost the file nothing.
@@ -18,6 +21,8 @@ pub const MAX_NODE_DEPTH: usize = 4096;
 pub const MAX_CONCAVE_CORNERS: usize = 1 << 16;
 /// Texels along an image's side.
 pub const MAX_IMAGE_SIDE: u32 = 16384;
+/// Texels in all of a model's images: 512 of 4096x4096.
+pub const MAX_TEXELS: usize = 1 << 33;
 /// Voxels along a side of the box around a grid's active ones, and in all of it: a texture's limits.
 pub const MAX_GRID_SIDE: usize = 2048;
 pub const MAX_GRID_VOXELS: usize = 1 << 27;

@@ -341,7 +341,7 @@ fn material(
     let image = match names.map(str::trim).collect::<Vec<_>>()[..] {
         [name] if !surface.uvs.is_empty() => {
             let found = files.read_named(&files.folder(), name);
-            found.and_then(|(_, bytes)| images::checked(name, bytes))
+            found.and_then(|(_, bytes)| images::checked(name, bytes, files))
         }
         [] | [_] => return (material, Vec::new()),
         _ => Err("a PLY file with several textures is not supported".into()),

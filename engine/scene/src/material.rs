@@ -31,8 +31,7 @@ impl Shader {
     /// From a UTF-8 file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let source = sastrugi_geometry::files::read_to_string(path)
-            .map_err(|cause| Error::io(path, cause))?;
+        let source = crate::node::read_text(path, "shader")?;
         Ok(Self::new(path.display().to_string(), &source))
     }
 }

@@ -11,6 +11,8 @@ use toml::de::{DeTable, DeValue};
 
 use crate::{Error, ErrorKind, Result, names};
 
+const BACKSLASHES: &str = "write a path with / or in 'single quotes'";
+
 /// A file's text.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
@@ -38,7 +40,9 @@ impl<'a> Source<'a> {
             let offset = error.span().map_or(0, |span| span.start);
             let line = self.text.lines().nth(self.line(offset) - 1).unwrap_or_default();
             let shown: String = line.trim().chars().filter(|c| !c.is_control()).take(100).collect();
-            self.place(offset, Error::invalid(format!("{}\n    {shown}", error.message())))
+            let is_escape = line.contains('\\') && line.contains('"');
+            let hint = if is_escape { format!("; {BACKSLASHES}") } else { String::new() };
+            self.place(offset, Error::invalid(format!("{}{hint}\n    {shown}", error.message())))
         })?;
         Ok(DeValue::Table(table.into_inner()))
     }
@@ -157,12 +161,21 @@ impl<'a> Node<'a> {
         self.value.as_str().ok_or_else(|| self.must_be("text in quotes"))
     }
 
-    /// A path, relative to the file.
+    /// A path, relative to the file. Backslashes part its folders on every system.
     pub fn path(self) -> Result<PathBuf> {
-        if self.text()?.is_empty() {
+        let text = self.text()?;
+        if text.is_empty() {
             return Err(self.must_be("a file's path"));
         }
-        Ok(self.source.path.parent().unwrap_or(Path::new("")).join(self.text()?))
+        // As in "models\tree.glb".
+        if text.contains(char::is_control) {
+            return Err(self.invalid(format!("the path {text:?} holds an escape; {BACKSLASHES}")));
+        }
+        let folder = self.source.path.parent().unwrap_or(Path::new(""));
+        // Where they are part of a name, that file wins.
+        let stated = folder.join(text);
+        let is_meant = !text.contains('\\') || cfg!(windows) || stated.exists();
+        Ok(if is_meant { stated } else { folder.join(text.replace('\\', "/")) })
     }
 
     pub fn flag(self) -> Result<bool> {

@@ -12,7 +12,7 @@ use crate::Read;
 use crate::files::{self, Files};
 
 /// Extensions that are read.
-const SUPPORTED: [&str; 10] = [
+const SUPPORTED: [&str; 11] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -22,12 +22,13 @@ const SUPPORTED: [&str; 10] = [
     "KHR_materials_emissive_strength",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
 ];
 
 /// Without extensions that start like this, the geometry is still right.
-const COSMETIC: [&str; 5] =
-    ["KHR_materials_", "KHR_lights_", "KHR_texture_basisu", "EXT_texture_", "EXT_lights_"];
+const COSMETIC: [&str; 4] =
+    ["KHR_materials_", "KHR_lights_", "EXT_texture_", "EXT_lights_"];
 
 /// The crate's own type rounds transforms to `f32`, which is half a metre on a map.
 #[derive(Default, Deserialize)]

@@ -182,8 +182,12 @@ impl<'a> Materials<'a> {
         let other = |name| extension::<OtherSource>(all, name).map(|e| e.map(|e| e.source));
         // The crate reads a missing source as the largest index.
         let own = Some(texture.source.value()).filter(|&source| source != u32::MAX as usize);
-        let source = other("EXT_texture_webp")?.or(own).or(other("KHR_texture_basisu")?);
-        let image = self.image(source.ok_or(format!("textures[{index}] has no image"))?, files)?;
+        // Basis loses the most, and exports often ship only one of the images that they name.
+        let mut image = Err(format!("textures[{index}] has no image"));
+        for source in [other("EXT_texture_webp")?, own, other("KHR_texture_basisu")?] {
+            image = image.or_else(|cause| self.image(source.ok_or(cause)?, files));
+        }
+        let image = image?;
         let sampler = texture.sampler.map(|s| item(&self.root.samplers, s.value(), "samplers"));
         let sampler = sampler.transpose()?.map(convert_sampler).unwrap_or_default();
         Ok(TextureRef { image, sampler, uv_set, texture_from_uv })
@@ -201,7 +205,7 @@ impl<'a> Materials<'a> {
             (Some(uri), None) => accessors::resolve(uri, files)?,
             (None, None) => return Err(format!("{name} has no data")),
         };
-        self.images.push(images::checked(&name, bytes)?);
+        self.images.push(images::checked(&name, bytes, files)?);
         Ok(*self.image_indices[index].insert(self.images.len() as u32 - 1))
     }
 }

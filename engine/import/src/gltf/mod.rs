@@ -10,6 +10,7 @@ mod lights;
 mod materials;
 mod meshes;
 mod nodes;
+mod sizes;
 
 use glam::{DAffine3, DVec3, Vec3};
 use sastrugi_geometry::{Bounds, Model, Placement};
@@ -26,6 +27,7 @@ pub fn read(bytes: &[u8], files: &mut Files) -> Read<Model> {
     let (document, binary) = Document::parse(bytes, files)?;
     let buffers = Buffers::load(&document.root, binary.as_deref(), files);
     let visits = nodes::visit(&document, files)?;
+    sizes::check_counts(&document, &visits)?;
     let uses = nodes::flatten(&document, &visits, &buffers, files)?;
     let lights = lights::read(&document, &visits, files)?;
     let mut materials = Materials::new(&document.root, &buffers);

@@ -4,10 +4,9 @@ use glam::{DAffine3, DMat4, DQuat, DVec3, Mat4, Quat, Vec3};
 
 use super::accessors::Buffers;
 use super::document::{Document, Instancing, Node};
-use super::item;
+use super::{item, sizes};
 use crate::Read;
 use crate::files::Files;
-use crate::limits::{MAX_NODE_DEPTH, MAX_PLACEMENTS, at_most};
 
 /// A node's index, and its transform to the model's space.
 pub type Visit = (usize, DAffine3);
@@ -15,7 +14,9 @@ pub type Visit = (usize, DAffine3);
 /// Every node of the default scene.
 pub fn visit(document: &Document, files: &mut Files) -> Read<Vec<Visit>> {
     let nodes = &document.tree.nodes;
-    if nodes.is_empty() { Ok(Vec::new()) } else { walk(nodes, &roots(document, files)?) }
+    let roots = if nodes.is_empty() { Vec::new() } else { roots(document, files)? };
+    sizes::check_tree(nodes, &roots)?;
+    Ok(walk(nodes, &roots))
 }
 
 /// For each of the file's meshes, where it stands.
@@ -31,7 +32,6 @@ pub fn flatten(
         return Ok(vec![vec![DAffine3::IDENTITY]; meshes.len()]);
     }
     let mut uses = vec![Vec::new(); meshes.len()];
-    let mut count = 0;
     for &(index, mut model_from_node) in visits {
         let node = &nodes[index];
         let Some(mesh) = node.mesh else { continue };
@@ -46,8 +46,6 @@ pub fn flatten(
             Some(instancing) => instances(instancing, buffers).map_err(at_node)?,
             None => vec![DAffine3::IDENTITY],
         };
-        count += copies.len();
-        at_most(count, MAX_PLACEMENTS, "instances")?;
         for copy in copies {
             let transform = model_from_node * copy;
             if !transform.is_finite() || !transform.matrix3.as_mat3().is_finite() {
@@ -82,25 +80,15 @@ fn roots(document: &Document, files: &mut Files) -> Read<Vec<usize>> {
 }
 
 /// Every node below `roots`, depth first, with its transform.
-fn walk(nodes: &[Node], roots: &[usize]) -> Read<Vec<Visit>> {
+fn walk(nodes: &[Node], roots: &[usize]) -> Vec<Visit> {
     let mut visits = Vec::new();
-    let mut path = Vec::new();
-    let mut on_path = vec![false; nodes.len()];
-    let mut stack: Vec<_> = roots.iter().rev().map(|&root| (root, 0, DAffine3::IDENTITY)).collect();
-    while let Some((index, depth, model_from_parent)) = stack.pop() {
-        path.drain(depth..).for_each(|left: usize| on_path[left] = false);
-        if std::mem::replace(&mut on_path[index], true) {
-            return Err(format!("nodes[{index}] is its own ancestor"));
-        }
-        path.push(index);
-        at_most(path.len(), MAX_NODE_DEPTH, "levels of nodes")?;
-        at_most(visits.len() + stack.len(), MAX_PLACEMENTS, "nodes")?;
+    let mut stack: Vec<_> = roots.iter().rev().map(|&root| (root, DAffine3::IDENTITY)).collect();
+    while let Some((index, model_from_parent)) = stack.pop() {
         let transform = model_from_parent * parent_from_node(&nodes[index]);
         visits.push((index, transform));
-        stack
-            .extend(nodes[index].children.iter().rev().map(|&child| (child, depth + 1, transform)));
+        stack.extend(nodes[index].children.iter().rev().map(|&child| (child, transform)));
     }
-    Ok(visits)
+    visits
 }
 
 fn parent_from_node(node: &Node) -> DAffine3 {
@@ -148,7 +136,6 @@ fn instances(instancing: &Instancing, buffers: &Buffers) -> Read<Vec<DAffine3>> 
     let rotations = list(instancing, "ROTATION", buffers)?;
     let scales = list(instancing, "SCALE", buffers)?;
     let count = translations.len().max(rotations.len()).max(scales.len()).max(1);
-    at_most(count, MAX_PLACEMENTS, "instances")?;
     let instance = |i: usize| {
         compose(
             scales.get(i).map_or(DVec3::ONE, |&scale| Vec3::from(scale).as_dvec3()),

@@ -151,7 +151,8 @@ impl Maps<'_> {
                 return Ok(TextureRef { image, ..texture });
             }
             let (_, bytes) = maps.files.read_named(&maps.folder, name)?;
-            let image = maps.add(images::checked(name.trim_matches('"'), bytes)?);
+            let image = images::checked(name.trim_matches('"'), bytes, maps.files)?;
+            let image = maps.add(image);
             maps.paths.push((path, image));
             Ok(TextureRef { image, ..texture })
         })

@@ -26,8 +26,6 @@ fn every_file_has_its_expected_triangles_and_bounds() {
         );
         if cells[0].starts_with("kit/") {
             assert_warned(&imported, "has a parent");
-        } else if cells[0].contains("KTX2") {
-            assert_warned(&imported, "is KTX2, which is not read");
         } else if numbers[0] == 0.0 {
             assert_warned(&imported, "points and lines are not drawn");
         } else {

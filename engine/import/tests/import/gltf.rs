@@ -31,7 +31,7 @@ pub fn triangle() -> Value {
 }
 
 /// The triangle with members set, each given by its JSON pointer.
-fn with(changes: &[(&str, Value)]) -> String {
+pub fn with(changes: &[(&str, Value)]) -> String {
     let mut document = triangle();
     for (pointer, value) in changes {
         let (parent, key) = pointer.rsplit_once('/').unwrap();
@@ -141,7 +141,7 @@ fn faults_are_named() {
         ("/nodes/0/mesh", json!(7), "nodes[0]: meshes[7] does not exist"),
         ("/nodes/0/scale", json!([1e200, 1, 1]), "nodes[0]: its transform is not finite"),
         ("/accessors/1/byteOffset", json!(37), "meshes[0].primitives[0]: vertex 3 does not exist"),
-        ("/accessors/0/count", json!(1_000_000_000), "accessors[0]: it needs 12000000000 bytes"),
+        ("/accessors/0/count", json!(500_000_000), "accessors[0]: it needs 6000000000 bytes"),
         ("/accessors/0/count", json!("three"), "accessors[0].count"),
         ("/buffers/0/uri", json!("gone.bin"), "gone.bin cannot be read"),
         ("/buffers/0/uri", json!(nan), "the position of vertex 0 is not a finite number"),

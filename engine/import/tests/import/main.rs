@@ -4,6 +4,8 @@ mod corpus;
 mod damage;
 mod gltf;
 mod ies;
+mod ktx;
+mod limits;
 mod normals;
 mod obj;
 mod ply;

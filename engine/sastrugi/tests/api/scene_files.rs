@@ -106,6 +106,15 @@ fn a_scene_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_path_may_have_backslashes() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("scenes")).unwrap();
+    let text = "[models.square]\r\npath = '..\\square.obj'\r\n";
+    let file = SceneFile::load(folder.write("scenes/scene.toml", text)).unwrap();
+    assert_eq!(file.files[1], folder.path("scenes/../square.obj"));
+}
+
+#[test]
 fn keys_are_linear_between_and_held_beyond() {
     let text = r#"
         [camera]
@@ -150,6 +159,8 @@ fn keys_are_linear_between_and_held_beyond() {
 fn a_mistake_is_told_with_its_line_and_cause() {
     let folder = Folder::new();
     let instance = "[[instances]]\nmodel = \"square\"\n";
+    folder.write("utf16.glsl", b"\xff\xfe/\0/\0");
+    std::fs::File::create(folder.path("huge.png")).unwrap().set_len(3 << 30).unwrap();
     // The mistake is on the last line of each.
     for (text, cause) in [
         ("[camrea]", "unknown key `camrea`; the nearest is `camera`"),
@@ -181,6 +192,10 @@ fn a_mistake_is_told_with_its_line_and_cause() {
         ),
         ("[models.b]", "needs the key `path`"),
         ("[models.b]\npath = \"gone.glb\"", "gone.glb"),
+        ("[models.b]\npath = \"art\\tree.glb\"", "holds an escape; write a path with /"),
+        ("[models.b]\npath = \"art\\cloth.glb\"", "write a path with / or in 'single quotes'"),
+        ("[materials.m]\nshader = \"utf16.glsl\"", "a shader file must be saved as UTF-8"),
+        ("[materials.m]\nnormal_texture = \"huge.png\"", "over the limit of 2 GiB"),
         ("[instances]", "written as [[instances]]"),
         ("[[instances]]\nmodel = \"sqare\"", "the nearest is `square`"),
         (&format!("{instance}rotation = [0, 0, 0, 0]"), "quaternion of zeros"),
