@@ -13,6 +13,7 @@ mod lights;
 mod programmable;
 mod showcase;
 mod snow;
+mod strategy_map;
 
 use sastrugi::{Loader, Result};
 use sastrugi_viewer::{Content, Viewer};
@@ -42,6 +43,7 @@ fn find(name: &str) -> Result<Build> {
         "bricks" => Ok(bricks::build),
         "builder" => Ok(builder::build),
         "snow" => Ok(snow::build),
+        "strategy-map" => Ok(strategy_map::build),
         _ => Err(sastrugi::internal::unknown("sample", name, NAMES.iter().copied())),
     }
 }

@@ -105,6 +105,8 @@ struct Manual;
 #[cfg(all(doctest, feature = "cook"))]
 #[doc = include_str!("../../../docs/snow.md")]
 struct SnowManual;
+#[doc = include_str!("../../../docs/terrain.md")]
+struct TerrainManual;
 
 /// For Sastrugi's own command and viewer.
 #[doc(hidden)]

@@ -228,6 +228,12 @@ impl Scene {
         self.tables.scatter_around_camera()
     }
 
+    /// A model's triangles at full detail.
+    #[doc(hidden)]
+    pub fn model_triangles(&self, id: ModelId) -> Option<u64> {
+        Some(self.tables.model(id)?.cooked.triangle_count())
+    }
+
     /// Whether models, materials or instances have changed since the scene was last drawn.
     #[doc(hidden)]
     pub fn has_changes(&self) -> bool {

@@ -10,6 +10,7 @@ mod programmable;
 mod shadows;
 mod snow;
 mod streaming;
+mod terrain;
 mod tiles;
 
 use std::cell::OnceCell;
@@ -48,6 +49,9 @@ pub enum Benchmark {
     ZoneEdits,
     TileSpeed,
     TileSet(&'static str),
+    TileMap,
+    LargeTerrain,
+    StrategyMap,
 }
 
 impl Benchmark {
@@ -65,6 +69,7 @@ impl Benchmark {
             .chain([Self::SnowFrame, Self::LongTrail])
             .chain([Self::ZoneEdits, Self::TileSpeed])
             .chain(sastrugi_tests::wfc::NAMES.map(Self::TileSet))
+            .chain([Self::TileMap, Self::LargeTerrain, Self::StrategyMap])
     }
 
     pub fn name(self) -> String {
@@ -86,6 +91,9 @@ impl Benchmark {
             Self::ZoneEdits => "building/edits".into(),
             Self::TileSpeed => "building/tile-speed".into(),
             Self::TileSet(name) => format!("building/{}", name.to_lowercase()),
+            Self::TileMap => "terrain/tile-map".into(),
+            Self::LargeTerrain => "terrain/large".into(),
+            Self::StrategyMap => "terrain/strategy-map".into(),
         }
     }
 
@@ -169,6 +177,9 @@ impl<'a> Runner<'a> {
             Benchmark::ZoneEdits => self.zone_edits(),
             Benchmark::TileSpeed => self.tile_speed(),
             Benchmark::TileSet(name) => self.tile_set(name),
+            Benchmark::TileMap => self.tile_map(),
+            Benchmark::LargeTerrain => self.large_terrain(),
+            Benchmark::StrategyMap => self.strategy_map(),
         }
     }
 

@@ -195,3 +195,17 @@ fn cooked_tiles_meet_at_any_two_levels() {
         assert!(4 * counts[3] < counts[0], "{counts:?}");
     }
 }
+
+#[test]
+fn the_bound_holds_after_heights_are_rounded_to_the_cooked_grid() {
+    // One spike makes the grid as coarse as a map of 30,000 samples would.
+    let map = Map::new([97, 65], |x, z| if x + z == 0.0 { 3e4 } else { 0.2 * hills(x, z) });
+    let model = map.terrain(&options(0.05, Some(32))).model();
+    let tiles = &model.cooked().meshes;
+    assert_eq!(tiles[0].grid_step, 1.0 / 32.0);
+    let cuts: Vec<_> = tiles.iter().map(|tile| tile.cut_at_error(0.0).unwrap()).collect();
+    let triangles = corners(&cuts);
+    assert_sealed(&triangles, map.size);
+    let error = largest_error(&triangles, map.size, 1, |at| map.at(at.x, at.y));
+    assert!(error <= 0.05, "{error}");
+}

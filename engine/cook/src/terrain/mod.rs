@@ -100,7 +100,13 @@ impl Tiling {
     }
 
     /// A tile in the map's space, in metres, with UVs that span the map. `row` gives a row's heights.
-    pub fn mesh<'a>(&self, tile: UVec2, row: &dyn Fn(u32) -> &'a [f32]) -> Mesh {
+    /// Given the `grid` that it will be cooked on, `max_error` allows for the rounding to that.
+    pub fn mesh<'a>(
+        &self,
+        tile: UVec2,
+        grid: Option<&SharedGrid>,
+        row: &dyn Fn(u32) -> &'a [f32],
+    ) -> Mesh {
         let [first, last] = self.samples_of(tile).map(|sample| sample.as_ivec2());
         let (cells, end) = (last - first, self.size.as_ivec2() - 1);
         let known = [(first - 1).max(IVec2::ZERO) - first, (last + 1).min(end) - first];
@@ -111,14 +117,16 @@ impl Tiling {
                 heights[at] = row[(first.x + at.x).clamp(0, end.x) as usize];
             }
         }
-        let samples = Samples { cells, heights, spacing: self.spacing as f32, known };
+        // Rounding would crease an even slope, so merging sees the heights as they are.
+        let height_step = grid.filter(|_| self.max_error > 0.0).map(|it| it.step * self.spacing);
+        let samples = Samples { cells, heights, spacing: self.spacing as f32, height_step, known };
         let Surface { points, normals, triangles, .. } = match self.max_error > 0.0 {
             true => refine::approximate(&samples, self.max_error),
             false => merge::merge(&samples),
         };
         let position = |&at: &IVec2| {
             let across = ((first + at).as_dvec2() * self.spacing).as_vec2();
-            Vec3::new(across.x, samples.heights[at], across.y)
+            Vec3::new(across.x, samples.vertex_height(at), across.y)
         };
         Mesh {
             name: format!("terrain {} {}", tile.x, tile.y),

@@ -88,8 +88,10 @@ fn farthest(
     }
     let (min, max) = (a.min(b).min(c).max(free[0]), a.max(b).max(c).min(free[1]));
     // Everything is multiplied by the area, so that whole heights give exact errors.
-    let rise = |at: IVec2| f64::from(samples.heights[at]) - f64::from(samples.heights[a]);
-    let slope = (a - c).perp().as_dvec2() * rise(b) + (b - a).perp().as_dvec2() * rise(c);
+    let [base, at_b, at_c] = [a, b, c].map(|corner| f64::from(samples.vertex_height(corner)));
+    let rise = |at: IVec2| f64::from(samples.heights[at]) - base;
+    let slope =
+        (a - c).perp().as_dvec2() * (at_b - base) + (b - a).perp().as_dvec2() * (at_c - base);
     let (mut largest, mut found) = (f64::from(tolerance) * f64::from(area), None);
     for y in min.y..=max.y {
         let (mut left, mut right) = (min.x, max.x);

@@ -59,6 +59,8 @@ pub(super) struct Samples {
     /// In metres. Beyond the map's edge, the edge repeats.
     pub heights: PerSample<f32>,
     pub spacing: f32,
+    /// In metres: cooking will round each vertex's height to a multiple of this.
+    pub height_step: Option<f64>,
     /// The lowest and the highest sample that the map has, of this tile and the ring around it.
     pub known: [IVec2; 2],
 }
@@ -74,6 +76,13 @@ impl Samples {
             side(IVec2::ZERO, IVec2::Y, min.x < 0),
             side(cells.with_y(0), IVec2::Y, max.x > cells.x),
         ]
+    }
+
+    /// The height of a vertex at a sample. Errors are measured from these, so that they hold after
+    /// cooking too.
+    pub fn vertex_height(&self, at: IVec2) -> f32 {
+        let height = self.heights[at];
+        self.height_step.map_or(height, |step| ((f64::from(height) / step).round() * step) as f32)
     }
 
     pub fn is_on_seam(&self, at: IVec2) -> bool {
@@ -109,13 +118,14 @@ impl Samples {
     /// `tolerance` of every sample. It reads nothing but the side, so both tiles get the same.
     pub fn points_along(&self, side: Side, from: i32, to: i32, tolerance: f32) -> Vec<IVec2> {
         let height = |index| f64::from(self.heights[side.at(index)]);
+        let vertex = |index| f64::from(self.vertex_height(side.at(index)));
         let (mut points, mut start) = (Vec::new(), from);
         while start < to {
             // The slopes that pass every sample so far. The line goes as far as it can.
             let (mut least, mut most, mut reach) = (f64::MIN, f64::MAX, start + 1);
             for end in start + 1..=to {
-                let (rise, run) = (height(end) - height(start), f64::from(end - start));
-                if (least..=most).contains(&(rise / run)) {
+                let (rise, run) = (height(end) - vertex(start), f64::from(end - start));
+                if (least..=most).contains(&((vertex(end) - vertex(start)) / run)) {
                     reach = end;
                 }
                 least = least.max((rise - f64::from(tolerance)) / run);

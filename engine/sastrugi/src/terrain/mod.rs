@@ -176,7 +176,7 @@ pub fn terrain_meshes(
     options: &TerrainOptions,
 ) -> Result<sastrugi_geometry::Model> {
     let (tiling, heights) = tiles::lay_out(map, options).map_err(|error| error.at(&map.name))?;
-    Ok(tiles::mesh(&tiling, &heights, &tiles::all(&tiling)))
+    Ok(tiles::mesh(&tiling, None, &heights, &tiles::all(&tiling)))
 }
 
 /// A heightmap as binary glTF, with a mesh for each tile.

@@ -71,8 +71,14 @@ pub(super) fn union(boxes: impl Iterator<Item = Bounds>) -> Bounds {
 }
 
 /// Tiles before cooking, in metres.
-pub(super) fn mesh(tiling: &Tiling, heights: &Heights, tiles: &[UVec2]) -> geometry::Model {
-    let meshes: Vec<_> = tiles.par_iter().map(|&at| tiling.mesh(at, &|y| heights.row(y))).collect();
+pub(super) fn mesh(
+    tiling: &Tiling,
+    grid: Option<&SharedGrid>,
+    heights: &Heights,
+    tiles: &[UVec2],
+) -> geometry::Model {
+    let meshes: Vec<_> =
+        tiles.par_iter().map(|&at| tiling.mesh(at, grid, &|y| heights.row(y))).collect();
     let positions = meshes.iter().flat_map(|mesh| &mesh.positions);
     let (min, max) = positions.fold((Vec3::MAX, Vec3::MIN), |(a, b), &p| (a.min(p), b.max(p)));
     let place = |mesh| Placement { mesh, model_from_mesh: DAffine3::IDENTITY };
@@ -114,7 +120,7 @@ impl Cook<'_> {
     }
 
     fn tile(&self, tile: UVec2) -> Result<CookedModel> {
-        let mut source = mesh(self.tiling, self.heights, &[tile]);
+        let mut source = mesh(self.tiling, Some(self.grid), self.heights, &[tile]);
         let entry = self.loader.cache_entry(&source, &(self.tiling, self.grid));
         if let Some(cooked) = entry.as_ref().and_then(|entry| entry.read()) {
             return Ok(cooked);
