@@ -41,8 +41,8 @@ pub struct Targets {
     pub motion: Option<HostImage>,
     /// The fog between the eye and each place, as [`FogGrid`] describes. `R16G16B16A16_SFLOAT`, 3D.
     pub fog: Option<HostImage>,
-    /// Waited for before any of the images is touched. The rest of the frame does not wait. If it is
-    /// signalled on the engine's queue, that must have been submitted already.
+    /// Waited for before any of the images is touched. The rest of the frame does not wait. Submit
+    /// its signal first, since a later call may wait for this frame.
     pub wait: Option<TimelinePoint>,
     /// Signalled when the images are filled and in their layouts, unless the frame is refused.
     pub signal: Option<TimelinePoint>,

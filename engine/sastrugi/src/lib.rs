@@ -105,6 +105,8 @@ struct Manual;
 #[cfg(all(doctest, feature = "cook"))]
 #[doc = include_str!("../../../docs/snow.md")]
 struct SnowManual;
+
+#[cfg(all(doctest, feature = "cook"))]
 #[doc = include_str!("../../../docs/terrain.md")]
 struct TerrainManual;
 

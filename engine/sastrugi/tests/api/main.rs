@@ -3,8 +3,11 @@
 
 mod engine;
 mod fog;
+mod host;
+mod host_device;
 mod loading;
 mod scene_files;
+mod shipping;
 
 use std::path::{Path, PathBuf};
 

@@ -1,0 +1,314 @@
+//! Engines, and drawing off screen.
+
+use std::collections::VecDeque;
+use std::ffi::c_char;
+
+use sastrugi::{
+    Engine, EngineOptions, Error, Frame, FrameOptions, Result, Scene, Settings, ShaderPack,
+};
+
+use crate::frame::{SastrugiFrame, SastrugiFrameDesc};
+use crate::handles::{Handle, handle};
+use crate::loading::cache_dir;
+use crate::pointers::*;
+use crate::process::SastrugiDevice;
+use crate::scene::SastrugiScene;
+use crate::status::{SastrugiBool, SastrugiStatus, call};
+use crate::vulkan::SastrugiVulkanDesc;
+
+/// Draws scenes on a Vulkan device.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct SastrugiEngine {
+    pub id: u64,
+}
+handle!(SastrugiEngine, (Engine, VecDeque<Frame>), "engine");
+
+impl SastrugiEngine {
+    pub(crate) fn edit<T>(self, work: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {
+        self.with(|(engine, _)| work(engine))
+    }
+
+    pub(crate) unsafe fn draw<T>(
+        self,
+        scene: SastrugiScene,
+        desc: *const SastrugiFrameDesc,
+        draw: impl FnOnce(&mut Engine, &mut Scene, &FrameOptions) -> Result<T>,
+    ) -> Result<T> {
+        let options = read(desc)?.options()?;
+        self.edit(|engine| scene.edit(|scene| draw(engine, scene, &options)))
+    }
+}
+
+/// Shaders that were compiled ahead of time. An engine adds those that it lacks, so draw your scenes
+/// once with an empty pack, save it, and ship it.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct SastrugiShaderPack {
+    pub id: u64,
+}
+handle!(SastrugiShaderPack, ShaderPack, "shader pack");
+
+/// Reads a pack from a file. With a null `path` it starts empty.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_shader_pack_create(
+    path: *const c_char,
+    out: *mut SastrugiShaderPack,
+) -> SastrugiStatus {
+    give(out, || {
+        let loaded = optional_text(path, "path")?.map(ShaderPack::load).transpose()?;
+        Ok(Handle::new(loaded.unwrap_or_default()))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_shader_pack_save(
+    pack: SastrugiShaderPack,
+    path: *const c_char,
+) -> SastrugiStatus {
+    call(|| pack.cloned()?.save(text(path, "path")?))
+}
+
+/// How often an engine has found something missing in it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_shader_pack_get_misses(
+    pack: SastrugiShaderPack,
+    out: *mut usize,
+) -> SastrugiStatus {
+    give(out, || Ok(pack.cloned()?.misses()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn sastrugi_shader_pack_destroy(pack: SastrugiShaderPack) -> SastrugiStatus {
+    pack.destroy()
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct SastrugiEngineDesc {
+    pub struct_size: usize,
+    /// Each is "KEY=VALUE". Those under `gpu` are read only now.
+    pub settings: *const *const c_char,
+    pub setting_count: usize,
+    /// Where compiled shaders are kept: null for the user's cache folder, empty for nowhere.
+    pub cache_dir: *const c_char,
+    /// May be none.
+    pub shader_pack: SastrugiShaderPack,
+    /// The program's own device. With null, Sastrugi opens one.
+    pub vulkan: *const SastrugiVulkanDesc,
+    /// Opens a device that can draw into a surface.
+    pub window: SastrugiBool,
+    /// Loads RenderDoc, and fails if it is not installed.
+    pub capture: SastrugiBool,
+    /// Has shaders carry their source, for RenderDoc's debugger.
+    pub shader_debug_info: SastrugiBool,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct SastrugiEngineInfo {
+    pub struct_size: usize,
+    pub device: SastrugiDevice,
+    /// The compiler's lines for materials in use that do not compile. Empty if there are none.
+    pub material_errors: *const c_char,
+    /// All that `gpu.validation` has reported.
+    pub validation_messages: *const c_char,
+    /// Whether the last frame was sent while materials were still compiling.
+    pub is_compiling: SastrugiBool,
+    /// Whether RenderDoc is loaded.
+    pub can_capture: SastrugiBool,
+}
+growable!(SastrugiEngineDesc, SastrugiEngineInfo);
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_desc_init(
+    desc: *mut SastrugiEngineDesc,
+    size: usize,
+) -> SastrugiStatus {
+    init(desc, size)
+}
+
+/// `desc` may be null, for an engine that draws off screen on the best device.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_create(
+    desc: *const SastrugiEngineDesc,
+    out: *mut SastrugiEngine,
+) -> SastrugiStatus {
+    give(out, || {
+        let desc = read_or_default(desc)?;
+        let (mut settings, mut options) = (Settings::default(), EngineOptions::default());
+        for setting in texts(desc.settings, desc.setting_count, "settings")? {
+            let refusal = || Error::invalid(format!("a setting is KEY=VALUE, not {setting:?}"));
+            let (key, value) = setting.split_once('=').ok_or_else(refusal)?;
+            settings.set(key, value)?;
+        }
+        options.cache_dir = cache_dir(desc.cache_dir)?.unwrap_or(options.cache_dir);
+        options.shader_pack = desc.shader_pack.cloned_if_any()?;
+        options.window = desc.window != 0;
+        options.capture = desc.capture != 0;
+        options.shader_debug_info = desc.shader_debug_info != 0;
+        let engine = match desc.vulkan.is_null() {
+            true => Engine::with_options(&settings, &options)?,
+            false => Engine::on_device(&settings, &options, &read(desc.vulkan)?.device()?)?,
+        };
+        Ok(Handle::new((engine, VecDeque::new())))
+    })
+}
+
+/// Waits for its frames in flight.
+#[unsafe(no_mangle)]
+pub extern "C" fn sastrugi_engine_destroy(engine: SastrugiEngine) -> SastrugiStatus {
+    engine.destroy()
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_get_info(
+    engine: SastrugiEngine,
+    out: *mut SastrugiEngineInfo,
+) -> SastrugiStatus {
+    fill(out, || {
+        engine.edit(|engine| {
+            let errors: Vec<_> = engine.material_errors().into_iter().map(|e| e.message).collect();
+            Ok(SastrugiEngineInfo {
+                struct_size: 0,
+                device: SastrugiDevice::lend(engine.device(), &[]),
+                material_errors: lend_lines(&errors),
+                validation_messages: lend_lines(&engine.validation_messages()),
+                is_compiling: engine.is_compiling().into(),
+                can_capture: engine.can_capture().into(),
+            })
+        })
+    })
+}
+
+/// Changes a setting, as `--set KEY=VALUE` does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_set_setting(
+    engine: SastrugiEngine,
+    key: *const c_char,
+    value: *const c_char,
+) -> SastrugiStatus {
+    call(|| {
+        engine.edit(|engine| engine.settings_mut().set(text(key, "key")?, text(value, "value")?))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_get_setting(
+    engine: SastrugiEngine,
+    key: *const c_char,
+    out: *mut *const c_char,
+) -> SastrugiStatus {
+    give_text(out, || engine.edit(|engine| engine.settings().get(text(key, "key")?)))
+}
+
+/// Replaces all settings but those under `gpu` with those of the scene's file.
+#[unsafe(no_mangle)]
+pub extern "C" fn sastrugi_engine_use_scene_settings(
+    engine: SastrugiEngine,
+    scene: SastrugiScene,
+) -> SastrugiStatus {
+    call(|| {
+        let mut settings = scene.with(|file| Ok(file.settings.clone()))?;
+        engine.edit(|engine| {
+            settings.gpu = engine.settings().gpu.clone();
+            *engine.settings_mut() = settings;
+            Ok(())
+        })
+    })
+}
+
+/// Draws one frame and waits for it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_render(
+    engine: SastrugiEngine,
+    scene: SastrugiScene,
+    desc: *const SastrugiFrameDesc,
+    out: *mut SastrugiFrame,
+) -> SastrugiStatus {
+    give(out, || engine.draw(scene, desc, Engine::render).map(Handle::new))
+}
+
+/// Draws with time standing still until the picture no longer changes: the way to a single picture.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_render_settled(
+    engine: SastrugiEngine,
+    scene: SastrugiScene,
+    desc: *const SastrugiFrameDesc,
+    out: *mut SastrugiFrame,
+) -> SastrugiStatus {
+    give(out, || engine.draw(scene, desc, Engine::render_settled).map(Handle::new))
+}
+
+/// Sends a frame to the device, waiting only for the frame before last, and gives its index.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_submit(
+    engine: SastrugiEngine,
+    scene: SastrugiScene,
+    desc: *const SastrugiFrameDesc,
+    out: *mut u64,
+) -> SastrugiStatus {
+    give(out, || engine.draw(scene, desc, Engine::submit))
+}
+
+/// The oldest frame that was submitted or presented and has finished, or none. With `wait`, it
+/// first waits for every frame in flight. Frames pile up until they are taken.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_take_frame(
+    engine: SastrugiEngine,
+    wait: SastrugiBool,
+    out: *mut SastrugiFrame,
+) -> SastrugiStatus {
+    give(out, || {
+        engine.with(|(engine, finished)| {
+            finished.extend(if wait != 0 { engine.wait()? } else { engine.poll()? });
+            Ok(finished.pop_front().map(Handle::new).unwrap_or_default())
+        })
+    })
+}
+
+/// Compiles every material of a scene now, also those that nothing uses yet, and all else that
+/// frames like `desc` need. It draws a few frames, so call it behind a loading screen.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_compile_materials(
+    engine: SastrugiEngine,
+    scene: SastrugiScene,
+    desc: *const SastrugiFrameDesc,
+) -> SastrugiStatus {
+    call(|| engine.draw(scene, desc, Engine::compile_materials))
+}
+
+/// Draws one frame, and describes its passes in Graphviz's language.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_frame_graph(
+    engine: SastrugiEngine,
+    scene: SastrugiScene,
+    desc: *const SastrugiFrameDesc,
+    out: *mut *const c_char,
+) -> SastrugiStatus {
+    give_text(out, || engine.draw(scene, desc, Engine::frame_graph))
+}
+
+/// Has the next frame captured into a RenderDoc file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_capture_next_frame(
+    engine: SastrugiEngine,
+    path: *const c_char,
+) -> SastrugiStatus {
+    call(|| engine.edit(|engine| engine.capture_next_frame(text(path, "path")?)))
+}
+
+/// Starts to note what CPU threads and GPU queues do in each frame.
+#[unsafe(no_mangle)]
+pub extern "C" fn sastrugi_engine_start_trace(engine: SastrugiEngine) -> SastrugiStatus {
+    call(|| engine.change(|(engine, _)| engine.start_trace()))
+}
+
+/// Waits for the frames in flight, and writes the trace in Chrome's JSON format.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_finish_trace(
+    engine: SastrugiEngine,
+    path: *const c_char,
+) -> SastrugiStatus {
+    call(|| engine.edit(|engine| engine.finish_trace(text(path, "path")?)))
+}

@@ -1,0 +1,181 @@
+//! The objects behind handles. Numbers are never used twice, so a stale one is always noticed.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, TryLockError};
+
+use sastrugi::{Error, ErrorKind, Loading, Result};
+
+use crate::pointers::{put, put_if_wanted};
+use crate::status::{SastrugiBool, SastrugiStatus, call};
+
+static OBJECTS: RwLock<BTreeMap<u64, Arc<dyn Any + Send + Sync>>> = RwLock::new(BTreeMap::new());
+
+enum Slot<T> {
+    Loading(Loading<T>),
+    Ready(T),
+    Failed(Error),
+}
+
+impl<T> Slot<T> {
+    /// Waits for a loading.
+    fn finish(&mut self, noun: &str) -> Result<&mut T> {
+        if matches!(self, Self::Loading(_))
+            && let Self::Loading(loading) = std::mem::replace(self, Self::Failed(stale(noun)))
+        {
+            *self = loading.wait().map_or_else(Self::Failed, Self::Ready);
+        }
+        match self {
+            Self::Ready(object) => Ok(object),
+            Self::Failed(error) => Err(error.clone()),
+            Self::Loading(_) => unreachable!("it was waited for"),
+        }
+    }
+}
+
+pub(crate) fn stale(noun: &str) -> Error {
+    Error::new(ErrorKind::StaleHandle, format!("the {noun} is gone, or never was"))
+}
+
+/// A call that takes several objects locks them in this order: engine, zone, scene, the rest.
+pub(crate) trait Handle: Copy {
+    type Object: Send + 'static;
+    const NOUN: &str;
+    fn from_id(id: u64) -> Self;
+    fn id(self) -> u64;
+
+    fn new(object: Self::Object) -> Self {
+        insert(Slot::Ready(object))
+    }
+
+    fn loading(loading: Loading<Self::Object>) -> Self {
+        insert(Slot::Loading(loading))
+    }
+
+    /// Runs `work` on the object, once that is loaded and no other thread is using it.
+    fn with<T>(self, work: impl FnOnce(&mut Self::Object) -> Result<T>) -> Result<T> {
+        let slot = find(self)?;
+        let mut slot = slot.lock().unwrap_or_else(|_| broken(Self::NOUN));
+        work(slot.finish(Self::NOUN)?)
+    }
+
+    /// For an edit that cannot fail.
+    fn change(self, edit: impl FnOnce(&mut Self::Object)) -> Result<()> {
+        self.with(|object| {
+            edit(object);
+            Ok(())
+        })
+    }
+
+    fn cloned(self) -> Result<Self::Object>
+    where
+        Self::Object: Clone,
+    {
+        self.with(|object| Ok(object.clone()))
+    }
+
+    fn cloned_if_any(self) -> Result<Option<Self::Object>>
+    where
+        Self::Object: Clone,
+    {
+        (self.id() != 0).then(|| self.cloned()).transpose()
+    }
+
+    /// The body of a poll function.
+    unsafe fn poll(self, is_done: *mut SastrugiBool, progress: *mut f32) -> SastrugiStatus {
+        call(|| {
+            put(is_done, "is_done", 1)?;
+            put_if_wanted(progress, "progress", 1.0)?;
+            let slot = find(self)?;
+            let share = match slot.try_lock() {
+                Ok(mut slot) => match &*slot {
+                    Slot::Loading(loading) if !loading.is_done() => loading.progress(),
+                    _ => return slot.finish(Self::NOUN).map(drop),
+                },
+                // Another thread is waiting for it, or using it.
+                Err(TryLockError::WouldBlock) => 0.0,
+                Err(TryLockError::Poisoned(_)) => broken(Self::NOUN),
+            };
+            put(is_done, "is_done", 0)?;
+            put_if_wanted(progress, "progress", share)
+        })
+    }
+
+    /// The body of a destroy function. When it returns, no thread works on the object any more.
+    fn destroy(self) -> SastrugiStatus {
+        call(|| {
+            if self.id() != 0 {
+                let slot = find(self)?;
+                OBJECTS.write().unwrap_or_else(PoisonError::into_inner).remove(&self.id());
+                let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+                let _ = slot.finish(Self::NOUN);
+                *slot = Slot::Failed(stale(Self::NOUN));
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Fails the call as the one did that left the object half changed.
+fn broken(noun: &str) -> ! {
+    std::panic::resume_unwind(Box::new(format!("an earlier one has left the {noun} unusable")))
+}
+
+fn insert<H: Handle>(slot: Slot<H::Object>) -> H {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    let (id, slot) = (NEXT.fetch_add(1, Ordering::Relaxed), Arc::new(Mutex::new(slot)));
+    OBJECTS.write().unwrap_or_else(PoisonError::into_inner).insert(id, slot);
+    H::from_id(id)
+}
+
+fn find<H: Handle>(handle: H) -> Result<Arc<Mutex<Slot<H::Object>>>> {
+    let any = OBJECTS.read().unwrap_or_else(PoisonError::into_inner).get(&handle.id()).cloned();
+    any.and_then(|any| any.downcast().ok()).ok_or_else(|| stale(H::NOUN))
+}
+
+macro_rules! handle {
+    ($name:ident, $object:ty, $noun:literal) => {
+        impl $crate::handles::Handle for $name {
+            type Object = $object;
+            const NOUN: &str = $noun;
+            fn from_id(id: u64) -> Self {
+                Self { id }
+            }
+            fn id(self) -> u64 {
+                self.id
+            }
+        }
+    };
+}
+pub(crate) use handle;
+
+/// Converts between an ID and the Rust API's handle, which notices stale ones by itself.
+macro_rules! scene_id {
+    ($name:ident, $rust:ty) => {
+        impl From<$rust> for $name {
+            fn from(id: $rust) -> Self {
+                Self { id: id.to_bits() }
+            }
+        }
+
+        impl From<$name> for $rust {
+            fn from(id: $name) -> Self {
+                Self::from_bits(id.id)
+            }
+        }
+
+        impl From<Option<$rust>> for $name {
+            fn from(id: Option<$rust>) -> Self {
+                id.map(Self::from).unwrap_or_default()
+            }
+        }
+
+        impl From<$name> for Option<$rust> {
+            fn from(id: $name) -> Self {
+                (id.id != 0).then(|| id.into())
+            }
+        }
+    };
+}
+pub(crate) use scene_id;

@@ -1,0 +1,42 @@
+//! Sastrugi's C interface. `include/sastrugi.h` is generated from this source, and states its rules.
+//!
+//! `status`, `pointers` and `handles` are the boundary itself. Every other module wraps one part of
+//! the `sastrugi` crate.
+
+#![allow(
+    unsafe_op_in_unsafe_fn,
+    clippy::missing_safety_doc,
+    reason = "every function has the same contract, the header's, and relies on it only through \
+        `pointers` and in calling callbacks"
+)]
+#![allow(missing_docs, reason = "a field with no comment means what it does in the Rust API")]
+
+mod handles;
+mod pointers;
+pub mod status;
+
+pub mod process;
+
+pub mod engine;
+pub mod frame;
+pub mod vulkan;
+pub mod window;
+
+pub mod displacement;
+pub mod loading;
+pub mod model;
+pub mod texture;
+pub mod tree;
+
+pub mod camera;
+pub mod fog;
+pub mod instance;
+pub mod light;
+pub mod material;
+pub mod scene;
+
+pub mod scatter;
+pub mod terrain;
+
+pub mod operator;
+pub mod zone;

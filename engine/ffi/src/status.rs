@@ -1,0 +1,128 @@
+//! The way in and out of every call.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::ffi::{CString, c_char};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicPtr;
+use std::sync::{Mutex, PoisonError};
+
+use sastrugi::{Error, ErrorKind, Result};
+
+use crate::pointers::c_string;
+
+/// 0 is false, and all else true.
+pub type SastrugiBool = u32;
+
+/// How a call went. Later releases may add kinds of failure.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SastrugiStatus {
+    Ok = 0,
+    /// A value, a pointer, a struct's size or a file's contents make no sense.
+    InvalidInput = 1,
+    /// A handle was destroyed, or an ID's object was removed or belongs to another scene.
+    StaleHandle = 2,
+    /// An object cannot be removed while others refer to it.
+    InUse = 3,
+    /// A stated limit would be passed.
+    Limit = 4,
+    /// A file cannot be read or written.
+    Io = 5,
+    /// This release or this machine lacks the feature.
+    Unavailable = 6,
+    /// A material's GLSL does not compile.
+    Material = 7,
+    /// There is no fit Vulkan device, or it failed.
+    Device = 8,
+    /// A bug in Sastrugi. The objects that the call was given can now only be destroyed.
+    Internal = 9,
+}
+
+type Loans = Vec<Box<dyn Any>>;
+
+thread_local! {
+    static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
+    static LAST_ERROR: RefCell<CString> = RefCell::default();
+    /// What the running call has handed out, and what the last call that did so has.
+    static LOANS: RefCell<[Loans; 2]> = RefCell::default();
+}
+
+/// What went wrong in this thread's last call that failed. It names the file, the place and the
+/// cause, is meant for people, and lasts until the thread's next failure.
+#[unsafe(no_mangle)]
+pub extern "C" fn sastrugi_last_error() -> *const c_char {
+    LAST_ERROR.try_with(|text| text.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+/// The body of an exported function.
+pub(crate) fn call(body: impl FnOnce() -> Result<()>) -> SastrugiStatus {
+    // It could wait for a lock that its own caller holds.
+    if IS_INSIDE.get() {
+        return fail(SastrugiStatus::InvalidInput, "a callback must not call Sastrugi");
+    }
+    let status = inside(|| caught(body));
+    // Destructors of a program's globals call us after the thread's storage has gone.
+    let _ = LOANS.try_with(|loans| {
+        let [new, old] = &mut *loans.borrow_mut();
+        if !new.is_empty() {
+            *old = std::mem::take(new);
+        }
+    });
+    status
+}
+
+/// The body of a function that is meant for callbacks, and takes no lock.
+pub(crate) fn caught(body: impl FnOnce() -> Result<()>) -> SastrugiStatus {
+    match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => SastrugiStatus::Ok,
+        Ok(Err(error)) => fail(status_of(&error), &error.to_string()),
+        Err(panic) => {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
+            fail(SastrugiStatus::Internal, &format!("a bug in Sastrugi: {text}"))
+        }
+    }
+}
+
+/// Runs code during which calls into the library are refused, such as a program's callback.
+pub(crate) fn inside<T>(run: impl FnOnce() -> T) -> T {
+    let before = IS_INSIDE.replace(true);
+    let result = run();
+    IS_INSIDE.set(before);
+    result
+}
+
+/// Keeps a value for as long as the header promises for what a call hands out.
+pub(crate) fn lend(value: impl Any) {
+    let mut value = Some(Box::new(value) as Box<dyn Any>);
+    let _ = LOANS.try_with(|loans| loans.borrow_mut()[0].extend(value.take()));
+    // With the thread's storage gone, a leak is all that keeps the promise.
+    std::mem::forget(value);
+}
+
+/// Keeps a value until the program ends, where a leak checker can see it.
+pub(crate) fn keep<T>(value: T) {
+    static KEPT: Mutex<Vec<AtomicPtr<()>>> = Mutex::new(Vec::new());
+    let pointer = AtomicPtr::new(Box::into_raw(Box::new(value)).cast());
+    KEPT.lock().unwrap_or_else(PoisonError::into_inner).push(pointer);
+}
+
+fn fail(status: SastrugiStatus, message: &str) -> SastrugiStatus {
+    let _ = LAST_ERROR.try_with(|last| last.replace(c_string(message)));
+    status
+}
+
+fn status_of(error: &Error) -> SastrugiStatus {
+    match error.kind() {
+        ErrorKind::InvalidInput => SastrugiStatus::InvalidInput,
+        ErrorKind::StaleHandle => SastrugiStatus::StaleHandle,
+        ErrorKind::InUse => SastrugiStatus::InUse,
+        ErrorKind::Limit => SastrugiStatus::Limit,
+        ErrorKind::Io => SastrugiStatus::Io,
+        ErrorKind::Unavailable => SastrugiStatus::Unavailable,
+        ErrorKind::Material => SastrugiStatus::Material,
+        ErrorKind::Device => SastrugiStatus::Device,
+        _ => SastrugiStatus::Internal,
+    }
+}
