@@ -186,8 +186,13 @@ impl Graph {
     ///
     /// Vulkan binds no empty range, so a shader sees four zero bytes in place of empty data.
     pub fn upload<T: NoUninit>(&mut self, name: &str, data: &[T]) -> Buffer {
-        let handle = self.add(name, Source::Upload(bytemuck::cast_slice(data).to_vec()));
-        Buffer { handle, size: size_of_val(data) as u64 }
+        self.upload_bytes(name, bytemuck::cast_slice(data).to_vec())
+    }
+
+    /// The same without a copy, for data that is large.
+    pub fn upload_bytes(&mut self, name: &str, bytes: Vec<u8>) -> Buffer {
+        let size = bytes.len() as u64;
+        Buffer { handle: self.add(name, Source::Upload(bytes)), size }
     }
 
     /// Keeps the passes that make `resource`, although nothing reads it.

@@ -4,6 +4,7 @@
 //! costs the same in a scene of any size.
 
 use std::collections::BTreeMap;
+use std::f64::consts::GOLDEN_RATIO;
 
 use glam::DVec3;
 use sastrugi_geometry::Bounds;
@@ -16,9 +17,9 @@ type Key = (u128, u32);
 
 const CURVE_STEPS_PER_METRE: f64 = 16.0;
 const CURVE_BITS: u32 = 38;
-/// Places that differ only in these bits lie in one cube of 2 m. An instance that moves within it
-/// keeps its place and its leaf, which saves a search of the tree.
-const NEARBY_BITS: u32 = 3 * 5;
+/// An instance that moves gets room to go on, of up to this many times its size. Until it has left
+/// that room, its cell need not hear of it.
+const MAX_LEEWAY: f64 = 3.0;
 
 /// Puts two zeros after each of 21 bits.
 fn spread(bits: u64) -> u128 {
@@ -53,6 +54,7 @@ fn union(a: Bounds, b: Bounds) -> Bounds {
 #[derive(Clone, Copy, Default)]
 struct Member {
     place: u128,
+    /// With its leeway, once it has moved.
     bounds: Bounds,
     leaf: u32,
 }
@@ -76,6 +78,9 @@ pub struct Cells {
     dirty_leaves: Vec<u32>,
     /// By instance slot.
     members: Vec<Member>,
+    /// The share of [`MAX_LEEWAY`] that was last given. It varies, so that instances that move alike
+    /// do not all run out in one frame.
+    leeway_share: f64,
     pub cells: Table<Cell>,
     pub cell_members: Table<u32>,
 }
@@ -88,13 +93,17 @@ impl Cells {
             unused_leaves: Vec::new(),
             dirty_leaves: Vec::new(),
             members: Vec::new(),
+            leeway_share: 0.0,
             cells: Table::new("scene/cells"),
             cell_members: Table::new("scene/cell-members"),
         }
     }
 
     pub fn insert(&mut self, slot: u32, bounds: Bounds) {
-        let place = curve_place(&bounds);
+        self.insert_at(curve_place(&bounds), slot, bounds);
+    }
+
+    fn insert_at(&mut self, place: u128, slot: u32, bounds: Bounds) {
         let mut index = self.leaf_for((place, slot));
         if self.leaves[index as usize].slots.len() == CELL_CAPACITY as usize {
             self.split(index);
@@ -119,29 +128,26 @@ impl Cells {
         }
     }
 
+    #[inline]
     pub fn update(&mut self, slot: u32, bounds: Bounds) {
-        let member = &mut self.members[slot as usize];
-        let (index, around) = (member.leaf, self.leaves[member.leaf as usize].bounds);
-        if union(around, bounds) == around {
-            // It keeps its old place on the curve, which is still within the leaf's range.
-            member.bounds = bounds;
-            return;
+        let room = &self.members[slot as usize].bounds;
+        if !(room.min.cmple(bounds.min) & room.max.cmpge(bounds.max)).all() {
+            self.relocate(slot, bounds);
         }
-        let place = curve_place(&bounds);
-        if place >> NEARBY_BITS == member.place >> NEARBY_BITS {
-            member.bounds = bounds;
-            self.edit(index).bounds = union(around, bounds);
-        } else if self
-            .tree
-            .range(..=(place, slot))
-            .next_back()
-            .is_some_and(|(_, &leaf)| leaf == index)
-        {
-            *member = Member { place, bounds, leaf: index };
-            self.edit(index).bounds = union(around, bounds);
+    }
+
+    fn relocate(&mut self, slot: u32, bounds: Bounds) {
+        self.leeway_share = (self.leeway_share + GOLDEN_RATIO).fract();
+        let leeway = (bounds.max - bounds.min).max_element() * MAX_LEEWAY * self.leeway_share;
+        let room = Bounds { min: bounds.min - leeway, max: bounds.max + leeway };
+        let (place, index) = (curve_place(&bounds), self.members[slot as usize].leaf);
+        if self.leaf_for((place, slot)) == index {
+            self.members[slot as usize] = Member { place, bounds: room, leaf: index };
+            let leaf = self.edit(index);
+            leaf.bounds = union(leaf.bounds, room);
         } else {
             self.remove(slot);
-            self.insert(slot, bounds);
+            self.insert_at(place, slot, room);
         }
     }
 
@@ -253,6 +259,26 @@ mod tests {
                         leaf.slots.iter().all(|slot| union(leaf.bounds, live[slot]) == leaf.bounds)
                     );
                 }
+            }
+        }
+    }
+
+    #[test]
+    fn a_crowd_that_walks_stays_enclosed_and_edits_few_cells_in_any_frame() {
+        let at = |slot: u32, step: u32| {
+            let start = DVec3::new(f64::from(slot % 100), 0.0, f64::from(slot / 100)) * 1.25;
+            unit_box(start + DVec3::X * 0.05 * f64::from(step))
+        };
+        let mut cells = Cells::new();
+        (0..10_000).for_each(|slot| cells.insert(slot, at(slot, 0)));
+        for step in 1..150 {
+            cells.commit();
+            let walkers = || (0..10_000).step_by(51);
+            walkers().for_each(|slot| cells.update(slot, at(slot, step)));
+            assert!(step == 1 || cells.dirty_leaves.len() < 30, "{}", cells.dirty_leaves.len());
+            for slot in walkers() {
+                let around = cells.leaves[cells.members[slot as usize].leaf as usize].bounds;
+                assert!(union(around, at(slot, step)) == around);
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Gives each mesh of each instance a slot in the device's tables.
 
+use bytemuck::bytes_of;
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 use sastrugi_geometry::{Bounds, CookedMesh};
 use sastrugi_scene::{Instance, InstanceId, MaterialId, ModelId};
@@ -39,8 +40,8 @@ pub struct Instances {
     pub cells: Cells,
     /// Slots with their new bounds, which `cells` has yet to hear of.
     moves: Vec<(u32, Bounds)>,
-    /// For this frame's upload.
-    updates: Vec<InstanceUpdate>,
+    /// This frame's [`InstanceUpdate`]s, as the bytes that the graph takes over.
+    updates: Vec<u8>,
     /// This many of the last unused slots were in use a frame ago.
     vacated: usize,
 }
@@ -78,7 +79,7 @@ impl Instances {
 
     /// Makes room for this many calls of [`Self::set`].
     pub fn reserve(&mut self, count: usize) {
-        self.updates.reserve(count);
+        self.updates.reserve(count * size_of::<InstanceUpdate>());
     }
 
     /// Brings the cells up to date. Moves get a loop of their own, in which the cache misses of many
@@ -89,11 +90,13 @@ impl Instances {
     }
 
     /// At most one for each slot. A slot that has become unused loses its flags.
-    pub fn take_updates(&mut self, frame: u32) -> Vec<InstanceUpdate> {
+    pub fn take_updates(&mut self, frame: u32) -> Vec<u8> {
         let info = InstanceInfo { changed_frame: frame, ..InstanceInfo::default() };
         let vacated = self.unused_slots.iter().rev().take(std::mem::take(&mut self.vacated));
-        let emptied = |&slot| InstanceUpdate { info, slot, is_new: 1, ..InstanceUpdate::default() };
-        self.updates.extend(vacated.map(emptied));
+        for &slot in vacated {
+            let emptied = InstanceUpdate { info, slot, is_new: 1, ..InstanceUpdate::default() };
+            self.updates.extend_from_slice(bytes_of(&emptied));
+        }
         std::mem::take(&mut self.updates)
     }
 
@@ -135,13 +138,9 @@ impl Instances {
                 ..device_info(instance, transform.signed_scale.is_normal())
             };
             let slot = record.slots[part];
-            self.updates.push(InstanceUpdate {
-                transform,
-                info,
-                slot,
-                is_new: is_new.into(),
-                padding: [0; 2],
-            });
+            let update =
+                InstanceUpdate { transform, info, slot, is_new: is_new.into(), padding: [0; 2] };
+            self.updates.extend_from_slice(bytes_of(&update));
         }
     }
 }

@@ -215,22 +215,27 @@ impl DeviceScene {
             hierarchy_depth: self.geometry.hierarchy_depth(),
             totals: self.totals,
         };
-        update_instances(context, &self.instances.take_updates(globals.now.index), &mut buffers)?;
+        update_instances(context, self.instances.take_updates(globals.now.index), &mut buffers)?;
         Ok(buffers)
     }
 }
 
 fn update_instances(
     context: &mut Context,
-    updates: &[InstanceUpdate],
+    mut updates: Vec<u8>,
     buffers: &mut SceneBuffers,
 ) -> Result<()> {
     /// Keeps a batch within the smallest range that a device may give a storage buffer.
-    const BATCH: usize = 1 << 19;
+    const BATCH_BYTES: usize = size_of::<InstanceUpdate>() << 19;
     let ([transforms, previous_transforms], [infos, previous_infos]) =
         (&mut buffers.transforms, &mut buffers.infos);
-    for batch in updates.chunks(BATCH) {
-        let (uploaded, count) = (context.graph.upload("scene/updates", batch), batch.len() as u32);
+    while !updates.is_empty() {
+        let batch = match updates.len().saturating_sub(BATCH_BYTES) {
+            0 => std::mem::take(&mut updates),
+            rest => updates.split_off(rest),
+        };
+        let count = (batch.len() / size_of::<InstanceUpdate>()) as u32;
+        let uploaded = context.graph.upload_bytes("scene/updates", batch);
         context
             .compute("scene/update-instances", UPDATE_INSTANCES)?
             .read("updates", &uploaded)

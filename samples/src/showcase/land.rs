@@ -1,0 +1,87 @@
+//! The valley, its snow, and the forest that runs from the village to the horizon.
+
+use sastrugi::glam::{DVec2, Vec2, Vec3, dvec3, vec2, vec3};
+use sastrugi::{Heightmap, Instance, LayerMap, Loader, Material, ModelId, Result, Scatter, Scene};
+use sastrugi::{Snow, TerrainOptions, Tree, TreeKind};
+
+use super::Winter;
+use crate::content::noise::Fractal;
+use crate::content::rock::smoothstep;
+
+const SAMPLES: u32 = 385;
+const SPACING: f32 = 12.0;
+const HALF: f32 = (SAMPLES - 1) as f32 * SPACING / 2.0;
+/// The level ground that the village stands on.
+const CLEARING_RADIUS: f32 = 52.0;
+/// Within this of the village, trees stand as close as in a real forest.
+const DENSE_WITHIN: f64 = 330.0;
+
+/// A value for each sample, from its place in the world.
+fn samples<T>(value: impl Fn(Vec2) -> T) -> Vec<T> {
+    let place = |index: u32| vec2((index % SAMPLES) as f32, (index / SAMPLES) as f32);
+    (0..SAMPLES * SAMPLES).map(|index| value(place(index) * SPACING - HALF)).collect()
+}
+
+fn heights() -> Vec<f32> {
+    let (hills, ridges) = (Fractal::new(4, 1.0 / 520.0, 3), Fractal::new(9, 1.0 / 1500.0, 5));
+    samples(|at| {
+        let (distance, point) = (at.length(), at.extend(0.0));
+        // The valley opens to the west, where the sun stands.
+        let open = 1.0 - 0.85 * smoothstep(0.55, 0.95, at.normalize_or_zero().dot(vec2(-0.95, -0.3)));
+        let near = smoothstep(CLEARING_RADIUS + SPACING, 420.0, distance) * (48.0 + 34.0 * hills.at(point));
+        let far = smoothstep(500.0, 2000.0, distance) * 640.0 * (1.0 - ridges.at(point).abs()).powi(2);
+        open * (near + far)
+    })
+}
+
+pub fn fir(
+    scene: &mut Scene,
+    loader: &Loader,
+    winter: &Winter,
+    seed: u32,
+    height: f32,
+) -> Result<ModelId> {
+    let mut tree = Tree::new(TreeKind::Conifer);
+    (tree.seed, tree.height, tree.detail) = (seed, height, 0.25);
+    let model = scene.add_model(&loader.tree(&tree)?)?;
+    winter.dress_model(model, scene)?;
+    Ok(model)
+}
+
+pub fn add(scene: &mut Scene, loader: &Loader, winter: &Winter) -> Result<()> {
+    let mut rock = Material::new("rock");
+    (rock.base_color, rock.roughness) = (vec3(0.13, 0.12, 0.12).extend(1.0), 0.9);
+    winter.dress(&mut rock, 0.7, Vec3::ZERO);
+
+    let mut options = TerrainOptions::default();
+    (options.spacing, options.max_error) = (SPACING.into(), 0.25);
+    let mut terrain = loader.terrain(&Heightmap::new([SAMPLES; 2], heights())?, &options)?;
+    terrain.position = dvec3(-1.0, 0.0, -1.0) * f64::from(HALF);
+    terrain.material = Some(scene.add_material(rock)?);
+    scene.set_terrain(Some(terrain))?;
+
+    let mut snow = Snow::default();
+    (snow.depth, snow.area) = (0.17, Some([DVec2::splat(-160.0), DVec2::splat(160.0)]));
+    scene.set_snow(Some(snow))?;
+
+    let mut firs = Vec::new();
+    for seed in [1, 2] {
+        let mut fir = Instance::new(fir(scene, loader, winter, seed, 15.0)?);
+        (fir.offset_distance, fir.in_distance_field) = (160.0, false);
+        firs.push(fir);
+    }
+    let glades = Fractal::new(2, 1.0 / 170.0, 2);
+    let cover = samples(|at| {
+        let beyond_village = smoothstep(CLEARING_RADIUS - 8.0, CLEARING_RADIUS + 14.0, at.length());
+        (255.0 * beyond_village * smoothstep(-0.55, -0.2, glades.at(at.extend(0.0)))) as u8
+    });
+    let mut forest = Scatter::new(firs, 1.0 / 260.0);
+    forest.density_map = Some(LayerMap::from_weights([SAMPLES; 2], 1, cover)?);
+    (forest.height, forest.height_fade, forest.slope) = ([-100.0, 260.0], 80.0, [0.0, 38.0]);
+    forest.scale = [0.7, 1.35];
+    scene.add_scatter(forest.clone())?;
+    forest.area = Some([DVec2::splat(-DENSE_WITHIN), DVec2::splat(DENSE_WITHIN)]);
+    (forest.seed, forest.density) = (1, 1.0 / 70.0);
+    scene.add_scatter(forest)?;
+    Ok(())
+}
