@@ -44,7 +44,7 @@ vec3 describe(Visibility seen) {
     case VIEW_RASTER_BINS:
         return id_color(bucket >> 1);
     default:
-        bool has_offset = (materials[visible_material(seen.visible_index)].flags & MATERIAL_OFFSET) != 0;
+        bool has_offset = (materials[visible_material(seen.visible_index)].flags & MATERIAL_OFFSET) != 0 || info.wind_strength > 0.0;
         return has_offset && hook_weights(globals.now, transforms[visible.instance].cell, info).x > 0.0 ? GREEN : RED;
     }
 }

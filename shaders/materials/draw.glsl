@@ -7,7 +7,12 @@
 // The material's parameters and hooks; defines HAS_OFFSET and its like, and `load_params`.
 #include "generated/material.glsl"
 #include "scene/geometry.glsl"
+#include "scene/wind.glsl"
 #include "visibility/visible.glsl"
+
+#if defined(HAS_OFFSET) || defined(HAS_WIND)
+#define MOVES_VERTICES
+#endif
 
 // A visible cluster at one moment. Whatever a program does not use is compiled away.
 struct Draw {
@@ -21,11 +26,13 @@ struct Draw {
     InstanceInfo info;
     mat4x3 view_from_grid;
     vec3 hook_weights;
+    Sway sway;
 };
 
 void set_moment(inout Draw draw, uint params_address) {
     draw.view_from_grid = view_from_grid(draw.pose, draw.transform);
     draw.hook_weights = hook_weights(draw.moment, draw.transform.cell, draw.info);
+    draw.sway = sway_at(draw.moment, draw.transform, draw.info, draw.hook_weights.x);
     frame = Frame(draw.moment.sun_direction, vec3(draw.moment.camera_cell) + draw.moment.camera_offset,
                   draw.moment.index);
     load_params(params_address, draw.moment.scene_params);
@@ -92,7 +99,7 @@ Vertex hook_vertex(Draw draw, uint vertex) {
 bool offset_was_clamped = false;
 
 // In metres along the world's axes. Culling relies on its length, so NaN counts as none.
-vec3 vertex_offset(Draw draw, uint vertex) {
+vec3 hook_offset(Draw draw, uint vertex) {
 #ifdef HAS_OFFSET
     vec3 offset = draw.hook_weights.x > 0.0 ? world_position_offset(hook_vertex(draw, vertex)) : vec3(0);
     float metres = precise_length(offset), limit = materials[draw.material].max_offset;
@@ -105,10 +112,20 @@ vec3 vertex_offset(Draw draw, uint vertex) {
 #endif
 }
 
+// The material's offset and the wind's.
+vec3 vertex_offset(Draw draw, uint vertex) {
+    precise vec3 offset = hook_offset(draw, vertex);
+    if (draw.sway.metres > 0.0) {
+        uint branch = uint(int(load_uv(draw.streams, draw.sway.wind.uv_set, vertex).x));
+        offset += sway_offset(draw.sway, branch, load_position(draw.streams, vertex));
+    }
+    return offset;
+}
+
 // The one vertex function; returns what `project` does.
 vec4 project_vertex(Draw draw, vec3 grid_position, vec3 offset) {
     precise vec3 position = transform_point(draw.view_from_grid, grid_position);
-#ifdef HAS_OFFSET
+#ifdef MOVES_VERTICES
     position += transform_direction(mat3(draw.pose.view_from_world), offset);
 #endif
     return project(draw.pose, position);

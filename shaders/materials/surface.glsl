@@ -58,8 +58,13 @@ Hit find_hit(Draw draw, uint triangle, vec2 pixel) {
     hit.normal_from_rest = mat3(1);
 #if defined(IS_SNOW)
     hit.fragment.normal = enter_snow_surface(hit.fragment);
-#elif defined(HAS_OFFSET)
-    if (draw.hook_weights.x > 0.0) {
+#elif defined(MOVES_VERTICES)
+#ifdef HAS_OFFSET
+    bool has_moved = draw.hook_weights.x > 0.0;
+#else
+    bool has_moved = draw.sway.metres > 0.0;
+#endif
+    if (has_moved) {
         // Adjugates stand in for inverses: only directions matter, and the determinants are positive.
         hit.moved_from_rest = with_normal(hit.edges) * transpose(cofactors_of(with_normal(rest)));
         hit.normal_from_rest = cofactors_of(with_normal(hit.edges)) * transpose(with_normal(rest));

@@ -2,7 +2,7 @@
 // Compares each mesh of each instance with what it was a frame ago, and lists where shadows change.
 // Only the device knows all of it, since hooks and cull distances follow the camera.
 #include "common/prelude.glsl"
-#include "scene/scene.glsl"
+#include "scene/wind.glsl"
 #include "snow/revisions.glsl"
 #define MEMORY_ACCESS
 #include "shadows/pool.glsl"
@@ -58,6 +58,12 @@ Caster describe(uint slot, out bool is_animated) {
         uint material = replacing == NO_MATERIAL ? mesh_materials[mesh.first_material + i] : replacing;
         reads |= mix_in_material(pose, material, weights);
         margin = max(margin, materials[material].max_offset * weights.x);
+    }
+    float sway = sway_metres(globals.now, transform, info, weights.x);
+    if (sway > 0.0) {
+        mix_in(pose, vec4(globals.now.wind_direction, sway, info.wind_phase));
+        margin += sway * mesh.wind.reach;
+        reads |= READS_TIME;
     }
     if (reads != 0) {
         Moment now = globals.now;

@@ -1,6 +1,7 @@
 // What the culling stages share: work lists, the test of a box in each round, and the choice of
 // detail. The render crate's `visibility` module describes the rounds.
 #include "common/dispatch.glsl"
+#include "scene/wind.glsl"
 #include "streaming/needs.glsl"
 #include "visibility/bounds.glsl"
 #define VISIBLE_WRITABLE
@@ -104,12 +105,33 @@ float instance_margin(uint instance, Placed placed) {
     return max_offset * placed.hook_weights.x;
 }
 
-uint test_instance_box(Item item, Placed placed, Box box, out Footprint footprint) {
-    mat4x3 then = placed.view_from_grid;
+// How the wind moves a box: with one branch, and by at most `slack` metres more.
+struct Carried {
+    mat4x3 offset_from_grid;
+    float slack;
+};
+
+// `slack` is in grid steps.
+Carried carry(Item item, Placed placed, uint branch, float slack) {
+    Carried carried = Carried(mat4x3(0), 0.0);
+    Sway sway = sway_at(globals.now, placed.transform, instances[item.instance], placed.hook_weights.x);
+    if (sway.metres > 0.0) carried = Carried(sway_offset_from_grid(sway, branch), slack * sway.metres);
+    return carried;
+}
+
+uint test_instance_box(Item item, Placed placed, Box box, Carried carried, out Footprint footprint) {
+    mat4x3 now = placed.view_from_grid, then = now;
     if (guesses_occlusion(item.view)) {
         then = view_from_grid(views[item.view].previous_pose, previous_transform(item.instance, placed.transform));
     }
-    return test_box(item.view, placed.view_from_grid, then, box, footprint);
+#ifdef HAS_WIND
+    // Last frame's box is only a guess, so this frame's wind will do for it.
+    mat4x3 offset = mat3(views[item.view].pose.view_from_world) * carried.offset_from_grid;
+    now += offset;
+    then += offset;
+    box.margin += carried.slack;
+#endif
+    return test_box(item.view, now, then, box, footprint);
 }
 
 // The largest error, in grid steps, that passes at the near (`side` -1) or far (+1) side of a sphere.

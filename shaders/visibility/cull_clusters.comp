@@ -50,11 +50,18 @@ void main() {
         if (material == NO_MATERIAL) material = cluster.material & MATERIAL_MASK;
         float margin = placed.hook_weights.x > 0.0 ? materials[material].max_offset * placed.hook_weights.x : 0.0;
 
+        float slack = exp2(float(cluster.counts >> CLUSTER_SLACK_SHIFT) / SLACK_STEPS_PER_OCTAVE) - 1.0;
+        Carried carried = carry(item, placed, cluster.data >> CLUSTER_BRANCH_SHIFT, slack);
+
         Footprint footprint;
-        uint verdict = test_instance_box(item, placed, Box(cluster.center, cluster.extent, margin), footprint);
+        uint verdict = test_instance_box(item, placed, Box(cluster.center, cluster.extent, margin), carried, footprint);
         if (verdict == DEFERRED) append(constants.deferred, item, 1);
         if (verdict != ACCEPTED) continue;
 
+#ifdef HAS_WIND
+        mat3 stretch = mat3(carried.offset_from_grid);
+        margin += carried.slack + 0.5 * cluster.max_edge * length(vec3(length(stretch[0]), length(stretch[1]), length(stretch[2])));
+#endif
         bool small = has_small_triangles(item, footprint, cluster.max_edge * placed.scale, margin);
         uint bucket = choose_bin(material, placed.hook_weights) * 2 + (small ? 0 : 1);
         add_visible(item, material, bucket, triangle_count(cluster.counts));

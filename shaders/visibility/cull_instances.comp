@@ -34,7 +34,8 @@ uint cull_instance(Item item) {
     MeshInfo mesh = meshes[info.mesh];
     Footprint footprint;
     Box box = Box(mesh.center, mesh.extent, instance_margin(item.instance, placed));
-    uint verdict = test_instance_box(item, placed, box, footprint);
+    float reach = mesh.wind.reach * sway_metres(globals.now, placed.transform, info, placed.hook_weights.x);
+    uint verdict = test_instance_box(item, placed, box, Carried(mat4x3(0), reach), footprint);
     if (verdict == ACCEPTED) start_traversal(item, placed, mesh);
     return verdict;
 }

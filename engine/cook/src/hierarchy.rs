@@ -10,6 +10,7 @@ use crate::meshlet::{self, FULL, Meshlet};
 use crate::progress::Progress;
 use crate::simplify::{Coverage, Foliage, Simplifier};
 use crate::source::{Grid, Soup};
+use crate::wind::PointBranches;
 use crate::{CookError, CookOptions, grouping, spatial};
 
 /// Larger groups have less border to hold still; smaller ones follow the distance more closely.
@@ -77,6 +78,8 @@ impl Hierarchy {
         let mut pending = meshlet::cluster_source(&soup, progress);
         let (format, point_positions) = (soup.format, soup.point_positions());
         drop(soup);
+        let branches = (options.wind.as_ref())
+            .map(|_| PointBranches::take(&mut pending, format, point_positions.len()));
 
         let mut hierarchy = Self { grid, format, groups: Vec::new() };
         let foliage = options.preserve_area.then(|| Foliage::new(&pending, format.stride()));
@@ -123,6 +126,10 @@ impl Hierarchy {
         let level = hierarchy.next_level();
         for meshlets in grouping::partition(pending, format, &point_positions, group_triangles) {
             hierarchy.add_group(meshlets, ROOT_ERROR, level);
+        }
+        if let Some(branches) = branches {
+            let meshlets = hierarchy.groups.iter_mut().flat_map(|group| &mut group.meshlets);
+            meshlets.for_each(|meshlet| branches.put_back(meshlet));
         }
         Ok(hierarchy)
     }

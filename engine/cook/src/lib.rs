@@ -17,6 +17,7 @@ mod source;
 mod spatial;
 pub mod terrain;
 mod validate;
+mod wind;
 
 use rayon::prelude::*;
 use sastrugi_geometry::{CookedModel, MAX_UV_SETS, Mesh, Model};
@@ -50,8 +51,16 @@ pub fn cook_with_progress(
     // All results are kept so that the error is the first mesh's, whichever thread finds one first.
     let meshes: Vec<_> = (model.meshes.par_iter())
         .map(|mesh| {
-            let hierarchy = Hierarchy::build(mesh, options, textured_sets, &progress)?;
-            Ok(pack::pack(&hierarchy, mesh, model.materials.len() as u32))
+            let mut options = options.clone();
+            if options.wind.is_some() {
+                options.exact_uv_sets[mesh.uv_sets.len() - 1] = true;
+            }
+            let hierarchy = Hierarchy::build(mesh, &options, textured_sets, &progress)?;
+            let mut cooked = pack::pack(&hierarchy, mesh, model.materials.len() as u32);
+            if let Some(texture) = &options.wind {
+                wind::attach(&mut cooked, texture, mesh.uv_sets.len() - 1);
+            }
+            Ok(cooked)
         })
         .collect();
     let meshes = meshes.into_iter().collect::<Result<_, CookError>>()?;
@@ -64,6 +73,11 @@ pub fn cook_with_progress(
         lights: model.lights.clone(),
         bounds: model.bounds,
     })
+}
+
+/// Fails for a model that [`cook`] would refuse whatever the options.
+pub fn check(model: &Model) -> Result<(), CookError> {
+    validate::model(model)
 }
 
 /// Builds one mesh's hierarchy and stops short of packing it into pages.

@@ -1,5 +1,8 @@
 //! What a caller can ask for, and what can be refused.
 
+use std::sync::Arc;
+
+use sastrugi_geometry::wind::WindTexture;
 use sastrugi_geometry::{MAX_UV_SETS, Mesh};
 
 /// The most triangles in one mesh, and a third of the most vertices.
@@ -21,6 +24,8 @@ pub struct CookOptions {
     pub preserve_area: bool,
     /// Every level keeps all points of the edges that only one triangle has, in place.
     pub lock_borders: bool,
+    /// Makes the meshes sway. The U of each one's last UV set is the number of a branch in it.
+    pub wind: Option<Arc<WindTexture>>,
 }
 
 impl Default for CookOptions {
@@ -32,6 +37,7 @@ impl Default for CookOptions {
             exact_uv_sets,
             preserve_area: false,
             lock_borders: false,
+            wind: None,
         }
     }
 }

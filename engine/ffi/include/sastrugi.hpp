@@ -54,6 +54,7 @@ inline void destroy(SastrugiShaderPack handle) { sastrugi_shader_pack_destroy(ha
 inline void destroy(SastrugiSurface handle) { sastrugi_surface_destroy(handle); }
 inline void destroy(SastrugiTerrain handle) { sastrugi_terrain_destroy(handle); }
 inline void destroy(SastrugiTexture handle) { sastrugi_texture_destroy(handle); }
+inline void destroy(SastrugiTrails handle) { sastrugi_trails_destroy(handle); }
 inline void destroy(SastrugiZone handle) { sastrugi_zone_destroy(handle); }
 
 template <class T, class = void> inline constexpr bool is_handle = false;
@@ -99,6 +100,7 @@ using ShaderPack = Owner<SastrugiShaderPack>;
 using Surface = Owner<SastrugiSurface>;
 using Terrain = Owner<SastrugiTerrain>;
 using Texture = Owner<SastrugiTexture>;
+using Trails = Owner<SastrugiTrails>;
 using Zone = Owner<SastrugiZone>;
 
 // A descriptor with its defaults: `auto light = sastrugi::defaults(sastrugi_light_desc_init)`.

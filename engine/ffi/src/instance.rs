@@ -59,7 +59,7 @@ pub struct SastrugiInstanceDesc {
     pub mask_distance: f32,
     pub depth_offset_distance: f32,
     pub cull_distance: f32,
-    /// Whether `world_position_offset` runs.
+    /// Whether `world_position_offset` and baked wind run.
     pub evaluate_offset: SastrugiBool,
     /// Whether the camera sees it.
     pub visible: SastrugiBool,
@@ -68,6 +68,10 @@ pub struct SastrugiInstanceDesc {
     pub in_distance_field: SastrugiBool,
     /// Whether it leaves trails. Off by default, unlike the four above.
     pub deforms_snow: SastrugiBool,
+    /// Multiplies the wind's strength, from 0 to 16.
+    pub wind_strength: f32,
+    /// From 0 to 1. If negative, as by default, it follows from the position.
+    pub wind_phase: f32,
 }
 growable!(SastrugiInstanceDesc);
 
@@ -94,6 +98,8 @@ impl From<&Instance> for SastrugiInstanceDesc {
             casts_shadow: instance.casts_shadow.into(),
             in_distance_field: instance.in_distance_field.into(),
             deforms_snow: instance.deforms_snow.into(),
+            wind_strength: instance.wind_strength,
+            wind_phase: instance.wind_phase.map_or(-1.0, |_| instance.phase()),
         }
     }
 }
@@ -112,6 +118,8 @@ impl From<SastrugiInstanceDesc> for Instance {
         instance.casts_shadow = desc.casts_shadow != 0;
         instance.in_distance_field = desc.in_distance_field != 0;
         instance.deforms_snow = desc.deforms_snow != 0;
+        instance.wind_strength = desc.wind_strength;
+        instance.wind_phase = unless_negative(desc.wind_phase);
         instance
     }
 }

@@ -36,7 +36,9 @@ pub mod material;
 pub mod scene;
 
 pub mod scatter;
+pub mod snow;
 pub mod terrain;
+pub mod wind;
 
 pub mod operator;
 pub mod zone;

@@ -8,6 +8,7 @@ use sastrugi::{CookOptions, Loader, Result};
 use crate::handles::Handle;
 use crate::pointers::*;
 use crate::status::{SastrugiBool, SastrugiStatus};
+use crate::wind::SastrugiWindBake;
 
 /// How something is loaded, and how its meshes are cooked. A pointer to one may always be null.
 #[repr(C)]
@@ -33,6 +34,8 @@ pub struct SastrugiLoadDesc {
     pub lock_borders: SastrugiBool,
     /// Says that the source's Z axis points up.
     pub z_up: SastrugiBool,
+    /// Off by default.
+    pub wind: SastrugiWindBake,
 }
 growable!(SastrugiLoadDesc);
 
@@ -49,6 +52,7 @@ impl Default for SastrugiLoadDesc {
             exact_uv_sets: options.exact_uv_sets.map(Into::into),
             lock_borders: options.lock_borders.into(),
             z_up: options.z_up.into(),
+            wind: SastrugiWindBake::new(false),
         }
     }
 }
@@ -61,7 +65,7 @@ impl SastrugiLoadDesc {
         })
     }
 
-    fn cook_options(&self) -> CookOptions {
+    fn cook_options(&self) -> Result<CookOptions> {
         let mut options = CookOptions::default();
         options.preserve_area = self.preserve_area != 0;
         options.grid_step = unless_negative(self.grid_step);
@@ -69,7 +73,8 @@ impl SastrugiLoadDesc {
         options.exact_uv_sets = self.exact_uv_sets.map(|exact| exact != 0);
         options.lock_borders = self.lock_borders != 0;
         options.z_up = self.z_up != 0;
-        options
+        options.wind = self.wind.bake()?;
+        Ok(options)
     }
 }
 
@@ -85,7 +90,7 @@ pub(crate) unsafe fn load<H: Handle>(
     make: impl FnOnce(&Loader, &CookOptions) -> Result<H::Object> + Send + 'static,
 ) -> Result<H> {
     let desc = read_or_default(desc)?;
-    let (loader, options) = (desc.loader()?, desc.cook_options());
+    let (loader, options) = (desc.loader()?, desc.cook_options()?);
     match desc.in_background {
         0 => make(&loader, &options).map(H::new),
         _ => Ok(H::loading(loader.in_background(move |loader| make(loader, &options)))),

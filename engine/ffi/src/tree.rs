@@ -7,6 +7,7 @@ use crate::loading::{SastrugiLoadDesc, load};
 use crate::model::SastrugiModel;
 use crate::pointers::*;
 use crate::status::{SastrugiBool, SastrugiStatus};
+use crate::wind::SastrugiWindBake;
 
 pub type SastrugiTreeKind = u32;
 pub const SASTRUGI_TREE_BROADLEAF: SastrugiTreeKind = 0;
@@ -27,6 +28,8 @@ pub struct SastrugiTreeDesc {
     pub cards: SastrugiBool,
     pub bark_color: [f32; 3],
     pub leaf_color: [f32; 3],
+    /// On by default.
+    pub wind: SastrugiWindBake,
 }
 growable!(SastrugiTreeDesc);
 
@@ -42,6 +45,7 @@ impl Default for SastrugiTreeDesc {
             cards: cards.into(),
             bark_color: [-1.0; 3],
             leaf_color: [-1.0; 3],
+            wind: SastrugiWindBake::new(true),
         }
     }
 }
@@ -55,6 +59,7 @@ impl SastrugiTreeDesc {
         tree.height = unless_negative(self.height).unwrap_or(tree.height);
         tree.bark_color = color(self.bark_color.into(), tree.bark_color);
         tree.leaf_color = color(self.leaf_color.into(), tree.leaf_color);
+        tree.wind = self.wind.bake()?;
         Ok(tree)
     }
 }

@@ -98,8 +98,10 @@ shared_structs! {
         pub first: u32,
         /// How many clusters or children follow from `first`.
         pub count: u32,
-        /// Zero.
-        pub padding: [u32; 2],
+        /// In a mesh that sways, its [`Anchor`](crate::wind::Anchor)'s branch.
+        pub branch: u32,
+        /// And that anchor's slack.
+        pub slack: f32,
     }
 
     /// The groups of one round of simplification. Culling starts at the levels that can matter.

@@ -4,6 +4,7 @@ use glam::{DVec3, Vec3, Vec4};
 
 use crate::cluster::{Cluster, Level, Node};
 use crate::page::{EncodedPage, Pages, parents_of};
+use crate::wind::MeshWind;
 use crate::{Bounds, CookedImage, ModelLight, ModelMaterial, Placement};
 
 /// A page could not be decoded.
@@ -52,6 +53,8 @@ pub struct CookedMesh {
     pub root_pages: u32,
     /// The pages as they are stored.
     pub pages: Pages,
+    /// How it sways, if it has baked wind.
+    pub wind: Option<MeshWind>,
 }
 
 impl CookedMesh {

@@ -22,8 +22,7 @@ impl CookedMesh {
             for index in groups.iter().flat_map(|group| group.first..group.first + group.count) {
                 let cluster = Cluster::in_page(&words, index);
                 if cluster.finer_page == NO_PAGE || accept(cluster.error, cluster.lod_sphere) {
-                    let data = &words[index as usize * HEADER_WORDS + cluster.data as usize..];
-                    append(&mut mesh, &cluster, data, self.grid_step as f32);
+                    append(&mut mesh, &words, index, self.grid_step as f32);
                 }
             }
         }
@@ -35,9 +34,18 @@ impl CookedMesh {
         let steps = f64::from(error) / self.grid_step;
         self.cut(|error, _| f64::from(error) <= steps)
     }
+
+    /// One cluster of a decoded page, measured from the grid's origin.
+    pub fn cluster_mesh(&self, words: &[u32], index: u32) -> Mesh {
+        let mut mesh = Mesh { origin: self.grid_origin, ..Mesh::default() };
+        append(&mut mesh, words, index, self.grid_step as f32);
+        mesh
+    }
 }
 
-fn append(mesh: &mut Mesh, cluster: &Cluster, mut data: &[u32], step: f32) {
+fn append(mesh: &mut Mesh, page: &[u32], index: u32, step: f32) {
+    let cluster = Cluster::in_page(page, index);
+    let mut data = &page[index as usize * HEADER_WORDS + cluster.data as usize..];
     let format = VertexFormat::from_count_bits(cluster.counts);
     let vertices = (cluster.counts & 0xff) as usize;
     let triangles = (cluster.counts >> CLUSTER_TRIANGLES_SHIFT & 0xff) as usize;

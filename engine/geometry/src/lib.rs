@@ -15,6 +15,7 @@ mod replace;
 mod sgeo;
 mod source;
 pub mod vertex;
+pub mod wind;
 
 pub use cooked::{CookedMesh, CookedModel, PageError};
 pub use image::{CookedImage, CookedTexture};

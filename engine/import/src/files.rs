@@ -5,6 +5,7 @@ use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
 
 use sastrugi_geometry::Model;
+use sastrugi_geometry::wind::Skeleton;
 
 use crate::limits::{FREE_UNZIPPED_BYTES, MAX_FILE_BYTES, MAX_TEXELS, MAX_ZIP_RATIO, at_most};
 use crate::{Imported, Read};
@@ -13,16 +14,20 @@ use crate::{Imported, Read};
 const MAX_WARNINGS: usize = 50;
 
 /// Reads files and remembers which.
+#[derive(Default)]
 pub struct Files {
     model: PathBuf,
     touched: Vec<PathBuf>,
     warnings: Vec<String>,
     texels: usize,
+    /// Whether wind is to be baked, and the skeleton that has then been found.
+    pub wants_skeleton: bool,
+    pub skeleton: Option<Skeleton>,
 }
 
 impl Files {
     pub fn new(model: &Path) -> Self {
-        Self { model: model.into(), touched: Vec::new(), warnings: Vec::new(), texels: 0 }
+        Self { model: model.into(), ..Self::default() }
     }
 
     /// The model's file name without its extension.
@@ -89,7 +94,7 @@ impl Files {
     }
 
     pub fn finish(self, model: Model) -> Imported {
-        Imported { model, warnings: self.warnings, files: self.touched }
+        Imported { model, warnings: self.warnings, files: self.touched, skeleton: self.skeleton }
     }
 }
 

@@ -23,6 +23,7 @@ mod vertices;
 use std::path::{Path, PathBuf};
 
 use sastrugi_geometry::Model;
+use sastrugi_geometry::wind::Skeleton;
 
 use crate::files::Files;
 pub use crate::heightmap::{HeightSamples, import_heightmap};
@@ -41,6 +42,8 @@ pub struct Imported {
     pub warnings: Vec<String>,
     /// Every file that was read or looked for, the model's own first.
     pub files: Vec<PathBuf>,
+    /// A glTF file's, if it was asked for.
+    pub skeleton: Option<Skeleton>,
 }
 
 /// A model file cannot be read.
@@ -58,12 +61,17 @@ type Read<T> = Result<T, String>;
 
 /// Reads a model file. Its extension chooses the format.
 pub fn import(path: impl AsRef<Path>) -> Result<Imported, ImportError> {
-    import_from(path.as_ref(), None)
+    import_from(path.as_ref(), None, false)
 }
 
 /// As [`import`]. Given `contents`, the file itself is not read, and need not exist.
-pub fn import_from(path: &Path, contents: Option<&[u8]>) -> Result<Imported, ImportError> {
+pub fn import_from(
+    path: &Path,
+    contents: Option<&[u8]>,
+    with_skeleton: bool,
+) -> Result<Imported, ImportError> {
     let mut files = Files::new(path);
+    files.wants_skeleton = with_skeleton;
     match read(path, contents, &mut files) {
         Ok(model) => Ok(files.finish(model)),
         Err(cause) => Err(ImportError { file: path.into(), cause }),

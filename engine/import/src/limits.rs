@@ -17,6 +17,8 @@ pub const MAX_PLACEMENTS: usize = 1 << 24;
 pub const MAX_LIGHTS: usize = 1 << 20;
 /// Levels in a glTF node tree.
 pub const MAX_NODE_DEPTH: usize = 4096;
+/// Nodes times frames of an animation that is baked as wind.
+pub const MAX_ANIMATED_POSES: usize = 1 << 23;
 /// Corners of a concave polygon; cutting one up takes quadratic time at worst.
 pub const MAX_CONCAVE_CORNERS: usize = 1 << 16;
 /// Texels along an image's side.

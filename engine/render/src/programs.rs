@@ -37,6 +37,8 @@ pub struct Variant {
     /// The length of the geometry pool's descriptor array.
     pub geometry_chunks: u32,
     pub count_overdraw: bool,
+    /// Whether any model has baked wind.
+    pub has_wind: bool,
 }
 
 /// What a material compiles into the shaders that run its hooks.
@@ -96,6 +98,7 @@ pub fn describe(
     let switches = [
         Some(variant.target.macro_name()),
         variant.count_overdraw.then_some("COUNT_OVERDRAW"),
+        variant.has_wind.then_some("HAS_WIND"),
         shader.option,
     ];
     let switches = switches.into_iter().flatten().map(|name| (name, 1));

@@ -135,6 +135,7 @@ impl Renderer {
             many_views: false,
             geometry_chunks: state.scene.geometry.chunk_count(),
             count_overdraw: input.view == DebugView::Overdraw,
+            has_wind: state.scene.has_wind(),
         };
         let shading = [
             materials::shaders::LIST_PIXELS,
@@ -228,7 +229,9 @@ impl Renderer {
             camera_offset,
             index: self.frame_index,
             sun_direction: scene.sun.direction.normalize_or_zero(),
-            scene_params: 0,
+            wind_direction: scene.wind.direction.normalize_or_zero(),
+            wind_strength: scene.wind.strength,
+            ..Moment::default()
         };
         FrameGlobals {
             now,

@@ -51,9 +51,10 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         many_views: false,
         geometry_chunks: 1,
         count_overdraw: false,
+        has_wind: false,
     };
     let image =
-        Variant { target: TargetKind::Image, geometry_chunks: 4, count_overdraw: true, ..buffer };
+        Variant { target: TargetKind::Image, geometry_chunks: 4, count_overdraw: true, has_wind: true, ..buffer };
     let pages = Variant { target: TargetKind::Pages, many_views: true, ..buffer };
     let plain = Recipe::plain(false).analyse_without_source();
     let mut two_sided = hooked(EVERY_HOOK);
@@ -83,7 +84,7 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         (&[scene::UPDATE_INSTANCES, materials::ALLOCATE], &[buffer], &none),
         (visibility::OF_EVERY_FRAME, &[buffer, image, pages], &none),
         (&[visibility::PAGE_MASK], &[pages], &none),
-        (shadows::OF_EVERY_FRAME, &[buffer], &none),
+        (shadows::OF_EVERY_FRAME, &[buffer, Variant { has_wind: true, ..buffer }], &none),
         (&[shadows::MARK_SURFACES, shadows::MARK_AIR, shadows::VIEW], &[buffer, image], &none),
         (lighting::SHADERS, &[buffer, image], &none),
         (post::SHADERS, &[buffer, image], &none),

@@ -89,6 +89,7 @@ pub use sastrugi_scene::{
     SettingInfo, SettingKind, Settings, Shader, ShadowSettings, Sky, StreamingSettings, Sun,
     Texture, ToneMapper, Transform, Volume, VolumeId,
 };
+pub use sastrugi_scene::{BranchSource, Wind, WindBake};
 pub use sastrugi_scene::{LayerMap, Scatter, ScatterId};
 pub use sastrugi_scene::{Snow, SnowSettings, Trails};
 pub use scene::Scene;

@@ -7,7 +7,7 @@ use glam::{DVec3, Vec3, Vec4};
 use crate::animation::Animation;
 use crate::framing;
 use crate::{Camera, Instance, InstanceId, Material, MaterialId, Model, ModelId};
-use crate::{Light, LightId, Param, Result, Sky, Sun, Transform};
+use crate::{Light, LightId, Param, Result, Sky, Sun, Transform, Wind};
 
 /// What there is to draw: models, materials, instances, a camera and light.
 ///
@@ -67,6 +67,16 @@ impl Scene {
     /// Sets the background and its light.
     pub fn set_sky(&mut self, sky: Sky) -> Result<()> {
         sky.checked().map(|sky| self.tables.sky = sky)
+    }
+
+    /// What sways the models that have baked wind.
+    pub fn wind(&self) -> Wind {
+        self.tables.wind
+    }
+
+    /// Sets the wind.
+    pub fn set_wind(&mut self, wind: Wind) -> Result<()> {
+        wind.checked().map(|wind| self.tables.wind = wind)
     }
 
     /// Adds a point or spot light.

@@ -3,7 +3,7 @@
 use glam::Vec3;
 pub use sastrugi_procgen::tree::TreeKind;
 
-use crate::{CookOptions, Loader, Material, Mesh, Model, Result};
+use crate::{CookOptions, Loader, Material, Mesh, Model, Result, WindBake};
 
 /// A tree to generate, with leaves of real geometry. It stands on its origin.
 ///
@@ -34,26 +34,21 @@ pub struct Tree {
     pub bark_color: Vec3,
     /// The same for the leaves.
     pub leaf_color: Vec3,
+    /// How its sway is baked; `None` for a tree that stands still.
+    pub wind: Option<WindBake>,
 }
 
 impl Tree {
-    /// At full detail, with its kind's usual height and colours.
+    /// At full detail, with its kind's usual height and colours, and swaying.
     pub fn new(kind: TreeKind) -> Self {
         let (height, [bark_color, leaf_color]) = kind.defaults();
-        Self { kind, seed: 0, height, detail: 1.0, cards: false, bark_color, leaf_color }
+        let wind = Some(WindBake::default());
+        Self { kind, seed: 0, height, detail: 1.0, cards: false, bark_color, leaf_color, wind }
     }
 
     /// Its triangles, to change before they are cooked.
     pub fn mesh(&self) -> Result<Mesh> {
-        let (mesh, _) = self.shape().grow()?;
-        Ok(Mesh {
-            name: mesh.name,
-            normals: mesh.normals,
-            colors: mesh.colors,
-            uv_sets: mesh.uv_sets,
-            triangle_materials: mesh.triangle_materials,
-            ..Mesh::new(mesh.positions, mesh.triangles)
-        })
+        Ok(Mesh::from_geometry(self.shape().grow(false)?.0))
     }
 
     /// What its triangles refer to: `bark` and `leaves`.
@@ -70,7 +65,10 @@ impl Tree {
 impl Loader {
     /// Generates a tree and cooks it as foliage. The result is cached like that of a file.
     pub fn tree(&self, tree: &Tree) -> Result<Model> {
-        let options = CookOptions { preserve_area: true, ..CookOptions::default() };
-        self.mesh(tree.mesh()?, &tree.materials(), &options)
+        let options = CookOptions { preserve_area: true, wind: tree.wind, ..CookOptions::default() };
+        self.model_of_mesh(Some(&format!("{tree:?}")), &tree.materials(), &options, || {
+            let (mesh, skeleton) = tree.shape().grow(tree.wind.is_some())?;
+            Ok((Mesh::from_geometry(mesh), skeleton))
+        })
     }
 }

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3, Quat, Vec3, Vec4};
 
 use crate::error::require;
-use crate::{MaterialId, ModelId, Result};
+use crate::{MaterialId, ModelId, Result, wind};
 
 /// How far from the origin a position may lie on each axis, in metres.
 pub const MAX_POSITION: f64 = 2e9;
@@ -77,9 +77,9 @@ pub struct Instance {
     pub material: Option<MaterialId>,
     /// Where it stands.
     pub transform: Transform,
-    /// Whether `world_position_offset` runs. When it does not, it costs nothing.
+    /// Whether `world_position_offset` and baked wind run. When they do not, they cost nothing.
     pub evaluate_offset: bool,
-    /// Beyond this, `world_position_offset` does not run.
+    /// Beyond this, they do not run.
     pub offset_distance: f32,
     /// Beyond this, no pixel is masked out.
     pub mask_distance: f32,
@@ -97,6 +97,11 @@ pub struct Instance {
     pub deforms_snow: bool,
     /// What hooks read as `instance_data`.
     pub data: Vec4,
+    /// Multiplies the wind's strength for a model with baked wind, from 0 to 16.
+    pub wind_strength: f32,
+    /// How far through its loop of wind it is at time 0, in loops. By default that follows from its
+    /// position, so give one to an instance that moves.
+    pub wind_phase: Option<f32>,
 }
 
 impl Instance {
@@ -116,6 +121,8 @@ impl Instance {
             in_distance_field: true,
             deforms_snow: false,
             data: Vec4::ZERO,
+            wind_strength: 1.0,
+            wind_phase: None,
         }
     }
 
@@ -131,8 +138,18 @@ impl Instance {
         Self { material: Some(material), ..self }
     }
 
+    /// Its phase in the wind, from 0 to 1.
+    #[doc(hidden)]
+    pub fn phase(&self) -> f32 {
+        let own = self.wind_phase.map(|phase| phase.rem_euclid(1.0));
+        own.unwrap_or_else(|| wind::phase_at(self.transform.position))
+    }
+
     pub(crate) fn checked(self) -> Result<Self> {
         check_data(self.data)?;
+        wind::check_strength("wind_strength", self.wind_strength)?;
+        let phase = self.wind_phase.unwrap_or_default();
+        require(phase.is_finite(), "wind_phase", "finite", phase)?;
         for (name, distance) in [
             ("offset_distance", self.offset_distance),
             ("mask_distance", self.mask_distance),

@@ -27,6 +27,7 @@ mod settings;
 mod slots;
 pub mod snow;
 mod texture;
+mod wind;
 
 pub use camera::{Camera, Lens, Projection};
 pub use debug_view::DebugView;
@@ -50,3 +51,4 @@ pub use settings::{
 pub use slots::{InstanceId, LightId, MaterialId, ModelId, ScatterId, VolumeId};
 pub use snow::{Snow, Trails};
 pub use texture::{ColorSpace, TexelFormat, Texture, TextureData};
+pub use wind::{BranchSource, Wind, WindBake};

@@ -15,7 +15,7 @@ use crate::scatter::Scatters;
 use crate::slots::Slots;
 use crate::snow::SnowState;
 use crate::{Camera, Error, ErrorKind, Instance, InstanceId, Material, MaterialId};
-use crate::{Light, LightId, ModelId, Param, Result, Sky, Sun, Transform};
+use crate::{Light, LightId, ModelId, Param, Result, Sky, Sun, Transform, Wind};
 
 /// The most mesh instances in a scene. An instance counts once for each mesh that its model places.
 pub const MAX_MESH_INSTANCES: usize = 1 << 24;
@@ -62,6 +62,8 @@ pub struct Scene {
     pub sun: Sun,
     /// The background and its light.
     pub sky: Sky,
+    /// What sways the models that have baked wind.
+    pub wind: Wind,
     params: BTreeMap<String, Param>,
     pub(crate) models: Slots<ModelId, Shared<SceneModel>>,
     pub(crate) materials: Slots<MaterialId, Shared<Material>>,
@@ -87,6 +89,7 @@ impl Default for Scene {
             camera: Camera::default(),
             sun: Sun::default(),
             sky: Sky::default(),
+            wind: Wind::default(),
             params: BTreeMap::new(),
             models: Slots::default(),
             materials: Slots::default(),

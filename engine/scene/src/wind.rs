@@ -46,7 +46,7 @@ pub(crate) fn check_strength(name: &str, strength: f32) -> Result<()> {
 }
 
 /// The phase of an instance that has none of its own. Saved scenes look the same only while this does.
-pub fn phase_at(position: DVec3) -> f32 {
+pub(crate) fn phase_at(position: DVec3) -> f32 {
     let place = (position * 4.0).round().as_i64vec3().to_array();
     Random::new(place.into_iter().fold(0, |seed, axis| mix(seed, axis as u64))).unit() as f32
 }

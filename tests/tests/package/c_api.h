@@ -40,6 +40,7 @@ typedef struct {
     SastrugiSurface SastrugiSurface;
     SastrugiTerrain SastrugiTerrain;
     SastrugiTexture SastrugiTexture;
+    SastrugiTrails SastrugiTrails;
     SastrugiVolumeId SastrugiVolumeId;
     SastrugiZone SastrugiZone;
 } Objects;

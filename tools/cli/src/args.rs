@@ -31,7 +31,7 @@ pub enum Command {
     Build(crate::build::Build),
     /// Turn heightmaps into geometry, and save the model as .glb or .sgeo
     Displace(crate::displace::Displace),
-    /// Generate a texture
+    /// Generate a texture of noise, or a tree's motion in wind
     #[command(subcommand)]
     Bake(crate::bake::Bake),
     /// Print a frame's passes, queues, barriers and memory aliasing for Graphviz

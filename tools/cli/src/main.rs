@@ -48,7 +48,7 @@ fn run(command: Command) -> Result<()> {
     match command {
         Command::View(input) => input.viewer()?.run(),
         Command::Render(args) => render::render(&args),
-        Command::Cook(args) => models::cook(&args),
+        Command::Cook(args) => models::cook(&args, None),
         Command::Info(args) => models::info(&args),
         Command::Terrain(args) => terrain::terrain(&args),
         Command::Build(args) => build::build(&args),

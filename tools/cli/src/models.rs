@@ -1,7 +1,7 @@
 //! `cook` and `info`.
 
 use sastrugi::internal::extension;
-use sastrugi::{CookOptions, Error, Model, ModelInfo, Result};
+use sastrugi::{CookOptions, Error, Model, ModelInfo, Result, WindBake};
 use serde_json::json;
 
 use crate::args::{Cook, Info};
@@ -10,14 +10,14 @@ use crate::{output, terminal};
 /// The checksums of a `.sgeo` up to this size take a few milliseconds, so `info` always tests them.
 const MAX_CHECKED_BYTES: u64 = 16 << 20;
 
-pub fn cook(args: &Cook) -> Result<()> {
+pub fn cook(args: &Cook, wind: Option<WindBake>) -> Result<()> {
     output::check([&args.output], std::slice::from_ref(&args.model))?;
     if let Some(threads) = args.threads {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
         pool.build_global().map_err(|cause| Error::invalid(cause).at("--threads"))?;
     }
     let mut options = CookOptions::default();
-    options.preserve_area = args.preserve_area;
+    (options.preserve_area, options.wind) = (args.preserve_area, wind);
     (options.lock_borders, options.z_up) = (args.lock_borders, args.z_up);
     options.grid_step = args.grid_step;
     options.max_edge = args.max_edge.map(|metres| metres as f32);

@@ -114,7 +114,7 @@ fn read_node(input: &mut Reader) -> Read<Node> {
         page: input.u32()?,
         first: input.u32()?,
         count: input.u32()?,
-        padding: [0; 2],
+        ..Node::default()
     };
     check(node.extent.min_element() >= 0.0, "a box is inside out")?;
     check(node.error > 0.0 && node.error <= ROOT_ERROR, "an error is out of range")?;

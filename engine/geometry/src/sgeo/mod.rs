@@ -10,6 +10,7 @@ mod meshes;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod wind;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -38,6 +39,7 @@ const SUMMARY: Tag = *b"INFO";
 const PARENTS: Tag = *b"DEPS";
 const IMAGE_INDEX: Tag = *b"IMGX";
 const TEXTURES: Tag = *b"TEXB";
+const WIND: Tag = *b"WIND";
 
 /// A `.sgeo` file cannot be read or written. The text does not name the file.
 #[derive(Debug, thiserror::Error)]
@@ -105,6 +107,9 @@ impl Sgeo {
             let mut input = Reader(&bytes);
             meshes.iter_mut().try_for_each(|mesh| meshes::read_parents(&mut input, mesh))?;
         }
+        if let Some(bytes) = file.optional(WIND)? {
+            wind::read(&mut Reader(&bytes), &mut meshes)?;
+        }
         let bytes = file.section(MODEL)?;
         let mut input = Reader(&bytes);
         let bounds = read_bounds(&mut input)?;
@@ -163,6 +168,7 @@ impl CookedModel {
             NewSection::records(MESHES, REQUIRED, meshes),
             NewSection::records(PARENTS, 0, parents),
         ];
+        sections.extend(wind::write(&self.meshes).map(|wind| NewSection::records(WIND, 0, wind)));
         sections.extend(images::write(&self.images));
         let pages = self.meshes.iter().flat_map(|mesh| mesh.pages.stored());
         sections.push(NewSection::checked_in_parts(PAGES, REQUIRED, pages.collect()));

@@ -55,7 +55,7 @@ fn sample() -> CookedModel {
         page,
         first,
         count,
-        padding: [0; 2],
+        ..Node::default()
     };
     let mut mesh = CookedMesh {
         name: "sheet".into(),

@@ -80,6 +80,8 @@ pub struct Document {
     /// Without nodes, scenes, cameras and animations.
     pub root: Root,
     pub tree: Tree,
+    /// Unchecked, since few callers read them.
+    pub animations: Value,
 }
 
 impl Document {
@@ -102,10 +104,8 @@ impl Document {
         let mut take = |key: &str| Some((key.to_owned(), value.as_object_mut()?.remove(key)?));
         let tree: Map<_, _> = ["nodes", "scenes"].into_iter().filter_map(&mut take).collect();
         take("cameras");
-        if take("animations").is_some_and(|(_, list)| list.get(0).is_some()) {
-            files.warn("animations are not played; the model is in its rest pose");
-        }
-        let document = Self { tree: typed(&tree.into())?, root: typed(&value)? };
+        let animations = take("animations").map(|(_, list)| list).unwrap_or_default();
+        let document = Self { tree: typed(&tree.into())?, root: typed(&value)?, animations };
         document.check_extensions(files)?;
         Ok((document, binary))
     }
@@ -161,7 +161,7 @@ fn loosen(value: &mut Value) {
     }
 }
 
-fn typed<T: DeserializeOwned>(value: &Value) -> Read<T> {
+pub fn typed<T: DeserializeOwned>(value: &Value) -> Read<T> {
     serde_path_to_error::deserialize(value).map_err(|error| error.to_string())
 }
 

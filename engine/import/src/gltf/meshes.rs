@@ -155,6 +155,9 @@ impl Reader<'_> {
         if self.primitive.attributes.contains_key(&beyond) {
             files.warn(format!("UV sets after the first {MAX_UV_SETS} are left out"));
         }
+        if files.wants_skeleton {
+            mesh.uv_sets.push(self.heaviest_joints(count)?);
+        }
         if mesh.normals.is_empty() {
             mesh.tangents = Vec::new();
         }
@@ -164,6 +167,17 @@ impl Reader<'_> {
             Some(length) => Err(format!("an attribute has {length} values for {count} positions")),
             None => Ok(Some(mesh)),
         }
+    }
+
+    /// Each vertex's joint that weighs most, as a U; 0 without a skin.
+    fn heaviest_joints(&self, count: usize) -> Read<Vec<Vec2>> {
+        let joints: Vec<Vec4> = self.attribute::<_, 4>(Semantic::Joints(0))?;
+        let weights: Vec<Vec4> = self.attribute::<_, 4>(Semantic::Weights(0))?;
+        let heaviest = |vertex: usize| {
+            let slot = weights.get(vertex).map_or(0, |weights| weights.max_position());
+            Vec2::new(joints.get(vertex).map_or(0.0, |joints| joints[slot]), 0.0)
+        };
+        Ok((0..count).map(heaviest).collect())
     }
 
     /// Into the vertices of the mesh that `span` is in.

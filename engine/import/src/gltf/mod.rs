@@ -11,6 +11,7 @@ mod materials;
 mod meshes;
 mod nodes;
 mod sizes;
+mod skeleton;
 
 use glam::{DAffine3, DVec3, Vec3};
 use sastrugi_geometry::{Bounds, Model, Placement};
@@ -25,6 +26,9 @@ use crate::vertices::{NO_BOUNDS, enclose};
 
 pub fn read(bytes: &[u8], files: &mut Files) -> Read<Model> {
     let (document, binary) = Document::parse(bytes, files)?;
+    if document.animations.get(0).is_some() && !files.wants_skeleton {
+        files.warn("animations are not played; the model is in its rest pose");
+    }
     let buffers = Buffers::load(&document.root, binary.as_deref(), files);
     let visits = nodes::visit(&document, files)?;
     sizes::check_counts(&document, &visits)?;
@@ -32,8 +36,9 @@ pub fn read(bytes: &[u8], files: &mut Files) -> Read<Model> {
     let lights = lights::read(&document, &visits, files)?;
     let mut materials = Materials::new(&document.root, &buffers);
     let mut model = Model { bounds: NO_BOUNDS, lights, ..Model::default() };
-    let mut elements = 0;
-    for (index, (source, transforms)) in document.root.meshes.iter().zip(uses).enumerate() {
+    let (mut elements, mut owners) = (0, Vec::new());
+    for (index, (source, uses)) in document.root.meshes.iter().zip(uses).enumerate() {
+        let transforms = uses.transforms;
         if transforms.is_empty() {
             continue;
         }
@@ -48,6 +53,7 @@ pub fn read(bytes: &[u8], files: &mut Files) -> Read<Model> {
             let index = model.meshes.len() as u32;
             let place = |&model_from_mesh| Placement { mesh: index, model_from_mesh };
             model.placements.extend(transforms.iter().map(place));
+            owners.extend(&uses.owners);
             model.meshes.push(mesh);
         }
     }
@@ -56,6 +62,10 @@ pub fn read(bytes: &[u8], files: &mut Files) -> Read<Model> {
     }
     if !(model.bounds.max - model.bounds.min).as_vec3().is_finite() {
         return Err("the model is too large for 32-bit floats".into());
+    }
+    if files.wants_skeleton {
+        let placed = (&model.placements[..], &owners[..]);
+        files.skeleton = Some(skeleton::read(&document, &visits, placed, &buffers, files)?);
     }
     (model.materials, model.images) = materials.finish();
     Ok(model)

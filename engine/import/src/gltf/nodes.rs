@@ -19,26 +19,36 @@ pub fn visit(document: &Document, files: &mut Files) -> Read<Vec<Visit>> {
     Ok(walk(nodes, &roots))
 }
 
-/// For each of the file's meshes, where it stands.
+/// Where one mesh stands, and the visit that puts it there.
+#[derive(Clone, Default)]
+pub struct Uses {
+    pub transforms: Vec<DAffine3>,
+    pub owners: Vec<usize>,
+}
+
+/// For each of the file's meshes.
 pub fn flatten(
     document: &Document,
     visits: &[Visit],
     buffers: &Buffers,
     files: &mut Files,
-) -> Read<Vec<Vec<DAffine3>>> {
+) -> Read<Vec<Uses>> {
     let (nodes, meshes) = (&document.tree.nodes, &document.root.meshes);
     if nodes.is_empty() {
         files.warn("there are no nodes, so each mesh is placed at the origin");
-        return Ok(vec![vec![DAffine3::IDENTITY]; meshes.len()]);
+        let once = Uses { transforms: vec![DAffine3::IDENTITY], owners: vec![0] };
+        return Ok(vec![once; meshes.len()]);
     }
-    let mut uses = vec![Vec::new(); meshes.len()];
-    for &(index, mut model_from_node) in visits {
+    let mut uses = vec![Uses::default(); meshes.len()];
+    for (owner, &(index, mut model_from_node)) in visits.iter().enumerate() {
         let node = &nodes[index];
         let Some(mesh) = node.mesh else { continue };
         let at_node = |cause: String| format!("nodes[{index}]: {cause}");
         item(meshes, mesh, "meshes").map_err(at_node)?;
         if let Some(skin) = node.skin {
-            files.warn("skinned meshes are in their rest pose");
+            if !files.wants_skeleton {
+                files.warn("skinned meshes are in their rest pose");
+            }
             let pose = rest_pose(document, skin, visits, buffers).map_err(at_node)?;
             model_from_node = pose.unwrap_or(model_from_node);
         }
@@ -51,7 +61,8 @@ pub fn flatten(
             if !transform.is_finite() || !transform.matrix3.as_mat3().is_finite() {
                 return Err(at_node("its transform is not finite".into()));
             }
-            uses[mesh].push(transform);
+            uses[mesh].transforms.push(transform);
+            uses[mesh].owners.push(owner);
         }
     }
     Ok(uses)
@@ -91,7 +102,7 @@ fn walk(nodes: &[Node], roots: &[usize]) -> Vec<Visit> {
     visits
 }
 
-fn parent_from_node(node: &Node) -> DAffine3 {
+pub fn parent_from_node(node: &Node) -> DAffine3 {
     match node.matrix {
         Some(matrix) => DAffine3::from_mat4(DMat4::from_cols_array(&matrix)),
         None => compose(

@@ -1,6 +1,6 @@
 //! Grows trees whose leaves are real geometry.
 //!
-//! In: a [`Tree`]. Out: one mesh of bark and leaves, and the [`Rig`] that wind bends.
+//! In: a [`Tree`]. Out: one mesh of bark and leaves, and the [`Skeleton`] that wind bends.
 
 mod broadleaf;
 mod builder;
@@ -8,11 +8,11 @@ mod conifer;
 mod palm;
 
 use glam::{Vec2, Vec3, vec2, vec3};
+use sastrugi_geometry::wind::Skeleton;
 use sastrugi_geometry::{AlphaMode, Mesh, Wrap};
 use sastrugi_scene::{ColorSpace, Error, Material, Result, Texture};
 
 use self::builder::Builder;
-use crate::wind::Rig;
 
 const MIN_DETAIL: f32 = 0.001;
 /// The side of the cards' texture.
@@ -56,7 +56,7 @@ impl TreeKind {
 
 impl Tree {
     /// The mesh stands on the origin. Its triangles have material 0 for bark and 1 for leaves.
-    pub fn grow(&self) -> Result<(Mesh, Rig)> {
+    pub fn grow(&self, with_skeleton: bool) -> Result<(Mesh, Option<Skeleton>)> {
         let Self { kind, seed, height, detail, cards } = *self;
         if !(0.01..=1000.0).contains(&height) {
             return Err(Error::invalid(format!("`height` must be 0.01 to 1000, not {height}")));
@@ -72,7 +72,10 @@ impl Tree {
             TreeKind::Conifer => conifer::grow(&mut builder),
             TreeKind::Palm => palm::grow(&mut builder),
         }
-        Ok(builder.finish(format!("{kind:?}").to_lowercase(), height / kind.defaults().0))
+        let (mut mesh, rig) =
+            builder.finish(format!("{kind:?}").to_lowercase(), height / kind.defaults().0);
+        let skeleton = with_skeleton.then(|| rig.into_skeleton(&mut mesh));
+        Ok((mesh, skeleton))
     }
 
     /// Bark and leaves, in these colours.

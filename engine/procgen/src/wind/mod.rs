@@ -13,26 +13,15 @@ use sastrugi_geometry::wind::{BranchPose, MAX_BRANCHES, Skeleton, WindTexture};
 use sastrugi_geometry::{MAX_UV_SETS, Mesh, Model};
 use sastrugi_scene::{BranchSource, Error, Result, WindBake};
 
-pub use self::rig::{Branch, Rig};
-
-/// What is known of a model's branches.
-pub enum Known {
-    /// They must be found in the geometry.
-    Nothing,
-    /// What its file says.
-    Skeleton(Skeleton),
-    /// Those of a generated tree, which is one mesh at the origin.
-    Rig(Rig),
-}
+pub(crate) use self::rig::{Branch, Rig};
 
 /// The model's meshes must have passed the cook's checks.
-pub fn bake(model: &mut Model, known: Known, options: &WindBake) -> Result<WindTexture> {
+pub fn bake(
+    model: &mut Model,
+    skeleton: Option<Skeleton>,
+    options: &WindBake,
+) -> Result<WindTexture> {
     options.check()?;
-    let (skeleton, given) = match known {
-        Known::Nothing => (None, None),
-        Known::Skeleton(skeleton) => (Some(skeleton), None),
-        Known::Rig(rig) => (None, Some(rig)),
-    };
     let (origin, vertex_joints) = flatten::flatten(model, skeleton.as_ref())?;
     if model.meshes.iter().any(|mesh| mesh.uv_sets.len() >= MAX_UV_SETS) {
         let message = format!("baked wind needs a UV set, and all {MAX_UV_SETS} are taken");
@@ -40,10 +29,9 @@ pub fn bake(model: &mut Model, known: Known, options: &WindBake) -> Result<WindT
     }
     let surface = Surface::of(&model.meshes);
     let skeleton = choose(skeleton, options.source)?;
-    let mut rig = match (&skeleton, given) {
-        (Some(skeleton), _) => Rig::of_joints(&skeleton.joints, origin, vertex_joints),
-        (_, Some(rig)) if options.source == BranchSource::Auto => rig.moved(-origin.as_vec3()),
-        _ => find::rig(&surface),
+    let mut rig = match &skeleton {
+        Some(skeleton) => Rig::of_joints(&skeleton.joints, origin, vertex_joints),
+        None => find::rig(&surface),
     };
     let (seconds, poses) = match skeleton.filter(|skeleton| !skeleton.frames.is_empty()) {
         Some(skeleton) => (skeleton.seconds, replay(&skeleton, origin, &mut rig, &surface)?),

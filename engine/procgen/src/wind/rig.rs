@@ -1,7 +1,8 @@
 //! A tree as rigid branches.
 
-use glam::{DVec3, Vec3};
-use sastrugi_geometry::wind::Joint;
+use glam::{DVec3, Vec2, Vec3};
+use sastrugi_geometry::Mesh;
+use sastrugi_geometry::wind::{Joint, Skeleton};
 
 use super::Surface;
 
@@ -29,9 +30,17 @@ impl Rig {
         Self { branches: joints.iter().map(branch).collect(), vertex_branches }
     }
 
-    pub(super) fn moved(mut self, by: Vec3) -> Self {
-        self.branches.iter_mut().for_each(|branch| branch.pivot += by);
-        self
+    /// As the skin of `mesh`, which gets the UV set that a [`Skeleton`] needs.
+    pub fn into_skeleton(self, mesh: &mut Mesh) -> Skeleton {
+        let choice = |&branch: &u32| Vec2::new(branch as f32, 0.0);
+        mesh.uv_sets.push(self.vertex_branches.iter().map(choice).collect());
+        let joint = |it: &Branch| Joint { parent: it.parent, pivot: it.pivot.as_dvec3() };
+        Skeleton {
+            joints: self.branches.iter().map(joint).collect(),
+            bindings: vec![(0..self.branches.len() as u32).collect()],
+            has_skin: true,
+            ..Skeleton::default()
+        }
     }
 
     /// Keeps at most `limit` branches: those with triangles of their own that carry the most area.

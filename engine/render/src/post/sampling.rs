@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::{UVec2, Vec2};
-use sastrugi_scene::{AntiAliasing, Camera, DebugView, Light, Param, Scene, Settings, Sky, Sun};
+use sastrugi_scene::{AntiAliasing, Camera, DebugView, Light, Param, Scene, Settings, Sky, Sun, Wind};
 
 use crate::{FrameInput, fog};
 
@@ -64,6 +64,7 @@ struct Snapshot {
     camera: Camera,
     sun: Sun,
     sky: Sky,
+    wind: Wind,
     ground_revision: u64,
     lights: Vec<Light>,
     params: BTreeMap<String, Param>,
@@ -100,6 +101,7 @@ impl Sampler {
             camera: scene.camera,
             sun: scene.sun,
             sky: scene.sky.clone(),
+            wind: scene.wind,
             ground_revision: scene.ground_revision(),
             lights: scene.lights().map(|(_, light)| light.clone()).collect(),
             params: scene.params().clone(),

@@ -100,9 +100,16 @@ impl Instances {
         std::mem::take(&mut self.updates)
     }
 
-    /// Adds an instance, or updates one whose model is the same.
-    pub fn set(&mut self, id: InstanceId, instance: &Instance, model: &ResidentModel, frame: u32) {
-        let uses = Uses::of(instance);
+    /// Adds an instance, or updates one whose model is the same. Returns the most metres that a wind
+    /// of strength 1 moves it.
+    pub fn set(
+        &mut self,
+        id: InstanceId,
+        instance: &Instance,
+        model: &ResidentModel,
+        frame: u32,
+    ) -> f32 {
+        let (uses, mut sway) = (Uses::of(instance), 0f32);
         let record = entry(&mut self.records, id.index()).get_or_insert(Record {
             id,
             uses,
@@ -130,18 +137,23 @@ impl Instances {
             } else {
                 self.moves.push((record.slots[part], bounds));
             }
-            let info = InstanceInfo {
+            let mut info = InstanceInfo {
                 sphere: (center - transform.cell.as_dvec3()).as_vec3().extend(radius),
                 mesh: model.first_mesh() + placement.mesh,
                 id: id.index(),
                 changed_frame: frame,
                 ..device_info(instance, transform.signed_scale.is_normal())
             };
+            if let Some(wind) = &mesh.wind {
+                (info.wind_strength, info.wind_phase) = (instance.wind_strength, instance.phase());
+                sway = sway.max(wind.reach * transform.signed_scale.abs() * instance.wind_strength);
+            }
             let slot = record.slots[part];
             let update =
                 InstanceUpdate { transform, info, slot, is_new: is_new.into(), padding: [0; 2] };
             self.updates.extend_from_slice(bytes_of(&update));
         }
+        sway
     }
 }
 

@@ -1,6 +1,6 @@
 //! The scene as shaders read it.
 
-use glam::{DVec3, IVec3, UVec2, Vec3, Vec4};
+use glam::{DVec3, IVec3, UVec2, Vec2, Vec3, Vec4};
 use sastrugi_layout::{shared_constants, shared_structs};
 
 shared_constants! {
@@ -17,6 +17,11 @@ shared_constants! {
     pub const NO_MATERIAL: u32 = MATERIAL_MASK;
     /// In the pool, a cluster's `material` is the scene's, with the cluster's level from this bit on.
     pub const CLUSTER_LEVEL_SHIFT: u32 = 16;
+    /// In the pool, a cluster's `data` has its anchor's branch from this bit on.
+    pub const CLUSTER_BRANCH_SHIFT: u32 = 16;
+    /// And its `counts` has the logarithm of 1 plus that anchor's slack, in these steps.
+    pub const CLUSTER_SLACK_SHIFT: u32 = 22;
+    pub const SLACK_STEPS_PER_OCTAVE: f32 = 32.0;
     pub const INSTANCE_VISIBLE: u32 = 1 << 16;
     pub const INSTANCE_CASTS_SHADOW: u32 = 1 << 17;
     pub const INSTANCE_IN_FIELD: u32 = 1 << 18;
@@ -47,6 +52,10 @@ shared_structs! {
         /// The index of the scene's instance.
         pub id: u32,
         pub changed_frame: u32,
+        /// Zero for a mesh without baked wind.
+        pub wind_strength: f32,
+        pub wind_phase: f32,
+        pub padding: [u32; 2],
     }
 
     pub struct InstanceUpdate {
@@ -66,6 +75,23 @@ shared_structs! {
         pub padding: u32,
         pub extent: Vec3,
         pub more_padding: u32,
+    }
+
+    /// A mesh's baked wind. Lengths are in grid steps.
+    pub struct WindInfo {
+        /// From the point that poses turn about to the grid's origin.
+        pub from_origin: Vec3,
+        /// What a stored position of 1 stands for.
+        pub position_scale: f32,
+        /// Where its texture starts among all poses.
+        pub first_pose: u32,
+        pub branches: u32,
+        pub frames: u32,
+        pub loops_per_second: f32,
+        pub uv_set: u32,
+        /// The farthest that any vertex moves at strength 1.
+        pub reach: f32,
+        pub padding: [u32; 2],
     }
 
     /// A cooked mesh, with indices into the scene's tables.
@@ -92,6 +118,7 @@ shared_structs! {
         pub streamed_frame: u32,
         pub streamed_extent: Vec3,
         pub more_padding: u32,
+        pub wind: WindInfo,
     }
 
     /// What hooks know of one frame.
@@ -103,6 +130,10 @@ shared_structs! {
         pub sun_direction: Vec3,
         /// Where the scene's parameters start among the parameter words.
         pub scene_params: u32,
+        /// Along X and Z, of unit length.
+        pub wind_direction: Vec2,
+        pub wind_strength: f32,
+        pub padding: u32,
     }
 
     pub struct TerrainInfo {
@@ -128,9 +159,9 @@ shared_structs! {
         pub sun_illuminance: Vec3,
         pub sky_intensity: f32,
         pub exposure: f32,
-        /// The farthest that any material in use moves a vertex.
+        /// The farthest that any material in use, and the wind, move a vertex.
         pub max_offset: f32,
-        /// Whether any material in use has a raster bin of its own.
+        /// Whether any material in use has a raster bin of its own, or any model sways.
         pub any_raster_hooks: u32,
         /// Counts frames under temporal anti-aliasing, and is 0 without it. Noise steps by this.
         pub noise_index: u32,

@@ -7,6 +7,7 @@ mod cells;
 mod instances;
 pub mod layout;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use sastrugi_gpu::{Device, TextureTable};
@@ -43,6 +44,9 @@ pub struct DeviceScene {
     /// What this frame took in.
     pub changes: Changes,
     instances: Instances,
+    /// For each model with baked wind, by its index: the most metres that any of its instances has
+    /// moved at strength 1.
+    sways: BTreeMap<u32, f32>,
     terrain: DeviceTerrain,
     /// Now and a frame ago.
     transforms: [Table<InstanceTransform>; 2],
@@ -80,6 +84,7 @@ impl SceneBuffers {
             .read("previous_instances", &self.infos[1])
             .read("meshes", &self.geometry.meshes)
             .read("mesh_materials", &self.geometry.mesh_materials)
+            .read("wind_poses", &self.geometry.wind_poses)
             .read("materials", &self.materials.materials)
             .read_chunks("geometry", &self.geometry.pool, self.geometry.chunk_bytes)
     }
@@ -109,6 +114,7 @@ impl DeviceScene {
             totals: Totals::default(),
             changes: Changes::default(),
             instances: Instances::new(),
+            sways: BTreeMap::new(),
             terrain: DeviceTerrain::default(),
             transforms: ["scene/transforms", "scene/previous-transforms"].map(Table::new),
             infos: ["scene/instances", "scene/previous-instances"].map(Table::new),
@@ -133,6 +139,12 @@ impl DeviceScene {
             self.instances.remove(id);
         }
         self.geometry.absorb(scene, &changes.models, geometry_budget)?;
+        for &id in &changes.models {
+            match scene.model(id).is_some() && self.geometry.model(id).sways() {
+                true => drop(self.sways.entry(id.index()).or_default()),
+                false => drop(self.sways.remove(&id.index())),
+            }
+        }
         self.instances.reserve(changes.instances.len());
         for &id in &changes.instances {
             let Some(instance) = scene.instance(id) else { continue };
@@ -141,12 +153,20 @@ impl DeviceScene {
                 self.count(new, 1);
                 old.into_iter().for_each(|old| self.count(old, -1));
             }
-            self.instances.set(id, instance, self.geometry.model(instance.model), frame);
+            let sway = self.instances.set(id, instance, self.geometry.model(instance.model), frame);
+            if sway > 0.0 {
+                self.sways.entry(instance.model.index()).and_modify(|most| *most = most.max(sway));
+            }
         }
         self.instances.commit();
         self.materials.absorb(scene, &changes.materials);
         self.changes = changes;
         Ok(self.changes != Changes::default())
+    }
+
+    /// Whether any model has baked wind.
+    pub fn has_wind(&self) -> bool {
+        !self.sways.is_empty()
     }
 
     /// Counts an instance in (`sign` 1) or out (-1).
@@ -185,6 +205,12 @@ impl DeviceScene {
         }
         let assets_changed = self.materials.has_changes() || self.geometry.has_changes();
         let materials = self.materials.upload(device, graph, scene, &mut globals)?;
+        if self.has_wind() {
+            // A little more, for the rounding of poses.
+            let sway = 1.05 * self.sways.values().fold(0.0, |most, &sway| sway.max(most));
+            globals.max_offset += sway * globals.now.wind_strength;
+            globals.any_raster_hooks = 1;
+        }
         let geometry = self
             .geometry
             .upload(device, graph, globals.now.index, |at| self.materials.max_offset_at(at))?;

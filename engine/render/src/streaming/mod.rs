@@ -11,6 +11,7 @@ mod pages;
 mod residency;
 mod space;
 mod textures;
+mod wind;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
@@ -29,6 +30,7 @@ pub use self::pages::chunk_bytes;
 use self::pages::{Decoder, PageStore, UNIT_BYTES};
 use self::residency::{Page, Residency};
 pub use self::textures::{TextureBudget, TextureForm};
+use self::wind::PackedPose;
 use crate::Result;
 use crate::materials::Users;
 use crate::scene::Totals;
@@ -62,11 +64,16 @@ pub struct ResidentModel {
     /// Instances that draw it with its own materials.
     pub own_material_users: Users,
     mesh_range: Range<u32>,
+    poses: Range<u32>,
 }
 
 impl ResidentModel {
     pub fn first_mesh(&self) -> u32 {
         self.mesh_range.start
+    }
+
+    pub fn sways(&self) -> bool {
+        !self.poses.is_empty()
     }
 }
 
@@ -78,6 +85,7 @@ pub struct GeometryBuffers {
     pub levels: Buffer,
     pub nodes: Buffer,
     pub page_addresses: Buffer,
+    pub wind_poses: Buffer,
     pub needs: NeedBuffers,
 }
 
@@ -102,6 +110,7 @@ pub struct GeometryPool {
     levels: (Ranges, Table<Level>),
     nodes: (Ranges, Table<Node>),
     page_addresses: (Ranges, Table<u32>),
+    wind_poses: (Ranges, Table<PackedPose>),
     hierarchy_depth: u32,
     /// What has arrived in this frame.
     loaded_bytes: u64,
@@ -131,6 +140,7 @@ impl GeometryPool {
             levels: (Ranges::default(), Table::new("streaming/levels")),
             nodes: (Ranges::default(), Table::new("streaming/nodes")),
             page_addresses: (Ranges::default(), Table::new("streaming/page-table")),
+            wind_poses: (Ranges::default(), Table::new("streaming/wind-poses")),
             hierarchy_depth: 0,
             loaded_bytes: 0,
             changed_frame: 0,
@@ -261,9 +271,13 @@ impl GeometryPool {
         };
         let mesh_range = self.meshes.0.allocate(cooked.meshes.len())?;
         let materials = model.materials[..].into();
+        let wind = cooked.meshes.first().and_then(|mesh| mesh.wind.as_ref());
+        let packed = wind.map(|wind| wind::pack_poses(&wind.texture)).unwrap_or_default();
+        let poses = self.wind_poses.0.allocate(packed.len())?;
+        self.wind_poses.1.write(poses.start, &packed);
         for (number, index) in mesh_range.clone().enumerate() {
             let pages = self.page_addresses.0.allocate(cooked.meshes[number].page_bytes.len())?;
-            let decoder = Decoder::new(&cooked, number, &materials, pages.start);
+            let decoder = Decoder::new(&cooked, number, &materials, [pages.start, poses.start]);
             self.add_mesh(index, decoder, pages)?;
         }
         self.models[id.index() as usize] = Some(ResidentModel {
@@ -272,6 +286,7 @@ impl GeometryPool {
             totals,
             own_material_users: Users::default(),
             mesh_range,
+            poses,
             cooked,
         });
         Ok(())
@@ -282,9 +297,12 @@ impl GeometryPool {
         let levels = self.levels.0.allocate(mesh.levels.len())?;
         let nodes = self.nodes.0.allocate(mesh.nodes.len())?;
         let move_level = |level: &Level| Level { root: nodes.start + level.root, ..*level };
-        let move_node = |node: &Node| match node.page {
-            NO_PAGE => Node { first: nodes.start + node.first, ..*node },
-            page => Node { page: pages.start + page, ..*node },
+        let move_node = |node: &Node| {
+            let slack = node.slack + decoder.wind.tolerance;
+            match node.page {
+                NO_PAGE => Node { first: nodes.start + node.first, slack, ..*node },
+                page => Node { page: pages.start + page, slack, ..*node },
+            }
         };
         self.levels.1.write(levels.start, &mesh.levels.iter().map(move_level).collect::<Vec<_>>());
         self.nodes.1.write(nodes.start, &mesh.nodes.iter().map(move_node).collect::<Vec<_>>());
@@ -328,6 +346,7 @@ impl GeometryPool {
             self.page_addresses.0.free(mesh.pages);
         }
         self.meshes.0.free(model.mesh_range);
+        self.wind_poses.0.free(model.poses);
     }
 
     /// `frame` is the index that shaders know this frame by.
@@ -361,6 +380,7 @@ impl GeometryPool {
             levels: self.levels.1.flush(device, graph)?,
             nodes: self.nodes.1.flush(device, graph)?,
             page_addresses: self.page_addresses.1.flush(device, graph)?,
+            wind_poses: self.wind_poses.1.flush(device, graph)?,
             needs: self.needs.buffers(device, graph, page_count)?,
         })
     }
@@ -385,6 +405,7 @@ fn mesh_info(mesh: &ResidentMesh, max_offset: f32, frame: u32) -> MeshInfo {
         streamed_center: min.midpoint(max),
         streamed_frame: frame.wrapping_sub(mesh.streamed.is_none().into()),
         streamed_extent: (max - min) / 2.0,
+        wind: mesh.decoder.wind.info,
         ..MeshInfo::default()
     }
 }

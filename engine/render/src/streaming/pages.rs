@@ -8,6 +8,7 @@ use sastrugi_gpu::{Caps, Device};
 use sastrugi_graph::{Buffer, Graph};
 use sastrugi_scene::MaterialId;
 
+use super::wind::DeviceWind;
 use crate::Result;
 use crate::scene::layout::CLUSTER_LEVEL_SHIFT;
 use crate::table::{Table, entry};
@@ -57,6 +58,7 @@ pub struct Decoder {
     first_page: u32,
     /// For each page, the level of each of its clusters.
     levels: Vec<Vec<u8>>,
+    pub wind: DeviceWind,
 }
 
 impl Decoder {
@@ -64,10 +66,11 @@ impl Decoder {
         model: &Arc<CookedModel>,
         mesh: usize,
         materials: &Arc<[MaterialId]>,
-        first_page: u32,
+        [first_page, first_pose]: [u32; 2],
     ) -> Self {
-        let levels = levels_by_page(&model.meshes[mesh]);
-        Self { model: model.clone(), mesh, materials: materials.clone(), first_page, levels }
+        let cooked = &model.meshes[mesh];
+        let (levels, wind) = (levels_by_page(cooked), DeviceWind::new(cooked, first_pose));
+        Self { model: model.clone(), mesh, materials: materials.clone(), first_page, levels, wind }
     }
 
     pub fn cooked(&self) -> &CookedMesh {
@@ -85,6 +88,8 @@ impl Decoder {
                 cluster.finer_page += self.first_page;
             }
         }
+        let anchors = self.cooked().wind.iter().flat_map(|wind| &wind.anchors[page as usize]);
+        units.iter_mut().zip(anchors).for_each(|(cluster, &it)| self.wind.anchor(cluster, it));
         Ok(units)
     }
 }

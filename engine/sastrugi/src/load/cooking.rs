@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use sastrugi_geometry::wind::{Skeleton, WindTexture};
 use sastrugi_geometry::{self as geometry, CookedModel};
 
 use super::cache::{Entry, Shortcut};
 use super::mesh::factors;
-use super::textures;
-use crate::{CookOptions, Error, Loader, Material, Mesh, Model, Result};
+use super::{textures, z_up};
+use crate::{CookOptions, Error, Loader, Material, Mesh, Model, Result, WindBake};
 
 /// A smaller model cooks in a few milliseconds, and is not worth a file.
 const MIN_CACHED_TRIANGLES: usize = 10_000;
@@ -18,6 +19,22 @@ const MIN_CACHED_IMAGE_BYTES: usize = 16 << 10;
 fn size_of_work(source: &geometry::Model) -> [usize; 2] {
     let triangles = source.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
     [triangles, source.images.iter().map(|image| image.bytes.len()).sum()]
+}
+
+#[cfg(feature = "procgen")]
+fn bake_wind(
+    source: &mut geometry::Model,
+    skeleton: Option<Skeleton>,
+    options: &WindBake,
+) -> Result<WindTexture> {
+    sastrugi_cook::check(source).map_err(Error::invalid)?;
+    sastrugi_procgen::wind::bake(source, skeleton, options)
+}
+
+#[cfg(not(feature = "procgen"))]
+fn bake_wind(_: &mut geometry::Model, _: Option<Skeleton>, _: &WindBake) -> Result<WindTexture> {
+    let message = "this build lacks the `procgen` feature, and bakes no wind";
+    Err(Error::new(crate::ErrorKind::Unavailable, message))
 }
 
 impl Loader {
@@ -41,7 +58,7 @@ impl Loader {
     /// Cooks a mesh into a model whose own materials are `materials`, or the default one if there
     /// are none. The result is cached like that of a file.
     pub fn mesh(&self, mesh: Mesh, materials: &[Material], options: &CookOptions) -> Result<Model> {
-        self.model_of_mesh(None, materials, options, || Ok(mesh))
+        self.model_of_mesh(None, materials, options, || Ok((mesh, None)))
     }
 
     /// As [`Self::mesh`], for a mesh that is slow to generate. `generate` is not called if this
@@ -56,15 +73,15 @@ impl Loader {
         options: &CookOptions,
         generate: impl FnOnce() -> Result<Mesh>,
     ) -> Result<Model> {
-        self.model_of_mesh(Some(recipe), materials, options, generate)
+        self.model_of_mesh(Some(recipe), materials, options, || Ok((generate()?, None)))
     }
 
-    fn model_of_mesh(
+    pub(crate) fn model_of_mesh(
         &self,
         recipe: Option<&str>,
         materials: &[Material],
         options: &CookOptions,
-        generate: impl FnOnce() -> Result<Mesh>,
+        generate: impl FnOnce() -> Result<(Mesh, Option<Skeleton>)>,
     ) -> Result<Model> {
         let materials: Arc<[Material]> =
             if materials.is_empty() { [Material::default()].into() } else { materials.into() };
@@ -75,13 +92,10 @@ impl Loader {
         let cooked = match shortcut.as_ref().and_then(Shortcut::follow) {
             Some(cooked) => cooked,
             None => {
-                let mesh = generate()?;
+                let (mesh, skeleton) = generate()?;
                 let name = mesh.name.clone();
-                let mut source = mesh.into_model(&materials).map_err(|error| error.at(&name))?;
-                if options.z_up {
-                    super::z_up::stand_up(&mut source);
-                }
-                let (cooked, entry) = self.cook(&name, &source, options)?;
+                let source = mesh.into_model(&materials).map_err(|error| error.at(&name))?;
+                let (cooked, entry) = self.cook(&name, source, skeleton, options)?;
                 shortcut.iter().zip(entry).for_each(|(shortcut, entry)| shortcut.point_at(&entry));
                 cooked
             }
@@ -106,7 +120,8 @@ impl Loader {
     pub(super) fn cook(
         &self,
         name: &str,
-        source: &geometry::Model,
+        mut source: geometry::Model,
+        mut skeleton: Option<Skeleton>,
         options: &CookOptions,
     ) -> Result<(CookedModel, Option<Entry>)> {
         let CookOptions {
@@ -115,15 +130,23 @@ impl Loader {
             max_edge,
             exact_uv_sets,
             lock_borders,
-            z_up: _,
+            z_up,
+            wind,
         } = *options;
+        if z_up {
+            z_up::stand_up(&mut source);
+            skeleton.iter_mut().for_each(z_up::stand_up_skeleton);
+        }
+        let wind = wind.map(|wind| bake_wind(&mut source, skeleton, &wind));
         let options = sastrugi_cook::CookOptions {
             preserve_area,
             grid_step,
             max_edge,
             exact_uv_sets,
             lock_borders,
+            wind: wind.transpose().map_err(|error| error.at(name))?.map(Arc::new),
         };
+        let source = &source;
         let entry = self.cache_entry(source, &options);
         if let Some(cooked) = entry.as_ref().and_then(Entry::read) {
             return Ok((cooked, entry));

@@ -27,7 +27,7 @@ pub use mesh::Mesh;
 pub use model::Model;
 pub use volumes::VoxelGrid;
 
-use crate::{Error, Result, files};
+use crate::{Error, Result, WindBake, files};
 
 /// How a model's cluster hierarchy is built.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,6 +48,9 @@ pub struct CookOptions {
     pub lock_borders: bool,
     /// The source's Z axis points up. It is turned about X, so that Z becomes Y and Y becomes -Z.
     pub z_up: bool,
+    /// Bakes how the model sways, as a tree does, in the scene's [`Wind`](crate::Wind). This takes
+    /// one more UV set, and needs the `procgen` feature.
+    pub wind: Option<WindBake>,
 }
 
 impl Default for CookOptions {
@@ -60,6 +63,7 @@ impl Default for CookOptions {
             exact_uv_sets,
             lock_borders: false,
             z_up: false,
+            wind: None,
         }
     }
 }
@@ -144,26 +148,24 @@ impl Loader {
         bytes: Option<&[u8]>,
         options: &CookOptions,
     ) -> Result<Model> {
-        let imported = match bytes {
-            Some(_) => sastrugi_import::import_from(path, bytes).map_err(Error::invalid)?,
-            None => import(path)?,
-        };
-        self.cook_imported(path, imported, options)
+        if bytes.is_none() {
+            sastrugi_geometry::files::check(path).map_err(|cause| Error::io(path, cause))?;
+        }
+        let imported = sastrugi_import::import_from(path, bytes, options.wind.is_some());
+        self.cook_imported(path, imported.map_err(Error::invalid)?, options)
     }
 
     #[cfg(feature = "import")]
     pub(crate) fn cook_imported(
         &self,
         path: &Path,
-        mut imported: sastrugi_import::Imported,
+        imported: sastrugi_import::Imported,
         options: &CookOptions,
     ) -> Result<Model> {
+        let sastrugi_import::Imported { model, warnings, files, skeleton } = imported;
         let name = path.display().to_string();
-        if options.z_up {
-            z_up::stand_up(&mut imported.model);
-        }
-        let (cooked, _) = self.cook(&name, &imported.model, options)?;
-        Ok(Model::with_own_materials(&name, cooked, imported.warnings, imported.files))
+        let (cooked, _) = self.cook(&name, model, skeleton, options)?;
+        Ok(Model::with_own_materials(&name, cooked, warnings, files))
     }
 
     #[cfg(not(feature = "import"))]

@@ -1,6 +1,7 @@
 //! Stands up a model whose Z axis points up.
 
 use glam::{DAffine3, DMat3, DVec3};
+use sastrugi_geometry::wind::Skeleton;
 use sastrugi_geometry::{Bounds, Model};
 
 /// A quarter turn about X, which takes Z to Y and Y to -Z.
@@ -16,4 +17,10 @@ pub(crate) fn stand_up(model: &mut Model) {
     }
     let [a, b] = [model.bounds.min, model.bounds.max].map(|corner| Y_UP_FROM_Z_UP * corner);
     model.bounds = Bounds { min: a.min(b), max: a.max(b) };
+}
+
+pub(super) fn stand_up_skeleton(skeleton: &mut Skeleton) {
+    let turn = DAffine3::from_mat3(Y_UP_FROM_Z_UP);
+    skeleton.joints.iter_mut().for_each(|joint| joint.pivot = Y_UP_FROM_Z_UP * joint.pivot);
+    skeleton.frames.iter_mut().flatten().for_each(|it| *it = turn * *it * turn.inverse());
 }

@@ -11,7 +11,7 @@ use super::tracks::{self, Keys};
 use crate::animation::{InstanceTracks, Rotation};
 use crate::{Error, ErrorKind, Instance, Result};
 
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 19] = [
     "model",
     "material",
     "position",
@@ -26,6 +26,8 @@ const KEYS: [&str; 17] = [
     "casts_shadow",
     "in_distance_field",
     "deforms_snow",
+    "wind_strength",
+    "wind_phase",
     "data",
     "grid",
     "keys",
@@ -116,7 +118,7 @@ pub(super) fn scale(node: Node) -> Result<DVec3> {
     if node.value.is_array() { node.dvec3() } else { node.number().map(DVec3::splat) }
 }
 
-/// The keys that say where and how far an instance is drawn.
+/// The keys that say where and how far an instance is drawn, and how it sways.
 pub(super) fn read_switches(table: &Table, instance: &mut Instance) -> Result<()> {
     for &node in &table.entries {
         match node.key {
@@ -129,6 +131,8 @@ pub(super) fn read_switches(table: &Table, instance: &mut Instance) -> Result<()
             "casts_shadow" => instance.casts_shadow = node.flag()?,
             "in_distance_field" => instance.in_distance_field = node.flag()?,
             "deforms_snow" => instance.deforms_snow = node.flag()?,
+            "wind_strength" => instance.wind_strength = node.float()?,
+            "wind_phase" => instance.wind_phase = Some(node.float()?),
             _ => {}
         }
     }

@@ -12,6 +12,7 @@ mod snow;
 #[cfg(feature = "import")]
 mod terrain;
 mod tracks;
+mod wind;
 #[cfg(feature = "procgen")]
 mod zones;
 
@@ -35,6 +36,7 @@ const KEYS: &[&str] = &[
     "camera",
     "sun",
     "sky",
+    "wind",
     "lights",
     "params",
     "materials",
@@ -137,6 +139,7 @@ impl Loader {
         root.read("camera", |node| camera::read(node, &mut file))?;
         root.read("sun", |node| lighting::read_sun(node, &mut file.scene))?;
         root.read("sky", |node| lighting::read_sky(node, &mut file))?;
+        root.read("wind", |node| wind::read(node, &mut file.scene))?;
         root.read("lights", |node| lighting::read_lights(node, &mut file))?;
         for entry in root.entries_of("params")? {
             file.scene.set_param(entry.key, params::read(entry)?.0).map_err(|e| entry.place(e))?;

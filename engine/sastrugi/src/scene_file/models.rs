@@ -7,8 +7,9 @@ use super::materials::MaterialReader;
 use super::node::Node;
 use crate::{CookOptions, Loader, Result};
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
     "path",
+    "wind",
     "z_up",
     "lock_borders",
     "preserve_area",
@@ -41,6 +42,7 @@ pub(super) fn read<'a>(
             z_up: table.read("z_up", Node::flag)?.unwrap_or(false),
             grid_step: table.read("grid_step", Node::number)?,
             max_edge: table.read("max_edge", Node::float)?,
+            wind: table.read("wind", super::wind::read_bake)?.flatten(),
             ..CookOptions::default()
         };
         let sets = table.read("exact_uv_sets", |node| node.items("an array of set numbers"))?;
