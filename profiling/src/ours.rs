@@ -61,11 +61,19 @@ impl Ours {
         field: Field,
         content: Content,
     ) -> Result<Self> {
+        let view = content.view;
+        Self::showing(settings, build_scene(dragon, field, content)?, view)
+    }
+
+    /// The same for any scene.
+    pub fn of_scene(settings: &Settings, scene: Scene) -> Result<Self> {
+        Self::showing(settings, scene, DebugView::Lit)
+    }
+
+    fn showing(settings: &Settings, scene: Scene, view: DebugView) -> Result<Self> {
         let mut options = FrameOptions::new(SIZE.into());
         // The peers tone-map, and the frame graph would drop that step if nothing read its result.
-        options.read_srgb = true;
-        options.view = content.view;
-        let scene = build_scene(dragon, field, content)?;
+        (options.read_srgb, options.view) = (true, view);
         let mut ours = Self { engine: Engine::new(settings)?, scene, options, movers: Vec::new() };
         ours.engine.render_settled(&mut ours.scene, &ours.options)?;
         for _ in 0..WARM_UP_FRAMES {

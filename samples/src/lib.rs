@@ -8,6 +8,7 @@ mod bricks;
 mod builder;
 mod content;
 mod dry_ice;
+mod forest;
 mod light_shafts;
 mod lights;
 mod programmable;
@@ -27,6 +28,7 @@ pub const NAMES: &[&str] = &[
     "lights",
     "dry-ice",
     "light-shafts",
+    "forest",
     "bricks",
     "builder",
     "snow",
@@ -40,6 +42,7 @@ fn find(name: &str) -> Result<Build> {
         "lights" => Ok(lights::build),
         "dry-ice" => Ok(dry_ice::build),
         "light-shafts" => Ok(light_shafts::build),
+        "forest" => Ok(forest::build),
         "bricks" => Ok(bricks::build),
         "builder" => Ok(builder::build),
         "snow" => Ok(snow::build),

@@ -16,7 +16,7 @@ layout(std430) readonly buffer Nodes { Node nodes[]; };
 layout(std430) readonly buffer PageAddresses { uint page_addresses[]; };
 layout(push_constant) uniform Constants { uint level; uint cell_count; };
 
-const float ERROR_VOXELS = 0.15;
+const float ERROR_VOXELS = 0.1;
 const uint STACK_SIZE = 12;
 
 vec3 extent_under(mat4x3 m, vec3 extent) {

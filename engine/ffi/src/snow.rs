@@ -26,8 +26,6 @@ handle!(SastrugiTrails, Trails, "copy of trails");
 #[derive(Clone, Copy)]
 pub struct SastrugiSnowDesc {
     pub struct_size: usize,
-    /// If not, the scene has no snow. On by default.
-    pub is_on: SastrugiBool,
     /// At 0 only the trail map is kept.
     pub depth: f32,
     pub texel_size: f32,
@@ -44,12 +42,10 @@ pub struct SastrugiSnowDesc {
     pub material: SastrugiMaterialId,
 }
 
-impl From<Option<&Snow>> for SastrugiSnowDesc {
-    fn from(given: Option<&Snow>) -> Self {
-        let snow = given.cloned().unwrap_or_default();
+impl From<&Snow> for SastrugiSnowDesc {
+    fn from(snow: &Snow) -> Self {
         Self {
             struct_size: 0,
-            is_on: given.is_some().into(),
             depth: snow.depth,
             texel_size: snow.texel_size,
             extent: snow.extent,
@@ -65,7 +61,7 @@ impl From<Option<&Snow>> for SastrugiSnowDesc {
 
 impl Default for SastrugiSnowDesc {
     fn default() -> Self {
-        Some(&Snow::default()).into()
+        (&Snow::default()).into()
     }
 }
 
@@ -87,30 +83,33 @@ pub unsafe extern "C" fn sastrugi_snow_desc_init(
     init(desc, size)
 }
 
+/// A scene without snow gives a depth and an extent of 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_scene_get_snow(
     scene: SastrugiScene,
     out: *mut SastrugiSnowDesc,
 ) -> SastrugiStatus {
-    fill(out, || scene.edit(|scene| Ok(scene.snow().into())))
+    let none = SastrugiSnowDesc { depth: 0.0, extent: 0.0, ..Default::default() };
+    fill(out, || scene.edit(|scene| Ok(scene.snow().map_or(none, Into::into))))
 }
 
-/// Trails stay, and so does the mask while there is snow.
+/// Null removes it, and its mask. Trails stay.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_scene_set_snow(
     scene: SastrugiScene,
     desc: *const SastrugiSnowDesc,
 ) -> SastrugiStatus {
     call(|| {
-        let desc = read(desc)?;
+        let desc = (!desc.is_null()).then(|| read(desc)).transpose()?;
         scene.edit(|scene| {
+            let Some(desc) = desc else { return scene.set_snow(None) };
             let mut snow = scene.snow().cloned().unwrap_or_default();
             (snow.depth, snow.texel_size, snow.extent) = (desc.depth, desc.texel_size, desc.extent);
             snow.contact_height = unless_negative(desc.contact_height);
             (snow.rim_height, snow.fill_rate) = (desc.rim_height, desc.fill_rate);
             snow.teleport_distance = desc.teleport_distance;
             (snow.area, snow.material) = (desc.area.into(), desc.material.into());
-            scene.set_snow((desc.is_on != 0).then_some(snow))
+            scene.set_snow(Some(snow))
         })
     })
 }

@@ -7,6 +7,7 @@ mod cooked;
 mod cut;
 pub mod files;
 mod image;
+pub mod ktx;
 mod light;
 mod material;
 mod model;

@@ -9,19 +9,23 @@ use crate::Read;
 const BLOCK_BYTES: u64 = 16;
 
 /// An image whose header has been checked. Errors follow the image's name.
-pub struct Basis<'a>(ktx2::Reader<&'a [u8]>);
+pub struct Basis<'a> {
+    bytes: &'a [u8],
+    header: ktx2::Header,
+    finest: ktx2::LevelIndex,
+}
 
 impl<'a> Basis<'a> {
     pub fn open(bytes: &'a [u8]) -> Read<Self> {
-        let file = ktx2::Reader::new(bytes).map_err(|error| format!("is damaged: {error}"))?;
-        if let Some(format) = file.header().format {
+        let (header, finest, _) = sastrugi_geometry::ktx::finest_level(bytes).map_err(|error| format!("is damaged: {error}"))?;
+        if let Some(format) = header.format {
             return Err(format!("is KTX2 in the format {format:?}, not in Basis Universal"));
         }
-        Ok(Self(file))
+        Ok(Self { bytes, header, finest })
     }
 
     pub fn size(&self) -> (u32, u32) {
-        (self.0.header().pixel_width, self.0.header().pixel_height)
+        (self.header.pixel_width, self.header.pixel_height)
     }
 
     /// The finest level of the first layer.
@@ -29,12 +33,11 @@ impl<'a> Basis<'a> {
         let (width, height) = self.size();
         // The transcoder would allocate whatever the level's index asks for.
         let blocks = u64::from(width.div_ceil(4)) * u64::from(height.div_ceil(4));
-        let layers = u64::from(self.0.header().layer_count.max(1));
-        let finest = self.0.levels().next().map_or(0, |level| level.uncompressed_byte_length);
-        if layers > 1 || finest > blocks * BLOCK_BYTES {
+        let layers = u64::from(self.header.layer_count.max(1));
+        if layers > 1 || self.finest.uncompressed_byte_length > blocks * BLOCK_BYTES {
             return Err(format!("is damaged, or is more than one image of {width}x{height}"));
         }
-        let texels = Transcoder::new(self.0.data())
+        let texels = Transcoder::new(self.bytes)
             .and_then(|image| image.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE))
             .map_err(|error| format!("is damaged, or is neither ETC1S nor UASTC ({error:?})"))?;
         Ok(RgbaImage::from_raw(width, height, texels).expect("the size is the header's"))

@@ -3,9 +3,9 @@
 use glam::{DVec3, Vec2};
 use sastrugi_geometry::wind::MAX_BRANCHES;
 
-use crate::Result;
 use crate::error::require;
 use crate::random::{Random, mix};
+use crate::{Instance, Result, Scene};
 
 /// The most that the wind's or an instance's strength can be.
 const MAX_STRENGTH: f32 = 16.0;
@@ -38,6 +38,17 @@ impl Wind {
         let usable = self.direction.try_normalize().is_some();
         require(usable, "direction", "finite and not zero", self.direction)?;
         check_strength("strength", self.strength).map(|()| self)
+    }
+}
+
+impl Scene {
+    /// The most metres that the wind moves any point of an instance.
+    pub(crate) fn sway_reach(&self, instance: &Instance) -> f64 {
+        let model = self.model(instance.model).filter(|_| instance.evaluate_offset);
+        let meshes = model.into_iter().flat_map(|model| &model.cooked.meshes);
+        let reaches = meshes.filter_map(|it| Some(f64::from(it.wind.as_ref()?.reach) * it.grid_step));
+        let scale = instance.transform.scale.abs().max_element();
+        reaches.fold(0.0, f64::max) * f64::from(scale * instance.wind_strength * self.wind.strength)
     }
 }
 

@@ -3,6 +3,7 @@
 mod building;
 mod cook;
 mod fog;
+mod forest;
 mod frames;
 mod large_cook;
 mod peers;
@@ -52,6 +53,7 @@ pub enum Benchmark {
     TileMap,
     LargeTerrain,
     StrategyMap,
+    Forest(forest::Comparison),
 }
 
 impl Benchmark {
@@ -70,6 +72,7 @@ impl Benchmark {
             .chain([Self::ZoneEdits, Self::TileSpeed])
             .chain(sastrugi_tests::wfc::NAMES.map(Self::TileSet))
             .chain([Self::TileMap, Self::LargeTerrain, Self::StrategyMap])
+            .chain(forest::Comparison::ALL.map(Self::Forest))
     }
 
     pub fn name(self) -> String {
@@ -94,6 +97,7 @@ impl Benchmark {
             Self::TileMap => "terrain/tile-map".into(),
             Self::LargeTerrain => "terrain/large".into(),
             Self::StrategyMap => "terrain/strategy-map".into(),
+            Self::Forest(comparison) => format!("forest/{}", comparison.name()),
         }
     }
 
@@ -180,6 +184,7 @@ impl<'a> Runner<'a> {
             Benchmark::TileMap => self.tile_map(),
             Benchmark::LargeTerrain => self.large_terrain(),
             Benchmark::StrategyMap => self.strategy_map(),
+            Benchmark::Forest(comparison) => self.forest(comparison),
         }
     }
 

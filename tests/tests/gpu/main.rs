@@ -25,3 +25,4 @@ mod snow;
 mod streaming;
 mod studio;
 mod terrain;
+mod wind;

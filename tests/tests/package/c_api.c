@@ -170,6 +170,47 @@ static void light_and_fog(void) {
     FAILS(sastrugi_scene_set_height_fog(confused, NULL), STALE_HANDLE, "scene");
 }
 
+// The square, lying 0.1 m above the ground, is stamped into the snow.
+static void snow_and_wind(void) {
+    DEFAULTS(SastrugiSnowDesc, snow, snow);
+    snow.depth = 0.3f;
+    OK(sastrugi_scene_set_snow(SCENE, &snow));
+    DEFAULTS(SastrugiInstanceDesc, instance, stamp);
+    stamp.model = made.SastrugiModelId;
+    stamp.transform = (SastrugiTransform){{3, 0.1, 0}, {1, 0, 0, 1}, {1, 1, 1}};
+    OK(sastrugi_scene_stamp_trails(SCENE, &stamp, 1));
+    DEFAULTS(SastrugiFrameDesc, frame, desc);
+    desc.size[0] = desc.size[1] = 16;
+    SastrugiFrame frame;
+    OK(sastrugi_engine_render_settled(ENGINE, SCENE, &desc, &frame));
+    OK(sastrugi_frame_destroy(frame));
+
+    float metres;
+    const uint8_t *bytes;
+    size_t count;
+    SastrugiTrails copy;
+    OK(sastrugi_scene_copy_trails(SCENE, &copy));
+    OK(sastrugi_trails_to_bytes(copy, &bytes, &count));
+    OK(sastrugi_trails_from_bytes(bytes, count, &made.SastrugiTrails));
+    OK(sastrugi_trails_destroy(copy));
+    OK(sastrugi_scene_set_trails(SCENE, (SastrugiTrails){0}));
+    OK(sastrugi_scene_get_snow_depth(SCENE, 3, 0, &metres));
+    REQUIRE(NEAR(metres, 0.3));
+    OK(sastrugi_scene_set_trails(SCENE, made.SastrugiTrails));
+    OK(sastrugi_scene_get_snow_depth(SCENE, 3, 0, &metres));
+    REQUIRE(NEAR(metres, 0.1));
+    OK(sastrugi_scene_set_snow(SCENE, NULL));
+
+    DEFAULTS(SastrugiWindDesc, wind, wind);
+    wind.strength = 17;
+    FAILS(sastrugi_scene_set_wind(SCENE, &wind), INVALID_INPUT, "strength");
+    wind.strength = 3;
+    OK(sastrugi_scene_set_wind(SCENE, &wind));
+    TO_FILL(SastrugiWindDesc, kept);
+    OK(sastrugi_scene_get_wind(SCENE, &kept));
+    REQUIRE(kept.strength == 3 && kept.direction[0] == 1);
+}
+
 static const SastrugiRule *old_rule;
 
 static void first_cell(void *user, const SastrugiRule *rule) {
@@ -220,6 +261,7 @@ int main(void) {
     load_through_callbacks();
     add_from_memory();
     draw();
+    snow_and_wind();
     light_and_fog();
     build();
     make_landscape();
@@ -236,6 +278,7 @@ int main(void) {
     OK(sastrugi_model_destroy(made.SastrugiModel));
     OK(sastrugi_shader_pack_destroy(made.SastrugiShaderPack));
     OK(sastrugi_texture_destroy(made.SastrugiTexture));
+    OK(sastrugi_trails_destroy(made.SastrugiTrails));
     OK(sastrugi_zone_destroy(made.SastrugiZone));
     made.SastrugiSurface.id = made.SastrugiScene.id;
     wrong += call_everything(STALE_HANDLES);

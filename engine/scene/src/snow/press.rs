@@ -104,11 +104,11 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// Whether hooks change an instance's shape, and how far they move it.
+    /// Whether hooks or the wind change an instance's shape, and how far they move it.
     fn hooks_of(&mut self, instance: &Instance) -> (bool, f64) {
         let own = self.scene.model(instance.model).map_or(&[][..], |model| &model.materials);
         let used = if instance.material.is_some() { instance.material.as_slice() } else { own };
-        used.iter().fold((false, 0.0), |(any, farthest), &id| {
+        let (has_hooks, offset) = used.iter().fold((false, 0f64), |(any, farthest), &id| {
             let (has_hooks, offset) = *self.hooks.entry(id).or_insert_with(|| {
                 let Some(material) = self.scene.material(id) else { return (false, 0.0) };
                 let names =
@@ -119,7 +119,9 @@ impl Planner<'_> {
             });
             let offset = if instance.evaluate_offset { offset.into() } else { 0.0 };
             (any || has_hooks, farthest.max(offset))
-        })
+        });
+        let sway = self.scene.sway_reach(instance);
+        (has_hooks || sway > 0.0, offset + sway)
     }
 
     fn bounds(&self, instance: &Instance, margin: f64) -> Option<[DVec3; 2]> {

@@ -2,6 +2,8 @@
 
 use ktx2::{Format, Header, Index, LevelIndex, dfd};
 
+use sastrugi_geometry::ktx::finest_level;
+
 use super::{TexelFormat, Texture};
 use crate::{Error, Result};
 
@@ -15,20 +17,19 @@ const FORMATS: [(Format, TexelFormat); 4] = [
 /// Reads the finest level, in the colour space that the file states.
 pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Texture> {
     let refuse = |cause: &dyn std::fmt::Display| Error::invalid(format!("{name}: {cause}"));
-    let file = ktx2::Reader::new(bytes)
+    let (header, _, finest) = finest_level(bytes)
         .map_err(|cause| refuse(&format_args!("not a readable KTX2 file: {cause}")))?;
-    let header = file.header();
     let is_plain = header.supercompression_scheme.is_none()
         && header.layer_count <= 1
         && header.face_count == 1;
     let known = FORMATS.iter().find(|(format, _)| is_plain && header.format == Some(*format));
-    let (Some(&(_, format)), Some(finest)) = (known, file.levels().next()) else {
+    let Some(&(_, format)) = known else {
         return Err(refuse(
             &"a KTX2 file must hold one uncompressed RGBA image of 8, 16 or 32 bits",
         ));
     };
     let size = [header.pixel_width, header.pixel_height.max(1), header.pixel_depth.max(1)];
-    Texture::new(name, size, format, finest.data.to_vec())
+    Texture::new(name, size, format, finest.to_vec())
 }
 
 impl Texture {

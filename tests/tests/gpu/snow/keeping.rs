@@ -31,7 +31,7 @@ fn a_trail_keeps_its_bits_through_a_drifting_focus_a_long_trip_and_a_file() {
     let mut field = trodden();
     // This one stays, and is captured anew as the edge of the capture slides over its box.
     field.edit_snow(|snow| snow.extent = 2.0);
-    let resting = field.add(field.sphere, [0.0, 0.55, -0.55], 0.4);
+    let resting = field.add(field.sphere, [0.0, 0.55, -0.7], 0.4);
     let before = state(&mut field);
     assert!(before.1.iter().filter(|texel| texel[0] > 0.1).count() > 1500);
 

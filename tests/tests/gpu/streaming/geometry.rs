@@ -82,7 +82,8 @@ fn a_still_view_that_fits_settles_to_the_resident_picture_with_its_shadows() {
         assert!(unlike(&draw(&mut rig, &options), whole) > 5, "rock {rock} was there already");
         let frame = settle(&mut rig, &options);
         assert_eq!(unlike(&frame, whole), 0, "at rock {rock}");
-        assert!(frame.report().memory["streaming"] < 2 * MIB + MIB / 8);
+        let memory = frame.report().memory["streaming"];
+        assert!(memory < 2 * MIB + MIB / 8, "{memory}");
         assert_eq!(frame.report().warnings, [""; 0]);
     }
 }

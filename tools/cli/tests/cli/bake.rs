@@ -31,4 +31,10 @@ fn baked_noise_reads_back_whole_and_linear() {
     for length in (0..bytes.len()).step_by(13) {
         assert!(Texture::decode("cut", &bytes[..length], ColorSpace::Linear).is_err());
     }
+    for at in 0..200 {
+        let mut damaged = bytes.clone();
+        damaged[at] = 0xff;
+        let size = Texture::decode("damaged", &damaged, ColorSpace::Linear).map(|it| it.size());
+        assert!(size.ok().is_none_or(|size| size == [16, 8, 4]));
+    }
 }

@@ -8,6 +8,7 @@ mod models;
 mod profiling;
 mod render;
 mod terrain;
+mod wind;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};

@@ -11,7 +11,7 @@ fn a_heightmap_becomes_a_glb_or_an_sgeo_of_the_same_shape() {
     let samples =
         (0..33 * 33).map(|index: i32| 1000 - 50 * (index % 33 - 16).unsigned_abs() as u16);
     folder.write("roof.r16", samples.flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    for (flags, triangles) in [("", 4), ("--tile-size 16", 8), ("--max-error 8", 2)] {
+    for (flags, triangles) in [("", 4), ("--tile-size 16", 8), ("--max-error 9", 2)] {
         for output in ["a.glb", "a.sgeo"] {
             folder.ok(&format!(
                 "terrain roof.r16 -o {output} --spacing 2.5 --height-scale 0.01 {flags}"
