@@ -50,7 +50,7 @@ Streams cluster_streams(uint address) {
     s.counts = CLUSTER(address).counts;
     s.vertex_count = s.counts & 0xff;
     s.triangle_count = triangle_count(s.counts);
-    s.positions = (address << 4) + (CLUSTER(address).data & ((1u << CLUSTER_BRANCH_SHIFT) - 1));
+    s.positions = (address << 4) + (CLUSTER(address).data & ((1u << CLUSTER_WIND_LOW_SHIFT) - 1));
     s.uvs = s.positions + 2 * s.vertex_count;
     s.colors = s.uvs + 2 * s.vertex_count * uv_set_count(s.counts);
     s.triangles = s.colors + ((s.counts & CLUSTER_HAS_COLORS) != 0 ? 2 * s.vertex_count : 0);

@@ -58,16 +58,19 @@ bool guesses_occlusion(uint view) {
     return constants.round == ROUND_EARLY && views[view].has_history != 0;
 }
 
-// `then` maps the box into last frame's view, and is read only if `guesses_occlusion`.
-uint test_box(uint view, mat4x3 now, mat4x3 then, Box box, out Footprint footprint) {
+// `then` maps the box into last frame's view, and is read only if `guesses_occlusion`. The box may be
+// `slack` metres larger, which a guess leaves out.
+uint test_box(uint view, mat4x3 now, mat4x3 then, Box box, float slack, out Footprint footprint) {
     uvec2 size = views[view].region.size;
-    footprint = project_box(views[view].pose, size, now, box);
+    footprint = project_box(views[view].pose, size, now, Box(box.center, box.extent, box.margin + slack));
     bool guess = guesses_occlusion(view);
     uint verdict = is_wanted(view, footprint) ? ACCEPTED : REJECTED;
     if (verdict == ACCEPTED && (guess || constants.round == ROUND_LATE)) {
         Footprint tested = footprint;
         if (guess) tested = project_box(views[view].previous_pose, size, then, box);
-        if (is_occluded(view, tested)) verdict = guess ? DEFERRED : REJECTED;
+        // What only its slack brings into view waits for the late round's closer look.
+        bool is_doubtful = guess && slack > 0.0 && !tested.on_screen;
+        if (is_doubtful || is_occluded(view, tested)) verdict = guess ? DEFERRED : REJECTED;
     }
     return verdict;
 }
@@ -111,10 +114,13 @@ struct Carried {
     float slack;
 };
 
+Sway sway_of(Item item, Placed placed) {
+    return sway_at(globals.now, placed.transform, instances[item.instance], placed.hook_weights.x);
+}
+
 // `slack` is in grid steps.
-Carried carry(Item item, Placed placed, uint branch, float slack) {
+Carried carry(Sway sway, uint branch, float slack) {
     Carried carried = Carried(mat4x3(0), 0.0);
-    Sway sway = sway_at(globals.now, placed.transform, instances[item.instance], placed.hook_weights.x);
     if (sway.metres > 0.0) carried = Carried(sway_offset_from_grid(sway, branch), slack * sway.metres);
     return carried;
 }
@@ -129,9 +135,8 @@ uint test_instance_box(Item item, Placed placed, Box box, Carried carried, out F
     mat4x3 offset = mat3(views[item.view].pose.view_from_world) * carried.offset_from_grid;
     now += offset;
     then += offset;
-    box.margin += carried.slack;
 #endif
-    return test_box(item.view, now, then, box, footprint);
+    return test_box(item.view, now, then, box, carried.slack, footprint);
 }
 
 // The largest error, in grid steps, that passes at the near (`side` -1) or far (+1) side of a sphere.

@@ -14,7 +14,7 @@ uint test_cell(Cell cell, uint view) {
     mat4x3 now = view_from_local(views[view].pose, cell.cell, mat4x3(1));
     mat4x3 then = view_from_local(views[view].previous_pose, cell.cell, mat4x3(1));
     Footprint footprint;
-    return test_box(view, now, then, Box(cell.center, cell.extent, globals.max_offset), footprint);
+    return test_box(view, now, then, Box(cell.center, cell.extent, globals.max_offset), 0.0, footprint);
 }
 
 void main() {

@@ -7,6 +7,26 @@
 
 layout(std430) writeonly buffer VisibleClusters { VisibleCluster visible_clusters[]; };
 layout(std430) buffer Buckets { Bucket buckets[]; };
+// For each cluster that sways: its anchor's branch, how many shares follow, and the anchor's slack.
+layout(std430) readonly buffer WindShares { uint64_t wind_shares[]; };
+
+// Moves each branch's share of a cluster by that branch, and encloses them in the world, from the
+// instance's cell.
+Box box_around_shares(Placed placed, Sway sway, Cluster cluster, uint first, uint count) {
+    vec3 corner = cluster.center - cluster.extent, half_step = max(2.0 * cluster.extent, 1.0) / 510.0;
+    vec3 low = vec3(FAR_AWAY), high = -low;
+    for (uint i = first; i < first + count; i++) {
+        uvec2 bits = unpack32(wind_shares[i]);
+        vec3 from = vec3(ivec3(uvec3(bits.x) >> uvec3(0, 8, 16) & 0xff)), to = vec3(ivec3(bits.xyy >> uvec3(24, 0, 8) & 0xff));
+        mat4x3 m = cell_from_grid(placed.transform) + sway_offset_from_grid(sway, bits.y >> 16);
+        vec3 center = m * vec4(corner + (from + to) * half_step, 1);
+        vec3 extent = mat3(abs(m[0]), abs(m[1]), abs(m[2])) * ((to - from) * half_step);
+        low = min(low, center - extent);
+        high = max(high, center + extent);
+    }
+    // Raster rounds differently.
+    return Box(0.5 * (low + high), 0.5 * (high - low), 1e-3 * sway.wind.reach * sway.metres);
+}
 
 uint choose_bin(uint material, vec3 weights) {
     uint flags = materials[material].flags;
@@ -50,11 +70,21 @@ void main() {
         if (material == NO_MATERIAL) material = cluster.material & MATERIAL_MASK;
         float margin = placed.hook_weights.x > 0.0 ? materials[material].max_offset * placed.hook_weights.x : 0.0;
 
-        float slack = exp2(float(cluster.counts >> CLUSTER_SLACK_SHIFT) / SLACK_STEPS_PER_OCTAVE) - 1.0;
-        Carried carried = carry(item, placed, cluster.data >> CLUSTER_BRANCH_SHIFT, slack);
+        Sway sway = sway_of(item, placed);
+        uint wind = cluster.data >> CLUSTER_WIND_LOW_SHIFT | cluster.counts >> CLUSTER_WIND_HIGH_SHIFT << (32 - CLUSTER_WIND_LOW_SHIFT);
+        uvec2 anchor = sway.metres > 0.0 ? unpack32(wind_shares[wind]) : uvec2(0);
+        Carried carried = carry(sway, anchor.x & 0xffff, uintBitsToFloat(anchor.y));
 
         Footprint footprint;
         uint verdict = test_instance_box(item, placed, Box(cluster.center, cluster.extent, margin), carried, footprint);
+        if (sway.metres > 0.0 && verdict == ACCEPTED && anchor.x >> 16 > 1) {
+            Box tight = box_around_shares(placed, sway, cluster, wind + 1, anchor.x >> 16);
+            tight.margin += margin;
+            mat4x3 now = view_from_local(views[item.view].pose, placed.transform.cell, mat4x3(1));
+            mat4x3 then = view_from_local(views[item.view].previous_pose, placed.transform.cell, mat4x3(1));
+            Footprint unused;
+            verdict = test_box(item.view, now, then, tight, 0.0, unused);
+        }
         if (verdict == DEFERRED) append(constants.deferred, item, 1);
         if (verdict != ACCEPTED) continue;
 

@@ -12,7 +12,7 @@ void main() {
 
         Footprint footprint;
         Box box = Box(node.center, node.extent, instance_margin(item.instance, placed));
-        uint verdict = test_instance_box(item, placed, box, carry(item, placed, node.branch, node.slack), footprint);
+        uint verdict = test_instance_box(item, placed, box, carry(sway_of(item, placed), node.branch, node.slack), footprint);
         if (verdict == ACCEPTED) append_children(item, placed, node);
         if (verdict == DEFERRED) append(constants.deferred, item, 1);
     }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use glam::{Affine3A, Mat3A, Vec3};
 use rayon::prelude::*;
 use sastrugi_geometry::CookedMesh;
-use sastrugi_geometry::cluster::{NO_PAGE, Node};
+use sastrugi_geometry::cluster::{Cluster, NO_PAGE, Node};
 use sastrugi_geometry::vertex::VertexFormat;
-use sastrugi_geometry::wind::{Anchor, MeshWind, WindTexture};
+use sastrugi_geometry::wind::{Anchor, ClusterWind, MeshWind, Share, WindTexture};
 
 use crate::meshlet::Meshlet;
 
@@ -57,6 +57,17 @@ impl Shares {
     fn join(mut self, other: &Self) -> Self {
         other.0.iter().for_each(|(&branch, &corners)| self.include(branch, corners));
         self
+    }
+
+    /// Within the box of a cluster whose grid starts at `origin`.
+    fn packed(&self, cluster: &Cluster, origin: Vec3, step: f32) -> Vec<Share> {
+        let (low, size) = (cluster.center - cluster.extent, (2.0 * cluster.extent).max(Vec3::ONE));
+        let within = |at: Vec3| (((at - origin) / step).round() - low) / size * 255.0;
+        let share = |(&branch, &[min, max]): (&u32, &[Vec3; 2])| Share {
+            corners: [within(min).floor(), within(max).ceil()].map(|it| it.as_u8vec3().into()),
+            branch: branch as u16,
+        };
+        self.0.iter().map(share).collect()
     }
 }
 
@@ -111,12 +122,13 @@ pub(crate) fn attach(mesh: &mut CookedMesh, texture: &Arc<WindTexture>, uv_set: 
             for (&position, uv) in cluster.positions.iter().zip(&cluster.uv_sets[uv_set]) {
                 shares.include(uv.x as u32, [from_origin + position; 2]);
             }
-            shares
+            let packed = shares.packed(&Cluster::in_page(&words, index), from_origin, step);
+            (ClusterWind { anchor: motions.anchor(&shares, step), shares: packed }, shares)
         };
-        (0..mesh.page_clusters(page)).map(of_cluster).collect()
+        (0..mesh.page_clusters(page)).map(of_cluster).unzip()
     };
-    let pages: Vec<Vec<Shares>> =
-        (0..mesh.page_bytes.len() as u32).into_par_iter().map(of_page).collect();
+    let (clusters, pages): (Vec<Vec<ClusterWind>>, Vec<Vec<Shares>>) =
+        (0..mesh.page_bytes.len() as u32).into_par_iter().map(of_page).unzip();
 
     // Children come before their parent.
     let mut nodes: Vec<Shares> = Vec::new();
@@ -128,12 +140,11 @@ pub(crate) fn attach(mesh: &mut CookedMesh, texture: &Arc<WindTexture>, uv_set: 
     mesh.nodes.par_iter_mut().zip(&nodes).for_each(|(node, shares)| {
         Anchor { branch: node.branch, slack: node.slack } = motions.anchor(shares, step);
     });
-    let anchors = |page: &Vec<Shares>| page.iter().map(|it| motions.anchor(it, step)).collect();
     let reaches = pages.par_iter().flatten().map(|shares| motions.slack(shares, None, 1));
     mesh.wind = Some(MeshWind {
         texture: texture.clone(),
         uv_set: uv_set as u32,
         reach: reaches.reduce(|| 0.0, f32::max) / step,
-        anchors: pages.par_iter().map(anchors).collect(),
+        clusters,
     });
 }

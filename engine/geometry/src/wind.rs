@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3, Quat, Vec3};
 
 /// The most branches that move apart.
@@ -59,6 +60,25 @@ pub struct Anchor {
     pub slack: f32,
 }
 
+/// The box around one branch's vertices in a cluster.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Share {
+    /// Its lowest and its highest corner, from 0 to 255 across the cluster's box.
+    pub corners: [[u8; 3]; 2],
+    /// What moves it.
+    pub branch: u16,
+}
+
+/// How a cluster's bounds follow the wind: quickly by its anchor, or tightly by all its shares.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ClusterWind {
+    /// For its whole box.
+    pub anchor: Anchor,
+    /// One for each of its branches.
+    pub shares: Vec<Share>,
+}
+
 /// What a cooked mesh needs to sway. Its nodes hold their own anchors.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MeshWind {
@@ -69,7 +89,7 @@ pub struct MeshWind {
     /// The farthest that any vertex moves, in grid steps.
     pub reach: f32,
     /// For each page, those of its clusters.
-    pub anchors: Vec<Vec<Anchor>>,
+    pub clusters: Vec<Vec<ClusterWind>>,
 }
 
 /// A node of a model file.

@@ -32,9 +32,9 @@ pub fn build(loader: &Loader) -> Result<Content> {
     (grass.height, grass.height_fade) = ([1.0, f32::INFINITY], 0.3);
 
     let (mut sun, mut sky, mut haze) = (scene.sun(), scene.sky(), HeightFog::default());
-    (sun.direction, sun.color, sun.intensity) = (vec3(-0.9, -0.52, -0.12), vec3(1.0, 0.86, 0.66), 7.0);
+    (sun.direction, sun.color, sun.intensity) = (vec3(-0.8, -0.55, -0.5), vec3(1.0, 0.86, 0.66), 7.0);
     sky.intensity = 2.0;
-    (haze.extinction, haze.falloff) = (0.0007, 0.008);
+    (haze.extinction, haze.falloff) = (0.0003, 0.008);
     scene.set_sun(sun)?;
     scene.set_sky(sky)?;
     scene.set_height_fog(Some(haze))?;
@@ -76,7 +76,7 @@ fn add_ground(scene: &mut Scene, loader: &Loader) -> Result<()> {
 fn add_trees(scene: &mut Scene, loader: &Loader) -> Result<()> {
     let trees = [
         (TreeKind::Broadleaf, 1.0, vec3(0.13, 0.26, 0.04)),
-        (TreeKind::Conifer, 1.0, vec3(0.06, 0.15, 0.06)),
+        (TreeKind::Conifer, 1.0, vec3(0.075, 0.19, 0.06)),
         (TreeKind::Palm, 0.5, vec3(0.17, 0.3, 0.05)),
         (TreeKind::Broadleaf, 0.2, vec3(0.42, 0.3, 0.04)),
     ];
@@ -112,7 +112,7 @@ fn add_trees(scene: &mut Scene, loader: &Loader) -> Result<()> {
         scene.add_scatter(scatter)?;
     }
     for (tree, at, scale) in
-        [(green, vec2(-14.0, -7.0), 1.15), (conifer, vec2(15.0, -9.0), 1.0), (palm, vec2(9.0, -20.0), 1.0)]
+        [(green, vec2(-14.0, -7.0), 1.15), (conifer, vec2(15.0, -9.0), 1.0), (palm, vec2(9.0, -14.5), 1.0)]
     {
         let transform = Transform { scale: Vec3::splat(scale), ..Transform::at(on_ground(scene, at)) };
         scene.add_instance(tree.clone().with_transform(transform))?;

@@ -71,16 +71,22 @@ pub fn add(scene: &mut Scene, loader: &Loader, winter: &Winter) -> Result<()> {
         firs.push(fir);
     }
     let glades = Fractal::new(2, 1.0 / 170.0, 2);
-    let cover = samples(|at| {
-        let beyond_village = smoothstep(CLEARING_RADIUS - 8.0, CLEARING_RADIUS + 14.0, at.length());
-        (255.0 * beyond_village * smoothstep(-0.55, -0.2, glades.at(at.extend(0.0)))) as u8
-    });
+    // A map is stretched over its scatter's area, whose side is this share of the terrain's.
+    let cover = |share: f32| {
+        let weights = samples(|at| {
+            let at = at * share;
+            let beyond_village = smoothstep(CLEARING_RADIUS - 8.0, CLEARING_RADIUS + 14.0, at.length());
+            (255.0 * beyond_village * smoothstep(-0.55, -0.2, glades.at(at.extend(0.0)))) as u8
+        });
+        LayerMap::from_weights([SAMPLES; 2], 1, weights).map(Some)
+    };
     let mut forest = Scatter::new(firs, 1.0 / 260.0);
-    forest.density_map = Some(LayerMap::from_weights([SAMPLES; 2], 1, cover)?);
+    forest.density_map = cover(1.0)?;
     (forest.height, forest.height_fade, forest.slope) = ([-100.0, 260.0], 80.0, [0.0, 38.0]);
     forest.scale = [0.7, 1.35];
     scene.add_scatter(forest.clone())?;
     forest.area = Some([DVec2::splat(-DENSE_WITHIN), DVec2::splat(DENSE_WITHIN)]);
+    forest.density_map = cover(DENSE_WITHIN as f32 / HALF)?;
     (forest.seed, forest.density) = (1, 1.0 / 70.0);
     scene.add_scatter(forest)?;
     Ok(())

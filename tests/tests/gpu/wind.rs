@@ -1,12 +1,12 @@
 //! Baked wind, against trees that are posed on the CPU from the same texture.
 
-use glam::{DAffine3, DVec3, Quat, Vec2, Vec3, Vec3Swizzles, vec2};
+use glam::{DAffine3, DVec3, Quat, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles, vec2};
 use sastrugi::{CookOptions, DebugView, Instance, Loader, Model, ModelId, Scene, Transform, Tree};
 use sastrugi::{TreeKind, Wind, WindBake};
 use sastrugi_geometry::Mesh;
-use sastrugi_tests::{Camera, Shape, Solid, World, compare, meshes};
+use sastrugi_tests::{Camera, Shape, Solid, World, meshes};
 
-use crate::rig::{Rig, at};
+use crate::rig::{Rig, assert_depth, at};
 use crate::shadows::{lying, shadowed_rig};
 
 fn grown(kind: TreeKind, detail: f32) -> Model {
@@ -20,12 +20,18 @@ fn posed(model: &Model, instance: &Instance, wind: Wind, time: f64) -> Mesh {
     let cooked = &model.cooked().meshes[0];
     let (mut mesh, baked) = (cooked.cut_at_error(0.0).unwrap(), cooked.wind.as_ref().unwrap());
     let texture = &baked.texture;
+    let largest = texture.poses.iter().map(|it| it.position.abs().max_element()).fold(1e-20, f32::max);
     let frame = (time as f32 / texture.seconds + instance.phase()) * texture.frames() as f32;
     let strength = wind.strength * instance.wind_strength * instance.transform.scale.x;
     let world_from_model = instance.transform.world_from_model();
     for (position, uv) in mesh.positions.iter_mut().zip(&mesh.uv_sets[baked.uv_set as usize]) {
         let rest = mesh.origin + position.as_dvec3();
-        let offset = |frame| texture.pose(frame, uv.x as u32).offset((rest - texture.origin).as_vec3());
+        let offset = |frame| {
+            let (pose, point) = (texture.pose(frame, uv.x as u32), (rest - texture.origin).as_vec3());
+            let turn = (Vec4::from(pose.rotation) * 32767.0).round() / 32767.0;
+            let shift = (pose.position / largest * 32767.0).round() / 32767.0 * largest;
+            2.0 * turn.xyz().cross(turn.xyz().cross(point) + turn.w * point) + shift
+        };
         let offset = offset(frame as u32).lerp(offset(frame as u32 + 1), frame.fract()) * strength;
         let level = wind.direction.normalize().rotate(offset.xz());
         *position = world_from_model.transform_point3(rest).as_vec3() + Vec3::new(level.x, offset.y, level.y);
@@ -64,9 +70,8 @@ fn trees_stand_as_their_texture_says_and_nothing_vanishes_in_a_gale() {
         rig.on_each_path(|rig| {
             rig.time += 1.37;
             let reference = posed_world(rig, &model).depth(&rig.camera, rig.size);
-            let agreement = compare::depths(&rig.depth(), &reference, 2e-3);
-            // Rounded poses move an edge across a few pixels' centres.
-            assert!(agreement.share() > 0.985 && agreement.covered() > 9000, "{agreement:?}");
+            assert!(reference.covered() > 9000);
+            assert_depth(&rig.depth(), &reference);
         });
     }
 }
@@ -121,6 +126,7 @@ fn a_swaying_forest_draws_few_more_clusters_than_the_same_pose_frozen() {
     options.preserve_area = true;
     let frozen = rig.model_with(Mesh { uv_sets: Vec::new(), ..pose }, model.materials(), &options);
     let frozen = clusters(&mut rig, &Instance::new(frozen));
+    println!("{swaying} clusters, and {frozen} frozen");
     assert!(frozen > 1000 && swaying as f64 <= 1.25 * frozen as f64, "{swaying} and {frozen}");
 }
 

@@ -1,4 +1,4 @@
-//! The section of baked wind: the texture, and each mesh's anchors.
+//! The section of baked wind: the texture, and how each mesh's bounds follow it.
 
 use std::sync::Arc;
 
@@ -6,7 +6,8 @@ use glam::Quat;
 
 use super::SgeoError;
 use super::fields::{Read, Reader, Writer, check};
-use crate::wind::{Anchor, BranchPose, MAX_BRANCHES, MAX_WIND_FRAMES, MeshWind, WindTexture};
+use crate::cluster::MAX_CLUSTER_VERTICES;
+use crate::wind::*;
 use crate::{CookedMesh, MAX_UV_SETS};
 
 /// Of the section, and of what the texture's values mean.
@@ -27,14 +28,23 @@ pub(super) fn write(meshes: &[CookedMesh]) -> Option<Writer> {
         let wind = mesh.wind.as_ref()?;
         out.u32(wind.uv_set);
         out.f32s(&[wind.reach]);
-        let of_nodes = mesh.nodes.iter().map(|node| (node.branch, node.slack));
-        let of_clusters = wind.anchors.iter().flatten().map(|it| (it.branch, it.slack));
-        for (branch, slack) in of_nodes.chain(of_clusters) {
-            out.u32(branch);
-            out.f32s(&[slack]);
+        for node in &mesh.nodes {
+            write_anchor(&mut out, Anchor { branch: node.branch, slack: node.slack });
+        }
+        for cluster in wind.clusters.iter().flatten() {
+            write_anchor(&mut out, cluster.anchor);
+            out.list(&cluster.shares, |out, share| {
+                let ([a, b, c], [d, e, f]) = share.corners.into();
+                out.u64(u64::from_le_bytes([a, b, c, d, e, f, 0, 0]) | u64::from(share.branch) << 48);
+            });
         }
     }
     Some(out)
+}
+
+fn write_anchor(out: &mut Writer, anchor: Anchor) {
+    out.u32(anchor.branch);
+    out.f32s(&[anchor.slack]);
 }
 
 pub(super) fn read(input: &mut Reader, meshes: &mut [CookedMesh]) -> Read<()> {
@@ -46,20 +56,33 @@ pub(super) fn read(input: &mut Reader, meshes: &mut [CookedMesh]) -> Read<()> {
     for mesh in meshes {
         let (uv_set, reach) = (input.u32()?, input.f32()?);
         check((uv_set as usize) < MAX_UV_SETS && reach >= 0.0, "a mesh's wind is out of range")?;
-        let mut anchor = || {
-            let (branch, slack) = (input.u32()?, input.f32()?);
-            check(branch < texture.branches && slack >= 0.0, "an anchor is out of range")?;
-            Ok::<_, SgeoError>(Anchor { branch, slack })
-        };
         for node in &mut mesh.nodes {
-            Anchor { branch: node.branch, slack: node.slack } = anchor()?;
+            Anchor { branch: node.branch, slack: node.slack } = read_anchor(input, &texture)?;
         }
         let pages = mesh.pages.entries.iter();
-        let anchors = pages.map(|page| (0..page.clusters).map(|_| anchor()).collect());
-        let anchors = anchors.collect::<Read<_>>()?;
-        mesh.wind = Some(MeshWind { texture: texture.clone(), uv_set, reach, anchors });
+        let pages = pages.map(|it| (0..it.clusters).map(|_| read_cluster(input, &texture)).collect());
+        let clusters = pages.collect::<Read<_>>()?;
+        mesh.wind = Some(MeshWind { texture: texture.clone(), uv_set, reach, clusters });
     }
     Ok(())
+}
+
+fn read_anchor(input: &mut Reader, texture: &WindTexture) -> Read<Anchor> {
+    let (branch, slack) = (input.u32()?, input.f32()?);
+    check(branch < texture.branches && slack >= 0.0, "an anchor is out of range")?;
+    Ok(Anchor { branch, slack })
+}
+
+fn read_cluster(input: &mut Reader, texture: &WindTexture) -> Read<ClusterWind> {
+    let anchor = read_anchor(input, texture)?;
+    let shares = input.list(|input| {
+        let [a, b, c, d, e, f, branch @ ..] = input.u64()?.to_le_bytes();
+        Ok(Share { corners: [[a, b, c], [d, e, f]], branch: u16::from_le_bytes(branch) })
+    })?;
+    let fit = (1..=MAX_CLUSTER_VERTICES as usize).contains(&shares.len())
+        && shares.iter().all(|share| u32::from(share.branch) < texture.branches);
+    check(fit, "a cluster's branches are out of range")?;
+    Ok(ClusterWind { anchor, shares })
 }
 
 fn read_texture(input: &mut Reader) -> Read<WindTexture> {

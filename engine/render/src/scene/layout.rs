@@ -17,11 +17,10 @@ shared_constants! {
     pub const NO_MATERIAL: u32 = MATERIAL_MASK;
     /// In the pool, a cluster's `material` is the scene's, with the cluster's level from this bit on.
     pub const CLUSTER_LEVEL_SHIFT: u32 = 16;
-    /// In the pool, a cluster's `data` has its anchor's branch from this bit on.
-    pub const CLUSTER_BRANCH_SHIFT: u32 = 16;
-    /// And its `counts` has the logarithm of 1 plus that anchor's slack, in these steps.
-    pub const CLUSTER_SLACK_SHIFT: u32 = 22;
-    pub const SLACK_STEPS_PER_OCTAVE: f32 = 32.0;
+    /// In the pool, the place of a cluster's wind among all shares starts at this bit of its `data`,
+    pub const CLUSTER_WIND_LOW_SHIFT: u32 = 16;
+    /// and goes on from this one of its `counts`.
+    pub const CLUSTER_WIND_HIGH_SHIFT: u32 = 22;
     pub const INSTANCE_VISIBLE: u32 = 1 << 16;
     pub const INSTANCE_CASTS_SHADOW: u32 = 1 << 17;
     pub const INSTANCE_IN_FIELD: u32 = 1 << 18;

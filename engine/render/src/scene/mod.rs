@@ -96,6 +96,7 @@ impl SceneBuffers {
             .read("cell_members", &self.cell_members)
             .read("levels", &self.geometry.levels)
             .read("nodes", &self.geometry.nodes)
+            .read("wind_shares", &self.geometry.wind_shares)
             .read("page_addresses", &self.geometry.page_addresses)
     }
 

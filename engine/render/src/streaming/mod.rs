@@ -30,7 +30,7 @@ pub use self::pages::chunk_bytes;
 use self::pages::{Decoder, PageStore, UNIT_BYTES};
 use self::residency::{Page, Residency};
 pub use self::textures::{TextureBudget, TextureForm};
-use self::wind::PackedPose;
+use self::wind::{DeviceWind, MAX_SHARES, PackedPose};
 use crate::Result;
 use crate::materials::Users;
 use crate::scene::Totals;
@@ -86,6 +86,7 @@ pub struct GeometryBuffers {
     pub nodes: Buffer,
     pub page_addresses: Buffer,
     pub wind_poses: Buffer,
+    pub wind_shares: Buffer,
     pub needs: NeedBuffers,
 }
 
@@ -111,6 +112,7 @@ pub struct GeometryPool {
     nodes: (Ranges, Table<Node>),
     page_addresses: (Ranges, Table<u32>),
     wind_poses: (Ranges, Table<PackedPose>),
+    wind_shares: (Ranges, Table<u64>),
     hierarchy_depth: u32,
     /// What has arrived in this frame.
     loaded_bytes: u64,
@@ -141,6 +143,7 @@ impl GeometryPool {
             nodes: (Ranges::default(), Table::new("streaming/nodes")),
             page_addresses: (Ranges::default(), Table::new("streaming/page-table")),
             wind_poses: (Ranges::default(), Table::new("streaming/wind-poses")),
+            wind_shares: (Ranges::up_to(MAX_SHARES), Table::new("streaming/wind-shares")),
             hierarchy_depth: 0,
             loaded_bytes: 0,
             changed_frame: 0,
@@ -277,7 +280,8 @@ impl GeometryPool {
         self.wind_poses.1.write(poses.start, &packed);
         for (number, index) in mesh_range.clone().enumerate() {
             let pages = self.page_addresses.0.allocate(cooked.meshes[number].page_bytes.len())?;
-            let decoder = Decoder::new(&cooked, number, &materials, [pages.start, poses.start]);
+            let wind = DeviceWind::new(&cooked.meshes[number], poses.start, &mut self.wind_shares)?;
+            let decoder = Decoder::new(&cooked, number, &materials, pages.start, wind);
             self.add_mesh(index, decoder, pages)?;
         }
         self.models[id.index() as usize] = Some(ResidentModel {
@@ -341,6 +345,7 @@ impl GeometryPool {
             self.residency.remove(mesh.pages.clone());
             self.damage.remove(&index);
             self.mesh_materials.0.free(mesh.material_range);
+            self.wind_shares.0.free(mesh.decoder.wind.shares.clone());
             self.levels.0.free(mesh.levels);
             self.nodes.0.free(mesh.nodes);
             self.page_addresses.0.free(mesh.pages);
@@ -381,6 +386,7 @@ impl GeometryPool {
             nodes: self.nodes.1.flush(device, graph)?,
             page_addresses: self.page_addresses.1.flush(device, graph)?,
             wind_poses: self.wind_poses.1.flush(device, graph)?,
+            wind_shares: self.wind_shares.1.flush(device, graph)?,
             needs: self.needs.buffers(device, graph, page_count)?,
         })
     }

@@ -66,10 +66,10 @@ impl Decoder {
         model: &Arc<CookedModel>,
         mesh: usize,
         materials: &Arc<[MaterialId]>,
-        [first_page, first_pose]: [u32; 2],
+        first_page: u32,
+        wind: DeviceWind,
     ) -> Self {
-        let cooked = &model.meshes[mesh];
-        let (levels, wind) = (levels_by_page(cooked), DeviceWind::new(cooked, first_pose));
+        let levels = levels_by_page(&model.meshes[mesh]);
         Self { model: model.clone(), mesh, materials: materials.clone(), first_page, levels, wind }
     }
 
@@ -88,8 +88,7 @@ impl Decoder {
                 cluster.finer_page += self.first_page;
             }
         }
-        let anchors = self.cooked().wind.iter().flat_map(|wind| &wind.anchors[page as usize]);
-        units.iter_mut().zip(anchors).for_each(|(cluster, &it)| self.wind.anchor(cluster, it));
+        self.wind.link(self.cooked(), page as usize, &mut units);
         Ok(units)
     }
 }

@@ -1,14 +1,21 @@
 //! Baked wind as `scene/wind.glsl` reads it.
 
+use std::ops::Range;
+
 use glam::{I16Vec4, Vec4};
 use sastrugi_geometry::CookedMesh;
 use sastrugi_geometry::cluster::Cluster;
-use sastrugi_geometry::wind::{Anchor, WindTexture};
+use sastrugi_geometry::wind::{ClusterWind, WindTexture};
 
+use crate::Result;
 use crate::scene::layout::*;
+use crate::table::{Ranges, Table};
 
 /// A quaternion and a position, as 16-bit snorm.
 pub type PackedPose = [I16Vec4; 2];
+
+/// A cluster's header has room for this many.
+pub const MAX_SHARES: u32 = 1 << (64 - CLUSTER_WIND_LOW_SHIFT - CLUSTER_WIND_HIGH_SHIFT);
 
 /// Rounding two poses moves a point against the other by at most this share of its distance from
 /// their origin and of the largest position.
@@ -26,16 +33,20 @@ pub fn pack_poses(texture: &WindTexture) -> Vec<PackedPose> {
 }
 
 /// All zeros for a mesh that does not sway.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct DeviceWind {
     pub info: WindInfo,
+    /// Its part of the table of shares, and where in that table each page's start.
+    pub shares: Range<u32>,
+    page_starts: Vec<u32>,
     /// What every slack grows by, since poses are rounded.
     pub tolerance: f32,
 }
 
 impl DeviceWind {
-    pub fn new(mesh: &CookedMesh, first_pose: u32) -> Self {
-        let Some(wind) = &mesh.wind else { return Self::default() };
+    /// Each cluster gets its anchor with the number of its shares, and then those, in `table`.
+    pub fn new(mesh: &CookedMesh, first_pose: u32, table: &mut (Ranges, Table<u64>)) -> Result<Self> {
+        let Some(wind) = &mesh.wind else { return Ok(Self::default()) };
         let from_origin = ((mesh.grid_origin - wind.texture.origin) / mesh.grid_step).as_vec3();
         let position_scale = largest_position(&wind.texture) / mesh.grid_step as f32;
         let farthest = ((from_origin + mesh.center).abs() + mesh.extent).length();
@@ -51,14 +62,28 @@ impl DeviceWind {
             reach: wind.reach + tolerance,
             padding: [0; 2],
         };
-        Self { info, tolerance }
+        let (mut entries, mut page_starts) = (Vec::new(), Vec::new());
+        for page in &wind.clusters {
+            page_starts.push(entries.len() as u32);
+            for ClusterWind { anchor, shares } in page {
+                let counts = anchor.branch | (shares.len() as u32) << 16;
+                entries.push(bytemuck::cast([counts, (anchor.slack + tolerance).to_bits()]));
+                entries.extend(shares.iter().map(|&share| bytemuck::cast::<_, u64>(share)));
+            }
+        }
+        let shares = table.0.allocate(entries.len())?;
+        table.1.write(shares.start, &entries);
+        Ok(Self { info, shares, page_starts, tolerance })
     }
 
-    /// Puts an anchor into the spare bits of a cluster's header, with its slack rounded up.
-    pub fn anchor(&self, cluster: &mut Cluster, anchor: Anchor) {
-        let octaves = (1.0 + anchor.slack + self.tolerance).log2();
-        let steps = (octaves * SLACK_STEPS_PER_OCTAVE).ceil() as u32;
-        cluster.counts |= steps.min(u32::MAX >> CLUSTER_SLACK_SHIFT) << CLUSTER_SLACK_SHIFT;
-        cluster.data |= anchor.branch << CLUSTER_BRANCH_SHIFT;
+    /// Points the headers of a page that has been decoded at their shares.
+    pub fn link(&self, mesh: &CookedMesh, page: usize, clusters: &mut [Cluster]) {
+        let Some(wind) = &mesh.wind else { return };
+        let mut place = self.shares.start + self.page_starts[page];
+        for (cluster, ClusterWind { shares, .. }) in clusters.iter_mut().zip(&wind.clusters[page]) {
+            cluster.data |= place << CLUSTER_WIND_LOW_SHIFT;
+            cluster.counts |= place >> (32 - CLUSTER_WIND_LOW_SHIFT) << CLUSTER_WIND_HIGH_SHIFT;
+            place += 1 + shares.len() as u32;
+        }
     }
 }

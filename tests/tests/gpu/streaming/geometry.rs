@@ -83,7 +83,9 @@ fn a_still_view_that_fits_settles_to_the_resident_picture_with_its_shadows() {
         let frame = settle(&mut rig, &options);
         assert_eq!(unlike(&frame, whole), 0, "at rock {rock}");
         let memory = frame.report().memory["streaming"];
-        assert!(memory < 2 * MIB + MIB / 8, "{memory}");
+        // Beside the pool there are the hierarchies, and a dozen tables of the smallest size.
+        let nodes = 20 * size_of_val(&ROCK.cooked().meshes[0].nodes[..]) as u64;
+        assert!(memory <= 2 * MIB + nodes.next_power_of_two() + 12 * 4096, "{memory}");
         assert_eq!(frame.report().warnings, [""; 0]);
     }
 }

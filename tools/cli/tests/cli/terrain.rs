@@ -1,6 +1,6 @@
 //! `terrain`.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::Folder;
 
@@ -20,7 +20,10 @@ fn a_heightmap_becomes_a_glb_or_an_sgeo_of_the_same_shape() {
                 serde_json::from_str(&folder.ok(&format!("info {output} --json"))).unwrap();
             let top = if triangles == 2 { 2.0 } else { 10.0 };
             assert_eq!(info["triangles"], triangles, "{output} {flags}");
-            assert_eq!(info["bounds"], json!([[0.0, 2.0, 0.0], [80.0, top, 80.0]]));
+            let bounds: [[f64; 3]; 2] = serde_json::from_value(info["bounds"].clone()).unwrap();
+            let mut pairs = bounds.as_flattened().iter().zip([0.0, 2.0, 0.0, 80.0, top, 80.0]);
+            // With an error allowed, heights are rounded to the tiles' grid.
+            assert!(pairs.all(|(got, wanted)| (got - wanted).abs() < 1e-4), "{bounds:?}");
         }
     }
 
