@@ -36,7 +36,7 @@ void shade(uint material, uvec2 pixel) {
     Surface s = evaluate_surface(draw, hit);
 #ifdef SHOW_SURFACE
     vec3 shown = constants.view == VIEW_NORMALS ? s.normal : s.base_color;
-    if (constants.view == VIEW_MOTION) shown = vec3(motion_px(draw, hit, center), 0);
+    if (constants.view == VIEW_MOTION) shown = vec3(motion_px(draw, hit), 0);
     imageStore(values, ivec2(pixel), vec4(clamp(without_nan(shown), -HALF_MAX, HALF_MAX), 1));
 #else
     vec3 factors = without_nan(vec3(s.metallic, s.roughness, s.occlusion));
@@ -46,7 +46,7 @@ void shade(uint material, uvec2 pixel) {
                                           without_nan(s.emissive), s.normal, hit.face_normal));
     gbuffer[index] = u64vec2(join_words(point.xy), join_words(point.zw));
 #ifdef WRITE_MOTION
-    motion[index] = packHalf2x16(clamp(motion_px(draw, hit, center), -HALF_MAX, HALF_MAX));
+    motion[index] = packHalf2x16(clamp(motion_px(draw, hit), -HALF_MAX, HALF_MAX));
 #endif
 #endif
 }

@@ -6,6 +6,8 @@ struct Hit {
     uvec3 vertices;
     mat3 grid_positions;
     Barycentrics weights;
+    // Where the point with those weights falls. Under an impostor that is only near the pixel.
+    vec2 pixel;
     // The edges from the first corner, in the world after offsets, scaled to about unit length.
     mat2x3 edges;
     // Of the moved triangle, on the side of the eye.
@@ -41,8 +43,10 @@ Hit find_hit(Draw draw, uint triangle, vec2 pixel) {
         varyings[i] = vertex_varyings(draw, hit.vertices[i]);
     }
     hit.weights = barycentrics(corners, pixel);
+    vec4 point = corners[0] + mat2x4(corners[1] - corners[0], corners[2] - corners[0]) * hit.weights.value;
+    hit.pixel = point.xy / max(point.w, 1e-6);
     // The visibility buffer's depth includes the depth offset, which hooks do not see.
-    float depth = corners[0].z + dot(hit.weights.value, vec2(corners[1].z, corners[2].z) - corners[0].z);
+    float depth = point.z;
 
     mat2x3 rest = mat3(cell_from_grid(draw.transform)) * edges_of(hit.grid_positions);
     float scale = inversesqrt(max(dot(rest[0], rest[0]) + dot(rest[1], rest[1]), 1e-30));
@@ -127,8 +131,8 @@ Surface evaluate_surface(Draw draw, Hit hit) {
     return s;
 }
 
-// Pixels from where the point under `pixel` was last frame. Hooks read last frame's globals after.
-vec2 motion_px(Draw draw, Hit hit, vec2 pixel) {
+// Pixels from where the point was last frame. Hooks read last frame's globals after.
+vec2 motion_px(Draw draw, Hit hit) {
     Draw before = rewind(draw);
     vec4 corners[3];
     [[unroll]] for (uint i = 0; i < 3; i++) {
@@ -136,5 +140,5 @@ vec2 motion_px(Draw draw, Hit hit, vec2 pixel) {
     }
     vec4 was = corners[0] + mat2x4(corners[1] - corners[0], corners[2] - corners[0]) * hit.weights.value;
     // Jitter moves the centre, and is no motion.
-    return (pixel - draw.pose.center_px) - (was.xy / max(was.w, 1e-6) - before.pose.center_px);
+    return (hit.pixel - draw.pose.center_px) - (was.xy / max(was.w, 1e-6) - before.pose.center_px);
 }

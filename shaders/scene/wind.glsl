@@ -10,6 +10,15 @@
 // A quaternion and a position, as 16-bit snorm.
 layout(std430) readonly buffer WindPoses { u64vec2 wind_poses[]; };
 
+// Whether any instance needs its `hook_weights`.
+bool has_hooks_or_wind() {
+#ifdef HAS_WIND
+    return true;
+#else
+    return globals.any_raster_hooks != 0;
+#endif
+}
+
 // An instance's wind at one moment.
 struct Sway {
     // What a grid step of the texture's offsets comes to; the rest is valid only above 0.

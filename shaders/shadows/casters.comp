@@ -44,7 +44,7 @@ Caster describe(uint slot, out bool is_animated) {
     InstanceTransform transform = transforms[slot];
     InstanceInfo info = instances[slot];
     MeshInfo mesh = meshes[info.mesh];
-    vec3 weights = globals.any_raster_hooks != 0 ? hook_weights(globals.now, transform.cell, info) : vec3(0);
+    vec3 weights = has_hooks_or_wind() ? hook_weights(globals.now, transform.cell, info) : vec3(0);
     uint shape = info.id, pose = 0, reads = 0;
     mix_in(shape, mesh.revision);
     [[unroll]] for (uint i = 0; i < 3; i++) {
@@ -107,12 +107,18 @@ bool has_come_to_rest(Caster old) {
     return globals.now.index - old.changed_frame > REST_FRAMES && busy_frames[last_frame & 1] == last_frame;
 }
 
+bool sways(uint slot) {
+    InstanceTransform transform = transforms[slot];
+    InstanceInfo info = instances[slot];
+    return sway_metres(globals.now, transform, info, hook_weights(globals.now, transform.cell, info).x) > 0.0;
+}
+
 void main() {
     uint slot = gl_GlobalInvocationID.x;
     if (slot >= constants.slot_count) return;
     uint old_layer = slot < constants.known_slots ? layers[slot] : 0, layer = 0;
     if (old_layer == STILL && (constants.assets_changed | globals.any_raster_hooks) == 0 && !changed_this_frame(slot)
-        && instances[slot].cull_distance >= FAR_AWAY) {
+        && instances[slot].cull_distance >= FAR_AWAY && !sways(slot)) {
         return;
     }
 

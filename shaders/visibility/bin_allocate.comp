@@ -20,7 +20,8 @@ bool is_vertex_draw(uint bucket) {
 
 uint[4] command(uint bucket, uint clusters) {
     if (is_vertex_draw(bucket)) return uint[](3 * MAX_CLUSTER_TRIANGLES, clusters, 0u, 0u);
-    uvec2 groups = fold_groups(clusters);
+    bool holds_impostors = bucket + 1 == constants.bucket_count;
+    uvec2 groups = fold_groups(holds_impostors ? divide_up(clusters, LIST_GROUP_SIZE) : clusters);
     return uint[](groups.x, groups.y, (bucket & 1) != 0 && constants.large_path == PATH_COMPUTE ? LARGE_RASTER_SLICES : 1u, clusters);
 }
 

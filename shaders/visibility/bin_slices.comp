@@ -13,7 +13,7 @@ const uint RUN = DEPTH_SLICES / LIST_GROUP_SIZE;
 shared uint run_totals[LIST_GROUP_SIZE];
 
 void main() {
-    uint bucket = 2 * gl_WorkGroupID.x + gl_WorkGroupID.y, thread = gl_LocalInvocationIndex;
+    uint bucket = gl_WorkGroupID.x, thread = gl_LocalInvocationIndex;
     uint first = bucket * DEPTH_SLICES + thread * RUN, counts[RUN], total = 0;
     [[unroll]] for (uint i = 0; i < RUN; i++) {
         counts[i] = slices[first + i];

@@ -82,14 +82,23 @@ struct Placed {
     // Metres in a grid step, along the axis that is stretched most.
     float scale;
     vec3 hook_weights;
+    // The error that it is drawn with, in pixels.
+    float pixel_error;
 };
+
+// What sways is drawn into shadow pages anew in every frame, and its motion hides a coarser outline.
+const float SWAYING_SHADOW_ERROR = 2.5;
 
 Placed place(Item item) {
     InstanceTransform transform = load_transform(item.instance);
-    Placed placed = Placed(transform, view_from_grid(views[item.view].pose, transform), abs(transform.signed_scale), vec3(0));
-    if (globals.any_raster_hooks != 0) {
-        placed.hook_weights = hook_weights(globals.now, transform.cell, instances[item.instance]);
+    Placed placed = Placed(transform, view_from_grid(views[item.view].pose, transform), abs(transform.signed_scale), vec3(0),
+                           state.pixel_error);
+    if (has_hooks_or_wind()) placed.hook_weights = hook_weights(globals.now, transform.cell, instances[item.instance]);
+#ifdef TARGET_PAGES
+    if (sway_metres(globals.now, transform, instances[item.instance], placed.hook_weights.x) > 0.0) {
+        placed.pixel_error *= SWAYING_SHADOW_ERROR;
     }
+#endif
     return placed;
 }
 
@@ -145,7 +154,7 @@ float allowed_error(uint view, Placed placed, vec4 sphere, float side) {
     Pose pose = views[view].pose;
     float to_center = precise_length(transform_point(placed.view_from_grid, sphere.xyz));
     precise float metres = divisor_at(pose, max(to_center + side * sphere.w * placed.scale, pose.near));
-    precise float allowed = state.pixel_error * metres / (pose.focal_px.y * placed.scale);
+    precise float allowed = placed.pixel_error * metres / (pose.focal_px.y * placed.scale);
     return min(allowed, 0.5 * ROOT_ERROR);
 }
 

@@ -3,10 +3,8 @@
 // raster bin of its material, and whether its triangles are small or large.
 #include "common/prelude.glsl"
 #include "scene/geometry.glsl"
-#include "visibility/cull.glsl"
+#include "visibility/survivors.glsl"
 
-layout(std430) writeonly buffer VisibleClusters { VisibleCluster visible_clusters[]; };
-layout(std430) buffer Buckets { Bucket buckets[]; };
 // For each cluster that sways: its anchor's branch, how many shares follow, and the anchor's slack.
 layout(std430) readonly buffer WindShares { uint64_t wind_shares[]; };
 
@@ -28,13 +26,6 @@ Box box_around_shares(Placed placed, Sway sway, Cluster cluster, uint first, uin
     return Box(0.5 * (low + high), 0.5 * (high - low), 1e-3 * sway.wind.reach * sway.metres);
 }
 
-uint choose_bin(uint material, vec3 weights) {
-    uint flags = materials[material].flags;
-    bvec3 defined = notEqual(flags & uvec3(MATERIAL_OFFSET, MATERIAL_MASKED, MATERIAL_DEPTH_OFFSET), uvec3(0));
-    uint without_hooks = (flags & MATERIAL_TWO_SIDED) != 0 ? BIN_TWO_SIDED : BIN_FIXED_FUNCTION;
-    return dot(vec3(defined), weights) > 0.0 ? materials[material].bin : without_hooks;
-}
-
 // The small rasterizer neither clips nor has the bits for long edges, so the first two conditions
 // are guarantees. The third is only a matter of speed.
 bool has_small_triangles(Item item, Footprint footprint, float edge_metres, float margin) {
@@ -42,20 +33,6 @@ bool has_small_triangles(Item item, Footprint footprint, float edge_metres, floa
     float most_px = min(footprint.size_px, (edge_metres + 2.0 * margin) * footprint.px_per_metre);
     return footprint.nearest_depth >= views[item.view].pose.near && most_px <= SMALL_TRIANGLE_LIMIT_PX
         && rest_px <= constants.small_edge_px;
-}
-
-void add_visible(Item item, uint material, uint bucket, uint triangles) {
-    uint position = reserve(QUEUE_VISIBLE, 1, constants.visible_capacity, LIST_GROUP_SIZE);
-    if (position >= constants.visible_capacity) return;
-    visible_clusters[position] = VisibleCluster(uint[](pack_item(item).x, pack_item(item).y), bucket << 16 | material);
-
-    uvec2 added = uvec2(1, triangles);
-    if (subgroupAllEqual(bucket)) {
-        added = subgroupAdd(added);
-        if (!subgroupElect()) return;
-    }
-    atomicAdd(buckets[bucket].clusters, added.x);
-    atomicAdd(buckets[bucket].triangles, added.y);
 }
 
 void main() {
@@ -94,6 +71,7 @@ void main() {
 #endif
         bool small = has_small_triangles(item, footprint, cluster.max_edge * placed.scale, margin);
         uint bucket = choose_bin(material, placed.hook_weights) * 2 + (small ? 0 : 1);
-        add_visible(item, material, bucket, triangle_count(cluster.counts));
+        uint slot = reserve(QUEUE_VISIBLE, 1, constants.visible_capacity, LIST_GROUP_SIZE);
+        add_visible(slot, item, material, bucket, triangle_count(cluster.counts));
     }
 }

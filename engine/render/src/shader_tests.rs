@@ -83,6 +83,7 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
     let groups: [(&[Shader], &[Variant], &Code); _] = [
         (&[scene::UPDATE_INSTANCES, materials::ALLOCATE], &[buffer], &none),
         (visibility::OF_EVERY_FRAME, &[buffer, image, pages], &none),
+        (&[visibility::RASTER_IMPOSTORS], &[buffer, image, pages], &none),
         (&[visibility::PAGE_MASK], &[pages], &none),
         (shadows::OF_EVERY_FRAME, &[buffer, Variant { has_wind: true, ..buffer }], &none),
         (&[shadows::MARK_SURFACES, shadows::MARK_AIR, shadows::VIEW], &[buffer, image], &none),

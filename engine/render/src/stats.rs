@@ -52,6 +52,8 @@ pub struct FrameStats {
     pub clusters: u64,
     /// Their triangles, before any test per triangle.
     pub triangles: u64,
+    /// Meshes of instances that were drawn as impostors instead.
+    pub impostors: u64,
     /// Bins that got any.
     pub raster_bins: u32,
     /// Those bins.
@@ -109,6 +111,7 @@ impl FrameStats {
             self.triangles += triangles;
             self.hardware_clusters += if large_in_compute { 0 } else { pair[1][0] };
         }
+        self.impostors = buckets.last().map_or(0, |bucket| bucket[1]);
         self.raster_bins = self.bins.len() as u32;
         self.compute_clusters = self.clusters - self.hardware_clusters;
         // A cluster's bucket and its place in the binned list, and the buckets themselves.

@@ -121,6 +121,8 @@ pub struct Counters {
     pub compute_clusters: u64,
     /// Of those clusters, the ones for a mesh or vertex shader.
     pub hardware_clusters: u64,
+    /// Meshes of far instances that the camera drew as impostors, and not as clusters.
+    pub impostors: u64,
     /// Bins that got any clusters.
     pub raster_bins: u32,
     /// The bytes that sorting clusters into bins wrote.

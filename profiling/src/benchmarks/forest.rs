@@ -21,6 +21,7 @@ pub enum Comparison {
     Million,
     Wind,
     Cards,
+    Impostors,
 }
 
 #[derive(Clone, Copy)]
@@ -28,26 +29,30 @@ struct Forest {
     trees: u32,
     sways: bool,
     cards: bool,
+    impostors: bool,
 }
 
-const USUAL: Forest = Forest { trees: 10_000, sways: true, cards: false };
+const USUAL: Forest = Forest { trees: 10_000, sways: true, cards: false, impostors: true };
+const MILLION: Forest = Forest { trees: 1_000_000, ..USUAL };
 
 impl Comparison {
-    pub const ALL: [Self; 3] = [Self::Million, Self::Wind, Self::Cards];
+    pub const ALL: [Self; 4] = [Self::Million, Self::Wind, Self::Cards, Self::Impostors];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Million => "million",
             Self::Wind => "wind",
             Self::Cards => "leaves",
+            Self::Impostors => "far-field",
         }
     }
 
     fn sides(self) -> [(&'static str, Forest); 2] {
         match self {
-            Self::Million => [("million", Forest { trees: 1_000_000, ..USUAL }), ("10000", USUAL)],
+            Self::Million => [("million", MILLION), ("10000", USUAL)],
             Self::Wind => [("swaying", USUAL), ("frozen", Forest { sways: false, ..USUAL })],
             Self::Cards => [("leaves", USUAL), ("cards", Forest { cards: true, ..USUAL })],
+            Self::Impostors => [("impostors", MILLION), ("triangles", Forest { impostors: false, ..MILLION })],
         }
     }
 }
@@ -84,9 +89,11 @@ impl Forest {
 
 impl Runner<'_> {
     pub(super) fn forest(&mut self, comparison: Comparison) -> Result<()> {
-        let mut settings = self.settings.clone();
-        settings.shadows.enabled = true;
-        let [a, b] = comparison.sides().map(|(_, it)| Ours::of_scene(&settings, it.scene()?));
+        let [a, b] = comparison.sides().map(|(_, forest)| {
+            let mut settings = self.settings.clone();
+            (settings.shadows.enabled, settings.lod.impostors) = (true, forest.impostors);
+            Ours::of_scene(&settings, forest.scene()?)
+        });
         let mut sides = [a?, b?];
         let frames = self.pairs(&mut sides)?;
         let raster_ms = |frames: &[Report]| pass_ms(frames, |name| name.starts_with("visibility/"));
@@ -112,7 +119,7 @@ impl Runner<'_> {
                 let clusters = first.clusters as f64 / second.clusters as f64;
                 vec![time.at_most(2.0), raster.at_most(1.25), self.row("clusters/frozen", clusters)]
             }
-            Comparison::Cards => vec![time, raster],
+            Comparison::Cards | Comparison::Impostors => vec![time, raster],
         };
         rows.into_iter().for_each(|row| self.table.add(row));
         Ok(())

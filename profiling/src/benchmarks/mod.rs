@@ -208,6 +208,9 @@ impl<'a> Runner<'a> {
     fn note_counters(&mut self, side: &str, counters: &Counters) {
         self.note(&format!("{side}-clusters"), counters.clusters as f64);
         self.note(&format!("{side}-triangles"), counters.triangles as f64);
+        if counters.impostors > 0 {
+            self.note(&format!("{side}-impostors"), counters.impostors as f64);
+        }
         self.note(&format!("{side}-dispatches"), counters.dispatches as f64);
     }
 

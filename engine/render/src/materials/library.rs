@@ -18,8 +18,8 @@ use crate::scene::layout::FrameGlobals;
 use crate::table::entry;
 use crate::{Error, Result};
 
-/// A visible cluster has 15 bits for its bin.
-const MAX_BINS: usize = 1 << 15;
+/// A visible cluster has 15 bits for its bin, and impostors take one of those.
+const MAX_BINS: usize = (1 << 15) - 1;
 
 /// Why a material's GLSL is not running.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! The scene as shaders read it.
 
-use glam::{DVec3, IVec3, UVec2, Vec2, Vec3, Vec4};
+use glam::{DVec3, IVec3, UVec2, UVec4, Vec2, Vec3, Vec4};
 use sastrugi_layout::{shared_constants, shared_structs};
 
 shared_constants! {
@@ -21,6 +21,14 @@ shared_constants! {
     pub const CLUSTER_WIND_LOW_SHIFT: u32 = 16;
     /// and goes on from this one of its `counts`.
     pub const CLUSTER_WIND_HIGH_SHIFT: u32 = 22;
+    /// An impostor has this many views along a side of the octahedron, and texels along a view's.
+    pub const IMPOSTOR_VIEWS: u32 = 16;
+    pub const IMPOSTOR_SIDE: u32 = 16;
+    /// Its texels name one of this many clusters and a triangle of that, in these bits.
+    pub const IMPOSTOR_CLUSTERS: u32 = 4;
+    pub const IMPOSTOR_NAME_BITS: u32 = 9;
+    /// The bits above count these steps to its radius.
+    pub const IMPOSTOR_DEPTH_STEPS: f32 = 63.0;
     pub const INSTANCE_VISIBLE: u32 = 1 << 16;
     pub const INSTANCE_CASTS_SHADOW: u32 = 1 << 17;
     pub const INSTANCE_IN_FIELD: u32 = 1 << 18;
@@ -93,6 +101,22 @@ shared_structs! {
         pub padding: [u32; 2],
     }
 
+    /// A mesh's impostor. Lengths are in grid steps.
+    pub struct ImpostorInfo {
+        /// Twice each one's index in its page, plus 1 if it was baked as two-sided.
+        pub clusters: UVec4,
+        /// Of those; 0 for a mesh that has no impostor.
+        pub count: u32,
+        /// In the page table.
+        pub page: u32,
+        /// Where its texels start, two to a word.
+        pub first_word: u32,
+        /// Around the mesh's centre.
+        pub radius: f32,
+        pub error: f32,
+        pub padding: [u32; 3],
+    }
+
     /// A cooked mesh, with indices into the scene's tables.
     pub struct MeshInfo {
         pub center: Vec3,
@@ -118,6 +142,7 @@ shared_structs! {
         pub streamed_extent: Vec3,
         pub more_padding: u32,
         pub wind: WindInfo,
+        pub impostor: ImpostorInfo,
     }
 
     /// What hooks know of one frame.
@@ -160,7 +185,7 @@ shared_structs! {
         pub exposure: f32,
         /// The farthest that any material in use, and the wind, move a vertex.
         pub max_offset: f32,
-        /// Whether any material in use has a raster bin of its own, or any model sways.
+        /// Whether any material in use has a raster bin of its own.
         pub any_raster_hooks: u32,
         /// Counts frames under temporal anti-aliasing, and is 0 without it. Noise steps by this.
         pub noise_index: u32,

@@ -71,6 +71,7 @@ pub struct SceneBuffers {
     pub assets_changed: bool,
     /// The most nodes on a path through any mesh's hierarchy.
     pub hierarchy_depth: u32,
+    pub has_impostors: bool,
     pub totals: Totals,
 }
 
@@ -153,6 +154,7 @@ impl DeviceScene {
             if old != Some(new) {
                 self.count(new, 1);
                 old.into_iter().for_each(|old| self.count(old, -1));
+                self.geometry.bake_impostors(new.model)?;
             }
             let sway = self.instances.set(id, instance, self.geometry.model(instance.model), frame);
             if sway > 0.0 {
@@ -173,6 +175,7 @@ impl DeviceScene {
     /// Counts an instance in (`sign` 1) or out (-1).
     fn count(&mut self, uses: Uses, sign: i64) {
         let model = self.geometry.model_mut(uses.model);
+        model.instances += sign;
         let totals = &mut self.totals;
         for (total, each) in [
             (&mut totals.instances, 1),
@@ -210,7 +213,6 @@ impl DeviceScene {
             // A little more, for the rounding of poses.
             let sway = 1.05 * self.sways.values().fold(0.0, |most, &sway| sway.max(most));
             globals.max_offset += sway * globals.now.wind_strength;
-            globals.any_raster_hooks = 1;
         }
         let geometry = self
             .geometry
@@ -240,6 +242,7 @@ impl DeviceScene {
             slot_count: slots,
             assets_changed,
             hierarchy_depth: self.geometry.hierarchy_depth(),
+            has_impostors: self.geometry.has_impostors(),
             totals: self.totals,
         };
         update_instances(context, self.instances.take_updates(globals.now.index), &mut buffers)?;

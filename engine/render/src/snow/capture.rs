@@ -145,7 +145,7 @@ impl Capture<'_> {
 
         let max_clusters = self.options.max_clusters.min(MAX_CLUSTERS);
         let options =
-            Options { pixel_error: ERROR_TEXELS, occlusion: false, max_clusters, ..*self.options };
+            Options { pixel_error: ERROR_TEXELS, impostors: false, occlusion: false, max_clusters, ..*self.options };
         let mut paged = Context {
             variant: shadows::variant(context.variant),
             graph: &mut *context.graph,

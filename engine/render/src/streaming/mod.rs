@@ -5,6 +5,7 @@
 //! through a page table, draws coarser where one is missing, and notes what it needs. Room to spare
 //! is filled coarsest first, so a scene that fits ends up whole, and then costs nothing.
 
+mod impostor;
 mod loading;
 mod needs;
 mod pages;
@@ -34,7 +35,7 @@ use self::wind::{DeviceWind, MAX_SHARES, PackedPose};
 use crate::Result;
 use crate::materials::Users;
 use crate::scene::Totals;
-use crate::scene::layout::MeshInfo;
+use crate::scene::layout::{ImpostorInfo, MeshInfo};
 use crate::table::{Ranges, Table, entry};
 use crate::workers::Workers;
 
@@ -53,6 +54,8 @@ struct ResidentMesh {
     materials: BTreeSet<u32>,
     material_range: Range<u32>,
     revision: u32,
+    /// Its record and its texels, once it has been baked.
+    impostor: Option<(ImpostorInfo, Range<u32>)>,
 }
 
 pub struct ResidentModel {
@@ -63,6 +66,9 @@ pub struct ResidentModel {
     pub totals: Totals,
     /// Instances that draw it with its own materials.
     pub own_material_users: Users,
+    /// All of its instances.
+    pub instances: i64,
+    has_impostors: bool,
     mesh_range: Range<u32>,
     poses: Range<u32>,
 }
@@ -87,6 +93,7 @@ pub struct GeometryBuffers {
     pub page_addresses: Buffer,
     pub wind_poses: Buffer,
     pub wind_shares: Buffer,
+    pub impostor_texels: Buffer,
     pub needs: NeedBuffers,
 }
 
@@ -113,6 +120,7 @@ pub struct GeometryPool {
     page_addresses: (Ranges, Table<u32>),
     wind_poses: (Ranges, Table<PackedPose>),
     wind_shares: (Ranges, Table<u64>),
+    impostor_texels: (Ranges, Table<[u16; 2]>),
     hierarchy_depth: u32,
     /// What has arrived in this frame.
     loaded_bytes: u64,
@@ -144,6 +152,7 @@ impl GeometryPool {
             page_addresses: (Ranges::default(), Table::new("streaming/page-table")),
             wind_poses: (Ranges::default(), Table::new("streaming/wind-poses")),
             wind_shares: (Ranges::up_to(MAX_SHARES), Table::new("streaming/wind-shares")),
+            impostor_texels: (Ranges::default(), Table::new("streaming/impostors")),
             hierarchy_depth: 0,
             loaded_bytes: 0,
             changed_frame: 0,
@@ -289,6 +298,8 @@ impl GeometryPool {
             materials: model.materials.clone(),
             totals,
             own_material_users: Users::default(),
+            instances: 0,
+            has_impostors: false,
             mesh_range,
             poses,
             cooked,
@@ -333,6 +344,7 @@ impl GeometryPool {
             materials: BTreeSet::new(),
             material_range: 0..0,
             revision: self.latest_revision,
+            impostor: None,
         });
         Ok(())
     }
@@ -346,6 +358,7 @@ impl GeometryPool {
             self.damage.remove(&index);
             self.mesh_materials.0.free(mesh.material_range);
             self.wind_shares.0.free(mesh.decoder.wind.shares.clone());
+            self.impostor_texels.0.free(mesh.impostor.unwrap_or_default().1);
             self.levels.0.free(mesh.levels);
             self.nodes.0.free(mesh.nodes);
             self.page_addresses.0.free(mesh.pages);
@@ -387,6 +400,7 @@ impl GeometryPool {
             page_addresses: self.page_addresses.1.flush(device, graph)?,
             wind_poses: self.wind_poses.1.flush(device, graph)?,
             wind_shares: self.wind_shares.1.flush(device, graph)?,
+            impostor_texels: self.impostor_texels.1.flush(device, graph)?,
             needs: self.needs.buffers(device, graph, page_count)?,
         })
     }
@@ -412,6 +426,7 @@ fn mesh_info(mesh: &ResidentMesh, max_offset: f32, frame: u32) -> MeshInfo {
         streamed_frame: frame.wrapping_sub(mesh.streamed.is_none().into()),
         streamed_extent: (max - min) / 2.0,
         wind: mesh.decoder.wind.info,
+        impostor: mesh.impostor.as_ref().map(|(info, _)| *info).unwrap_or_default(),
         ..MeshInfo::default()
     }
 }

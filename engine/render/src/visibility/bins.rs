@@ -2,7 +2,7 @@
 
 use sastrugi_graph::Buffer;
 
-use super::cull::{Culler, queue_offset};
+use super::cull::{Culler, bucket_count, queue_offset};
 use super::layout::*;
 use super::raster::Rasterizer;
 use super::shaders;
@@ -20,7 +20,7 @@ impl Rasterizer<'_> {
     ) -> Result<Buffer> {
         let name = |step: &str| format!("{name}/{step}");
         let bins = self.materials.bins();
-        let bucket_count = 2 * bins.len() as u32;
+        let bucket_count = bucket_count(buckets);
         let mut binned =
             context.graph.buffer(&name("list"), bytes_of::<u32>(culler.lists.capacity));
         context
@@ -59,7 +59,7 @@ impl Rasterizer<'_> {
             .compute(&name("allocate-slices"), shaders::ALLOCATE_SLICES)?
             .write("buckets", buckets)
             .write("slices", &mut slices)
-            .dispatch([bins.len() as u32, 2, 1]);
+            .dispatch([bucket_count, 1, 1]);
         scatter(context, "scatter", shaders::SCATTER_TO_SLICES, &mut slices)?;
         Ok(binned)
     }

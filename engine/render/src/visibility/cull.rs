@@ -99,6 +99,10 @@ pub fn queue_offset(queue: u32) -> u64 {
     size_of::<CullState>() as u64 + u64::from(queue) * size_of::<WorkQueue>() as u64
 }
 
+pub fn bucket_count(buckets: &Buffer) -> u32 {
+    (buckets.size() / size_of::<Bucket>() as u64) as u32
+}
+
 /// The buffers that culling works in.
 pub struct Culler<'a> {
     scene: &'a SceneBuffers,
@@ -146,6 +150,10 @@ impl<'a> Culler<'a> {
         }
     }
 
+    pub fn draws_impostors(&self) -> bool {
+        self.options.impostors && self.scene.has_impostors
+    }
+
     /// Adds a round's survivors to the visible list, and counts them in `buckets`.
     pub fn cull(
         &mut self,
@@ -166,6 +174,7 @@ impl<'a> Culler<'a> {
             cell_count: self.scene.cell_count,
             visible_capacity: lists.capacity,
             small_edge_px: self.options.small_edge_px,
+            impostor_bucket: if self.draws_impostors() { bucket_count(buckets) - 1 } else { 0 },
         };
         let mut stages = vec![("instances".to_owned(), shaders::CULL_INSTANCES, first)];
         stages.extend((0..lists.node_passes).map(|pass| {
@@ -234,7 +243,7 @@ impl<'a> Culler<'a> {
                     after_rounds,
                     pixel_error: self.options.pixel_error.max(MIN_COARSENED_ERROR_PX) * factor,
                     cell_queue: self.lists.queue(round, 0),
-                    bucket_count: (buckets.size() / size_of::<Bucket>() as u64) as u32,
+                    bucket_count: bucket_count(buckets),
                 })
                 .dispatch([1; 3]);
             self.cull(context, round, target, pyramid, buckets)?;

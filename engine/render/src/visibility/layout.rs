@@ -29,6 +29,8 @@ shared_constants! {
     pub const PATH_VERTEX: u32 = 2;
     /// The longest edge whose edge function fits in 32 bits, with 8 sub-pixel bits.
     pub const SMALL_TRIANGLE_LIMIT_PX: f32 = 100.0;
+    /// One thread draws all of an impostor, so it is no larger than this whatever error is allowed.
+    pub const IMPOSTOR_LIMIT_PX: f32 = 24.0;
     /// Workgroups that share a cluster of large triangles in compute; a power of two.
     pub const LARGE_RASTER_SLICES: u32 = 16;
 
@@ -139,6 +141,8 @@ shared_structs! {
         pub cell_count: u32,
         pub visible_capacity: u32,
         pub small_edge_px: f32,
+        /// It follows the bins' buckets, and is 0 where no impostor is to be drawn.
+        pub impostor_bucket: u32,
     }
 
     pub struct RetryConstants {
@@ -156,7 +160,8 @@ shared_structs! {
         pub bucket_and_material: u32,
     }
 
-    /// The clusters of one raster bin with small triangles, or with large ones.
+    /// The clusters of one raster bin with small triangles, or with large ones. The last bucket holds
+    /// the clusters of impostors, and counts those in place of triangles.
     pub struct Bucket {
         /// The latest round's indirect draw; or its dispatch or mesh draw, and then its clusters.
         pub command: [u32; 4],

@@ -57,6 +57,7 @@ pub mod shaders {
     pub const PICK: Shader = Shader::new(&["visibility/pick.comp"]);
 
     pub const RASTER_SMALL: Shader = Shader::new(&["visibility/raster_small.comp"]);
+    pub const RASTER_IMPOSTORS: Shader = Shader::new(&["visibility/raster_impostors.comp"]);
     pub const RASTER_LARGE: Shader = Shader::new(&["visibility/raster_large.comp"]);
     pub const RASTER_VERTEX: Shader =
         Shader::new(&["visibility/raster.vert", "visibility/raster.frag"]);
@@ -109,6 +110,7 @@ impl Views {
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub pixel_error: f32,
+    pub impostors: bool,
     pub occlusion: bool,
     pub max_clusters: u32,
     /// Negative to send every cluster along `large_path`.
@@ -133,6 +135,7 @@ impl Options {
         let (occlusion, max_clusters) = (settings.cull.occlusion, settings.cull.max_clusters);
         Ok(Self {
             pixel_error: settings.lod.pixel_error,
+            impostors: settings.lod.impostors,
             occlusion,
             max_clusters,
             small_edge_px,
@@ -165,7 +168,7 @@ pub fn draw(
     let large_path = options.large_path;
     let mut rasterizer =
         Rasterizer { scene, materials, views, regions: &regions, large_path, overdraw };
-    let bucket_bytes = bytes_of::<Bucket>(2 * materials.bins().len() as u32);
+    let bucket_bytes = bytes_of::<Bucket>(2 * materials.bins().len() as u32 + 1);
     let mut buckets = context.graph.buffer(&views.name("buckets"), bucket_bytes);
     context.graph.fill(&views.name("buckets"), &mut buckets, 0);
 

@@ -80,6 +80,8 @@ impl Rasterizer<'_> {
             .read("visible_clusters", &culler.visible)
             .read("buckets", buckets)
             .read("binned", &binned)
+            .read("page_addresses", &self.scene.geometry.page_addresses)
+            .read("impostor_texels", &self.scene.geometry.impostor_texels)
             .indirect(buckets)
             .batch();
 
@@ -97,6 +99,12 @@ impl Rasterizer<'_> {
                     batch.dispatch_indirect(&bin.name, &program, constants, offset);
                 }
             }
+        }
+        if culler.draws_impostors() {
+            let program = context.programs.get(shaders::RASTER_IMPOSTORS, context.variant)?;
+            let bucket = 2 * bins.len() as u32;
+            let offset = u64::from(bucket) * size_of::<Bucket>() as u64;
+            batch.dispatch_indirect("impostors", &program, bucket, offset);
         }
         Ok(())
     }

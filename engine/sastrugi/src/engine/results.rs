@@ -123,6 +123,7 @@ impl InFlight {
                 triangles: stats.triangles,
                 compute_clusters: stats.compute_clusters,
                 hardware_clusters: stats.hardware_clusters,
+                impostors: stats.impostors,
                 raster_bins: stats.raster_bins,
                 bin_bytes: stats.bin_bytes,
                 dispatches: finished.dispatches.into(),

@@ -135,6 +135,8 @@ const KEYS: &[SettingInfo] = {
         raster.path: RasterPath::KIND, ACTS, "Which rasterizer draws triangles.";
         lod.pixel_error: Float(0.0, 1024.0), ACTS,
             "The error allowed on screen, in pixels; 0 draws the source triangles.";
+        lod.impostors: Bool, ACTS,
+            "Whether models with many instances are drawn from baked views where they are tiny.";
         cull.occlusion: Bool, ACTS, "Whether hidden clusters are skipped.";
         cull.max_clusters: Int(256, 1 << 23), ACTS,
             "The room in the list of visible clusters. A frame that needs more is drawn coarser.";

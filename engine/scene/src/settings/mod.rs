@@ -108,6 +108,8 @@ branch! {
     LodSettings {
         /// The error allowed on screen, in pixels; 0 draws the source triangles.
         pixel_error: f32 = 1.0,
+        /// Whether models with many instances are drawn from baked views where they are tiny.
+        impostors: bool = true,
     }
 }
 
