@@ -71,6 +71,7 @@ pub fn cook_with_progress(
         materials: model.materials.clone(),
         images: model.images.iter().cloned().map(Into::into).collect(),
         lights: model.lights.clone(),
+        cameras: model.cameras.clone(),
         bounds: model.bounds,
     })
 }

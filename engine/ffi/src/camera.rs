@@ -1,8 +1,10 @@
 //! The camera.
 
 use sastrugi::glam::{DMat4, Mat4, Quat};
-use sastrugi::{Camera, Projection};
+use sastrugi::{Camera, Error, Projection};
 
+use crate::handles::Handle;
+use crate::model::SastrugiModel;
 use crate::pointers::*;
 use crate::scene::SastrugiScene;
 use crate::status::{SastrugiStatus, call};
@@ -157,4 +159,15 @@ pub extern "C" fn sastrugi_scene_frame_all(
     height: u32,
 ) -> SastrugiStatus {
     call(|| scene.edit(|scene| scene.frame_all([width, height])))
+}
+
+/// One of the cameras of a model's file, in its own space. They are counted from 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_model_get_camera(
+    model: SastrugiModel,
+    number: usize,
+    out: *mut SastrugiCameraDesc,
+) -> SastrugiStatus {
+    let refusal = || Error::invalid(format!("the model has no camera {number}"));
+    fill(out, || Ok((*model.cloned()?.cameras().get(number).ok_or_else(refusal)?).into()))
 }

@@ -5,7 +5,7 @@ use glam::{DVec3, Vec3, Vec4};
 use crate::cluster::{Cluster, Level, Node};
 use crate::page::{EncodedPage, Pages, parents_of};
 use crate::wind::MeshWind;
-use crate::{Bounds, CookedImage, ModelLight, ModelMaterial, Placement};
+use crate::{Bounds, CookedImage, ModelCamera, ModelLight, ModelMaterial, Placement};
 
 /// A page could not be decoded.
 #[derive(Debug, thiserror::Error)]
@@ -115,6 +115,8 @@ pub struct CookedModel {
     pub images: Vec<CookedImage>,
     /// Its lamps, and any directional lights.
     pub lights: Vec<ModelLight>,
+    /// In the order of the nodes that hold them.
+    pub cameras: Vec<ModelCamera>,
     /// Of the source, in the model's space.
     pub bounds: Bounds,
 }

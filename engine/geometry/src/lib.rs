@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code)]
 
+mod camera;
 pub mod cluster;
 mod cooked;
 mod cut;
@@ -18,6 +19,7 @@ mod source;
 pub mod vertex;
 pub mod wind;
 
+pub use camera::ModelCamera;
 pub use cooked::{CookedMesh, CookedModel, PageError};
 pub use image::{CookedImage, CookedTexture};
 pub use light::{ModelLight, ModelLightKind};

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
 
-use crate::{EncodedImage, ModelLight, ModelMaterial};
+use crate::{EncodedImage, ModelCamera, ModelLight, ModelMaterial};
 
 /// The most UV sets that a mesh can have.
 pub const MAX_UV_SETS: usize = 4;
@@ -61,6 +61,8 @@ pub struct Model {
     pub images: Vec<EncodedImage>,
     /// Its lamps, and any directional lights.
     pub lights: Vec<ModelLight>,
+    /// In the order of the nodes that hold them.
+    pub cameras: Vec<ModelCamera>,
     /// Tight around every vertex in use, those of points and lines included, in the model's space.
     pub bounds: Bounds,
 }

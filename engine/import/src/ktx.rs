@@ -17,7 +17,8 @@ pub struct Basis<'a> {
 
 impl<'a> Basis<'a> {
     pub fn open(bytes: &'a [u8]) -> Read<Self> {
-        let (header, finest, _) = sastrugi_geometry::ktx::finest_level(bytes).map_err(|error| format!("is damaged: {error}"))?;
+        let (header, finest, _) = sastrugi_geometry::ktx::finest_level(bytes)
+            .map_err(|error| format!("is damaged: {error}"))?;
         if let Some(format) = header.format {
             return Err(format!("is KTX2 in the format {format:?}, not in Basis Universal"));
         }

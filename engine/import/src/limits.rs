@@ -13,7 +13,7 @@ pub const MAX_ELEMENTS: usize = 1 << 29;
 pub const MAX_UNBACKED_VALUES: usize = 1 << 24;
 /// Nodes and instances in a glTF scene.
 pub const MAX_PLACEMENTS: usize = 1 << 24;
-/// Lights in a glTF scene.
+/// Lights in a glTF scene, and cameras likewise.
 pub const MAX_LIGHTS: usize = 1 << 20;
 /// Levels in a glTF node tree.
 pub const MAX_NODE_DEPTH: usize = 4096;

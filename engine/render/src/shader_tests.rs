@@ -53,8 +53,13 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         count_overdraw: false,
         has_wind: false,
     };
-    let image =
-        Variant { target: TargetKind::Image, geometry_chunks: 4, count_overdraw: true, has_wind: true, ..buffer };
+    let image = Variant {
+        target: TargetKind::Image,
+        geometry_chunks: 4,
+        count_overdraw: true,
+        has_wind: true,
+        ..buffer
+    };
     let pages = Variant { target: TargetKind::Pages, many_views: true, ..buffer };
     let plain = Recipe::plain(false).analyse_without_source();
     let mut two_sided = hooked(EVERY_HOOK);

@@ -65,7 +65,8 @@ impl Tree {
 impl Loader {
     /// Generates a tree and cooks it as foliage. The result is cached like that of a file.
     pub fn tree(&self, tree: &Tree) -> Result<Model> {
-        let options = CookOptions { preserve_area: true, wind: tree.wind, ..CookOptions::default() };
+        let options =
+            CookOptions { preserve_area: true, wind: tree.wind, ..CookOptions::default() };
         self.model_of_mesh(Some(&format!("{tree:?}")), &tree.materials(), &options, || {
             let (mesh, skeleton) = tree.shape().grow(tree.wind.is_some())?;
             Ok((Mesh::from_geometry(mesh), skeleton))

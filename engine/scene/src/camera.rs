@@ -1,6 +1,7 @@
 //! Where the picture is taken from.
 
 use glam::{DMat3, DMat4, DQuat, DVec3, Mat4, Quat, Vec2, Vec3, Vec4, vec2, vec4};
+use sastrugi_geometry::{CookedModel, ModelCamera};
 
 use crate::Result;
 use crate::error::require;
@@ -92,6 +93,19 @@ impl Default for Camera {
 }
 
 impl Camera {
+    /// A model's cameras, in its own space.
+    #[doc(hidden)]
+    pub fn of_model(model: &CookedModel) -> Vec<Self> {
+        let camera = |&ModelCamera { position, rotation, is_orthographic, height, near }| {
+            let projection = match is_orthographic {
+                true => Projection::Orthographic { height },
+                false => Projection::Perspective { fov_y: height },
+            };
+            Self { position, rotation, projection, near }
+        };
+        model.cameras.iter().map(camera).collect()
+    }
+
     /// Looks from `position` at `target`, with `up` as near to the picture's top as it can be.
     ///
     /// Looking straight along `up` is fine: looking down the Y axis puts -Z at the top.

@@ -46,7 +46,8 @@ impl Scene {
     pub(crate) fn sway_reach(&self, instance: &Instance) -> f64 {
         let model = self.model(instance.model).filter(|_| instance.evaluate_offset);
         let meshes = model.into_iter().flat_map(|model| &model.cooked.meshes);
-        let reaches = meshes.filter_map(|it| Some(f64::from(it.wind.as_ref()?.reach) * it.grid_step));
+        let reaches =
+            meshes.filter_map(|it| Some(f64::from(it.wind.as_ref()?.reach) * it.grid_step));
         let scale = instance.transform.scale.abs().max_element();
         reaches.fold(0.0, f64::max) * f64::from(scale * instance.wind_strength * self.wind.strength)
     }

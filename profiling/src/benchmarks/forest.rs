@@ -52,7 +52,9 @@ impl Comparison {
             Self::Million => [("million", MILLION), ("10000", USUAL)],
             Self::Wind => [("swaying", USUAL), ("frozen", Forest { sways: false, ..USUAL })],
             Self::Cards => [("leaves", USUAL), ("cards", Forest { cards: true, ..USUAL })],
-            Self::Impostors => [("impostors", MILLION), ("triangles", Forest { impostors: false, ..MILLION })],
+            Self::Impostors => {
+                [("impostors", MILLION), ("triangles", Forest { impostors: false, ..MILLION })]
+            }
         }
     }
 }

@@ -32,7 +32,8 @@ pub fn build(loader: &Loader) -> Result<Content> {
     (grass.height, grass.height_fade) = ([1.0, f32::INFINITY], 0.3);
 
     let (mut sun, mut sky, mut haze) = (scene.sun(), scene.sky(), HeightFog::default());
-    (sun.direction, sun.color, sun.intensity) = (vec3(-0.8, -0.55, -0.5), vec3(1.0, 0.86, 0.66), 7.0);
+    (sun.direction, sun.color, sun.intensity) =
+        (vec3(-0.8, -0.55, -0.5), vec3(1.0, 0.86, 0.66), 7.0);
     sky.intensity = 2.0;
     (haze.extinction, haze.falloff) = (0.0003, 0.008);
     scene.set_sun(sun)?;
@@ -111,10 +112,13 @@ fn add_trees(scene: &mut Scene, loader: &Loader) -> Result<()> {
         (scatter.height, scatter.height_fade, scatter.scale) = (height, fade, [0.75, 1.35]);
         scene.add_scatter(scatter)?;
     }
-    for (tree, at, scale) in
-        [(green, vec2(-14.0, -7.0), 1.15), (conifer, vec2(15.0, -9.0), 1.0), (palm, vec2(9.0, -14.5), 1.0)]
-    {
-        let transform = Transform { scale: Vec3::splat(scale), ..Transform::at(on_ground(scene, at)) };
+    for (tree, at, scale) in [
+        (green, vec2(-14.0, -7.0), 1.15),
+        (conifer, vec2(15.0, -9.0), 1.0),
+        (palm, vec2(9.0, -14.5), 1.0),
+    ] {
+        let transform =
+            Transform { scale: Vec3::splat(scale), ..Transform::at(on_ground(scene, at)) };
         scene.add_instance(tree.clone().with_transform(transform))?;
     }
     Ok(())

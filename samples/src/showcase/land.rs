@@ -27,9 +27,12 @@ fn heights() -> Vec<f32> {
     samples(|at| {
         let (distance, point) = (at.length(), at.extend(0.0));
         // The valley opens to the west, where the sun stands.
-        let open = 1.0 - 0.85 * smoothstep(0.55, 0.95, at.normalize_or_zero().dot(vec2(-0.95, -0.3)));
-        let near = smoothstep(CLEARING_RADIUS + SPACING, 420.0, distance) * (48.0 + 34.0 * hills.at(point));
-        let far = smoothstep(500.0, 2000.0, distance) * 640.0 * (1.0 - ridges.at(point).abs()).powi(2);
+        let open =
+            1.0 - 0.85 * smoothstep(0.55, 0.95, at.normalize_or_zero().dot(vec2(-0.95, -0.3)));
+        let near = smoothstep(CLEARING_RADIUS + SPACING, 420.0, distance)
+            * (48.0 + 34.0 * hills.at(point));
+        let far =
+            smoothstep(500.0, 2000.0, distance) * 640.0 * (1.0 - ridges.at(point).abs()).powi(2);
         open * (near + far)
     })
 }
@@ -75,7 +78,8 @@ pub fn add(scene: &mut Scene, loader: &Loader, winter: &Winter) -> Result<()> {
     let cover = |share: f32| {
         let weights = samples(|at| {
             let at = at * share;
-            let beyond_village = smoothstep(CLEARING_RADIUS - 8.0, CLEARING_RADIUS + 14.0, at.length());
+            let beyond_village =
+                smoothstep(CLEARING_RADIUS - 8.0, CLEARING_RADIUS + 14.0, at.length());
             (255.0 * beyond_village * smoothstep(-0.55, -0.2, glades.at(at.extend(0.0)))) as u8
         });
         LayerMap::from_weights([SAMPLES; 2], 1, weights).map(Some)

@@ -8,12 +8,8 @@ use super::{Winter, land};
 use crate::builder::{kit, zone_loader};
 
 /// The feet of the street's lamps.
-const LAMPS: [DVec3; 4] = [
-    dvec3(5.6, 0.0, 19.0),
-    dvec3(-4.4, 0.0, 13.0),
-    dvec3(5.6, 0.0, 5.0),
-    dvec3(-4.4, 0.0, -6.0),
-];
+const LAMPS: [DVec3; 4] =
+    [dvec3(5.6, 0.0, 19.0), dvec3(-4.4, 0.0, 13.0), dvec3(5.6, 0.0, 5.0), dvec3(-4.4, 0.0, -6.0)];
 const LAMP_SCALE: f32 = 1.25;
 /// The kit's lantern glows at this height.
 const FLAME_HEIGHT: f32 = 2.56;

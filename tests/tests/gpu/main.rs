@@ -7,6 +7,7 @@ mod displacement;
 mod editing;
 mod fog;
 mod gltf;
+mod impostors;
 mod lamps;
 mod lod;
 mod masks;

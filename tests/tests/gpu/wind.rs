@@ -20,21 +20,24 @@ fn posed(model: &Model, instance: &Instance, wind: Wind, time: f64) -> Mesh {
     let cooked = &model.cooked().meshes[0];
     let (mut mesh, baked) = (cooked.cut_at_error(0.0).unwrap(), cooked.wind.as_ref().unwrap());
     let texture = &baked.texture;
-    let largest = texture.poses.iter().map(|it| it.position.abs().max_element()).fold(1e-20, f32::max);
+    let largest =
+        texture.poses.iter().map(|it| it.position.abs().max_element()).fold(1e-20, f32::max);
     let frame = (time as f32 / texture.seconds + instance.phase()) * texture.frames() as f32;
     let strength = wind.strength * instance.wind_strength * instance.transform.scale.x;
     let world_from_model = instance.transform.world_from_model();
     for (position, uv) in mesh.positions.iter_mut().zip(&mesh.uv_sets[baked.uv_set as usize]) {
         let rest = mesh.origin + position.as_dvec3();
         let offset = |frame| {
-            let (pose, point) = (texture.pose(frame, uv.x as u32), (rest - texture.origin).as_vec3());
+            let (pose, point) =
+                (texture.pose(frame, uv.x as u32), (rest - texture.origin).as_vec3());
             let turn = (Vec4::from(pose.rotation) * 32767.0).round() / 32767.0;
             let shift = (pose.position / largest * 32767.0).round() / 32767.0 * largest;
             2.0 * turn.xyz().cross(turn.xyz().cross(point) + turn.w * point) + shift
         };
         let offset = offset(frame as u32).lerp(offset(frame as u32 + 1), frame.fract()) * strength;
         let level = wind.direction.normalize().rotate(offset.xz());
-        *position = world_from_model.transform_point3(rest).as_vec3() + Vec3::new(level.x, offset.y, level.y);
+        *position = world_from_model.transform_point3(rest).as_vec3()
+            + Vec3::new(level.x, offset.y, level.y);
     }
     Mesh { origin: DVec3::ZERO, ..mesh }
 }
@@ -64,7 +67,9 @@ fn trees_stand_as_their_texture_says_and_nothing_vanishes_in_a_gale() {
     // Only a gale brings this one's branches into the last view.
     plant(&mut rig, id, [-7.0, 0.0, 1.0], 4.0, 2.0);
     let cameras = [([1.0, 6.0, 17.0], [-2.0, 6.0, 0.0]), ([0.5, 9.0, 7.0], [0.5, 9.0, 0.0])];
-    for (wind, (eye, target)) in [Wind::new(vec2(-1.0, 2.0), 1.0), Wind::new(Vec2::X, 4.0)].into_iter().zip(cameras) {
+    for (wind, (eye, target)) in
+        [Wind::new(vec2(-1.0, 2.0), 1.0), Wind::new(Vec2::X, 4.0)].into_iter().zip(cameras)
+    {
         rig.scene.set_wind(wind).unwrap();
         rig.camera = Camera::looking(eye, target);
         rig.on_each_path(|rig| {
@@ -91,7 +96,8 @@ fn no_box_is_too_small_for_what_sways_in_it() {
         (rig.camera, rig.size, rig.settings.cull.occlusion) = (whole, [384, 384], false);
         let all = rig.depth();
         // Its middle, in which most boxes that count are cut by an edge of the view.
-        (rig.camera, rig.size, rig.settings.cull.occlusion) = (whole.orthographic(4.0), [64, 64], true);
+        (rig.camera, rig.size, rig.settings.cull.occlusion) =
+            (whole.orthographic(4.0), [64, 64], true);
         let part = rig.depth();
         let differs = |&(x, y): &(i32, i32)| {
             let (seen, wanted) = (part.get(x, y).unwrap(), all.get(x + 160, y + 160).unwrap());
@@ -132,7 +138,8 @@ fn a_swaying_forest_draws_few_more_clusters_than_the_same_pose_frozen() {
 
 /// An upright sheet of 2 m that has one branch, so all of it turns alike.
 fn panel(rig: &mut Rig) -> (Model, ModelId) {
-    let (sheet, mut options, mut bake) = (meshes::sheet(4), CookOptions::default(), WindBake::default());
+    let (sheet, mut options, mut bake) =
+        (meshes::sheet(4), CookOptions::default(), WindBake::default());
     let mut mesh = sastrugi::Mesh::new(sheet.positions, sheet.triangles);
     (mesh.normals, bake.max_branches, bake.flexibility) = (sheet.normals, 1, 4.0);
     options.wind = Some(bake);
@@ -175,7 +182,10 @@ fn cached_shadows_follow_the_wind_and_rest_in_a_calm() {
         rig.time = time;
         let cached = rig.shoot(DebugView::Lit).color;
         rig.settings.shadows.cache = false;
-        assert!(cached != last && cached == rig.shoot(DebugView::Lit).color, "{strength} at {time}");
+        assert!(
+            cached != last && cached == rig.shoot(DebugView::Lit).color,
+            "{strength} at {time}"
+        );
         (rig.settings.shadows.cache, last) = (true, cached);
         rig.shoot(DebugView::Lit);
     }

@@ -1,6 +1,7 @@
 //! The `.sgeo` file, which `docs/geometry.md` specifies. Version 1 must open forever: put new data
 //! in a new section, and never change a record.
 
+mod cameras;
 mod container;
 mod fields;
 mod images;
@@ -39,6 +40,7 @@ const SUMMARY: Tag = *b"INFO";
 const PARENTS: Tag = *b"DEPS";
 const IMAGE_INDEX: Tag = *b"IMGX";
 const TEXTURES: Tag = *b"TEXB";
+const CAMERAS: Tag = *b"CAMS";
 const WIND: Tag = *b"WIND";
 
 /// A `.sgeo` file cannot be read or written. The text does not name the file.
@@ -93,7 +95,9 @@ impl Sgeo {
         let materials =
             Reader(&file.section(MATERIALS)?).list(|input| materials::read(input, images.len()))?;
         let lights = Reader(&file.section(LIGHTS)?).list(lights::read)?;
-        Ok(CookedModel { materials, images, lights, ..CookedModel::default() })
+        let cameras = file.optional(CAMERAS)?.map(|bytes| Reader(&bytes).list(cameras::read));
+        let cameras = cameras.transpose()?.unwrap_or_default();
+        Ok(CookedModel { materials, images, lights, cameras, ..CookedModel::default() })
     }
 
     /// Reads and checks all but pages, images and textures, which are checked as they are used.
@@ -168,6 +172,11 @@ impl CookedModel {
             NewSection::records(MESHES, REQUIRED, meshes),
             NewSection::records(PARENTS, 0, parents),
         ];
+        if !self.cameras.is_empty() {
+            let mut cameras = Writer::default();
+            cameras.list(&self.cameras, cameras::write);
+            sections.push(NewSection::records(CAMERAS, 0, cameras));
+        }
         sections.extend(wind::write(&self.meshes).map(|wind| NewSection::records(WIND, 0, wind)));
         sections.extend(images::write(&self.images));
         let pages = self.meshes.iter().flat_map(|mesh| mesh.pages.stored());

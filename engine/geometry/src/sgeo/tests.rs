@@ -127,6 +127,7 @@ fn sample() -> CookedModel {
         [(ModelLightKind::Point, Some(5.0)), (spot, None), (ModelLightKind::Directional, None)];
     CookedModel {
         lights: kinds.map(light).into(),
+        cameras: Vec::new(),
         meshes: vec![mesh],
         placements: vec![Placement { mesh: 0, model_from_mesh }],
         materials: vec![material, plain],

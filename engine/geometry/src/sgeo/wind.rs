@@ -35,7 +35,9 @@ pub(super) fn write(meshes: &[CookedMesh]) -> Option<Writer> {
             write_anchor(&mut out, cluster.anchor);
             out.list(&cluster.shares, |out, share| {
                 let ([a, b, c], [d, e, f]) = share.corners.into();
-                out.u64(u64::from_le_bytes([a, b, c, d, e, f, 0, 0]) | u64::from(share.branch) << 48);
+                out.u64(
+                    u64::from_le_bytes([a, b, c, d, e, f, 0, 0]) | u64::from(share.branch) << 48,
+                );
             });
         }
     }
@@ -60,7 +62,8 @@ pub(super) fn read(input: &mut Reader, meshes: &mut [CookedMesh]) -> Read<()> {
             Anchor { branch: node.branch, slack: node.slack } = read_anchor(input, &texture)?;
         }
         let pages = mesh.pages.entries.iter();
-        let pages = pages.map(|it| (0..it.clusters).map(|_| read_cluster(input, &texture)).collect());
+        let pages =
+            pages.map(|it| (0..it.clusters).map(|_| read_cluster(input, &texture)).collect());
         let clusters = pages.collect::<Read<_>>()?;
         mesh.wind = Some(MeshWind { texture: texture.clone(), uv_set, reach, clusters });
     }

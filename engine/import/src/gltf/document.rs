@@ -27,8 +27,7 @@ const SUPPORTED: [&str; 11] = [
 ];
 
 /// Without extensions that start like this, the geometry is still right.
-const COSMETIC: [&str; 4] =
-    ["KHR_materials_", "KHR_lights_", "EXT_texture_", "EXT_lights_"];
+const COSMETIC: [&str; 4] = ["KHR_materials_", "KHR_lights_", "EXT_texture_", "EXT_lights_"];
 
 /// The crate's own type rounds transforms to `f32`, which is half a metre on a map.
 #[derive(Default, Deserialize)]
@@ -37,6 +36,7 @@ pub struct Node {
     pub children: Vec<usize>,
     pub mesh: Option<usize>,
     pub skin: Option<usize>,
+    pub camera: Option<usize>,
     pub matrix: Option<[f64; 16]>,
     pub translation: [f64; 3],
     pub rotation: Option<[f64; 4]>,
@@ -80,7 +80,8 @@ pub struct Document {
     /// Without nodes, scenes, cameras and animations.
     pub root: Root,
     pub tree: Tree,
-    /// Unchecked, since few callers read them.
+    /// These two are checked only where they are used.
+    pub cameras: Value,
     pub animations: Value,
 }
 
@@ -103,9 +104,10 @@ impl Document {
         loosen(&mut value);
         let mut take = |key: &str| Some((key.to_owned(), value.as_object_mut()?.remove(key)?));
         let tree: Map<_, _> = ["nodes", "scenes"].into_iter().filter_map(&mut take).collect();
-        take("cameras");
-        let animations = take("animations").map(|(_, list)| list).unwrap_or_default();
-        let document = Self { tree: typed(&tree.into())?, root: typed(&value)?, animations };
+        let [cameras, animations] = ["cameras", "animations"]
+            .map(|key| take(key).map(|(_, list)| list).unwrap_or_default());
+        let document =
+            Self { tree: typed(&tree.into())?, root: typed(&value)?, cameras, animations };
         document.check_extensions(files)?;
         Ok((document, binary))
     }

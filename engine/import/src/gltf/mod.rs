@@ -4,6 +4,7 @@
 //! used, and every index and range is checked where it is followed.
 
 mod accessors;
+mod cameras;
 mod compressed;
 mod document;
 mod lights;
@@ -34,8 +35,9 @@ pub fn read(bytes: &[u8], files: &mut Files) -> Read<Model> {
     sizes::check_counts(&document, &visits)?;
     let uses = nodes::flatten(&document, &visits, &buffers, files)?;
     let lights = lights::read(&document, &visits, files)?;
+    let cameras = cameras::read(&document, &visits, files)?;
     let mut materials = Materials::new(&document.root, &buffers);
-    let mut model = Model { bounds: NO_BOUNDS, lights, ..Model::default() };
+    let mut model = Model { bounds: NO_BOUNDS, lights, cameras, ..Model::default() };
     let (mut elements, mut owners) = (0, Vec::new());
     for (index, (source, uses)) in document.root.meshes.iter().zip(uses).enumerate() {
         let transforms = uses.transforms;

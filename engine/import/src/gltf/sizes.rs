@@ -70,7 +70,8 @@ pub fn check_counts(document: &Document, visits: &[Visit]) -> Read<()> {
                 vertices += own;
             }
             let corners = primitive.indices.map_or(own, |list| count(root, list.value()));
-            triangles += if primitive.mode == Valid(Mode::Triangles) { corners / 3 } else { corners };
+            triangles +=
+                if primitive.mode == Valid(Mode::Triangles) { corners / 3 } else { corners };
             at_most(vertices, MAX_ELEMENTS, "vertices")?;
             at_most(triangles, MAX_ELEMENTS, "triangles")?;
         }

@@ -184,7 +184,8 @@ fn sample(
     let mut posed: Vec<Node> = nodes.iter().map(own).collect();
     for frame in 0..frames {
         for track in tracks {
-            let value = track.at(start + skeleton.seconds * frame as f32 / frames as f32).as_dvec4();
+            let value =
+                track.at(start + skeleton.seconds * frame as f32 / frames as f32).as_dvec4();
             let node = &mut posed[track.node];
             match track.path.as_str() {
                 "translation" => node.translation = value.truncate().into(),
@@ -197,7 +198,9 @@ fn sample(
             let above = joint.parent.map_or(DAffine3::IDENTITY, |parent| placed[parent as usize]);
             placed.push(above * parent_from_node(&posed[node]));
         }
-        skeleton.frames.push(placed.iter().zip(rest).map(|(now, it)| *now * it.inverse()).collect());
+        skeleton
+            .frames
+            .push(placed.iter().zip(rest).map(|(now, it)| *now * it.inverse()).collect());
     }
     Ok(())
 }

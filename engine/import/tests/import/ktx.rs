@@ -11,7 +11,8 @@ const QUARTERS: [[u8; 4]; 4] =
     [[220, 30, 30, 255], [30, 200, 40, 255], [40, 60, 230, 255], [240, 220, 60, 64]];
 
 fn textured(image: &[u8], fallback: Value) -> Imported {
-    let texture = json!({ "source": fallback, "extensions": { "KHR_texture_basisu": { "source": 0 } } });
+    let texture =
+        json!({ "source": fallback, "extensions": { "KHR_texture_basisu": { "source": 0 } } });
     let text = gltf::with(&[
         ("/extensionsRequired", json!(["KHR_texture_basisu"])),
         ("/meshes/0/primitives/0/material", json!(0)),

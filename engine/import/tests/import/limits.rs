@@ -33,7 +33,8 @@ fn lists_that_are_used_again_and_again_are_added_up_first() {
     assert_refused("a.gltf", text, "gltf: 544000000 vertices are more than the limit");
 
     let copies = json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": 0 } } });
-    let text = with(&[accessors, ("/nodes/0/extensions", copies), ("/scenes/0/nodes", json!([0, 0]))]);
+    let text =
+        with(&[accessors, ("/nodes/0/extensions", copies), ("/scenes/0/nodes", json!([0, 0]))]);
     assert_refused("a.gltf", text, "32000000 instances are more than the limit");
 }
 
@@ -48,7 +49,10 @@ fn images_are_added_up_by_their_headers() {
     let import = |count: usize| {
         let each = |item: fn(usize) -> Value| (0..count).map(item).collect();
         let text = with(&[
-            ("/meshes/0/primitives", each(|n| json!({ "attributes": { "POSITION": 0 }, "material": n }))),
+            (
+                "/meshes/0/primitives",
+                each(|n| json!({ "attributes": { "POSITION": 0 }, "material": n })),
+            ),
             ("/materials", each(|n| json!({ "emissiveTexture": { "index": n } }))),
             ("/textures", each(|n| json!({ "source": n }))),
             ("/images", each(|_| json!({ "uri": "a.jpg" }))),

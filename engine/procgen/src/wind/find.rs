@@ -54,7 +54,12 @@ impl Points {
         edges.sort_unstable();
         edges.dedup();
         let start = |point| edges.partition_point(|edge| edge[0] < point);
-        Self { starts: (0..=positions.len() as u32).map(start).collect(), positions, of_vertex, edges }
+        Self {
+            starts: (0..=positions.len() as u32).map(start).collect(),
+            positions,
+            of_vertex,
+            edges,
+        }
     }
 
     fn at(&self, point: u32) -> Vec3 {

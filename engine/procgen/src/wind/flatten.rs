@@ -63,7 +63,8 @@ fn append(mesh: &mut Mesh, source: &Mesh, transform: DAffine3) {
     let place = |it: &Vec3| transform.transform_point3(source.origin + it.as_dvec3()) - origin;
     mesh.positions.extend(source.positions.iter().map(|it| place(it).as_vec3()));
     mesh.normals.extend(source.normals.iter().map(|&normal| turned(for_normals, normal)));
-    mesh.tangents.extend(source.tangents.iter().map(|it| turned(linear, it.xyz()).extend(it.w * side)));
+    mesh.tangents
+        .extend(source.tangents.iter().map(|it| turned(linear, it.xyz()).extend(it.w * side)));
     mesh.colors.extend_from_slice(&source.colors);
     for (set, more) in mesh.uv_sets.iter_mut().zip(&source.uv_sets) {
         set.extend_from_slice(more);

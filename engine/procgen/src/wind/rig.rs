@@ -26,7 +26,8 @@ pub struct Rig {
 
 impl Rig {
     pub(super) fn of_joints(joints: &[Joint], origin: DVec3, vertex_branches: Vec<u32>) -> Self {
-        let branch = |it: &Joint| Branch { parent: it.parent, pivot: (it.pivot - origin).as_vec3() };
+        let branch =
+            |it: &Joint| Branch { parent: it.parent, pivot: (it.pivot - origin).as_vec3() };
         Self { branches: joints.iter().map(branch).collect(), vertex_branches }
     }
 

@@ -30,8 +30,15 @@ const INERTIA: f32 = 0.4;
 /// In the tree's size a second, which makes a fresh breeze for a tree of 11 m.
 const WIND_SPEED: f32 = 0.8;
 /// Hertz and strength of each wave of turbulence. The quicker, the smaller its eddies.
-const WAVES: [(f32, f32); 7] =
-    [(0.125, 0.3), (0.25, 0.17), (0.375, 0.13), (0.625, 0.14), (0.875, 0.13), (1.25, 0.12), (1.75, 0.1)];
+const WAVES: [(f32, f32); 7] = [
+    (0.125, 0.3),
+    (0.25, 0.17),
+    (0.375, 0.13),
+    (0.625, 0.14),
+    (0.875, 0.13),
+    (1.25, 0.12),
+    (1.75, 0.1),
+];
 
 struct Wave {
     radians_per_second: f32,
@@ -125,7 +132,10 @@ fn pose(rig: &Rig, scale: f32, turns: impl Iterator<Item = Vec3>) -> Vec<BranchP
         let parent = branch.parent.map(|parent| poses[parent as usize]).unwrap_or_default();
         let rotation = (Quat::from_scaled_axis(turn) * parent.rotation).normalize();
         let pivot = branch.pivot * scale;
-        poses.push(BranchPose { position: pivot + parent.offset(pivot) - rotation * pivot, rotation });
+        poses.push(BranchPose {
+            position: pivot + parent.offset(pivot) - rotation * pivot,
+            rotation,
+        });
     }
     poses
 }
@@ -137,11 +147,13 @@ impl Spring {
         let relative = air - ((load - self.load) / (step * WIND_SPEED)).clamp_length_max(1.0);
         let stiffness = self.radians_per_second.powi(2);
         let drag = relative * (relative.length() * self.bend * stiffness);
-        let lag = (self.pivot_velocity - pivot_velocity) * (INERTIA / step / lever.length().max(0.05));
+        let lag =
+            (self.pivot_velocity - pivot_velocity) * (INERTIA / step / lever.length().max(0.05));
         // A short, stiff joint hardly gives way to that either.
         let lag = lag.clamp_length_max(self.bend * stiffness);
         let torque = lever.normalize_or_zero().cross(drag + lag);
-        let resistance = self.turn * stiffness + self.spin * (2.0 * DAMPING * self.radians_per_second);
+        let resistance =
+            self.turn * stiffness + self.spin * (2.0 * DAMPING * self.radians_per_second);
         self.spin += (torque - resistance) * step;
         self.turn += self.spin * step;
         (self.pivot, self.load, self.pivot_velocity) = (pivot, load, pivot_velocity);
@@ -152,7 +164,8 @@ impl Spring {
 pub fn poses(rig: &Rig, surface: &Surface, options: &WindBake) -> Vec<BranchPose> {
     let frames = (options.seconds * FRAMES_PER_SECOND).round() as usize;
     let step = options.seconds / (frames * STEPS_PER_FRAME) as f32;
-    let (air, mut springs) = (Air::new(options.seconds), springs(rig, surface, options.flexibility));
+    let (air, mut springs) =
+        (Air::new(options.seconds), springs(rig, surface, options.flexibility));
     let places: Vec<Vec3> = springs.iter().map(|spring| spring.load).collect();
     let settling = (SETTLING_SECONDS * FRAMES_PER_SECOND) as isize;
     let mut turns: Vec<Vec<Vec3>> = Vec::new();

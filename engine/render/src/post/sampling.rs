@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use glam::{UVec2, Vec2};
-use sastrugi_scene::{AntiAliasing, Camera, DebugView, Light, Param, Scene, Settings, Sky, Sun, Wind};
+use sastrugi_scene::{
+    AntiAliasing, Camera, DebugView, Light, Param, Scene, Settings, Sky, Sun, Wind,
+};
 
 use crate::{FrameInput, fog};
 

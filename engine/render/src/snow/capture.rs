@@ -144,8 +144,13 @@ impl Capture<'_> {
             (Views::upload(graph, "snow", views), graph.upload("snow/presses", &presses));
 
         let max_clusters = self.options.max_clusters.min(MAX_CLUSTERS);
-        let options =
-            Options { pixel_error: ERROR_TEXELS, impostors: false, occlusion: false, max_clusters, ..*self.options };
+        let options = Options {
+            pixel_error: ERROR_TEXELS,
+            impostors: false,
+            occlusion: false,
+            max_clusters,
+            ..*self.options
+        };
         let mut paged = Context {
             variant: shadows::variant(context.variant),
             graph: &mut *context.graph,

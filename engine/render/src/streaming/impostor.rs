@@ -81,7 +81,11 @@ fn bake(model: &CookedModel, mesh: &CookedMesh) -> Option<(ImpostorInfo, Vec<u16
         let cluster = mesh.cluster_mesh(&words, index);
         let corner = |at: u32| cluster.positions[at as usize] / mesh.grid_step as f32 - mesh.center;
         let named = cluster.triangles.iter().zip((place as u16) << 7..);
-        triangles.extend(named.map(|(it, name)| Triangle { corners: it.map(corner), two_sided, name }));
+        triangles.extend(named.map(|(it, name)| Triangle {
+            corners: it.map(corner),
+            two_sided,
+            name,
+        }));
     }
     let radius = triangles.iter().flat_map(|it| it.corners).map(Vec3::length).fold(1.0, f32::max);
     triangles.iter_mut().flat_map(|it| &mut it.corners).for_each(|corner| *corner /= radius);
@@ -90,7 +94,8 @@ fn bake(model: &CookedModel, mesh: &CookedMesh) -> Option<(ImpostorInfo, Vec<u16
     for (view, tile) in (0..).zip(texels.chunks_mut(IMPOSTOR_SIDE.pow(2) as usize)) {
         let forward = direction(view);
         let right = forward.cross(Vec3::Y).normalize();
-        let in_view = |at: Vec3| Vec3::from([right, forward.cross(right), forward].map(|it| it.dot(at)));
+        let in_view =
+            |at: Vec3| Vec3::from([right, forward.cross(right), forward].map(|it| it.dot(at)));
         triangles.iter().for_each(|it| draw(tile, it, it.corners.map(in_view)));
     }
     let info = ImpostorInfo {

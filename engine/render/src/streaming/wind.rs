@@ -28,7 +28,8 @@ fn largest_position(texture: &WindTexture) -> f32 {
 pub fn pack_poses(texture: &WindTexture) -> Vec<PackedPose> {
     let largest = largest_position(texture);
     let snorm = |values: Vec4| (values * 32767.0).round().as_i16vec4();
-    let values = texture.poses.iter().map(|it| [it.rotation.into(), it.position.extend(0.0) / largest]);
+    let values =
+        texture.poses.iter().map(|it| [it.rotation.into(), it.position.extend(0.0) / largest]);
     values.map(|pose| pose.map(snorm)).collect()
 }
 
@@ -45,7 +46,11 @@ pub struct DeviceWind {
 
 impl DeviceWind {
     /// Each cluster gets its anchor with the number of its shares, and then those, in `table`.
-    pub fn new(mesh: &CookedMesh, first_pose: u32, table: &mut (Ranges, Table<u64>)) -> Result<Self> {
+    pub fn new(
+        mesh: &CookedMesh,
+        first_pose: u32,
+        table: &mut (Ranges, Table<u64>),
+    ) -> Result<Self> {
         let Some(wind) = &mesh.wind else { return Ok(Self::default()) };
         let from_origin = ((mesh.grid_origin - wind.texture.origin) / mesh.grid_step).as_vec3();
         let position_scale = largest_position(&wind.texture) / mesh.grid_step as f32;

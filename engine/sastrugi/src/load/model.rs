@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use sastrugi_geometry::{CookedModel, Sgeo, Summary};
 
-use crate::{CookOptions, Error, Light, Loader, Material, ModelInfo, Result, Sun, files};
+use crate::{Camera, CookOptions, Error, Light, Loader, Material, ModelInfo, Result, Sun, files};
 
 /// Geometry that is ready to draw, with its own materials. Clones share their data.
 #[derive(Clone)]
@@ -120,6 +120,11 @@ impl Model {
     /// Its first directional light. A scene has one sun, so instances do not bring it along.
     pub fn sun(&self) -> Option<Sun> {
         Sun::of_model(&self.cooked).next()
+    }
+
+    /// Its file's cameras, in its own space and in the order of their nodes.
+    pub fn cameras(&self) -> Vec<Camera> {
+        Camera::of_model(&self.cooked)
     }
 
     /// Writes it as a `.sgeo` file, whole or not at all.

@@ -1,6 +1,6 @@
 //! Stands up a model whose Z axis points up.
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3, Quat};
 use sastrugi_geometry::wind::Skeleton;
 use sastrugi_geometry::{Bounds, Model};
 
@@ -14,6 +14,10 @@ pub(crate) fn stand_up(model: &mut Model) {
     for light in &mut model.lights {
         light.position = Y_UP_FROM_Z_UP * light.position;
         light.direction = Y_UP_FROM_Z_UP.as_mat3() * light.direction;
+    }
+    for camera in &mut model.cameras {
+        camera.position = Y_UP_FROM_Z_UP * camera.position;
+        camera.rotation = Quat::from_mat3(&Y_UP_FROM_Z_UP.as_mat3()) * camera.rotation;
     }
     let [a, b] = [model.bounds.min, model.bounds.max].map(|corner| Y_UP_FROM_Z_UP * corner);
     model.bounds = Bounds { min: a.min(b), max: a.max(b) };

@@ -152,6 +152,7 @@ impl Loader {
         let models = models::read(root.entries_of("models")?, &materials)?;
         let instances = instances::read(&root, &models, &materials)?;
         models.iter().try_for_each(|model| model.add(self, &mut materials, &mut file))?;
+        root.read("camera", |node| camera::take_from_model(node, &mut file))?;
         instances::add(instances, &mut file)?;
         #[cfg(feature = "import")]
         root.read("terrain", |node| terrain::add(node, self, &materials, &mut file))?;

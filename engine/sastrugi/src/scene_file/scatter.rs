@@ -29,7 +29,17 @@ const SHARED_KEYS: [&str; 18] = [
     "casts_shadow",
     "in_distance_field",
 ];
-const SCATTER_KEYS: [&str; 9] = ["model", "material", "density", "jitter", "clearance", "offset", "data", "random_data", "wind_strength"];
+const SCATTER_KEYS: [&str; 9] = [
+    "model",
+    "material",
+    "density",
+    "jitter",
+    "clearance",
+    "offset",
+    "data",
+    "random_data",
+    "wind_strength",
+];
 
 /// Adds them in the file's order.
 pub(super) fn add_all(

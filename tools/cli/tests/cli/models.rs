@@ -83,3 +83,44 @@ fn doctor_names_the_device_or_says_that_there_is_none() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("does not match SASTRUGI_DEVICE"));
 }
+
+#[test]
+fn a_scene_looks_through_a_camera_of_a_gltf_file_also_once_that_is_cooked() {
+    use sastrugi::glam::{DVec3, Vec3};
+    use sastrugi::{Projection, SceneFile};
+
+    let folder = Folder::new();
+    let gltf = serde_json::json!({
+        "asset": { "version": "2.0" },
+        "accessors": [{ "count": 3, "type": "VEC3", "componentType": 5126 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }] }],
+        "cameras": [
+            { "type": "perspective", "perspective": { "yfov": 0.5, "znear": 0.25 } },
+            { "type": "orthographic", "orthographic": { "xmag": 1, "ymag": 3, "znear": 0, "zfar": 9 } },
+        ],
+        "nodes": [
+            { "mesh": 0, "translation": [1, 2, 3], "scale": [2, 2, 2], "children": [1, 2, 3] },
+            { "camera": 0, "translation": [0, 0, 1], "rotation": [0, 1, 0, 1] },
+            { "camera": 7 },
+            { "camera": 1 },
+        ],
+    });
+    folder.write("set.gltf", gltf.to_string());
+    let (_, warnings) = folder.run("cook set.gltf -o set.sgeo", 0);
+    assert!(warnings.contains("the camera of nodes[2] is left out"), "{warnings}");
+    for path in ["set.gltf", "set.sgeo"] {
+        let camera = |number: u32| {
+            let text = format!(
+                "camera = {{ model = 'set', number = {number} }}\nmodels.set.path = '{path}'"
+            );
+            folder.write("scene.toml", text);
+            SceneFile::load(folder.path("scene.toml")).map(|file| file.scene.camera())
+        };
+        let first = camera(0).unwrap();
+        assert_eq!((first.position, first.near), (DVec3::new(1.0, 2.0, 5.0), 0.25));
+        assert_eq!(first.projection, Projection::Perspective { fov_y: 0.5f32.to_degrees() });
+        assert!((first.rotation * Vec3::NEG_Z).abs_diff_eq(Vec3::NEG_X, 1e-6));
+        assert_eq!(camera(1).unwrap().projection, Projection::Orthographic { height: 6.0 });
+        assert!(camera(2).unwrap_err().to_string().contains("no camera 2: the model has 2"));
+    }
+}

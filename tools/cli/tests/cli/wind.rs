@@ -17,7 +17,8 @@ fn motions(folder: &Folder, name: &str) -> Vec<(Vec3, Vec<Vec3>)> {
     let vertices = mesh.positions.iter().zip(&mesh.uv_sets[wind.uv_set as usize]);
     let motions = vertices.map(|(position, uv)| {
         let rest = mesh.origin + position.as_dvec3();
-        let offset = |frame| texture.pose(frame, uv.x as u32).offset((rest - texture.origin).as_vec3());
+        let offset =
+            |frame| texture.pose(frame, uv.x as u32).offset((rest - texture.origin).as_vec3());
         (rest.as_vec3(), (0..texture.frames()).map(offset).collect())
     });
     motions.collect()
@@ -25,7 +26,8 @@ fn motions(folder: &Folder, name: &str) -> Vec<(Vec3, Vec<Vec3>)> {
 
 #[test]
 fn a_plain_mesh_gets_branches_that_lean_downwind_in_a_smooth_loop() {
-    let (folder, mut tree, mut obj) = (Folder::new(), Tree::new(TreeKind::Broadleaf), String::new());
+    let (folder, mut tree, mut obj) =
+        (Folder::new(), Tree::new(TreeKind::Broadleaf), String::new());
     tree.detail = 0.01;
     let mesh = tree.mesh().unwrap();
     mesh.positions.iter().for_each(|at| writeln!(obj, "v {} {} {}", at.x, at.y, at.z).unwrap());
@@ -44,7 +46,10 @@ fn a_plain_mesh_gets_branches_that_lean_downwind_in_a_smooth_loop() {
         offsets.iter().sum::<Vec3>() / offsets.len() as f32
     };
     let (foot, crown) = (mean(-1.0, 0.3), mean(8.0, 20.0));
-    assert!(foot.length() < 0.01 && crown.x > 0.1 && crown.x > 3.0 * crown.z.abs(), "{foot} {crown}");
+    assert!(
+        foot.length() < 0.01 && crown.x > 0.1 && crown.x > 3.0 * crown.z.abs(),
+        "{foot} {crown}"
+    );
     let step = |from: usize, to: usize| {
         motions.iter().map(|(_, offsets)| offsets[from].distance(offsets[to])).fold(0.0, f32::max)
     };
@@ -61,15 +66,15 @@ fn write_gltf(folder: &Folder, skinned: bool, animated: bool) {
     let low = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0];
     let high = [0.0, 2.0, 0.0, 1.0, 2.0, 0.0, 0.0, 3.0, 0.0];
     let weights = [[0.9, 0.1, 0.0, 0.0].repeat(3), [0.2, 0.8, 0.0, 0.0].repeat(3)].concat();
-    let binds = [0.0, -2.0].map(|y| sastrugi::glam::Mat4::from_translation(Vec3::Y * y).to_cols_array());
+    let binds =
+        [0.0, -2.0].map(|y| sastrugi::glam::Mat4::from_translation(Vec3::Y * y).to_cols_array());
     let turns = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.5f32.sqrt(), 0.5f32.sqrt(), 0.0, 0.0, 0.0, 1.0];
-    let floats = [&low[..], &high, &weights, binds.as_flattened(), &[0.0, 1.0, 2.0], &turns].concat();
+    let floats =
+        [&low[..], &high, &weights, binds.as_flattened(), &[0.0, 1.0, 2.0], &turns].concat();
     let mut bytes: Vec<u8> = floats.iter().flat_map(|value| value.to_le_bytes()).collect();
     bytes.extend([0, 1, 0, 0].repeat(6));
     folder.write("tree.bin", &bytes);
-    let accessor = |first: usize, count: usize, kind: &str, component: u32| {
-        json!({ "bufferView": 0, "byteOffset": 4 * first, "count": count, "type": kind, "componentType": component })
-    };
+    let accessor = |first: usize, count: usize, kind: &str, component: u32| json!({ "bufferView": 0, "byteOffset": 4 * first, "count": count, "type": kind, "componentType": component });
     let mut gltf = json!({
         "asset": { "version": "2.0" },
         "buffers": [{ "uri": "tree.bin", "byteLength": bytes.len() }],
@@ -83,13 +88,16 @@ fn write_gltf(folder: &Folder, skinned: bool, animated: bool) {
         "nodes": [{ "mesh": 0, "children": [1] }, { "mesh": 0, "translation": [0, 2, 0] }],
     });
     if skinned {
-        gltf["meshes"][0]["primitives"][0]["attributes"] = json!({ "POSITION": 0, "WEIGHTS_0": 1, "JOINTS_0": 2 });
-        gltf["nodes"] = json!([{ "children": [1] }, { "translation": [0, 2, 0] }, { "mesh": 0, "skin": 0 }]);
+        gltf["meshes"][0]["primitives"][0]["attributes"] =
+            json!({ "POSITION": 0, "WEIGHTS_0": 1, "JOINTS_0": 2 });
+        gltf["nodes"] =
+            json!([{ "children": [1] }, { "translation": [0, 2, 0] }, { "mesh": 0, "skin": 0 }]);
         gltf["skins"] = json!([{ "joints": [0, 1], "inverseBindMatrices": 3 }]);
     }
     if animated {
         let channel = json!({ "sampler": 0, "target": { "node": 1, "path": "rotation" } });
-        gltf["animations"] = json!([{ "channels": [channel], "samplers": [{ "input": 4, "output": 5 }] }]);
+        gltf["animations"] =
+            json!([{ "channels": [channel], "samplers": [{ "input": 4, "output": 5 }] }]);
     }
     folder.write("tree.gltf", gltf.to_string());
 }
@@ -103,14 +111,18 @@ fn a_skin_or_nodes_give_the_branches_and_their_animation_is_the_motion() {
         for (at, offsets) in motions(&folder, "tree.sgeo") {
             let turned = if at.y < 1.5 { at } else { vec3(2.0 - at.y, 2.0 + at.x, 0.0) };
             assert_eq!(offsets.len(), 60);
-            assert!(offsets[0].length() < 1e-3 && (at + offsets[30]).abs_diff_eq(turned, 1e-3), "{at}");
+            assert!(
+                offsets[0].length() < 1e-3 && (at + offsets[30]).abs_diff_eq(turned, 1e-3),
+                "{at}"
+            );
         }
 
         write_gltf(&folder, skinned, false);
         folder.ok("bake wind tree.gltf -o tree.sgeo");
         let motions = motions(&folder, "tree.sgeo");
         let lean = |y: f32| {
-            let (_, offsets) = motions.iter().find(|(at, _)| at.distance(Vec3::Y * y) < 1e-3).unwrap();
+            let (_, offsets) =
+                motions.iter().find(|(at, _)| at.distance(Vec3::Y * y) < 1e-3).unwrap();
             offsets.iter().sum::<Vec3>().x
         };
         // The upper branch bends on top of what the lower one carries it by.

@@ -1,0 +1,66 @@
+//! Cameras.
+
+use glam::{DAffine3, DMat3, DQuat};
+use sastrugi_geometry::ModelCamera;
+use serde::Deserialize;
+
+use super::document::{Document, typed};
+use super::nodes::Visit;
+use crate::Read;
+use crate::files::Files;
+use crate::limits::{MAX_LIGHTS, at_most};
+
+/// An orthographic camera may have its near plane at 0, and ours may not.
+const MIN_NEAR: f32 = 1e-4;
+
+#[derive(Deserialize)]
+struct Camera {
+    perspective: Option<Perspective>,
+    orthographic: Option<Orthographic>,
+}
+
+#[derive(Deserialize)]
+struct Perspective {
+    yfov: f32,
+    znear: f32,
+}
+
+#[derive(Deserialize)]
+struct Orthographic {
+    ymag: f32,
+    znear: f32,
+}
+
+/// A camera for each visit to a node that has one. What makes no sense is left out with a warning.
+pub fn read(document: &Document, visits: &[Visit], files: &mut Files) -> Read<Vec<ModelCamera>> {
+    let mut placed = Vec::new();
+    for (node, model_from_node) in visits {
+        let Some(index) = document.tree.nodes[*node].camera else { continue };
+        let camera = document.cameras.get(index).ok_or(format!("cameras[{index}] does not exist"));
+        match camera.and_then(typed).and_then(|camera| place(camera, model_from_node)) {
+            Ok(camera) => placed.push(camera),
+            Err(cause) => files.warn(format!("the camera of nodes[{node}] is left out: {cause}")),
+        }
+        at_most(placed.len(), MAX_LIGHTS, "cameras")?;
+    }
+    Ok(placed)
+}
+
+/// The node's scale does not count.
+fn place(camera: Camera, model_from_node: &DAffine3) -> Read<ModelCamera> {
+    let (is_orthographic, height, near) = match (camera.perspective, camera.orthographic) {
+        (Some(lens), _) => (false, lens.yfov.to_degrees(), lens.znear),
+        (_, Some(lens)) => (true, 2.0 * lens.ymag.abs(), lens.znear),
+        _ => return Err("it is neither perspective nor orthographic".into()),
+    };
+    let back = model_from_node.z_axis.normalize();
+    let right = model_from_node.y_axis.cross(back).normalize();
+    let camera = ModelCamera {
+        position: model_from_node.translation,
+        rotation: DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back)).as_quat(),
+        is_orthographic,
+        height,
+        near: near.max(MIN_NEAR),
+    };
+    camera.is_sound().then_some(camera).ok_or_else(|| "one of its numbers is out of range".into())
+}
