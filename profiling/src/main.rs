@@ -53,12 +53,18 @@ struct Options {
     /// For `cook/large`, which starts this program again
     #[arg(long, hide = true)]
     cook_once: Option<PathBuf>,
+    /// The same for `showcase`
+    #[arg(long, hide = true)]
+    start_showcase: bool,
 }
 
 fn main() -> Result<()> {
     let options = Options::parse();
     if let Some(path) = &options.cook_once {
         return benchmarks::cook_once(path);
+    }
+    if options.start_showcase {
+        return benchmarks::start_showcase();
     }
     let filter = options.filter.as_deref().unwrap_or_default();
     let chosen: Vec<_> = Benchmark::all().filter(|one| one.name().contains(filter)).collect();

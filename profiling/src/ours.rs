@@ -93,6 +93,22 @@ impl Ours {
         Ok(report)
     }
 
+    /// Draws a frame. Returns the CPU's milliseconds, and those before it records and submits commands,
+    /// which is nearly all calls to the driver.
+    pub fn cpu_ms(&mut self) -> Result<[f64; 2]> {
+        let file = tempfile::NamedTempFile::new()?;
+        self.engine.start_trace();
+        let whole = self.frame()?.frame_ms.cpu;
+        self.engine.finish_trace(file.path())?;
+        let trace: serde_json::Value = serde_json::from_slice(&std::fs::read(file.path())?)?;
+        let events = trace["traceEvents"].as_array().context("the trace has no events")?;
+        let microseconds = ["engine/declare", "graph/schedule", "graph/stage"].map(|name| {
+            let span = events.iter().rfind(|event| event["name"] == name);
+            span.and_then(|span| span["dur"].as_f64()).with_context(|| format!("no span {name}"))
+        });
+        Ok([whole, microseconds.into_iter().sum::<Result<f64>>()? / 1e3])
+    }
+
     /// Moves every `nth` instance by a few centimetres, and returns the milliseconds of that call.
     pub fn move_every(&mut self, nth: usize) -> Result<f64> {
         if self.movers.is_empty() {

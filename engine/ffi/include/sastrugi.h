@@ -283,7 +283,8 @@ typedef struct SastrugiTargetsDesc {
   struct SastrugiVulkanPoint signal;
 } SastrugiTargetsDesc;
 
-// What to turn on when making a device.
+// What to turn on when making a device. What it points to lasts for ever, so that the device's
+// VkDeviceCreateInfo stays whole until an engine has read it.
 typedef struct SastrugiVulkanRequirements {
   size_t struct_size;
   // The device extensions that Sastrugi needs, and those that it would use.
@@ -328,6 +329,50 @@ typedef struct SastrugiSurface {
   uint64_t id;
 } SastrugiSurface;
 
+typedef uint32_t SastrugiWrap;
+
+// Moves one material's triangles along their normals, by `(height - midlevel) * height_scale`.
+typedef struct SastrugiDisplacementRuleDesc {
+  size_t struct_size;
+  // The heightmap's width and height, and its values in rows from the top.
+  uint32_t size[2];
+  const float *heights;
+  float height_scale;
+  float midlevel;
+  // If negative, as by default, the heightmap lies as the base colour texture does.
+  int32_t uv_set;
+  float uv_scale[2];
+  SastrugiWrap wrap;
+  // Leaves open borders as they are. Load the model with `lock_borders` too.
+  SastrugiBool pin_borders;
+  // The metres over which the surface gives way to a seam or a pinned border. If negative, as by
+  // default, twice the furthest that anything moves.
+  float blend;
+  // For a material whose normal map already shows the relief.
+  SastrugiBool keep_normals;
+} SastrugiDisplacementRuleDesc;
+
+// Rules that cut coarse meshes into triangles which follow heightmaps. They are checked when used.
+typedef struct SastrugiDisplacement {
+  uint64_t id;
+} SastrugiDisplacement;
+
+// Where a model's branches come from.
+typedef uint32_t SastrugiBranchSource;
+
+// How a model's motion in wind is baked.
+typedef struct SastrugiWindBake {
+  // If not, the model stands still.
+  SastrugiBool is_on;
+  SastrugiBranchSource source;
+  // From 1 to 4,096.
+  uint32_t max_branches;
+  // Multiplies how far branches bend, from 0 to 4.
+  float flexibility;
+  // The length of the loop, from 1 to 50.
+  float seconds;
+} SastrugiWindBake;
+
 // How something is loaded, and how its meshes are cooked. A pointer to one may always be null.
 typedef struct SastrugiLoadDesc {
   size_t struct_size;
@@ -346,7 +391,18 @@ typedef struct SastrugiLoadDesc {
   float max_edge;
   // The UV sets that index data, and so are kept exactly. By default all but the first.
   SastrugiBool exact_uv_sets[4];
+  // Keeps the vertices of open borders in place at every level, so that pieces meet.
+  SastrugiBool lock_borders;
+  // Says that the source's Z axis points up.
+  SastrugiBool z_up;
+  // Off by default.
+  struct SastrugiWindBake wind;
 } SastrugiLoadDesc;
+
+// Geometry that is ready to draw, with its own materials. A scene keeps what it needs of it.
+typedef struct SastrugiModel {
+  uint64_t id;
+} SastrugiModel;
 
 typedef uint32_t SastrugiAlphaMode;
 
@@ -399,11 +455,6 @@ typedef struct SastrugiMeshDesc {
   size_t material_count;
 } SastrugiMeshDesc;
 
-// Geometry that is ready to draw, with its own materials. A scene keeps what it needs of it.
-typedef struct SastrugiModel {
-  uint64_t id;
-} SastrugiModel;
-
 typedef struct SastrugiModelInfo {
   size_t struct_size;
   // Source triangles, counted once for each use of a mesh.
@@ -414,14 +465,13 @@ typedef struct SastrugiModelInfo {
   size_t meshes;
   size_t materials;
   size_t lights;
+  size_t cameras;
   uint64_t clusters;
   uint64_t levels;
   uint64_t root_triangles;
   // What was repaired or left out, a line for each.
   const char *warnings;
 } SastrugiModelInfo;
-
-typedef uint32_t SastrugiWrap;
 
 // How texels are read. A pointer to one may always be null.
 typedef struct SastrugiTextureDesc {
@@ -459,6 +509,24 @@ typedef struct SastrugiVolumeDesc {
   // The material whose `medium` hook changes it, or none.
   struct SastrugiMaterialId material;
 } SastrugiVolumeDesc;
+
+typedef uint32_t SastrugiTreeKind;
+
+// A tree that stands on its origin. A negative height or colour, as by default, is its kind's own.
+typedef struct SastrugiTreeDesc {
+  size_t struct_size;
+  SastrugiTreeKind kind;
+  uint32_t seed;
+  float height;
+  // From 0.001 to 1, where it has 300,000 to 500,000 vertices.
+  float detail;
+  // Whether leaves are pictures on masked cards, rather than geometry.
+  SastrugiBool cards;
+  float bark_color[3];
+  float leaf_color[3];
+  // On by default.
+  struct SastrugiWindBake wind;
+} SastrugiTreeDesc;
 
 typedef uint32_t SastrugiProjection;
 
@@ -519,7 +587,7 @@ typedef struct SastrugiInstanceDesc {
   float mask_distance;
   float depth_offset_distance;
   float cull_distance;
-  // Whether `world_position_offset` runs.
+  // Whether `world_position_offset` and baked wind run.
   SastrugiBool evaluate_offset;
   // Whether the camera sees it.
   SastrugiBool visible;
@@ -528,6 +596,10 @@ typedef struct SastrugiInstanceDesc {
   SastrugiBool in_distance_field;
   // Whether it leaves trails. Off by default, unlike the four above.
   SastrugiBool deforms_snow;
+  // Multiplies the wind's strength, from 0 to 16.
+  float wind_strength;
+  // From 0 to 1. If negative, as by default, it follows from the position.
+  float wind_phase;
 } SastrugiInstanceDesc;
 
 typedef struct SastrugiSunDesc {
@@ -604,6 +676,152 @@ typedef struct SastrugiBox {
   double min[3];
   double max[3];
 } SastrugiBox;
+
+// A rectangle of the world, seen from above.
+typedef struct SastrugiArea {
+  // The lowest and the highest X and Z.
+  double min[2];
+  double max[2];
+  // If not, as by default, the area is the terrain's.
+  SastrugiBool is_given;
+} SastrugiArea;
+
+// Copies of instances, spread over the terrain by rules. If every prototype has a finite
+// `cull_distance`, copies exist only around the camera.
+typedef struct SastrugiScatterDesc {
+  size_t struct_size;
+  // Each place gets a copy of one of these, whose transform is relative to the place.
+  const struct SastrugiInstanceDesc *prototypes;
+  size_t prototype_count;
+  // The terrain's types or layers whose weights multiply the density. With none, all ground.
+  const uint32_t *layers;
+  size_t layer_count;
+  struct SastrugiArea area;
+  // Copies to a square metre, where no rule thins them out; 1 by default.
+  float density;
+  uint32_t seed;
+  // The least and the most slope, and the degrees beyond over which the density falls to 0.
+  float slope[2];
+  float slope_fade;
+  // The same for the ground's height in the world.
+  float height[2];
+  float height_fade;
+  // The least and the most that a copy is scaled by.
+  float scale[2];
+  // From 0, upright, to 1, along the ground's normal.
+  float align;
+  // From 0, rows as in an orchard, to 1.
+  float jitter;
+  // Scatters that are added later keep this many metres away from each copy.
+  float clearance;
+  // Times four random numbers from 0 to 1, this is added to each copy's `data`.
+  float random_data[4];
+} SastrugiScatterDesc;
+
+// Blades of opaque geometry that sway.
+typedef struct SastrugiGrassDesc {
+  size_t struct_size;
+  float blade_height;
+  float blade_width;
+  float blades_per_m2;
+  // At the roots, and at the tips.
+  float color[3];
+  float tip_color[3];
+  // How far along X and Z the wind bends a tip at most.
+  float sway[2];
+  // Blades sink into the ground toward this distance from the camera.
+  float cull_distance;
+  uint32_t seed;
+} SastrugiGrassDesc;
+
+typedef struct SastrugiScatterId {
+  uint64_t id;
+} SastrugiScatterId;
+
+// A tile type, or up to 16 weights, for each texel. What is given one keeps what it needs of it.
+typedef struct SastrugiLayerMap {
+  uint64_t id;
+} SastrugiLayerMap;
+
+// A layer of snow on the terrain, or at y = 0 in a scene without one. Lengths are in metres.
+typedef struct SastrugiSnowDesc {
+  size_t struct_size;
+  // At 0 only the trail map is kept.
+  float depth;
+  float texel_size;
+  // The side of the square around each focus in which instances leave trails.
+  float extent;
+  // What comes nearer to the ground leaves a trail. If negative, as by default, it is `depth`.
+  float contact_height;
+  float rim_height;
+  // The metres that trails fill in each second.
+  float fill_rate;
+  // An instance that moves farther in one frame leaves no trail on the way.
+  float teleport_distance;
+  struct SastrugiArea area;
+  struct SastrugiMaterialId material;
+} SastrugiSnowDesc;
+
+// A copy of a scene's trails.
+typedef struct SastrugiTrails {
+  uint64_t id;
+} SastrugiTrails;
+
+typedef struct SastrugiTrailsInfo {
+  size_t struct_size;
+  uint64_t memory_bytes;
+  float texel_size;
+  SastrugiBool is_empty;
+} SastrugiTrailsInfo;
+
+// How a heightmap, with columns along X and rows along Z, becomes a terrain.
+typedef struct SastrugiTerrainDesc {
+  size_t struct_size;
+  // Metres from one sample to the next.
+  double spacing;
+  // Metres for each unit of the heightmap.
+  double height_scale;
+  // No sample lies farther above or below the triangles, in metres.
+  double max_error;
+  // Cells along a tile's side, from 8 to 1024. If negative, as by default, it follows the size.
+  int32_t tile_size;
+} SastrugiTerrainDesc;
+
+// Cooked ground, with its heights and layers. A scene keeps a copy that shares its data, so any
+// thread can edit a terrain, and then give it to the scene again. An edit that fails changes nothing.
+typedef struct SastrugiTerrain {
+  uint64_t id;
+} SastrugiTerrain;
+
+typedef struct SastrugiTerrainInfo {
+  size_t struct_size;
+  // Columns and rows of samples.
+  uint32_t size[2];
+  double spacing;
+  double height_scale;
+  double position[3];
+  struct SastrugiMaterialId material;
+} SastrugiTerrainInfo;
+
+// The terrain at one place.
+typedef struct SastrugiGround {
+  // Its Y in the world.
+  double height;
+  float normal[3];
+  // The tile type, or the heaviest layer; 0 without layers.
+  uint32_t layer;
+  // Beyond the edge this is false, and the rest is 0.
+  SastrugiBool is_inside;
+} SastrugiGround;
+
+// What sways the models that have baked wind.
+typedef struct SastrugiWindDesc {
+  size_t struct_size;
+  // The way that it blows, along X and Z.
+  float direction[2];
+  // From 0 to 16: 1 is a fresh breeze and 3 a gale.
+  float strength;
+} SastrugiWindDesc;
 
 // The box that an operator is given. It is good only during the operator's call.
 typedef struct SastrugiRule {
@@ -721,6 +939,12 @@ typedef struct SastrugiHit {
 
 #define SASTRUGI_WRAP_MIRROR 2
 
+#define SASTRUGI_TREE_BROADLEAF 0
+
+#define SASTRUGI_TREE_CONIFER 1
+
+#define SASTRUGI_TREE_PALM 2
+
 #define SASTRUGI_PROJECTION_PERSPECTIVE 0
 
 #define SASTRUGI_PROJECTION_ORTHOGRAPHIC 1
@@ -764,6 +988,14 @@ typedef struct SastrugiHit {
 
 // A colour curve of 1 to 8 keys in rising order.
 #define SASTRUGI_PARAM_CURVE 7
+
+#define SASTRUGI_BRANCH_SOURCE_AUTO 0
+
+#define SASTRUGI_BRANCH_SOURCE_SKIN 1
+
+#define SASTRUGI_BRANCH_SOURCE_NODES 2
+
+#define SASTRUGI_BRANCH_SOURCE_GEOMETRY 3
 
 #define SASTRUGI_REFUSAL_NONE 0
 
@@ -979,6 +1211,33 @@ enum SastrugiStatus sastrugi_engine_present(struct SastrugiEngine engine,
                                             struct SastrugiSurface surface,
                                             uint64_t *out);
 
+enum SastrugiStatus sastrugi_displacement_rule_desc_init(struct SastrugiDisplacementRuleDesc *desc,
+                                                         size_t size);
+
+// With no rules. Triangles will lie within `max_error` metres of the displaced surface.
+enum SastrugiStatus sastrugi_displacement_create(float max_error, struct SastrugiDisplacement *out);
+
+// Reads a TOML file of rules, and the heightmaps that it names.
+enum SastrugiStatus sastrugi_displacement_load(const char *path, struct SastrugiDisplacement *out);
+
+// Sets the rule for the material of this name, or with "*" for all others. Null removes it.
+enum SastrugiStatus sastrugi_displacement_set_rule(struct SastrugiDisplacement displacement,
+                                                   const char *material,
+                                                   const struct SastrugiDisplacementRuleDesc *desc);
+
+enum SastrugiStatus sastrugi_displacement_destroy(struct SastrugiDisplacement displacement);
+
+// As sastrugi_model_load, for any file but a .sgeo.
+enum SastrugiStatus sastrugi_model_load_displaced(const char *path,
+                                                  struct SastrugiDisplacement displacement,
+                                                  const struct SastrugiLoadDesc *how,
+                                                  struct SastrugiModel *out);
+
+enum SastrugiStatus sastrugi_model_from_displaced_mesh(const struct SastrugiMeshDesc *mesh,
+                                                       struct SastrugiDisplacement displacement,
+                                                       const struct SastrugiLoadDesc *how,
+                                                       struct SastrugiModel *out);
+
 enum SastrugiStatus sastrugi_load_desc_init(struct SastrugiLoadDesc *desc, size_t size);
 
 enum SastrugiStatus sastrugi_mesh_desc_init(struct SastrugiMeshDesc *desc, size_t size);
@@ -1030,6 +1289,13 @@ enum SastrugiStatus sastrugi_texture_from_bytes(const void *bytes,
                                                 const struct SastrugiLoadDesc *how,
                                                 struct SastrugiTexture *out);
 
+// Bakes the 3D noise that `toml` describes. `name` is for messages.
+enum SastrugiStatus sastrugi_texture_from_noise(const char *toml,
+                                                const char *name,
+                                                const struct SastrugiTextureDesc *desc,
+                                                const struct SastrugiLoadDesc *how,
+                                                struct SastrugiTexture *out);
+
 // From rows from the top, then slices. `size` is width, height and depth, which is 1 in 2D.
 enum SastrugiStatus sastrugi_texture_from_rgba8(const uint32_t *size,
                                                 const uint8_t *values,
@@ -1065,6 +1331,13 @@ enum SastrugiStatus sastrugi_texture_get_size(struct SastrugiTexture texture, ui
 
 enum SastrugiStatus sastrugi_texture_destroy(struct SastrugiTexture texture);
 
+enum SastrugiStatus sastrugi_tree_desc_init(struct SastrugiTreeDesc *desc, size_t size);
+
+// Generates a tree and cooks it as foliage. Its materials are the bark's and the leaves'.
+enum SastrugiStatus sastrugi_model_from_tree(const struct SastrugiTreeDesc *desc,
+                                             const struct SastrugiLoadDesc *how,
+                                             struct SastrugiModel *out);
+
 enum SastrugiStatus sastrugi_camera_desc_init(struct SastrugiCameraDesc *desc, size_t size);
 
 enum SastrugiStatus sastrugi_scene_get_camera(struct SastrugiScene scene,
@@ -1098,6 +1371,11 @@ enum SastrugiStatus sastrugi_scene_look_at(struct SastrugiScene scene,
 enum SastrugiStatus sastrugi_scene_frame_all(struct SastrugiScene scene,
                                              uint32_t width,
                                              uint32_t height);
+
+// One of the cameras of a model's file, in its own space. They are counted from 0.
+enum SastrugiStatus sastrugi_model_get_camera(struct SastrugiModel model,
+                                              size_t number,
+                                              struct SastrugiCameraDesc *out);
 
 enum SastrugiStatus sastrugi_height_fog_desc_init(struct SastrugiHeightFogDesc *desc, size_t size);
 
@@ -1307,6 +1585,11 @@ enum SastrugiStatus sastrugi_scene_destroy(struct SastrugiScene scene);
 // What loading its file repaired or left out, a line for each.
 enum SastrugiStatus sastrugi_scene_get_warnings(struct SastrugiScene scene, const char **out);
 
+// Every file that loading it read or looked for, its own first.
+enum SastrugiStatus sastrugi_scene_list_files(struct SastrugiScene scene,
+                                              const char *const **out,
+                                              size_t *count);
+
 // The file's `[models.NAME]`.
 enum SastrugiStatus sastrugi_scene_find_model(struct SastrugiScene scene,
                                               const char *name,
@@ -1346,6 +1629,223 @@ enum SastrugiStatus sastrugi_scene_get_bounds(struct SastrugiScene scene,
 
 // Moves what the scene's file gave `keys` to where it is at `time`. Drawing a frame does this.
 enum SastrugiStatus sastrugi_scene_animate(struct SastrugiScene scene, double time);
+
+enum SastrugiStatus sastrugi_scatter_desc_init(struct SastrugiScatterDesc *desc, size_t size);
+
+enum SastrugiStatus sastrugi_grass_desc_init(struct SastrugiGrassDesc *desc, size_t size);
+
+enum SastrugiStatus sastrugi_scene_add_scatter(struct SastrugiScene scene,
+                                               const struct SastrugiScatterDesc *desc,
+                                               struct SastrugiScatterId *out);
+
+// Adds a patch of grass as a model, and a scatter that spreads it over all ground. Narrow that
+// with sastrugi_scene_get_scatter and sastrugi_scene_set_scatter.
+enum SastrugiStatus sastrugi_scene_add_grass(struct SastrugiScene scene,
+                                             const struct SastrugiGrassDesc *desc,
+                                             struct SastrugiScatterId *out);
+
+// `prototypes` is left null: see sastrugi_scene_get_prototype.
+enum SastrugiStatus sastrugi_scene_get_scatter(struct SastrugiScene scene,
+                                               struct SastrugiScatterId scatter,
+                                               struct SastrugiScatterDesc *out);
+
+enum SastrugiStatus sastrugi_scene_get_prototype(struct SastrugiScene scene,
+                                                 struct SastrugiScatterId scatter,
+                                                 uint32_t index,
+                                                 struct SastrugiInstanceDesc *out);
+
+// Places it anew. It keeps its density map, and with null `prototypes` those too.
+enum SastrugiStatus sastrugi_scene_set_scatter(struct SastrugiScene scene,
+                                               struct SastrugiScatterId scatter,
+                                               const struct SastrugiScatterDesc *desc);
+
+// A map that is stretched over the area, and whose first layer multiplies the density, or none.
+enum SastrugiStatus sastrugi_scene_set_density_map(struct SastrugiScene scene,
+                                                   struct SastrugiScatterId scatter,
+                                                   struct SastrugiLayerMap map);
+
+// Removes a scatter and its copies.
+enum SastrugiStatus sastrugi_scene_remove_scatter(struct SastrugiScene scene,
+                                                  struct SastrugiScatterId scatter);
+
+// In the order in which they were added.
+enum SastrugiStatus sastrugi_scene_list_scatters(struct SastrugiScene scene,
+                                                 const struct SastrugiScatterId **out,
+                                                 size_t *count);
+
+// The copies that exist now. What is done to one lasts until its cell is placed anew.
+enum SastrugiStatus sastrugi_scene_list_scatter_instances(struct SastrugiScene scene,
+                                                          struct SastrugiScatterId scatter,
+                                                          const struct SastrugiInstanceId **out,
+                                                          size_t *count);
+
+enum SastrugiStatus sastrugi_snow_desc_init(struct SastrugiSnowDesc *desc, size_t size);
+
+// A scene without snow gives a depth and an extent of 0.
+enum SastrugiStatus sastrugi_scene_get_snow(struct SastrugiScene scene,
+                                            struct SastrugiSnowDesc *out);
+
+// Null removes it, and its mask. Trails stay.
+enum SastrugiStatus sastrugi_scene_set_snow(struct SastrugiScene scene,
+                                            const struct SastrugiSnowDesc *desc);
+
+// A texture whose red channel scales the snow's depth over its area, or none.
+enum SastrugiStatus sastrugi_scene_set_snow_mask(struct SastrugiScene scene,
+                                                 struct SastrugiTexture mask);
+
+// Up to 64 points of three numbers, around which instances leave trails. With none, the camera is
+// the focus.
+enum SastrugiStatus sastrugi_scene_set_snow_foci(struct SastrugiScene scene,
+                                                 const double *foci,
+                                                 size_t count);
+
+// The metres of snow that are left at a point. It never waits for the device.
+enum SastrugiStatus sastrugi_scene_get_snow_depth(struct SastrugiScene scene,
+                                                  double x,
+                                                  double z,
+                                                  float *out);
+
+// Presses each of these into the snow once, in the next frames, without adding it to the scene.
+enum SastrugiStatus sastrugi_scene_stamp_trails(struct SastrugiScene scene,
+                                                const struct SastrugiInstanceDesc *descs,
+                                                size_t count);
+
+// With the prints of the frames that have finished.
+enum SastrugiStatus sastrugi_scene_copy_trails(struct SastrugiScene scene,
+                                               struct SastrugiTrails *out);
+
+// Replaces every trail, or with none clears them.
+enum SastrugiStatus sastrugi_scene_set_trails(struct SastrugiScene scene,
+                                              struct SastrugiTrails trails);
+
+enum SastrugiStatus sastrugi_trails_load(const char *path, struct SastrugiTrails *out);
+
+// From the bytes of such a file.
+enum SastrugiStatus sastrugi_trails_from_bytes(const uint8_t *bytes,
+                                               size_t count,
+                                               struct SastrugiTrails *out);
+
+// Writes a file, whole or not at all.
+enum SastrugiStatus sastrugi_trails_save(struct SastrugiTrails trails, const char *path);
+
+// The bytes of that file.
+enum SastrugiStatus sastrugi_trails_to_bytes(struct SastrugiTrails trails,
+                                             const uint8_t **out,
+                                             size_t *count);
+
+enum SastrugiStatus sastrugi_trails_get_info(struct SastrugiTrails trails,
+                                             struct SastrugiTrailsInfo *out);
+
+// The metres above the ground of the lowest touch at a point; infinite where there was none.
+enum SastrugiStatus sastrugi_trails_get_clearance(struct SastrugiTrails trails,
+                                                  double x,
+                                                  double z,
+                                                  float *out);
+
+enum SastrugiStatus sastrugi_trails_destroy(struct SastrugiTrails trails);
+
+enum SastrugiStatus sastrugi_terrain_desc_init(struct SastrugiTerrainDesc *desc, size_t size);
+
+// From a .png, .r16, .raw or .exr heightmap. `desc` may be null.
+enum SastrugiStatus sastrugi_terrain_load(const char *path,
+                                          const struct SastrugiTerrainDesc *desc,
+                                          const struct SastrugiLoadDesc *how,
+                                          struct SastrugiTerrain *out);
+
+// From heights, row after row. `size` is columns and rows, and `desc` may be null.
+enum SastrugiStatus sastrugi_terrain_from_heights(const uint32_t *size,
+                                                  const float *heights,
+                                                  const struct SastrugiTerrainDesc *desc,
+                                                  const struct SastrugiLoadDesc *how,
+                                                  struct SastrugiTerrain *out);
+
+// As sastrugi_model_poll.
+enum SastrugiStatus sastrugi_terrain_poll(struct SastrugiTerrain terrain,
+                                          SastrugiBool *is_done,
+                                          float *progress);
+
+enum SastrugiStatus sastrugi_terrain_destroy(struct SastrugiTerrain terrain);
+
+enum SastrugiStatus sastrugi_terrain_get_info(struct SastrugiTerrain terrain,
+                                              struct SastrugiTerrainInfo *out);
+
+// Says where the first sample lies if its height is 0, in three numbers.
+enum SastrugiStatus sastrugi_terrain_set_position(struct SastrugiTerrain terrain,
+                                                  const double *position);
+
+// A material of the scene that it will be given to, or none for plain grey.
+enum SastrugiStatus sastrugi_terrain_set_material(struct SastrugiTerrain terrain,
+                                                  struct SastrugiMaterialId material);
+
+enum SastrugiStatus sastrugi_terrain_get_ground(struct SastrugiTerrain terrain,
+                                                double x,
+                                                double z,
+                                                struct SastrugiGround *out);
+
+// A layer's or type's weight, from 0 to 1. It is 0 beyond the edge, and without layers.
+enum SastrugiStatus sastrugi_terrain_get_weight(struct SastrugiTerrain terrain,
+                                                double x,
+                                                double z,
+                                                uint32_t layer,
+                                                float *out);
+
+// Overwrites a rectangle of samples from a column and a row on, in the units of the first
+// heightmap, and recooks the tiles that change.
+enum SastrugiStatus sastrugi_terrain_replace_heights(struct SastrugiTerrain terrain,
+                                                     uint32_t column,
+                                                     uint32_t row,
+                                                     const uint32_t *size,
+                                                     const float *heights);
+
+// Stretches a map of any size over the terrain, or with none removes it.
+enum SastrugiStatus sastrugi_terrain_set_layers(struct SastrugiTerrain terrain,
+                                                struct SastrugiLayerMap layers);
+
+// Overwrites its map's texels from a column and a row on, with some of the same kind.
+enum SastrugiStatus sastrugi_terrain_replace_layers(struct SastrugiTerrain terrain,
+                                                    uint32_t column,
+                                                    uint32_t row,
+                                                    struct SastrugiLayerMap rectangle);
+
+// All tiles as one model, to save or to use as scenery.
+enum SastrugiStatus sastrugi_model_from_terrain(struct SastrugiTerrain terrain,
+                                                struct SastrugiModel *out);
+
+// From bytes, row after row: `weights` for each texel, of which 255 stands for 1, or with 0
+// `weights` one tile type for each. `size` is columns and rows.
+enum SastrugiStatus sastrugi_layer_map_from_bytes(const uint32_t *size,
+                                                  uint32_t weights,
+                                                  const uint8_t *values,
+                                                  struct SastrugiLayerMap *out);
+
+// From an image. With `holds_types` it is 8-bit grey. Else each of its channels is a weight.
+enum SastrugiStatus sastrugi_layer_map_load(const char *path,
+                                            SastrugiBool holds_types,
+                                            struct SastrugiLayerMap *out);
+
+enum SastrugiStatus sastrugi_layer_map_destroy(struct SastrugiLayerMap map);
+
+// Gives the scene a copy of a terrain, or with none removes it. What it shares with the one before
+// is not uploaded again.
+enum SastrugiStatus sastrugi_scene_set_terrain(struct SastrugiScene scene,
+                                               struct SastrugiTerrain terrain);
+
+// A new handle to a copy of the scene's terrain, or none.
+enum SastrugiStatus sastrugi_scene_copy_terrain(struct SastrugiScene scene,
+                                                struct SastrugiTerrain *out);
+
+// The instances that show the terrain's tiles, row by row, as picking names them.
+enum SastrugiStatus sastrugi_scene_list_terrain_instances(struct SastrugiScene scene,
+                                                          const struct SastrugiInstanceId **out,
+                                                          size_t *count);
+
+enum SastrugiStatus sastrugi_wind_desc_init(struct SastrugiWindDesc *desc, size_t size);
+
+enum SastrugiStatus sastrugi_scene_get_wind(struct SastrugiScene scene,
+                                            struct SastrugiWindDesc *out);
+
+enum SastrugiStatus sastrugi_scene_set_wind(struct SastrugiScene scene,
+                                            const struct SastrugiWindDesc *desc);
 
 enum SastrugiStatus sastrugi_operator_desc_init(struct SastrugiOperatorDesc *desc, size_t size);
 

@@ -123,13 +123,18 @@ impl Stored {
     }
 }
 
+/// A fuzzer could never get past checksums, so for it they all hold.
+pub(crate) fn has_checksum(bytes: &[u8], checksum: u32) -> bool {
+    cfg!(fuzzing) || crc32fast::hash(bytes) == checksum
+}
+
 pub(crate) fn read_checked(
     source: &Source,
     range: Range<usize>,
     checksum: u32,
 ) -> Result<Cow<'_, [u8]>, &'static str> {
     let bytes = source.read(range).map_err(|_| "its file can no longer be read")?;
-    if crc32fast::hash(&bytes) == checksum { Ok(bytes) } else { Err("its checksum is wrong") }
+    if has_checksum(&bytes, checksum) { Ok(bytes) } else { Err("its checksum is wrong") }
 }
 
 impl fmt::Debug for Stored {

@@ -31,15 +31,17 @@ impl Runner<'_> {
     pub(super) fn million(&mut self) -> Result<()> {
         let field = Field { count: 1_000_000, viewpoint: Viewpoint::Ground };
         let mut ours = self.ours(field, Content::plain())?;
-        let cpu = interleave(self.options.pairs.get(), 2, |side| {
+        let times = interleave(self.options.pairs.get(), 2, |side| {
             let edit_ms = if side == 0 { 0.0 } else { ours.move_every(100)? };
-            anyhow::Ok(edit_ms + ours.frame()?.frame_ms.cpu)
+            Ok(ours.cpu_ms()?.map(|ms| edit_ms + ms))
         })?;
-        let still = Estimate::median(cpu[0].iter().copied());
-        let more =
-            Estimate::median(cpu[1].iter().zip(&cpu[0]).map(|(moving, still)| moving - still));
-        self.table.add(self.row("still-cpu-ms-with-driver-calls", still).at_most(1.0));
-        self.table.add(self.row("moving-10000-more-cpu-ms", more).at_most(2.0));
+        let still = |part: usize| Estimate::median(times[0].iter().map(|ms| ms[part]));
+        let pairs = || times[1].iter().zip(&times[0]);
+        let more = |part: usize| Estimate::median(pairs().map(|(a, b)| a[part] - b[part]));
+        self.note("still-cpu-ms-with-driver-calls", still(0));
+        self.note("moving-10000-more-cpu-ms-with-driver-calls", more(0));
+        self.table.add(self.row("still-cpu-ms", still(1)).at_most(1.0));
+        self.table.add(self.row("moving-10000-more-cpu-ms", more(1)).at_most(2.0));
         Ok(())
     }
 

@@ -9,6 +9,7 @@ mod large_cook;
 mod peers;
 mod programmable;
 mod shadows;
+mod showcase;
 mod snow;
 mod streaming;
 mod terrain;
@@ -22,6 +23,7 @@ use sastrugi::{AntiAliasing, Counters, DeviceKind, Engine, Report, Settings};
 
 pub use self::large_cook::cook_once;
 use self::programmable::Variant;
+pub use self::showcase::start_showcase;
 use self::streaming::Streaming;
 use crate::Options;
 use crate::bevy::Bevy;
@@ -54,6 +56,7 @@ pub enum Benchmark {
     LargeTerrain,
     StrategyMap,
     Forest(forest::Comparison),
+    Showcase,
 }
 
 impl Benchmark {
@@ -73,6 +76,7 @@ impl Benchmark {
             .chain(sastrugi_tests::wfc::NAMES.map(Self::TileSet))
             .chain([Self::TileMap, Self::LargeTerrain, Self::StrategyMap])
             .chain(forest::Comparison::ALL.map(Self::Forest))
+            .chain([Self::Showcase])
     }
 
     pub fn name(self) -> String {
@@ -98,6 +102,7 @@ impl Benchmark {
             Self::LargeTerrain => "terrain/large".into(),
             Self::StrategyMap => "terrain/strategy-map".into(),
             Self::Forest(comparison) => format!("forest/{}", comparison.name()),
+            Self::Showcase => "showcase".into(),
         }
     }
 
@@ -185,6 +190,7 @@ impl<'a> Runner<'a> {
             Benchmark::LargeTerrain => self.large_terrain(),
             Benchmark::StrategyMap => self.strategy_map(),
             Benchmark::Forest(comparison) => self.forest(comparison),
+            Benchmark::Showcase => self.showcase(),
         }
     }
 

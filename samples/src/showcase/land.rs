@@ -23,7 +23,7 @@ fn samples<T>(value: impl Fn(Vec2) -> T) -> Vec<T> {
 }
 
 fn heights() -> Vec<f32> {
-    let (hills, ridges) = (Fractal::new(4, 1.0 / 520.0, 3), Fractal::new(9, 1.0 / 1500.0, 5));
+    let (hills, ridges) = (Fractal::new(4, 1.0 / 520.0, 3), Fractal::new(9, 1.0 / 1700.0, 6));
     samples(|at| {
         let (distance, point) = (at.length(), at.extend(0.0));
         // The valley opens to the west, where the sun stands.
@@ -32,7 +32,7 @@ fn heights() -> Vec<f32> {
         let near = smoothstep(CLEARING_RADIUS + SPACING, 420.0, distance)
             * (48.0 + 34.0 * hills.at(point));
         let far =
-            smoothstep(500.0, 2000.0, distance) * 640.0 * (1.0 - ridges.at(point).abs()).powi(2);
+            smoothstep(500.0, 2000.0, distance) * 470.0 * (1.0 - ridges.at(point).abs()).powi(2);
         open * (near + far)
     })
 }
@@ -54,7 +54,7 @@ pub fn fir(
 pub fn add(scene: &mut Scene, loader: &Loader, winter: &Winter) -> Result<()> {
     let mut rock = Material::new("rock");
     (rock.base_color, rock.roughness) = (vec3(0.13, 0.12, 0.12).extend(1.0), 0.9);
-    winter.dress(&mut rock, 0.7, Vec3::ZERO);
+    winter.dress(&mut rock, 0.85, Vec3::ZERO);
 
     let mut options = TerrainOptions::default();
     (options.spacing, options.max_error) = (SPACING.into(), 0.25);

@@ -45,7 +45,7 @@ impl Winter {
     fn dress(&self, material: &mut Material, cover: f32, glow: Vec3) {
         (material.shader, material.max_offset) = (Some(self.shader.clone()), 0.0);
         material.params = [("cover".into(), cover.into()), ("glow".into(), glow.into())].into();
-        material.textures = [("noise".into(), self.noise.clone().into())].into();
+        material.textures = [("noise".into(), self.noise.clone())].into();
     }
 
     fn dress_model(&self, model: ModelId, scene: &mut Scene) -> Result<()> {

@@ -41,7 +41,8 @@ pub fn add(scene: &mut Scene, loader: &Loader) -> Result<ModelId> {
 
     let dry = PLAIN_HEIGHT - 0.3;
     // Models, square metres to each, layers, heights, scales and clearance.
-    let layers: [(&[ModelId], f32, &[u32], [f32; 2], [f32; 2], f32); 8] = [
+    type Layer<'a> = (&'a [ModelId], f32, &'a [u32], [f32; 2], [f32; 2], f32);
+    let layers: [Layer; 8] = [
         (&[cottage, cottage, cottage, tower], 62.0, &[TOWN], [dry, 4.0], [0.9, 1.2], 4.0),
         (&[palm, tall_palm], 30.0, &[JUNGLE], [0.9, 22.0], [0.7, 1.15], 0.0),
         (&[broadleaf], 48.0, &[JUNGLE], [dry, 30.0], [0.6, 1.1], 0.0),

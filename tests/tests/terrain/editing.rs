@@ -109,7 +109,8 @@ fn bad_input_is_refused_and_changes_nothing() {
     assert!(LayerMap::from_weights([1, 1], 17, vec![0; 17]).is_err());
 
     let map = Map::new([9, 9], hills);
-    let wrong: [(fn(&mut sastrugi::TerrainOptions), &str); 5] = [
+    type Flaw = fn(&mut sastrugi::TerrainOptions);
+    let wrong: [(Flaw, &str); 5] = [
         (|options| options.spacing = 0.0, "`spacing`"),
         (|options| options.max_error = f64::NAN, "`max_error`"),
         (|options| options.tile_size = Some(0), "`tile_size`"),

@@ -8,7 +8,7 @@ use crc32fast::Hasher;
 
 use super::fields::{Read, Reader, Writer, check};
 use super::{SGEO_VERSION, SgeoError};
-use crate::source::{Source, Stored};
+use crate::source::{Source, Stored, has_checksum};
 
 /// The line ends and the stop byte show when a transfer has treated the file as text.
 const MAGIC: [u8; 8] = *b"SGEO\r\n\x1a\n";
@@ -106,7 +106,7 @@ impl Container {
         check(count <= MAX_SECTIONS, "it has too many sections")?;
         let header = source.read(0..table_end as usize + 4)?;
         let (table, rest) = header.split_at(table_end as usize);
-        check(Reader(rest).u32()? == crc32fast::hash(table), "its header's checksum is wrong")?;
+        check(has_checksum(table, Reader(rest).u32()?), "its header's checksum is wrong")?;
         check(version > 0, "its version is 0")?;
         need(stated_length)?;
         let mut input = Reader(&table[FIXED_BYTES..]);
@@ -138,7 +138,7 @@ impl Container {
     pub fn section(&self, tag: Tag) -> Read<Cow<'_, [u8]>> {
         let section = self.find(tag)?;
         let bytes = self.source.read(section.range.clone())?;
-        check(crc32fast::hash(&bytes) == section.checksum, "a section's checksum is wrong")?;
+        check(has_checksum(&bytes, section.checksum), "a section's checksum is wrong")?;
         Ok(bytes)
     }
 

@@ -127,6 +127,12 @@ fn read_grass<'a>(node: Node<'a>, _: &mut SceneFile) -> Result<(Table<'a>, Scatt
     Err(node.unavailable())
 }
 
+pub(super) fn area(node: Node) -> Result<[DVec2; 2]> {
+    let corners = node.table(&["min", "max"])?;
+    let corner = |key| corners.require(key)?.array(Node::number).map(DVec2::from);
+    Ok([corner("min")?, corner("max")?])
+}
+
 fn seed(node: Node) -> Result<u32> {
     node.whole(0, u32::MAX.into()).map(|seed| seed as u32)
 }
@@ -136,11 +142,7 @@ fn read_rules(table: &Table, scatter: &mut Scatter, file: &mut SceneFile) -> Res
     for &entry in &table.entries {
         match entry.key {
             "seed" => scatter.seed = seed(entry)?,
-            "area" => {
-                let corners = entry.table(&["min", "max"])?;
-                let corner = |key| corners.require(key)?.array(Node::number).map(DVec2::from);
-                scatter.area = Some([corner("min")?, corner("max")?]);
-            }
+            "area" => scatter.area = Some(area(entry)?),
             "density_map" => {
                 scatter.density_map = Some(file.load_named(entry, LayerMap::load_weights)?);
             }

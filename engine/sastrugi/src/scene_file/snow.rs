@@ -1,10 +1,9 @@
 //! `[snow]`.
 
-use glam::DVec2;
-
 use super::SceneFile;
 use super::materials::MaterialReader;
 use super::node::Node;
+use super::scatter::area;
 use crate::{Result, Snow, Trails};
 
 const KEYS: [&str; 12] = [
@@ -21,13 +20,6 @@ const KEYS: [&str; 12] = [
     "foci",
     "trails",
 ];
-
-fn area(node: Node) -> Result<[DVec2; 2]> {
-    if node.array_len() != Some(2) {
-        return Err(node.must_be("two corners, as [[x, z], [x, z]]"));
-    }
-    node.array(|corner| corner.array(Node::number).map(DVec2::from_array))
-}
 
 /// To be called after the terrain has been read, which a mask is stretched over.
 pub(super) fn read(node: Node, materials: &mut MaterialReader, file: &mut SceneFile) -> Result<()> {

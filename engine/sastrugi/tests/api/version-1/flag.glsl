@@ -1,0 +1,3 @@
+vec3 world_position_offset(Vertex v) {
+    return params.tint * sin(params.speed * v.time + scene_params.gust);
+}

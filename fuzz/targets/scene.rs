@@ -1,0 +1,11 @@
+//! Scene files, beside the files of the committed one.
+#![no_main]
+
+const PATH: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../engine/sastrugi/tests/api/version-1/fuzzed.toml");
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    if let Ok(mut file) = sastrugi::Loader::new().with_cache_dir(None).scene_from_text(text, PATH) {
+        let _ = file.scene.animate(1.5);
+    }
+});
