@@ -13,14 +13,17 @@ use crate::statistics::Estimate;
 
 const LATER_STARTS: usize = 7;
 
-/// Prints the seconds until it has loaded, has submitted a whole first frame, and has its picture.
+/// Prints the seconds until it has loaded, has submitted a first frame, and has its picture. That
+/// frame has every material and, as in the viewer, only the geometry that has arrived.
 pub fn start_showcase() -> Result<()> {
     let start = Instant::now();
     let mut content = sastrugi_samples::load("showcase", &Loader::new())?;
     let loaded = start.elapsed();
     let mut engine = Engine::new(&content.file.settings)?;
     content.update(0.0)?;
-    engine.submit(&mut content.file.scene, &FrameOptions::new(SIZE.into()))?;
+    let mut options = FrameOptions::new(SIZE.into());
+    options.wait_for_streaming = false;
+    engine.submit(&mut content.file.scene, &options)?;
     let submitted = start.elapsed();
     engine.wait()?;
     println!("{:?}", [loaded, submitted, start.elapsed()].map(|time| time.as_secs_f64()));

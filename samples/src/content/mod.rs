@@ -1,6 +1,7 @@
 //! Generated meshes, textures and materials that several samples use.
 
 pub mod ground;
+pub mod landscape;
 pub mod noise;
 pub mod rock;
 pub mod scatter;

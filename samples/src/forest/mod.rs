@@ -2,17 +2,15 @@
 
 use rayon::prelude::*;
 use sastrugi::glam::{DVec3, Vec2, Vec3, dvec3, vec2, vec3};
-use sastrugi::{Grass, HeightFog, Heightmap, Instance, LayerMap, Loader, Material, Result};
-use sastrugi::{Scatter, Scene, SceneFile, TerrainOptions, Transform, Tree, TreeKind, Wind};
+use sastrugi::{Grass, HeightFog, Instance, Loader, Material, Result};
+use sastrugi::{Scatter, Scene, SceneFile, Transform, Tree, TreeKind, Wind};
 use sastrugi_viewer::{Behavior, Content, egui};
 
 use crate::content::noise::Fractal;
 use crate::content::rock::smoothstep;
-use crate::content::{hooks, noise};
+use crate::content::{hooks, landscape, noise};
 
-const SAMPLES: u32 = 385;
-const SPACING: f32 = 6.0;
-const HALF: f32 = (SAMPLES - 1) as f32 * SPACING / 2.0;
+const SIDE: f32 = 2304.0;
 const LAKE: Vec2 = vec2(10.0, -75.0);
 const EYE: Vec2 = vec2(-4.0, 12.0);
 const TARGET: DVec3 = dvec3(8.0, 11.0, -60.0);
@@ -46,12 +44,6 @@ pub fn build(loader: &Loader) -> Result<Content> {
     Ok(Content::from(file).with_behavior(Weather))
 }
 
-/// A value for each sample, from its place in the world.
-fn samples<T>(value: impl Fn(Vec2) -> T) -> Vec<T> {
-    let place = |index: u32| vec2((index % SAMPLES) as f32, (index / SAMPLES) as f32);
-    (0..SAMPLES * SAMPLES).map(|index| value(place(index) * SPACING - HALF)).collect()
-}
-
 fn on_ground(scene: &Scene, at: Vec2) -> DVec3 {
     let [x, z] = at.as_dvec2().to_array();
     dvec3(x, scene.terrain().and_then(|terrain| terrain.height(x, z)).unwrap_or(0.0), z)
@@ -59,16 +51,12 @@ fn on_ground(scene: &Scene, at: Vec2) -> DVec3 {
 
 fn add_ground(scene: &mut Scene, loader: &Loader) -> Result<()> {
     let (shore, hills) = (Fractal::new(3, 1.0 / 110.0, 3), Fractal::new(8, 1.0 / 620.0, 4));
-    let heights = samples(|at| {
+    let mut terrain = landscape::terrain(loader, SIDE, 0.04, |at| {
         let inland = at.distance(LAKE) - 52.0 + 14.0 * shore.at(at.extend(0.0));
         let bank = 3.2 * smoothstep(-6.0, 40.0, inland) + 0.03 * inland.min(30.0);
         let rise = smoothstep(25.0, 650.0, inland) * (135.0 + 105.0 * hills.at(at.extend(0.0)));
         (bank + rise).max(0.0)
-    });
-    let mut options = TerrainOptions::default();
-    (options.spacing, options.max_error) = (SPACING.into(), 0.04);
-    let mut terrain = loader.terrain(&Heightmap::new([SAMPLES; 2], heights)?, &options)?;
-    terrain.position = dvec3(-1.0, 0.0, -1.0) * f64::from(HALF);
+    })?;
     let ground = Material::new("ground").with_shader(hooks!("ground.glsl"));
     terrain.material = Some(scene.add_material(ground.with_texture("noise", noise::volume()?))?);
     scene.set_terrain(Some(terrain))
@@ -95,11 +83,10 @@ fn add_trees(scene: &mut Scene, loader: &Loader) -> Result<()> {
     let [green, conifer, palm, golden] = [0, 1, 2, 3].map(|index| &planted[index]);
 
     let glades = Fractal::new(5, 1.0 / 190.0, 2);
-    let cover = samples(|at| {
+    let cover = landscape::density_map(SIDE, |at| {
         let beyond_meadow = smoothstep(30.0, 44.0, at.distance(EYE.lerp(LAKE, 0.2)));
-        (255.0 * beyond_meadow * smoothstep(-0.6, -0.35, glades.at(at.extend(0.0)))) as u8
-    });
-    let cover = LayerMap::from_weights([SAMPLES; 2], 1, cover)?;
+        beyond_meadow * smoothstep(-0.6, -0.35, glades.at(at.extend(0.0)))
+    })?;
     // Square metres to each, the heights that they grow at, and how far they stray beyond those.
     for (seed, (trees, area, height, fade)) in (0..).zip([
         (vec![palm], 42.0, [0.35, 1.3], 0.2),

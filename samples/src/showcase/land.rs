@@ -1,36 +1,29 @@
 //! The valley, its snow, and the forest that runs from the village to the horizon.
 
-use sastrugi::glam::{DVec2, Vec2, Vec3, dvec3, vec2, vec3};
-use sastrugi::{Heightmap, Instance, LayerMap, Loader, Material, ModelId, Result, Scatter, Scene};
-use sastrugi::{Snow, TerrainOptions, Tree, TreeKind};
+use sastrugi::glam::{DVec2, Vec2, Vec3, vec2, vec3};
+use sastrugi::{Instance, Loader, Material, ModelId, Result, Scatter, Scene};
+use sastrugi::{Snow, Terrain, Tree, TreeKind};
 
 use super::Winter;
+use crate::content::landscape;
 use crate::content::noise::Fractal;
 use crate::content::rock::smoothstep;
 
-const SAMPLES: u32 = 385;
-const SPACING: f32 = 12.0;
-const HALF: f32 = (SAMPLES - 1) as f32 * SPACING / 2.0;
+const SIDE: f32 = 4608.0;
 /// The level ground that the village stands on.
 const CLEARING_RADIUS: f32 = 52.0;
 /// Within this of the village, trees stand as close as in a real forest.
 const DENSE_WITHIN: f64 = 330.0;
 
-/// A value for each sample, from its place in the world.
-fn samples<T>(value: impl Fn(Vec2) -> T) -> Vec<T> {
-    let place = |index: u32| vec2((index % SAMPLES) as f32, (index / SAMPLES) as f32);
-    (0..SAMPLES * SAMPLES).map(|index| value(place(index) * SPACING - HALF)).collect()
-}
-
-fn heights() -> Vec<f32> {
+fn terrain(loader: &Loader) -> Result<Terrain> {
     let (hills, ridges) = (Fractal::new(4, 1.0 / 520.0, 3), Fractal::new(9, 1.0 / 1700.0, 6));
-    samples(|at| {
+    landscape::terrain(loader, SIDE, 0.25, |at| {
         let (distance, point) = (at.length(), at.extend(0.0));
         // The valley opens to the west, where the sun stands.
         let open =
             1.0 - 0.85 * smoothstep(0.55, 0.95, at.normalize_or_zero().dot(vec2(-0.95, -0.3)));
-        let near = smoothstep(CLEARING_RADIUS + SPACING, 420.0, distance)
-            * (48.0 + 34.0 * hills.at(point));
+        let near =
+            smoothstep(CLEARING_RADIUS + 12.0, 420.0, distance) * (48.0 + 34.0 * hills.at(point));
         let far =
             smoothstep(500.0, 2000.0, distance) * 470.0 * (1.0 - ridges.at(point).abs()).powi(2);
         open * (near + far)
@@ -56,10 +49,7 @@ pub fn add(scene: &mut Scene, loader: &Loader, winter: &Winter) -> Result<()> {
     (rock.base_color, rock.roughness) = (vec3(0.13, 0.12, 0.12).extend(1.0), 0.9);
     winter.dress(&mut rock, 0.85, Vec3::ZERO);
 
-    let mut options = TerrainOptions::default();
-    (options.spacing, options.max_error) = (SPACING.into(), 0.25);
-    let mut terrain = loader.terrain(&Heightmap::new([SAMPLES; 2], heights())?, &options)?;
-    terrain.position = dvec3(-1.0, 0.0, -1.0) * f64::from(HALF);
+    let mut terrain = terrain(loader)?;
     terrain.material = Some(scene.add_material(rock)?);
     scene.set_terrain(Some(terrain))?;
 
@@ -74,23 +64,17 @@ pub fn add(scene: &mut Scene, loader: &Loader, winter: &Winter) -> Result<()> {
         firs.push(fir);
     }
     let glades = Fractal::new(2, 1.0 / 170.0, 2);
-    // A map is stretched over its scatter's area, whose side is this share of the terrain's.
-    let cover = |share: f32| {
-        let weights = samples(|at| {
-            let at = at * share;
-            let beyond_village =
-                smoothstep(CLEARING_RADIUS - 8.0, CLEARING_RADIUS + 14.0, at.length());
-            (255.0 * beyond_village * smoothstep(-0.55, -0.2, glades.at(at.extend(0.0)))) as u8
-        });
-        LayerMap::from_weights([SAMPLES; 2], 1, weights).map(Some)
+    let cover = |at: Vec2| {
+        let beyond_village = smoothstep(CLEARING_RADIUS - 8.0, CLEARING_RADIUS + 14.0, at.length());
+        beyond_village * smoothstep(-0.55, -0.2, glades.at(at.extend(0.0)))
     };
     let mut forest = Scatter::new(firs, 1.0 / 260.0);
-    forest.density_map = cover(1.0)?;
+    forest.density_map = Some(landscape::density_map(SIDE, cover)?);
     (forest.height, forest.height_fade, forest.slope) = ([-100.0, 260.0], 80.0, [0.0, 38.0]);
     forest.scale = [0.7, 1.35];
     scene.add_scatter(forest.clone())?;
     forest.area = Some([DVec2::splat(-DENSE_WITHIN), DVec2::splat(DENSE_WITHIN)]);
-    forest.density_map = cover(DENSE_WITHIN as f32 / HALF)?;
+    forest.density_map = Some(landscape::density_map(2.0 * DENSE_WITHIN as f32, cover)?);
     (forest.seed, forest.density) = (1, 1.0 / 70.0);
     scene.add_scatter(forest)?;
     Ok(())

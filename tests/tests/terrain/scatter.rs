@@ -161,7 +161,7 @@ fn bad_rules_are_refused_and_change_nothing() {
     let id = scene.add_scatter(Scatter::new(vec![copy.clone()], 0.1)).unwrap();
     let before: Vec<_> = scene.instances().map(|(id, _)| id).collect();
     let foreign = scene_on(&Map::new([2, 2], hills)).1;
-    type Flaw = &dyn Fn(&mut Scatter);
+    type Flaw<'a> = &'a dyn Fn(&mut Scatter);
     let wrong: [(Flaw, &str); 7] = [
         (&|it| it.prototypes.clear(), "`prototypes`"),
         (&|it| it.prototypes.push(foreign.clone()), "another scene's"),

@@ -11,7 +11,7 @@ use super::{textures, z_up};
 use crate::{CookOptions, Error, Loader, Material, Mesh, Model, Result, WindBake};
 
 /// A smaller model cooks in a few milliseconds, and is not worth a file.
-const MIN_CACHED_TRIANGLES: usize = 10_000;
+const MIN_CACHED_TRIANGLES: usize = 100;
 /// Unless its images take this much.
 const MIN_CACHED_IMAGE_BYTES: usize = 16 << 10;
 
@@ -40,7 +40,7 @@ fn bake_wind(_: &mut geometry::Model, _: Option<Skeleton>, _: &WindBake) -> Resu
 impl Loader {
     /// Where the cooked form of `source` is cached, if anywhere. `options` is all else that it
     /// depends on.
-    pub(crate) fn cache_entry(
+    fn cache_entry(
         &self,
         source: &geometry::Model,
         options: &dyn std::fmt::Debug,
@@ -49,6 +49,11 @@ impl Loader {
         let is_large = triangles >= MIN_CACHED_TRIANGLES || image_bytes >= MIN_CACHED_IMAGE_BYTES;
         let cache_dir = self.cache_dir.as_ref().filter(|_| is_large);
         cache_dir.map(|folder| Entry::new(folder, source, options))
+    }
+
+    /// The same for what depends on `inputs` alone.
+    pub(crate) fn cache_entry_for(&self, inputs: &dyn std::fmt::Debug) -> Option<Entry> {
+        Some(Entry::new(self.cache_dir.as_ref()?, &geometry::Model::default(), inputs))
     }
 
     pub(crate) fn report(&self, name: &str, share: f32) {

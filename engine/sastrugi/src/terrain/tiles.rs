@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use sastrugi_cook::terrain::{MAX_TILE_CELLS, SharedGrid, Tiling};
 use sastrugi_geometry::{self as geometry, Bounds, CookedModel, ModelMaterial, Placement};
 use sastrugi_scene::Heights;
+use xxhash_rust::xxh3::Xxh3;
 
 use super::{Heightmap, TerrainOptions};
 use crate::{Error, ErrorKind, Loader, Result};
@@ -119,12 +120,25 @@ impl Cook<'_> {
         Ok(cooked?.concat())
     }
 
+    /// Of the heights that a tile reads: its own, and one more all around.
+    fn hash(&self, tile: UVec2) -> u128 {
+        let ([first, last], mut hash) = (self.tiling.samples_of(tile), Xxh3::new());
+        let (first, last) =
+            (first.saturating_sub(UVec2::ONE), (last + 1).min(self.tiling.size - 1));
+        for y in first.y..=last.y {
+            hash.update(bytemuck::cast_slice(
+                &self.heights.row(y)[first.x as usize..=last.x as usize],
+            ));
+        }
+        hash.digest128()
+    }
+
     fn tile(&self, tile: UVec2) -> Result<CookedModel> {
-        let mut source = mesh(self.tiling, Some(self.grid), self.heights, &[tile]);
-        let entry = self.loader.cache_entry(&source, &(self.tiling, self.grid));
+        let entry = self.loader.cache_entry_for(&(self.tiling, self.grid, tile, self.hash(tile)));
         if let Some(cooked) = entry.as_ref().and_then(|entry| entry.read()) {
             return Ok(cooked);
         }
+        let mut source = mesh(self.tiling, Some(self.grid), self.heights, &[tile]);
         let cooked = self.tiling.cook(source.meshes.remove(0), self.grid);
         let cooked = CookedModel {
             meshes: vec![cooked.map_err(Error::invalid)?],

@@ -2,6 +2,7 @@
 
 use std::f32::consts::TAU;
 
+use rayon::prelude::*;
 use sastrugi::glam::{Affine3A, IVec2, Vec2, Vec3, vec2, vec3};
 use sastrugi::{ColorSpace, Displacement, DisplacementRule, Result, Texture};
 
@@ -81,7 +82,7 @@ impl Masonry {
                 self.mortar.lerp(color, cover) * (1.0 + 0.1 * weather(&stains, uv) + 0.14 * grain);
             color.powf(1.0 / 2.2).extend(1.0).to_array().map(|part| (part * 255.0) as u8)
         };
-        let bytes = (0..SIDE * SIDE).flat_map(texel).collect();
+        let bytes = (0..SIDE * SIDE).into_par_iter().flat_map_iter(texel).collect();
         Texture::from_rgba8(name, [SIDE, SIDE, 1], bytes, ColorSpace::Srgb)
     }
 

@@ -50,11 +50,19 @@ fn add_models(
     let cook = |&(name, make): &(&'static str, Make)| {
         let mut options = CookOptions::default();
         options.preserve_area = garden::PIECES.iter().any(|piece| piece.0 == name);
-        let (mesh, finishes) = make().into_mesh(name);
-        // Walls meet at any distance.
-        if finishes.iter().any(|finish| matches!(finish, Finish::Brickwork | Finish::Ashlar)) {
+        if ["brick_", "stone_"].iter().any(|wall| name.starts_with(wall)) {
+            // Walls meet at any distance, and are slow to displace.
             (options.lock_borders, options.grid_step) = (true, Some(1.0 / 16_384.0));
+            let wall = || {
+                let (mut mesh, finishes) = make().into_mesh(name);
+                mesh.triangle_materials
+                    .iter_mut()
+                    .for_each(|it| *it = finishes[*it as usize] as u32);
+                Ok(mesh)
+            };
+            return Ok((name, loader.generated_mesh(name, &materials, &options, wall)?));
         }
+        let (mesh, finishes) = make().into_mesh(name);
         let own: Vec<_> = finishes.iter().map(|&f| materials[f as usize].clone()).collect();
         Ok((name, loader.mesh(mesh, &own, &options)?))
     };

@@ -27,7 +27,9 @@ keep_normals = false
 
 fn folder() -> Folder {
     let folder = Folder::new();
-    let stud = |x: u32, y: u32| image::Luma([if (x / 4 + y / 4) % 2 == 0 { 0 } else { 49_151u16 }]);
+    let stud = |x: u32, y: u32| {
+        image::Luma([if (x / 4 + y / 4).is_multiple_of(2) { 0 } else { 49_151u16 }])
+    };
     image::ImageBuffer::from_fn(16, 16, stud).save(folder.path("studs.png")).unwrap();
     folder.write("wall.obj", WALL);
     folder.write("wall.mtl", "newmtl Brick\nnewmtl Plaster\n");
