@@ -1,6 +1,6 @@
 //! Sastrugi's benchmarks. `tools/dev bench` runs them, and `docs/development.md` gives the method.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod benchmarks;
 mod bevy;

@@ -17,6 +17,15 @@ pub fn peak_mib() -> Result<f64> {
     Ok(status("VmHWM:")? / 1024.0)
 }
 
+/// What has been allocated and not freed, by Rust and by the driver. The resident size also holds what
+/// the allocator keeps for later.
+#[allow(unsafe_code)]
+pub fn heap_mib() -> f64 {
+    // SAFETY: it takes no argument, and locks what it reads.
+    let heap = unsafe { libc::mallinfo2() };
+    (heap.uordblks + heap.hblkhd) as f64 / f64::from(1 << 20)
+}
+
 pub fn threads() -> Result<f64> {
     status("Threads:")
 }

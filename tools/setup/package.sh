@@ -53,7 +53,12 @@ stage_package() {
     mkdir -p "$stage"/{bin,share/sastrugi} "$lib"/{sastrugi,cmake/sastrugi,pkgconfig} "$doc"
     strip --strip-debug -o "$stage/bin/sastrugi" "$built/sastrugi"
     strip --strip-debug -o "$lib/libsastrugi.so.1" "$built/libsastrugi_ffi.so"
-    strip --strip-debug -o "$lib/libsastrugi.a" "$built/libsastrugi_ffi.a"
+    # A host that uses ISPC has these functions too.
+    local renames=() name
+    for name in ISPC{Alloc,Instrument,Launch,Sync}; do
+        renames+=("--redefine-sym=$name=sastrugi_$name")
+    done
+    objcopy --strip-debug "${renames[@]}" "$built/libsastrugi_ffi.a" "$lib/libsastrugi.a"
     ln -s libsastrugi.so.1 "$lib/libsastrugi.so"
     copy_libraries "$lib/sastrugi" "$lib/libsastrugi.so.1"
     # The system's are new enough, and ours would be forced on the host and on its driver.

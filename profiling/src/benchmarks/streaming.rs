@@ -16,6 +16,7 @@ use sastrugi_tests::meshes;
 use super::{Runner, cpu_ms, wall_ms};
 use crate::process;
 use crate::statistics::{Estimate, interleave};
+use crate::table::Row;
 
 const MIB: f64 = (1 << 20) as f64;
 const BUDGET_MB: u32 = 32;
@@ -72,13 +73,15 @@ impl Flight {
     }
 }
 
-/// The pixels that `frame` leaves empty, although `whole` covers all within four pixels of them.
+/// The pixels that `frame` leaves empty, although `whole` has one surface within four pixels of them.
+/// Where two outlines meet, a chink opens if either moves by a pixel.
 fn holes(frame: &Frame, whole: &Frame) -> Result<usize> {
     let (ours, whole) = (frame.depth().context("no depth")?, whole.depth().context("no depth")?);
     let width = frame.size()[0] as isize;
     let is_inside = |at: usize| {
         let mut around = (-4..=4).flat_map(|y| (-4..=4).map(move |x| y * width + x));
-        around.all(|step| whole.get(at.wrapping_add_signed(step)).is_some_and(|it| it.is_finite()))
+        let is_alike = |depth: &f32| (depth / whole[at] - 1.0).abs() < 0.05;
+        around.all(|step| whole.get(at.wrapping_add_signed(step)).is_some_and(is_alike))
     };
     let lost = (0..ours.len()).filter(|&at| !ours[at].is_finite() && whole[at].is_finite());
     Ok(lost.filter(|&at| is_inside(at)).count())
@@ -169,19 +172,30 @@ impl Runner<'_> {
         let rock = Model::from_mesh(Mesh::new(source.positions, source.triangles))?;
         let mut settings = self.settings.clone();
         (settings.streaming.budget_mb, settings.gpu.profiling) = (1, false);
-        let holdings =
-            || anyhow::Ok([process::resident_mib()?, process::threads()?, process::open_files()?]);
+        let holdings = || {
+            anyhow::Ok([
+                process::resident_mib()?,
+                process::heap_mib(),
+                process::threads()?,
+                process::open_files()?,
+            ])
+        };
         let mut note_growth = |name: &str, mut run: Box<dyn FnMut() -> Result<()> + '_>, times| {
             // The first tenth fills the caches of the allocator and the driver.
             (0..times / 10).try_for_each(|_| run())?;
             let before = holdings()?;
             (0..times).try_for_each(|_| run())?;
-            let rows = [("mib", 4.0), ("threads", 0.0), ("files", 0.0)];
+            let rows = [
+                ("resident-mib", None),
+                ("heap-mib", Some(4.0)),
+                ("threads", Some(0.0)),
+                ("files", Some(0.0)),
+            ];
             for ((what, most), (after, before)) in
                 rows.into_iter().zip(holdings()?.into_iter().zip(before))
             {
-                self.table
-                    .add(self.row(&format!("{name}-more-{what}"), after - before).at_most(most));
+                let row = self.row(&format!("{name}-more-{what}"), after - before);
+                self.table.add(most.into_iter().fold(row, Row::at_most));
             }
             anyhow::Ok(())
         };

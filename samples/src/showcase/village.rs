@@ -28,7 +28,9 @@ pub fn add(scene: &mut Scene, loader: &Loader, winter: &Winter) -> Result<()> {
         Ok(models.get(piece.name.as_str()).copied().map(Instance::new))
     })?;
 
-    let noise = loader.noise_from_text(include_str!("../dry_ice/noise.toml"), "noise.toml")?;
+    // Seen from the street, half the side will do, and it bakes in an eighth of the time.
+    let recipe = include_str!("../dry_ice/noise.toml").replace("size = 128", "size = 64");
+    let noise = loader.noise_from_text(&recipe, "noise.toml")?;
     let spill = Shader::new("spill.glsl", include_str!("spill.glsl"));
     let spill = Material::new("dry ice").with_shader(spill).with_texture("noise", noise);
     let spill = scene.add_material(spill)?;

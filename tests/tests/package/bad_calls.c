@@ -67,12 +67,17 @@ static void judge(const char *name, SastrugiStatus status) {
     const char *const WORDS[] = {"null", "bytes, not", "UTF-8", "gone", "gone"};
     // The header allows null for all their pointers.
     const char *const TAKE_NULL = "sastrugi_scene_set_height_fog sastrugi_scene_set_material_shader "
-                                  "sastrugi_scene_set_material_texture sastrugi_scene_set_snow ";
+                                  "sastrugi_scene_set_material_texture sastrugi_scene_set_snow sastrugi_set_log ";
+    // These calls have a second fault, such as a matrix of zeros, which they may name first.
+    const char *const HAVE_ANOTHER = "sastrugi_rule_emit sastrugi_rule_is_covered sastrugi_rule_random "
+                                     "sastrugi_scene_set_camera_matrices sastrugi_scene_set_light_profile "
+                                     "sastrugi_surface_create sastrugi_zone_begin_stroke sastrugi_zone_load ";
     const char *message = sastrugi_last_error();
     const int failed = status != SASTRUGI_STATUS_OK;
     int is_right = failed;
     if (place == EVERYWHERE) {
-        is_right = flaw == NULL_POINTERS && is_listed(TAKE_NULL, name) ? !failed : failed && strstr(message, WORDS[flaw]);
+        const int is_named = strstr(message, WORDS[flaw]) || is_listed(HAVE_ANOTHER, name);
+        is_right = flaw == NULL_POINTERS && is_listed(TAKE_NULL, name) ? !failed : failed && is_named;
     } else if (flaw == NULL_POINTERS) {
         // Many a single pointer may be null.
         is_right = 1;

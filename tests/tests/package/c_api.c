@@ -3,6 +3,11 @@
 
 Objects made;
 
+// The software driver's compiler leaks one listener for each shader.
+const char *__lsan_default_suppressions(void) {
+    return "leak:createIntelJITEventListener";
+}
+
 static const char *const FILES[][2] = {
     {"square.obj", "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n"},
     {"scene.toml", "settings.exposure = 2\nmodels.square.path = 'square.obj'\n[[instances]]\nmodel = 'square'\n"},

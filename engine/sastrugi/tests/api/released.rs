@@ -29,7 +29,7 @@ fn a_scene_of_version_1_opens_whole() {
     let poles = scene.scatter_instances(scatters[0]).map(|id| scene.instance(id).unwrap());
     let (count, sum) = poles
         .fold((0, DVec3::ZERO), |(count, sum), pole| (count + 1, sum + pole.transform.position));
-    assert!(count == 0 && sum.abs_diff_eq(DVec3::ZERO, 1e-3), "{count} at {sum}");
+    assert!(count == 33 && sum.abs_diff_eq(dvec3(129.2534, 6.4627, 136.2979), 1e-3), "{count} at {sum}");
     assert!(scene.scatter_instances(scatters[1]).count() > 0);
 }
 
