@@ -2,7 +2,7 @@
 #![no_main]
 
 const PATH: &str =
-    concat!(env!("CARGO_MANIFEST_DIR"), "/../engine/sastrugi/tests/api/version-1/fuzzed.toml");
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../engine/sastrugi/tests/released/version-1/fuzzed.toml");
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(mut file) = sastrugi::Loader::new().with_cache_dir(None).scene_from_text(text, PATH) {

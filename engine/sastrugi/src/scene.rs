@@ -250,6 +250,13 @@ impl Scene {
         self.tables.has_changes()
     }
 
+    /// Whether the wind blows, and any model has baked wind.
+    #[doc(hidden)]
+    pub fn sways(&self) -> bool {
+        let mut meshes = self.tables.models().flat_map(|(_, model)| model.cooked.meshes.first());
+        self.wind().strength > 0.0 && meshes.any(|mesh| mesh.wind.is_some())
+    }
+
     /// Looks from `position` at `target` with Y up, keeping the projection and the near plane.
     pub fn look_at(&mut self, position: DVec3, target: DVec3) -> Result<()> {
         let mut camera = self.camera();

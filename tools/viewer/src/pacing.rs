@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use sastrugi::{
-    Camera, DebugView, Frame, HeightFog, Light, Param, Scene, Settings, Sky, Sun, Volume,
+    Camera, DebugView, Frame, HeightFog, Light, Param, Scene, Settings, Sky, Sun, Volume, Wind,
 };
 
 /// A moving picture shrinks until a frame takes no longer.
@@ -28,6 +28,7 @@ pub struct Look {
     camera: Camera,
     sun: Sun,
     sky: Sky,
+    wind: Wind,
     lights: Vec<Light>,
     height_fog: Option<HeightFog>,
     volumes: Vec<Volume>,
@@ -35,7 +36,7 @@ pub struct Look {
     settings: Settings,
     view: DebugView,
     size: [u32; 2],
-    /// `None` when no hook reads it, and no trails fill in.
+    /// `None` when no hook reads it, nothing sways and no trails fill in.
     time: Option<f64>,
 }
 
@@ -56,6 +57,7 @@ impl Look {
             camera: scene.camera(),
             sun: scene.sun(),
             sky: scene.sky(),
+            wind: scene.wind(),
             lights: scene.lights().map(|(_, light)| light.clone()).collect(),
             height_fog: scene.height_fog(),
             volumes: scene.volumes().map(|(_, volume)| volume.clone()).collect(),
@@ -63,7 +65,7 @@ impl Look {
             settings: settings.clone(),
             view,
             size,
-            time: (reads_time || fills_in).then_some(time),
+            time: (reads_time || fills_in || scene.sways()).then_some(time),
         }
     }
 }
@@ -263,6 +265,19 @@ mod tests {
         assert_eq!(frames(&mut pacing, &scene, 2.0, 5.0), [1, 1]);
         assert_eq!(frames(&mut pacing, &scene, 3.0, 5.0), [1, 1]);
         assert_eq!(frames(&mut pacing, &scene, 3.0, 5.0), [0; 0]);
+    }
+
+    #[test]
+    fn trees_are_redrawn_while_the_wind_blows() {
+        let (mut pacing, mut scene) = (Pacing::new(false), Scene::new());
+        let mut tree = sastrugi::Tree::new(sastrugi::TreeKind::Palm);
+        tree.detail = 0.001;
+        scene.add_model(&sastrugi::Loader::new().tree(&tree).unwrap()).unwrap();
+        frames(&mut pacing, &scene, 0.0, 5.0);
+        assert_eq!(frames(&mut pacing, &scene, 1.0, 5.0), [1, 1]);
+        scene.set_wind(Wind::new(scene.wind().direction, 0.0)).unwrap();
+        assert_eq!(frames(&mut pacing, &scene, 1.0, 5.0), [1, 1]);
+        assert_eq!(frames(&mut pacing, &scene, 2.0, 5.0), [0; 0]);
     }
 
     #[test]

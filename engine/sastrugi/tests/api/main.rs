@@ -6,7 +6,6 @@ mod fog;
 mod host;
 mod host_device;
 mod loading;
-mod released;
 mod scene_files;
 mod shipping;
 

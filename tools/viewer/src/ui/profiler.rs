@@ -38,6 +38,7 @@ pub fn show(ui: &mut Ui, app: &mut App) {
         format!("{} of {}", count(counters.triangles), count(counters.source_triangles)),
     );
     fact(ui, "clusters", format!("{compute} compute, {hardware} hardware"));
+    fact(ui, "impostors", count(counters.impostors));
     fact(ui, "shadow pages", count(counters.shadow_pages_drawn));
     fact(ui, "dispatches", count(counters.dispatches));
     heading(ui, "Triangles by raster bin");

@@ -1,4 +1,5 @@
-//! The committed scene of format version 1, and the files that it names.
+//! The committed scene of format version 1, and the files that it names. No device is needed.
+#![cfg(all(feature = "import", feature = "procgen"))]
 
 use std::path::{Path, PathBuf};
 
@@ -6,7 +7,7 @@ use sastrugi::glam::{DVec2, DVec3, Vec2, dvec3};
 use sastrugi::{Loader, Model, SceneFile, Wind};
 
 fn path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/api/version-1").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/version-1").join(name)
 }
 
 #[test]
@@ -29,7 +30,10 @@ fn a_scene_of_version_1_opens_whole() {
     let poles = scene.scatter_instances(scatters[0]).map(|id| scene.instance(id).unwrap());
     let (count, sum) = poles
         .fold((0, DVec3::ZERO), |(count, sum), pole| (count + 1, sum + pole.transform.position));
-    assert!(count == 33 && sum.abs_diff_eq(dvec3(129.2534, 6.4627, 136.2979), 1e-3), "{count} at {sum}");
+    assert!(
+        count == 33 && sum.abs_diff_eq(dvec3(129.2534, 6.4627, 136.2979), 1e-3),
+        "{count} at {sum}"
+    );
     assert!(scene.scatter_instances(scatters[1]).count() > 0);
 }
 
