@@ -4,14 +4,14 @@
 : "${root:?}" "${target:?}" "${cache:?}" "${prefix:?}"
 cbindgen_version=0.29.2
 
-# generate_header [--verify]
+# generate_header --write|--verify
 generate_header() {
     local tools=$cache/cbindgen-$cbindgen_version header=$root/engine/ffi/include/sastrugi.h
     [[ -x $tools/bin/cbindgen ]] ||
         step cargo install cbindgen --version "$cbindgen_version" --debug --locked --quiet --root "$tools"
     local fresh
     fresh=$("$tools/bin/cbindgen" --quiet --config "$root/engine/ffi/cbindgen.toml" "$root/engine/ffi/src/lib.rs")
-    if (($# == 0)); then
+    if [[ $1 == --write ]]; then
         echo "$fresh" >"$header"
     else
         diff -u "$header" - <<<"$fresh" >&2 || fail "sastrugi.h is stale; run tools/dev header"
@@ -19,7 +19,7 @@ generate_header() {
 }
 
 task_header() {
-    generate_header
+    generate_header --write
 }
 
 install_packaging_tools() {
