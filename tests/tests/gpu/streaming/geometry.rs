@@ -61,7 +61,7 @@ fn a_still_view_that_fits_settles_to_the_resident_picture_with_its_shadows() {
     let (mut rig, options) = (shadowed_rig([0.5, -1.0, 0.1]), options());
     rig.settings.lod.pixel_error = 0.0;
     let floor = rig.model(meshes::sheet(1));
-    rig.add(floor, lying([0.0, -1.2, 0.0], 500.0));
+    rig.add(floor, lying([0.0, -1.2, 0.0], 20.0 * PITCH as f32));
     let rocks = add_rocks(&mut rig, 20);
     // Only the shadows can ask for the pages of this one.
     rig.scene.edit_instance(rocks[19], |instance| instance.visible = false).unwrap();
