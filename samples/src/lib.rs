@@ -19,6 +19,8 @@ mod strategy_map;
 use sastrugi::{Loader, Result};
 use sastrugi_viewer::{Content, Viewer};
 
+pub use self::builder::zone_loader;
+
 type Build = fn(&Loader) -> Result<Content>;
 
 /// Every sample's name.

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use glam::{DVec3, IVec3, ivec3};
-use sastrugi::building::{Hit, Zone, ZoneLoader};
+use sastrugi::building::{Hit, Zone};
 use sastrugi_procgen::random::Random;
 
 use super::Runner;
@@ -48,11 +48,7 @@ fn zone(fills: &[Fill], copies: IVec3) -> Result<Zone> {
     }
     text += "]\n[categories]\nbrick.grammar = 'brick.toml'\nstone.grammar = 'stone.toml'\n";
     text += "park = { tiles = 'park.toml', surface_only = true }";
-    let loader = ZoneLoader::new()
-        .with_file("brick.toml", include_str!("../../../samples/src/builder/brick.toml"))
-        .with_file("stone.toml", include_str!("../../../samples/src/builder/stone.toml"))
-        .with_file("park.toml", include_str!("../../../samples/src/builder/park.toml"));
-    Ok(loader.load_text(&text, "zone.toml")?)
+    Ok(sastrugi_samples::zone_loader().load_text(&text, "zone.toml")?)
 }
 
 /// A face that a ray between two random points of the zone hits, and a category to place against it

@@ -11,8 +11,8 @@ use sastrugi_viewer::Content;
 use self::editor::Editor;
 use self::kit::Kit;
 
-/// Knows the sample's grammars and its tile set.
-pub(crate) fn zone_loader() -> ZoneLoader {
+/// Knows the `builder` sample's grammars and its tile set.
+pub fn zone_loader() -> ZoneLoader {
     ZoneLoader::new()
         .with_file("brick.toml", include_str!("brick.toml"))
         .with_file("stone.toml", include_str!("stone.toml"))
