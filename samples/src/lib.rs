@@ -20,6 +20,7 @@ use sastrugi::{Loader, Result};
 use sastrugi_viewer::{Content, Viewer};
 
 pub use self::builder::zone_loader;
+pub use self::dry_ice::add_dry_ice;
 
 type Build = fn(&Loader) -> Result<Content>;
 

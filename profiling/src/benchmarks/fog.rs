@@ -1,8 +1,5 @@
 //! What fog costs: the dry ice of the sample, on a floor, against plainer fog under the same lights.
 
-#[path = "../../../samples/src/dry_ice/fog.rs"]
-mod dry_ice;
-
 use anyhow::{Context, Result};
 use glam::{Vec3, dvec3};
 use sastrugi::{
@@ -52,7 +49,7 @@ impl Stage {
         let floor = scene.add_model(&floor)?;
         scene.add_instance(Instance::new(floor))?;
         scene.look_at(dvec3(0.6, 1.9, 5.4), dvec3(0.0, 0.45, 0.0))?;
-        let volume = dry_ice::add(&mut scene, &Loader::new())?;
+        let volume = sastrugi_samples::add_dry_ice(&mut scene, &Loader::new())?;
         let material =
             scene.volume(volume).and_then(|volume| volume.material).context("no hook")?;
 

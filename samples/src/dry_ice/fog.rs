@@ -1,4 +1,4 @@
-//! The dry ice and its lights. The benchmarks include this file, so it needs only `sastrugi`.
+//! The dry ice and its lights.
 
 use sastrugi::glam::{DVec3, Vec3, dvec3, vec3};
 use sastrugi::{CurveKey, Light, Loader, Material, Param, Result, Scene, Shader, Volume, VolumeId};
@@ -13,7 +13,8 @@ const SLIDERS: [(&str, f32, [f32; 2]); 6] = [
     ("speed", 1.0, [0.0, 4.0]),
 ];
 
-pub fn add(scene: &mut Scene, loader: &Loader) -> Result<VolumeId> {
+/// Adds the `dry-ice` sample's fog and its lights to a scene.
+pub fn add_dry_ice(scene: &mut Scene, loader: &Loader) -> Result<VolumeId> {
     let key = |at, color: Vec3| CurveKey { at, color: color.extend(1.0) };
     let mut material = Material::new("dry ice")
         .with_shader(Shader::new("dry_ice.glsl", include_str!("dry_ice.glsl")))

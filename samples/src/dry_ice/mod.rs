@@ -9,6 +9,8 @@ use sastrugi_viewer::{Behavior, Content, egui};
 
 use crate::content::shapes;
 
+pub use self::fog::add_dry_ice;
+
 const BALL_RADIUS: f32 = 0.42;
 
 pub fn build(loader: &Loader) -> Result<Content> {
@@ -43,7 +45,7 @@ pub fn build(loader: &Loader) -> Result<Content> {
     let copper = paint("ball", vec3(0.9, 0.45, 0.25), 0.6, 0.35);
     let ball = block(&copper, Vec3::splat(2.01 * BALL_RADIUS), BALL_RADIUS, &[ball_at(0.0)])?[0];
 
-    let volume = fog::add(scene, loader)?;
+    let volume = add_dry_ice(scene, loader)?;
     let mut sky = scene.sky();
     // Dark all around, with a cool glow overhead that fills the shadows.
     let row =
