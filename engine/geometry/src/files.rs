@@ -2,6 +2,7 @@
 //!
 //! Whatever loads a user's file goes through here, so that a [`Mount`] serves it on any thread.
 
+use std::fs::File;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
@@ -86,6 +87,12 @@ pub fn mounted(path: &Path) -> Option<io::Result<Arc<dyn Source>>> {
     })
 }
 
+/// Whether a mount serves `path`.
+pub fn is_mounted(path: &Path) -> bool {
+    let folders = FOLDERS.read().unwrap_or_else(PoisonError::into_inner);
+    folders.iter().any(|folder| path.starts_with(&folder.path))
+}
+
 fn plain_name(path: &Path) -> io::Result<String> {
     let outside = || io::Error::new(io::ErrorKind::NotFound, "it lies outside the mounted folder");
     let mut parts = Vec::new();
@@ -108,7 +115,20 @@ pub fn read_all(source: &dyn Source) -> io::Result<Vec<u8>> {
     source.read_at(0, &mut bytes).map(|()| bytes)
 }
 
-/// As [`std::fs::read`], up to 2 GiB. Models, which can be larger, have readers of their own.
+/// Opens a file on the disk. A pipe would wait for its writer, and a device might never end.
+pub fn open_regular(path: &Path) -> io::Result<File> {
+    match path.metadata()? {
+        found if found.is_file() => File::open(path),
+        found if found.is_dir() => Err(io::Error::new(
+            io::ErrorKind::IsADirectory,
+            "it is a directory, not a regular file",
+        )),
+        _ => Err(io::Error::other("it is not a regular file")),
+    }
+}
+
+/// As [`std::fs::read`], for a regular file of up to 2 GiB. Models, which can be larger, have
+/// readers of their own.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     const MAX_BYTES: u64 = 2 << 30;
     let checked = |size: u64| match size {
@@ -118,9 +138,9 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     if let Some(source) = mounted(path).transpose()? {
         return checked(source.size()).and_then(|_| read_all(&*source));
     }
-    let file = std::fs::File::open(path)?;
+    let file = open_regular(path)?;
     let mut bytes = Vec::with_capacity(checked(file.metadata()?.len())?);
-    // A pipe states no size.
+    // It may be growing.
     io::Read::read_to_end(&mut io::Read::take(file, MAX_BYTES + 1), &mut bytes)?;
     checked(bytes.len() as u64).map(|_| bytes)
 }
@@ -130,11 +150,7 @@ pub fn read_to_string(path: &Path) -> io::Result<String> {
     io::read_to_string(&read(path)?[..])
 }
 
-/// Fails if a file cannot be opened. A pipe is not tried, since that would wait for its writer.
+/// Fails if a file cannot be opened.
 pub fn check(path: &Path) -> io::Result<()> {
-    match mounted(path) {
-        Some(source) => source.map(drop),
-        None if path.metadata()?.is_file() => std::fs::File::open(path).map(drop),
-        None => Ok(()),
-    }
+    mounted(path).map_or_else(|| open_regular(path).map(drop), |source| source.map(drop))
 }

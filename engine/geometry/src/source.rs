@@ -9,63 +9,94 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use memmap2::Mmap;
-
 use crate::files;
 use crate::page::Storage;
 
-/// A process may often hold only 256 descriptors. Further files are mapped, which takes none.
-const MAX_OPEN_FILES: usize = 128;
-static OPEN_FILES: AtomicUsize = AtomicUsize::new(0);
+/// A Unix process may often hold only 256 descriptors, so further files are mapped. Linux allows
+/// 65,530 maps, and the allocator needs some, so files past the second number are read whole.
+#[cfg(unix)]
+const MAX_OPEN_FILES: [usize; 2] = [128, 32_768];
+#[cfg(not(unix))]
+const MAX_OPEN_FILES: [usize; 2] = [usize::MAX, 0];
+static OPEN_FILES: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
 
-pub(crate) struct OpenFile {
-    file: Mutex<File>,
-    bytes: usize,
-}
+/// One of the places that an element of [`OPEN_FILES`] counts.
+struct Place(usize);
 
-impl Drop for OpenFile {
-    fn drop(&mut self) {
-        OPEN_FILES.fetch_sub(1, Ordering::Relaxed);
+impl Place {
+    fn take(kind: usize) -> Option<Self> {
+        let one_more = |open: usize| (open < MAX_OPEN_FILES[kind]).then(|| open + 1);
+        let before = OPEN_FILES[kind].fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more);
+        before.ok().map(|_| Self(kind))
     }
 }
 
-/// Bytes that any thread can read. What is read from a file does not stay in the process's memory.
+impl Drop for Place {
+    fn drop(&mut self) {
+        OPEN_FILES[self.0].fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+struct OpenFile {
+    file: Mutex<File>,
+    bytes: u64,
+    _place: Place,
+}
+
+impl files::Source for OpenFile {
+    fn size(&self) -> u64 {
+        self.bytes
+    }
+
+    fn read_at(&self, offset: u64, into: &mut [u8]) -> io::Result<()> {
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(into)
+    }
+}
+
+#[cfg(unix)]
+impl files::Source for (crate::mapped::Mapped, Place) {
+    fn size(&self) -> u64 {
+        self.0.size() as u64
+    }
+
+    fn read_at(&self, offset: u64, into: &mut [u8]) -> io::Result<()> {
+        self.0.read(offset as usize, into)
+    }
+}
+
+/// Bytes that any thread can read. What is read from a file does not stay in the process's memory,
+/// and a file that is cut meanwhile gives an error.
 #[derive(Clone)]
 pub(crate) enum Source {
     Memory(Storage),
-    File(Arc<OpenFile>),
-    Mapped(Arc<Mmap>),
-    Mounted(Arc<dyn files::Source>),
+    File(Arc<dyn files::Source>),
 }
 
 impl Source {
     pub fn open(path: &Path) -> io::Result<Self> {
         if let Some(file) = files::mounted(path) {
-            return file.map(Self::Mounted);
+            return file.map(Self::File);
         }
-        let file = File::open(path)?;
-        let metadata = file.metadata()?;
-        if metadata.is_dir() {
-            return Err(io::ErrorKind::IsADirectory.into());
+        let mut file = files::open_regular(path)?;
+        if let Some(_place) = Place::take(0) {
+            let bytes = file.metadata()?.len();
+            return Ok(Self::File(Arc::new(OpenFile { file: file.into(), bytes, _place })));
         }
-        let bytes = usize::try_from(metadata.len()).map_err(io::Error::other)?;
-        let one_more = |open| (open < MAX_OPEN_FILES).then_some(open + 1);
-        if OPEN_FILES.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more).is_ok() {
-            return Ok(Self::File(Arc::new(OpenFile { file: Mutex::new(file), bytes })));
+        #[cfg(unix)]
+        if let Some(place) = Place::take(1) {
+            return Ok(Self::File(Arc::new((crate::mapped::Mapped::new(&file)?, place))));
         }
-        #[allow(unsafe_code)]
-        // SAFETY: The map is only read, as plain bytes. It changes only if another program
-        // rewrites the file in place, which `Sgeo::open` rules out.
-        let map = unsafe { Mmap::map(&file) }?;
-        Ok(Self::Mapped(Arc::new(map)))
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        Ok(Self::Memory(Arc::new(bytes)))
     }
 
     pub fn size(&self) -> usize {
         match self {
             Self::Memory(bytes) => (**bytes).as_ref().len(),
-            Self::File(open) => open.bytes,
-            Self::Mapped(map) => map.len(),
-            Self::Mounted(file) => usize::try_from(file.size()).unwrap_or(usize::MAX),
+            Self::File(file) => usize::try_from(file.size()).unwrap_or(usize::MAX),
         }
     }
 
@@ -73,24 +104,9 @@ impl Source {
     pub fn read(&self, range: Range<usize>) -> io::Result<Cow<'_, [u8]>> {
         match self {
             Self::Memory(bytes) => Ok(Cow::Borrowed(&(**bytes).as_ref()[range])),
-            Self::File(open) => {
-                let mut bytes = vec![0; range.len()];
-                let mut file = open.file.lock().unwrap_or_else(PoisonError::into_inner);
-                file.seek(SeekFrom::Start(range.start as u64))?;
-                file.read_exact(&mut bytes)?;
-                Ok(bytes.into())
-            }
-            Self::Mounted(file) => {
+            Self::File(file) => {
                 let mut bytes = vec![0; range.len()];
                 file.read_at(range.start as u64, &mut bytes)?;
-                Ok(bytes.into())
-            }
-            Self::Mapped(map) => {
-                let bytes = map[range].to_vec();
-                #[cfg(unix)]
-                #[allow(unsafe_code)]
-                // SAFETY: The map is of a file and read-only, so dropped pages come back the same.
-                let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
                 Ok(bytes.into())
             }
         }
@@ -147,15 +163,31 @@ impl fmt::Debug for Stored {
 mod tests {
     use super::*;
 
+    fn many_sources(bytes: &[u8]) -> (tempfile::NamedTempFile, [Source; 300]) {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        io::Write::write_all(&mut file, bytes).unwrap();
+        let sources = [(); _].map(|()| Source::open(file.path()).unwrap());
+        (file, sources)
+    }
+
     #[test]
     fn more_files_than_descriptors_read_alike() {
-        let mut file = tempfile::NamedTempFile::new().unwrap();
-        io::Write::write_all(&mut file, b"snow and wind").unwrap();
-        let sources = [(); 2 * MAX_OPEN_FILES].map(|()| Source::open(file.path()).unwrap());
+        let bytes = Vec::from_iter((0..600_000u32).map(|at| (at % 251) as u8));
+        let (file, sources) = many_sources(&bytes);
         drop(file);
-        assert!(sources.iter().any(|source| matches!(source, Source::Mapped(_))));
-        for source in sources.iter().chain(&sources) {
-            assert_eq!((source.size(), &*source.read(5..8).unwrap()), (13, &b"and"[..]));
+        for source in &sources {
+            assert_eq!(source.size(), bytes.len());
+            assert!(*source.read(5..599_999).unwrap() == bytes[5..599_999]);
+        }
+    }
+
+    #[test]
+    fn a_file_that_is_cut_gives_errors_however_many_are_open() {
+        let (file, sources) = many_sources(&[7; 200_000]);
+        file.as_file().set_len(10).unwrap();
+        for source in &sources {
+            assert_eq!(*source.read(2..4).unwrap(), [7, 7]);
+            assert!(source.read(0..200_000).is_err() && source.read(150_000..150_001).is_err());
         }
     }
 }

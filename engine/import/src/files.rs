@@ -1,11 +1,12 @@
 //! The files that one import touches, and its warnings.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
 
-use sastrugi_geometry::Model;
 use sastrugi_geometry::wind::Skeleton;
+use sastrugi_geometry::{AssetRoots, Model, is_remote};
 
 use crate::limits::{FREE_UNZIPPED_BYTES, MAX_FILE_BYTES, MAX_TEXELS, MAX_ZIP_RATIO, at_most};
 use crate::{Imported, Read};
@@ -18,8 +19,11 @@ const MAX_WARNINGS: usize = 50;
 pub struct Files {
     model: PathBuf,
     touched: Vec<PathBuf>,
+    is_touched: HashSet<PathBuf>,
     warnings: Vec<String>,
     texels: usize,
+    /// Where the files that it names may lie, besides its own folder.
+    pub roots: AssetRoots,
     /// Whether wind is to be baked, and the skeleton that has then been found.
     pub wants_skeleton: bool,
     pub skeleton: Option<Skeleton>,
@@ -40,41 +44,50 @@ impl Files {
         self.model.parent().unwrap_or(Path::new("")).into()
     }
 
-    /// Reads a regular file. A device or a pipe might never end.
-    pub fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
-        if !self.touched.iter().any(|touched| touched == path) {
+    fn touch(&mut self, path: &Path) {
+        if self.is_touched.insert(path.into()) {
             self.touched.push(path.into());
         }
-        if let Some(source) = sastrugi_geometry::files::mounted(path).transpose()? {
-            check_size(source.size())?;
-            return sastrugi_geometry::files::read_all(&*source);
-        }
-        let metadata = std::fs::metadata(path)?;
-        if !metadata.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        check_size(metadata.len())?;
-        std::fs::read(path)
     }
 
-    /// Reads a file that another names, and says where it was.
+    /// Reads the file that the user named, wherever it lies. Any other goes through
+    /// [`Self::read_named`].
+    pub fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        self.touch(path);
+        read_whole(path)
+    }
+
+    /// Reads a file that another names, if the asset roots allow it, and says where it was.
     ///
     /// Exports from Windows use backslashes, ignore case and often keep the author's own folders,
     /// so the name is also tried in any case, and then without its folders.
     pub fn read_named(&mut self, folder: &Path, name: &str) -> Read<(PathBuf, Vec<u8>)> {
         let name = name.trim_matches('"').replace('\\', "/");
         let stated = folder.join(&name);
-        let error = match self.read(&stated) {
+        let mut error = match self.read_allowed(&stated) {
             Ok(bytes) => return Ok((stated, bytes)),
             Err(error) => error,
         };
         for name in [&name, name.rsplit('/').next().unwrap_or_default()] {
             let path = name.split('/').fold(folder.to_owned(), entry_in_any_case);
-            if let Ok(bytes) = self.read(&path) {
-                return Ok((path, bytes));
+            match self.read_allowed(&path) {
+                Ok(bytes) => return Ok((path, bytes)),
+                Err(refusal) if refusal.kind() == io::ErrorKind::PermissionDenied => {
+                    error = refusal;
+                }
+                Err(_) => {}
             }
         }
         Err(format!("{} cannot be read: {error}", stated.display()))
+    }
+
+    fn read_allowed(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        let real = self.roots.resolve(&self.model, path);
+        // Programs look at the listed files too, and must not be sent to another machine.
+        if real.is_ok() || !is_remote(path) {
+            self.touch(path);
+        }
+        read_whole(&real?)
     }
 
     /// Adds an image's texels. Once there are too many, every call fails.
@@ -96,6 +109,16 @@ impl Files {
     pub fn finish(self, model: Model) -> Imported {
         Imported { model, warnings: self.warnings, files: self.touched, skeleton: self.skeleton }
     }
+}
+
+fn read_whole(path: &Path) -> io::Result<Vec<u8>> {
+    if let Some(source) = sastrugi_geometry::files::mounted(path).transpose()? {
+        check_size(source.size())?;
+        return sastrugi_geometry::files::read_all(&*source);
+    }
+    let (mut file, mut bytes) = (sastrugi_geometry::files::open_regular(path)?, Vec::new());
+    check_size(file.metadata()?.len())?;
+    file.read_to_end(&mut bytes).map(|_| bytes)
 }
 
 fn entry_in_any_case(folder: PathBuf, name: &str) -> PathBuf {

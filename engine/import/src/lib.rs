@@ -22,8 +22,8 @@ mod vertices;
 
 use std::path::{Path, PathBuf};
 
-use sastrugi_geometry::Model;
 use sastrugi_geometry::wind::Skeleton;
+use sastrugi_geometry::{AssetRoots, Model};
 
 use crate::files::Files;
 pub use crate::heightmap::{HeightSamples, import_heightmap};
@@ -32,6 +32,15 @@ pub use crate::vdb::{DenseGrid, import_vdb};
 
 /// The extensions that [`import`] reads, in lower case. Each may be followed by `.gz`.
 pub const EXTENSIONS: [&str; 5] = ["gltf", "glb", "obj", "ply", "stl"];
+
+/// How a model is read.
+#[derive(Clone, Debug, Default)]
+pub struct ImportOptions {
+    /// Whether to read a glTF file's skeleton, for baking wind.
+    pub with_skeleton: bool,
+    /// Where the files that it names may lie, besides its own folder.
+    pub roots: AssetRoots,
+}
 
 /// A model, and what reading it involved.
 #[derive(Clone, Debug)]
@@ -61,17 +70,18 @@ type Read<T> = Result<T, String>;
 
 /// Reads a model file. Its extension chooses the format.
 pub fn import(path: impl AsRef<Path>) -> Result<Imported, ImportError> {
-    import_from(path.as_ref(), None, false)
+    import_from(path.as_ref(), None, &ImportOptions::default())
 }
 
 /// As [`import`]. Given `contents`, the file itself is not read, and need not exist.
 pub fn import_from(
     path: &Path,
     contents: Option<&[u8]>,
-    with_skeleton: bool,
+    options: &ImportOptions,
 ) -> Result<Imported, ImportError> {
     let mut files = Files::new(path);
-    files.wants_skeleton = with_skeleton;
+    files.wants_skeleton = options.with_skeleton;
+    files.roots = options.roots.clone();
     match read(path, contents, &mut files) {
         Ok(model) => Ok(files.finish(model)),
         Err(cause) => Err(ImportError { file: path.into(), cause }),

@@ -114,6 +114,7 @@ struct TerrainManual;
 /// For Sastrugi's own command and viewer.
 #[doc(hidden)]
 pub mod internal {
+    pub use sastrugi_geometry::abandon_unfinished_files;
     pub use sastrugi_scene::names::unknown;
 
     #[cfg(all(feature = "procgen", feature = "import"))]

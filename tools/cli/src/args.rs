@@ -13,6 +13,9 @@ use sastrugi::{DebugView, ErrorKind, Settings};
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+    /// Let models read textures and buffers under this folder too; can be repeated
+    #[arg(long = "asset-root", global = true, value_name = "FOLDER", value_parser = folder())]
+    pub asset_roots: Vec<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -178,6 +181,11 @@ fn view(name: &str) -> Result<String, sastrugi::Error> {
 fn view_help() -> String {
     let names: Vec<_> = DebugView::ALL.iter().map(|view| view.name()).collect();
     format!("What the picture shows: {}", names.join(", "))
+}
+
+fn folder() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new()
+        .try_map(|path| if path.is_dir() { Ok(path) } else { Err("there is no such folder") })
 }
 
 pub fn ending_in(known: &'static [&'static str]) -> impl TypedValueParser<Value = PathBuf> {

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use sastrugi::internal::write_atomically;
-use sastrugi::{BranchSource, Result, WindBake};
+use sastrugi::{BranchSource, Loader, Result, WindBake};
 
 use crate::args::{Cook, ending_in};
-use crate::{models, output, terminal};
+use crate::{models, output};
 
 #[derive(Subcommand)]
 pub enum Bake {
@@ -48,18 +48,18 @@ fn source() -> impl TypedValueParser<Value = BranchSource> {
     })
 }
 
-pub fn bake(what: &Bake) -> Result<()> {
+pub fn bake(what: &Bake, loader: Loader) -> Result<()> {
     match what {
         Bake::Noise { recipe, output } => {
             output::check([output], std::slice::from_ref(recipe))?;
-            write_atomically(output, &terminal::loader().noise(recipe)?.to_ktx2())
+            write_atomically(output, &loader.noise(recipe)?.to_ktx2())
         }
         Bake::Wind(args) => {
             let mut bake = WindBake::default();
             (bake.source, bake.max_branches) = (args.source, args.max_branches);
             (bake.flexibility, bake.seconds) = (args.flexibility, args.seconds);
             bake.check()?;
-            models::cook(&args.cook, Some(bake))
+            models::cook(&args.cook, Some(bake), loader)
         }
     }
 }

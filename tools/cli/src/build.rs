@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use sastrugi::Result;
 use sastrugi::building::{Prop, Zone};
 use sastrugi::internal::{extension, write_atomically, zone_to_glb};
+use sastrugi::{Loader, Result};
 use serde_json::{Value, json};
 
 use crate::args::ending_in;
@@ -20,14 +20,14 @@ pub struct Build {
     output: PathBuf,
 }
 
-pub fn build(args: &Build) -> Result<()> {
+pub fn build(args: &Build, loader: &Loader) -> Result<()> {
     output::check([&args.output], std::slice::from_ref(&args.zone))?;
     let zone = Zone::load(&args.zone)?;
     terminal::warn(zone.warnings());
     let mut inputs = zone.files().to_vec();
     inputs.extend(zone.pieces().iter().filter_map(|piece| piece.model.clone()));
     let bytes = if extension(&args.output) == "glb" {
-        let exported = zone_to_glb(&zone)?;
+        let exported = zone_to_glb(loader, &zone)?;
         terminal::warn(&exported.warnings);
         inputs.extend(exported.files);
         exported.bytes

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use sastrugi::internal::{displace_file, extension, write_atomically};
-use sastrugi::{CookOptions, Displacement, Result};
+use sastrugi::{CookOptions, Displacement, Loader, Result};
 
 use crate::args::{ending_in, positive};
 use crate::{output, terminal};
@@ -30,14 +30,14 @@ pub struct Displace {
     z_up: bool,
 }
 
-pub fn displace(args: &Displace) -> Result<()> {
+pub fn displace(args: &Displace, loader: Loader) -> Result<()> {
     output::check([&args.output], &[args.model.clone(), args.rules.clone()])?;
     let mut rules = Displacement::load(&args.rules)?;
     rules.max_error = args.max_error.map_or(rules.max_error, |metres| metres as f32);
     let mut options = CookOptions::default();
     (options.grid_step, options.z_up) = (args.grid_step, args.z_up);
     options.lock_borders = rules.materials.values().any(|rule| rule.pin_borders);
-    let loader = terminal::loader().with_cache_dir(None);
+    let loader = loader.with_cache_dir(None);
     let to_cook = extension(&args.output) == "sgeo";
     let displaced = displace_file(&loader, &args.model, &rules, &options, to_cook)?;
     terminal::warn(&displaced.warnings);

@@ -1,7 +1,7 @@
 //! From INPUT to something to draw.
 
 use sastrugi::internal::extension;
-use sastrugi::{Error, Model, Result};
+use sastrugi::{Error, Loader, Model, Result};
 use sastrugi_viewer::{Content, Viewer};
 
 use crate::args::Input;
@@ -13,10 +13,9 @@ impl Input {
     }
 
     /// Loads it with `--set` applied, and tells of its warnings.
-    pub fn load(&self) -> Result<Content> {
-        let loader = terminal::loader();
+    pub fn load(&self, loader: &Loader) -> Result<Content> {
         let mut content = match self.sample() {
-            Some(name) => sastrugi_samples::load(name, &loader)?,
+            Some(name) => sastrugi_samples::load(name, loader)?,
             None => loader.scene(&self.input)?.into(),
         };
         // The engine draws around a damaged page, but a root has nothing coarser to stand in for it.

@@ -8,25 +8,32 @@ mod build;
 mod displace;
 mod doctor;
 mod input;
+#[cfg(unix)]
+mod interrupt;
 mod models;
 mod output;
 mod render;
+mod run_report;
 mod terminal;
 mod terrain;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use sastrugi::Result;
+use sastrugi::{Loader, Result};
 
 use crate::args::Command;
 
 fn main() -> ExitCode {
     avoid_stale_driver_cache();
     // On wrong usage this exits with status 2.
-    let command = args::Cli::parse().command;
+    let args::Cli { command, asset_roots } = args::Cli::parse();
     terminal::init_logging();
-    match run(command) {
+    // Windows removes unfinished files itself.
+    #[cfg(unix)]
+    interrupt::clean_up_on_signals();
+    let loader = asset_roots.into_iter().fold(terminal::loader(), Loader::with_asset_root);
+    match run(command, loader) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::tell("error", &error);
@@ -44,17 +51,17 @@ fn avoid_stale_driver_cache() {
     }
 }
 
-fn run(command: Command) -> Result<()> {
+fn run(command: Command, loader: Loader) -> Result<()> {
     match command {
-        Command::View(input) => input.viewer()?.run(),
-        Command::Render(args) => render::render(&args),
-        Command::Cook(args) => models::cook(&args, None),
-        Command::Info(args) => models::info(&args),
-        Command::Terrain(args) => terrain::terrain(&args),
-        Command::Build(args) => build::build(&args),
-        Command::Displace(args) => displace::displace(&args),
-        Command::Bake(what) => bake::bake(&what),
-        Command::Graph(args) => render::graph(&args),
+        Command::View(input) => input.viewer()?.with_loader(loader).run(),
+        Command::Render(args) => render::render(&args, &loader),
+        Command::Cook(args) => models::cook(&args, None, loader),
+        Command::Info(args) => models::info(&args, &loader),
+        Command::Terrain(args) => terrain::terrain(&args, loader),
+        Command::Build(args) => build::build(&args, &loader),
+        Command::Displace(args) => displace::displace(&args, loader),
+        Command::Bake(what) => bake::bake(&what, loader),
+        Command::Graph(args) => render::graph(&args, &loader),
         Command::Doctor => doctor::doctor(),
     }
 }

@@ -1,7 +1,7 @@
 //! `cook` and `info`.
 
 use sastrugi::internal::extension;
-use sastrugi::{CookOptions, Error, Model, ModelInfo, Result, WindBake};
+use sastrugi::{CookOptions, Error, Loader, Model, ModelInfo, Result, WindBake};
 use serde_json::json;
 
 use crate::args::{Cook, Info};
@@ -10,7 +10,7 @@ use crate::{output, terminal};
 /// The checksums of a `.sgeo` up to this size take a few milliseconds, so `info` always tests them.
 const MAX_CHECKED_BYTES: u64 = 16 << 20;
 
-pub fn cook(args: &Cook, wind: Option<WindBake>) -> Result<()> {
+pub fn cook(args: &Cook, wind: Option<WindBake>, loader: Loader) -> Result<()> {
     output::check([&args.output], std::slice::from_ref(&args.model))?;
     if let Some(threads) = args.threads {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
@@ -24,17 +24,17 @@ pub fn cook(args: &Cook, wind: Option<WindBake>) -> Result<()> {
     if let Some(sets) = &args.exact_uv_sets {
         options.exact_uv_sets = [0, 1, 2, 3].map(|set| sets.contains(&set));
     }
-    let model = terminal::loader().with_cache_dir(None).model(&args.model, &options)?;
+    let model = loader.with_cache_dir(None).model(&args.model, &options)?;
     let info = model.info();
     terminal::warn(&info.warnings);
     model.save(&args.output)?;
     terminal::print(&as_text(&info))
 }
 
-pub fn info(args: &Info) -> Result<()> {
+pub fn info(args: &Info, loader: &Loader) -> Result<()> {
     let path = &args.model;
     let info = if args.verify || extension(path) != "sgeo" {
-        ModelInfo::read(path)?
+        loader.model_info(path)?
     } else {
         let model = Model::load(path)?;
         if path.metadata().is_ok_and(|file| file.len() <= MAX_CHECKED_BYTES) {

@@ -1,22 +1,24 @@
 //! `render` and `graph`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use sastrugi::internal::{extension, write_atomically};
-use sastrugi::{Engine, EngineOptions, Frame, FrameOptions, Report, Result};
+use sastrugi::{Engine, EngineOptions, Frame, FrameOptions, Loader, Result};
 use sastrugi_viewer::Content;
 
 use crate::args::{Graph, Render, Shot};
-use crate::{output, terminal};
+use crate::output::{self, Outputs};
+use crate::run_report::RunReport;
+use crate::terminal;
 
 /// Loads the input and poses it for frame 0.
-fn prepare(shot: &Shot, outputs: &[&PathBuf]) -> Result<(Content, FrameOptions)> {
+fn prepare(shot: &Shot, outputs: &Outputs, loader: &Loader) -> Result<(Content, FrameOptions)> {
     let mut options = FrameOptions::new(shot.size);
     options.view = shot.view.parse()?;
     options.time = shot.time;
-    output::check(outputs.iter().copied(), &[])?;
-    let mut content = shot.input.load()?;
-    output::check(outputs.iter().copied(), &content.file.files)?;
+    outputs.check(&[])?;
+    let mut content = shot.input.load(loader)?;
+    outputs.check(&content.file.files)?;
     if content.file.camera_target.is_none() {
         content.file.scene.frame_all(shot.size)?;
     }
@@ -24,10 +26,13 @@ fn prepare(shot: &Shot, outputs: &[&PathBuf]) -> Result<(Content, FrameOptions)>
     Ok((content, options))
 }
 
-pub fn render(args: &Render) -> Result<()> {
-    let others = [&args.depth, &args.report, &args.trace, &args.capture].into_iter().flatten();
-    let outputs: Vec<_> = others.chain([&args.output]).collect();
-    let (mut content, mut options) = prepare(&args.shot, &outputs)?;
+pub fn render(args: &Render, loader: &Loader) -> Result<()> {
+    let outputs = Outputs {
+        pictures: args.depth.iter().chain([&args.output]).collect(),
+        others: [&args.report, &args.trace, &args.capture].into_iter().flatten().collect(),
+        frames: args.frames,
+    };
+    let (mut content, mut options) = prepare(&args.shot, &outputs, loader)?;
 
     let mut engine_options = EngineOptions::default();
     engine_options.capture = args.capture.is_some();
@@ -37,7 +42,7 @@ pub fn render(args: &Render) -> Result<()> {
         engine.start_trace();
     }
 
-    let mut reports = Vec::new();
+    let mut run = RunReport::default();
     for index in 0..args.frames {
         let label = if index == 0 { "compiling shaders and drawing" } else { "drawing" };
         terminal::progress(label, index as f32 / args.frames as f32);
@@ -54,11 +59,11 @@ pub fn render(args: &Render) -> Result<()> {
         let frame = draw(&mut engine, &mut content, &options, index == 0, capture)?;
         image.map(|path| frame.save_image(path)).transpose()?;
         depth.map(|path| frame.save_depth(path)).transpose()?;
-        reports.push(frame.report().clone());
+        run.add(frame.report(), args.report.is_some());
     }
     terminal::progress("", 1.0);
 
-    let report = Report::summarize(&reports).expect("`--frames` is at least 1");
+    let report = run.finish().expect("`--frames` is at least 1");
     terminal::warn(&report.warnings);
     if let Some(path) = &args.report {
         write_atomically(path, report.to_json().as_bytes())?;
@@ -84,8 +89,9 @@ fn draw(
     }
 }
 
-pub fn graph(args: &Graph) -> Result<()> {
-    let (mut content, options) = prepare(&args.shot, &Vec::from_iter(&args.output))?;
+pub fn graph(args: &Graph, loader: &Loader) -> Result<()> {
+    let outputs = Outputs { pictures: Vec::new(), others: Vec::from_iter(&args.output), frames: 1 };
+    let (mut content, options) = prepare(&args.shot, &outputs, loader)?;
     let mut engine = Engine::new(&content.file.settings)?;
     // The first frames upload the scene and have no history; a later one is typical.
     engine.render_settled(&mut content.file.scene, &options)?;

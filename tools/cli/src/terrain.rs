@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 use sastrugi::internal::{extension, terrain_to_glb, write_atomically};
-use sastrugi::{Heightmap, Result, TerrainOptions};
+use sastrugi::{Heightmap, Loader, Result, TerrainOptions};
 
 use crate::args::{ending_in, finite, positive};
 use crate::{models, output, terminal};
@@ -36,7 +36,7 @@ fn not_negative(text: &str) -> Result<f64, &'static str> {
     if number >= 0.0 { Ok(number) } else { Err("it must be at least 0") }
 }
 
-pub fn terrain(args: &Terrain) -> Result<()> {
+pub fn terrain(args: &Terrain, loader: Loader) -> Result<()> {
     output::check([&args.output], std::slice::from_ref(&args.heightmap))?;
     let heightmap = Heightmap::load(&args.heightmap)?;
     let mut options = TerrainOptions::default();
@@ -45,7 +45,7 @@ pub fn terrain(args: &Terrain) -> Result<()> {
     if extension(&args.output) == "glb" {
         return write_atomically(&args.output, &terrain_to_glb(&heightmap, &options)?);
     }
-    let model = terminal::loader().with_cache_dir(None).terrain(&heightmap, &options)?.model();
+    let model = loader.with_cache_dir(None).terrain(&heightmap, &options)?.model();
     model.save(&args.output)?;
     terminal::print(&models::as_text(&model.info()))
 }

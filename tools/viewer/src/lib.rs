@@ -50,12 +50,13 @@ use crate::source::Source;
 pub struct Viewer {
     source: Source,
     overrides: Vec<(String, String)>,
+    loader: Loader,
 }
 
 impl Viewer {
     /// Shows a model or a scene file.
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self { source: Source::File(path.into()), overrides: Vec::new() }
+        Self { source: Source::File(path.into()), overrides: Vec::new(), loader: Loader::new() }
     }
 
     /// Shows what `build` makes. It runs on another thread while the window shows its progress, and
@@ -65,13 +66,19 @@ impl Viewer {
         build: impl Fn(&Loader) -> Result<Content> + Send + Sync + 'static,
     ) -> Self {
         let source = Source::Generated { name: name.to_owned(), build: Arc::new(build) };
-        Self { source, overrides: Vec::new() }
+        Self { source, overrides: Vec::new(), loader: Loader::new() }
     }
 
     /// With keys and values that win over every scene's settings, as `--set` does.
     #[must_use]
     pub fn with_settings(self, overrides: Vec<(String, String)>) -> Self {
         Self { overrides, ..self }
+    }
+
+    /// With the loader for all that it opens, such as one that has asset roots.
+    #[must_use]
+    pub fn with_loader(self, loader: Loader) -> Self {
+        Self { loader, ..self }
     }
 
     /// Opens the window, and returns when it is closed. Call it once, on the main thread.
@@ -88,7 +95,7 @@ impl Viewer {
             let message = "there is no display to open a window on; `sastrugi render` needs none";
             return Err(Error::new(ErrorKind::Unavailable, message));
         }
-        window::run(self.source, self.overrides)
+        window::run(self.source, self.overrides, self.loader)
     }
 }
 

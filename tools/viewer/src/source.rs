@@ -52,11 +52,11 @@ pub struct Loading {
 }
 
 impl Loading {
-    pub fn start(source: Source, is_reload: bool) -> Self {
+    pub fn start(source: Source, is_reload: bool, loader: &Loader) -> Self {
         let (started, files_read_after) = (Instant::now(), SystemTime::now());
         let cooking = Arc::new(Mutex::new(None));
         let (progress, own_source) = (cooking.clone(), source.clone());
-        let loader = Loader::new().with_progress(move |model, share| {
+        let loader = loader.clone().with_progress(move |model, share| {
             *progress.lock().expect("no holder panics") = Some((model.to_owned(), share));
         });
         let thread = std::thread::spawn(move || match own_source {

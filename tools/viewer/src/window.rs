@@ -24,9 +24,13 @@ struct Handler {
     result: Result<()>,
 }
 
-pub fn run(source: Source, overrides: Vec<(String, String)>) -> Result<()> {
+pub fn run(
+    source: Source,
+    overrides: Vec<(String, String)>,
+    loader: sastrugi::Loader,
+) -> Result<()> {
     let events = EventLoop::new().map_err(no_window)?;
-    let document = Some(Document::new(source, overrides));
+    let document = Some(Document::new(source, overrides, loader));
     let mut handler = Handler { document, session: None, result: Ok(()) };
     events.run_app(&mut handler).map_err(no_window)?;
     handler.result

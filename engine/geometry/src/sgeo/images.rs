@@ -7,7 +7,7 @@ use super::container::{Container, NewSection, REQUIRED};
 use super::fields::{Read, Reader, Writer, check};
 use super::{IMAGE_INDEX, IMAGES, TEXTURES};
 use crate::image::MAX_SIDE;
-use crate::{CookedImage, CookedTexture, Stored};
+use crate::{CookedImage, CookedTexture, Stored, without_folders};
 
 /// The only format so far.
 const BC7: u32 = 0;
@@ -16,11 +16,11 @@ pub(super) fn write(images: &[CookedImage]) -> [NewSection; 3] {
     let mut files = vec![Stored::new((images.len() as u32).to_le_bytes())];
     let (mut index, mut levels, mut offset) = (Writer::default(), Vec::new(), files[0].size());
     index.list(images, |index, image| {
-        let mut head = Writer::default();
-        head.blob(image.name.as_bytes());
+        let (mut head, name) = (Writer::default(), without_folders(&image.name).as_bytes());
+        head.blob(name);
         head.u64(image.file.size() as u64);
         offset += head.0.len();
-        index.blob(image.name.as_bytes());
+        index.blob(name);
         index.u64(offset as u64);
         index.u64(image.file.size() as u64);
         index.u32(image.file.checksum);

@@ -73,7 +73,7 @@ pub struct Sgeo(Container);
 
 impl Sgeo {
     /// While anything that is read from it lives, the file may be replaced, as
-    /// [`CookedModel::save`] does, or deleted, but must not be rewritten in place.
+    /// [`CookedModel::save`] does, or deleted. If it is rewritten in place, reading its parts fails.
     pub fn open(path: impl AsRef<Path>) -> Read<Self> {
         Self::new(&Source::open(path.as_ref())?)
     }

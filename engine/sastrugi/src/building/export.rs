@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Zone;
 use crate::glb::Glb;
-use crate::{Error, Result};
+use crate::{Loader, Result};
 
 /// A binary glTF file, and what making it involved.
 pub struct Exported {
@@ -20,7 +20,8 @@ pub struct Exported {
 }
 
 /// A node for each prop, named after its piece. Each model's meshes are stored once.
-pub fn zone_to_glb(zone: &Zone) -> Result<Exported> {
+pub fn zone_to_glb(loader: &Loader, zone: &Zone) -> Result<Exported> {
+    let loader = loader.for_zone(zone);
     let (mut glb, mut files, mut warnings) = (Glb::default(), Vec::new(), Vec::new());
     let (mut models, mut props, mut without_model) = (HashMap::new(), Vec::new(), Vec::new());
     for prop in zone.props() {
@@ -34,8 +35,7 @@ pub fn zone_to_glb(zone: &Zone) -> Result<Exported> {
         });
         if let Some(path) = &piece.model {
             if !models.contains_key(path) {
-                let imported = sastrugi_import::import(path);
-                let imported = imported.map_err(|cause| Error::invalid(cause).at(&piece.place))?;
+                let imported = loader.import(path, None, false).map_err(|e| e.at(&piece.place))?;
                 models.insert(path, glb.add_model(&imported.model));
                 files.extend(imported.files);
                 warnings.extend(imported.warnings);

@@ -83,10 +83,15 @@ impl ZoneInstances {
 impl Loader {
     /// Loads the model file of each of a zone's pieces that names one, and shows the zone with them.
     pub fn zone_instances(&self, zone: &Zone, scene: &mut Scene) -> Result<ZoneInstances> {
-        let mut models = HashMap::new();
+        let (loader, mut models) = (self.for_zone(zone), HashMap::new());
         ZoneInstances::new(zone, scene, |piece, scene| {
-            Ok(self.piece_model(piece, scene, &mut models, |_, _, _| Ok(()))?.map(Instance::new))
+            Ok(loader.piece_model(piece, scene, &mut models, |_, _, _| Ok(()))?.map(Instance::new))
         })
+    }
+
+    /// For the models of a zone's pieces.
+    pub(crate) fn for_zone(&self, zone: &Zone) -> Self {
+        self.for_models_of(&zone.files()[0])
     }
 
     /// A piece's model. One that is not among `models` yet is loaded, and `added` hears of it.

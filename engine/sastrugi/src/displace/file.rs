@@ -52,12 +52,12 @@ impl Displacement {
     }
 
     /// Imports a model and displaces it.
-    fn import(&self, path: &Path) -> Result<Imported> {
+    fn import(&self, loader: &Loader, path: &Path) -> Result<Imported> {
         if load::is_cooked(path) {
             let message = "it is already cooked; displace the file that it came from";
             return Err(Error::invalid(message).at(path.display()));
         }
-        let mut imported = load::import(path)?;
+        let mut imported = loader.import(path, None, false)?;
         let warnings =
             self.displace_model(&mut imported.model).map_err(|e| e.at(path.display()))?;
         imported.warnings.extend(warnings.iter().map(|text| format!("{}: {text}", path.display())));
@@ -149,7 +149,7 @@ fn read_rule(node: Node, files: &mut Vec<PathBuf>) -> Result<DisplacementRule> {
 
 /// A texture would round 16 bits to half floats, and spend memory on mips.
 fn load_heightmap(path: &Path, channel: usize) -> Result<DisplacementRule> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::io(path, cause))?;
+    let bytes = sastrugi_geometry::files::read(path).map_err(|cause| Error::io(path, cause))?;
     let image = image::load_from_memory(&bytes)
         .map_err(|cause| {
             Error::invalid(format!("not a readable image: {cause}")).at(path.display())
@@ -172,7 +172,7 @@ impl Loader {
         options: &CookOptions,
     ) -> Result<Model> {
         let path = path.as_ref();
-        self.cook_imported(path, displacement.import(path)?, options)
+        self.cook_imported(path, displacement.import(self, path)?, options)
     }
 }
 
@@ -196,7 +196,7 @@ pub fn displace_file(
     options: &CookOptions,
     to_cook: bool,
 ) -> Result<Displaced> {
-    let mut imported = displacement.import(path)?;
+    let mut imported = displacement.import(loader, path)?;
     let (triangles, files) = (imported.model.triangle_count(), imported.files.clone());
     if !to_cook {
         if options.z_up {

@@ -5,7 +5,7 @@ use std::path::Path;
 use glam::DVec3;
 use sastrugi_geometry::{CookedModel, Summary};
 
-use crate::{Error, Result};
+use crate::{Error, Loader, Result};
 
 /// A model's size and counts: what `sastrugi info` prints.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,13 +31,25 @@ pub struct ModelInfo {
     pub warnings: Vec<String>,
 }
 
-impl ModelInfo {
+impl Loader {
     /// Reads a model file without cooking it. Every page of a `.sgeo` is checked.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+    pub fn model_info(&self, path: impl AsRef<Path>) -> Result<ModelInfo> {
         let path = path.as_ref();
-        if !super::is_cooked(path) {
-            return Self::read_source(path);
+        if super::is_cooked(path) {
+            ModelInfo::read_cooked(path)
+        } else {
+            ModelInfo::read_source(self, path)
         }
+    }
+}
+
+impl ModelInfo {
+    /// [`Loader::model_info`] with the default loader.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Loader::new().model_info(path)
+    }
+
+    fn read_cooked(path: &Path) -> Result<Self> {
         let invalid = |cause: &dyn std::fmt::Display| Error::invalid(cause).at(path.display());
         let cooked = super::open(path)?.model().map_err(|cause| invalid(&cause))?;
         cooked.check_sums().map_err(|cause| invalid(&cause))?;
@@ -46,8 +58,8 @@ impl ModelInfo {
     }
 
     #[cfg(feature = "import")]
-    fn read_source(path: &Path) -> Result<Self> {
-        let sastrugi_import::Imported { model, warnings, .. } = super::import(path)?;
+    fn read_source(loader: &Loader, path: &Path) -> Result<Self> {
+        let sastrugi_import::Imported { model, warnings, .. } = loader.import(path, None, false)?;
         Ok(Self {
             triangles: model.triangle_count(),
             bounds: [model.bounds.min, model.bounds.max],
@@ -62,7 +74,7 @@ impl ModelInfo {
     }
 
     #[cfg(not(feature = "import"))]
-    fn read_source(path: &Path) -> Result<Self> {
+    fn read_source(_: &Loader, path: &Path) -> Result<Self> {
         Err(super::no_importer(path))
     }
 

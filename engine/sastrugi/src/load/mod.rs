@@ -18,7 +18,7 @@ pub(crate) mod z_up;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sastrugi_geometry::{CookedModel, Sgeo, SgeoError};
+use sastrugi_geometry::{AssetRoots, CookedModel, Sgeo, SgeoError};
 
 pub use background::Loading;
 pub use info::ModelInfo;
@@ -70,18 +70,20 @@ impl Default for CookOptions {
 
 type ProgressFn = dyn Fn(&str, f32) + Send + Sync;
 
-/// Loads models and scene files. It says where cooked models are cached, and who hears of progress.
+/// Loads models and scene files. It says where cooked models are cached, where models may read, and
+/// who hears of progress.
 ///
 /// It needs no device, and may run on any thread. Cooking runs on the current `rayon` pool.
 #[derive(Clone)]
 pub struct Loader {
     cache_dir: Option<PathBuf>,
     progress: Option<Arc<ProgressFn>>,
+    roots: AssetRoots,
 }
 
 impl Default for Loader {
     fn default() -> Self {
-        Self { cache_dir: files::default_cache_dir(), progress: None }
+        Self { cache_dir: files::default_cache_dir(), progress: None, roots: AssetRoots::default() }
     }
 }
 
@@ -101,6 +103,23 @@ impl Loader {
     #[must_use]
     pub fn with_cache_dir(self, cache_dir: Option<PathBuf>) -> Self {
         Self { cache_dir, ..self }
+    }
+
+    /// With one more folder under which models may read their textures, buffers and materials.
+    ///
+    /// By default a model reads only under its own folder, and its parts under that of the scene or
+    /// zone that names it, after links are resolved. What it reads ends up in what is saved from it.
+    #[must_use]
+    pub fn with_asset_root(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.roots.grant(folder.into());
+        self
+    }
+
+    /// For the models that the scene or zone at `file` names.
+    pub(crate) fn for_models_of(&self, file: &Path) -> Self {
+        let mut loader = self.clone();
+        loader.roots.add_owner(file);
+        loader
     }
 
     /// With a function that hears, on any thread, which model is cooking and how far it is, from 0
@@ -148,11 +167,22 @@ impl Loader {
         bytes: Option<&[u8]>,
         options: &CookOptions,
     ) -> Result<Model> {
+        self.cook_imported(path, self.import(path, bytes, options.wind.is_some())?, options)
+    }
+
+    /// The one way in which a model file is read.
+    #[cfg(feature = "import")]
+    pub(crate) fn import(
+        &self,
+        path: &Path,
+        bytes: Option<&[u8]>,
+        with_skeleton: bool,
+    ) -> Result<sastrugi_import::Imported> {
         if bytes.is_none() {
             sastrugi_geometry::files::check(path).map_err(|cause| Error::io(path, cause))?;
         }
-        let imported = sastrugi_import::import_from(path, bytes, options.wind.is_some());
-        self.cook_imported(path, imported.map_err(Error::invalid)?, options)
+        let options = sastrugi_import::ImportOptions { with_skeleton, roots: self.roots.clone() };
+        sastrugi_import::import_from(path, bytes, &options).map_err(Error::invalid)
     }
 
     #[cfg(feature = "import")]
@@ -183,12 +213,6 @@ fn open(path: &Path) -> Result<Sgeo> {
         SgeoError::Io(cause) => Error::io(path, cause),
         _ => Error::invalid(cause).at(path.display()),
     })
-}
-
-#[cfg(feature = "import")]
-pub(crate) fn import(path: &Path) -> Result<sastrugi_import::Imported> {
-    sastrugi_geometry::files::check(path).map_err(|cause| Error::io(path, cause))?;
-    sastrugi_import::import(path).map_err(Error::invalid)
 }
 
 #[cfg(not(feature = "import"))]

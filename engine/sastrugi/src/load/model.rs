@@ -130,12 +130,20 @@ impl Model {
     /// Writes it as a `.sgeo` file, whole or not at all.
     ///
     /// A `.sgeo` holds a model file's materials. It cannot hold hooks or textures that were given to
-    /// `Loader::mesh`, and such a model is refused.
+    /// `Loader::mesh`, and such a model is refused. So is a path that the model was imported from.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         if self.has_runtime_materials {
             let message = "a .sgeo cannot hold the hooks and textures of materials made in memory";
             return Err(Error::invalid(message).at(path.display()));
+        }
+        // A model that was opened from a .sgeo loses nothing by being written back.
+        let target = path
+            .canonicalize()
+            .ok()
+            .filter(|_| !self.files.first().is_some_and(|own| super::is_cooked(own)));
+        if target.is_some() && self.files.iter().any(|input| input.canonicalize().ok() == target) {
+            return Err(Error::io(path, "cannot be written: it is one of the inputs"));
         }
         // Pages of a model that was opened from a file have not been looked at yet.
         let cooked = self.read_meshes()?;

@@ -151,7 +151,8 @@ impl Loader {
         // Both are read before any model is cooked, so that a typo shows at once.
         let models = models::read(root.entries_of("models")?, &materials)?;
         let instances = instances::read(&root, &models, &materials)?;
-        models.iter().try_for_each(|model| model.add(self, &mut materials, &mut file))?;
+        let loader = &self.for_models_of(source.path);
+        models.iter().try_for_each(|model| model.add(loader, &mut materials, &mut file))?;
         root.read("camera", |node| camera::take_from_model(node, &mut file))?;
         instances::add(instances, &mut file)?;
         #[cfg(feature = "import")]
@@ -164,7 +165,7 @@ impl Loader {
         for node in
             root.read("zones", |node| node.items("written as [[zones]]"))?.unwrap_or_default()
         {
-            zones::add(node, self, &mut materials, &mut file)?;
+            zones::add(node, loader, &mut materials, &mut file)?;
         }
         #[cfg(not(feature = "procgen"))]
         root.read("zones", |node| Err::<(), _>(node.unavailable()))?;

@@ -23,6 +23,7 @@ pub(super) fn add(
     let table = node.table(&KEYS)?;
     let path = table.require("path")?;
     let zone = Zone::load(path.path()?).map_err(|error| path.place(error))?;
+    let loader = loader.for_zone(&zone);
     file.files.extend_from_slice(zone.files());
     file.warnings.extend_from_slice(zone.warnings());
 

@@ -33,6 +33,8 @@ fn a_cook_that_is_killed_or_runs_out_of_room_leaves_the_old_file_whole() {
     assert!(status == Some(1) && message.contains("model.sgeo: cannot be written"), "{message}");
     assert_eq!(folder.names(), names);
     assert_eq!(cook_within_a_limit("true").0, None);
+    // Only Linux has files without a name, which vanish however a process ends.
+    assert!(folder.names() == names || !cfg!(target_os = "linux"));
 }
 
 #[test]

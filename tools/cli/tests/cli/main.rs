@@ -1,10 +1,12 @@
 //! The command, run as a user would.
 
+mod asset_roots;
 mod bake;
 mod build;
 mod displace;
 mod faults;
 mod models;
+mod outputs;
 mod profiling;
 mod render;
 mod terrain;

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use sastrugi::glam::DVec3;
 use sastrugi::internal::write_atomically;
-use sastrugi::{Camera, Error, Material, MaterialId, Result, Settings, Shader};
+use sastrugi::{Camera, Error, Loader, Material, MaterialId, Result, Settings, Shader};
 
 pub use self::place::{FACTORS, Field, MaterialName, Place, SKY, SUN, Value, materials};
 use self::save::SceneText;
@@ -55,6 +55,7 @@ pub struct Document {
     /// The file's own camera.
     pub home: Camera,
     overrides: Vec<(String, String)>,
+    loader: Loader,
     edits: BTreeMap<Place, Edit>,
     watch: Watch,
     /// Each material as it last compiled.
@@ -64,14 +65,15 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(source: Source, overrides: Vec<(String, String)>) -> Self {
+    pub fn new(source: Source, overrides: Vec<(String, String)>, loader: Loader) -> Self {
         Self {
-            loading: Some(Loading::start(source.clone(), false)),
+            loading: Some(Loading::start(source.clone(), false, &loader)),
             source,
             content: None,
             error: None,
             home: Camera::default(),
             overrides,
+            loader,
             edits: BTreeMap::new(),
             watch: Watch::default(),
             last_good: BTreeMap::new(),
@@ -81,11 +83,12 @@ impl Document {
 
     /// What is open stays until the file has loaded.
     pub fn open(&mut self, path: PathBuf) {
-        self.loading = Some(Loading::start(Source::File(path), false));
+        self.loading = Some(Loading::start(Source::File(path), false, &self.loader));
     }
 
     pub fn reload(&mut self) {
-        self.loading = Some(Loading::start(self.source.clone(), self.content.is_some()));
+        self.loading =
+            Some(Loading::start(self.source.clone(), self.content.is_some(), &self.loader));
     }
 
     pub fn settings(&self) -> Settings {

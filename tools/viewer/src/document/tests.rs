@@ -57,7 +57,8 @@ impl Folder {
     }
 
     fn open(&self, name: &str) -> Document {
-        let mut document = Document::new(Source::File(self.path(name)), Vec::new());
+        let mut document =
+            Document::new(Source::File(self.path(name)), Vec::new(), sastrugi::Loader::new());
         assert!(matches!(news(&mut document), News::Opened), "{:?}", document.error);
         document
     }
