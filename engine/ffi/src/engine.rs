@@ -167,13 +167,13 @@ pub unsafe extern "C" fn sastrugi_engine_get_info(
     out: *mut SastrugiEngineInfo,
 ) -> SastrugiStatus {
     fill(out, || {
-        engine.edit(|engine| {
+        engine.lend("info", |(engine, _), loan| {
             let errors: Vec<_> = engine.material_errors().into_iter().map(|e| e.message).collect();
             Ok(SastrugiEngineInfo {
                 struct_size: 0,
-                device: SastrugiDevice::lend(engine.device(), &[]),
-                material_errors: lend_lines(&errors),
-                validation_messages: lend_lines(&engine.validation_messages()),
+                device: SastrugiDevice::lend(engine.device(), &[], loan),
+                material_errors: loan.lines(&errors),
+                validation_messages: loan.lines(&engine.validation_messages()),
                 is_compiling: engine.is_compiling().into(),
                 can_capture: engine.can_capture().into(),
             })
@@ -199,7 +199,10 @@ pub unsafe extern "C" fn sastrugi_engine_get_setting(
     key: *const c_char,
     out: *mut *const c_char,
 ) -> SastrugiStatus {
-    give_text(out, || engine.edit(|engine| engine.settings().get(text(key, "key")?)))
+    give(out, || {
+        let key = text(key, "key")?;
+        engine.lend_text(format!("setting {key}"), |(engine, _)| engine.settings().get(key))
+    })
 }
 
 /// Replaces all settings but those under `gpu` with those of the scene's file.
@@ -286,7 +289,10 @@ pub unsafe extern "C" fn sastrugi_engine_frame_graph(
     desc: *const SastrugiFrameDesc,
     out: *mut *const c_char,
 ) -> SastrugiStatus {
-    give_text(out, || engine.draw(scene, desc, Engine::frame_graph))
+    give(out, || {
+        let graph = engine.draw(scene, desc, Engine::frame_graph)?;
+        engine.lend_text("frame graph", |_| Ok(graph))
+    })
 }
 
 /// Has the next frame captured into a RenderDoc file.

@@ -47,7 +47,7 @@ impl From<SastrugiHeightFogDesc> for HeightFog {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct SastrugiVolumeId {
     pub id: u64,
 }
@@ -220,6 +220,6 @@ pub unsafe extern "C" fn sastrugi_scene_list_volumes(
     count: *mut usize,
 ) -> SastrugiStatus {
     give_all(out, count, || {
-        scene.edit(|scene| Ok(scene.volumes().map(|(id, _)| id.into()).collect()))
+        scene.list("volumes", |scene| Ok(scene.volumes().map(|(id, _)| id.into()).collect()))
     })
 }

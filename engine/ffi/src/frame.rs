@@ -111,6 +111,7 @@ pub struct SastrugiFrameInfo {
 growable!(SastrugiFrameDesc, SastrugiFrameInfo);
 
 #[repr(C)]
+#[derive(PartialEq)]
 pub struct SastrugiPassTime {
     /// It starts with its feature, as in "visibility/raster". Passes differ between releases.
     pub name: *const c_char,
@@ -134,7 +135,7 @@ pub unsafe extern "C" fn sastrugi_frame_get_info(
     out: *mut SastrugiFrameInfo,
 ) -> SastrugiStatus {
     fill(out, || {
-        frame.with(|frame| {
+        frame.lend("info", |frame, loan| {
             let (pick, report) = (frame.pick(), frame.report());
             Ok(SastrugiFrameInfo {
                 struct_size: 0,
@@ -150,7 +151,7 @@ pub unsafe extern "C" fn sastrugi_frame_get_info(
                 wall_ms: report.frame_ms.wall,
                 cpu_ms: report.frame_ms.cpu,
                 gpu_ms: report.frame_ms.gpu,
-                warnings: lend_lines(&report.warnings),
+                warnings: loan.lines(&report.warnings),
             })
         })
     })
@@ -163,14 +164,18 @@ pub unsafe extern "C" fn sastrugi_frame_list_passes(
     out: *mut *const SastrugiPassTime,
     count: *mut usize,
 ) -> SastrugiStatus {
-    let time = |pass: &sastrugi::PassTime| SastrugiPassTime {
-        name: lend_text(&pass.name),
+    let time = |pass: &sastrugi::PassTime, name| SastrugiPassTime {
+        name,
         start_ms: pass.start_ms,
         ms: pass.ms,
         is_on_compute_queue: (pass.queue == Queue::Compute).into(),
     };
     give_all(out, count, || {
-        frame.with(|frame| Ok(frame.report().passes.iter().map(time).collect()))
+        frame.lend("passes", |frame, loan| {
+            let passes = frame.report().passes.iter().map(|it| time(it, loan.text(&it.name)));
+            let passes = passes.collect();
+            Ok(loan.all(passes))
+        })
     })
 }
 
@@ -195,7 +200,7 @@ pub unsafe extern "C" fn sastrugi_frame_get_report(
     frame: SastrugiFrame,
     out: *mut *const c_char,
 ) -> SastrugiStatus {
-    give_text(out, || frame.with(|frame| Ok(frame.report().to_json())))
+    give(out, || frame.lend_text("report", |frame| Ok(frame.report().to_json())))
 }
 
 /// Writes the sRGB picture to a .png, or the linear one to an .exr.

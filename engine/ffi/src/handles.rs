@@ -2,11 +2,13 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::ffi::c_char;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, TryLockError};
 
 use sastrugi::{Error, ErrorKind, Loading, Result};
 
+use crate::loans::{Lent, Loan, Loans, Question};
 use crate::pointers::{put, put_if_wanted};
 use crate::status::{SastrugiBool, SastrugiStatus, call};
 
@@ -14,20 +16,24 @@ static OBJECTS: RwLock<BTreeMap<u64, Arc<dyn Any + Send + Sync>>> = RwLock::new(
 
 enum Slot<T> {
     Loading(Loading<T>),
-    Ready(T),
+    Ready(T, Loans<T>),
     Failed(Error),
 }
 
 impl<T> Slot<T> {
+    fn ready(object: T) -> Self {
+        Self::Ready(object, Loans::default())
+    }
+
     /// Waits for a loading.
-    fn finish(&mut self, noun: &str) -> Result<&mut T> {
+    fn finish(&mut self, noun: &str) -> Result<(&mut T, &mut Loans<T>)> {
         if matches!(self, Self::Loading(_))
             && let Self::Loading(loading) = std::mem::replace(self, Self::Failed(stale(noun)))
         {
-            *self = loading.wait().map_or_else(Self::Failed, Self::Ready);
+            *self = loading.wait().map_or_else(Self::Failed, Self::ready);
         }
         match self {
-            Self::Ready(object) => Ok(object),
+            Self::Ready(object, loans) => Ok((object, loans)),
             Self::Failed(error) => Err(error.clone()),
             Self::Loading(_) => unreachable!("it was waited for"),
         }
@@ -46,7 +52,7 @@ pub(crate) trait Handle: Copy {
     fn id(self) -> u64;
 
     fn new(object: Self::Object) -> Self {
-        insert(Slot::Ready(object))
+        insert(Slot::ready(object))
     }
 
     fn loading(loading: Loading<Self::Object>) -> Self {
@@ -57,7 +63,36 @@ pub(crate) trait Handle: Copy {
     fn with<T>(self, work: impl FnOnce(&mut Self::Object) -> Result<T>) -> Result<T> {
         let slot = find(self)?;
         let mut slot = slot.lock().unwrap_or_else(|_| broken(Self::NOUN));
-        work(slot.finish(Self::NOUN)?)
+        work(slot.finish(Self::NOUN)?.0)
+    }
+
+    /// As [`Self::with`], for work that hands out text or arrays. The object keeps them until its
+    /// answer to the same `question` is another.
+    fn lend<T>(
+        self,
+        question: impl Into<Question<Self::Object>>,
+        work: impl FnOnce(&mut Self::Object, &mut Loan) -> Result<T>,
+    ) -> Result<T> {
+        let slot = find(self)?;
+        let mut slot = slot.lock().unwrap_or_else(|_| broken(Self::NOUN));
+        let (object, loans) = slot.finish(Self::NOUN)?;
+        loans.answer(object, question.into(), work)
+    }
+
+    fn lend_text(
+        self,
+        question: impl Into<Question<Self::Object>>,
+        work: impl FnOnce(&mut Self::Object) -> Result<String>,
+    ) -> Result<*const c_char> {
+        self.lend(question, |object, loan| Ok(loan.text(&work(object)?)))
+    }
+
+    fn lend_all<T: PartialEq + 'static>(
+        self,
+        question: impl Into<Question<Self::Object>>,
+        work: impl FnOnce(&mut Self::Object) -> Result<Vec<T>>,
+    ) -> Result<Lent<T>> {
+        self.lend(question, |object, loan| Ok(loan.all(work(object)?)))
     }
 
     /// For an edit that cannot fail.

@@ -12,7 +12,7 @@ use crate::scene::{SastrugiModelId, SastrugiScene};
 use crate::status::{SastrugiBool, SastrugiStatus, call};
 
 #[repr(C)]
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct SastrugiInstanceId {
     pub id: u64,
 }
@@ -20,7 +20,7 @@ scene_id!(SastrugiInstanceId, InstanceId);
 
 /// Scales, then rotates, then moves.
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct SastrugiTransform {
     pub position: [f64; 3],
     pub rotation: [f32; 4],
@@ -256,6 +256,6 @@ pub unsafe extern "C" fn sastrugi_scene_list_instances(
     count: *mut usize,
 ) -> SastrugiStatus {
     give_all(out, count, || {
-        scene.edit(|scene| Ok(scene.instances().map(|(id, _)| id.into()).collect()))
+        scene.list("instances", |scene| Ok(scene.instances().map(|(id, _)| id.into()).collect()))
     })
 }

@@ -1,6 +1,6 @@
 //! Sastrugi's C interface. `include/sastrugi.h` is generated from this source, and states its rules.
 //!
-//! `status`, `pointers` and `handles` are the boundary itself. Every other module wraps one part of
+//! `status`, `pointers`, `handles` and `loans` are the boundary itself. Every other module wraps one part of
 //! the `sastrugi` crate.
 
 #![allow(
@@ -12,6 +12,7 @@
 #![allow(missing_docs, reason = "a field with no comment means what it does in the Rust API")]
 
 mod handles;
+mod loans;
 mod pointers;
 pub mod status;
 

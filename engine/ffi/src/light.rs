@@ -8,7 +8,7 @@ use sastrugi::{Light, LightId, LightKind, Loader, Sky, Sun};
 use crate::handles::{Handle, scene_id, stale};
 use crate::instance::SastrugiInstanceId;
 use crate::pointers::*;
-use crate::scene::{SastrugiScene, ids};
+use crate::scene::{SastrugiScene, about, ids};
 use crate::status::{SastrugiBool, SastrugiStatus, call};
 use crate::texture::SastrugiTexture;
 
@@ -60,7 +60,7 @@ impl From<Sky> for SastrugiSkyDesc {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct SastrugiLightId {
     pub id: u64,
 }
@@ -304,10 +304,15 @@ pub unsafe extern "C" fn sastrugi_scene_list_lights(
     count: *mut usize,
 ) -> SastrugiStatus {
     give_all(out, count, || {
-        scene.edit(|scene| match instance.into() {
-            Some(id) if scene.instance(id).is_none() => Err(stale("instance")),
-            Some(id) => Ok(ids(scene.instance_lights(id))),
-            None => Ok(scene.lights().map(|(id, _)| id.into()).collect()),
+        let exists = move |scene: &sastrugi::Scene| {
+            instance.id == 0 || scene.instance(instance.into()).is_some()
+        };
+        scene.list(about(format!("lights of {}", instance.id), exists), |scene| {
+            match instance.into() {
+                Some(id) if scene.instance(id).is_none() => Err(stale("instance")),
+                Some(id) => Ok(ids(scene.instance_lights(id))),
+                None => Ok(scene.lights().map(|(id, _)| id.into()).collect()),
+            }
         })
     })
 }

@@ -20,8 +20,8 @@ pub struct SastrugiLoadDesc {
     /// Gives the handle at once, and loads on another thread. Its poll function says whether that
     /// is done, and fails if the loading did. Any other use of the handle waits.
     pub in_background: SastrugiBool,
-    /// Keeps foliage from thinning out in the distance. This and the rest do not apply to a scene
-    /// file or a .sgeo.
+    /// Keeps foliage from thinning out in the distance. This and the rest, up to `wind`, do not apply
+    /// to a scene file or a .sgeo.
     pub preserve_area: SastrugiBool,
     /// The power of two that positions are rounded to. If negative, as by default, it follows the
     /// mesh's size.
@@ -36,8 +36,12 @@ pub struct SastrugiLoadDesc {
     pub z_up: SastrugiBool,
     /// Off by default.
     pub wind: SastrugiWindBake,
+    /// Further folders under which models may read their textures, buffers and materials. By
+    /// default a model reads only under its own, and that of the scene or zone that names it.
+    pub asset_roots: *const *const c_char,
+    pub asset_root_count: usize,
 }
-growable!(SastrugiLoadDesc);
+growable!(SastrugiLoadDesc since asset_roots);
 
 impl Default for SastrugiLoadDesc {
     fn default() -> Self {
@@ -53,16 +57,20 @@ impl Default for SastrugiLoadDesc {
             lock_borders: options.lock_borders.into(),
             z_up: options.z_up.into(),
             wind: SastrugiWindBake::new(false),
+            asset_roots: std::ptr::null(),
+            asset_root_count: 0,
         }
     }
 }
 
 impl SastrugiLoadDesc {
     pub(crate) unsafe fn loader(&self) -> Result<Loader> {
-        Ok(match cache_dir(self.cache_dir)? {
+        let loader = match cache_dir(self.cache_dir)? {
             Some(folder) => Loader::new().with_cache_dir(folder),
             None => Loader::new(),
-        })
+        };
+        let roots = texts(self.asset_roots, self.asset_root_count, "asset_roots")?;
+        Ok(roots.into_iter().fold(loader, Loader::with_asset_root))
     }
 
     fn cook_options(&self) -> Result<CookOptions> {

@@ -8,13 +8,14 @@ use sastrugi::{
 };
 
 use crate::handles::{Handle, scene_id, stale};
+use crate::loans::Loan;
 use crate::pointers::*;
-use crate::scene::SastrugiScene;
+use crate::scene::{SastrugiScene, about, named};
 use crate::status::{SastrugiBool, SastrugiStatus, call};
 use crate::texture::SastrugiTexture;
 
 #[repr(C)]
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct SastrugiMaterialId {
     pub id: u64,
 }
@@ -118,7 +119,7 @@ pub const SASTRUGI_PARAM_COLOR: SastrugiParamKind = 6;
 pub const SASTRUGI_PARAM_CURVE: SastrugiParamKind = 7;
 
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct SastrugiCurveKey {
     pub at: f32,
     pub color: [f32; 4],
@@ -157,7 +158,7 @@ impl SastrugiParamDesc {
         choose(self.kind, "kind", &params)
     }
 
-    fn lend(param: &Param) -> Result<Self> {
+    fn lend(param: &Param, loan: &mut Loan) -> Result<Self> {
         let floats = |kind, given: &[f32]| {
             let floats = std::array::from_fn(|index| given.get(index).copied().unwrap_or(0.0));
             Self { kind, floats, ..Self::default() }
@@ -172,7 +173,7 @@ impl SastrugiParamDesc {
             Param::Vec4(value) => floats(SASTRUGI_PARAM_VEC4, &value.to_array()),
             Param::Color(value) => floats(SASTRUGI_PARAM_COLOR, &value.to_array()),
             Param::Curve(keys) => Self {
-                keys: lend_all(keys.iter().map(key).collect()),
+                keys: loan.all(keys.iter().map(key).collect()).first,
                 key_count: keys.len(),
                 ..floats(SASTRUGI_PARAM_CURVE, &[])
             },
@@ -183,6 +184,11 @@ impl SastrugiParamDesc {
 
 fn find(scene: &Scene, id: SastrugiMaterialId) -> Result<&Material> {
     scene.material(id.into()).ok_or_else(|| stale("material"))
+}
+
+fn find_param<'a>(scene: &'a Scene, material: SastrugiMaterialId, name: &str) -> Result<&'a Param> {
+    let params = if material.id == 0 { scene.params() } else { &find(scene, material)?.params };
+    named("parameter", name, params)
 }
 
 fn edit(
@@ -227,9 +233,13 @@ pub unsafe extern "C" fn sastrugi_scene_get_material(
     material: SastrugiMaterialId,
     out: *mut SastrugiMaterialDesc,
 ) -> SastrugiStatus {
-    let describe =
-        |material: &Material| SastrugiMaterialDesc::of(material, lend_text(&material.name));
-    fill(out, || scene.edit(|scene| find(scene, material).map(describe)))
+    let exists = move |scene: &Scene| find(scene, material).is_ok();
+    fill(out, || {
+        scene.lend(about(format!("material {}", material.id), exists), |file, loan| {
+            let material = find(&file.scene, material)?;
+            Ok(SastrugiMaterialDesc::of(material, loan.text(&material.name)))
+        })
+    })
 }
 
 /// It keeps its hooks, textures and parameters.
@@ -263,7 +273,7 @@ pub unsafe extern "C" fn sastrugi_scene_list_materials(
     count: *mut usize,
 ) -> SastrugiStatus {
     give_all(out, count, || {
-        scene.edit(|scene| Ok(scene.materials().map(|(id, _)| id.into()).collect()))
+        scene.list("materials", |scene| Ok(scene.materials().map(|(id, _)| id.into()).collect()))
     })
 }
 
@@ -370,10 +380,11 @@ pub unsafe extern "C" fn sastrugi_scene_get_param(
     out: *mut SastrugiParamDesc,
 ) -> SastrugiStatus {
     fill(out, || {
-        scene.edit(|scene| {
-            let params =
-                if material.id == 0 { scene.params() } else { &find(scene, material)?.params };
-            SastrugiParamDesc::lend(crate::scene::named("parameter", text(name, "name")?, params)?)
+        let name = text(name, "name")?;
+        let own_name = name.to_owned();
+        let exists = move |scene: &Scene| find_param(scene, material, &own_name).is_ok();
+        scene.lend(about(format!("param {} {name}", material.id), exists), |file, loan| {
+            SastrugiParamDesc::lend(find_param(&file.scene, material, name)?, loan)
         })
     })
 }

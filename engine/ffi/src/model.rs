@@ -160,20 +160,22 @@ pub unsafe extern "C" fn sastrugi_model_get_info(
     out: *mut SastrugiModelInfo,
 ) -> SastrugiStatus {
     fill(out, || {
-        let info = model.cloned()?.info();
-        Ok(SastrugiModelInfo {
-            struct_size: 0,
-            triangles: info.triangles,
-            bounds_min: info.bounds[0].into(),
-            bounds_max: info.bounds[1].into(),
-            meshes: info.meshes,
-            materials: info.materials.len(),
-            lights: info.lights,
-            cameras: model.cloned()?.cameras().len(),
-            clusters: info.clusters.unwrap_or(0),
-            levels: info.levels.unwrap_or(0),
-            root_triangles: info.root_triangles.unwrap_or(0),
-            warnings: lend_lines(&info.warnings),
+        model.lend("info", |model, loan| {
+            let info = model.info();
+            Ok(SastrugiModelInfo {
+                struct_size: 0,
+                triangles: info.triangles,
+                bounds_min: info.bounds[0].into(),
+                bounds_max: info.bounds[1].into(),
+                meshes: info.meshes,
+                materials: info.materials.len(),
+                lights: info.lights,
+                cameras: model.cameras().len(),
+                clusters: info.clusters.unwrap_or(0),
+                levels: info.levels.unwrap_or(0),
+                root_triangles: info.root_triangles.unwrap_or(0),
+                warnings: loan.lines(&info.warnings),
+            })
         })
     })
 }

@@ -5,7 +5,8 @@ use std::ffi::{CStr, CString, c_char, c_void};
 
 use sastrugi::{Error, ErrorKind, Result};
 
-use crate::status::{SastrugiStatus, call, lend};
+use crate::loans::Lent;
+use crate::status::{SastrugiStatus, call};
 
 /// A struct that starts with its size, and may grow.
 ///
@@ -19,10 +20,12 @@ pub(crate) unsafe trait Growable: Copy + Default {
 }
 
 macro_rules! growable {
-    ($($name:ident),+) => {$(
+    // `$added` is the first field that the first release lacked.
+    ($($name:ident $(since $added:ident)?),+) => {$(
         // SAFETY: it is `repr(C)`, and holds only numbers, pointers and optional functions.
         unsafe impl $crate::pointers::Growable for $name {
             const NAME: &str = stringify!($name);
+            $(const FIRST_SIZE: usize = std::mem::offset_of!($name, $added);)?
         }
         const _: () = assert!(std::mem::offset_of!($name, struct_size) == 0);
     )+};
@@ -214,25 +217,17 @@ pub(crate) unsafe fn give<T: Default>(
     })
 }
 
-/// The body of a function whose result is text.
-pub(crate) unsafe fn give_text(
-    out: *mut *const c_char,
-    make: impl FnOnce() -> Result<String>,
-) -> SastrugiStatus {
-    give(out, || Ok(lend_text(&make()?)))
-}
-
 /// The body of a function whose result is an array.
-pub(crate) unsafe fn give_all<T: 'static>(
+pub(crate) unsafe fn give_all<T>(
     out: *mut *const T,
     count: *mut usize,
-    make: impl FnOnce() -> Result<Vec<T>>,
+    make: impl FnOnce() -> Result<Lent<T>>,
 ) -> SastrugiStatus {
     give(out, || {
         put(count, "count", 0)?;
         let items = make()?;
-        put(count, "count", items.len())?;
-        Ok(lend_all(items))
+        put(count, "count", items.count)?;
+        Ok(items.first)
     })
 }
 
@@ -248,19 +243,4 @@ pub(crate) unsafe fn put_if_wanted<T>(out: *mut T, name: &str, value: T) -> Resu
 /// C's text cannot hold a zero, so it becomes a space.
 pub(crate) fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', " ")).unwrap_or_default()
-}
-
-pub(crate) fn lend_text(text: &str) -> *const c_char {
-    lend_all(c_string(text).into_bytes_with_nul()).cast()
-}
-
-/// Lines of text.
-pub(crate) fn lend_lines(lines: &[String]) -> *const c_char {
-    lend_text(&lines.join("\n"))
-}
-
-pub(crate) fn lend_all<T: 'static>(items: Vec<T>) -> *const T {
-    let first = if items.is_empty() { std::ptr::null() } else { items.as_ptr() };
-    lend(items);
-    first
 }

@@ -8,6 +8,7 @@ use log::LevelFilter;
 use sastrugi::{DeviceInfo, DeviceKind, Mount, MountedFile, Settings};
 
 use crate::handles::{Handle, handle};
+use crate::loans::{Loan, lend_from_process};
 use crate::pointers::*;
 use crate::status::{SastrugiBool, SastrugiStatus, call, inside};
 
@@ -185,7 +186,7 @@ pub const SASTRUGI_DEVICE_INTEGRATED: SastrugiDeviceKind = 1;
 pub const SASTRUGI_DEVICE_CPU: SastrugiDeviceKind = 2;
 
 #[repr(C)]
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct SastrugiDevice {
     pub name: *const c_char,
     pub driver: *const c_char,
@@ -195,11 +196,11 @@ pub struct SastrugiDevice {
 }
 
 impl SastrugiDevice {
-    pub(crate) fn lend(info: &DeviceInfo, lacks: &[String]) -> Self {
+    pub(crate) fn lend(info: &DeviceInfo, lacks: &[String], loan: &mut Loan) -> Self {
         Self {
-            name: lend_text(&info.name),
-            driver: lend_text(&info.driver),
-            lacks: lend_lines(lacks),
+            name: loan.text(&info.name),
+            driver: loan.text(&info.driver),
+            lacks: loan.lines(lacks),
             kind: match info.kind {
                 DeviceKind::Integrated => SASTRUGI_DEVICE_INTEGRATED,
                 DeviceKind::Cpu => SASTRUGI_DEVICE_CPU,
@@ -217,11 +218,16 @@ pub unsafe extern "C" fn sastrugi_list_devices(
 ) -> SastrugiStatus {
     give_all(out, count, || {
         let devices = sastrugi::devices()?;
-        Ok(devices.iter().map(|device| SastrugiDevice::lend(&device.info, &device.lacks)).collect())
+        lend_from_process("devices", |loan| {
+            let all = devices.iter().map(|it| SastrugiDevice::lend(&it.info, &it.lacks, loan));
+            let all = all.collect();
+            Ok(loan.all(all))
+        })
     })
 }
 
 #[repr(C)]
+#[derive(PartialEq)]
 pub struct SastrugiSetting {
     /// Such as "lod.pixel_error".
     pub key: *const c_char,
@@ -236,13 +242,19 @@ pub unsafe extern "C" fn sastrugi_list_settings(
     out: *mut *const SastrugiSetting,
     count: *mut usize,
 ) -> SastrugiStatus {
-    let describe = |info: &sastrugi::SettingInfo| {
+    let describe = |info: &sastrugi::SettingInfo, loan: &mut Loan| {
         Ok(SastrugiSetting {
-            key: lend_text(info.key),
-            default_value: lend_text(&Settings::default().get(info.key)?),
-            values: lend_text(&info.kind.to_string()),
-            description: lend_text(info.description),
+            key: loan.text(info.key),
+            default_value: loan.text(&Settings::default().get(info.key)?),
+            values: loan.text(&info.kind.to_string()),
+            description: loan.text(info.description),
         })
     };
-    give_all(out, count, || Settings::list().iter().map(describe).collect())
+    give_all(out, count, || {
+        lend_from_process("settings", |loan| {
+            let all = Settings::list().iter().map(|info| describe(info, loan));
+            let all = all.collect::<sastrugi::Result<_>>()?;
+            Ok(loan.all(all))
+        })
+    })
 }

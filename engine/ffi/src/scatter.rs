@@ -4,13 +4,14 @@ use sastrugi::{Grass, Result, Scatter, ScatterId, Scene};
 
 use crate::handles::{Handle, scene_id, stale};
 use crate::instance::{SastrugiInstanceDesc, SastrugiInstanceId, instances};
+use crate::loans::Question;
 use crate::pointers::*;
-use crate::scene::{SastrugiArea, SastrugiScene};
+use crate::scene::{SastrugiArea, SastrugiScene, about};
 use crate::status::{SastrugiStatus, call};
 use crate::terrain::SastrugiLayerMap;
 
 #[repr(C)]
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct SastrugiScatterId {
     pub id: u64,
 }
@@ -142,6 +143,10 @@ impl From<SastrugiGrassDesc> for Grass {
     }
 }
 
+fn about_scatter(what: &str, id: SastrugiScatterId) -> Question<sastrugi::SceneFile> {
+    about(format!("{what} of scatter {}", id.id), move |scene| find(scene, id).is_ok())
+}
+
 fn find(scene: &Scene, id: SastrugiScatterId) -> Result<&Scatter> {
     scene.scatter(id.into()).ok_or_else(|| stale("scatter"))
 }
@@ -199,8 +204,12 @@ pub unsafe extern "C" fn sastrugi_scene_get_scatter(
     scatter: SastrugiScatterId,
     out: *mut SastrugiScatterDesc,
 ) -> SastrugiStatus {
-    let describe = |it: &Scatter| SastrugiScatterDesc::of(it, lend_all(it.layers.clone()));
-    fill(out, || scene.edit(|scene| find(scene, scatter).map(describe)))
+    fill(out, || {
+        scene.lend(about_scatter("layers", scatter), |file, loan| {
+            let scatter = find(&file.scene, scatter)?;
+            Ok(SastrugiScatterDesc::of(scatter, loan.all(scatter.layers.clone()).first))
+        })
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -260,7 +269,7 @@ pub unsafe extern "C" fn sastrugi_scene_list_scatters(
     count: *mut usize,
 ) -> SastrugiStatus {
     give_all(out, count, || {
-        scene.edit(|scene| Ok(scene.scatters().map(|(id, _)| id.into()).collect()))
+        scene.list("scatters", |scene| Ok(scene.scatters().map(|(id, _)| id.into()).collect()))
     })
 }
 
@@ -273,7 +282,7 @@ pub unsafe extern "C" fn sastrugi_scene_list_scatter_instances(
     count: *mut usize,
 ) -> SastrugiStatus {
     give_all(out, count, || {
-        scene.edit(|scene| {
+        scene.list(about_scatter("instances", scatter), |scene| {
             find(scene, scatter)?;
             Ok(scene.scatter_instances(scatter.into()).map(Into::into).collect())
         })

@@ -9,6 +9,7 @@ use sastrugi::{Error, ModelId, Result, Scene, SceneFile};
 use crate::handles::{Handle, handle, scene_id, stale};
 use crate::instance::SastrugiInstanceId;
 use crate::loading::{SastrugiLoadDesc, load};
+use crate::loans::{Lent, Question};
 use crate::material::SastrugiMaterialId;
 use crate::model::SastrugiModel;
 use crate::pointers::*;
@@ -26,6 +27,22 @@ impl SastrugiScene {
     pub(crate) fn edit<T>(self, work: impl FnOnce(&mut Scene) -> Result<T>) -> Result<T> {
         self.with(|file| work(&mut file.scene))
     }
+
+    pub(crate) fn list<T: PartialEq + 'static>(
+        self,
+        question: impl Into<Question<SceneFile>>,
+        work: impl FnOnce(&Scene) -> Result<Vec<T>>,
+    ) -> Result<Lent<T>> {
+        self.lend_all(question, |file| work(&file.scene))
+    }
+}
+
+/// A question about a part of a scene, whose answer is kept while that part `exists`.
+pub(crate) fn about(
+    text: String,
+    exists: impl Fn(&Scene) -> bool + Send + 'static,
+) -> Question<SceneFile> {
+    Question::about_part(text, move |file: &SceneFile| exists(&file.scene))
 }
 
 #[repr(C)]
@@ -37,7 +54,7 @@ scene_id!(SastrugiModelId, ModelId);
 
 /// The lowest and the highest corner of a box. The box around nothing has `min` above `max`.
 #[repr(C)]
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct SastrugiBox {
     pub min: [f64; 3],
     pub max: [f64; 3],
@@ -136,7 +153,7 @@ pub unsafe extern "C" fn sastrugi_scene_get_warnings(
     scene: SastrugiScene,
     out: *mut *const c_char,
 ) -> SastrugiStatus {
-    give_text(out, || scene.with(|file| Ok(file.warnings.join("\n"))))
+    give(out, || scene.lend_text("warnings", |file| Ok(file.warnings.join("\n"))))
 }
 
 /// Every file that loading it read or looked for, its own first.
@@ -147,8 +164,9 @@ pub unsafe extern "C" fn sastrugi_scene_list_files(
     count: *mut usize,
 ) -> SastrugiStatus {
     give_all(out, count, || {
-        scene
-            .with(|it| Ok(it.files.iter().map(|path| lend_text(&path.to_string_lossy())).collect()))
+        scene.lend("files", |it, loan| {
+            Ok(loan.texts(it.files.iter().map(|it| it.to_string_lossy())))
+        })
     })
 }
 
@@ -173,7 +191,10 @@ pub unsafe extern "C" fn sastrugi_scene_find_materials(
     count: *mut usize,
 ) -> SastrugiStatus {
     give_all(out, count, || {
-        scene.with(|file| Ok(ids(named("material", text(name, "name")?, &file.materials)?)))
+        let name = text(name, "name")?;
+        scene.lend_all(format!("materials called {name}"), |file| {
+            Ok(ids(named("material", name, &file.materials)?))
+        })
     })
 }
 
@@ -188,7 +209,9 @@ pub unsafe extern "C" fn sastrugi_scene_find_instances(
     let refusal =
         || Error::invalid(format!("the scene's file has no [[instances]] number {entry}"));
     give_all(out, count, || {
-        scene.with(|file| Ok(ids(file.instances.get(entry).ok_or_else(refusal)?)))
+        scene.lend_all(format!("entry {entry}"), |file| {
+            Ok(ids(file.instances.get(entry).ok_or_else(refusal)?))
+        })
     })
 }
 
@@ -223,7 +246,8 @@ pub unsafe extern "C" fn sastrugi_scene_list_model_materials(
     count: *mut usize,
 ) -> SastrugiStatus {
     give_all(out, count, || {
-        scene.edit(|scene| {
+        let exists = move |scene: &Scene| scene.model_materials(model.into()).is_some();
+        scene.list(about(format!("materials of {}", model.id), exists), |scene| {
             scene.model_materials(model.into()).map(ids).ok_or_else(|| stale("model"))
         })
     })

@@ -229,7 +229,7 @@ pub unsafe extern "C" fn sastrugi_trails_to_bytes(
     out: *mut *const u8,
     count: *mut usize,
 ) -> SastrugiStatus {
-    give_all(out, count, || trails.with(|trails| Ok(trails.to_bytes())))
+    give_all(out, count, || trails.lend_all("bytes", |trails| Ok(trails.to_bytes())))
 }
 
 #[unsafe(no_mangle)]

@@ -1,6 +1,5 @@
 //! The way in and out of every call.
 
-use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ffi::{CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -39,13 +38,9 @@ pub enum SastrugiStatus {
     Internal = 9,
 }
 
-type Loans = Vec<Box<dyn Any>>;
-
 thread_local! {
     static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
     static LAST_ERROR: RefCell<CString> = RefCell::default();
-    /// What the running call has handed out, and what the last call that did so has.
-    static LOANS: RefCell<[Loans; 2]> = RefCell::default();
 }
 
 /// What went wrong in this thread's last call that failed. It names the file, the place and the
@@ -61,15 +56,7 @@ pub(crate) fn call(body: impl FnOnce() -> Result<()>) -> SastrugiStatus {
     if IS_INSIDE.get() {
         return fail(SastrugiStatus::InvalidInput, "a callback must not call Sastrugi");
     }
-    let status = inside(|| caught(body));
-    // Destructors of a program's globals call us after the thread's storage has gone.
-    let _ = LOANS.try_with(|loans| {
-        let [new, old] = &mut *loans.borrow_mut();
-        if !new.is_empty() {
-            *old = std::mem::take(new);
-        }
-    });
-    status
+    inside(|| caught(body))
 }
 
 /// The body of a function that is meant for callbacks, and takes no lock.
@@ -91,14 +78,6 @@ pub(crate) fn inside<T>(run: impl FnOnce() -> T) -> T {
     let result = run();
     IS_INSIDE.set(before);
     result
-}
-
-/// Keeps a value for as long as the header promises for what a call hands out.
-pub(crate) fn lend(value: impl Any) {
-    let mut value = Some(Box::new(value) as Box<dyn Any>);
-    let _ = LOANS.try_with(|loans| loans.borrow_mut()[0].extend(value.take()));
-    // With the thread's storage gone, a leak is all that keeps the promise.
-    std::mem::forget(value);
 }
 
 /// Keeps a value until the program ends, where a leak checker can see it.

@@ -330,5 +330,7 @@ pub unsafe extern "C" fn sastrugi_scene_list_terrain_instances(
     out: *mut *const SastrugiInstanceId,
     count: *mut usize,
 ) -> SastrugiStatus {
-    give_all(out, count, || scene.edit(|scene| Ok(ids(scene.terrain_instances()))))
+    give_all(out, count, || {
+        scene.list("terrain instances", |scene| Ok(ids(scene.terrain_instances())))
+    })
 }

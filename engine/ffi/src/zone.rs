@@ -130,6 +130,7 @@ growable!(SastrugiZoneInfo);
 
 /// One use of a piece.
 #[repr(C)]
+#[derive(PartialEq)]
 pub struct SastrugiProp {
     /// An index into the zone's pieces.
     pub piece: usize,
@@ -241,7 +242,7 @@ pub unsafe extern "C" fn sastrugi_zone_get_info(
     out: *mut SastrugiZoneInfo,
 ) -> SastrugiStatus {
     fill(out, || {
-        zone.with(|Site { zone, refusal, .. }| {
+        zone.lend("info", |Site { zone, refusal, .. }, loan| {
             let (refusal, cell) = match *refusal {
                 Some(EditError::Outside { cell }) => (SASTRUGI_REFUSAL_OUTSIDE, cell),
                 Some(EditError::Occupied { cell }) => (SASTRUGI_REFUSAL_OCCUPIED, cell),
@@ -258,13 +259,11 @@ pub unsafe extern "C" fn sastrugi_zone_get_info(
                 size: zone.size().into(),
                 refusal,
                 refused_cell: cell.into(),
-                categories: lend_all(
-                    zone.categories().iter().map(|it| lend_text(&it.name)).collect(),
-                ),
+                categories: loan.texts(zone.categories().iter().map(|it| &it.name)).first,
                 category_count: zone.categories().len(),
-                pieces: lend_all(zone.pieces().iter().map(|it| lend_text(&it.name)).collect()),
+                pieces: loan.texts(zone.pieces().iter().map(|it| &it.name)).first,
                 piece_count: zone.pieces().len(),
-                warnings: lend_lines(zone.warnings()),
+                warnings: loan.lines(zone.warnings()),
             })
         })
     })
@@ -283,7 +282,7 @@ pub unsafe extern "C" fn sastrugi_zone_list_props(
         |site| site.changes.despawn.clone(),
     ];
     give_all(out, count, || {
-        zone.with(|site| {
+        zone.lend_all(format!("props {which}"), |site| {
             let describe = |prop: &Prop| SastrugiProp {
                 piece: prop.piece,
                 cell: prop.cell.into(),
@@ -303,9 +302,11 @@ pub unsafe extern "C" fn sastrugi_zone_get_voxel(
     at: *const i32,
     out: *mut *const c_char,
 ) -> SastrugiStatus {
-    give_text(out, || {
+    give(out, || {
         let at = cell(at, "at")?;
-        zone.with(|site| Ok(site.zone.voxel(at).map(|it| it.name.clone()).unwrap_or_default()))
+        let name = zone.with(|site| Ok(site.zone.voxel(at).map(|it| it.name.clone())))?;
+        let name = name.unwrap_or_default();
+        zone.lend_text(format!("category {name}"), |_| Ok(name))
     })
 }
 
@@ -479,5 +480,10 @@ pub unsafe extern "C" fn sastrugi_zone_to_text(
     path: *const c_char,
     out: *mut *const c_char,
 ) -> SastrugiStatus {
-    give_text(out, || zone.with(|site| site.zone.to_text(text(path, "path")?)))
+    give(out, || {
+        let path = text(path, "path")?;
+        // Only the folder shows in the text, and autosaves may never use a name twice.
+        let folder = std::path::Path::new(path).parent();
+        zone.lend_text(format!("text in {folder:?}"), |site| site.zone.to_text(path))
+    })
 }

@@ -1,4 +1,6 @@
 // A C99 program that uses each part of the interface, and then misuses all of it.
+#include <unistd.h>
+
 #include "c_api.h"
 
 Objects made;
@@ -261,6 +263,70 @@ static void build(void) {
     FAILS(sastrugi_rule_random(old_rule, &random), STALE_HANDLE, "rule");
 }
 
+// AddressSanitizer sees these reads, since the library allocates through malloc.
+static void hold_on_to_what_was_handed_out(void) {
+    SastrugiScene scene;
+    SastrugiMaterialId ids[2];
+    SastrugiMaterialDesc got[2];
+    const char *names[2] = {"first", "second"};
+    OK(sastrugi_scene_create(&scene));
+    for (int i = 0; i < 2; i++) {
+        DEFAULTS(SastrugiMaterialDesc, material, desc);
+        desc.name = names[i];
+        OK(sastrugi_scene_add_material(scene, &desc, &ids[i]));
+        got[i].struct_size = sizeof got[i];
+    }
+    const SastrugiMaterialId *listed, *again;
+    const SastrugiSetting *settings;
+    size_t count, setting_count;
+    OK(sastrugi_list_settings(&settings, &setting_count));
+    OK(sastrugi_scene_list_materials(scene, &listed, &count));
+    for (size_t i = 0; i < count; i++) OK(sastrugi_scene_get_material(scene, listed[i], &got[i]));
+    for (size_t i = 0; i < count; i++) {
+        got[i].roughness = 0.25f;
+        OK(sastrugi_scene_set_material(scene, listed[i], &got[i]));
+        REQUIRE(strcmp(got[i].name, names[i]) == 0);
+    }
+    OK(sastrugi_scene_list_materials(scene, &again, &count));
+    REQUIRE(again == listed && count == 2);
+
+    TO_FILL(SastrugiFrameInfo, first);
+    TO_FILL(SastrugiFrameInfo, second);
+    const char *report;
+    OK(sastrugi_frame_get_info(made.SastrugiFrame, &first));
+    OK(sastrugi_frame_get_report(made.SastrugiFrame, &report));
+    OK(sastrugi_frame_get_info(made.SastrugiFrame, &second));
+    REQUIRE(strcmp(first.warnings, second.warnings) == 0 && strstr(report, "counters"));
+
+    // The thread's last answer outlasts even its object.
+    OK(sastrugi_scene_get_material(scene, ids[1], &got[1]));
+    OK(sastrugi_scene_destroy(scene));
+    REQUIRE(strcmp(got[1].name, "second") == 0 && strlen(settings[setting_count - 1].key) > 0);
+}
+
+static void read_under_an_asset_root(void) {
+    FILE *library = fopen("outside.mtl", "w");
+    REQUIRE(library && fputs("newmtl a\nKd 1 0 0\n", library) >= 0 && fclose(library) == 0);
+    char obj[512], here[256];
+    REQUIRE(getcwd(here, sizeof here));
+    snprintf(obj, sizeof obj, "mtllib %s/outside.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n", here);
+    const char *root = ".";
+    DEFAULTS(SastrugiLoadDesc, load, how);
+    how.asset_roots = &root;
+    how.asset_root_count = 1;
+    // A program from the first release does not know these two fields.
+    const size_t sizes[2] = {offsetof(SastrugiLoadDesc, asset_roots), sizeof how};
+    for (int has_root = 0; has_root < 2; has_root++) {
+        SastrugiModel model;
+        TO_FILL(SastrugiModelInfo, info);
+        how.struct_size = sizes[has_root];
+        OK(sastrugi_model_from_bytes(obj, strlen(obj), "models/a.obj", &how, &model));
+        OK(sastrugi_model_get_info(model, &info));
+        REQUIRE(has_root ? !*info.warnings : !!strstr(info.warnings, "asset_roots"));
+        OK(sastrugi_model_destroy(model));
+    }
+}
+
 int main(void) {
     setvbuf(stdout, NULL, _IONBF, 0);
     load_through_callbacks();
@@ -270,6 +336,8 @@ int main(void) {
     light_and_fog();
     build();
     make_landscape();
+    hold_on_to_what_was_handed_out();
+    read_under_an_asset_root();
 
     int wrong = 0;
     for (Flaw flaw = NULL_POINTERS; flaw != STALE_HANDLES; flaw++) wrong += call_everything(flaw);
