@@ -1,5 +1,6 @@
 //! Sorts one level's clusters into groups that share few edges with each other.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 
 use glam::Vec3;
@@ -8,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 use sastrugi_geometry::cluster::MAX_PAGE_BYTES;
 use sastrugi_geometry::vertex::VertexFormat;
 
+use crate::MAX_VALENCE;
 use crate::meshlet::Meshlet;
 
 /// Groups of about `triangles` triangles, each of which fits a page.
@@ -21,10 +23,11 @@ pub(crate) fn partition(
     let mut group_of = vec![0; meshlets.len()];
     let mut count = 1;
     if 2 * total > 3 * triangles {
-        let points: Vec<u32> = meshlets.iter().flat_map(|m| m.points.iter().copied()).collect();
+        let mut points: Vec<u32> = meshlets.iter().flat_map(|m| m.points.iter().copied()).collect();
         let counts: Vec<u32> = meshlets.iter().map(|m| m.points.len() as u32).collect();
+        let point_positions = part_at_hubs(&mut points, point_positions);
         let positions =
-            VertexDataAdapter::new(bytemuck::cast_slice(point_positions), size_of::<Vec3>(), 0)
+            VertexDataAdapter::new(bytemuck::cast_slice(&point_positions), size_of::<Vec3>(), 0)
                 .expect("the slice holds whole positions");
         let size = triangles * meshlets.len() / total;
         count = meshopt::partition_clusters_with_positions(
@@ -50,6 +53,22 @@ pub(crate) fn partition(
         }
     }
     fitting
+}
+
+/// Partitioning compares all clusters that share a point, pair by pair. So past [`MAX_VALENCE`] uses,
+/// each use gets a point of its own at the same place. Returns the positions of all points.
+fn part_at_hubs<'a>(points: &mut [u32], positions: &'a [Vec3]) -> Cow<'a, [Vec3]> {
+    let (mut uses, mut all) = (vec![0u8; positions.len()], Cow::Borrowed(positions));
+    for point in points {
+        let index = *point as usize;
+        if usize::from(uses[index]) < MAX_VALENCE {
+            uses[index] += 1;
+        } else {
+            *point = all.len() as u32;
+            all.to_mut().push(positions[index]);
+        }
+    }
+    all
 }
 
 /// For each point, whether more than one group uses it.

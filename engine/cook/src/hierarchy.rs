@@ -15,6 +15,7 @@ use crate::{CookError, CookOptions, grouping, spatial};
 
 /// Larger groups have less border to hold still; smaller ones follow the distance more closely.
 const GROUP_TRIANGLES: usize = 16 * FULL;
+const MAX_GROUP_TRIANGLES: usize = 16 * GROUP_TRIANGLES;
 /// A whole mesh of up to this many triangles is a few dozen pixels wide.
 const FAR_TRIANGLES: usize = 12 * FULL;
 /// A mesh of this many triangles, such as a box, is its own root.
@@ -115,12 +116,14 @@ impl Hierarchy {
             if let Some(foliage) = &mut simplifier.foliage {
                 foliage.advance(&pending, format.stride(), is_whole);
             }
-            if is_whole && after == before {
+            // Only larger groups, or the growing error of foliage, could make the next round differ.
+            let is_stuck = group_triangles == MAX_GROUP_TRIANGLES && simplifier.foliage.is_none();
+            if (is_whole || is_stuck) && after == before {
                 break;
             }
             // Where borders hold most points still, larger groups free them.
             if 4 * after > 3 * before && simplifier.foliage.is_none() {
-                group_triangles = (2 * group_triangles).min(16 * GROUP_TRIANGLES);
+                group_triangles = (2 * group_triangles).min(MAX_GROUP_TRIANGLES);
             }
         }
         let level = hierarchy.next_level();

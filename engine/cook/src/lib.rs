@@ -19,8 +19,10 @@ pub mod terrain;
 mod validate;
 mod wind;
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
-use sastrugi_geometry::{CookedModel, MAX_UV_SETS, Mesh, Model};
+use sastrugi_geometry::{CookedModel, MAX_UV_SETS, Mesh, Model, Placement};
 
 pub use crate::displace::{HeightRule, displace};
 pub use crate::hierarchy::Hierarchy;
@@ -28,7 +30,11 @@ pub use crate::options::{CookError, CookOptions, MAX_TRIANGLES};
 use crate::progress::Progress;
 
 /// Changes whenever the same input and options cook to different bytes. Put it in cache keys.
-pub const COOK_VERSION: u32 = 4;
+pub const COOK_VERSION: u32 = 5;
+
+/// Searches around a point look at no more of its triangles, or else one that thousands share would
+/// take quadratic time. Ordinary points have six.
+const MAX_VALENCE: usize = 64;
 
 /// Cooks a model.
 pub fn cook(model: &Model, options: &CookOptions) -> Result<CookedModel, CookError> {
@@ -48,8 +54,14 @@ pub fn cook_with_progress(
     for texture in model.materials.iter().flat_map(validate::textures) {
         textured_sets[texture.uv_set as usize] = true;
     }
+    let split = |mesh| match options.grid_step {
+        Some(_) => vec![Cow::Borrowed(mesh)],
+        None => source::split_by_scale(mesh),
+    };
+    let parts: Vec<_> = model.meshes.par_iter().map(split).collect();
+    let placements = place_parts(&model.placements, parts.iter().map(Vec::len));
     // All results are kept so that the error is the first mesh's, whichever thread finds one first.
-    let meshes: Vec<_> = (model.meshes.par_iter())
+    let meshes: Vec<_> = (parts.par_iter().flatten())
         .map(|mesh| {
             let mut options = options.clone();
             if options.wind.is_some() {
@@ -67,13 +79,23 @@ pub fn cook_with_progress(
     report(1.0);
     Ok(CookedModel {
         meshes,
-        placements: model.placements.clone(),
+        placements,
         materials: model.materials.clone(),
         images: model.images.iter().cloned().map(Into::into).collect(),
         lights: model.lights.clone(),
         cameras: model.cameras.clone(),
         bounds: model.bounds,
     })
+}
+
+/// Each placement of a mesh becomes one for each of its parts, of which there are `counts`.
+fn place_parts(placements: &[Placement], counts: impl Iterator<Item = usize>) -> Vec<Placement> {
+    let range = |end: &mut u32, count| Some(std::mem::replace(end, *end + count as u32)..*end);
+    let parts: Vec<_> = counts.scan(0, range).collect();
+    let of_parts = |&whole: &Placement| {
+        parts[whole.mesh as usize].clone().map(move |mesh| Placement { mesh, ..whole })
+    };
+    placements.iter().flat_map(of_parts).collect()
 }
 
 /// Fails for a model that [`cook`] would refuse whatever the options.

@@ -8,10 +8,10 @@ use crate::{CookError, CookOptions, MAX_TRIANGLES};
 pub(crate) fn options(options: &CookOptions) -> Result<(), CookError> {
     let refuse = |cause| Err(CookError::Options(cause));
     if let Some(step) = options.grid_step.filter(|&step| !is_grid_step(step)) {
-        return refuse(format!("grid_step is {step}, not a power of two from 2^-60 to 2^60"));
+        return refuse(format!("`grid_step` is {step}, not a power of two from 2^-60 to 2^60"));
     }
     if let Some(edge) = options.max_edge.filter(|&edge| !(edge > 0.0 && edge.is_finite())) {
-        return refuse(format!("max_edge is {edge}, not a length above 0"));
+        return refuse(format!("`max_edge` is {edge}, not a length above 0"));
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ use glam::Vec3;
 use sastrugi_geometry::cluster::MAX_CLUSTER_VERTICES;
 
 use super::FULL;
+use crate::MAX_VALENCE;
 use crate::numbering::Numbering;
 use crate::source::Soup;
 
@@ -206,12 +207,13 @@ impl<'a> Grower<'a> {
 
     /// Looks at the triangles of a point that has just joined the cluster.
     fn find_gates(&mut self, users: std::ops::Range<usize>) {
-        for &user in &self.users[users] {
+        let free = self.users[users].iter().filter(|&&it| !self.triangles[it as usize].is_taken);
+        for &user in free.take(MAX_VALENCE) {
             let triangle = &self.triangles[user as usize];
             let is_inside = |point: &&u32| self.points[**point as usize].cluster == self.cluster;
             match triangle.points.iter().filter(is_inside).count() {
-                2 if !triangle.is_taken => self.gates.push(user),
-                3 if !triangle.is_taken => self.enclosed.push(user),
+                2 => self.gates.push(user),
+                3 => self.enclosed.push(user),
                 _ => {}
             }
         }

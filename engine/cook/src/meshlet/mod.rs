@@ -60,7 +60,7 @@ fn cluster_pieces(soup: &Soup, triangles: &mut [(Vec3, u32)], progress: &Progres
             .len()
     };
     if triangles.len() <= PIECE && triangles.len() <= (PIECE / materials().max(1)).max(8 * FULL) {
-        let meshlets = cluster(soup, triangles.iter().map(|&(_, index)| index).collect(), &[]);
+        let meshlets = cluster(soup, without_repeats(soup, triangles.iter().map(|it| it.1)), &[]);
         progress.advance(triangles.len());
         return meshlets;
     }
@@ -72,6 +72,17 @@ fn cluster_pieces(soup: &Soup, triangles: &mut [(Vec3, u32)], progress: &Progres
     );
     low.extend(high);
     low
+}
+
+/// An exact copy of a triangle changes no picture, and would keep its points from being simplified.
+/// Copies have one centre, so at most one in each piece is left.
+fn without_repeats(soup: &Soup, triangles: impl ExactSizeIterator<Item = u32>) -> Vec<u32> {
+    let mut seen = FxHashSet::with_capacity_and_hasher(triangles.len(), Default::default());
+    let is_new = |&index: &u32| {
+        let [a, b, c] = soup.triangles[index as usize];
+        seen.insert(([a, b, c].min([b, c, a]).min([c, a, b]), soup.materials[index as usize]))
+    };
+    triangles.filter(is_new).collect()
 }
 
 /// Clusters some of a soup's triangles, one material at a time, as if they were source triangles.

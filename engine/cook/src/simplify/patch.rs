@@ -7,6 +7,7 @@ use std::ops::Range;
 use glam::Vec3;
 use sastrugi_geometry::vertex::VertexFormat;
 
+use crate::MAX_VALENCE;
 use crate::meshlet::{FULL, Meshlet};
 use crate::numbering::Numbering;
 use crate::source::{self, LAST_STEP, Soup};
@@ -21,7 +22,7 @@ pub(super) fn previous(corner: usize) -> usize {
     if corner.is_multiple_of(3) { corner + 2 } else { corner - 1 }
 }
 
-/// Rows of words, in which each point holds any one row once.
+/// Rows of words, in which each point holds any one row once, unless it has very many.
 struct Rows {
     width: usize,
     words: Vec<u32>,
@@ -40,7 +41,10 @@ impl Rows {
     fn find_or_add(&mut self, point: u32, words: &[u32]) -> u32 {
         let latest = &mut self.latest[point as usize];
         let mut row = *latest;
-        while row != NONE {
+        for _ in 0..MAX_VALENCE {
+            if row == NONE {
+                break;
+            }
             if self.words[row as usize * self.width..][..self.width].iter().eq(words) {
                 return row;
             }
@@ -261,8 +265,15 @@ impl Fans {
 
     /// The corner whose edge runs against the one that starts at `corner`; none at a border.
     pub fn twin(&self, patch: &Patch, corner: usize) -> Option<usize> {
-        let mut at_far_end = self.around(patch.corners[next(corner)]);
-        at_far_end.find(|&other| patch.corners[next(other)] == patch.corners[corner])
+        let [from, to] = [corner, next(corner)].map(|end| patch.corners[end]);
+        let mut at_far_end = self.around(to);
+        let is_twin = |&other: &usize| patch.corners[next(other)] == from;
+        at_far_end.by_ref().take(MAX_VALENCE).find(is_twin).or_else(|| {
+            // The tip of a large fan is searched from the edge's other end.
+            at_far_end.next()?;
+            let mut arriving = self.around(from).take(MAX_VALENCE).map(previous);
+            arriving.find(|&other| patch.corners[other] == to)
+        })
     }
 
     /// For each point, whether it lies on an edge that only one triangle has.

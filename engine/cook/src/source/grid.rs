@@ -27,28 +27,37 @@ impl Grid {
         let (min, max) = spatial::bounds(used);
         let (min, max) = (min.as_dvec3(), max.as_dvec3());
         let size = if min == max { 1.0 } else { (max - min).max_element() };
-        let edge = typical_edge(mesh).unwrap_or(size);
-        let edge = options.max_edge.map_or(edge, |longest| edge.min(longest.into()));
+        let own_edge = typical_edge(mesh).unwrap_or(size);
+        let edge = options.max_edge.map_or(own_edge, |longest| own_edge.min(longest.into()));
         let is_small = mesh.triangles.len() <= SMALL_MESH;
 
-        // Coarse levels move vertices outwards a little, so leave room around the mesh.
-        let finest = 2.0 * power_of_two_below(1.25 * size / f64::from(LAST_STEP));
+        let finest = finest_step(size);
         let chosen = power_of_two_below((edge / 128.0).min(size / 65536.0)).max(finest);
         let step = options.grid_step.unwrap_or(if is_small { finest } else { chosen });
         if !is_grid_step(step) {
             return refuse(format!("its size, {size:e}, is out of range"));
         }
-        let room = (f64::from(LAST_STEP) - size / step - 2.0).floor();
+        let (room, length) = ((f64::from(LAST_STEP) - size / step - 2.0).floor(), size as f32);
         if room < 0.0 && min != max {
-            return refuse(format!("it is {size} long, more than 2^21 times grid_step, {step}"));
-        }
-        if options.grid_step.is_none() && step > edge / 2.0 {
             return refuse(format!(
-                "it is {size} long, too long for its typical edge of {edge}; split it into meshes"
+                "it is {length} long, more than the limit of 2^21 times `grid_step`, {step}"
             ));
         }
-        if options.max_edge.is_some_and(|longest| f64::from(longest) < 4.0 * step) {
-            return refuse(format!("max_edge is less than 4 steps of its grid, of {step} each"));
+        if let Some(longest) = options.max_edge.filter(|&edge| f64::from(edge) < 4.0 * step) {
+            let (least, cause) = match options.grid_step {
+                Some(_) => (4.0 * step, "4 times `grid_step`".into()),
+                None => (4.0 * finest, format!("4 grid steps of a mesh that is {length} long")),
+            };
+            let least = least as f32;
+            return refuse(format!("`max_edge` is {longest}, below the limit of {least}: {cause}"));
+        }
+        if options.grid_step.is_none() && step > own_edge / 2.0 {
+            return refuse(format!(
+                "it is {length} long with typical edges of {}, but at that size the limit is {}; \
+                 cut it into pieces that share no vertex",
+                own_edge as f32,
+                2.0 * step as f32
+            ));
         }
         let lowest = (mesh.origin + min) / step;
         if lowest.abs().max_element() > (1u64 << 52) as f64 {
@@ -64,6 +73,11 @@ impl Grid {
         let steps = (mesh_origin - self.origin + position.as_dvec3()) / self.step;
         (steps + 0.5).as_uvec3().min(UVec3::splat(LAST_STEP as u32))
     }
+}
+
+/// For a mesh of this length. Coarse levels move vertices outwards a little, so this leaves room.
+pub(super) fn finest_step(size: f64) -> f64 {
+    2.0 * power_of_two_below(1.25 * size / f64::from(LAST_STEP))
 }
 
 fn power_of_two_below(value: f64) -> f64 {

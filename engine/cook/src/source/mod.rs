@@ -1,6 +1,7 @@
 //! Turns a mesh into a [`Soup`]: on its grid, split if asked, and welded by position.
 
 mod grid;
+mod parts;
 mod subdivide;
 
 use std::array;
@@ -11,6 +12,7 @@ use sastrugi_geometry::vertex::{self, VertexFormat};
 use sastrugi_geometry::{MAX_UV_SETS, Mesh};
 
 pub(crate) use self::grid::{Grid, LAST_STEP};
+pub(crate) use self::parts::split_by_scale;
 use self::subdivide::{MAX_SPLIT_TRIANGLES, Splitter};
 use crate::{CookError, CookOptions};
 
@@ -59,7 +61,12 @@ impl Soup {
             };
             splitter.split(&mut soup).ok_or_else(|| {
                 let limit = MAX_SPLIT_TRIANGLES;
-                CookError::mesh(mesh, format!("max_edge {max_edge} makes over {limit} triangles"))
+                CookError::mesh(
+                    mesh,
+                    format!(
+                        "`max_edge` of {max_edge} makes more than the limit of {limit} triangles"
+                    ),
+                )
             })?;
         }
         soup.weld();

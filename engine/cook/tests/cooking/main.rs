@@ -5,6 +5,7 @@ mod fidelity;
 mod hierarchy;
 mod options;
 mod refusals;
+mod scales;
 mod shapes;
 
 use glam::DAffine3;

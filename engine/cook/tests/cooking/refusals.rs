@@ -32,7 +32,7 @@ fn bad_meshes() {
     refuses_mesh("1 material indices for 32", |m| m.triangle_materials = vec![0]);
     refuses_mesh("uses material 1, but there are 1", |m| m.triangle_materials = vec![1; 32]);
     refuses_mesh("no triangles", |m| m.triangles.clear());
-    refuses_mesh("too long for its typical edge", |m| m.positions[0].x = 1e9);
+    refuses_mesh("cut it into pieces", |m| m.positions[0].x = 1e9);
     refuses_mesh("out of range", |m| m.positions.iter_mut().for_each(|at| *at *= f32::MAX));
     refuses_mesh("too far from zero", |m| m.origin.x = 1e30);
 }
@@ -50,7 +50,7 @@ fn bad_models() {
 fn bad_options() {
     refuses("not a power of two", |_, options| options.grid_step = Some(0.001));
     refuses("not a power of two", |_, options| options.grid_step = Some(-0.5));
-    refuses("more than 2^21 times", |_, options| options.grid_step = Some(0.5f64.powi(21)));
+    refuses("limit of 2^21 times", |_, options| options.grid_step = Some(0.5f64.powi(21)));
     refuses("not a length above 0", |_, options| options.max_edge = Some(0.0));
-    refuses("makes over 50000000 triangles", |_, options| options.max_edge = Some(1e-4));
+    refuses("limit of 50000000 triangles", |_, options| options.max_edge = Some(1e-4));
 }

@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use glam::{IVec3, Vec3};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Branch, Rig, Surface};
 
@@ -21,6 +21,8 @@ const BAND: f32 = 0.13;
 /// Wood is remembered as one point to a cube of this side, and searched in larger cubes.
 const GRAIN: f32 = 1.0 / 160.0;
 const CELL: f32 = 1.0 / 24.0;
+/// Cubes that double that side so often are about as large as the tree.
+const ROOT_LEVEL: u32 = 4;
 /// A limb is fastened by the best of about this many of its points.
 const TRIALS: usize = 96;
 /// Limbs also touch where they cross. Of two contacts, the one nearer to the root gains this share
@@ -118,35 +120,52 @@ struct Spot {
     from_root: f32,
 }
 
+/// A cube of an octree: how often its side doubles [`CELL`], and its place among such cubes.
+type Cube = (u32, IVec3);
+
 #[derive(Default)]
 struct Wood {
-    grains: rustc_hash::FxHashSet<IVec3>,
+    grains: FxHashSet<IVec3>,
     cells: FxHashMap<IVec3, Vec<Spot>>,
+    /// Those that hold any spot, and the largest of them again.
+    cubes: FxHashSet<Cube>,
+    roots: Vec<Cube>,
 }
 
 impl Wood {
     fn add(&mut self, spot: Spot) {
-        if self.grains.insert((spot.position / GRAIN).floor().as_ivec3()) {
-            self.cells.entry((spot.position / CELL).floor().as_ivec3()).or_default().push(spot);
+        if !self.grains.insert((spot.position / GRAIN).floor().as_ivec3()) {
+            return;
+        }
+        let cell = (spot.position / CELL).floor().as_ivec3();
+        self.cells.entry(cell).or_default().push(spot);
+        if (0..=ROOT_LEVEL).all(|level| self.cubes.insert((level, cell >> level))) {
+            self.roots.push((ROOT_LEVEL, cell >> ROOT_LEVEL));
         }
     }
 
     /// The nearest spot and the gap to it. There must be some.
     fn nearest(&self, to: Vec3) -> (f32, Spot) {
-        let gap = |spot: &Spot| (spot.position.distance(to), *spot);
-        let nearer = |a: &(f32, Spot), b: &(f32, Spot)| a.0.total_cmp(&b.0);
-        let mut reach = CELL / 2.0;
-        loop {
-            let [min, max] = [to - reach, to + reach].map(|it| (it / CELL).floor().as_ivec3());
-            let rows = (min.z..=max.z).flat_map(|z| (min.y..=max.y).map(move |y| (y, z)));
-            let cubes = rows.flat_map(|(y, z)| (min.x..=max.x).map(move |x| IVec3::new(x, y, z)));
-            let spots = cubes.filter_map(|cube| self.cells.get(&cube)).flatten();
-            match spots.map(gap).min_by(nearer) {
-                Some(found) if found.0 <= reach => return found,
-                Some((gap, _)) => reach = gap,
-                None => reach *= 2.0,
+        let entry = |(level, at): Cube| {
+            let [min, max] = [at, at + 1].map(|corner| (corner << level).as_vec3() * CELL);
+            // Floats of one sign are in the order of their bits.
+            Reverse((to.distance(to.clamp(min, max)).to_bits(), level, at.to_array()))
+        };
+        let mut queue: BinaryHeap<_> = self.roots.iter().copied().map(entry).collect();
+        let mut best: Option<(f32, Spot)> = None;
+        while let Some(Reverse((bits, level, at))) = queue.pop()
+            && best.is_none_or(|(gap, _)| f32::from_bits(bits) < gap)
+        {
+            let at = IVec3::from(at);
+            if level == 0 {
+                let spots = self.cells[&at].iter().map(|spot| (spot.position.distance(to), *spot));
+                best = best.into_iter().chain(spots).min_by(|a, b| a.0.total_cmp(&b.0));
+            } else {
+                let child = |i: i32| (level - 1, 2 * at + IVec3::new(i & 1, i >> 1 & 1, i >> 2));
+                queue.extend((0..8).map(child).filter(|it| self.cubes.contains(it)).map(entry));
             }
         }
+        best.expect("the trunk comes first")
     }
 }
 
