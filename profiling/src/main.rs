@@ -32,7 +32,7 @@ struct Options {
     /// Also writes the rows to this file
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
-    /// Interleaved pairs per ratio; cooking takes a third as many
+    /// Interleaved pairs per ratio; cooking takes a third as many, and `growth` a fifth
     #[arg(long, value_name = "N", default_value = "30")]
     pairs: NonZeroUsize,
     /// Leaves out Bevy, ghx_proc_gen and the classic draw
@@ -53,6 +53,9 @@ struct Options {
     /// For `cook/large`, which starts this program again
     #[arg(long, hide = true)]
     cook_once: Option<PathBuf>,
+    /// The same for `growth`
+    #[arg(long, hide = true)]
+    load_once: Option<PathBuf>,
     /// The same for `showcase`
     #[arg(long, hide = true)]
     start_showcase: bool,
@@ -62,6 +65,9 @@ fn main() -> Result<()> {
     let options = Options::parse();
     if let Some(path) = &options.cook_once {
         return benchmarks::cook_once(path);
+    }
+    if let Some(path) = &options.load_once {
+        return benchmarks::load_once(path);
     }
     if options.start_showcase {
         return benchmarks::start_showcase();

@@ -26,6 +26,15 @@ pub fn heap_mib() -> f64 {
     (heap.uordblks + heap.hblkhd) as f64 / f64::from(1 << 20)
 }
 
+/// Of all its threads so far.
+#[allow(unsafe_code)]
+pub fn cpu_seconds() -> f64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it only fills `time`.
+    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
+    time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
+}
+
 pub fn threads() -> Result<f64> {
     status("Threads:")
 }

@@ -5,6 +5,7 @@ mod cook;
 mod fog;
 mod forest;
 mod frames;
+mod growth;
 mod large_cook;
 mod peers;
 mod programmable;
@@ -21,6 +22,7 @@ use anyhow::{Context, Result, ensure};
 use image::DynamicImage;
 use sastrugi::{AntiAliasing, Counters, DeviceKind, Engine, Report, Settings};
 
+pub use self::growth::load_once;
 pub use self::large_cook::cook_once;
 use self::programmable::Variant;
 pub use self::showcase::start_showcase;
@@ -39,6 +41,7 @@ pub enum Benchmark {
     Hierarchy,
     WholeCook,
     LargeCook,
+    Growth(&'static growth::Case),
     Streaming(Streaming),
     Field(Field),
     Scaling(Viewpoint),
@@ -63,6 +66,7 @@ impl Benchmark {
     pub fn all() -> impl Iterator<Item = Self> {
         [Self::Hierarchy, Self::WholeCook, Self::LargeCook]
             .into_iter()
+            .chain(growth::CASES.iter().map(Self::Growth))
             .chain(Streaming::ALL.map(Self::Streaming))
             .chain(Field::ALL.map(Self::Field))
             .chain([Viewpoint::Overview, Viewpoint::Ground].map(Self::Scaling))
@@ -84,6 +88,7 @@ impl Benchmark {
             Self::Hierarchy => "cook/hierarchy".into(),
             Self::WholeCook => "cook/whole".into(),
             Self::LargeCook => "cook/large".into(),
+            Self::Growth(case) => format!("growth/{}", case.name),
             Self::Streaming(which) => format!("streaming/{}", which.name()),
             Self::Field(field) => format!("field/{}", field.name()),
             Self::Scaling(viewpoint) => format!("scaling/{viewpoint:?}").to_lowercase(),
@@ -173,6 +178,7 @@ impl<'a> Runner<'a> {
             Benchmark::Hierarchy => self.hierarchy(),
             Benchmark::WholeCook => self.whole_cook(),
             Benchmark::LargeCook => self.large_cook(),
+            Benchmark::Growth(case) => self.growth(case),
             Benchmark::Streaming(which) => self.streaming(which),
             Benchmark::Field(field) => self.field(field),
             Benchmark::Scaling(viewpoint) => self.scaling(viewpoint),
