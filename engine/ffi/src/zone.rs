@@ -459,7 +459,8 @@ pub unsafe extern "C" fn sastrugi_zone_redo(
     step(zone, Zone::redo, out)
 }
 
-/// Forgets what could be undone and redone, which otherwise grows with every edit.
+/// Forgets what could be undone and redone. It otherwise holds the latest steps that change 2^20
+/// voxels and tiles together, and at least two.
 #[unsafe(no_mangle)]
 pub extern "C" fn sastrugi_zone_clear_history(zone: SastrugiZone) -> SastrugiStatus {
     call(|| zone.change(|site| site.zone.clear_history()))

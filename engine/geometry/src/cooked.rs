@@ -138,13 +138,7 @@ impl CookedModel {
                     .map_err(|cause| PageError { page, cause: cause.into() }.to_string())?;
             }
         }
-        for image in &self.images {
-            let levels = image.textures.iter().flat_map(|texture| &texture.levels);
-            for stored in levels.chain([&image.file]) {
-                stored.read().map_err(|cause| format!("{} is damaged: {cause}", image.name))?;
-            }
-        }
-        Ok(())
+        self.images.iter().try_for_each(CookedImage::check_sums)
     }
 
     /// Decodes every page, to find damage now that drawing would find later.

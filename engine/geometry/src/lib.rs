@@ -24,7 +24,7 @@ pub mod wind;
 
 pub use camera::ModelCamera;
 pub use cooked::{CookedMesh, CookedModel, PageError};
-pub use image::{CookedImage, CookedTexture};
+pub use image::{CookedImage, CookedTexture, WeakImage};
 pub use light::{ModelLight, ModelLightKind};
 pub use material::{AlphaMode, EncodedImage, Filter, ModelMaterial, Sampler, TextureRef, Wrap};
 pub use model::{Bounds, MAX_UV_SETS, Mesh, Model, Placement};

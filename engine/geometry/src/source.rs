@@ -7,7 +7,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use crate::files;
 use crate::page::Storage;
@@ -133,9 +133,44 @@ impl Stored {
         self.range.len()
     }
 
+    /// Their CRC-32, which is known without reading them.
+    pub fn checksum(&self) -> u32 {
+        self.checksum
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakStored {
+        let source = match &self.source {
+            Source::Memory(bytes) => WeakSource::Memory(Arc::downgrade(bytes)),
+            Source::File(file) => WeakSource::File(Arc::downgrade(file)),
+        };
+        WeakStored { source, range: self.range.clone(), checksum: self.checksum }
+    }
+
     /// The bytes, or what is wrong with them.
     pub fn read(&self) -> Result<Cow<'_, [u8]>, &'static str> {
         read_checked(&self.source, self.range.clone(), self.checksum)
+    }
+}
+
+enum WeakSource {
+    Memory(Weak<dyn AsRef<[u8]> + Send + Sync>),
+    File(Weak<dyn files::Source>),
+}
+
+/// A [`Stored`] that keeps neither its memory nor its file.
+pub(crate) struct WeakStored {
+    source: WeakSource,
+    range: Range<usize>,
+    checksum: u32,
+}
+
+impl WeakStored {
+    pub fn upgrade(&self) -> Option<Stored> {
+        let source = match &self.source {
+            WeakSource::Memory(bytes) => Source::Memory(bytes.upgrade()?),
+            WeakSource::File(file) => Source::File(file.upgrade()?),
+        };
+        Some(Stored { source, range: self.range.clone(), checksum: self.checksum })
     }
 }
 

@@ -67,7 +67,7 @@ impl ZoneLoader {
 
     /// Reads `text` as if it were the zone file at `path`, which need not exist.
     pub fn load_text(&self, text: &str, path: impl AsRef<Path>) -> Result<Zone> {
-        let source = Source::new(path.as_ref(), text);
+        let source = &Source::new(path.as_ref(), text);
         let kit = Kit { loader: self, pieces: Vec::new(), files: vec![source.path.into()] };
         read_root(source, "zone", &zone::KEYS, |root| zone::read(root, kit))
     }
@@ -106,7 +106,7 @@ impl Kit<'_> {
                 (text, Origin::Disk(real_path(&path)))
             }
         };
-        Ok((read_root(Source::new(&path, &text), what, keys, |root| read(root, self))?, origin))
+        Ok((read_root(&Source::new(&path, &text), what, keys, |root| read(root, self))?, origin))
     }
 
     pub fn add(&mut self, piece: Piece) -> usize {
@@ -127,7 +127,7 @@ pub(crate) fn real_path(file: &Path) -> PathBuf {
 pub(crate) const VERSION: i64 = 1;
 
 pub(crate) fn read_root<T>(
-    source: Source,
+    source: &Source,
     what: &str,
     keys: &[&str],
     read: impl FnOnce(&Table) -> Result<T>,

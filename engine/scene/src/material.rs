@@ -166,6 +166,16 @@ impl Material {
         model.materials.iter().flat_map(references).flatten()
     }
 
+    pub(crate) fn standard_textures_mut(&mut self) -> [&mut Option<MaterialTexture>; 5] {
+        [
+            &mut self.base_color_texture,
+            &mut self.metallic_roughness_texture,
+            &mut self.normal_texture,
+            &mut self.occlusion_texture,
+            &mut self.emissive_texture,
+        ]
+    }
+
     /// A model's own materials. Each image is decoded once for each colour space that it is used
     /// in; one that cannot be decoded is left out with a warning.
     #[doc(hidden)]

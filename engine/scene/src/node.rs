@@ -4,6 +4,7 @@
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use glam::{DVec3, Vec3};
 use toml::Spanned;
@@ -14,10 +15,11 @@ use crate::{Error, ErrorKind, Result, names};
 const BACKSLASHES: &str = "write a path with / or in 'single quotes'";
 
 /// A file's text.
-#[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub path: &'a Path,
     pub text: &'a str,
+    /// The offset of each line feed, found when a line is first asked for.
+    line_ends: OnceLock<Vec<usize>>,
 }
 
 /// Reads the text of a `what`, such as "scene".
@@ -32,10 +34,14 @@ pub fn read_text(path: &Path, what: &str) -> Result<String> {
 
 impl<'a> Source<'a> {
     pub fn new(path: &'a Path, text: &'a str) -> Self {
-        Self { path, text: text.strip_prefix('\u{feff}').unwrap_or(text) }
+        Self {
+            path,
+            text: text.strip_prefix('\u{feff}').unwrap_or(text),
+            line_ends: OnceLock::new(),
+        }
     }
 
-    pub fn parse(self) -> Result<DeValue<'a>> {
+    pub fn parse(&self) -> Result<DeValue<'a>> {
         let table = DeTable::parse(self.text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);
             let line = self.text.lines().nth(self.line(offset) - 1).unwrap_or_default();
@@ -47,15 +53,16 @@ impl<'a> Source<'a> {
         Ok(DeValue::Table(table.into_inner()))
     }
 
-    fn line(self, offset: usize) -> usize {
-        1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+    fn line(&self, offset: usize) -> usize {
+        let find = || self.text.match_indices('\n').map(|(at, _)| at).collect();
+        1 + self.line_ends.get_or_init(find).partition_point(|&end| end < offset)
     }
 
-    fn place(self, offset: usize, error: Error) -> Error {
+    fn place(&self, offset: usize, error: Error) -> Error {
         error.at(self.location(offset))
     }
 
-    fn location(self, offset: usize) -> String {
+    fn location(&self, offset: usize) -> String {
         format!("{}:{}", self.path.display(), self.line(offset))
     }
 }
@@ -63,7 +70,7 @@ impl<'a> Source<'a> {
 /// A value with its key. An array's elements have the array's key.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    pub source: Source<'a>,
+    pub source: &'a Source<'a>,
     pub key: &'a str,
     pub value: &'a DeValue<'a>,
     pub offset: usize,

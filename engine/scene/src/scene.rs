@@ -14,6 +14,7 @@ use crate::lamps::Lamps;
 use crate::scatter::Scatters;
 use crate::slots::Slots;
 use crate::snow::SnowState;
+use crate::texture::SharedTextures;
 use crate::{Camera, Error, ErrorKind, Instance, InstanceId, Material, MaterialId};
 use crate::{Light, LightId, ModelId, Param, Result, Sky, Sun, Transform, Wind};
 
@@ -67,6 +68,7 @@ pub struct Scene {
     params: BTreeMap<String, Param>,
     pub(crate) models: Slots<ModelId, Shared<SceneModel>>,
     pub(crate) materials: Slots<MaterialId, Shared<Material>>,
+    textures: SharedTextures,
     pub(crate) instances: Slots<InstanceId, Instance>,
     pub(crate) terrain: Placed,
     pub(crate) scatters: Scatters,
@@ -93,6 +95,7 @@ impl Default for Scene {
             params: BTreeMap::new(),
             models: Slots::default(),
             materials: Slots::default(),
+            textures: SharedTextures::default(),
             instances: Slots::default(),
             terrain: Placed::default(),
             scatters: Scatters::default(),
@@ -163,13 +166,14 @@ impl Scene {
     pub fn add_model(
         &mut self,
         cooked: Arc<CookedModel>,
-        own: Vec<Material>,
+        mut own: Vec<Material>,
         lights: Vec<Light>,
     ) -> Result<ModelId> {
         let lights = lights.into_iter().map(Light::checked).collect::<Result<_>>()?;
         assert_eq!(own.len(), cooked.materials.len());
         self.check_material_room(own.len())?;
         own.iter().try_for_each(Material::check)?;
+        own.iter_mut().for_each(|material| self.textures.share(material));
         let insert = |value| self.materials.insert(Shared { value, users: 1 });
         let materials = own.into_iter().map(insert).collect();
         Ok(self.models.insert(Shared { value: SceneModel { cooked, materials, lights }, users: 0 }))
@@ -211,15 +215,17 @@ impl Scene {
     }
 
     /// Adds a material.
-    pub fn add_material(&mut self, material: Material) -> Result<MaterialId> {
+    pub fn add_material(&mut self, mut material: Material) -> Result<MaterialId> {
         self.check_material_room(1)?;
         material.check()?;
+        self.textures.share(&mut material);
         Ok(self.materials.insert(Shared { value: material, users: 0 }))
     }
 
     /// Replaces a material.
-    pub fn set_material(&mut self, id: MaterialId, material: Material) -> Result<()> {
+    pub fn set_material(&mut self, id: MaterialId, mut material: Material) -> Result<()> {
         material.check()?;
+        self.textures.share(&mut material);
         self.materials.edit(id)?.value = material;
         Ok(())
     }
@@ -249,6 +255,21 @@ impl Scene {
     /// What an instance of the model counts for against [`MAX_MESH_INSTANCES`].
     pub(crate) fn weight(&self, model: ModelId) -> Result<usize> {
         Ok(self.models.live(model)?.value.cooked.placements.len().max(1))
+    }
+
+    /// Fails unless all these further instances fit, each a model and a count. It takes the memory
+    /// for them at once, so that a lack of it is an error.
+    pub fn reserve_instances(&mut self, more: &[(ModelId, usize)]) -> Result<()> {
+        let [mut copies, mut weight, mut lights] = [0usize; 3];
+        for &(model, count) in more {
+            let own_lights = self.models.live(model)?.value.lights.len();
+            copies = copies.saturating_add(count);
+            weight = weight.saturating_add(self.weight(model)?.saturating_mul(count));
+            lights = lights.saturating_add(own_lights.saturating_mul(count));
+        }
+        self.lamps.check_room(lights)?;
+        check_mesh_instances(weight.saturating_add(self.mesh_instances))?;
+        self.instances.reserve(copies)
     }
 
     /// Fails unless `count` more instances of `model` fit.
@@ -287,6 +308,7 @@ impl Scene {
     pub fn add_instance(&mut self, instance: Instance) -> Result<InstanceId> {
         let instance = instance.checked()?;
         self.check_instance_room(instance.model, 1)?;
+        self.instances.reserve(1)?;
         self.count_use(&instance, 1)?;
         let Instance { model, transform, .. } = instance;
         let id = self.instances.insert(instance);

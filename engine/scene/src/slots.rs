@@ -94,6 +94,19 @@ impl<Id: Handle, T> Slots<Id, T> {
         self.slots.len() - self.free.len()
     }
 
+    /// Makes sure that so many inserts take no further memory.
+    pub fn reserve(&mut self, more: usize) -> Result<()> {
+        let new = more.saturating_sub(self.free.len());
+        // Doubling may ask for more than there is, where the exact amount can still be had.
+        let grown = self.slots.try_reserve(new).or_else(|_| self.slots.try_reserve_exact(new));
+        grown.and_then(|()| self.changed.try_reserve(more)).map_err(|_| {
+            let (total, noun) = (self.slots.len() + new, Id::NOUN);
+            let mib = (total * size_of::<Slot<Id, T>>()) >> 20;
+            let message = format!("{total} {noun}s take {mib} MiB, which the system refuses");
+            Error::new(ErrorKind::Limit, message)
+        })
+    }
+
     pub fn insert(&mut self, value: T) -> Id {
         let index = self.free.pop().unwrap_or(self.slots.len() as u32);
         let id = Id::new(index, NEXT_GENERATION.fetch_add(1, Ordering::Relaxed));

@@ -76,7 +76,7 @@ pub struct Recipe {
 
 impl Recipe {
     pub fn read(text: &str, path: &Path) -> Result<Self> {
-        let source = Source::new(path, text);
+        let source = &Source::new(path, text);
         let value = source.parse()?;
         let root = Node { source, key: "recipe", value: &value, offset: 0 };
         root.check_version(VERSION)?;

@@ -63,7 +63,7 @@ impl TileSet {
     /// Reads a set that belongs to no zone, to solve regions with.
     pub fn from_text(text: &str) -> Result<Self> {
         let mut kit = Kit { loader: &ZoneLoader::new(), pieces: Vec::new(), files: Vec::new() };
-        let source = Source::new(Path::new("tiles.toml"), text);
+        let source = &Source::new(Path::new("tiles.toml"), text);
         read_root(source, "tile set", &super::KEYS, |root| super::read(root, &mut kit))
     }
 

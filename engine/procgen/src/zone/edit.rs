@@ -1,5 +1,7 @@
 //! Edits, each of them whole or not at all, and their history.
 
+use std::collections::VecDeque;
+
 use glam::{DVec3, IVec3};
 use sastrugi_scene::{Error, ErrorKind};
 
@@ -85,21 +87,47 @@ struct Step {
     tiles: Vec<TileChange>,
 }
 
+impl Step {
+    fn changes(&self) -> usize {
+        self.voxels.len() + self.tiles.len()
+    }
+}
+
+/// Past so many changed voxels and tiles, the oldest steps can no longer be undone.
+const MAX_REMEMBERED_CHANGES: usize = 1 << 20;
+
 #[derive(Clone, Default)]
 pub(super) struct History {
-    done: Vec<Step>,
+    done: VecDeque<Step>,
+    /// In all of `done`.
+    changes: usize,
     undone: Vec<Step>,
     /// Counts all that happens to it, so that a stroke can tell whether it did the last step.
     pub revision: u64,
 }
 
 impl History {
+    /// The last two steps stay whatever their size, so that a stroke can join them.
+    fn push(&mut self, step: Step) {
+        self.changes += step.changes();
+        self.done.push_back(step);
+        while self.changes > MAX_REMEMBERED_CHANGES && self.done.len() > 2 {
+            self.changes -= self.done.pop_front().map_or(0, |oldest| oldest.changes());
+        }
+    }
+
+    fn pop(&mut self) -> Option<Step> {
+        self.done.pop_back().inspect(|step| self.changes -= step.changes())
+    }
+
     /// Makes the last two steps one.
     pub fn join(&mut self) {
-        if let [.., earlier, later] = &mut self.done[..] {
-            earlier.voxels.append(&mut later.voxels);
-            earlier.tiles.append(&mut later.tiles);
-            self.done.pop();
+        if self.done.len() >= 2
+            && let Some(later) = self.done.pop_back()
+            && let Some(earlier) = self.done.back_mut()
+        {
+            earlier.voxels.extend(later.voxels);
+            earlier.tiles.extend(later.tiles);
         }
     }
 }
@@ -155,7 +183,7 @@ impl Zone {
 
     /// Takes back the last edit or stroke, tiles and all. `None` when there is none.
     pub fn undo(&mut self) -> Option<PropChanges> {
-        let step = self.history.done.pop()?;
+        let step = self.history.pop()?;
         let (changes, inverse) = self.revert(step);
         self.history.undone.push(inverse);
         Some(changes)
@@ -165,11 +193,12 @@ impl Zone {
     pub fn redo(&mut self) -> Option<PropChanges> {
         let step = self.history.undone.pop()?;
         let (changes, inverse) = self.revert(step);
-        self.history.done.push(inverse);
+        self.history.push(inverse);
         Some(changes)
     }
 
-    /// Forgets what could be undone and redone, which otherwise grows with every edit.
+    /// Forgets what could be undone and redone. It otherwise holds the latest steps that change
+    /// 2²⁰ voxels and tiles together, and at least two.
     pub fn clear_history(&mut self) {
         self.history = History { revision: self.history.revision + 1, ..History::default() };
     }
@@ -243,7 +272,7 @@ impl Zone {
         })?;
         tiles.iter().for_each(|change| change.count_props(&self.design, &mut props));
         if !voxels.is_empty() || !tiles.is_empty() {
-            self.history.done.push(Step { voxels, tiles });
+            self.history.push(Step { voxels, tiles });
             self.history.undone.clear();
             self.history.revision += 1;
         }

@@ -34,7 +34,7 @@ impl Displacement {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let text = node::read_text(path, "rules")?;
-        let source = node::Source::new(path, &text);
+        let source = &node::Source::new(path, &text);
         let value = source.parse()?;
         let root = Node { source, key: "rules file", value: &value, offset: 0 };
         root.check_version(VERSION)?;

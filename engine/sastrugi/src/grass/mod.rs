@@ -56,6 +56,10 @@ impl Grass {
     ///
     /// The patches cast no shadows and are not in the distance field, unless the prototype is changed.
     pub fn scatter(&self, scene: &mut Scene) -> Result<Scatter> {
+        self.scatter_with(&Loader::new(), scene)
+    }
+
+    pub(crate) fn scatter_with(&self, loader: &Loader, scene: &mut Scene) -> Result<Scatter> {
         self.check()?;
         let mut material = Material::new("grass")
             .with_shader(Shader::new("grass.glsl", include_str!("grass.glsl")))
@@ -68,7 +72,7 @@ impl Grass {
         // A patch is stiff, so a wide one would not follow the ground.
         let density = (self.blades_per_m2 / PATCH_BLADES).max(1.0);
         let options = CookOptions { preserve_area: true, ..CookOptions::default() };
-        let model = Loader::new().mesh(self.patch(density), &[material], &options)?;
+        let model = loader.mesh(self.patch(density), &[material], &options)?;
 
         let mut patch = Instance::new(scene.add_model(&model)?);
         (patch.casts_shadow, patch.in_distance_field) = (false, false);

@@ -1,24 +1,27 @@
 //! Cooked models on disk, named by a hash of all that the cook reads.
 //!
-//! The hash is of the imported model, not of its files. So it covers buffers, material libraries and
-//! images without a list of them, follows fixes to the importers, and serves generated meshes too.
+//! The hash is of the imported model, not of its files. So it covers buffers and material
+//! libraries without a list of them, follows fixes to the importers, and serves generated meshes too.
 //! Those can also be found by their recipe, without generating them.
 
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use bytemuck::cast_slice;
 use sastrugi_cook::COOK_VERSION;
-use sastrugi_geometry::{CookedModel, Mesh, Model, UNFINISHED_PREFIX};
+use sastrugi_geometry::{CookedModel, Mesh, Model, UNFINISHED_PREFIX, replace_file};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use crate::{Error, Result, files};
+use crate::files;
 
 /// Beyond this, the entries that were used longest ago are deleted.
 const MAX_CACHE_BYTES: u64 = 8 << 30;
+/// Trimming looks at every entry, so it follows the first write and then only so many bytes.
+const TRIM_EVERY_BYTES: u64 = 256 << 20;
 /// An unfinished file that nobody has written to for so long is a killed cook's.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
@@ -44,12 +47,34 @@ impl Entry {
         Some(cooked)
     }
 
-    pub fn write(&self, cooked: &CookedModel) -> Result<()> {
-        std::fs::create_dir_all(&self.folder).map_err(|cause| Error::io(&self.folder, cause))?;
-        trim(&self.folder, MAX_CACHE_BYTES);
-        files::fill_atomically(&self.path(), |out| cooked.write(out))
+    /// Failing to only costs time, and is told once for each folder.
+    pub fn write(&self, cooked: &CookedModel) {
+        let made = std::fs::create_dir_all(&self.folder);
+        let written = made.and_then(|()| replace_file(&self.path(), |out| cooked.write(out)));
+        let bytes = self.path().metadata().map_or(0, |file| file.len());
+        let mut folders = FOLDERS.lock().unwrap_or_else(PoisonError::into_inner);
+        let folder = folders.entry(self.folder.clone()).or_default();
+        let is_news = written.is_err() && !std::mem::replace(&mut folder.has_failed, true);
+        let is_due = folder.until_trim <= bytes;
+        folder.until_trim = if is_due { TRIM_EVERY_BYTES } else { folder.until_trim - bytes };
+        drop(folders);
+        if let Some(cause) = written.err().filter(|_| is_news) {
+            log::warn!("{}: cooked models cannot be cached there: {cause}", self.folder.display());
+        }
+        if is_due {
+            trim(&self.folder, MAX_CACHE_BYTES - TRIM_EVERY_BYTES);
+        }
     }
 }
+
+/// What this process has done in a cache folder.
+#[derive(Default)]
+struct Folder {
+    until_trim: u64,
+    has_failed: bool,
+}
+
+static FOLDERS: Mutex<BTreeMap<PathBuf, Folder>> = Mutex::new(BTreeMap::new());
 
 /// A small file that says which entry a recipe led to. It holds for one build of the program, since
 /// the next may generate something else.

@@ -1,19 +1,18 @@
 //! Cooking through the cache.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use sastrugi_geometry::wind::{Skeleton, WindTexture};
 use sastrugi_geometry::{self as geometry, CookedModel};
 
 use super::cache::{Entry, Shortcut};
 use super::mesh::factors;
-use super::{textures, z_up};
+use super::z_up;
 use crate::{CookOptions, Error, Loader, Material, Mesh, Model, Result, WindBake};
 
 /// A smaller model cooks in a few milliseconds, and is not worth a file.
 const MIN_CACHED_TRIANGLES: usize = 100;
-/// Unless its images take this much.
-const MIN_CACHED_IMAGE_BYTES: usize = 16 << 10;
 
 /// A model's distinct triangles, and the bytes of its images.
 fn size_of_work(source: &geometry::Model) -> [usize; 2] {
@@ -45,9 +44,8 @@ impl Loader {
         source: &geometry::Model,
         options: &dyn std::fmt::Debug,
     ) -> Option<Entry> {
-        let [triangles, image_bytes] = size_of_work(source);
-        let is_large = triangles >= MIN_CACHED_TRIANGLES || image_bytes >= MIN_CACHED_IMAGE_BYTES;
-        let cache_dir = self.cache_dir.as_ref().filter(|_| is_large);
+        let [triangles, _] = size_of_work(source);
+        let cache_dir = self.cache_dir.as_ref().filter(|_| triangles >= MIN_CACHED_TRIANGLES);
         cache_dir.map(|folder| Entry::new(folder, source, options))
     }
 
@@ -151,34 +149,41 @@ impl Loader {
             lock_borders,
             wind: wind.transpose().map_err(|error| error.at(name))?.map(Arc::new),
         };
-        let source = &source;
-        let entry = self.cache_entry(source, &options);
-        if let Some(cooked) = entry.as_ref().and_then(Entry::read) {
-            return Ok((cooked, entry));
-        }
-
-        let progress = |share: f32| self.report(name, share);
-        progress(0.0);
-        let [triangles, image_bytes] = size_of_work(source);
+        let [triangles, image_bytes] = size_of_work(&source);
         // A triangle takes about as long as 16 bytes of an image.
         let of_meshes = 16.0 * triangles as f32 / (16 * triangles + image_bytes).max(1) as f32;
         let of_meshes = of_meshes.min(0.99);
-        let cooked = sastrugi_cook::cook_with_progress(source, &options, &|share| {
-            progress(share * of_meshes)
+        let has_begun = AtomicBool::new(false);
+        let progress = |share: f32| {
+            if !has_begun.swap(true, Ordering::Relaxed) {
+                self.report(name, 0.0);
+            }
+            self.report(name, share);
+        };
+
+        // Images are cached apart, so the meshes' entry only keeps their places.
+        let blank = geometry::EncodedImage { name: String::new(), bytes: Arc::new([]) };
+        let blanks = vec![blank; source.images.len()];
+        let images = std::mem::replace(&mut source.images, blanks);
+        let entry = self.cache_entry(&source, &options);
+        let cooked = entry.as_ref().and_then(Entry::read).map(Ok).unwrap_or_else(|| {
+            progress(0.0);
+            let of_all = |share| progress(share * of_meshes);
+            let cooked = sastrugi_cook::cook_with_progress(&source, &options, &of_all)?;
+            entry.iter().for_each(|entry| entry.write(&cooked));
+            // From its file, its pages take no memory until they are needed.
+            Ok(entry.as_ref().and_then(Entry::read).unwrap_or(cooked))
         });
-        let cooked = cooked.map(|mut cooked| {
-            textures::compress(&mut cooked, &|share| {
-                progress(of_meshes + share * (0.99 - of_meshes))
-            });
-            cooked
+        let cooked = cooked.map(|cooked: CookedModel| {
+            let of_all = |share| progress(of_meshes + share * (0.99 - of_meshes));
+            CookedModel { images: self.cook_images(&cooked, &images, &of_all), ..cooked }
         });
-        progress(1.0);
-        let cooked = cooked.map_err(|cause| Error::invalid(cause).at(name))?;
-        let Some(entry) = entry else { return Ok((cooked, None)) };
-        if let Err(error) = entry.write(&cooked) {
-            log::warn!("{name} is not cached: {error}");
+        if has_begun.into_inner() {
+            self.report(name, 1.0);
         }
-        // From its file, its pages take no memory until they are needed.
-        Ok((entry.read().unwrap_or(cooked), Some(entry)))
+        Ok((
+            cooked.map_err(|cause: sastrugi_cook::CookError| Error::invalid(cause).at(name))?,
+            entry,
+        ))
     }
 }

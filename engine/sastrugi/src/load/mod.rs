@@ -5,6 +5,8 @@ mod background;
 mod cache;
 #[cfg(feature = "cook")]
 mod cooking;
+#[cfg(feature = "cook")]
+mod images;
 mod info;
 #[cfg(feature = "cook")]
 mod mesh;

@@ -1,36 +1,19 @@
 //! Compresses a model's images into BC7, a quarter of their size on the device.
 
-use std::collections::BTreeSet;
-
 use intel_tex_2::{RgbaSurface, bc7};
 use rayon::prelude::*;
-use sastrugi_geometry::{CookedModel, CookedTexture, Stored};
+use sastrugi_geometry::{CookedImage, CookedTexture, Stored};
 use sastrugi_scene::{TexelFormat, TextureData};
 
-use crate::{ColorSpace, Filter, Material, Texture};
+use crate::{ColorSpace, Texture};
 
 /// An image that is no larger is often a palette, which blocks would smear, and saves little.
 const MAX_EXACT_SIDE: u32 = 64;
 
-/// Gives each image a texture for each colour space that it is used in, and reports a share that
-/// rises to 1. Small and unfiltered images, and those with more than 8 bits, are left exact.
-pub(super) fn compress(model: &mut CookedModel, progress: &dyn Fn(f32)) {
-    let filtered = Material::image_uses(model).filter(|(it, _)| it.sampler.mag != Filter::Nearest);
-    let wanted = BTreeSet::from_iter(filtered.map(|(it, space)| (it.image as usize, space)));
-    let (wanted, mut done) = (Vec::from_iter(wanted), 0);
-    // In batches, since each is decoded by one thread and takes much memory meanwhile.
-    for batch in wanted.chunks(rayon::current_num_threads()) {
-        // An image that cannot be decoded gets its warning when the model's materials are made.
-        let cook = |&(index, space): &(usize, ColorSpace)| {
-            compress_chain(Texture::of_image(&model.images[index], space).ok()?.data())
-        };
-        let textures: Vec<_> = batch.par_iter().map(cook).collect();
-        for (&(index, _), texture) in batch.iter().zip(textures) {
-            model.images[index].textures.extend(texture);
-        }
-        done += batch.len();
-        progress(done as f32 / wanted.len() as f32);
-    }
+/// `None` for a small image or one with more than 8 bits, which are left exact. One that cannot be
+/// decoded gets its warning when the model's materials are made.
+pub(super) fn compress(image: &CookedImage, space: ColorSpace) -> Option<CookedTexture> {
+    compress_chain(Texture::of_image(image, space).ok()?.data())
 }
 
 fn compress_chain(data: &TextureData) -> Option<CookedTexture> {

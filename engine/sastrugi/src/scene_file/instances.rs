@@ -1,5 +1,7 @@
 //! `[[instances]]`.
 
+use std::collections::BTreeSet;
+
 use glam::{DQuat, DVec3, DVec4, UVec3};
 use sastrugi_scene::{MAX_MESH_INSTANCES, names};
 
@@ -55,13 +57,15 @@ pub(super) fn read<'a>(
     materials: &MaterialReader<'a>,
 ) -> Result<Vec<InstanceEntry<'a>>> {
     let nodes = root.read("instances", |node| node.items("written as [[instances]]"))?;
+    let models = BTreeSet::from_iter(models.iter().map(|model| model.name));
     let mut entries = Vec::new();
     let mut total = 0usize;
     for node in nodes.unwrap_or_default() {
-        let entry = read_one(node, models, materials)?;
+        let entry = read_one(node, &models, materials)?;
         total = total.saturating_add(entry.copies());
         if total > MAX_MESH_INSTANCES {
-            let message = format!("a scene holds at most {MAX_MESH_INSTANCES} instances");
+            let message =
+                format!("a scene holds at most {MAX_MESH_INSTANCES} instances; this makes {total}");
             let culprit = entry.table.get("grid").unwrap_or(node);
             return Err(culprit.place(Error::new(ErrorKind::Limit, message)));
         }
@@ -72,14 +76,14 @@ pub(super) fn read<'a>(
 
 fn read_one<'a>(
     node: Node<'a>,
-    models: &[ModelEntry],
+    models: &BTreeSet<&str>,
     materials: &MaterialReader<'a>,
 ) -> Result<InstanceEntry<'a>> {
     let table = node.table(&KEYS)?;
     let reference = table.require("model")?;
     let model = reference.text()?;
-    if models.iter().all(|known| known.name != model) {
-        return Err(reference.place(names::unknown("model", model, models.iter().map(|m| m.name))));
+    if !models.contains(model) {
+        return Err(reference.place(names::unknown("model", model, models.iter().copied())));
     }
     let material = table.read("material", |node| materials.find(node))?.map(|found| found.key);
 
@@ -140,6 +144,12 @@ pub(super) fn read_switches(table: &Table, instance: &mut Instance) -> Result<()
 }
 
 pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<()> {
+    // A refusal comes before any copy is made, and is placed at the largest entry.
+    let wanted = Vec::from_iter(entries.iter().map(|it| (file.models[it.model], it.copies())));
+    if let Some(InstanceEntry { table, .. }) = entries.iter().max_by_key(|it| it.copies()) {
+        let culprit = table.get("grid").unwrap_or(table.node);
+        file.scene.tables.reserve_instances(&wanted).map_err(|error| culprit.place(error))?;
+    }
     for mut entry in entries {
         let mut instance = Instance::new(file.models[entry.model]);
         instance.material = entry.material.map(|name| file.materials[name][0]);
@@ -147,7 +157,6 @@ pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<(
         read_switches(&entry.table, &mut instance)?;
 
         let place = |error| entry.table.place(error);
-        file.scene.tables.check_instance_room(instance.model, entry.copies()).map_err(place)?;
         let first = entry.tracks.transform_at(0.0, DVec3::ZERO);
         let UVec3 { x: columns, y: layers, .. } = entry.count;
         let mut ids = Vec::with_capacity(entry.copies());

@@ -128,7 +128,7 @@ impl Loader {
 
     /// Reads `text` as if it were the scene file at `path`, which need not exist.
     pub fn scene_from_text(&self, text: &str, path: impl AsRef<Path>) -> Result<SceneFile> {
-        let source = Source::new(path.as_ref(), text);
+        let source = &Source::new(path.as_ref(), text);
         let value = source.parse()?;
         let root = root_table(Node { source, key: "scene", value: &value, offset: 0 })?;
         let mut file = SceneFile { files: vec![source.path.into()], ..SceneFile::default() };
@@ -160,7 +160,7 @@ impl Loader {
         #[cfg(not(feature = "import"))]
         root.read("terrain", |node| Err::<(), _>(node.unavailable()))?;
         root.read("snow", |node| snow::read(node, &mut materials, &mut file))?;
-        scatter::add_all(&root, &materials, &mut file)?;
+        scatter::add_all(&root, self, &materials, &mut file)?;
         #[cfg(feature = "procgen")]
         for node in
             root.read("zones", |node| node.items("written as [[zones]]"))?.unwrap_or_default()

@@ -1,10 +1,12 @@
 //! `[models.NAME]`.
 
+use std::collections::BTreeMap;
+
 use sastrugi_scene::names;
 
 use super::SceneFile;
 use super::materials::MaterialReader;
-use super::node::Node;
+use super::node::{Node, Table};
 use crate::{CookOptions, Loader, Result};
 
 const KEYS: [&str; 10] = [
@@ -22,6 +24,7 @@ const KEYS: [&str; 10] = [
 
 pub(super) struct ModelEntry<'a> {
     pub name: &'a str,
+    table: Table<'a>,
     path: Node<'a>,
     options: CookOptions,
     /// Multiplies the intensity of the model's lights; 0 leaves them out.
@@ -66,6 +69,7 @@ pub(super) fn read<'a>(
             options,
             light_scale,
             overlays,
+            table,
         })
     };
     nodes.into_iter().map(read_one).collect()
@@ -79,7 +83,12 @@ impl ModelEntry<'_> {
         file: &mut SceneFile,
     ) -> Result<()> {
         let place = |error| self.path.place(error);
-        let model = loader.model(self.path.path()?, &self.options).map_err(place)?;
+        // A cook that an option makes fail names its key.
+        let place_at_key = |error: crate::Error| {
+            let is_named = |key: &Node| error.to_string().contains(&format!("`{}`", key.key));
+            self.table.entries.iter().copied().find(is_named).unwrap_or(self.path).place(error)
+        };
+        let model = loader.model(self.path.path()?, &self.options).map_err(place_at_key)?;
         let mut lights = if self.light_scale > 0.0 { model.lights() } else { Vec::new() };
         lights.iter_mut().for_each(|light| light.intensity *= self.light_scale);
         let (cooked, own) =
@@ -90,14 +99,16 @@ impl ModelEntry<'_> {
         file.files.extend_from_slice(&model.files);
 
         let ids = file.scene.model_materials(id).unwrap_or_default().to_vec();
-        let own_names = || model.materials().iter().map(|own| own.name.as_str());
+        let mut by_name = BTreeMap::<&str, Vec<_>>::new();
+        for (own, id) in model.materials().iter().zip(ids) {
+            by_name.entry(&own.name).or_default().push((own, id));
+        }
         for &(entry, table) in &self.overlays {
-            if own_names().all(|name| name != entry.key) {
+            let Some(named) = by_name.get(entry.key) else {
                 let what = format!("material of model `{}`:", self.name.escape_debug());
-                return Err(entry.place(names::unknown(&what, entry.key, own_names())));
-            }
-            let named = model.materials().iter().zip(&ids).filter(|(own, _)| own.name == entry.key);
-            for (own, &id) in named {
+                return Err(entry.place(names::unknown(&what, entry.key, by_name.into_keys())));
+            };
+            for &(own, id) in named {
                 let merged = materials.lay_over(table, own.clone(), &mut file.files)?;
                 file.scene.edit_material(id, |material| *material = merged)?;
                 file.materials.entry(table.key.into()).or_default().push(id);

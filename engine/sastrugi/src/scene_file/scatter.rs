@@ -6,7 +6,7 @@ use sastrugi_scene::names;
 use super::materials::MaterialReader;
 use super::node::{Node, Table};
 use super::{SceneFile, instances};
-use crate::{Instance, LayerMap, Result, Scatter};
+use crate::{Instance, LayerMap, Loader, Result, Scatter};
 
 /// Where copies stand, and how each is drawn.
 const SHARED_KEYS: [&str; 18] = [
@@ -44,6 +44,7 @@ const SCATTER_KEYS: [&str; 9] = [
 /// Adds them in the file's order.
 pub(super) fn add_all(
     root: &Table,
+    loader: &Loader,
     materials: &MaterialReader,
     file: &mut SceneFile,
 ) -> Result<()> {
@@ -53,12 +54,19 @@ pub(super) fn add_all(
         nodes.extend(items.unwrap_or_default());
     }
     nodes.sort_by_key(|node| node.offset);
+    let (mut tables, mut scatters) = (Vec::new(), Vec::new());
     for node in nodes {
         let (table, mut scatter) = match node.key {
             "scatter" => read_models(node, materials, file)?,
-            _ => read_grass(node, file)?,
+            _ => read_grass(node, loader, file)?,
         };
         read_rules(&table, &mut scatter, file)?;
+        tables.push(table);
+        scatters.push(scatter);
+    }
+    let room = file.scene.tables.check_scatter_room(&scatters);
+    room.map_err(|(index, error)| tables[index].place(error))?;
+    for (table, scatter) in tables.iter().zip(scatters) {
         let id = file.scene.add_scatter(scatter).map_err(|error| table.place(error))?;
         file.scatters.push(id);
     }
@@ -101,7 +109,11 @@ fn read_models<'a>(
 }
 
 #[cfg(feature = "cook")]
-fn read_grass<'a>(node: Node<'a>, file: &mut SceneFile) -> Result<(Table<'a>, Scatter)> {
+fn read_grass<'a>(
+    node: Node<'a>,
+    loader: &Loader,
+    file: &mut SceneFile,
+) -> Result<(Table<'a>, Scatter)> {
     let keys = ["blade_height", "blade_width", "blades_per_m2", "color", "tip_color", "sway"];
     let table = node.table(&[&keys[..], &SHARED_KEYS].concat())?;
     let mut grass = crate::Grass::default();
@@ -118,12 +130,13 @@ fn read_grass<'a>(node: Node<'a>, file: &mut SceneFile) -> Result<(Table<'a>, Sc
             _ => {}
         }
     }
-    let scatter = grass.scatter(&mut file.scene).map_err(|error| table.place(error))?;
+    let scatter =
+        grass.scatter_with(loader, &mut file.scene).map_err(|error| table.place(error))?;
     Ok((table, scatter))
 }
 
 #[cfg(not(feature = "cook"))]
-fn read_grass<'a>(node: Node<'a>, _: &mut SceneFile) -> Result<(Table<'a>, Scatter)> {
+fn read_grass<'a>(node: Node<'a>, _: &Loader, _: &mut SceneFile) -> Result<(Table<'a>, Scatter)> {
     Err(node.unavailable())
 }
 

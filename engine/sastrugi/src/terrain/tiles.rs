@@ -147,9 +147,7 @@ impl Cook<'_> {
             bounds: source.bounds,
             ..CookedModel::default()
         };
-        if let Some(Err(error)) = entry.map(|entry| entry.write(&cooked)) {
-            log::warn!("{} is not cached: {error}", self.name);
-        }
+        entry.iter().for_each(|entry| entry.write(&cooked));
         Ok(cooked)
     }
 }

@@ -5,6 +5,7 @@ mod engine;
 mod fog;
 mod host;
 mod host_device;
+mod limits;
 mod loading;
 mod scene_files;
 mod shipping;

@@ -2,6 +2,7 @@
 //!
 //! Every change is first planned, which may fail, and then carried out, which cannot.
 
+mod clearings;
 mod places;
 mod rule;
 
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 use glam::{DVec2, DVec3, I64Vec2, Vec3Swizzles};
 use rayon::prelude::*;
 
+use self::clearings::{Clearings, reach_of};
 use self::places::{CELL_SQUARES, Field, Place, rectangle};
 pub use self::rule::Scatter;
 use crate::scene::check_mesh_instances;
@@ -24,6 +26,14 @@ fn key_of(cell: I64Vec2) -> CellKey {
     [cell.y, cell.x]
 }
 
+fn too_many(least: usize) -> Error {
+    let message = format!(
+        "`density` makes {least} instances or more, past the limit of {MAX_MESH_INSTANCES}; \
+         a `cull_distance` keeps only those around the camera"
+    );
+    Error::new(ErrorKind::Limit, message)
+}
+
 /// Where the copies that exist may be wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Stale {
@@ -36,6 +46,8 @@ pub(crate) enum Stale {
 #[derive(Debug)]
 struct Sown {
     scatter: Scatter,
+    /// Higher for one that was added later.
+    rank: u64,
     /// Also those in which nothing stands.
     cells: BTreeMap<CellKey, Vec<InstanceId>>,
     /// For a scatter that follows the camera: the sphere within which it may move without new cells.
@@ -47,6 +59,8 @@ pub(crate) struct Scatters {
     all: Slots<ScatterId, Sown>,
     /// As they were added.
     order: Vec<ScatterId>,
+    added: u64,
+    clearings: Clearings,
 }
 
 /// What is to change about one scatter's cells.
@@ -77,14 +91,40 @@ impl Scene {
     /// Adds a scatter and its copies.
     pub fn add_scatter(&mut self, scatter: Scatter) -> Result<ScatterId> {
         let nothing = Scatter::new(Vec::new(), 0.0);
+        self.scatters.added += 1;
         let id = self.scatters.all.insert(Sown {
             scatter: nothing,
+            rank: self.scatters.added,
             cells: BTreeMap::new(),
             leash: None,
         });
         self.scatters.order.push(id);
         let added = self.edit_scatter(id, |empty| *empty = scatter);
         added.map(|()| id).or_else(|error| self.remove_scatter(id).and(Err(error)))
+    }
+
+    /// Fails, without placing any, if these scatters are certain to pass the scene's limit together.
+    /// The error comes with the index of the one that does.
+    pub fn check_scatter_room(&self, scatters: &[Scatter]) -> Result<(), (usize, Error)> {
+        let (mut total, mut has_clearings) =
+            (self.mesh_instances, !self.scatters.clearings.is_empty());
+        for (index, scatter) in scatters.iter().enumerate() {
+            let field = Field::new(scatter, self.ground()).filter(|_| !has_clearings);
+            let copies = field.map_or(0, |field| self.least_weight(&field));
+            total = total.saturating_add(copies);
+            if total > MAX_MESH_INSTANCES {
+                return Err((index, too_many(total)));
+            }
+            has_clearings |= scatter.clearance > 0.0;
+        }
+        Ok(())
+    }
+
+    /// What a field counts for at least against the scene's limit, if nothing is in its way.
+    fn least_weight(&self, field: &Field) -> usize {
+        let weights = field.scatter.prototypes.iter().filter_map(|it| self.weight(it.model).ok());
+        let copies = if self.reach(field.scatter).is_finite() { 0 } else { field.least_copies() };
+        copies.saturating_mul(weights.min().unwrap_or(0))
     }
 
     /// Changes a copy of a scatter, and keeps it if it is valid.
@@ -110,19 +150,30 @@ impl Scene {
             self.models.live(*model)?;
             material.map(|material| self.materials.live(material)).transpose()?;
         }
-        let (affects_later, mut is_later) = (old.clearance.max(new.clearance) > 0.0, false);
-        let scatters = self.scatters().map(|(other, scatter)| {
-            is_later |= other == id;
-            match other == id {
-                true => (other, &new, Stale::Everywhere),
-                false if is_later && affects_later => (other, scatter, Stale::Everywhere),
-                false => (other, scatter, Stale::Nowhere),
-            }
-        });
-        let sowings = self.plan(self.ground(), scatters.collect(), 0)?;
+        if self.scatters.clearings.is_empty()
+            && let Some(least) = Field::new(&new, self.ground()).map(|it| self.least_weight(&it))
+            && least > MAX_MESH_INSTANCES
+        {
+            return Err(too_many(least));
+        }
+        let cleared = [old, &new].map(|it| (it.clearance > 0.0).then(|| reach_of(it)));
+        let is_affected = |(_, other): &(ScatterId, &Scatter)| {
+            let [min, max] = reach_of(other);
+            cleared.iter().flatten().any(|it| (it[0].cmple(max) & it[1].cmpge(min)).all())
+        };
+        let later = self.scatters.order.iter().rev().take_while(|&&other| other != id);
+        let later = later.filter_map(|&other| Some((other, self.scatter(other)?)));
+        let mut scatters: Vec<_> = later.filter(is_affected).chain([(id, &new)]).collect();
+        scatters.reverse();
+        let sowings = self.plan(self.ground(), &scatters, Stale::Everywhere, 0)?;
+        let placed = sowings.iter().flat_map(|sowing| &sowing.filled).map(|cell| cell.1.len());
+        let leaving = self.scatters.all.live(id)?.cells.values().map(Vec::len).sum();
+        self.instances.reserve(placed.sum::<usize>().saturating_sub(leaving))?;
 
         // A model or material stays in use while the camera is far from every copy.
         new.prototypes.iter().try_for_each(|prototype| self.count_user(prototype, 1))?;
+        self.scatters.clearings.remove(id, &self.scatters.all.live(id)?.scatter);
+        self.scatters.clearings.insert(id, &new);
         let old = std::mem::replace(&mut self.scatters.all.get_mut_quietly(id)?.scatter, new);
         old.prototypes.iter().try_for_each(|prototype| self.count_user(prototype, -1))?;
         self.uproot(&sowings);
@@ -152,22 +203,36 @@ impl Scene {
         stale: Stale,
         reserved: usize,
     ) -> Result<Vec<Sowing>> {
-        self.plan(ground, self.scatters().map(|(id, it)| (id, it, stale)).collect(), reserved)
+        self.plan(ground, &Vec::from_iter(self.scatters()), stale, reserved)
     }
 
+    /// `scatters` are in their order. The first may differ from the scene's, and stands in for it.
     fn plan(
         &self,
         ground: Option<&Ground>,
-        scatters: Vec<(ScatterId, &Scatter, Stale)>,
+        scatters: &[(ScatterId, &Scatter)],
+        mut stale: Stale,
         reserved: usize,
     ) -> Result<Vec<Sowing>> {
-        let (mut sowings, mut earlier) = (Vec::new(), Vec::new());
+        let Some(&(first_id, first)) = scatters.first() else {
+            return check_mesh_instances(self.mesh_instances + reserved).map(|()| Vec::new());
+        };
+        let first = Field::new(first, ground).filter(|_| first.clearance > 0.0);
+        let (mut sowings, mut widest) = (Vec::new(), 0.0);
         let (mut total, mut lights) = (self.mesh_instances + reserved, 0);
-        for (id, scatter, stale) in scatters {
+        for &(id, scatter) in scatters {
             let (sown, field) = (self.scatters.all.live(id)?, Field::new(scatter, ground));
+            let is_taken = |at: DVec2| {
+                let near = self.scatters.clearings.near(at).filter(|&other| other != first_id);
+                let near = near.filter_map(|other| self.scatters.all.get(other));
+                let earlier = near.filter(|other| other.rank < sown.rank);
+                let earlier = earlier.filter_map(|other| Field::new(&other.scatter, ground));
+                let mut earlier = first.filter(|_| id != first_id).into_iter().chain(earlier);
+                earlier.any(|field| field.is_in_the_way(at))
+            };
             if stale != Stale::Nowhere || self.has_strayed(sown.leash) {
                 let sowing = match field {
-                    Some(field) => self.plan_cells(id, ground, field, &earlier, stale)?,
+                    Some(field) => self.plan_cells(id, ground, field, is_taken, stale)?,
                     None => {
                         let emptied = sown.cells.keys().copied().collect();
                         Sowing { id, emptied, filled: Vec::new(), leash: None }
@@ -184,7 +249,11 @@ impl Scene {
                 }
                 sowings.push(sowing);
             }
-            earlier.extend(field.filter(|_| scatter.clearance > 0.0));
+            // Where this one's copies change, those of later ones do within its clearance.
+            let wider = (f64::from(scatter.clearance) - widest).max(0.0);
+            if let Stale::Within([min, max]) = stale {
+                (stale, widest) = (Stale::Within([min - wider, max + wider]), widest + wider);
+            }
         }
         check_mesh_instances(total)?;
         self.lamps.check_room(lights)?;
@@ -209,7 +278,7 @@ impl Scene {
         id: ScatterId,
         ground: Option<&Ground>,
         field: Field,
-        earlier: &[Field],
+        is_taken: impl Fn(DVec2) -> bool + Sync,
         stale: Stale,
     ) -> Result<Sowing> {
         let (side, eye, reach) =
@@ -223,7 +292,7 @@ impl Scene {
         if candidates > MAX_MESH_INSTANCES as f64 {
             let message = format!(
                 "`density` makes {candidates:.0} places at once, past the limit of \
-                 {MAX_MESH_INSTANCES}; a cull distance keeps only those around the camera"
+                 {MAX_MESH_INSTANCES}; a `cull_distance` keeps only those around the camera"
             );
             return Err(Error::new(ErrorKind::Limit, message));
         }
@@ -236,11 +305,10 @@ impl Scene {
             let nearest = eye.xz().clamp(corner(key), corner(key) + side);
             eye.distance(DVec3::new(nearest.x, eye.y.clamp(low, high), nearest.y)) <= reach
         };
-        let margin = earlier.iter().map(|it| f64::from(it.scatter.clearance)).fold(0.0, f64::max);
         let is_stale = |key: CellKey| match stale {
             Stale::Nowhere => false,
             Stale::Within([min, max]) => {
-                (corner(key).cmple(max + margin) & (corner(key) + side).cmpge(min - margin)).all()
+                (corner(key).cmple(max) & (corner(key) + side).cmpge(min)).all()
             }
             Stale::Everywhere => true,
         };
@@ -254,7 +322,7 @@ impl Scene {
         let missing: Vec<_> =
             cells.into_iter().flatten().filter(|&at| is_missing(key_of(at))).collect();
         let filled =
-            missing.into_par_iter().map(|cell| (key_of(cell), field.places(cell, earlier)));
+            missing.into_par_iter().map(|cell| (key_of(cell), field.places(cell, &is_taken)));
         Ok(Sowing { id, emptied: emptied.collect(), filled: filled.collect(), leash })
     }
 

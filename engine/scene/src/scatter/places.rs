@@ -84,6 +84,19 @@ impl<'a> Field<'a> {
         self.pitch * CELL_SQUARES as f64
     }
 
+    /// How many copies it has for certain, if all exist at once and nothing is in their way.
+    pub fn least_copies(&self) -> usize {
+        let Scatter { density_map, layers, slope, height, .. } = self.scatter;
+        let [lowest, highest] = self.ground.map_or([0.0; 2], |_| [f32::MIN, f32::MAX]);
+        let steepest = self.ground.map_or(0.0, |_| 90.0);
+        let is_even = density_map.is_none()
+            && layers.is_empty()
+            && (slope[0] <= 0.0 && slope[1] >= steepest)
+            && (height[0] <= lowest && height[1] >= highest);
+        let squares = ((self.area[1] - self.area[0]) / self.pitch).floor() - 1.0;
+        if is_even { squares.max(DVec2::ZERO).element_product() as usize } else { 0 }
+    }
+
     /// A square's place, if the rules keep it, and the numbers that are left for it.
     fn candidate(&self, square: I64Vec2) -> Option<(DVec3, Vec3, Random)> {
         let scatter = self.scatter;
@@ -116,20 +129,22 @@ impl<'a> Field<'a> {
     }
 
     /// Whether `at` lies within the clearance of one of its places.
-    fn is_in_the_way(&self, at: DVec2) -> bool {
+    pub fn is_in_the_way(&self, at: DVec2) -> bool {
         let reach = f64::from(self.scatter.clearance);
+        if (at + reach).cmplt(self.area[0]).any() || (at - reach).cmpge(self.area[1]).any() {
+            return false;
+        }
         let squares = [at - reach, at + reach].map(|at| (at / self.pitch).floor().as_i64vec2());
         let mut near = rectangle(squares).filter_map(|square| self.candidate(square));
         near.any(|(position, ..)| position.xz().distance(at) < reach)
     }
 
-    /// The copies in a cell, apart from those that one of the `earlier` fields is in the way of.
-    pub fn places(&self, cell: I64Vec2, earlier: &[Field]) -> Vec<Place> {
+    /// The copies in a cell, apart from those at an X and Z that `is_taken`.
+    pub fn places(&self, cell: I64Vec2, is_taken: impl Fn(DVec2) -> bool) -> Vec<Place> {
         let (scatter, first) = (self.scatter, cell * CELL_SQUARES);
         let squares = rectangle([first, first + (CELL_SQUARES - 1)]);
         let candidates = squares.filter_map(|square| self.candidate(square));
-        let free =
-            candidates.filter(|(at, ..)| !earlier.iter().any(|it| it.is_in_the_way(at.xz())));
+        let free = candidates.filter(|(at, ..)| !is_taken(at.xz()));
         free.map(|(position, normal, mut random)| {
             let prototype = random.below(scatter.prototypes.len());
             let mut unit = || random.unit() as f32;

@@ -9,7 +9,9 @@ use rayon::prelude::*;
 use super::cover::Cover;
 use super::quadtree::{Eye, Leaf, Node, Quadtree, Relief};
 use super::{Snow, patch};
-use crate::{Instance, InstanceId, Material, MaterialId, ModelId, Param, Result, Scene, Shader};
+use crate::{
+    Instance, InstanceId, MAX_POSITION, Material, MaterialId, ModelId, Param, Result, Scene, Shader,
+};
 
 /// A patch's `instance_data` holds this many of the low bits of its first texel, which a float can.
 pub const PATCH_ORIGIN_BITS: u32 = 22;
@@ -180,6 +182,8 @@ impl Scene {
                 instance.in_distance_field = false;
                 self.add_instance(instance).map(|id| (model, id))
             };
+            // Snow ends where the world does.
+            let built = built.filter(|(_, position)| position.abs().max_element() <= MAX_POSITION);
             let patch = built.map(add).transpose()?;
             self.snow.surface.patches.insert(leaf, patch);
         }

@@ -15,6 +15,13 @@ pub(super) struct Cooked {
 }
 
 impl Cooked {
+    /// Equal for copies of one image, and found without reading any.
+    pub fn fingerprint(&self) -> Vec<u32> {
+        let CookedTexture { is_srgb, size: [width, height], ref levels } = self.blocks;
+        let checksums = levels.iter().chain([&self.file]).map(Stored::checksum);
+        [is_srgb.into(), width, height].into_iter().chain(checksums).collect()
+    }
+
     /// The image's texels. If it has been damaged since cooking, they are white.
     pub fn decoded(&self, shape: &TextureData) -> &Arc<TextureData> {
         self.decoded.get_or_init(|| {
@@ -35,7 +42,7 @@ impl Cooked {
 fn decode(name: &str, file: &Stored, space: ColorSpace) -> Result<Texture> {
     let bytes =
         file.read().map_err(|cause| Error::invalid(format!("{name} is damaged: {cause}")))?;
-    Texture::decode(name, &bytes, space)
+    super::shared::decode_once(name, &bytes, space)
 }
 
 impl Texture {

@@ -3,6 +3,7 @@
 mod cooked;
 mod ktx;
 mod mips;
+mod shared;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use image::{ColorType, ImageReader};
 use sastrugi_geometry::{Filter, Sampler, Wrap};
 
 use self::cooked::Cooked;
+pub(crate) use self::shared::SharedTextures;
 use crate::{Error, ErrorKind, Result};
 
 const MAX_SIDE_2D: u32 = 16_384;
