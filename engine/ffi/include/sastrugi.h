@@ -12,9 +12,9 @@
 //           its init function, which you give `sizeof` of it, and then assign fields: zero means
 //           zero, not a default. For a struct that a function fills, set `struct_size` first.
 // Memory    A call keeps no pointer that you pass, except for callbacks and their `user`. Text and
-//           arrays that it hands out last until the same thread next calls a function that hands
-//           out either, unless it says otherwise. A pointer may be null only where that is said,
-//           or where it points to no elements.
+//           arrays that it hands out stay valid while the object or the part of a scene that they
+//           describe lives unchanged, and in any case until the same thread next gets either from a
+//           call. A pointer may be null only where that is said, or where it points to no elements.
 // Threads   Any thread may call any function. Calls on one object take turns. Callbacks come on any
 //           thread, also several at once, and a call into Sastrugi from one is refused.
 
@@ -381,8 +381,8 @@ typedef struct SastrugiLoadDesc {
   // Gives the handle at once, and loads on another thread. Its poll function says whether that
   // is done, and fails if the loading did. Any other use of the handle waits.
   SastrugiBool in_background;
-  // Keeps foliage from thinning out in the distance. This and the rest do not apply to a scene
-  // file or a .sgeo.
+  // Keeps foliage from thinning out in the distance. This and the rest, up to `wind`, do not apply
+  // to a scene file or a .sgeo.
   SastrugiBool preserve_area;
   // The power of two that positions are rounded to. If negative, as by default, it follows the
   // mesh's size.
@@ -397,6 +397,10 @@ typedef struct SastrugiLoadDesc {
   SastrugiBool z_up;
   // Off by default.
   struct SastrugiWindBake wind;
+  // Further folders under which models may read their textures, buffers and materials. By
+  // default a model reads only under its own, and that of the scene or zone that names it.
+  const char *const *asset_roots;
+  size_t asset_root_count;
 } SastrugiLoadDesc;
 
 // Geometry that is ready to draw, with its own materials. A scene keeps what it needs of it.
@@ -1943,7 +1947,8 @@ enum SastrugiStatus sastrugi_zone_undo(struct SastrugiZone zone, SastrugiBool *o
 // Takes back the last undo, and says whether there was one.
 enum SastrugiStatus sastrugi_zone_redo(struct SastrugiZone zone, SastrugiBool *out);
 
-// Forgets what could be undone and redone, which otherwise grows with every edit.
+// Forgets what could be undone and redone. It otherwise holds the latest steps that change 2^20
+// voxels and tiles together, and at least two.
 enum SastrugiStatus sastrugi_zone_clear_history(struct SastrugiZone zone);
 
 enum SastrugiStatus sastrugi_zone_save(struct SastrugiZone zone, const char *path);

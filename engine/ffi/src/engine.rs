@@ -264,7 +264,11 @@ pub unsafe extern "C" fn sastrugi_engine_take_frame(
 ) -> SastrugiStatus {
     give(out, || {
         engine.with(|(engine, finished)| {
-            finished.extend(if wait != 0 { engine.wait()? } else { engine.poll()? });
+            if wait != 0 {
+                finished.extend(engine.wait()?);
+            } else if finished.is_empty() {
+                finished.extend(engine.poll()?);
+            }
             Ok(finished.pop_front().map(Handle::new).unwrap_or_default())
         })
     })

@@ -14,18 +14,18 @@ use crate::status::{SastrugiStatus, call};
 /// It must be `repr(C)`, start with a `usize`, and be valid whatever its bits are.
 pub(crate) unsafe trait Growable: Copy + Default {
     const NAME: &str;
-    /// Its size in the first release. A struct that grows must state this, and put its new fields
+    /// Its sizes in earlier releases. A struct that grows must state them, and put its new fields
     /// beyond its old size, never into its padding.
-    const FIRST_SIZE: usize = size_of::<Self>();
+    const EARLIER_SIZES: &[usize];
 }
 
 macro_rules! growable {
-    // `$added` is the first field that the first release lacked.
-    ($($name:ident $(since $added:ident)?),+) => {$(
+    // Each `$added` is the first field that some earlier release lacked.
+    ($($name:ident $(since $added:ident)*),+) => {$(
         // SAFETY: it is `repr(C)`, and holds only numbers, pointers and optional functions.
         unsafe impl $crate::pointers::Growable for $name {
             const NAME: &str = stringify!($name);
-            $(const FIRST_SIZE: usize = std::mem::offset_of!($name, $added);)?
+            const EARLIER_SIZES: &[usize] = &[$(std::mem::offset_of!($name, $added)),*];
         }
         const _: () = assert!(std::mem::offset_of!($name, struct_size) == 0);
     )+};
@@ -142,12 +142,10 @@ pub(crate) unsafe fn array<T: Copy, const N: usize>(
 }
 
 fn check_size<T: Growable>(size: usize) -> Result<usize> {
-    let (name, least, most) = (T::NAME, T::FIRST_SIZE, size_of::<T>());
-    if size < least {
+    let (name, most) = (T::NAME, size_of::<T>());
+    if size < most && !T::EARLIER_SIZES.contains(&size) {
         let hint = "was it initialized?";
-        return Err(Error::invalid(format!(
-            "a {name} has at least {least} bytes, not {size}; {hint}"
-        )));
+        return Err(Error::invalid(format!("a {name} has {most} bytes, not {size}; {hint}")));
     }
     if size > most {
         let hint = "is it uninitialized, or from a newer header?";

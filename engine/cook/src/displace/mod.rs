@@ -50,7 +50,7 @@ pub fn displace(
         Refiner { surface: &surface, samples: &samples, max_error, made: AtomicUsize::new(0) };
     let patches = refiner.patches().ok_or_else(|| {
         let limit = MAX_DISPLACED_TRIANGLES;
-        CookError::mesh(mesh, format!("it needs over {limit} triangles; raise max_error"))
+        CookError::mesh(mesh, format!("it needs over {limit} triangles; raise `max_error`"))
     })?;
     Ok(assemble::assemble(mesh, &surface, patches))
 }

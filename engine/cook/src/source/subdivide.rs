@@ -3,6 +3,7 @@
 //! Whether and where an edge is split depends on its two ends alone, so the triangles on both sides
 //! agree without knowing of each other.
 
+use glam::Vec3;
 use sastrugi_geometry::MAX_UV_SETS;
 use sastrugi_geometry::vertex::{self, VertexFormat};
 
@@ -22,26 +23,16 @@ pub(super) struct Splitter {
 impl Splitter {
     /// `None` when the result would be too large.
     pub fn split(&self, soup: &mut Soup) -> Option<()> {
-        let pieces = |triangle: &[u32; 3]| {
-            let [a, b, c] =
-                triangle.map(|v| soup.position(v).as_dvec3() / f64::from(self.max_edge));
-            (2.0 * (b - a).cross(c - a).length()).max(a.distance(b).max(b.distance(c)))
-        };
-        if soup.triangles.iter().map(pieces).sum::<f64>() > MAX_SPLIT_TRIANGLES as f64 {
+        if !self.fits(soup) {
             return None;
         }
         let mut index = 0;
         while let Some(&triangle) = soup.triangles.get(index) {
-            let ends = |edge: usize| [triangle[edge], triangle[(edge + 1) % 3]];
-            let length = |edge| soup.position(ends(edge)[0]).distance(soup.position(ends(edge)[1]));
-            let edge = glam::Vec3::from_array([0, 1, 2].map(length)).max_position();
-            if length(edge) <= self.max_edge {
+            let Some(edge) = self.edge_to_split(triangle.map(|v| soup.position(v))) else {
                 index += 1;
                 continue;
-            }
-            if soup.triangles.len() >= MAX_SPLIT_TRIANGLES {
-                return None;
-            }
+            };
+            let ends = |edge: usize| [triangle[edge], triangle[(edge + 1) % 3]];
             let ([from, to], third) = (ends(edge), triangle[(edge + 2) % 3]);
             let middle = self.midpoint(soup.format, soup.vertex(from), soup.vertex(to));
             let added = soup.vertex_count() as u32;
@@ -51,6 +42,38 @@ impl Splitter {
             soup.materials.push(soup.materials[index]);
         }
         Some(())
+    }
+
+    /// The longest edge, if it is too long. Edge i starts at corner i.
+    fn edge_to_split(&self, [a, b, c]: [Vec3; 3]) -> Option<usize> {
+        let lengths = Vec3::new(a.distance(b), b.distance(c), c.distance(a));
+        (lengths.max_element() > self.max_edge).then(|| lengths.max_position())
+    }
+
+    /// Counts the result without making it, so that a refusal costs no memory.
+    fn fits(&self, soup: &Soup) -> bool {
+        let triangles = || soup.triangles.iter().map(|it| it.map(|v| soup.position(v)));
+        let area = |[a, b, c]: [Vec3; 3]| f64::from((b - a).cross(c - a).length()) / 2.0;
+        // No piece is larger than an equilateral one.
+        let largest = 0.44 * f64::from(self.max_edge).powi(2);
+        if triangles().map(area).sum::<f64>() / largest > MAX_SPLIT_TRIANGLES as f64 {
+            return false;
+        }
+        let (mut count, mut pending) = (soup.triangles.len(), Vec::new());
+        for triangle in triangles() {
+            pending.push(triangle);
+            while let Some(corners) = pending.pop() {
+                let Some(edge) = self.edge_to_split(corners) else { continue };
+                let [from, to, third] = [0, 1, 2].map(|step| corners[(edge + step) % 3]);
+                let middle = ((from + to).as_ivec3() >> 1i32).as_vec3();
+                pending.extend([[from, middle, third], [middle, to, third]]);
+                count += 1;
+                if count > MAX_SPLIT_TRIANGLES {
+                    return false;
+                }
+            }
+        }
+        true
     }
 
     fn midpoint(&self, format: VertexFormat, a: &[u32], b: &[u32]) -> Vec<u32> {

@@ -106,3 +106,18 @@ fn a_generated_town_has_every_category_and_keeps_to_its_region() {
     zone.clear(IVec3::MAX, IVec3::MIN).unwrap();
     assert!(zone.props().is_empty());
 }
+
+#[test]
+fn the_history_forgets_its_oldest_steps() {
+    let loader = sastrugi_procgen::ZoneLoader::new().with_file("g", "start = 'a'\npieces.a = {}");
+    let mut zone =
+        loader.load_text("size = [64, 64, 64]\ncategories.a.grammar = 'g'", "z").unwrap();
+    let [first, last] = [0, 63].map(glam::IVec3::splat);
+    for _ in 0..3 {
+        zone.fill(first, last, "a").unwrap();
+        zone.clear(first, last).unwrap();
+    }
+    // Each step changed 2^18 voxels.
+    assert_eq!(std::iter::from_fn(|| zone.undo()).count(), 4);
+    assert_eq!(std::iter::from_fn(|| zone.redo()).count(), 4);
+}

@@ -151,3 +151,15 @@ fn patches_of_all_levels_share_every_edge() {
         (0, 0, 0)
     );
 }
+
+#[test]
+fn snow_ends_at_the_edge_of_the_world() {
+    for side in [-1.0, 1.0] {
+        let mut scene = crate::Scene::default();
+        scene.camera.position =
+            glam::DVec3::splat(side * (crate::MAX_POSITION - 100.0)).with_y(2.0);
+        scene.set_snow(Some(crate::Snow::default())).unwrap();
+        scene.prepare_snow(0.0, [64, 36], 1.0).unwrap();
+        assert!(scene.instance_count() > 0);
+    }
+}
