@@ -20,7 +20,7 @@ mod terrain;
 use std::process::ExitCode;
 
 use clap::Parser;
-use sastrugi::{Loader, Result};
+use sastrugi::{Error, Loader, Result};
 
 use crate::args::Command;
 
@@ -36,9 +36,23 @@ fn main() -> ExitCode {
     match run(command, loader) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            terminal::tell("error", &error);
+            terminal::tell("error", &at_typed_flag(error));
             ExitCode::FAILURE
         }
+    }
+}
+
+/// The library names an option as `max_edge`, so this puts the `--max-edge` that was typed in front.
+fn at_typed_flag(error: Error) -> Error {
+    let message = error.to_string();
+    let arguments = std::env::args_os().filter_map(|argument| argument.into_string().ok());
+    let flags =
+        arguments.filter_map(|it| Some(it.split('=').next()?.strip_prefix("--")?.to_owned()));
+    // These mean other things in a scene file.
+    let mut flags = flags.filter(|flag| !["size", "time", "depth"].contains(&flag.as_str()));
+    match flags.find(|flag| message.contains(&format!("`{}`", flag.replace('-', "_")))) {
+        Some(flag) => error.at(format!("--{flag}")),
+        None => error,
     }
 }
 

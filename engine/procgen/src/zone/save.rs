@@ -14,9 +14,12 @@ use crate::tiles::FALLBACK;
 
 impl Zone {
     /// Writes a zone file, whole or not at all, that loads with the same props and pins. It refers
-    /// to the grammars and tile sets by relative paths, and holds no history.
+    /// to the grammars and tile sets by relative paths, and holds no history. A path that is one of
+    /// those files is refused.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let text = self.to_text(&path)?;
+        let models = self.pieces().iter().filter_map(|piece| piece.model.as_ref());
+        sastrugi_scene::files::refuse_input(path.as_ref(), self.files()[1..].iter().chain(models))?;
         sastrugi_scene::files::write_atomically(path.as_ref(), text.as_bytes())
     }
 

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::{Piece, Prop, PropChanges, Zone};
-use crate::{CookOptions, Instance, InstanceId, Loader, Model, ModelId, Result, Scene};
+use crate::{CookOptions, Error, Instance, InstanceId, Loader, Model, ModelId};
+use crate::{Result, Scene, Transform};
 
 /// The instances that show one zone in one scene.
 #[derive(Debug)]
@@ -57,7 +58,9 @@ impl ZoneInstances {
     fn spawn(&mut self, zone: &Zone, scene: &mut Scene, props: &[Prop]) -> Result<()> {
         for (done, prop) in props.iter().enumerate() {
             let Some(Some(template)) = self.templates.get(prop.piece) else { continue };
-            match scene.add_instance(template.clone().with_transform(zone.transform(prop))) {
+            let added = place(zone, prop)
+                .and_then(|it| scene.add_instance(template.clone().with_transform(it)));
+            match added {
                 Ok(id) => self.ids.entry(*prop).or_default().push(id),
                 Err(error) => {
                     self.despawn(scene, &props[..done]);
@@ -78,6 +81,18 @@ impl ZoneInstances {
             }
         }
     }
+}
+
+fn place(zone: &Zone, prop: &Prop) -> Result<Transform> {
+    let transform = zone.transform(prop);
+    if transform.position.abs().max_element() > sastrugi_scene::MAX_POSITION {
+        let (cell, position) = (prop.cell, transform.position);
+        let message = format!(
+            "`origin` and `cell_size` put cell {cell} at {position}, past the limit of 2e9 m"
+        );
+        return Err(Error::invalid(message).at(zone.files()[0].display()));
+    }
+    Ok(transform)
 }
 
 impl Loader {

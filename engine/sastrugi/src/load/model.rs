@@ -138,12 +138,8 @@ impl Model {
             return Err(Error::invalid(message).at(path.display()));
         }
         // A model that was opened from a .sgeo loses nothing by being written back.
-        let target = path
-            .canonicalize()
-            .ok()
-            .filter(|_| !self.files.first().is_some_and(|own| super::is_cooked(own)));
-        if target.is_some() && self.files.iter().any(|input| input.canonicalize().ok() == target) {
-            return Err(Error::io(path, "cannot be written: it is one of the inputs"));
+        if !self.files.first().is_some_and(|own| super::is_cooked(own)) {
+            sastrugi_scene::files::refuse_input(path, self.files.iter())?;
         }
         // Pages of a model that was opened from a file have not been looked at yet.
         let cooked = self.read_meshes()?;

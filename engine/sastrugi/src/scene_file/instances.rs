@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use glam::{DQuat, DVec3, DVec4, UVec3};
-use sastrugi_scene::{MAX_MESH_INSTANCES, names};
+use sastrugi_scene::{MAX_MESH_INSTANCES, MAX_POSITION, names};
 
 use super::SceneFile;
 use super::materials::MaterialReader;
@@ -102,6 +102,11 @@ fn read_one<'a>(
         let side = |node: Node| node.whole(1, MAX_MESH_INSTANCES as i64).map(|side| side as u32);
         count = grid.read("count", |node| node.array(side))?.map_or(count, UVec3::from);
         spacing = grid.read("spacing", scale)?.unwrap_or(spacing);
+    }
+    let last = tracks.position.at(0.0) + (count - 1).as_dvec3() * spacing;
+    if last.abs().max_element() > MAX_POSITION {
+        let message = format!("`grid` reaches {last}, past the limit of 2e9 m from the origin");
+        return Err(table.place(Error::invalid(message)));
     }
     Ok(InstanceEntry { table, model, material, tracks, has_keys, count, spacing })
 }

@@ -292,7 +292,7 @@ impl Scene {
         if candidates > MAX_MESH_INSTANCES as f64 {
             let message = format!(
                 "`density` makes {candidates:.0} places at once, past the limit of \
-                 {MAX_MESH_INSTANCES}; a `cull_distance` keeps only those around the camera"
+                 {MAX_MESH_INSTANCES}; only those within `cull_distance` of the camera count"
             );
             return Err(Error::new(ErrorKind::Limit, message));
         }

@@ -17,7 +17,7 @@ mod trails;
 
 use std::ops::RangeInclusive;
 
-use glam::{DVec2, DVec3, I64Vec2, Quat, Vec3Swizzles};
+use glam::{DVec2, DVec3, I64Vec2, Vec3Swizzles};
 
 use self::cover::Cover;
 use self::press::Presser;
@@ -27,7 +27,6 @@ use self::surface::Surface;
 pub use self::tile::{CHUNK_BITS, Span, TILE_SIDE, Texels, UNTOUCHED};
 pub use self::trails::{SharedTrails, TrailStore, Trails};
 use crate::error::{require, require_amount};
-use crate::instance::check_pose;
 use crate::scene::next_revision;
 use crate::{Error, ErrorKind, MAX_POSITION, MaterialId, Result, Scene, Texture};
 
@@ -244,7 +243,10 @@ impl Scene {
             let message = format!("snow has at most {MAX_FOCI} foci, not {}", foci.len());
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        foci.iter().try_for_each(|&focus| check_pose(focus, Quat::IDENTITY))?;
+        for focus in foci {
+            let is_near = focus.abs().cmple(DVec3::splat(MAX_POSITION)).all();
+            require(is_near, "foci", "within 2e9 m of the origin", focus)?;
+        }
         self.snow.is_stale |= self.snow.foci != foci && self.snow.layer.is_some();
         self.snow.foci = foci.to_vec();
         Ok(())

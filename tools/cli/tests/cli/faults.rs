@@ -70,3 +70,10 @@ fn a_damaged_page_is_drawn_around_with_a_warning() {
     assert!(folder.json("report.json")["counters"]["triangles"].as_u64() > Some(0));
     folder.fails("info hills.sgeo --verify", 1, "is damaged");
 }
+
+#[test]
+fn a_message_names_the_flag_that_was_typed() {
+    let folder = Folder::new();
+    folder.fails("cook square.obj -o a.sgeo --max-edge=1e-7", 1, "--max-edge: square.obj");
+    folder.fails("cook square.obj -o a.sgeo --grid-step 0.3", 1, "--grid-step: square.obj");
+}
