@@ -163,7 +163,12 @@ mod system {
         rename(&name.0, target).or_else(|refusal| {
             let ((), aside) =
                 HiddenName::new(folder, |aside| rename(target, aside)).map_err(|_| refusal)?;
-            rename(&name.0, target).inspect_err(|_| drop(rename(&aside.0, target)))
+            let replaced = rename(&name.0, target);
+            if replaced.is_err() && rename(&aside.0, target).is_err() {
+                // It is better under its hidden name than gone.
+                std::mem::forget(aside);
+            }
+            replaced
         })
     }
 
