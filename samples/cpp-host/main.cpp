@@ -117,7 +117,7 @@ void run(const Options& options, std::atomic<int>* messages) {
         targets.wait = {uint64_t(timeline), 2 * frame};
         targets.signal = {uint64_t(timeline), 2 * frame + 1};
         make(sastrugi_engine_submit_to, engine, scene, &frame_desc, &targets);
-        // Finished frames hold timings and counters, and pile up unless they are taken.
+        // Finished frames hold timings and counters.
         while (make(sastrugi_engine_take_frame, engine, false)) {}
 
         // 5. Draw on top.

@@ -255,7 +255,8 @@ pub unsafe extern "C" fn sastrugi_engine_submit(
 }
 
 /// The oldest frame that was submitted or presented and has finished, or none. With `wait`, it
-/// first waits for every frame in flight. Frames pile up until they are taken.
+/// first waits for every frame in flight. Those of sastrugi_engine_submit stay until they are taken.
+/// Others are dropped after 1,024 more frames, or after 64 if a picture was read back.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_engine_take_frame(
     engine: SastrugiEngine,

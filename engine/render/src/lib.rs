@@ -35,5 +35,6 @@ pub use materials::MaterialError;
 pub use post::HostImages;
 pub use renderer::Renderer;
 pub use sastrugi_gpu::{Error, Result};
+pub use scene::max_instances;
 pub use stats::{BinStats, FrameStats, Pick, ShadowStats};
 pub use tuning::paths;

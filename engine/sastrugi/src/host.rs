@@ -95,6 +95,7 @@ impl Engine {
         self.submit_with(scene, options, Some(&images), |graph, _| {
             graph.order_host_images(targets.wait, targets.signal);
         })
+        .inspect(|&index| self.note_shown(index, options))
     }
 
     fn checked(&self, options: &FrameOptions, targets: &Targets) -> Result<HostImages> {

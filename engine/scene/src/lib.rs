@@ -21,6 +21,7 @@ pub mod names;
 pub mod node;
 mod param;
 pub mod random;
+mod room;
 mod scatter;
 mod scene;
 mod settings;
@@ -41,8 +42,9 @@ pub use light::{Light, LightKind, Sky, Sun};
 pub use material::{Material, MaterialTexture, Shader};
 pub use mirror::Mirror;
 pub use param::{CurveKey, MAX_CURVE_KEYS, Param};
+pub use room::{DeviceRoom, MAX_MESH_INSTANCES, limit_scenes_to_device};
 pub use scatter::Scatter;
-pub use scene::{Changes, MAX_MATERIALS, MAX_MESH_INSTANCES, Scene, SceneModel};
+pub use scene::{Changes, MAX_MATERIALS, Scene, SceneModel};
 pub use settings::{
     AmbientOcclusionSettings, AntiAliasing, BloomSettings, CullSettings, DistanceFieldSettings,
     FogSettings, GpuSettings, LodSettings, RasterPath, RasterSettings, SettingInfo, SettingKind,

@@ -11,6 +11,7 @@ use crate::fog::Fog;
 use crate::ground::Placed;
 use crate::instance::check_data;
 use crate::lamps::Lamps;
+use crate::room::check_mesh_instances;
 use crate::scatter::Scatters;
 use crate::slots::Slots;
 use crate::snow::SnowState;
@@ -18,8 +19,6 @@ use crate::texture::SharedTextures;
 use crate::{Camera, Error, ErrorKind, Instance, InstanceId, Material, MaterialId};
 use crate::{Light, LightId, ModelId, Param, Result, Sky, Sun, Transform, Wind};
 
-/// The most mesh instances in a scene. An instance counts once for each mesh that its model places.
-pub const MAX_MESH_INSTANCES: usize = 1 << 24;
 /// The most materials in a scene, the models' own included.
 pub const MAX_MATERIALS: usize = 65_535;
 
@@ -144,6 +143,11 @@ impl Scene {
         self.instances.len()
     }
 
+    /// The same, counting each mesh that a model places.
+    pub fn mesh_instance_count(&self) -> usize {
+        self.mesh_instances
+    }
+
     /// What hooks read as `scene_params`.
     pub fn params(&self) -> &BTreeMap<String, Param> {
         &self.params
@@ -252,7 +256,7 @@ impl Scene {
         self.materials.remove(id).map(drop)
     }
 
-    /// What an instance of the model counts for against [`MAX_MESH_INSTANCES`].
+    /// What an instance of the model counts for against [`crate::MAX_MESH_INSTANCES`].
     pub(crate) fn weight(&self, model: ModelId) -> Result<usize> {
         Ok(self.models.live(model)?.value.cooked.placements.len().max(1))
     }
@@ -442,15 +446,4 @@ impl Scene {
         self.materials.mark_all();
         self.instances.mark_all();
     }
-}
-
-pub(crate) fn check_mesh_instances(total: usize) -> Result<()> {
-    if total > MAX_MESH_INSTANCES {
-        let message = format!(
-            "a scene holds at most {MAX_MESH_INSTANCES} instances, counting each mesh of a model; \
-             this makes {total}"
-        );
-        return Err(Error::new(ErrorKind::Limit, message));
-    }
-    Ok(())
 }

@@ -32,6 +32,7 @@ fn main() -> ExitCode {
     // Windows removes unfinished files itself.
     #[cfg(unix)]
     interrupt::clean_up_on_signals();
+    sastrugi::internal::limit_scenes_to_devices();
     let loader = asset_roots.into_iter().fold(terminal::loader(), Loader::with_asset_root);
     match run(command, loader) {
         Ok(()) => ExitCode::SUCCESS,

@@ -10,7 +10,7 @@ pub mod layout;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use sastrugi_gpu::{Device, TextureTable};
+use sastrugi_gpu::{Caps, Device, TextureTable};
 use sastrugi_graph::{Buffer, Pass};
 use sastrugi_scene::{Changes, InstanceId, Scene};
 
@@ -26,6 +26,12 @@ use crate::table::Table;
 use crate::terrain::{DeviceTerrain, TerrainBuffers};
 
 pub const UPDATE_INSTANCES: Shader = Shader::new(&["scene/update_instances.comp"]);
+
+/// The most mesh instances that a device draws: the table with the largest rows must fit one buffer.
+pub fn max_instances(caps: &Caps) -> usize {
+    let row_bytes = size_of::<InstanceInfo>().max(size_of::<InstanceTransform>());
+    (caps.max_storage_buffer_bytes as usize / row_bytes).min(sastrugi_scene::MAX_MESH_INSTANCES)
+}
 
 /// Sums over all instances.
 #[derive(Clone, Copy, Debug, Default)]

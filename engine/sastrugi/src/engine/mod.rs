@@ -1,6 +1,7 @@
 //! The engine: scenes in, frames out.
 
 mod devices;
+pub(crate) mod limits;
 mod options;
 mod results;
 mod shader_pack;
@@ -9,7 +10,7 @@ mod trace;
 #[cfg(feature = "tracy")]
 mod tracy;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -61,6 +62,8 @@ pub struct Engine {
     in_flight: VecDeque<InFlight>,
     /// Finished, and not yet handed out.
     ready: Vec<Frame>,
+    /// For each frame that has been shown: the frame at which it is dropped, and its own index.
+    shown: BTreeSet<(u64, u64)>,
     last_graphviz: Option<String>,
     capture: Option<PathBuf>,
     trace: Option<Trace>,
@@ -127,6 +130,7 @@ impl Engine {
             mirror: Mirror::default(),
             in_flight: VecDeque::new(),
             ready: Vec::new(),
+            shown: BTreeSet::new(),
             last_graphviz: None,
             capture: None,
             trace: None,
@@ -199,8 +203,9 @@ impl Engine {
         self.submit_with(scene, options, None, |_, _| {})
     }
 
-    /// The frames that have finished since the last call, oldest first, without waiting. They pile
-    /// up until they are taken.
+    /// The frames that have finished since the last call, oldest first, without waiting. Those from
+    /// [`Self::submit`] stay until they are taken. One that went to a window or to the program's
+    /// images is dropped after 1,024 more frames, or after 64 if a picture was read back.
     pub fn poll(&mut self) -> Result<Vec<Frame>> {
         self.collect(false)?;
         Ok(std::mem::take(&mut self.ready))
@@ -291,6 +296,7 @@ impl Engine {
         }
         scene.animate(options.time)?;
         scene.tables.prepare_snow(options.time, options.size, self.settings.lod.pixel_error)?;
+        limits::room(self.device.caps()).check(scene.tables.mesh_instance_count())?;
 
         let mut graph = Graph::new();
         let output = self.mirror.read(&mut scene.tables, |scene, switched| {

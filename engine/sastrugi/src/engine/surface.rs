@@ -60,6 +60,7 @@ impl Engine {
         self.submit_with(scene, options, None, |graph, picture| {
             graph.present(picture, &mut surface.swapchain);
         })
+        .inspect(|&index| self.note_shown(index, options))
     }
 
     /// As [`Self::present`], but shows the image that `compose` makes from the picture.
@@ -76,6 +77,7 @@ impl Engine {
             let composed = compose(graph, picture);
             graph.present(&composed, &mut surface.swapchain);
         })
+        .inspect(|&index| self.note_shown(index, options))
     }
 
     /// Shows the image that `compose` makes, and draws no scene. No [`Frame`](crate::Frame) comes of it.

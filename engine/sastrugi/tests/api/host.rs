@@ -126,6 +126,18 @@ fn a_frame_fills_the_hosts_images_as_its_matrices_say() {
     assert!(unexposed.eq(frame.linear().unwrap().iter().map(|texel| texel[2])));
     assert!(frame.report().passes.iter().any(|pass| pass.queue == Queue::Compute));
     assert!(host.locks.load(Ordering::Relaxed) >= 4);
+
+    // Frames that were shown do not pile up, and one that was only submitted is not lost.
+    (targets.wait, targets.signal) = Default::default();
+    let submitted = engine.submit(&mut scene, &options).unwrap();
+    for _ in 0..66 {
+        engine.submit_to(&mut scene, &options, &targets).unwrap();
+    }
+    let frames = engine.wait().unwrap();
+    assert_eq!(
+        (frames.len(), frames[0].index(), frames[1].index()),
+        (65, submitted, submitted + 3)
+    );
     assert_eq!(engine.validation_messages(), [""; 0]);
     drop(engine);
     assert_eq!(host.close(), [""; 0]);

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use self::clearings::{Clearings, reach_of};
 use self::places::{CELL_SQUARES, Field, Place, rectangle};
 pub use self::rule::Scatter;
-use crate::scene::check_mesh_instances;
+use crate::room::{check_mesh_instances, passed_limit};
 use crate::slots::Slots;
 use crate::{Error, ErrorKind, Ground, Instance, InstanceId, MAX_MESH_INSTANCES};
 use crate::{Result, ScatterId, Scene};
@@ -26,12 +26,14 @@ fn key_of(cell: I64Vec2) -> CellKey {
     [cell.y, cell.x]
 }
 
-fn too_many(least: usize) -> Error {
+/// Fails if so many instances, which there will be at least, are too many.
+fn check_least(least: usize) -> Result<()> {
+    let Some(limit) = passed_limit(least) else { return Ok(()) };
     let message = format!(
-        "`density` makes {least} instances or more, past the limit of {MAX_MESH_INSTANCES}; \
+        "`density` makes {least} instances or more, past {limit}; \
          a `cull_distance` keeps only those around the camera"
     );
-    Error::new(ErrorKind::Limit, message)
+    Err(Error::new(ErrorKind::Limit, message))
 }
 
 /// Where the copies that exist may be wrong.
@@ -112,9 +114,7 @@ impl Scene {
             let field = Field::new(scatter, self.ground()).filter(|_| !has_clearings);
             let copies = field.map_or(0, |field| self.least_weight(&field));
             total = total.saturating_add(copies);
-            if total > MAX_MESH_INSTANCES {
-                return Err((index, too_many(total)));
-            }
+            check_least(total).map_err(|error| (index, error))?;
             has_clearings |= scatter.clearance > 0.0;
         }
         Ok(())
@@ -152,9 +152,8 @@ impl Scene {
         }
         if self.scatters.clearings.is_empty()
             && let Some(least) = Field::new(&new, self.ground()).map(|it| self.least_weight(&it))
-            && least > MAX_MESH_INSTANCES
         {
-            return Err(too_many(least));
+            check_least(least)?;
         }
         let cleared = [old, &new].map(|it| (it.clearance > 0.0).then(|| reach_of(it)));
         let is_affected = |(_, other): &(ScatterId, &Scatter)| {

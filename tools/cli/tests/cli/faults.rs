@@ -77,3 +77,16 @@ fn a_message_names_the_flag_that_was_typed() {
     folder.fails("cook square.obj -o a.sgeo --max-edge=1e-7", 1, "--max-edge: square.obj");
     folder.fails("cook square.obj -o a.sgeo --grid-step 0.3", 1, "--grid-step: square.obj");
 }
+
+#[test]
+fn more_instances_than_the_device_draws_are_refused_with_its_limit() {
+    let (folder, engine) = (Folder::new(), sastrugi::Engine::new(&Default::default()).unwrap());
+    let (limit, start) = (engine.max_instances(), "models.a.path = 'square.obj'");
+    let grid = format!("[[instances]]\nmodel = 'a'\ngrid.count = [{}, 2, 1]", limit / 2 + 1);
+    let area = format!("area = {{ min = [0, 0], max = [{0}, {0}] }}", limit.isqrt() + 2);
+    for table in [grid, format!("[[scatter]]\nmodel = 'a'\ndensity = 1\n{area}")] {
+        folder.write("many.toml", format!("{start}\n{table}"));
+        folder.fails("render many.toml -o a.png", 1, "many.toml:4: ");
+        folder.fails("render many.toml -o a.png", 1, &format!(" {limit}"));
+    }
+}
