@@ -778,10 +778,13 @@ typedef struct SastrugiTrailsInfo {
   SastrugiBool is_empty;
 } SastrugiTrailsInfo;
 
+// How a heightmap file stores its heights.
+typedef uint32_t SastrugiHeightEncoding;
+
 // How a heightmap, with columns along X and rows along Z, becomes a terrain.
 typedef struct SastrugiTerrainDesc {
   size_t struct_size;
-  // Metres from one sample to the next.
+  // Metres from one sample to the next. Left at 1, it gives way to the one that a file states.
   double spacing;
   // Metres for each unit of the heightmap.
   double height_scale;
@@ -789,6 +792,11 @@ typedef struct SastrugiTerrainDesc {
   double max_error;
   // Cells along a tile's side, from 8 to 1024. If negative, as by default, it follows the size.
   int32_t tile_size;
+  // A file's sample that stands for no height, and is filled from those around it. NaN by default.
+  double no_data;
+  SastrugiHeightEncoding encoding;
+  // Takes a `spacing` of 1 as it is, whatever the file states.
+  SastrugiBool ignores_file_spacing;
 } SastrugiTerrainDesc;
 
 // Cooked ground, with its heights and layers. A scene keeps a copy that shares its data, so any
@@ -992,6 +1000,23 @@ typedef struct SastrugiHit {
 
 // A colour curve of 1 to 8 keys in rising order.
 #define SASTRUGI_PARAM_CURVE 7
+
+// The file's contents decide, or else it is refused with the choices.
+#define SASTRUGI_HEIGHT_ENCODING_DETECT 0
+
+#define SASTRUGI_HEIGHT_ENCODING_GREY 1
+
+#define SASTRUGI_HEIGHT_ENCODING_TERRAIN_RGB 2
+
+#define SASTRUGI_HEIGHT_ENCODING_TERRARIUM 3
+
+#define SASTRUGI_HEIGHT_ENCODING_U16LE 4
+
+#define SASTRUGI_HEIGHT_ENCODING_U16BE 5
+
+#define SASTRUGI_HEIGHT_ENCODING_I16LE 6
+
+#define SASTRUGI_HEIGHT_ENCODING_I16BE 7
 
 #define SASTRUGI_BRANCH_SOURCE_AUTO 0
 
@@ -1246,7 +1271,7 @@ enum SastrugiStatus sastrugi_load_desc_init(struct SastrugiLoadDesc *desc, size_
 
 enum SastrugiStatus sastrugi_mesh_desc_init(struct SastrugiMeshDesc *desc, size_t size);
 
-// Loads a .gltf, .glb, .obj, .ply, .stl or .sgeo file.
+// Loads a .gltf, .glb, .fbx, .obj, .ply, .stl or .sgeo file.
 enum SastrugiStatus sastrugi_model_load(const char *path,
                                         const struct SastrugiLoadDesc *how,
                                         struct SastrugiModel *out);
@@ -1750,7 +1775,8 @@ enum SastrugiStatus sastrugi_trails_destroy(struct SastrugiTrails trails);
 
 enum SastrugiStatus sastrugi_terrain_desc_init(struct SastrugiTerrainDesc *desc, size_t size);
 
-// From a .png, .r16, .raw or .exr heightmap. `desc` may be null.
+// From an image, a GeoTIFF, raw samples or an ASCII grid. What was repaired goes to the log. `desc`
+// may be null.
 enum SastrugiStatus sastrugi_terrain_load(const char *path,
                                           const struct SastrugiTerrainDesc *desc,
                                           const struct SastrugiLoadDesc *how,

@@ -102,7 +102,7 @@ pub unsafe extern "C" fn sastrugi_mesh_desc_init(
     init(desc, size)
 }
 
-/// Loads a .gltf, .glb, .obj, .ply, .stl or .sgeo file.
+/// Loads a .gltf, .glb, .fbx, .obj, .ply, .stl or .sgeo file.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_model_load(
     path: *const c_char,

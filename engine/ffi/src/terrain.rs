@@ -2,7 +2,9 @@
 
 use std::ffi::c_char;
 
-use sastrugi::{Heightmap, LayerMap, Result, Terrain, TerrainOptions};
+use sastrugi::{
+    HeightEncoding, Heightmap, HeightmapOptions, LayerMap, Result, Terrain, TerrainOptions,
+};
 
 use crate::handles::{Handle, handle};
 use crate::instance::SastrugiInstanceId;
@@ -30,12 +32,24 @@ pub struct SastrugiLayerMap {
 }
 handle!(SastrugiLayerMap, LayerMap, "layer map");
 
+/// How a heightmap file stores its heights.
+pub type SastrugiHeightEncoding = u32;
+/// The file's contents decide, or else it is refused with the choices.
+pub const SASTRUGI_HEIGHT_ENCODING_DETECT: SastrugiHeightEncoding = 0;
+pub const SASTRUGI_HEIGHT_ENCODING_GREY: SastrugiHeightEncoding = 1;
+pub const SASTRUGI_HEIGHT_ENCODING_TERRAIN_RGB: SastrugiHeightEncoding = 2;
+pub const SASTRUGI_HEIGHT_ENCODING_TERRARIUM: SastrugiHeightEncoding = 3;
+pub const SASTRUGI_HEIGHT_ENCODING_U16LE: SastrugiHeightEncoding = 4;
+pub const SASTRUGI_HEIGHT_ENCODING_U16BE: SastrugiHeightEncoding = 5;
+pub const SASTRUGI_HEIGHT_ENCODING_I16LE: SastrugiHeightEncoding = 6;
+pub const SASTRUGI_HEIGHT_ENCODING_I16BE: SastrugiHeightEncoding = 7;
+
 /// How a heightmap, with columns along X and rows along Z, becomes a terrain.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SastrugiTerrainDesc {
     pub struct_size: usize,
-    /// Metres from one sample to the next.
+    /// Metres from one sample to the next. Left at 1, it gives way to the one that a file states.
     pub spacing: f64,
     /// Metres for each unit of the heightmap.
     pub height_scale: f64,
@@ -43,12 +57,38 @@ pub struct SastrugiTerrainDesc {
     pub max_error: f64,
     /// Cells along a tile's side, from 8 to 1024. If negative, as by default, it follows the size.
     pub tile_size: i32,
+    /// A file's sample that stands for no height, and is filled from those around it. NaN by default.
+    pub no_data: f64,
+    pub encoding: SastrugiHeightEncoding,
+    /// Takes a `spacing` of 1 as it is, whatever the file states.
+    pub ignores_file_spacing: SastrugiBool,
+}
+
+impl SastrugiTerrainDesc {
+    fn reading(&self) -> Result<HeightmapOptions> {
+        let named = HeightEncoding::NAMED.map(|(_, encoding)| Some(encoding));
+        let mut options = HeightmapOptions::default();
+        options.encoding = choose(self.encoding, "encoding", &[&[None], &named[..]].concat())?;
+        options.no_data = Some(self.no_data);
+        options.keep_spacing =
+            self.ignores_file_spacing == 0 && self.spacing == Self::default().spacing;
+        Ok(options)
+    }
 }
 
 impl Default for SastrugiTerrainDesc {
     fn default() -> Self {
         let TerrainOptions { spacing, height_scale, max_error, .. } = TerrainOptions::default();
-        Self { struct_size: 0, spacing, height_scale, max_error, tile_size: -1 }
+        Self {
+            struct_size: 0,
+            spacing,
+            height_scale,
+            max_error,
+            tile_size: -1,
+            no_data: f64::NAN,
+            encoding: SASTRUGI_HEIGHT_ENCODING_DETECT,
+            ignores_file_spacing: 0,
+        }
     }
 }
 
@@ -63,7 +103,7 @@ pub struct SastrugiTerrainInfo {
     pub position: [f64; 3],
     pub material: SastrugiMaterialId,
 }
-growable!(SastrugiTerrainDesc, SastrugiTerrainInfo);
+growable!(SastrugiTerrainDesc since no_data, SastrugiTerrainInfo);
 
 /// The terrain at one place.
 #[repr(C)]
@@ -107,7 +147,8 @@ pub unsafe extern "C" fn sastrugi_terrain_desc_init(
     init(desc, size)
 }
 
-/// From a .png, .r16, .raw or .exr heightmap. `desc` may be null.
+/// From an image, a GeoTIFF, raw samples or an ASCII grid. What was repaired goes to the log. `desc`
+/// may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_terrain_load(
     path: *const c_char,
@@ -117,7 +158,12 @@ pub unsafe extern "C" fn sastrugi_terrain_load(
 ) -> SastrugiStatus {
     give(out, || {
         let path = text(path, "path")?.to_owned();
-        cook(desc, how, || Heightmap::load(path))
+        let reading = read_or_default(desc)?.reading()?;
+        cook(desc, how, move || {
+            let map = Heightmap::load_with(path, &reading)?;
+            map.warnings().iter().for_each(|warning| log::warn!("{warning}"));
+            Ok(map)
+        })
     })
 }
 

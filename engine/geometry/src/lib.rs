@@ -8,7 +8,6 @@ mod cooked;
 mod cut;
 pub mod files;
 mod image;
-pub mod ktx;
 mod light;
 #[cfg(unix)]
 mod mapped;

@@ -9,7 +9,7 @@ use glam::{Affine2, Vec3, Vec4};
 pub struct EncodedImage {
     /// For messages and debug labels.
     pub name: String,
-    /// PNG, JPEG or WebP.
+    /// PNG, JPEG or WebP, or any format if it holds floats.
     pub bytes: Arc<[u8]>,
 }
 

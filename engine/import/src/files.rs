@@ -106,6 +106,10 @@ impl Files {
         }
     }
 
+    pub fn into_warnings(self) -> Vec<String> {
+        self.warnings
+    }
+
     pub fn finish(self, model: Model) -> Imported {
         Imported { model, warnings: self.warnings, files: self.touched, skeleton: self.skeleton }
     }
@@ -152,26 +156,6 @@ pub fn gunzip(bytes: &[u8]) -> Read<Vec<u8>> {
 /// UTF-8, or what a byte order mark says.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
-}
-
-/// Lines that end in LF, CRLF or CR, trimmed, with their numbers.
-pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let end = if text.contains('\n') { '\n' } else { '\r' };
-    (1..).zip(text.split(end).map(str::trim))
-}
-
-/// A finite number.
-pub fn number(word: &str) -> Read<f64> {
-    match word.parse::<f64>() {
-        Ok(value) if value.is_finite() => Ok(value),
-        Ok(_) => Err(format!("{} is not a finite number", quoted(word))),
-        Err(_) => Err(not_a_number(word)),
-    }
-}
-
-pub fn not_a_number(word: &str) -> String {
-    let hint = if word.contains(',') { " (write decimals with a point)" } else { "" };
-    format!("{} is not a number{hint}", quoted(word))
 }
 
 /// The start of a user's text, safe to print.

@@ -1,51 +1,37 @@
 //! Checks the images that materials name.
 
-use std::io::Cursor;
-
-use image::{DynamicImage, ImageFormat, ImageReader};
 use sastrugi_geometry::EncodedImage;
+use sastrugi_image::{Image, Purpose};
 
 use crate::Read;
 use crate::files::Files;
-use crate::ktx::Basis;
-use crate::limits::MAX_IMAGE_SIDE;
 
-/// Checks an image's header, and turns KTX2, BMP and TGA into PNG.
+/// Checks an image. What glTF could not hold becomes PNG, unless it has floats.
 pub fn checked(name: &str, bytes: Vec<u8>, files: &mut Files) -> Read<EncodedImage> {
-    use ImageFormat::{Bmp, Jpeg, Png, Tga, WebP};
-    let mut check_size = |(width, height): (u32, u32)| {
-        if width.max(height) > MAX_IMAGE_SIDE {
-            return Err(format!("{name} is {width}x{height}, past the limit of {MAX_IMAGE_SIDE}"));
-        }
-        files.count_texels(width as usize * height as usize)
-    };
-    if bytes.starts_with(&ktx2::MAGIC) {
-        let named = |cause: String| format!("{name} {cause}");
-        let image = Basis::open(&bytes).map_err(named)?;
-        check_size(image.size())?;
-        return png(name, &image.decode().map_err(named)?.into());
+    let named = |cause| format!("{name}: {cause}");
+    let texels = |size: &[u32]| size[0] as usize * size[1] as usize;
+    if let Some(header) = sastrugi_image::portable(&bytes) {
+        files.count_texels(texels(&header.map_err(named)?.size))?;
+        return Ok(EncodedImage { name: name.into(), bytes: bytes.into() });
     }
-    // TGA has no signature.
-    let by_name = ImageFormat::from_path(name).ok().filter(|&format| format == Tga);
-    let format = by_name.or(image::guess_format(&bytes).ok());
-    let Some(format @ (Png | Jpeg | WebP | Bmp | Tga)) = format else {
-        return Err(format!("{name} is not PNG, JPEG, WebP, KTX2, BMP or TGA"));
-    };
-    let reader = || ImageReader::with_format(Cursor::new(&bytes), format);
-    let damaged = |error| format!("{name} is damaged: {error}");
-    check_size(reader().into_dimensions().map_err(damaged)?)?;
-    if matches!(format, Bmp | Tga) {
-        return png(name, &reader().decode().map_err(damaged)?);
+    // Past the limit, nothing more is decoded.
+    files.count_texels(0)?;
+    let image = sastrugi_image::decode(&bytes, Purpose::Color).map_err(named)?;
+    files.count_texels(texels(&image.size))?;
+    image.warnings.iter().for_each(|warning| files.warn(format!("{name}: {warning}")));
+    if image.is_float() && image.size[2] == 1 {
+        return Ok(EncodedImage { name: name.into(), bytes: bytes.into() });
     }
+    png(name, image)
+}
+
+pub fn decode(image: &EncodedImage, purpose: Purpose) -> Read<Image> {
+    sastrugi_image::decode(&image.bytes, purpose)
+        .map_err(|cause| format!("{}: {cause}", image.name))
+}
+
+/// Floats are taken for colours.
+pub fn png(name: &str, image: Image) -> Read<EncodedImage> {
+    let bytes = image.into_png(true).map_err(|cause| format!("{name}: {cause}"))?;
     Ok(EncodedImage { name: name.into(), bytes: bytes.into() })
-}
-
-pub fn decode(image: &EncodedImage) -> Read<DynamicImage> {
-    image::load_from_memory(&image.bytes).map_err(|e| format!("{} is damaged: {e}", image.name))
-}
-
-pub fn png(name: &str, image: &DynamicImage) -> Read<EncodedImage> {
-    let mut bytes = Cursor::new(Vec::new());
-    image.write_to(&mut bytes, ImageFormat::Png).map_err(|error| format!("{name}: {error}"))?;
-    Ok(EncodedImage { name: name.into(), bytes: bytes.into_inner().into() })
 }

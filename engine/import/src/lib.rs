@@ -5,18 +5,22 @@
 
 #![forbid(unsafe_code)]
 
+mod cameras;
+mod faults;
+mod fbx;
 mod files;
 mod gltf;
 mod heightmap;
 mod ies;
 mod images;
-mod ktx;
 mod limits;
+mod maps;
 mod normals;
 mod obj;
 mod ply;
 mod stl;
 mod surface;
+mod text;
 mod vdb;
 mod vertices;
 
@@ -26,12 +30,12 @@ use sastrugi_geometry::wind::Skeleton;
 use sastrugi_geometry::{AssetRoots, Model};
 
 use crate::files::Files;
-pub use crate::heightmap::{HeightSamples, import_heightmap};
+pub use crate::heightmap::{HeightEncoding, HeightSamples, HeightmapOptions, import_heightmap};
 pub use crate::ies::{Photometry, import_ies};
 pub use crate::vdb::{DenseGrid, import_vdb};
 
 /// The extensions that [`import`] reads, in lower case. Each may be followed by `.gz`.
-pub const EXTENSIONS: [&str; 5] = ["gltf", "glb", "obj", "ply", "stl"];
+pub const EXTENSIONS: [&str; 6] = ["gltf", "glb", "fbx", "obj", "ply", "stl"];
 
 /// How a model is read.
 #[derive(Clone, Debug, Default)]
@@ -96,6 +100,7 @@ fn read(path: &Path, contents: Option<&[u8]>, files: &mut Files) -> Read<Model> 
     let mut bytes = bytes.map_err(|error| format!("cannot be read: {error}"))?;
     let reader = match unzipped.unwrap_or(&name).rsplit('.').next() {
         Some("gltf" | "glb") => gltf::read,
+        Some("fbx") => fbx::read,
         Some("obj") => obj::read,
         Some("ply") => ply::read,
         Some("stl") => stl::read,
@@ -107,6 +112,6 @@ fn read(path: &Path, contents: Option<&[u8]>, files: &mut Files) -> Read<Model> 
     if bytes.is_empty() {
         return Err("the file is empty".into());
     }
-    let model = reader(&bytes, files)?;
+    let model = reader(bytes, files)?;
     files.count_texels(0).map(|()| model)
 }

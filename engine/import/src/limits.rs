@@ -9,6 +9,8 @@ pub const FREE_UNZIPPED_BYTES: u64 = 256 << 20;
 pub const MAX_ZIP_RATIO: u64 = 100;
 /// Triangles in a model's distinct meshes, and vertices likewise.
 pub const MAX_ELEMENTS: usize = 1 << 29;
+/// Triangles in a format that gives one mesh: the most that the cook takes.
+pub const MAX_MESH_TRIANGLES: usize = 250_000_000;
 /// Values in a glTF accessor that no buffer backs, and that therefore cost the file nothing.
 pub const MAX_UNBACKED_VALUES: usize = 1 << 24;
 /// Nodes and instances in a glTF scene.
@@ -21,8 +23,6 @@ pub const MAX_NODE_DEPTH: usize = 4096;
 pub const MAX_ANIMATED_POSES: usize = 1 << 23;
 /// Corners of a concave polygon; cutting one up takes quadratic time at worst.
 pub const MAX_CONCAVE_CORNERS: usize = 1 << 16;
-/// Texels along an image's side.
-pub const MAX_IMAGE_SIDE: u32 = 16384;
 /// Texels in all of a model's images: 512 of 4096x4096.
 pub const MAX_TEXELS: usize = 1 << 33;
 /// Voxels along a side of the box around a grid's active ones, and in all of it: a texture's limits.
@@ -30,6 +30,11 @@ pub const MAX_GRID_SIDE: usize = 2048;
 pub const MAX_GRID_VOXELS: usize = 1 << 27;
 /// Angles along either axis of an IES file.
 pub const MAX_IES_ANGLES: usize = 4096;
+
+/// The bytes that ufbx may take for a file of so many, whose arrays may be zipped.
+pub fn fbx_memory(file_bytes: usize) -> usize {
+    file_bytes.saturating_mul(MAX_ZIP_RATIO as usize).max(1 << 30)
+}
 
 /// Refuses more than `limit` of `what`.
 pub fn at_most(count: usize, limit: usize, what: &str) -> Read<()> {

@@ -13,6 +13,10 @@ use sastrugi_geometry::Mesh;
 
 use crate::vertices;
 
+/// The smoothing group of faces that are flat, and of those about which the file says nothing.
+pub const FLAT: u32 = 0;
+pub const UNGROUPED: u32 = u32::MAX;
+
 /// The cosine of the crease angle, 35 degrees.
 const COS_CREASE: f32 = 0.819_152;
 /// The cosine of half of it.
@@ -56,8 +60,9 @@ struct Face {
     area: f64,
 }
 
-/// Merges equal vertices, and makes every normal that is missing or zero.
-pub fn weld_and_smooth(mesh: &mut Mesh) {
+/// Merges equal vertices, and makes every normal that is missing or zero. `groups` is empty, or has
+/// each triangle's smoothing group.
+pub fn weld_and_smooth(mesh: &mut Mesh, groups: &[u32]) {
     // Adding zero turns -0 into 0.
     let bits = |v: Vec3| (v + Vec3::ZERO).to_array().map(f32::to_bits);
     let at_position = first_equal(mesh.positions.len(), |i| bits(mesh.positions[i]));
@@ -78,9 +83,18 @@ pub fn weld_and_smooth(mesh: &mut Mesh) {
     let (mut star_normals, mut keys) = (Vec::new(), Vec::new());
     for star in stars.iter() {
         star_normals.clear();
-        match mean_by_area(star, &faces).filter(|_| !creased) {
+        let is_grouped =
+            |&corner: &u32| groups.get(corner as usize / 3).is_some_and(|&it| it != UNGROUPED);
+        let mean = match star.iter().all(is_grouped) {
+            true => Some(Vec3::Y),
+            false => mean_by_area(star, &faces).filter(|_| !creased),
+        };
+        match mean {
             Some(mean) => star_normals.resize(star.len(), mean),
             None => creased_normals(mesh, star, &faces, &mut star_normals),
+        }
+        if !groups.is_empty() {
+            grouped_normals(mesh, star, &faces, groups, &mut star_normals);
         }
         keys.clear();
         keys.extend(star.iter().zip(&star_normals).map(|(&corner, &made)| {
@@ -145,13 +159,7 @@ fn looks_designed(stars: &Stars, faces: &[Face]) -> bool {
 /// Each corner's mean over the faces within the crease angle of its own, weighted by their angles
 /// at the vertex, so that the way a face was cut into triangles does not matter.
 fn creased_normals(mesh: &Mesh, star: &[u32], faces: &[Face], normals: &mut Vec<Vec3>) {
-    let normal = |corner: u32| faces[corner as usize / 3].normal;
-    let weigh = |&corner: &u32| {
-        let triangle = mesh.triangles[corner as usize / 3];
-        let point = |i: u32| mesh.positions[triangle[((corner + i) % 3) as usize] as usize];
-        let edge = |i: u32| (point(i) - point(0)).normalize_or_zero();
-        (normal(corner), normal(corner) * edge(1).dot(edge(2)).clamp(-1.0, 1.0).acos())
-    };
+    let weigh = |&corner: &u32| (faces[corner as usize / 3].normal, by_angle(mesh, corner, faces));
     let weighted: Vec<(Vec3, Vec3)> = star.iter().map(weigh).collect();
     let mean = weighted.iter().map(|w| w.1).sum::<Vec3>().normalize_or(Vec3::Y);
     if weighted.iter().all(|&(n, _)| n == Vec3::ZERO || n.dot(mean) > COS_HALF_CREASE) {
@@ -162,4 +170,47 @@ fn creased_normals(mesh: &Mesh, star: &[u32], faces: &[Face], normals: &mut Vec<
         let near = neighbors.iter().filter(|(other, _)| other.dot(own) > COS_CREASE);
         near.map(|w| w.1).sum::<Vec3>().normalize_or(own.normalize_or(mean))
     }));
+}
+
+/// A corner's face's normal, times its angle there.
+fn by_angle(mesh: &Mesh, corner: u32, faces: &[Face]) -> Vec3 {
+    let triangle = mesh.triangles[corner as usize / 3];
+    let point = |i: u32| mesh.positions[triangle[((corner + i) % 3) as usize] as usize];
+    let edge = |i: u32| (point(i) - point(0)).normalize_or_zero();
+    faces[corner as usize / 3].normal * edge(1).dot(edge(2)).clamp(-1.0, 1.0).acos()
+}
+
+/// Overwrites the normals of corners that are in a smoothing group, whatever their angles.
+fn grouped_normals(
+    mesh: &Mesh,
+    star: &[u32],
+    faces: &[Face],
+    groups: &[u32],
+    normals: &mut [Vec3],
+) {
+    let group = |at: &usize| groups[star[*at] as usize / 3];
+    let mut order: Vec<usize> = (0..star.len()).filter(|at| group(at) != UNGROUPED).collect();
+    order.sort_by_key(group);
+    for same in order.chunk_by(|a, b| group(a) == group(b) && group(a) != FLAT) {
+        let sum: Vec3 = same.iter().map(|&at| by_angle(mesh, star[at], faces)).sum();
+        for &at in same {
+            let own = faces[star[at] as usize / 3].normal.normalize_or(normals[at]);
+            // The two sides of a sheet cancel.
+            normals[at] = if same.len() > 1 && sum.length() > 1e-3 { sum.normalize() } else { own };
+        }
+    }
+}
+
+/// Replaces normals that are zero by the mean of their triangles'.
+pub fn fill_zeros(mesh: &mut Mesh) {
+    if !mesh.normals.contains(&Vec3::ZERO) {
+        return;
+    }
+    let mut sums = vec![Vec3::ZERO; mesh.normals.len()];
+    for triangle in &mesh.triangles {
+        let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
+        triangle.iter().for_each(|&vertex| sums[vertex as usize] += (b - a).cross(c - a));
+    }
+    let missing = mesh.normals.iter_mut().zip(sums).filter(|(n, _)| **n == Vec3::ZERO);
+    missing.for_each(|(normal, sum)| *normal = sum.normalize_or(Vec3::Y));
 }

@@ -1,47 +1,70 @@
 //! What OBJ, PLY and STL have in common: polygons over one list of vertices.
 
-use std::hash::BuildHasher;
-
 use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
-use rustc_hash::FxBuildHasher;
 use sastrugi_geometry::{EncodedImage, Mesh, Model, ModelMaterial, Placement};
 
+use crate::faults::Faults;
 use crate::files::Files;
-use crate::limits::{MAX_CONCAVE_CORNERS, MAX_ELEMENTS, at_most};
+use crate::limits::{MAX_CONCAVE_CORNERS, MAX_MESH_TRIANGLES, at_most};
+use crate::normals::{FLAT, UNGROUPED};
 use crate::vertices::{self, NO_BOUNDS};
 use crate::{Read, normals};
+
+/// The plain material's grey, for faces that lack a colour where others have one.
+pub const PLAIN_SRGB: Vec3 = Vec3::splat(0.797_738);
 
 /// A file's geometry. Each attribute is empty or has one value per position.
 #[derive(Default)]
 pub struct Surface {
-    /// Finite.
+    /// A face with one that is not finite is refused.
     pub positions: Vec<DVec3>,
     /// Any length; one that has no direction is made from the triangles.
     pub normals: Vec<Vec3>,
-    /// sRGB from 0 to 1.
+    /// sRGB from 0 to 1. NaN stands for 1.
     pub colors: Vec<Vec4>,
     /// With (0, 0) at an image's bottom left, as these formats have it.
     pub uvs: Vec<Vec2>,
     pub triangles: Vec<[u32; 3]>,
     /// Empty, or one for each triangle.
     pub triangle_materials: Vec<u32>,
-    /// The vertices of points and lines.
-    pub undrawn: Vec<u32>,
+    /// Empty, or one smoothing group for each triangle.
+    pub triangle_groups: Vec<u32>,
+    /// Whether the file has points or lines.
+    pub has_undrawn: bool,
+    /// The triangles that have their material and group.
+    pub styled: usize,
 }
 
 impl Surface {
-    /// Adds a polygon of `n` corners as `n - 2` triangles.
+    /// Adds a polygon of `n` corners, which must exist, as `n - 2` triangles.
+    #[inline]
     pub fn add_polygon(&mut self, corners: &[u32]) -> Read<()> {
-        let count = self.positions.len();
-        if let Some(&bad) = corners.iter().find(|&&corner| corner as usize >= count) {
-            return Err(format!("vertex {} does not exist; there are {count}", bad.cast_signed()));
+        if !corners.iter().all(|&corner| self.positions[corner as usize].is_finite()) {
+            return Err("a position is not a finite number".into());
         }
         match *corners {
-            [] | [_] | [_, _] => self.undrawn.extend(corners),
+            [] | [_] | [_, _] => self.has_undrawn = true,
             [a, b, c] => self.triangles.push([a, b, c]),
             _ => self.triangulate(corners)?,
         }
         Ok(())
+    }
+
+    /// Gives the triangles since the last call a material and a smoothing group.
+    #[inline]
+    pub fn style_new_triangles(&mut self, material: u32, group: u32) {
+        let (old, new) = (self.styled, self.triangles.len());
+        let lists = [
+            (&mut self.triangle_materials, material, 0),
+            (&mut self.triangle_groups, group, UNGROUPED),
+        ];
+        for (list, value, usual) in lists {
+            if value != usual || !list.is_empty() {
+                list.resize(old, usual);
+                list.resize(new, value);
+            }
+        }
+        self.styled = new;
     }
 
     fn triangulate(&mut self, corners: &[u32]) -> Read<()> {
@@ -68,6 +91,12 @@ impl Surface {
         Ok(())
     }
 
+    /// Reports the file's faults. If they have left no vertex, they are why it is refused.
+    pub fn settle(&self, faults: Faults, files: &mut Files) -> Read<()> {
+        let has_vertex = self.positions.iter().any(|position| position.is_finite());
+        if has_vertex { faults.settle(files) } else { faults.refuse() }
+    }
+
     /// The material of faces that name none. It leaves vertex colours as they are.
     pub fn plain_material(&self) -> ModelMaterial {
         let mut material = ModelMaterial::default();
@@ -84,25 +113,23 @@ impl Surface {
         images: Vec<EncodedImage>,
         files: &mut Files,
     ) -> Read<Model> {
-        if self.positions.is_empty() {
+        at_most(self.triangles.len(), MAX_MESH_TRIANGLES, "triangles")?;
+        let drawn = self.triangles.as_flattened().iter().map(|&it| self.positions[it as usize]);
+        let points = self.positions.iter().copied().filter(|point| point.is_finite());
+        let bounds = match self.triangles.is_empty() {
+            true => vertices::enclose(NO_BOUNDS, points),
+            false => vertices::enclose(NO_BOUNDS, drawn),
+        };
+        if bounds == NO_BOUNDS {
             return Err("the file holds no geometry".into());
         }
-        at_most(self.triangles.len(), MAX_ELEMENTS, "triangles")?;
-        let position = |&vertex: &u32| self.positions[vertex as usize];
-        let used = self.triangles.as_flattened().iter().chain(&self.undrawn);
-        let bounds = match self.triangles.is_empty() {
-            true => vertices::enclose(NO_BOUNDS, self.positions.iter().copied()),
-            false => vertices::enclose(NO_BOUNDS, used.map(position)),
-        };
-        if !(bounds.max - bounds.min).as_vec3().is_finite() {
-            return Err("the model is too large for 32-bit floats".into());
-        }
+        vertices::check_size(bounds)?;
         let mut model = Model { bounds, ..Model::default() };
         if self.triangles.is_empty() {
             files.warn("there are no faces, only points or lines, which are not drawn");
             return Ok(model);
         }
-        if !self.undrawn.is_empty() {
+        if self.has_undrawn {
             files.warn("points and lines are not drawn");
         }
         let origin = origin_for(bounds.min, bounds.max);
@@ -121,39 +148,25 @@ impl Surface {
             triangle_materials: self.triangle_materials,
         };
         vertices::drop_unused(&mut mesh);
-        if mesh.normals.is_empty() || mesh.normals.contains(&Vec3::ZERO) {
-            normals::weld_and_smooth(&mut mesh);
+        vertices::prefer_textures(&mut mesh, &materials, files);
+        // A mesh without normals is shaded flat, and keeps its vertices shared.
+        let groups = self.triangle_groups;
+        let is_flat = !groups.is_empty() && groups.iter().all(|&group| group == FLAT);
+        if (mesh.normals.is_empty() && !is_flat) || mesh.normals.contains(&Vec3::ZERO) {
+            normals::weld_and_smooth(&mut mesh, &groups);
         }
-        // These formats do not say which side shows, and a scan's holes should not be windows.
-        if !is_closed(&mesh) {
-            materials.iter_mut().for_each(|material| material.two_sided = true);
-        }
+        // These formats do not say which side shows. A scan's holes should not be windows, and a
+        // closed mesh may be a room.
+        materials.iter_mut().for_each(|material| material.two_sided = true);
         model.meshes.push(mesh);
         model.placements.push(Placement { mesh: 0, model_from_mesh: DAffine3::IDENTITY });
         Ok(Model { materials, images, ..model })
     }
 }
 
-/// Whether each edge, by position, has one that runs against it. Then their hashes cancel.
-fn is_closed(mesh: &Mesh) -> bool {
-    let hash =
-        |position: &Vec3| FxBuildHasher.hash_one((*position + 0.0).to_array().map(f32::to_bits));
-    let points: Vec<u64> = mesh.positions.iter().map(hash).collect();
-    let edge = |from: u64, to: u64| {
-        FxBuildHasher.hash_one((from.rotate_left(32) ^ to).wrapping_mul(from | 1))
-    };
-    let balance = mesh.triangles.iter().fold(0u64, |sum, triangle| {
-        let [a, b, c] = triangle.map(|vertex| points[vertex as usize]);
-        let add =
-            |sum: u64, (from, to)| sum.wrapping_add(edge(from, to)).wrapping_sub(edge(to, from));
-        [(a, b), (b, c), (c, a)].into_iter().fold(sum, add)
-    });
-    balance == 0
-}
-
 /// Zero, unless the model lies so far off that `f32` would lose detail. Then it is near the
 /// model's centre and a multiple of a power of two, so that tiles keep a common grid.
-fn origin_for(min: DVec3, max: DVec3) -> DVec3 {
+pub fn origin_for(min: DVec3, max: DVec3) -> DVec3 {
     let size = (max - min).max_element().max(1e-30);
     let center = min + (max - min) / 2.0;
     if center.abs().max_element() < 4.0 * size {
@@ -163,7 +176,7 @@ fn origin_for(min: DVec3, max: DVec3) -> DVec3 {
     center - center % step
 }
 
-fn linear_from_srgb(color: Vec4) -> Vec4 {
+pub fn linear_from_srgb(color: Vec4) -> Vec4 {
     let color = color.map(|c| if c.is_nan() { 1.0 } else { c.clamp(0.0, 1.0) });
     let decode = |c: f32| if c <= 0.04045 { c / 12.92 } else { ((c + 0.055) / 1.055).powf(2.4) };
     color.truncate().map(decode).extend(color.w)

@@ -1,7 +1,10 @@
 //! What all formats do with a mesh's vertex arrays.
 
-use glam::DVec3;
-use sastrugi_geometry::{Bounds, Mesh};
+use glam::{DAffine3, DVec3, Vec3, Vec4};
+use sastrugi_geometry::{Bounds, Mesh, ModelMaterial};
+
+use crate::Read;
+use crate::files::Files;
 
 /// Encloses nothing, and gives way to the first point.
 pub const NO_BOUNDS: Bounds = Bounds { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
@@ -9,6 +12,70 @@ pub const NO_BOUNDS: Bounds = Bounds { min: DVec3::INFINITY, max: DVec3::NEG_INF
 /// `bounds`, grown to enclose `points`.
 pub fn enclose(bounds: Bounds, points: impl Iterator<Item = DVec3>) -> Bounds {
     points.fold(bounds, |b, point| Bounds { min: b.min.min(point), max: b.max.max(point) })
+}
+
+/// Encloses `points` under each transform, visiting them only where their box sticks out.
+pub fn grow(bounds: &mut Bounds, points: &[Vec3], transforms: &[DAffine3]) {
+    let local = enclose(NO_BOUNDS, points.iter().map(|point| point.as_dvec3()));
+    let (center, half) = ((local.min + local.max) / 2.0, (local.max - local.min) / 2.0);
+    let reach = |transform: &DAffine3| {
+        let (center, half) = (transform.transform_point3(center), transform.matrix3.abs() * half);
+        [center - half, center + half]
+    };
+    // In file order, a growing row of instances would stick out every time.
+    let stride = transforms.len().isqrt().max(1);
+    for transform in transforms.iter().rev().step_by(stride).chain(transforms) {
+        let inside =
+            |corner: DVec3| corner.cmpge(bounds.min).all() && corner.cmple(bounds.max).all();
+        if !reach(transform).into_iter().all(inside) {
+            let placed = points.iter().map(|point| transform.transform_point3(point.as_dvec3()));
+            *bounds = enclose(*bounds, placed);
+        }
+    }
+}
+
+pub fn check_size(bounds: Bounds) -> Read<()> {
+    match (bounds.max - bounds.min).as_vec3().is_finite() {
+        true => Ok(()),
+        false => Err("the model is too large for 32-bit floats".into()),
+    }
+}
+
+/// Whether a face's vertices are among `count`.
+#[inline]
+pub fn check_indices(corners: &[u32], count: usize) -> Read<()> {
+    match corners.iter().find(|&&corner| corner as usize >= count) {
+        Some(bad) => Err(format!("vertex {} does not exist; there are {count}", bad.cast_signed())),
+        None => Ok(()),
+    }
+}
+
+/// Whitens the vertex colours under colour textures. Scans store the same colours in both, and
+/// games keep masks in the vertices, so the product is right for neither.
+pub fn prefer_textures(mesh: &mut Mesh, materials: &[ModelMaterial], files: &mut Files) {
+    let own = |triangle: usize| mesh.triangle_materials.get(triangle).copied().unwrap_or(0);
+    let is_textured =
+        |&triangle: &usize| materials[own(triangle) as usize].base_color_texture.is_some();
+    if mesh.colors.is_empty() {
+        return;
+    }
+    let textured: Vec<usize> = (0..mesh.triangles.len()).filter(is_textured).collect();
+    if textured.is_empty() {
+        return;
+    }
+    files.warn("vertex colours are left out where a texture gives the colour");
+    if textured.len() == mesh.triangles.len() {
+        mesh.colors = Vec::new();
+        return;
+    }
+    // Each textured triangle takes the second of two copies of its vertices.
+    let count = mesh.positions.len() as u32;
+    gather(mesh, &(0..count).chain(0..count).collect::<Vec<_>>());
+    mesh.colors[count as usize..].fill(Vec4::ONE);
+    for triangle in textured {
+        mesh.triangles[triangle] = mesh.triangles[triangle].map(|vertex| vertex + count);
+    }
+    drop_unused(mesh);
 }
 
 /// Makes new vertex `i` a copy of old vertex `sources[i]`. Triangles are left to the caller.

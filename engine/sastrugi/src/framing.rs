@@ -1,6 +1,6 @@
 //! A camera for a scene that brings none.
 
-use glam::{BVec3, DVec3, Vec3};
+use glam::{BVec3, DQuat, DVec3, Vec3};
 
 use crate::{Camera, Projection};
 
@@ -11,14 +11,26 @@ const TOWARDS_CAMERA: DVec3 = DVec3::new(0.55, 0.45, 1.0);
 /// The share of the picture's width or height that the box may span.
 const FILL: f64 = 0.94;
 
-/// The nearest camera that sees the whole box in a picture `aspect` times as wide as high.
-pub(crate) fn camera([min, max]: [DVec3; 2], aspect: f64) -> Camera {
+/// What a scene file says about a camera that it does not place.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Lens {
+    pub projection: Option<Projection>,
+    pub up: Option<Vec3>,
+    pub near: Option<f32>,
+}
+
+/// The nearest camera that sees the whole box in a picture `aspect` times as wide as high. An
+/// orthographic lens keeps its height.
+pub(crate) fn camera([min, max]: [DVec3; 2], aspect: f64, lens: Lens) -> Camera {
+    let projection = lens.projection.unwrap_or(Projection::Perspective { fov_y: FOV_Y });
+    let fov_y = if let Projection::Perspective { fov_y } = projection { fov_y } else { FOV_Y };
+    let vertical = lens.up.and_then(|up| up.as_dvec3().try_normalize()).unwrap_or(DVec3::Y);
     let center = min.midpoint(max);
     let extent = if min == max { DVec3::ONE } else { (max - min) / 2.0 };
-    let back = TOWARDS_CAMERA.normalize();
-    let right = DVec3::Y.cross(back).normalize();
+    let back = DQuat::from_rotation_arc(DVec3::Y, vertical) * TOWARDS_CAMERA.normalize();
+    let right = vertical.cross(back).normalize();
     let up = back.cross(right);
-    let tan_y = (f64::from(FOV_Y) / 2.0).to_radians().tan() * FILL;
+    let tan_y = (f64::from(fov_y) / 2.0).to_radians().tan() * FILL;
 
     let needed = |corner: u8| {
         let side = BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0);
@@ -26,9 +38,9 @@ pub(crate) fn camera([min, max]: [DVec3; 2], aspect: f64) -> Camera {
         at.dot(back) + (at.dot(up).abs() / tan_y).max(at.dot(right).abs() / (tan_y * aspect))
     };
     let distance = (0..8).map(needed).fold(0.0, f64::max);
-    let mut camera = Camera::look_at(center + back * distance, center, Vec3::Y);
-    camera.projection = Projection::Perspective { fov_y: FOV_Y };
+    let mut camera = Camera::look_at(center + back * distance, center, vertical.as_vec3());
+    camera.projection = projection;
     // A model a few millimetres across would lie before the usual near plane.
-    camera.near = camera.near.min(distance as f32 / 20.0);
+    camera.near = lens.near.unwrap_or(camera.near.min(distance as f32 / 20.0));
     camera
 }

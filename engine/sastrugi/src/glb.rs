@@ -196,7 +196,11 @@ impl Glb {
                        texture: Option<TextureRef>,
                        extra: Option<(&str, f32)>| {
             let Some(texture) = texture else { return };
-            owner[key] = self.texture(&texture, model);
+            owner[key] = self.texture(
+                &texture,
+                matches!(key, "baseColorTexture" | "emissiveTexture"),
+                model,
+            );
             extra.inspect(|&(name, value)| owner[key][name] = value.into());
         };
         let pbr = &mut out["pbrMetallicRoughness"];
@@ -215,7 +219,7 @@ impl Glb {
     }
 
     /// A material's reference to a texture.
-    fn texture(&mut self, texture: &TextureRef, model: &Model) -> Value {
+    fn texture(&mut self, texture: &TextureRef, is_color: bool, model: &Model) -> Value {
         let sampler = texture.sampler;
         let [wrap_s, wrap_t] = sampler.wrap.map(|wrap| match wrap {
             Wrap::Clamp => 33071,
@@ -229,7 +233,10 @@ impl Glb {
             json!({ "wrapS": wrap_s, "wrapT": wrap_t, "minFilter": min, "magFilter": mag });
         let mut out = json!({ "sampler": self.add("samplers", sampler) });
 
-        let bytes = &model.images[texture.image as usize].bytes;
+        let own = &model.images[texture.image as usize].bytes;
+        let converted =
+            sastrugi_image::portable(own).is_none().then(|| png_of_floats(own, is_color));
+        let bytes = converted.as_ref().and_then(Option::as_ref).unwrap_or(own);
         let format = image::guess_format(bytes).unwrap_or(image::ImageFormat::Png);
         let source = self.image(bytes, format);
         match format {
@@ -261,4 +268,11 @@ impl Glb {
         self.images.insert(bytes.clone(), index);
         index
     }
+}
+
+/// glTF has no format for them.
+fn png_of_floats(file: &[u8], is_color: bool) -> Option<Arc<[u8]>> {
+    use sastrugi_image::Purpose::{Color, Data};
+    let image = sastrugi_image::decode(file, if is_color { Color } else { Data }).ok()?;
+    Some(image.into_png(is_color).ok()?.into())
 }

@@ -81,6 +81,8 @@ pub use report::{
 };
 pub use sastrugi_geometry::files::{Mount, Source as MountedFile};
 pub use sastrugi_geometry::{AlphaMode, Filter, Wrap};
+#[cfg(feature = "import")]
+pub use sastrugi_import::{HeightEncoding, HeightmapOptions};
 pub use sastrugi_scene::{
     AmbientOcclusionSettings, AntiAliasing, BloomSettings, Camera, ColorSpace, CullSettings,
     CurveKey, DebugView, DistanceFieldSettings, Error, ErrorKind, FogSettings, GpuSettings,

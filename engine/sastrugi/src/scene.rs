@@ -21,6 +21,7 @@ pub struct Scene {
     #[cfg(feature = "cook")]
     pub(crate) terrain: Option<crate::Terrain>,
     pub(crate) animation: Animation,
+    pub(crate) lens: framing::Lens,
 }
 
 impl Scene {
@@ -42,11 +43,13 @@ impl Scene {
     }
 
     /// Points the camera so that all visible instances, or else all volumes of fog, fill a picture
-    /// of this size.
+    /// of this size. It keeps the lens of a scene file's camera that has no position.
     pub fn frame_all(&mut self, size: [u32; 2]) -> Result<()> {
         let aspect = f64::from(size[0].max(1)) / f64::from(size[1].max(1));
         let bounds = self.bounds().or_else(|| self.bounds_of_volumes());
-        self.set_camera(bounds.map_or_else(Camera::default, |b| framing::camera(b, aspect)))
+        let mut camera = Camera::default();
+        camera.projection = self.lens.projection.unwrap_or(camera.projection);
+        self.set_camera(bounds.map_or(camera, |bounds| framing::camera(bounds, aspect, self.lens)))
     }
 
     /// The directional light.

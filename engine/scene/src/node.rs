@@ -47,7 +47,8 @@ impl<'a> Source<'a> {
             let line = self.text.lines().nth(self.line(offset) - 1).unwrap_or_default();
             let shown: String = line.trim().chars().filter(|c| !c.is_control()).take(100).collect();
             let is_escape = line.contains('\\') && line.contains('"');
-            let hint = if is_escape { format!("; {BACKSLASHES}") } else { String::new() };
+            let hint = look_alike(line).or(is_escape.then(|| BACKSLASHES.into()));
+            let hint = hint.map_or(String::new(), |hint| format!("; {hint}"));
             self.place(offset, Error::invalid(format!("{}{hint}\n    {shown}", error.message())))
         })?;
         Ok(DeValue::Table(table.into_inner()))
@@ -65,6 +66,26 @@ impl<'a> Source<'a> {
     fn location(&self, offset: usize) -> String {
         format!("{}:{}", self.path.display(), self.line(offset))
     }
+}
+
+/// Names a character that web pages and word processors put in place of a plain one.
+fn look_alike(line: &str) -> Option<String> {
+    // Comments and strings may hold anything.
+    let mut code = line.split('"').step_by(2).flat_map(str::chars).take_while(|&c| c != '#');
+    code.find_map(|c| {
+        let (name, plain) = match c {
+            '\u{a0}' | '\u{202f}' => ("a no-break space", "a plain space"),
+            '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => {
+                ("an invisible character", "nothing")
+            }
+            _ if c.is_whitespace() && !c.is_ascii() => ("a special space", "a plain space"),
+            '\u{2018}'..='\u{201f}' | '\u{ab}' | '\u{bb}' => ("a curly quote", "a straight one"),
+            '\u{2010}'..='\u{2015}' | '\u{2212}' => ("a dash", "a plain minus"),
+            '\u{ff01}'..='\u{ff5e}' => ("a full-width character", "a plain one"),
+            _ => return None,
+        };
+        Some(format!("the line holds {name} (U+{:04X}): write {plain} in its place", u32::from(c)))
+    })
 }
 
 /// A value with its key. An array's elements have the array's key.

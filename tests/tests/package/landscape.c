@@ -39,6 +39,17 @@ static void lay_terrain(void) {
     size_t count;
     OK(sastrugi_scene_list_terrain_instances(SCENE, &tiles, &count));
     REQUIRE(count == 4);
+
+    // Three samples of -2, high byte first, and one that stands for no height.
+    const uint8_t samples[] = {0xff, 0xfe, 0xff, 0xfe, 0xff, 0xfe, 0, 77};
+    FILE *raw = fopen("signed.raw", "wb");
+    REQUIRE(raw && fwrite(samples, sizeof samples, 1, raw) == 1 && fclose(raw) == 0);
+    desc.encoding = SASTRUGI_HEIGHT_ENCODING_I16BE;
+    desc.no_data = 77;
+    OK(sastrugi_terrain_load("signed.raw", &desc, NULL, &copy));
+    OK(sastrugi_terrain_get_ground(copy, 2, 2, &ground));
+    REQUIRE(NEAR(ground.height, -1));
+    OK(sastrugi_terrain_destroy(copy));
 }
 
 static void plant(void) {

@@ -47,14 +47,15 @@ fn each_format_gives_its_values() {
         }
     }
     Rgb32FImage::from_pixel(2, 2, Rgb([f32::NAN; 3])).save(path("void.exr")).unwrap();
-    assert!(Heightmap::load(path("void.exr")).unwrap_err().to_string().contains("row 0 is NaN"));
+    assert!(Heightmap::load(path("void.exr")).unwrap_err().to_string().contains("no height"));
     assert_eq!(Heightmap::load(path("none.png")).unwrap_err().kind(), ErrorKind::Io);
 }
 
 #[test]
 fn the_corpus_has_the_heights_that_its_notes_give() {
     let Some(folder) = corpus::path("terrain") else { return };
-    let read = |name| sastrugi_import::import_heightmap(folder.join(name)).unwrap();
+    let read =
+        |name| sastrugi_import::import_heightmap(folder.join(name), &Default::default()).unwrap();
     for (name, size, range) in [
         ("st_helens.png", [315, 458], [695.0, 2543.0]),
         ("st_helens_257.r16", [257, 257], [906.0, 2543.0]),
@@ -139,4 +140,32 @@ fn a_scene_file_has_terrain_scatter_and_grass() {
         assert!(error.contains(cause), "{error}");
     }
     assert!(load("[[grass]]").unwrap_err().to_string().contains("needs an `area`"));
+}
+
+#[test]
+fn a_scene_takes_a_surveys_spacing_and_its_own_encoding() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    std::fs::write(path("a.asc"), "ncols 2\nnrows 2\ncellsize 30\n1 2\n3 4\n").unwrap();
+    std::fs::write(path("a.raw"), [0xff, 0xfe, 0xff, 0xfe, 0xff, 0xfe, 0, 77]).unwrap();
+    let load = |keys: &str| {
+        let text = format!("[terrain]\n{keys}");
+        Loader::new().with_cache_dir(None).scene_from_text(&text, path("a.toml")).unwrap()
+    };
+    let height = |keys, at| load(keys).scene.terrain().unwrap().height(at, at);
+    assert_eq!(height("heightmap = 'a.asc'", 30.0), Some(4.0));
+    assert_eq!(height("heightmap = 'a.asc'\nspacing = 1", 1.0), Some(4.0));
+    let raw = "heightmap = 'a.raw'\nencoding = 'i16be'\nno_data = 77";
+    assert_eq!((height(raw, 1.0), load(raw).warnings.len()), (Some(-2.0), 1));
+}
+
+#[test]
+fn channels_that_a_paint_program_added_are_no_layers() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("weights.tga");
+    let red = [200, 0, 0, 255];
+    for (texels, layers) in [([red; 2], 3), ([red, [0; 4]], 4), ([[9, 9, 9, 255], [255; 4]], 1)] {
+        image::RgbaImage::from_fn(2, 1, |x, _| texels[x as usize].into()).save(&path).unwrap();
+        assert_eq!(sastrugi::LayerMap::load_weights(&path).unwrap().weight_count(), layers);
+    }
 }

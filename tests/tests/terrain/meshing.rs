@@ -80,7 +80,7 @@ fn the_corpus_takes_no_more_triangles_than_delatin_within_a_strict_bound() {
     let mut worst = 0.0f64;
     for row in rows {
         let (path, bound, peer) = (folder.join(row[0]), row[2].parse().unwrap(), row[4]);
-        let read = sastrugi_import::import_heightmap(&path).unwrap();
+        let read = sastrugi_import::import_heightmap(&path, &Default::default()).unwrap();
         let map = Map { size: read.size, values: read.values };
         let meshes = terrain_meshes(&Heightmap::load(&path).unwrap(), &options(bound, None));
         let triangles = corners(&meshes.unwrap().meshes);

@@ -45,7 +45,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Input {
-    /// A model (.gltf .glb .obj .ply .stl .sgeo), a scene (.toml) or sample:NAME
+    /// A model (.gltf .glb .fbx .obj .ply .stl .sgeo), a scene (.toml) or sample:NAME
     #[arg(default_value = "sample:showcase")]
     pub input: PathBuf,
     /// Change a setting, such as lod.pixel_error=0.5; wins over the scene
@@ -107,7 +107,7 @@ pub struct Graph {
 
 #[derive(Args)]
 pub struct Cook {
-    /// A .gltf, .glb, .obj, .ply or .stl file
+    /// A .gltf, .glb, .fbx, .obj, .ply or .stl file
     pub model: PathBuf,
     /// The cooked model
     #[arg(short, long, value_name = "FILE.sgeo", value_parser = ending_in(&["sgeo"]))]
@@ -138,7 +138,7 @@ pub struct Cook {
 
 #[derive(Args)]
 pub struct Info {
-    /// A .gltf, .glb, .obj, .ply, .stl or .sgeo file
+    /// A .gltf, .glb, .fbx, .obj, .ply, .stl or .sgeo file
     pub model: PathBuf,
     /// Print JSON
     #[arg(long)]

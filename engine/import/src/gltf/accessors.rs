@@ -4,12 +4,14 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD_NO_PAD;
 use gltf::json::accessor::ComponentType;
 use gltf::json::validation::Checked;
 use gltf::json::{Accessor, Root};
 use percent_encoding::percent_decode_str;
 
 use super::compressed::MeshoptView;
+use super::document::Document;
 use super::item;
 use crate::Read;
 use crate::files::Files;
@@ -21,7 +23,11 @@ pub fn resolve(uri: &str, files: &mut Files) -> Read<Vec<u8>> {
         if !kind.ends_with(";base64") {
             return Ok(percent_decode_str(data).collect());
         }
-        let decoded = base64::prelude::BASE64_STANDARD_NO_PAD.decode(data.trim_end_matches('='));
+        let decode = |text: &str| BASE64_STANDARD_NO_PAD.decode(text.trim_end_matches('='));
+        // Some writers wrap its lines, or escape it as the rest of a URI.
+        let tidy =
+            || percent_decode_str(data).decode_utf8_lossy().split_whitespace().collect::<String>();
+        let decoded = decode(data).or_else(|_| decode(&tidy()));
         return decoded.map_err(|error| format!("its base64 is damaged: {error}"));
     }
     // Some exporters do not escape names, so a name that really holds a % is tried too.
@@ -38,6 +44,7 @@ fn range(bytes: &[u8], offset: u64, length: u64) -> Read<&[u8]> {
 }
 
 pub struct Buffers<'a> {
+    document: &'a Document,
     root: &'a Root,
     /// A missing buffer is an error only once it is needed: compressed files name a fallback.
     buffers: Vec<Read<Cow<'a, [u8]>>>,
@@ -46,16 +53,18 @@ pub struct Buffers<'a> {
 }
 
 impl<'a> Buffers<'a> {
-    pub fn load(root: &'a Root, binary: Option<&'a [u8]>, files: &mut Files) -> Self {
+    pub fn load(document: &'a Document, binary: Option<&'a [u8]>, files: &mut Files) -> Self {
+        let root = &document.root;
         let buffers = root.buffers.iter().enumerate().map(|(index, buffer)| match &buffer.uri {
             Some(uri) => resolve(uri, files).map(Cow::Owned),
             None => binary.filter(|_| index == 0).map(Cow::Borrowed).ok_or("it has no data".into()),
         });
         let decoded = vec![OnceCell::new(); root.buffer_views.len()];
-        Self { root, buffers: buffers.collect(), decoded }
+        Self { document, root, buffers: buffers.collect(), decoded }
     }
 
     fn bytes(&self, buffer: usize, offset: u64, length: u64) -> Read<&[u8]> {
+        self.document.check("buffers", buffer)?;
         match item(&self.buffers, buffer, "buffers")? {
             Ok(bytes) => range(bytes, offset, length)
                 .map_err(|cause| format!("buffers[{buffer}] is cut off: {cause}")),
@@ -63,8 +72,14 @@ impl<'a> Buffers<'a> {
         }
     }
 
+    fn accessor(&self, index: usize) -> Read<&Accessor> {
+        self.document.check("accessors", index)?;
+        item(&self.root.accessors, index, "accessors")
+    }
+
     /// A view's bytes, decompressed.
     pub fn view(&self, index: usize) -> Read<&[u8]> {
+        self.document.check("bufferViews", index)?;
         let view = item(&self.root.buffer_views, index, "bufferViews")?;
         let bytes = MeshoptView::of(view).and_then(|packed| {
             let Some(packed) = packed else {
@@ -93,7 +108,7 @@ impl<'a> Buffers<'a> {
 
     /// What takes an accessor's integers to the numbers that they stand for.
     pub fn scale(&self, index: usize) -> Read<impl Fn(f32) -> f32 + use<>> {
-        let accessor = item(&self.root.accessors, index, "accessors")?;
+        let accessor = self.accessor(index)?;
         let (full, lowest) = match component(accessor).ok().filter(|_| accessor.normalized) {
             Some(ComponentType::I8) => (127.0, -1.0),
             Some(ComponentType::U8) => (255.0, 0.0),
@@ -105,7 +120,7 @@ impl<'a> Buffers<'a> {
     }
 
     pub fn indices(&self, index: usize) -> Read<Vec<u32>> {
-        if component(item(&self.root.accessors, index, "accessors")?) == Ok(ComponentType::F32) {
+        if component(self.accessor(index)?) == Ok(ComponentType::F32) {
             return Err(format!("accessors[{index}] holds floats, not indices"));
         }
         Ok(self.values::<_, 1>(index, 1, 0, |_, bytes| unsigned(bytes))?.into_flattened())
@@ -118,7 +133,7 @@ impl<'a> Buffers<'a> {
         filler: T,
         convert: impl Fn(ComponentType, &[u8]) -> T,
     ) -> Read<Vec<[T; N]>> {
-        let accessor = item(&self.root.accessors, index, "accessors")?;
+        let accessor = self.accessor(index)?;
         let read = || {
             let kind = component(accessor)?;
             let width = valid(&accessor.type_, "type")?.multiplicity();

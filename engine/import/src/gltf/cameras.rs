@@ -1,6 +1,6 @@
 //! Cameras.
 
-use glam::{DAffine3, DMat3, DQuat};
+use glam::DAffine3;
 use sastrugi_geometry::ModelCamera;
 use serde::Deserialize;
 
@@ -9,9 +9,6 @@ use super::nodes::Visit;
 use crate::Read;
 use crate::files::Files;
 use crate::limits::{MAX_LIGHTS, at_most};
-
-/// An orthographic camera may have its near plane at 0, and ours may not.
-const MIN_NEAR: f32 = 1e-4;
 
 #[derive(Deserialize)]
 struct Camera {
@@ -46,21 +43,11 @@ pub fn read(document: &Document, visits: &[Visit], files: &mut Files) -> Read<Ve
     Ok(placed)
 }
 
-/// The node's scale does not count.
 fn place(camera: Camera, model_from_node: &DAffine3) -> Read<ModelCamera> {
     let (is_orthographic, height, near) = match (camera.perspective, camera.orthographic) {
         (Some(lens), _) => (false, lens.yfov.to_degrees(), lens.znear),
         (_, Some(lens)) => (true, 2.0 * lens.ymag.abs(), lens.znear),
         _ => return Err("it is neither perspective nor orthographic".into()),
     };
-    let back = model_from_node.z_axis.normalize();
-    let right = model_from_node.y_axis.cross(back).normalize();
-    let camera = ModelCamera {
-        position: model_from_node.translation,
-        rotation: DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back)).as_quat(),
-        is_orthographic,
-        height,
-        near: near.max(MIN_NEAR),
-    };
-    camera.is_sound().then_some(camera).ok_or_else(|| "one of its numbers is out of range".into())
+    crate::cameras::place(model_from_node, is_orthographic, height, near)
 }

@@ -1,6 +1,5 @@
 //! The container and its JSON.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use gltf::json::Root;
@@ -8,26 +7,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::{extensions, json};
 use crate::Read;
 use crate::files::{self, Files};
-
-/// Extensions that are read.
-const SUPPORTED: [&str; 11] = [
-    "EXT_mesh_gpu_instancing",
-    "EXT_meshopt_compression",
-    "EXT_texture_webp",
-    "KHR_draco_mesh_compression",
-    "KHR_lights_punctual",
-    "KHR_materials_diffuse_transmission",
-    "KHR_materials_emissive_strength",
-    "KHR_mesh_quantization",
-    "KHR_meshopt_compression",
-    "KHR_texture_basisu",
-    "KHR_texture_transform",
-];
-
-/// Without extensions that start like this, the geometry is still right.
-const COSMETIC: [&str; 4] = ["KHR_materials_", "KHR_lights_", "EXT_texture_", "EXT_lights_"];
 
 /// The crate's own type rounds transforms to `f32`, which is half a metre on a map.
 #[derive(Default, Deserialize)]
@@ -50,6 +32,13 @@ pub struct NodeExtensions {
     pub instancing: Option<Instancing>,
     #[serde(rename = "KHR_lights_punctual")]
     pub light: Option<NodeLight>,
+    #[serde(rename = "KHR_node_visibility")]
+    pub visibility: Option<Visibility>,
+}
+
+#[derive(Deserialize)]
+pub struct Visibility {
+    pub visible: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -83,84 +72,61 @@ pub struct Document {
     /// These two are checked only where they are used.
     pub cameras: Value,
     pub animations: Value,
+    damage: json::Damage,
 }
 
 impl Document {
     /// The document, and a GLB's binary chunk.
-    pub fn parse<'a>(bytes: &'a [u8], files: &mut Files) -> Read<(Self, Option<Cow<'a, [u8]>>)> {
-        let (json, binary) =
-            if bytes.starts_with(b"glTF") { split(bytes)? } else { (bytes.into(), None) };
-        let text = files::text(&json);
-        let mut value: Value =
-            serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| {
-                let cause =
-                    if error.is_eof() { "the file is cut off" } else { "this is no glTF JSON" };
-                format!("{cause}: {error}")
-            })?;
-        let version = value["asset"]["version"].as_str().ok_or("there is no asset.version")?;
+    pub fn parse<'a>(bytes: &'a [u8], files: &mut Files) -> Read<(Self, Option<&'a [u8]>)> {
+        let (text, binary) = if bytes.starts_with(b"glTF") { split(bytes)? } else { (bytes, None) };
+        let mut value = json::parse(&files::text(text))?;
+        let version = match &value["asset"]["version"] {
+            Value::String(version) => version.clone(),
+            Value::Number(version) => version.to_string(),
+            _ => return Err("there is no asset.version".into()),
+        };
         if version.split('.').next() != Some("2") {
-            return Err(format!("this is glTF {}; only 2.0 is read", files::quoted(version)));
+            return Err(format!("this is glTF {}; only 2.0 is read", files::quoted(&version)));
         }
-        loosen(&mut value);
+        value["asset"] = serde_json::json!({ "version": "2.0" });
+        let used = json::loosen(&mut value);
+        extensions::check(&used, &value["extensionsRequired"], files)?;
         let mut take = |key: &str| Some((key.to_owned(), value.as_object_mut()?.remove(key)?));
         let tree: Map<_, _> = ["nodes", "scenes"].into_iter().filter_map(&mut take).collect();
         let [cameras, animations] = ["cameras", "animations"]
             .map(|key| take(key).map(|(_, list)| list).unwrap_or_default());
-        let document =
-            Self { tree: typed(&tree.into())?, root: typed(&value)?, cameras, animations };
-        document.check_extensions(files)?;
-        Ok((document, binary))
+        let (root, damage) = json::root(value, files)?;
+        Ok((Self { tree: typed(&tree.into())?, root, cameras, animations, damage }, binary))
     }
 
-    fn check_extensions(&self, files: &mut Files) -> Read<()> {
-        for name in &self.root.extensions_required {
-            if SUPPORTED.contains(&name.as_str()) {
-                continue;
-            }
-            let quoted = files::quoted(name);
-            if !COSMETIC.iter().any(|start| name.starts_with(start)) {
-                return Err(format!("the required extension {quoted} is not supported"));
-            }
-            files.warn(format!("the required extension {quoted} is not supported; looks differ"));
-        }
-        Ok(())
+    /// Refuses an item of one of the root's lists that could not be read, now that it is needed.
+    pub fn check(&self, list: &'static str, index: usize) -> Read<()> {
+        self.damage.get(&(list, index)).map_or(Ok(()), |cause| Err(cause.clone()))
     }
 }
 
-type Chunks<'a> = (Cow<'a, [u8]>, Option<Cow<'a, [u8]>>);
-
-fn split(bytes: &[u8]) -> Read<Chunks<'_>> {
-    const HEADER_BYTES: usize = 12;
-    let length = bytes.get(8..).and_then(<[u8]>::first_chunk);
-    let length = u32::from_le_bytes(*length.ok_or("the file is cut off in its header")?) as usize;
+/// A GLB's JSON and binary chunks. Others are passed over.
+fn split(bytes: &[u8]) -> Read<(&[u8], Option<&[u8]>)> {
+    let word = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
+    let (version, length) = word(4).zip(word(8)).ok_or("the file is cut off in its header")?;
+    if version != 2 {
+        return Err(format!("this is GLB {version}; only 2 is read"));
+    }
     if length > bytes.len() {
         let held = bytes.len();
         return Err(format!("the file is cut off: its header promises {length} bytes, not {held}"));
     }
-    // The crate subtracts the header's size without looking.
-    if length < HEADER_BYTES {
-        return Err(format!("the header gives an impossible length of {length} bytes"));
-    }
-    let glb = gltf::Glb::from_slice(&bytes[..length]).map_err(|error| format!("GLB: {error}"))?;
-    Ok((glb.json, glb.bin))
-}
-
-/// Drops nulls and `extras`, which may hold anything, and reads 1.0 as 1.
-fn loosen(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(loosen),
-        Value::Object(members) => {
-            members.retain(|key, member| key != "extras" && !member.is_null());
-            members.values_mut().for_each(loosen);
+    let (mut text, mut binary, mut at) = (None, None, 12);
+    while let Some((size, chunk)) = word(at).zip(bytes.get(at + 4..)).filter(|_| at + 8 <= length) {
+        let data = chunk.get(4..4 + size).ok_or("the file is cut off within a chunk")?;
+        match &chunk[..4] {
+            b"JSON" => text = text.or(Some(data)),
+            b"BIN\0" => binary = binary.or(Some(data)),
+            _ => {}
         }
-        Value::Number(number) => {
-            let whole = number.as_f64().filter(|x| x.fract() == 0.0 && (0.0..1e15).contains(x));
-            if let Some(whole) = whole {
-                *number = (whole as u64).into();
-            }
-        }
-        _ => {}
+        at += 8 + size;
     }
+    Ok((text.ok_or("the GLB has no JSON chunk")?, binary))
 }
 
 pub fn typed<T: DeserializeOwned>(value: &Value) -> Read<T> {
@@ -174,4 +140,13 @@ pub fn extension<T: DeserializeOwned>(
 ) -> Read<Option<T>> {
     let value = all.and_then(|all| all.get(name));
     value.map(typed).transpose().map_err(|cause| format!("{name}: {cause}"))
+}
+
+/// The same for one that changes only looks. If it is not valid, it is left out with a warning.
+pub fn cosmetic<T: DeserializeOwned>(
+    all: Option<&Map<String, Value>>,
+    name: &str,
+    files: &mut Files,
+) -> Option<T> {
+    extension(all, name).inspect_err(|cause| files.warn(format!("{cause}; it is left out"))).ok()?
 }

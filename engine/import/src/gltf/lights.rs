@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3, Vec3};
 use sastrugi_geometry::{ModelLight, ModelLightKind};
 use serde::Deserialize;
 
-use super::document::{Document, extension};
+use super::document::{Document, cosmetic};
 use super::item;
 use super::nodes::Visit;
 use crate::Read;
@@ -36,11 +36,16 @@ struct Spot {
 }
 
 /// A light for each visit to a node that has one. What makes no sense is left out with a warning.
-pub fn read(document: &Document, visits: &[Visit], files: &mut Files) -> Read<Vec<ModelLight>> {
+pub fn read(
+    document: &Document,
+    visits: &[Visit],
+    shown: &[bool],
+    files: &mut Files,
+) -> Read<Vec<ModelLight>> {
     let all = document.root.extensions.as_ref().map(|extensions| &extensions.others);
-    let Lights { lights } = extension(all, "KHR_lights_punctual")?.unwrap_or_default();
+    let Lights { lights } = cosmetic(all, "KHR_lights_punctual", files).unwrap_or_default();
     let mut placed = Vec::new();
-    for (node, model_from_node) in visits {
+    for ((node, model_from_node), _) in visits.iter().zip(shown).filter(|&(_, &shown)| shown) {
         let Some(used) = &document.tree.nodes[*node].extensions.light else { continue };
         match item(&lights, used.light, "lights").and_then(|light| place(light, model_from_node)) {
             Ok(light) => placed.push(light),

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::accessors::{self, Buffers};
-use super::document::extension;
+use super::document::{cosmetic, extension};
 use super::item;
 use crate::files::Files;
 use crate::{Read, images};
@@ -45,6 +45,9 @@ struct SpecularGlossiness {
 #[serde(default, rename_all = "camelCase")]
 struct DiffuseTransmission {
     diffuse_transmission_factor: f32,
+    diffuse_transmission_color_factor: Option<[f32; 3]>,
+    #[serde(flatten)]
+    rest: Map<String, Value>,
 }
 
 #[derive(Deserialize)]
@@ -92,30 +95,38 @@ impl<'a> Materials<'a> {
     }
 
     /// The model's index for one of the file's materials, or for none.
-    pub fn index(&mut self, source: Option<usize>, files: &mut Files) -> Read<u32> {
-        let slot = source.unwrap_or(self.root.materials.len());
-        let source =
-            source.map(|index| item(&self.root.materials, index, "materials")).transpose()?;
+    pub fn index(&mut self, source: Option<usize>, files: &mut Files) -> u32 {
+        let found = source.map(|index| item(&self.root.materials, index, "materials")).transpose();
+        let found = found.inspect_err(|cause| files.warn(format!("{cause}; its faces are plain")));
+        let found = found.ok().flatten();
+        let slot = source.filter(|_| found.is_some()).unwrap_or(self.root.materials.len());
         if let Some(index) = self.material_indices[slot] {
-            return Ok(index);
+            return index;
         }
-        let material = match source {
-            Some(source) => {
-                self.convert(source, files).map_err(|e| format!("materials[{slot}]: {e}"))?
-            }
+        let material = match found {
+            Some(source) => self.convert(source, files),
             // The specification's default is a rough metal, which nobody means.
             None => ModelMaterial { base_color: Vec4::ONE, ..ModelMaterial::default() },
         };
         self.materials.push(material);
-        Ok(*self.material_indices[slot].insert(self.materials.len() as u32 - 1))
+        *self.material_indices[slot].insert(self.materials.len() as u32 - 1)
     }
 
-    fn convert(&mut self, source: &Material, files: &mut Files) -> Read<ModelMaterial> {
+    fn convert(&mut self, source: &Material, files: &mut Files) -> ModelMaterial {
         let all = source.extensions.as_ref().map(|extensions| &extensions.others);
-        let strength: Option<EmissiveStrength> = extension(all, "KHR_materials_emissive_strength")?;
+        let strength: Option<EmissiveStrength> =
+            cosmetic(all, "KHR_materials_emissive_strength", files);
         let strength = strength.and_then(|s| s.emissive_strength).unwrap_or(1.0).clamp(0.0, 1e30);
         let thin: DiffuseTransmission =
-            extension(all, "KHR_materials_diffuse_transmission")?.unwrap_or_default();
+            cosmetic(all, "KHR_materials_diffuse_transmission", files).unwrap_or_default();
+        if thin.rest.keys().any(|key| key.ends_with("Texture"))
+            || thin.diffuse_transmission_color_factor.is_some_and(|it| it != [1.0; 3])
+        {
+            files
+                .warn("the colour and textures of KHR_materials_diffuse_transmission are left out");
+        }
+        let older: Option<SpecularGlossiness> =
+            cosmetic(all, "KHR_materials_pbrSpecularGlossiness", files);
         let pbr = &source.pbr_metallic_roughness;
         let share = |value: f32| value.clamp(0.0, 1.0);
         let mut texture = |used: Option<Use>| {
@@ -147,8 +158,6 @@ impl<'a> Materials<'a> {
             occlusion_texture: texture(texture_use!(source.occlusion_texture)),
             emissive_texture: texture(texture_use!(source.emissive_texture)),
         };
-        let older: Option<SpecularGlossiness> =
-            extension(all, "KHR_materials_pbrSpecularGlossiness")?;
         if let Some(older) = older {
             // The factor alone would make a mirror of what its texture dulls.
             let mapped = if older.specular_glossiness_texture.is_some() { 0.5 } else { 1.0 };
@@ -159,7 +168,7 @@ impl<'a> Materials<'a> {
             material.metallic_roughness_texture = None;
             files.warn("specular-glossiness materials are approximated by their diffuse colour");
         }
-        Ok(material)
+        material
     }
 
     fn texture(&mut self, (index, uv_set, all): Use, files: &mut Files) -> Read<TextureRef> {
@@ -184,7 +193,12 @@ impl<'a> Materials<'a> {
         let own = Some(texture.source.value()).filter(|&source| source != u32::MAX as usize);
         // Basis loses the most, and exports often ship only one of the images that they name.
         let mut image = Err(format!("textures[{index}] has no image"));
-        for source in [other("EXT_texture_webp")?, own, other("KHR_texture_basisu")?] {
+        for source in [
+            other("EXT_texture_webp")?,
+            own,
+            other("KHR_texture_basisu")?,
+            other("MSFT_texture_dds")?,
+        ] {
             image = image.or_else(|cause| self.image(source.ok_or(cause)?, files));
         }
         let image = image?;

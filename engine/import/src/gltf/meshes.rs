@@ -8,9 +8,10 @@ use sastrugi_geometry::{MAX_UV_SETS, Mesh};
 use super::accessors::{Buffers, valid};
 use super::compressed::Draco;
 use super::materials::Materials;
+use crate::faults::Faults;
 use crate::files::Files;
 use crate::limits::{MAX_ELEMENTS, at_most};
-use crate::{Read, vertices};
+use crate::{Read, normals, vertices};
 
 #[derive(Default)]
 pub struct Parts {
@@ -25,12 +26,15 @@ struct Span {
     mesh: usize,
     first: u32,
     count: u32,
+    /// Whether all of their positions are.
+    is_finite: bool,
 }
 
 pub fn read(
-    source: &gltf::json::Mesh,
+    (mesh_index, source): (usize, &gltf::json::Mesh),
     buffers: &Buffers,
     materials: &mut Materials,
+    faults: &mut Faults,
     files: &mut Files,
 ) -> Read<Parts> {
     let mut parts = Parts::default();
@@ -54,24 +58,43 @@ pub fn read(
             previous = Some((primitive, span));
             let indices = reader.indices(span)?;
             let mesh = &mut parts.meshes[span.mesh];
+            let positions = &mesh.positions[span.first as usize..][..span.count as usize];
+            let before = mesh.triangles.len();
             match valid(&primitive.mode, "mode")? {
                 Mode::TriangleStrip if reader.draco.is_none() => {
                     mesh.triangles.extend(vertices::strip(&indices));
                 }
                 Mode::TriangleFan => mesh.triangles.extend(vertices::fan(&indices)),
                 Mode::Triangles | Mode::TriangleStrip => {
-                    mesh.triangles.extend(indices.as_chunks().0)
+                    mesh.triangles.extend_from_slice(indices.as_chunks().0)
                 }
                 _ => {
-                    parts.undrawn.extend(indices.iter().map(|&i| mesh.positions[i as usize]));
+                    let points =
+                        indices.iter().filter_map(|&vertex| positions.get(vertex as usize));
+                    parts.undrawn.extend(points.filter(|point| point.is_finite()));
                     files.warn("points and lines are not drawn");
                     return Ok(());
                 }
             }
+            if span.is_finite && indices.iter().all(|&vertex| vertex < span.count) {
+                faults.keep(mesh.triangles.len() - before);
+            } else {
+                for triangle in mesh.triangles.split_off(before) {
+                    let checked = check_triangle(triangle, positions);
+                    mesh.triangles.extend(checked.is_ok().then_some(triangle));
+                    faults.face(checked, || format!("meshes[{mesh_index}].primitives[{index}]"));
+                }
+            }
+            if span.first > 0 {
+                mesh.triangles[before..]
+                    .as_flattened_mut()
+                    .iter_mut()
+                    .for_each(|it| *it += span.first);
+            }
             if primitive.targets.as_ref().is_some_and(|targets| !targets.is_empty()) {
                 files.warn("morph targets are ignored; the model is in its rest pose");
             }
-            let material = materials.index(primitive.material.map(|m| m.value()), files)?;
+            let material = materials.index(primitive.material.map(|m| m.value()), files);
             mesh.triangle_materials.resize(mesh.triangles.len(), material);
             at_most(mesh.triangles.len(), MAX_ELEMENTS, "triangles")
         };
@@ -86,15 +109,24 @@ pub fn read(
     Ok(parts)
 }
 
+fn check_triangle(triangle: [u32; 3], positions: &[Vec3]) -> Read<()> {
+    vertices::check_indices(&triangle, positions.len())?;
+    match triangle.into_iter().find(|&vertex| !positions[vertex as usize].is_finite()) {
+        Some(vertex) => Err(format!("the position of vertex {vertex} is not a finite number")),
+        None => Ok(()),
+    }
+}
+
 impl Parts {
     fn append(&mut self, new: Mesh) -> Read<Span> {
         let form = |m: &Mesh| {
             (m.normals.is_empty(), m.tangents.is_empty(), m.colors.is_empty(), m.uv_sets.len())
         };
         let count = new.positions.len() as u32;
+        let is_finite = new.positions.iter().all(|position| position.is_finite());
         let Some(index) = self.meshes.iter().position(|mesh| form(mesh) == form(&new)) else {
             self.meshes.push(new);
-            return Ok(Span { mesh: self.meshes.len() - 1, first: 0, count });
+            return Ok(Span { mesh: self.meshes.len() - 1, first: 0, count, is_finite });
         };
         let mesh = &mut self.meshes[index];
         let first = mesh.positions.len() as u32;
@@ -104,7 +136,7 @@ impl Parts {
         mesh.tangents.extend(new.tangents);
         mesh.colors.extend(new.colors);
         mesh.uv_sets.iter_mut().zip(new.uv_sets).for_each(|(set, more)| set.extend(more));
-        Ok(Span { mesh: index, first, count })
+        Ok(Span { mesh: index, first, count, is_finite })
     }
 }
 
@@ -129,23 +161,38 @@ impl Reader<'_> {
         Ok(values.map_err(|cause| format!("{name}: {cause}"))?.into_iter().map(T::from).collect())
     }
 
+    /// An attribute that the mesh can do without. A bad one is left out with a warning.
+    fn optional<T: From<[f32; N]>, const N: usize>(
+        &self,
+        semantic: Semantic,
+        count: usize,
+        files: &mut Files,
+    ) -> Vec<T> {
+        let name = semantic.to_string();
+        let values = self.attribute(semantic).and_then(|values| match values.len() {
+            length if length == 0 || length == count => Ok(values),
+            length => Err(format!("{name} has {length} values for {count} positions")),
+        });
+        values
+            .inspect_err(|cause| files.warn(format!("an attribute is left out: {cause}")))
+            .unwrap_or_default()
+    }
+
     fn vertices(&self, files: &mut Files) -> Read<Option<Mesh>> {
-        let mut mesh = Mesh {
-            positions: self.attribute::<_, 3>(Semantic::Positions)?,
-            normals: self.attribute::<_, 3>(Semantic::Normals)?,
-            tangents: self.attribute::<_, 4>(Semantic::Tangents)?,
-            colors: self.attribute::<_, 4>(Semantic::Colors(0))?,
-            ..Mesh::default()
-        };
-        let count = mesh.positions.len();
+        let positions = self.attribute::<_, 3>(Semantic::Positions)?;
+        let count = positions.len();
         if count == 0 {
             return Ok(None);
         }
-        if let Some(vertex) = mesh.positions.iter().position(|position| !position.is_finite()) {
-            return Err(format!("the position of vertex {vertex} is not a finite number"));
-        }
+        let mut mesh = Mesh {
+            positions,
+            normals: self.optional::<_, 3>(Semantic::Normals, count, files),
+            tangents: self.optional::<_, 4>(Semantic::Tangents, count, files),
+            colors: self.optional::<_, 4>(Semantic::Colors(0), count, files),
+            ..Mesh::default()
+        };
         for set in 0..MAX_UV_SETS {
-            let uvs = self.attribute::<_, 2>(Semantic::TexCoords(set as u32))?;
+            let uvs = self.optional::<_, 2>(Semantic::TexCoords(set as u32), count, files);
             if !uvs.is_empty() {
                 mesh.uv_sets.resize(set, vec![Vec2::ZERO; count]);
                 mesh.uv_sets.push(uvs);
@@ -161,12 +208,7 @@ impl Reader<'_> {
         if mesh.normals.is_empty() {
             mesh.tangents = Vec::new();
         }
-        let lengths = [mesh.normals.len(), mesh.tangents.len(), mesh.colors.len()];
-        let mut lengths = lengths.into_iter().chain(mesh.uv_sets.iter().map(Vec::len));
-        match lengths.find(|&length| length != 0 && length != count) {
-            Some(length) => Err(format!("an attribute has {length} values for {count} positions")),
-            None => Ok(Some(mesh)),
-        }
+        Ok(Some(mesh))
     }
 
     /// Each vertex's joint that weighs most, as a U; 0 without a skin.
@@ -180,16 +222,12 @@ impl Reader<'_> {
         Ok((0..count).map(heaviest).collect())
     }
 
-    /// Into the vertices of the mesh that `span` is in.
+    /// Into the primitive's own vertices. They have not been checked.
     fn indices(&self, span: Span) -> Read<Vec<u32>> {
-        let indices = match (&self.draco, self.primitive.indices) {
-            (Some(draco), _) => draco.indices(),
-            (None, Some(accessor)) => self.buffers.indices(accessor.value())?,
-            (None, None) => (0..span.count).collect(),
-        };
-        match indices.iter().find(|&&index| index >= span.count) {
-            Some(index) => Err(format!("vertex {index} does not exist; there are {}", span.count)),
-            None => Ok(indices.into_iter().map(|index| span.first + index).collect()),
+        match (&self.draco, self.primitive.indices) {
+            (Some(draco), _) => Ok(draco.indices()),
+            (None, Some(accessor)) => self.buffers.indices(accessor.value()),
+            (None, None) => Ok((0..span.count).collect()),
         }
     }
 }
@@ -205,15 +243,7 @@ fn repair(mesh: &mut Mesh, files: &mut Files) {
     if mesh.normals.iter().all(|&normal| normal == Vec3::ZERO) {
         (mesh.normals, mesh.tangents) = Default::default();
     }
-    if mesh.normals.contains(&Vec3::ZERO) {
-        let mut sums = vec![Vec3::ZERO; mesh.normals.len()];
-        for triangle in &mesh.triangles {
-            let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
-            triangle.iter().for_each(|&vertex| sums[vertex as usize] += (b - a).cross(c - a));
-        }
-        let missing = mesh.normals.iter_mut().zip(sums).filter(|(n, _)| **n == Vec3::ZERO);
-        missing.for_each(|(normal, sum)| *normal = sum.normalize_or(Vec3::Y));
-    }
+    normals::fill_zeros(mesh);
     for (tangent, normal) in mesh.tangents.iter_mut().zip(&mesh.normals) {
         let direction = tangent.truncate().normalize_or(normal.any_orthonormal_vector());
         *tangent = direction.extend(if tangent.w < 0.0 { -1.0 } else { 1.0 });

@@ -19,6 +19,20 @@ pub fn visit(document: &Document, files: &mut Files) -> Read<Vec<Visit>> {
     Ok(walk(nodes, &roots))
 }
 
+/// For each visit, whether `KHR_node_visibility` shows its node and all of that one's ancestors.
+pub fn shown(document: &Document, visits: &[Visit]) -> Vec<bool> {
+    // Visits are depth first, so each takes the top of a stack that its parent has filled.
+    let mut from_parents = Vec::new();
+    let visit = |&(index, _): &Visit| {
+        let node = &document.tree.nodes[index];
+        let is_visible = node.extensions.visibility.as_ref().and_then(|it| it.visible);
+        let is_shown = from_parents.pop().unwrap_or(true) && is_visible.unwrap_or(true);
+        from_parents.extend(node.children.iter().map(|_| is_shown));
+        is_shown
+    };
+    visits.iter().map(visit).collect()
+}
+
 /// Where one mesh stands, and the visit that puts it there.
 #[derive(Clone, Default)]
 pub struct Uses {
@@ -30,6 +44,7 @@ pub struct Uses {
 pub fn flatten(
     document: &Document,
     visits: &[Visit],
+    shown: &[bool],
     buffers: &Buffers,
     files: &mut Files,
 ) -> Read<Vec<Uses>> {
@@ -42,7 +57,7 @@ pub fn flatten(
     let mut uses = vec![Uses::default(); meshes.len()];
     for (owner, &(index, mut model_from_node)) in visits.iter().enumerate() {
         let node = &nodes[index];
-        let Some(mesh) = node.mesh else { continue };
+        let Some(mesh) = node.mesh.filter(|_| shown[owner]) else { continue };
         let at_node = |cause: String| format!("nodes[{index}]: {cause}");
         item(meshes, mesh, "meshes").map_err(at_node)?;
         if let Some(skin) = node.skin {
@@ -125,6 +140,7 @@ fn rest_pose(
     visits: &[Visit],
     buffers: &Buffers,
 ) -> Read<Option<DAffine3>> {
+    document.check("skins", skin)?;
     let skin = item(&document.root.skins, skin, "skins")?;
     let joint = skin.joints.first().map(|joint| joint.value());
     let inverse_binds =

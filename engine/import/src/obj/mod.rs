@@ -1,69 +1,55 @@
 //! Wavefront OBJ. All of a file's objects and groups become one mesh.
+//!
+//! The file is read twice: for its vertices, and then for its faces, which may precede them.
 
+mod faces;
 mod mtl;
-mod statements;
+mod vertices;
 
-use glam::{DVec2, DVec3, Vec2, Vec3, Vec4};
+use std::borrow::Cow;
+
 use sastrugi_geometry::Model;
 
-use self::statements::Statements;
+use self::faces::Faces;
+use self::vertices::Vertices;
 use crate::Read;
-use crate::files::{self, Files};
-use crate::limits::{MAX_ELEMENTS, at_most};
-use crate::surface::Surface;
+use crate::faults::Faults;
+use crate::files::Files;
+use crate::text;
 
-pub fn read(bytes: &[u8], files: &mut Files) -> Read<Model> {
-    let text = files::text(bytes);
-    let mut statements = Statements::new(&text);
-    let options = tobj::LoadOptions { single_index: true, ..Default::default() };
-    let no_library = |_: &_| Err(tobj::LoadError::OpenFileFailed);
-    let (runs, _) = tobj::load_obj_buf(&mut statements, &options, no_library).map_err(|error| {
-        match text.contains('\0') && text.contains('\u{fffd}') {
-            true => "this is no OBJ file: it holds binary data".into(),
-            false => statements.describe(error),
-        }
-    })?;
-    statements.warnings.iter().for_each(|warning| files.warn(warning));
+pub fn read(bytes: Vec<u8>, files: &mut Files) -> Read<Model> {
+    let text = text::unmarked(bytes);
+    let model = read_text(&text, files);
+    // Some exporters pad with zeros, so they prove nothing until reading has failed.
+    let is_binary = || text.iter().take(4096).any(|&byte| byte == 0);
+    model.map_err(|cause| match is_binary() {
+        true => "this is no OBJ file: it holds binary data, or UTF-16 without its mark".into(),
+        false => cause,
+    })
+}
 
-    let mut surface = Surface::default();
-    let any = |test: fn(&tobj::Mesh) -> bool| runs.iter().any(|run| test(&run.mesh));
-    let (has_normals, has_uvs) = (any(|m| !m.normals.is_empty()), any(|m| !m.texcoords.is_empty()));
-    let full_color = if any(|m| m.vertex_color.iter().any(|&c| c > 2.0)) { 255.0 } else { 1.0 };
-    for (run, &material) in runs.into_iter().zip(&statements.run_materials) {
-        let mesh = run.mesh;
-        let base = surface.positions.len() as u32;
-        surface.positions.extend(mesh.positions.chunks(3).map(DVec3::from_slice));
-        let count = surface.positions.len();
-        at_most(count, MAX_ELEMENTS, "vertices")?;
-        let colors = mesh.vertex_color.chunks(3).map(|c| DVec3::from_slice(c) / full_color);
-        surface.colors.extend(colors.map(|color| Vec4::from((color.as_vec3(), 1.0))));
-        if has_normals {
-            surface.normals.extend(mesh.normals.chunks(3).map(|n| DVec3::from_slice(n).as_vec3()));
-            surface.normals.resize(count, Vec3::ZERO);
-        }
-        if has_uvs {
-            surface.uvs.extend(mesh.texcoords.chunks(2).map(|uv| DVec2::from_slice(uv).as_vec2()));
-            surface.uvs.resize(count, Vec2::ZERO);
-        }
-        let indices: Vec<u32> = mesh.indices.iter().map(|index| base + index).collect();
-        let mut rest = &indices[..];
-        // tobj lists no sizes when all are 3.
-        let mut sizes = mesh.face_arities.iter().copied().chain(std::iter::repeat(3));
-        while let Some(face) = sizes.next().and_then(|size| rest.split_off(..size as usize)) {
-            surface.add_polygon(face)?;
-        }
-        surface.triangle_materials.resize(surface.triangles.len(), material);
-    }
-    if statements.material_names.len() < 2 {
-        surface.triangle_materials = Vec::new();
-    }
-    let plain = surface.plain_material();
-    let (materials, images) =
-        mtl::read(&statements.libraries, &statements.material_names, &plain, files);
+fn read_text(text: &[u8], files: &mut Files) -> Read<Model> {
+    let mut faults = Faults::default();
+    let vertices = Vertices::read(text, &mut faults)?;
+    let faces = Faces::read(text, vertices, &mut faults, files)?;
+    faces.surface.settle(faults, files)?;
+    let Faces { surface, libraries, material_names, .. } = faces;
+    let (materials, images) = mtl::read(&libraries, &material_names, &surface, files);
     surface.finish(materials, images, files)
 }
 
-/// A line's first word and the rest.
-fn keyword(line: &str) -> (&str, &str) {
-    line.split_once(char::is_whitespace).map_or((line, ""), |(word, rest)| (word, rest.trim()))
+/// Lines with their numbers, each joined with those that a final backslash continues it on.
+fn statements(text: &[u8]) -> impl Iterator<Item = (usize, Cow<'_, [u8]>)> {
+    let mut lines = text::lines(text);
+    std::iter::from_fn(move || {
+        let (number, line) = lines.next()?;
+        let mut line = Cow::Borrowed(line);
+        while line.last() == Some(&b'\\') && line[0] != b'#' {
+            let joined = line.to_mut();
+            joined.pop();
+            joined.push(b' ');
+            joined.extend(lines.next().unwrap_or_default().1);
+        }
+        Some((number, line))
+    })
 }

@@ -2,225 +2,263 @@
 
 use std::path::{Path, PathBuf};
 
-use glam::{Affine2, DVec3, Vec2, Vec3};
-use image::imageops::{self, FilterType};
-use sastrugi_geometry::{AlphaMode, EncodedImage, ModelMaterial, TextureRef, Wrap};
+use glam::{Affine2, Vec2, Vec3};
+use rustc_hash::{FxHashMap, FxHashSet};
+use sastrugi_geometry::{EncodedImage, ModelMaterial, TextureRef, Wrap};
 
-use super::keyword;
-use crate::files::{self, Files};
-use crate::{Read, images};
+use crate::Read;
+use crate::files::Files;
+use crate::maps::{Maps, Scalar, Slots, or_warn};
+use crate::surface::Surface;
+use crate::text::{self, Words};
+
+struct Library {
+    path: PathBuf,
+    text: Vec<u8>,
+}
+
+/// A material's statements: each keyword in lower case, with its line and its arguments.
+struct Definition<'a> {
+    library: &'a Library,
+    statements: Vec<(String, usize, &'a [u8])>,
+}
 
 /// The materials called `names`, and their images. What is missing or wrong is a warning.
 pub fn read(
-    libraries: &[String],
-    names: &[String],
-    plain: &ModelMaterial,
+    statements: &[Vec<u8>],
+    names: &[Vec<u8>],
+    surface: &Surface,
     files: &mut Files,
 ) -> (Vec<ModelMaterial>, Vec<EncodedImage>) {
-    let mut defined = Vec::new();
-    let mut complete = true;
-    for library in libraries {
-        for (path, bytes) in
-            find(library, files).inspect_err(|_| complete = false).unwrap_or_default()
-        {
-            let folder = path.parent().unwrap_or(Path::new(""));
-            let materials = parse(&path, &files::text(&bytes), files);
-            defined.extend(materials.into_iter().map(|material| (material, folder.to_owned())));
-        }
-    }
-    let mut maps = Maps { files, folder: PathBuf::new(), paths: Vec::new(), images: Vec::new() };
-    let materials = names.iter().map(|name| {
-        let plain = ModelMaterial { name: name.clone(), ..plain.clone() };
-        let Some((source, folder)) = defined.iter().rfind(|(source, _)| source.name == *name)
-        else {
-            if complete && !name.is_empty() {
-                maps.files.warn(format!("no library defines the material {}", files::quoted(name)));
+    let mut distinct = FxHashSet::default();
+    let statements = statements.iter().filter(|&names| distinct.insert(names));
+    let found: Vec<_> = statements.map(|names| find(names, files)).collect();
+    let defined: FxHashMap<_, _> = found.iter().flatten().flatten().flat_map(definitions).collect();
+    let mut maps = Maps::default();
+    let convert = |name: &Vec<u8>| {
+        let own = String::from_utf8_lossy(name).into_owned();
+        let plain = ModelMaterial { name: own, ..surface.plain_material() };
+        let Some(definition) = defined.get(&name[..]) else {
+            if found.iter().all(Option::is_some) && !name.is_empty() {
+                files.warn(format!("no library defines the material {}", text::quoted(name)));
             }
-            return plain;
+            return (plain, Slots::default());
         };
-        maps.folder.clone_from(folder);
-        convert(source, plain, &mut maps)
-    });
-    (materials.collect(), maps.images)
+        Reader { definition, maps: &mut maps, files, read: Vec::new() }.convert(plain, surface)
+    };
+    let materials = names.iter().map(convert).collect();
+    maps.finish(materials, files)
 }
 
 /// The format separates several names by spaces, but a single name with spaces is more common.
-fn find(names: &str, files: &mut Files) -> Read<Vec<(PathBuf, Vec<u8>)>> {
-    let folder = files.folder();
-    let found = files.read_named(&folder, names).map(|one| vec![one]).or_else(|error| {
-        let each = names.split_whitespace().map(|name| files.read_named(&folder, name));
-        each.collect::<Read<_>>().map_err(|_| error)
+fn find(names: &[u8], files: &mut Files) -> Option<Vec<Library>> {
+    let (folder, names) = (files.folder(), String::from_utf8_lossy(names));
+    let mut read = |name: &str| {
+        let (path, bytes) = files.read_named(&folder, name)?;
+        Ok(Library { path, text: text::unmarked(bytes) })
+    };
+    let found = read(&names).map(|one| vec![one]).or_else(|error: String| {
+        names.split_whitespace().map(read).collect::<Read<_>>().map_err(|_| error)
     });
-    found.inspect_err(|cause| files.warn(format!("materials are left plain: {cause}")))
+    found.inspect_err(|cause| files.warn(format!("materials are left plain: {cause}"))).ok()
 }
 
-/// Gives tobj only the statements that are used, in the one spelling that it takes.
-fn parse(path: &Path, text: &str, files: &mut Files) -> Vec<tobj::Material> {
-    let mut tidy = String::new();
-    for (number, line) in files::lines(text) {
-        let (word, rest) = keyword(line);
-        let (word, count) = match word.to_ascii_lowercase().as_str() {
-            "newmtl" => ("newmtl", 0),
-            "kd" => ("Kd", 3),
-            "ke" => ("Ke", 3),
-            "ns" => ("Ns", 1),
-            "d" => ("d", 1),
-            "pr" => ("Pr", 1),
-            "pm" => ("Pm", 1),
-            "map_kd" => ("map_Kd", 0),
-            "map_ke" => ("map_Ke", 0),
-            "map_d" => ("map_d", 0),
-            "norm" | "bump" | "map_bump" => ("bump", 0),
-            _ => continue,
-        };
-        // One number stands for a grey.
-        let numbers = rest.split_whitespace().take_while(|word| !word.starts_with('#'));
-        let numbers: Vec<&str> = numbers.cycle().take(count).collect();
-        let bad = numbers.iter().find_map(|word| files::number(word).err());
-        if let Some(cause) = bad.or((numbers.len() < count).then(|| "it has no value".into())) {
-            files.warn(format!("{}, line {number} is ignored: {cause}", path.display()));
-        } else if !rest.is_empty() {
-            let value = if count == 0 { rest.into() } else { numbers.join(" ") };
-            tidy.extend([word, " ", &value, "\n"]);
+fn definitions(library: &Library) -> Vec<(&[u8], Definition<'_>)> {
+    let mut all: Vec<(&[u8], Definition)> = Vec::new();
+    for (number, line) in text::lines(&library.text) {
+        let mut words = Words(line);
+        let Some(word) = words.next().filter(|word| word[0] != b'#') else { continue };
+        match (String::from_utf8_lossy(word).to_ascii_lowercase(), all.last_mut()) {
+            (word, _) if word == "newmtl" => {
+                all.push((words.rest(), Definition { library, statements: Vec::new() }));
+            }
+            (word, Some((_, open))) => open.statements.push((word, number, words.rest())),
+            (_, None) => {}
         }
     }
-    let parsed = tobj::load_mtl_buf(&mut tidy.as_bytes());
-    parsed.inspect_err(|e| files.warn(format!("{}: {e}", path.display()))).unwrap_or_default().0
+    all
 }
 
-fn convert(source: &tobj::Material, plain: ModelMaterial, maps: &mut Maps) -> ModelMaterial {
-    let color = |rgb: [f64; 3]| DVec3::from(rgb).as_vec3().clamp(Vec3::ZERO, Vec3::MAX);
-    let share = |value: f64| value.clamp(0.0, 1.0) as f32;
-    let extra = |word: &str| source.unknown_param.get(word)?.parse().ok().map(share);
-    // The GGX lobe as wide as a Blinn-Phong lobe with this exponent.
-    let from_exponent = |exponent: f64| share((2.0 / (exponent.max(0.0) + 2.0)).powf(0.25));
-    let alpha = source.dissolve.map_or(1.0, share);
-
-    let mut base = maps.load(source.diffuse_texture.as_ref());
-    // Exporters fill Kd with grey or black where a map stands in for it.
-    let diffuse = if base.is_some() { Some(Vec3::ONE) } else { source.diffuse.map(color) };
-    let mask = maps.load(source.dissolve_texture.as_ref());
-    if let Some(mask) = mask {
-        base = maps.or_warn(|maps| maps.with_alpha(base, mask)).or(base);
-    }
-    let glow = maps.load(source.unknown_param.get("map_Ke"));
-    let emissive = source.emissive.map(color).filter(|&color| color != Vec3::ZERO);
-    let bump = maps.load(source.normal_texture.as_ref());
-    ModelMaterial {
-        base_color: diffuse.unwrap_or(plain.base_color.truncate()).min(Vec3::ONE).extend(alpha),
-        metallic: extra("Pm").unwrap_or(plain.metallic),
-        roughness: extra("Pr").or(source.shininess.map(from_exponent)).unwrap_or(plain.roughness),
-        emissive: emissive.unwrap_or(if glow.is_some() { Vec3::ONE } else { Vec3::ZERO }),
-        alpha_mode: match mask {
-            _ if alpha < 1.0 => AlphaMode::Blend,
-            Some(_) => AlphaMode::Mask,
-            None => AlphaMode::Opaque,
-        },
-        two_sided: mask.is_some(),
-        base_color_texture: base,
-        emissive_texture: glow,
-        normal_texture: bump.and_then(|bump| maps.or_warn(|maps| maps.as_normal_map(bump))),
-        ..plain
-    }
-}
-
-/// The images loaded so far.
-struct Maps<'a> {
+/// Converts one definition, and keeps track of the statements that it has used.
+struct Reader<'a> {
+    definition: &'a Definition<'a>,
+    maps: &'a mut Maps,
     files: &'a mut Files,
-    /// The current library's.
-    folder: PathBuf,
-    paths: Vec<(PathBuf, u32)>,
-    images: Vec<EncodedImage>,
+    read: Vec<&'static str>,
 }
 
-impl Maps<'_> {
-    fn or_warn(&mut self, make: impl FnOnce(&mut Self) -> Read<TextureRef>) -> Option<TextureRef> {
-        make(self).inspect_err(|e| self.files.warn(format!("a texture is left out: {e}"))).ok()
-    }
-
-    fn add(&mut self, image: EncodedImage) -> u32 {
-        self.images.push(image);
-        self.images.len() as u32 - 1
-    }
-
-    fn load(&mut self, statement: Option<&String>) -> Option<TextureRef> {
-        let (texture, name) = options(statement?);
-        self.or_warn(|maps| {
-            let path = maps.folder.join(name);
-            if let Some(&(_, image)) = maps.paths.iter().find(|(known, _)| *known == path) {
-                return Ok(TextureRef { image, ..texture });
-            }
-            let (_, bytes) = maps.files.read_named(&maps.folder, name)?;
-            let image = images::checked(name.trim_matches('"'), bytes, maps.files)?;
-            let image = maps.add(image);
-            maps.paths.push((path, image));
-            Ok(TextureRef { image, ..texture })
-        })
-    }
-
-    /// `base`, or white, with `mask`'s alpha channel, or its brightness if that is all opaque.
-    fn with_alpha(&mut self, base: Option<TextureRef>, mask: TextureRef) -> Read<TextureRef> {
-        if base.is_some_and(|base| base.image == mask.image) {
-            return Ok(mask);
-        }
-        let source = &self.images[mask.image as usize];
-        let opacity = images::decode(source)?.into_luma_alpha8();
-        let channel = usize::from(opacity.pixels().any(|pixel| pixel[1] < 255));
-        let mut colors = match base {
-            Some(base) => images::decode(&self.images[base.image as usize])?.into_rgba8(),
-            None => {
-                image::RgbaImage::from_pixel(opacity.width(), opacity.height(), [255; 4].into())
-            }
+impl<'a> Reader<'a> {
+    fn convert(mut self, plain: ModelMaterial, surface: &Surface) -> (ModelMaterial, Slots) {
+        let share = |value: f32| value.clamp(0.0, 1.0);
+        // The GGX lobe as wide as a Blinn-Phong lobe with this exponent.
+        let from_exponent = |exponent: f32| (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25);
+        // Exporters write some grey beside vertex colours.
+        let is_meant =
+            |it: &Vec3| surface.colors.is_empty() || it.min_element() != it.max_element();
+        let diffuse = self.color("kd").filter(is_meant).unwrap_or(plain.base_color.truncate());
+        // Some write Tr for opacity, so a material that it would hide is meant to be solid.
+        let transparency = self.number("tr").filter(|&value| value < 1.0);
+        let alpha = self.number("d").or(transparency.map(|value| 1.0 - value));
+        let exponent = self.number("ns");
+        let mut material = ModelMaterial {
+            base_color: diffuse.min(Vec3::ONE).extend(alpha.map_or(1.0, share)),
+            metallic: self.number("pm").map_or(plain.metallic, share),
+            roughness: self
+                .number("pr")
+                .or(exponent.map(from_exponent))
+                .map_or(plain.roughness, share),
+            emissive: self.color("ke").unwrap_or(Vec3::ZERO),
+            ..plain
         };
-        let opacity =
-            imageops::resize(&opacity, colors.width(), colors.height(), FilterType::Triangle);
-        colors.pixels_mut().zip(opacity.pixels()).for_each(|(to, from)| to[3] = from[channel]);
-        let image = self.add(images::png(&source.name, &colors.into())?);
-        Ok(TextureRef { image, ..base.unwrap_or(mask) })
+        let slots = self.slots(&mut material.normal_scale);
+        self.warn_of_the_rest();
+        (material, slots)
     }
 
-    /// `bump` names normal maps and height maps alike. Only the former are mostly blue.
-    fn as_normal_map(&mut self, bump: TextureRef) -> Read<TextureRef> {
-        let image = &self.images[bump.image as usize];
-        let texels = images::decode(image)?.into_rgb8();
-        let blue = texels.pixels().filter(|texel| texel[2] > texel[0].saturating_add(32)).count();
-        match blue * 2 > texels.pixels().len() {
-            true => Ok(bump),
-            false => Err(format!("{} is a height map; only normal maps are read", image.name)),
+    fn slots(&mut self, normal_scale: &mut f32) -> Slots {
+        // Blender has its own use for two statements.
+        let is_blender = self.definition.library.text.starts_with(b"# Blender");
+        let (roughness, metallic): (&[_], &[_]) = match is_blender {
+            true => (&["map_pr", "map_ns"], &["map_pm", "map_refl", "refl"]),
+            false => (&["map_pr"], &["map_pm"]),
+        };
+        let mut scalar = |words| self.map(words).map(|(scalar, _)| scalar);
+        let packed = scalar(&["map_orm"]).map(|it| Scalar::from(it.texture));
+        let mut slots = Slots {
+            color: scalar(&["map_kd"]).map(|it| it.texture),
+            opacity: scalar(&["map_d", "map_opacity"]),
+            roughness: scalar(roughness).or(packed),
+            metallic: scalar(metallic).or(packed),
+            occlusion: scalar(&["map_ao"]).or(packed).map(|it| it.texture),
+            emissive: scalar(&["map_ke"]).map(|it| it.texture),
+            ..Slots::default()
+        };
+        let normal = self.map(&["norm", "map_kn", "map_normal"]);
+        let bump = self.map(&["bump", "map_bump"]);
+        *normal_scale = normal.or(bump).map_or(1.0, |(_, strength)| strength);
+        [slots.normal, slots.bump] = [normal, bump].map(|map| map.map(|(it, _)| it.texture));
+        slots
+    }
+
+    /// The line and the arguments of the last statement with this keyword.
+    fn find(&self, word: &str) -> Option<(usize, &'a [u8])> {
+        let found = self.definition.statements.iter().rfind(|(own, ..)| own == word);
+        found.map(|&(_, line, arguments)| (line, arguments))
+    }
+
+    fn take(&mut self, word: &'static str) -> Option<(usize, &'a [u8])> {
+        self.read.push(word);
+        self.find(word)
+    }
+
+    fn ignore(&mut self, line: usize, cause: &str) {
+        let path = self.definition.library.path.display();
+        self.files.warn(format!("{path}, line {line} is ignored: {cause}"));
+    }
+
+    fn color(&mut self, word: &'static str) -> Option<Vec3> {
+        let (line, arguments) = self.take(word)?;
+        let color = numbers(arguments).inspect_err(|cause| self.ignore(line, cause)).ok()?;
+        Some(color.max(Vec3::ZERO))
+    }
+
+    fn number(&mut self, word: &'static str) -> Option<f32> {
+        self.color(word).map(|color| color.x)
+    }
+
+    /// The first of these statements that there is, and its `-bm`.
+    fn map(&mut self, words: &[&'static str]) -> Option<(Scalar, f32)> {
+        self.read.extend(words);
+        let (_, arguments) = words.iter().find_map(|word| self.find(word))?;
+        let options = MapOptions::parse(arguments);
+        if options.name.is_empty() {
+            return None;
+        }
+        for option in &options.unread {
+            self.files.warn(format!("the MTL option {} is not honoured", text::quoted(option)));
+        }
+        let folder = self.definition.library.path.parent().unwrap_or(Path::new(""));
+        let image = self.maps.load(folder, &String::from_utf8_lossy(options.name), self.files);
+        let texture = TextureRef { image: or_warn(image, self.files)?, ..options.texture };
+        Some((Scalar { channel: options.channel, ..texture.into() }, options.strength))
+    }
+
+    /// Names each statement that would have changed the picture.
+    fn warn_of_the_rest(&mut self) {
+        let statements = &self.definition.statements;
+        let color_map = self.find("map_kd").map(|(_, name)| name);
+        for (word, _, arguments) in statements.iter().filter(|it| !self.read.contains(&&*it.0)) {
+            let value = numbers(arguments).unwrap_or(Vec3::ZERO);
+            let is_grey = value.max_element() - value.min_element() < 0.05;
+            let what = match word.as_str() {
+                // The sky gives the ambient light, and the rest are details of what is named below.
+                "ka" | "ni" | "sharpness" | "pcr" | "anisor" | "map_aat" | "km" => continue,
+                "map_ka" if Some(*arguments) == color_map => continue,
+                "ks" | "tf" | "kt" if is_grey => continue,
+                "ps" | "pc" | "aniso" if value == Vec3::ZERO => continue,
+                "illum" if value.x < 3.0 => continue,
+                _ if arguments.is_empty() => continue,
+                "ks" => "a coloured Ks (for a metal, write Pm 1)".into(),
+                "illum" => format!("the reflection or refraction of illum {}", value.x),
+                _ => crate::files::quoted(word),
+            };
+            self.files.warn(format!("in MTL, {what} is not honoured"));
         }
     }
 }
 
-/// Splits a map statement into its options and the file's name, which may hold spaces.
-fn options(mut statement: &str) -> (TextureRef, &str) {
-    let mut texture = TextureRef::default();
-    let (mut scale, mut offset) = (Vec2::ONE, Vec2::ZERO);
-    while let (option, mut rest) = keyword(statement)
-        && option.starts_with('-')
-        && !rest.is_empty()
-    {
-        let mut numbers = Vec::new();
-        while let Ok(value) = files::number(keyword(rest).0) {
-            numbers.push(value.clamp(-1e30, 1e30) as f32);
-            rest = keyword(rest).1;
-        }
-        match (option, &numbers[..]) {
-            ("-s", &[u]) => scale.x = u,
-            ("-s", &[u, v, ..]) => scale = Vec2::new(u, v),
-            ("-o", &[u]) => offset.x = u,
-            ("-o", &[u, v, ..]) => offset = Vec2::new(u, v),
-            (_, []) => {
-                if (option, keyword(rest).0) == ("-clamp", "on") {
-                    texture.sampler.wrap = [Wrap::Clamp; 2];
-                }
-                rest = keyword(rest).1;
+/// One number stands for a grey.
+fn numbers(arguments: &[u8]) -> Read<Vec3> {
+    let words = Words(arguments).uncommented().filter(|word| *word != b"-halo");
+    let values =
+        words.cycle().take(3).map(|word| Ok(text::finite(word)?.clamp(-1e30, 1e30) as f32));
+    let values: [f32; 3] =
+        values.collect::<Read<Vec<_>>>()?.try_into().or(Err("it has no value"))?;
+    Ok(values.into())
+}
+
+struct MapOptions<'a> {
+    texture: TextureRef,
+    channel: Option<usize>,
+    strength: f32,
+    unread: Vec<&'a [u8]>,
+    /// It may hold spaces.
+    name: &'a [u8],
+}
+
+impl<'a> MapOptions<'a> {
+    fn parse(name: &'a [u8]) -> Self {
+        let texture = TextureRef::default();
+        let mut map = Self { texture, channel: None, strength: 1.0, unread: Vec::new(), name };
+        let (mut scale, mut offset) = (Vec2::ONE, Vec2::ZERO);
+        while let mut words = Words(map.name)
+            && let Some(option @ [b'-', ..]) = words.next()
+            && words.clone().nth(1).is_some()
+        {
+            let mut numbers = Vec::new();
+            while let Some(Ok(value)) = words.clone().next().map(text::finite) {
+                numbers.push(value.clamp(-1e30, 1e30) as f32);
+                words.next();
             }
-            _ => {}
+            let word = if numbers.is_empty() { words.next().unwrap_or_default() } else { b"" };
+            match (option, &numbers[..]) {
+                (b"-s", &[u]) => scale.x = u,
+                (b"-s", &[u, v, ..]) => scale = Vec2::new(u, v),
+                (b"-o", &[u]) => offset.x = u,
+                (b"-o", &[u, v, ..]) => offset = Vec2::new(u, v),
+                (b"-bm", &[strength, ..]) => map.strength = strength.clamp(-1e8, 1e8),
+                (b"-clamp", _) if word == b"on" => map.texture.sampler.wrap = [Wrap::Clamp; 2],
+                (b"-imfchan", _) => map.channel = b"rgbm".iter().position(|&it| word == [it]),
+                (b"-mm", &[0.0] | &[0.0, 1.0]) => {}
+                (b"-t", all) if all.iter().all(|&turbulence| turbulence == 0.0) => {}
+                (b"-mm" | b"-t", _) => map.unread.push(option),
+                _ => {}
+            }
+            map.name = words.rest();
         }
-        statement = rest;
+        // The options speak of V upwards, and meshes have it downwards.
+        offset.y = 1.0 - scale.y - offset.y;
+        map.texture.texture_from_uv = Affine2::from_scale_angle_translation(scale, 0.0, offset);
+        map
     }
-    // The options speak of V upwards, and meshes have it downwards.
-    offset.y = 1.0 - scale.y - offset.y;
-    texture.texture_from_uv = Affine2::from_scale_angle_translation(scale, 0.0, offset);
-    (texture, statement)
 }

@@ -59,6 +59,7 @@ impl Encoding {
     pub fn new(tree_type: &str, compression: u32) -> Read<Self> {
         let full_type = tree_type.strip_suffix("_HalfFloat");
         let (components, full_bytes) = match full_type.unwrap_or(tree_type) {
+            "Tree_half_5_4_3" => (1, 2),
             "Tree_float_5_4_3" => (1, 4),
             "Tree_double_5_4_3" => (1, 8),
             "Tree_vec3s_5_4_3" => (3, 4),
@@ -67,6 +68,10 @@ impl Encoding {
         };
         let stored_bytes = if full_type.is_some() { 2 } else { full_bytes };
         Ok(Self { components, full_bytes, stored_bytes, compression })
+    }
+
+    pub fn is_scalar(self) -> bool {
+        self.components == 1
     }
 
     fn decode(self, bytes: &[u8]) -> Vec3 {
@@ -112,8 +117,10 @@ impl Encoding {
     }
 
     fn unpack(self, stream: &mut Stream, length: usize) -> Read<Vec<u8>> {
-        // An empty array of halves has no header.
-        if self.compression & (ZIP | BLOSC) == 0 || (length == 0 && self.stored_bytes == 2) {
+        // An empty array that was narrowed to halves has no header.
+        if self.compression & (ZIP | BLOSC) == 0
+            || (length == 0 && self.stored_bytes < self.full_bytes)
+        {
             return Ok(stream.bytes(length)?.to_vec());
         }
         // Negative where compressing did not pay.
@@ -144,6 +151,8 @@ struct Tile {
 
 pub struct Tree<'a> {
     encoding: Encoding,
+    /// The value of all that is not stored.
+    pub background: Vec3,
     tiles: Vec<Tile>,
     leaves: Vec<(IVec3, Mask<'a>)>,
 }
@@ -151,8 +160,8 @@ pub struct Tree<'a> {
 impl<'a> Tree<'a> {
     /// Reads the topology.
     pub fn read(stream: &mut Stream<'a>, encoding: Encoding) -> Read<Self> {
-        let mut tree = Self { encoding, tiles: Vec::new(), leaves: Vec::new() };
-        let (_buffer_count, _background) = (stream.value::<u32>()?, encoding.value(stream)?);
+        let (_buffer_count, background) = (stream.value::<u32>()?, encoding.value(stream)?);
+        let mut tree = Self { encoding, background, tiles: Vec::new(), leaves: Vec::new() };
         let [tiles, children]: [u32; 2] = stream.value()?;
         let origin = |stream: &mut Stream| {
             stream.value().map(|origin| IVec3::from_array(origin) & !(ROOT_TILE_SIDE - 1))
@@ -197,9 +206,8 @@ impl<'a> Tree<'a> {
         let voxels = (self.leaves.iter())
             .flat_map(|&(origin, active)| active.places().map(move |at| origin + at));
         let boxes = corners.chain(voxels).map(|index| [index; 2]);
-        let [min, max] = boxes
-            .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
-            .ok_or("it has no active voxels")?;
+        // A simulation's first frame is often empty. It becomes one inactive voxel.
+        let [min, max] = boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
         let size = max.as_i64vec3() - min.as_i64vec3() + 1;
         at_most(size.max_element() as usize, MAX_GRID_SIDE, "voxels along a side")?;
         at_most(size.element_product() as usize, MAX_GRID_VOXELS, "voxels in its box")?;
@@ -221,6 +229,7 @@ impl<'a> Tree<'a> {
             world_from_index,
             active_voxels: 0,
             max_value: f32::MIN,
+            warnings: Vec::new(),
             texels: vec![[0; 4]; size.element_product() as usize],
         };
         let tiled = self.tiles.iter().map(|tile| (tile.side as usize).pow(3)).sum();
@@ -242,6 +251,9 @@ impl<'a> Tree<'a> {
             let _active_again = Mask::read(stream, LEAF_BITS)?;
             let values = self.encoding.active_values(stream, active)?;
             active.places().zip(values).for_each(|(at, value)| set(origin + at, value));
+        }
+        if grid.active_voxels == 0 {
+            grid.max_value = 0.0;
         }
         Ok(grid)
     }

@@ -3,7 +3,7 @@
 use sastrugi_import::import;
 use sastrugi_tests::corpus;
 
-use crate::{TRIANGLE, assert_refused, assert_sound, gltf, obj, ply, stl};
+use crate::{TRIANGLE, assert_refused, assert_sound, fbx, gltf, obj, ply, stl};
 
 #[test]
 fn missing_empty_and_foreign_files_are_named() {
@@ -11,7 +11,7 @@ fn missing_empty_and_foreign_files_are_named() {
     let message = import(folder.path().join("gone.glb")).unwrap_err().to_string();
     assert!(message.contains("gone.glb: cannot be read"), "{message}");
     assert!(import(folder.path()).unwrap_err().cause.contains("not a regular file"));
-    assert_refused("a.fbx", "x", "ends in none of .gltf, .glb, .obj, .ply, .stl");
+    assert_refused("a.dae", "x", "ends in none of .gltf, .glb, .fbx, .obj, .ply, .stl");
     assert_refused("a.obj", "", "the file is empty");
     assert_refused("a.glb", obj::TEXT, "no glTF");
 }
@@ -54,6 +54,7 @@ fn damaged_files_never_panic() {
     mangle("a.ply", &ply::binary(false, TRIANGLE), 1500);
     mangle("a.stl", stl::TEXT.as_bytes(), 1500);
     mangle("a.stl", &stl::binary(&[TRIANGLE; 2]), 1500);
+    mangle("a.fbx", fbx::TEXT.as_bytes(), 500);
     mangle("a.glb", &gltf::glb(), 1500);
 }
 

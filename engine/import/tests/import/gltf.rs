@@ -134,7 +134,10 @@ fn faults_are_named() {
     };
     let chain: Vec<Value> =
         (1..5000).map(|next| json!({ "children": [next] })).chain([json!({})]).collect();
-    let nan = format!("data:;base64,{}", base64::prelude::BASE64_STANDARD.encode([255; 40]));
+    let nan = format!(
+        "data:;base64,{}",
+        base64::prelude::BASE64_STANDARD.encode([&[255; 36][..], &[0, 1, 2, 3]].concat())
+    );
     for (pointer, value, cause) in [
         ("/nodes/0/children", json!([0]), "nodes[0] is its own ancestor"),
         ("/nodes", json!(chain), "levels of nodes are more than the limit of 4096"),
@@ -205,4 +208,81 @@ fn diffuse_transmission_becomes_translucency() {
         ("/meshes/0/primitives/0/material", json!(0)),
     ]);
     assert_eq!(load("a.gltf", file).model.materials[0].translucency, 0.25);
+}
+
+#[test]
+fn a_hidden_node_hides_what_is_under_it() {
+    let hidden = json!({ "KHR_node_visibility": { "visible": false } });
+    let lamp = json!({ "KHR_lights_punctual": { "light": 0 } });
+    let imported = load(
+        "a.gltf",
+        with(&[
+            ("/extensionsRequired", json!(["KHR_node_visibility"])),
+            ("/extensions", json!({ "KHR_lights_punctual": { "lights": [{ "type": "point" }] } })),
+            ("/scenes/0/nodes", json!([0, 3])),
+            (
+                "/nodes",
+                json!([
+                    { "children": [1, 2] },
+                    { "extensions": hidden, "children": [4] },
+                    { "mesh": 0 },
+                    { "mesh": 0 },
+                    { "mesh": 0, "extensions": lamp },
+                ]),
+            ),
+        ]),
+    );
+    let model = &imported.model;
+    assert_eq!((model.placements.len(), model.lights.len(), imported.warnings.len()), (2, 0, 0));
+}
+
+#[test]
+fn lines_beside_triangles_are_not_framed() {
+    let lines = json!({ "primitives": [{ "attributes": { "POSITION": 0 }, "mode": 3 }] });
+    let text = with(&[
+        ("/meshes", json!([triangle()["meshes"][0], lines])),
+        ("/nodes", json!([{ "mesh": 0, "children": [1] }, { "mesh": 1, "scale": [5000, 1, 1] }])),
+    ]);
+    assert_eq!(load("a.gltf", text).model.bounds.max.x, 1.0);
+}
+
+#[test]
+fn what_is_not_used_stops_nothing_and_what_is_not_honoured_is_named() {
+    let appended = |list: &str, item: Value| {
+        let all = triangle()[list].as_array().unwrap().iter().cloned().chain([item]).collect();
+        with(&[(&format!("/{list}"), all)])
+    };
+    let material = |it: Value| {
+        with(&[("/materials", json!([it])), ("/meshes/0/primitives/0/material", json!(0))])
+    };
+    let bad_indices = json!({ "bufferView": 0, "byteOffset": 37, "componentType": 5121, "type": "SCALAR", "count": 3 });
+    let mut two: Value = serde_json::from_str(&appended("accessors", bad_indices)).unwrap();
+    two["meshes"][0]["primitives"] =
+        json!([1, 2].map(|it| json!({ "attributes": { "POSITION": 0 }, "indices": it })));
+    for (text, warning) in [
+        (appended("accessors", json!({ "count": "many" })), None),
+        (appended("meshes", json!({ "name": "empty" })), None),
+        (with(&[("/accessors/0/min", json!("MIN"))]).replace("\"MIN\"", "[NaN, -Infinity]"), None),
+        (with(&[("/extensionsRequired", json!(["KHR_xmp_json_ld"]))]), None),
+        (with(&[("/extensionsUsed", json!(["KHR_materials_unlit"]))]), None),
+        (
+            material(json!({ "extensions": { "KHR_materials_unlit": {} } })),
+            Some("KHR_materials_unlit"),
+        ),
+        (material(json!({ "emissiveFactor": [1, 1] })), Some("materials[0].emissiveFactor")),
+        (
+            with(&[("/meshes/0/primitives/0/material", json!(4))]),
+            Some("materials[4] does not exist"),
+        ),
+        (
+            with(&[("/meshes/0/primitives/0/attributes/NORMAL", json!(9))]),
+            Some("an attribute is left out"),
+        ),
+        (two.to_string(), Some("vertex 3 does not exist; there are 3; 1 of 2 faces")),
+    ] {
+        let imported = load("a.gltf", &text);
+        assert_eq!(corners(&imported.model.meshes[0]), [TRIANGLE]);
+        assert_eq!(imported.warnings.len(), usize::from(warning.is_some()), "{text}");
+        warning.inspect(|words| assert_warned(&imported, words));
+    }
 }

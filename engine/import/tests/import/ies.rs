@@ -51,10 +51,38 @@ fn mistakes_are_named() {
         (file("0", "9,5 4,5 1,5"), "decimals with a point"),
         (file("90 0", "9 4 0 9 8 0"), "must rise"),
         (file("0", "0 0 0"), "gives no light"),
-        (file("0", "9 4 1").replace("3 1 1 2", "3 1 2 2"), "only type C"),
+        (file("0", "9 4 1").replace("3 1 1 2", "3 1 4 2"), "must be 1, 2 or 3"),
         (file("0", "9 4 1").replace("3 1 1 2", "3 1e9 1 2"), "more than the limit"),
     ] {
         let message = read(text).unwrap_err();
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn only_the_old_editions_have_a_ballast_lamp_factor() {
+    let text = file("0", "9 4 1").replace("0.5 1 10", "0.5 0.5 10");
+    for (edition, peak) in
+        [("IESNA91", 4.5), ("", 4.5), ("IESNA:LM-63-1995", 9.0), ("IES:LM-63-2019", 9.0)]
+    {
+        assert_eq!(read(text.replace("IESNA:LM-63-2002", edition)).unwrap().peak_candela(), peak);
+    }
+}
+
+#[test]
+fn floodlights_of_type_b_and_a_shine_along_the_nadir() {
+    let lamp = |kind: u32| {
+        let header = format!("TILT=NONE\n1 -1 1 3 2 {kind} 2 0 0 0\n1 1 9\n-90 0 90\n0 90\n");
+        read(header + "0 90 180\n0 0 0\n").unwrap()
+    };
+    for kind in [2, 3] {
+        let directions =
+            [(0.0, 0.0), (30.0, 0.0), (30.0, 180.0), (30.0, 90.0), (30.0, 270.0), (120.0, 90.0)];
+        let found =
+            directions.map(|(from_nadir, about)| lamp(kind).candela(from_nadir, about).round());
+        assert_eq!(found, [90.0, 120.0, 60.0, 60.0, 60.0, 0.0]);
+    }
+    // Equally far up, aside and ahead: 45 degrees in the plane that turns, and 35.3 within it.
+    let diagonal = |kind| lamp(kind).candela(54.7356, 45.0).round();
+    assert_eq!([2, 3].map(diagonal), [82.0, 63.0]);
 }

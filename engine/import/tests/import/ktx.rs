@@ -40,12 +40,16 @@ fn both_codecs_give_the_encoded_colours_also_when_the_fallback_is_missing() {
 #[test]
 fn a_damaged_image_is_left_out_with_a_warning() {
     for file in FILES {
-        assert_warned(&textured(&file[..file.len() - 9], Value::Null), "a.ktx2 is damaged");
+        assert_warned(
+            &textured(&file[..file.len() - 9], Value::Null),
+            "a.ktx2: not a readable KTX2",
+        );
         for (at, flip) in (0..file.len()).flat_map(|at| [(at, 0x01), (at, 0xff)]) {
             let mut damaged = file.to_vec();
             damaged[at] ^= flip;
             let imported = textured(&damaged, Value::Null);
-            assert_eq!(imported.warnings.len() + imported.model.images.len(), 1, "byte {at}");
+            let left_out = imported.warnings.iter().filter(|it| it.contains("is left out"));
+            assert_eq!(left_out.count() + imported.model.images.len(), 1, "byte {at}");
         }
     }
 }

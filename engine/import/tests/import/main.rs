@@ -2,10 +2,13 @@
 
 mod corpus;
 mod damage;
+mod fbx;
 mod gltf;
+mod heightmaps;
 mod ies;
 mod ktx;
 mod limits;
+mod mtl;
 mod normals;
 mod obj;
 mod ply;

@@ -26,9 +26,14 @@ fn files_saved_elsewhere_read_alike() {
 
 #[test]
 fn faces_may_be_written_in_many_ways() {
-    for face in
-        ["f -3 -2 -1", "f 1 2 \\\n3", "f 1 2 3 # lid", "f 1// 2// 3//", "f 1/7/7 2/7/7 3/7/7"]
-    {
+    for face in [
+        "f -3 -2 -1",
+        "f 1 2 \\\n3",
+        "f 1 2 3 # lid",
+        "f\u{a0}1 2 3",
+        "f 1// 2// 3//",
+        "f 1/7/7 2/7/7 3/7/7",
+    ] {
         assert_eq!(corners(&mesh("a.obj", format!("{VERTICES}{face}"))), [TRIANGLE], "{face}");
     }
 }
@@ -66,11 +71,11 @@ fn a_concave_polygon_is_filled_exactly_from_any_corner() {
 }
 
 #[test]
-fn lines_count_for_bounds_only() {
+fn lines_are_not_drawn_or_framed() {
     let imported = load("a.obj", format!("{VERTICES}v 0 0 5\nv 9 9 9\nf 1 2 3\nl 1 2 4\n"));
     assert_eq!(
         (imported.model.triangle_count(), imported.model.bounds.max),
-        (1, DVec3::new(1.0, 1.0, 5.0))
+        (1, DVec3::new(1.0, 1.0, 0.0))
     );
     assert_warned(&imported, "points and lines are not drawn");
     assert_warned(&load("a.obj", VERTICES), "only points or lines");
@@ -111,28 +116,60 @@ fn maps_are_found_under_windows_names() {
 }
 
 #[test]
-fn faults_are_named() {
-    for (line, cause) in [
+fn a_few_faults_are_left_out_and_many_are_refused() {
+    for (lines, cause) in [
         ("f 1 2 4", "line 4: vertex 4 does not exist"),
         ("f 0 1 2", "line 4: there is no vertex 0"),
         ("f 1 2", "line 4: a face needs 3 corners"),
-        ("vt 0 0\nf 1/-9 2/1 3/1", "line 5: texture coordinate -9 does not exist"),
-        ("v nan 0 0", "line 4: \"nan\" is not a finite number"),
-        ("v 0,5 0 0", "line 4: \"0,5\" is not a number (write decimals with a point)"),
-        ("vn 0 x 0", "line 4: normal"),
+        ("v -1.#IND 0 0\nf 1 2 4", "line 4: a position is not a finite number"),
+        ("v 0 x 0\nf 1 2 4", "line 4: \"x\" is not a number"),
     ] {
-        assert_refused("a.obj", format!("{VERTICES}{line}\nf 1 2 3\n"), cause);
+        let imported = load("a.obj", format!("{VERTICES}{lines}\nf 1 2 3\n"));
+        assert_eq!(corners(&imported.model.meshes[0]), [TRIANGLE]);
+        assert_warned(&imported, cause);
+        assert_warned(&imported, "1 of 2 faces are left out");
+        assert_refused("a.obj", format!("{VERTICES}{lines}"), cause);
     }
+    let imported = load("a.obj", format!("{VERTICES}vt 0 0\nf 1/-9 2/1 3/1"));
+    assert_warned(&imported, "line 5: texture coordinate -9 does not exist");
+    let comma = "line 4: \"0,5\" is not a number (write decimals with a point)";
+    assert_refused("a.obj", format!("{VERTICES}v 0,5 0 0\nf 1 2 3"), comma);
     assert_refused("a.obj", "<html>Not found</html>", "holds no geometry");
 }
 
 #[test]
-fn only_an_open_or_unevenly_wound_mesh_is_two_sided() {
-    let three_faces = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nv -0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\n";
-    for (last, two_sided) in [("f 2 3 5", false), ("f 3 2 5", true), ("", true)] {
-        let model = load("a.obj", format!("{three_faces}{last}")).model;
-        assert_eq!(model.materials[0].two_sided, two_sided, "{last}");
-    }
+fn faces_may_precede_their_vertices() {
+    assert_eq!(corners(&mesh("a.obj", format!("f 1 2 3\n{VERTICES}"))), [TRIANGLE]);
+}
+
+#[test]
+fn a_closed_mesh_is_seen_from_inside() {
+    let faces = "v 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4";
+    assert!(load("a.obj", format!("{VERTICES}{faces}")).model.materials[0].two_sided);
+}
+
+#[test]
+fn smoothing_groups_decide_whatever_the_angle() {
+    // Two triangles meet along the Y axis. The second rises by `z` over 1.
+    let ridge = |z: f32, first: &str, second: &str| {
+        let mesh =
+            mesh("a.obj", format!("{VERTICES}v -1 0 {z}\n{first}\nf 1 2 3\n{second}\nf 1 3 4"));
+        mesh.normals
+            .get(mesh.triangles[0][0] as usize)
+            .map(|normal| normal.x.asin().to_degrees().round())
+    };
+    assert_eq!(ridge(1.732, "s 1", ""), Some(30.0));
+    assert_eq!(ridge(1.732, "", ""), Some(0.0));
+    assert_eq!(ridge(0.364, "", ""), Some(10.0));
+    assert_eq!(ridge(0.364, "s 1", "s 2"), Some(0.0));
+    assert_eq!(ridge(0.364, "s off", "s 1"), Some(0.0));
+    assert_eq!(ridge(0.364, "s 0", ""), None);
+}
+
+#[test]
+fn zbrush_polypaint_colours_the_vertices_in_order() {
+    let mesh = mesh("a.obj", format!("{VERTICES}#MRGB ffff0000ff00ff00\n#MRGB 000000ff\nf 1 2 3"));
+    assert_eq!(mesh.colors, [Vec3::X, Vec3::Y, Vec3::Z].map(|color| color.extend(1.0)));
 }
 
 #[test]

@@ -112,3 +112,70 @@ fn faults_are_named() {
     let bytes = binary(true, TRIANGLE);
     assert_refused("a.ply", &bytes[..bytes.len() - 1], "cut off before the header's 1 face");
 }
+
+#[test]
+fn what_is_not_used_stops_nothing() {
+    let with_field = |property: &str, value: &str| {
+        let (header, body) = TEXT.split_once("end_header\n").unwrap();
+        let header = header.replace("element face", &format!("property {property}\nelement face"));
+        format!("{header}end_header\n{}", body.replacen('\n', &format!(" {value}\n"), 3))
+    };
+    for text in [
+        with_field("float scalar_Roughness_(0.01)", "-nan(ind)"),
+        with_field("list uchar int unwritten", ""),
+        with_field("int64 id", "9007199254740993"),
+        with_field("list uchar float weights", "2 0.5 junk"),
+        TEXT.replace("element vertex", "Written by an exporter\nelement vertex"),
+        TEXT.replace("vertex 3", "vertex 4").replace("3 0 1 2", "nan 0 0\n3 0 1 2"),
+        TEXT.replace("face 1", "face 2") + "3 0 1 7\n",
+        TEXT.replace("end_header", "element camera 1\nproperty float x\nend_header"),
+        TEXT.replace("3 0 1 2", "3 0 1 2 255 0 0"),
+        TEXT.to_uppercase(),
+    ] {
+        assert_eq!(corners(&mesh("a.ply", &text)), [TRIANGLE], "{text}");
+    }
+}
+
+#[test]
+fn colours_are_scaled_by_their_values_and_the_painted_kind_wins() {
+    let colored = |kind: &str, vertex: &str, face: &str| {
+        let colors = ["Red", "Green", "Blue"].map(|it| format!("property {kind} {it}\n")).concat();
+        let header = TEXT.split_once("end_header").unwrap().0;
+        let header = header.replace("element face", &format!("{colors}element face"));
+        let body = format!("0 0 0 {vertex}\n1 0 0 {vertex}\n0 1 0 {vertex}\n3 0 1 2 {face}");
+        mesh("a.ply", format!("{header}{colors}end_header\n{body}")).colors[0]
+    };
+    for (kind, vertex, face) in [
+        ("uchar", "255 188 0", "192 192 192"),
+        ("uchar", "255 255 255", "255 188 0"),
+        ("ushort", "255 188 0", "0 0 0"),
+        ("ushort", "65535 48316 0", "0 0 0"),
+        ("float", "255 188 0", "1 1 1"),
+        ("float", "1 0.737 0", "1 1 1"),
+    ] {
+        let color = colored(kind, vertex, face);
+        assert!(color.abs_diff_eq(Vec4::new(1.0, 0.503, 0.0, 1.0), 1e-3), "{vertex}: {color}");
+    }
+}
+
+#[test]
+fn each_face_has_its_own_texture_in_place_of_its_colours() {
+    let header = "property list uchar float texcoord\nproperty int texnumber\nproperty uchar red\n\
+        property uchar green\nproperty uchar blue\n\
+        comment TextureFile a.png\ncomment texturefile <this>_1.png\nend_header";
+    let face = |number| format!("3 0 1 2 6 0 0 1 0 0 1 {number} 9 9 9\n");
+    let text = TEXT.replace("end_header", header).replace("face 1", "face 2");
+    let text = text.replace("3 0 1 2\n", &(face(1) + &face(0)));
+    let png = picture([255; 4], image::ImageFormat::Png);
+    let files = [("m.ply", text.as_bytes()), ("a.png", &png), ("m_1.png", &png)];
+    let model = try_files(&files).unwrap().model;
+    let name = |&material: &u32| {
+        &model.images[model.materials[material as usize].base_color_texture.unwrap().image as usize]
+            .name
+    };
+    assert_eq!(
+        Vec::from_iter(model.meshes[0].triangle_materials.iter().map(name)),
+        ["m_1.png", "a.png"]
+    );
+    assert!(model.meshes[0].colors.is_empty());
+}

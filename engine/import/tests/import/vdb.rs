@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use glam::{DVec3, IVec3, dvec3, ivec3};
+use glam::{DMat4, DVec3, IVec3, dvec3, ivec3};
 use sastrugi_import::{DenseGrid, import_vdb};
 use sastrugi_tests::corpus;
 
@@ -12,10 +12,36 @@ fn read(bytes: &[u8], name: Option<&str>) -> Result<DenseGrid, String> {
     import_vdb(file.path(), name).map_err(|error| error.to_string())
 }
 
-/// A zipped grid with a tile of 8³ ones at the origin, and a voxel of 2 at (8, 7, 1).
+fn words(words: &[u32]) -> Vec<u8> {
+    bytemuck::cast_slice(words).to_vec()
+}
+
+fn text(text: &str) -> Vec<u8> {
+    [words(&[text.len() as u32]), text.into()].concat()
+}
+
+/// A grid's name, the type of its values, its parent's name, its transform and its tree.
+type Grid<'a> = (&'a str, &'a str, &'a str, DMat4, Vec<u8>);
+
+fn file(grids: &[Grid]) -> Vec<u8> {
+    let counts = words(&[0, grids.len() as u32]);
+    let mut bytes = [b" BDV\0\0\0\0".to_vec(), words(&[224, 10, 0]), vec![1; 37], counts].concat();
+    for (name, kind, parent, transform, tree) in grids {
+        let matrix = transform.to_cols_array().map(f64::to_le_bytes).concat();
+        let body = [words(&[3, 0]), text("AffineMap"), matrix, tree.clone()].concat();
+        bytes.extend([text(name), text(&format!("Tree_{kind}_5_4_3")), text(parent)].concat());
+        let end = (bytes.len() + 24 + body.len()) as u32;
+        bytes.extend([words(&[0, 0, 0, 0, end, 0]), body].concat());
+    }
+    bytes
+}
+
 fn zipped_file() -> Vec<u8> {
-    let words = |words: &[u32]| bytemuck::cast_slice::<_, u8>(words).to_vec();
-    let text = |text: &str| [words(&[text.len() as u32]), text.into()].concat();
+    file(&[("heat", "float", "", DMat4::IDENTITY, zipped_tree())])
+}
+
+/// A tile of 8³ ones at the origin, and a voxel of 2 at (8, 7, 1).
+fn zipped_tree() -> Vec<u8> {
     let mask = |places: usize, set: &[usize]| {
         let mut bits = vec![0u8; places / 8];
         set.iter().for_each(|place| bits[place / 8] |= 1 << (place % 8));
@@ -29,9 +55,7 @@ fn zipped_file() -> Vec<u8> {
     };
     let leaf = mask(512, &[7 * 8 + 1]);
     [
-        [b" BDV\0\0\0\0".to_vec(), words(&[224, 10, 0]), vec![0; 37], words(&[0, 1])].concat(),
-        [text("heat"), text("Tree_float_5_4_3"), text(""), vec![0; 24], words(&[3, 0])].concat(),
-        [text("TranslationMap"), vec![0; 24], words(&[1, 0, 0, 1, 0, 0, 0])].concat(),
+        words(&[1, 0, 0, 1, 0, 0, 0]),
         [mask(32_768, &[0]), mask(32_768, &[]), values(&[])].concat(),
         [mask(4096, &[256]), mask(4096, &[0]), values(&[1.0])].concat(),
         [leaf.clone(), leaf, values(&[2.0])].concat(),
@@ -84,4 +108,39 @@ fn damage_never_panics() {
             let _ = read(&bytes, None);
         }
     }
+}
+
+#[test]
+fn the_density_is_found_among_other_grids() {
+    let chosen = |names: &[(&str, &str)]| {
+        let grid = |&(name, kind)| (name, kind, "", DMat4::IDENTITY, zipped_tree());
+        let grid = read(&file(&names.iter().map(grid).collect::<Vec<_>>()), None).unwrap();
+        (grid.name, grid.warnings.len())
+    };
+    assert_eq!(chosen(&[("temperature", "float"), ("Density", "float")]), ("Density".into(), 0));
+    assert_eq!(chosen(&[("id", "int32"), ("Cd", "vec3s"), ("soot", "float")]), ("soot".into(), 0));
+    assert_eq!(chosen(&[("temperature", "float"), ("soot", "float")]), ("soot".into(), 1));
+}
+
+#[test]
+fn a_shared_tree_is_placed_by_its_own_transform_which_may_mirror() {
+    let swapped =
+        DMat4::from_cols_array_2d(&[0, 2, 1, 3].map(|axis| DMat4::IDENTITY.col(axis).to_array()));
+    let grids = [
+        ("a", "float", "", DMat4::IDENTITY, zipped_tree()),
+        ("density", "float", "a", swapped, Vec::new()),
+    ];
+    let grid = read(&file(&grids), None).unwrap();
+    let at = grid.texels.iter().position(|texel| texel[0] == 0x4000).unwrap() as i32;
+    let index = ivec3(at % 9, 7 - at / 9 % 8, at / 72).as_dvec3();
+    assert_eq!(grid.world_from_index.transform_point3(index), dvec3(8.0, 1.0, 7.0));
+    assert!(grid.world_from_index.matrix3.determinant() > 0.0);
+}
+
+#[test]
+fn an_empty_grid_is_clear() {
+    let grid =
+        read(&file(&[("density", "float", "", DMat4::IDENTITY, words(&[1, 0, 0, 0]))]), None)
+            .unwrap();
+    assert_eq!((grid.texels, grid.active_voxels, grid.max_value), (vec![[0; 4]], 0, 0.0));
 }

@@ -10,7 +10,7 @@ use sastrugi_scene::node::{self, Node};
 
 use super::{ANY_MATERIAL, Displacement, DisplacementRule};
 use crate::scene_file::WRAPS;
-use crate::{CookOptions, Error, Loader, Model, Result, glb, load};
+use crate::{CookOptions, Error, Loader, Model, Result, Texture, glb, load};
 
 /// The newest version of the format.
 const VERSION: i64 = 1;
@@ -149,21 +149,16 @@ fn read_rule(node: Node, files: &mut Vec<PathBuf>) -> Result<DisplacementRule> {
 
 /// A texture would round 16 bits to half floats, and spend memory on mips.
 fn load_heightmap(path: &Path, channel: usize) -> Result<DisplacementRule> {
-    let bytes = sastrugi_geometry::files::read(path).map_err(|cause| Error::io(path, cause))?;
-    let image = image::load_from_memory(&bytes)
-        .map_err(|cause| {
-            Error::invalid(format!("not a readable image: {cause}")).at(path.display())
-        })?
-        .into_rgba32f();
-    let heights: Vec<f32> = image.pixels().map(|pixel| pixel[channel]).collect();
+    let image = Texture::load_values(path)?;
+    let heights = image.shares(channel);
     if !heights.iter().all(|height| height.is_finite()) {
         return Err(Error::invalid("it holds a value that is not finite").at(path.display()));
     }
-    Ok(DisplacementRule::new(image.dimensions().into(), heights))
+    Ok(DisplacementRule::new([image.size[0], image.size[1]], heights))
 }
 
 impl Loader {
-    /// Loads a `.gltf`, `.glb`, `.obj`, `.ply` or `.stl` file, displaces it and cooks it. Lengths in
+    /// Loads a `.gltf`, `.glb`, `.fbx`, `.obj`, `.ply` or `.stl` file, displaces it and cooks it. Lengths in
     /// the rules are in the model's space, whatever scale its nodes give to its meshes.
     pub fn displaced_model(
         &self,

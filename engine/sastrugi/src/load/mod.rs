@@ -131,7 +131,7 @@ impl Loader {
         Self { progress: Some(Arc::new(progress)), ..self }
     }
 
-    /// Loads a `.gltf`, `.glb`, `.obj`, `.ply`, `.stl` or `.sgeo` file. A `.sgeo` is already cooked,
+    /// Loads a `.gltf`, `.glb`, `.fbx`, `.obj`, `.ply`, `.stl` or `.sgeo` file. A `.sgeo` is already cooked,
     /// so `options` do not apply to it. It opens at once, whatever its size: its meshes are read when
     /// it is added to a scene, and their pages as frames need them.
     pub fn model(&self, path: impl AsRef<Path>, options: &CookOptions) -> Result<Model> {

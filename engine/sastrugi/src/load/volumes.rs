@@ -53,7 +53,8 @@ impl Loader {
         }
     }
 
-    /// Reads the grid called `name` from a `.vdb` file. Without one: `density`, or else the first.
+    /// Reads the grid called `name` from a `.vdb` file. Without one: `density` in any case, or else
+    /// the likeliest grid of scalars.
     pub fn voxel_grid(&self, path: impl AsRef<Path>, name: Option<&str>) -> Result<VoxelGrid> {
         voxel_grid(path.as_ref(), name)
     }
@@ -65,6 +66,7 @@ impl Loader {
         cfg_select! {
             feature = "import" => {
                 let lamp = sastrugi_import::import_ies(path).map_err(Error::invalid)?;
+                lamp.warnings.iter().for_each(|warning| log::warn!("{warning}"));
                 Ok(IesProfile::new(lamp.peak_candela(), |rise, turn| lamp.candela(rise, turn)))
             }
             _ => { Err(left_out(path, "import")) }
@@ -81,6 +83,7 @@ pub(crate) fn voxel_grid(path: &Path, _: Option<&str>) -> Result<VoxelGrid> {
 pub(crate) fn voxel_grid(path: &Path, name: Option<&str>) -> Result<VoxelGrid> {
     sastrugi_geometry::files::check(path).map_err(|cause| Error::io(path, cause))?;
     let mut grid = sastrugi_import::import_vdb(path, name).map_err(Error::invalid)?;
+    grid.warnings.iter().for_each(|warning| log::warn!("{warning}"));
     let [min, max] = grid.bounds;
     let mut texels = (max - min + 1).as_uvec3();
     let (scale, rotation, _) = grid.world_from_index.to_scale_rotation_translation();

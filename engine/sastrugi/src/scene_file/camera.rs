@@ -6,8 +6,9 @@ use sastrugi_scene::names;
 use super::SceneFile;
 use super::node::Node;
 use super::tracks::{self, Keys};
-use crate::animation::CameraTracks;
-use crate::{Camera, Result};
+use crate::animation::{CameraTracks, Track};
+use crate::framing::Lens;
+use crate::{Camera, FrameOptions, Result};
 
 pub(super) fn read(node: Node, file: &mut SceneFile) -> Result<()> {
     let table = node.table(&[
@@ -48,9 +49,31 @@ pub(super) fn read(node: Node, file: &mut SceneFile) -> Result<()> {
     if keys.keys.is_empty() && tracks.position.at(0.0) == tracks.target.at(0.0) {
         return Err(node.invalid("the camera's `position` and `target` are the same point"));
     }
-    file.scene.set_camera(tracks.at(0.0).map_err(|error| table.place(error))?)?;
-    file.camera_target = Some(tracks.target.at(0.0));
+    let camera = tracks.at(0.0).map_err(|error| table.place(error))?;
+    file.scene.set_camera(camera)?;
+    if keys.find("position").or(keys.find("target")).is_some() {
+        file.camera_target = Some(tracks.target.at(0.0));
+    } else {
+        file.scene.lens = Lens {
+            projection: keys.find("fov_y").or(keys.find("ortho_height")).map(|_| camera.projection),
+            up: keys.find("up").map(|_| tracks.up.at(0.0).as_vec3()),
+            near: table.get("near").map(|_| camera.near),
+        };
+    }
     file.scene.animation.camera = (!keys.keys.is_empty()).then_some(tracks);
+    Ok(())
+}
+
+/// Aims a camera that the file has not placed. One whose lens has keys then stays where it is.
+pub(super) fn frame(file: &mut SceneFile) -> Result<()> {
+    let tracks = file.scene.animation.camera.take();
+    file.scene.frame_all(FrameOptions::default().size)?;
+    if let Some((tracks, [min, max])) = tracks.zip(file.scene.bounds()) {
+        let fixed = |value| Track { keys: vec![(0.0, value)] };
+        let (position, target) = (fixed(file.scene.camera().position), fixed(min.midpoint(max)));
+        file.camera_target = Some(min.midpoint(max));
+        file.scene.animation.camera = Some(CameraTracks { position, target, ..tracks });
+    }
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! `[height_fog]` and `[[volumes]]`.
 
+use super::colors::{self, Role};
 use super::materials::MaterialReader;
 use super::node::Node;
 use super::{SceneFile, instances, tracks};
@@ -25,7 +26,9 @@ pub(super) fn read_height_fog(node: Node, file: &mut SceneFile) -> Result<()> {
     fog.extinction = table.read("extinction", Node::float)?.unwrap_or(fog.extinction);
     fog.height = table.read("height", Node::number)?.unwrap_or(fog.height);
     fog.falloff = table.read("falloff", Node::float)?.unwrap_or(fog.falloff);
-    fog.albedo = table.read("albedo", Node::vec3)?.unwrap_or(fog.albedo);
+    fog.albedo = table
+        .read("albedo", |node| colors::rgb(node, Role::Reflectance, &mut file.warnings))?
+        .unwrap_or(fog.albedo);
     fog.anisotropy = table.read("anisotropy", Node::float)?.unwrap_or(fog.anisotropy);
     file.scene.set_height_fog(Some(fog)).map_err(|error| table.place(error))
 }
@@ -52,7 +55,9 @@ pub(super) fn read_volumes(
                 "rotation" => volume.rotation = instances::rotation(entry)?.quat(),
                 "size" => volume.size = instances::scale(entry)?.as_vec3(),
                 "extinction" => volume.extinction = entry.float()?,
-                "albedo" => volume.albedo = entry.vec3()?,
+                "albedo" => {
+                    volume.albedo = colors::rgb(entry, Role::Reflectance, &mut file.warnings)?
+                }
                 "emissive" => volume.emissive = entry.vec3()?,
                 "anisotropy" => volume.anisotropy = entry.float()?,
                 "material" => volume.material = Some(file.materials[materials.find(entry)?.key][0]),

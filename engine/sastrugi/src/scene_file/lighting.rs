@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 
+use super::colors::{self, Role};
 use super::node::{Node, Table};
 use super::{SceneFile, instances, tracks};
-use crate::{ColorSpace, IesProfile, Light, LightKind, Loader, Result, Scene, Sky, Sun, Texture};
+use crate::{ColorSpace, IesProfile, Light, LightKind, Loader, Result, Sky, Sun, Texture};
 
 const LIGHT_KEYS: [&str; 12] = [
     "type",
@@ -24,14 +25,16 @@ const LIGHT_KEYS: [&str; 12] = [
     "fog_self_shadow",
 ];
 
-pub(super) fn read_sun(node: Node, scene: &mut Scene) -> Result<()> {
+pub(super) fn read_sun(node: Node, file: &mut SceneFile) -> Result<()> {
     let table = node.table(&["direction", "intensity", "color", "angle"])?;
     let mut sun = Sun::default();
     sun.direction = table.read("direction", Node::vec3)?.unwrap_or(sun.direction);
     sun.intensity = table.read("intensity", Node::float)?.unwrap_or(sun.intensity);
-    sun.color = table.read("color", Node::vec3)?.unwrap_or(sun.color);
+    sun.color = table
+        .read("color", |node| colors::rgb(node, Role::Tint, &mut file.warnings))?
+        .unwrap_or(sun.color);
     sun.angle = table.read("angle", Node::float)?.unwrap_or(sun.angle);
-    scene.set_sun(sun).map_err(|error| table.place(error))
+    file.scene.set_sun(sun).map_err(|error| table.place(error))
 }
 
 pub(super) fn read_sky(node: Node, file: &mut SceneFile) -> Result<()> {
@@ -57,28 +60,30 @@ pub(super) fn read_lights(node: Node, file: &mut SceneFile) -> Result<()> {
             let read = |path: &PathBuf| Loader::new().ies_profile(path);
             profiles.entry(path).or_insert_with_key(read).clone().map_err(|error| node.place(error))
         })?;
-        let id =
-            file.scene.add_light(light(&table, profile)?).map_err(|error| table.place(error))?;
+        let light = light(&table, profile, &mut file.warnings)?;
+        let id = file.scene.add_light(light).map_err(|error| table.place(error))?;
         file.lights.push(id);
     }
     Ok(())
 }
 
-fn light(table: &Table, ies: Option<IesProfile>) -> Result<Light> {
+fn light(table: &Table, ies: Option<IesProfile>, warnings: &mut Vec<String>) -> Result<Light> {
     let position = table.read("position", tracks::position)?.unwrap_or_default();
     let measured = ies.as_ref().map(IesProfile::peak_candela);
     let intensity = table.read("intensity", Node::float)?.or(measured).unwrap_or(50.0);
-    let spot_key = table.get("direction").or(table.get("cone"));
+    // A profile is its own beam, so a direction only aims it.
+    let spot_key = table.get("direction").filter(|_| ies.is_none()).or(table.get("cone"));
     let is_spot = table.read("type", |node| node.choice(&[("point", false), ("spot", true)]))?;
     let mut light = if is_spot.unwrap_or(spot_key.is_some()) {
         let direction = table.read("direction", Node::vec3)?.unwrap_or(Vec3::NEG_Y);
+        let with_cones = |[inner_cone, outer_cone]: [f32; 2]| {
+            let mut light = Light::point(position, intensity);
+            light.kind = LightKind::Spot { direction, inner_cone, outer_cone };
+            light
+        };
         match table.get("cone") {
-            Some(cone) if cone.value.is_array() => {
-                let [inner_cone, outer_cone] = cone.array(Node::float)?;
-                let mut light = Light::point(position, intensity);
-                light.kind = LightKind::Spot { direction, inner_cone, outer_cone };
-                light
-            }
+            Some(cone) if cone.value.is_array() => with_cones(cone.array(Node::float)?),
+            None if ies.is_some() => with_cones([90.0; 2]),
             cone => {
                 Light::spot(position, direction, cone.map_or(Ok(45.0), Node::float)?, intensity)
             }
@@ -90,13 +95,20 @@ fn light(table: &Table, ies: Option<IesProfile>) -> Result<Light> {
     } else {
         Light::point(position, intensity)
     };
-    light.color = table.read("color", Node::vec3)?.unwrap_or(light.color);
+    light.color =
+        table.read("color", |node| colors::rgb(node, Role::Tint, warnings))?.unwrap_or(light.color);
     light.range = table.read("range", Node::distance)?.unwrap_or(light.range);
     light.radius = table.read("radius", Node::float)?.unwrap_or(light.radius);
     light.casts_shadow = table.read("casts_shadow", Node::flag)?.unwrap_or(light.casts_shadow);
     light.fog_self_shadow = table.read("fog_self_shadow", Node::flag)?.unwrap_or(false);
     let rotation = table.read("ies_rotation", instances::rotation)?;
     light.ies_rotation = rotation.map_or(light.ies_rotation, |rotation| rotation.quat());
+    if let (Some(node), LightKind::Point) = (table.get("direction"), light.kind) {
+        let direction =
+            node.vec3()?.try_normalize().ok_or_else(|| node.must_be("a vector with a length"))?;
+        let nadir = (light.ies_rotation * Vec3::NEG_Y).normalize();
+        light.ies_rotation = Quat::from_rotation_arc(nadir, direction) * light.ies_rotation;
+    }
     light.ies = ies;
     Ok(light)
 }

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use glam::Vec3;
 use sastrugi_scene::names;
 
+use super::colors::{self, Role};
 use super::node::{Node, Table};
 use super::{SceneFile, params};
 use crate::load::volumes::voxel_grid;
@@ -53,12 +55,20 @@ pub(super) struct MaterialReader<'a> {
     textures: HashMap<(PathBuf, ColorSpace, Option<[u32; 2]>), Texture>,
     /// By file and name.
     grids: HashMap<(PathBuf, Option<String>), Result<VoxelGrid>>,
+    /// A table that is laid over several materials repeats its own.
+    pub warnings: Vec<String>,
 }
 
 impl<'a> MaterialReader<'a> {
     pub fn new(tables: Vec<Node<'a>>) -> Self {
         let by_name = tables.iter().map(|table| (table.key, *table)).collect();
-        Self { tables, by_name, textures: HashMap::new(), grids: HashMap::new() }
+        Self {
+            tables,
+            by_name,
+            textures: HashMap::new(),
+            grids: HashMap::new(),
+            warnings: Vec::new(),
+        }
     }
 
     /// The table of the material that `reference` names.
@@ -90,7 +100,10 @@ impl<'a> MaterialReader<'a> {
         for &entry in &table.entries {
             let mut slot = |space| self.standard_texture(entry, space, files).map(Some);
             match entry.key {
-                "base_color" => m.base_color = params::rgba(entry, m.base_color.w)?,
+                "base_color" => {
+                    m.base_color =
+                        colors::rgba(entry, m.base_color.w, Role::Reflectance, &mut self.warnings)?
+                }
                 "metallic" => m.metallic = entry.float()?,
                 "roughness" => m.roughness = entry.float()?,
                 "emissive" => m.emissive = entry.vec3()?,
@@ -112,7 +125,7 @@ impl<'a> MaterialReader<'a> {
                 }
                 "params" => {
                     for param in entry.entries()? {
-                        let (value, range) = params::read(param)?;
+                        let (value, range) = params::read(param, &mut self.warnings)?;
                         m.params.insert(param.key.into(), value);
                         m.param_ranges.extend(range.map(|range| (param.key.into(), range)));
                     }
@@ -132,6 +145,7 @@ impl<'a> MaterialReader<'a> {
                 other => unreachable!("`{other}` is in KEYS but is not read"),
             }
         }
+        open_factors(&table, &mut material);
         material.check_values().map_err(|error| table.place(error))?;
         Ok(material)
     }
@@ -203,6 +217,28 @@ impl<'a> MaterialReader<'a> {
         let wrap = wrap.or(grid.map(|_| Wrap::Clamp)).unwrap_or_default();
         let filter = table.read("filter", |node| node.choice(&FILTERS))?.unwrap_or_default();
         Ok(self.textures[&key].clone().with_wrap(wrap).with_filter(filter))
+    }
+}
+
+/// A texture that is named alone is meant as it is, so the default of its factor gives way to 1.
+fn open_factors(table: &Table, material: &mut Material) {
+    let plain = Material::default();
+    let is_alone = |texture, factor| table.get(texture).is_some() && table.get(factor).is_none();
+    let color = &mut material.base_color;
+    if is_alone("base_color_texture", "base_color")
+        && color.truncate() == plain.base_color.truncate()
+    {
+        *color = Vec3::ONE.extend(color.w);
+    }
+    if is_alone("emissive_texture", "emissive") && material.emissive == plain.emissive {
+        material.emissive = Vec3::ONE;
+    }
+    if is_alone("metallic_roughness_texture", "metallic") && material.metallic == plain.metallic {
+        material.metallic = 1.0;
+    }
+    if is_alone("metallic_roughness_texture", "roughness") && material.roughness == plain.roughness
+    {
+        material.roughness = 1.0;
     }
 }
 

@@ -1,6 +1,7 @@
 //! Scene files: TOML that describes a scene and its settings.
 
 mod camera;
+mod colors;
 mod fog;
 mod instances;
 mod lighting;
@@ -59,7 +60,7 @@ pub struct SceneFile {
     pub scene: Scene,
     /// The defaults, with the file's `[settings]` laid over them.
     pub settings: Settings,
-    /// What the file's camera looks at, at time 0. `None` when the file has no camera: the scene is
+    /// What the file's camera looks at, at time 0. `None` when the file places no camera: the scene is
     /// then framed for the default size, and [`Scene::frame_all`] frames it for another.
     pub camera_target: Option<DVec3>,
     /// The handle of each `[models.NAME]`.
@@ -137,12 +138,13 @@ impl Loader {
             read_setting(entry, entry.key, &mut file.settings)?;
         }
         root.read("camera", |node| camera::read(node, &mut file))?;
-        root.read("sun", |node| lighting::read_sun(node, &mut file.scene))?;
+        root.read("sun", |node| lighting::read_sun(node, &mut file))?;
         root.read("sky", |node| lighting::read_sky(node, &mut file))?;
         root.read("wind", |node| wind::read(node, &mut file.scene))?;
         root.read("lights", |node| lighting::read_lights(node, &mut file))?;
         for entry in root.entries_of("params")? {
-            file.scene.set_param(entry.key, params::read(entry)?.0).map_err(|e| entry.place(e))?;
+            let (param, _) = params::read(entry, &mut file.warnings)?;
+            file.scene.set_param(entry.key, param).map_err(|e| entry.place(e))?;
         }
         let mut materials = MaterialReader::new(root.entries_of("materials")?);
         materials.add_all(&mut file)?;
@@ -171,9 +173,11 @@ impl Loader {
         root.read("zones", |node| Err::<(), _>(node.unavailable()))?;
 
         if file.camera_target.is_none() {
-            let size = FrameOptions::default().size;
-            file.scene.frame_all(size).map_err(|error| error.at(source.path.display()))?;
+            camera::frame(&mut file).map_err(|error| error.at(source.path.display()))?;
         }
+        file.warnings.append(&mut materials.warnings);
+        let mut said = std::collections::HashSet::new();
+        file.warnings.retain(|warning| said.insert(warning.clone()));
         let mut seen = std::collections::HashSet::new();
         file.files.retain(|path| seen.insert(path.clone()));
         Ok(file)

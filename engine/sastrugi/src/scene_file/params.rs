@@ -2,14 +2,16 @@
 
 use glam::{Vec2, Vec4};
 
+use super::colors::{self, Role};
 use super::node::Node;
 use crate::{CurveKey, Param, Result};
 
 const FORMS: [&str; 4] = ["value", "color", "int", "curve"];
 
 /// A parameter, and its slider's range if it has one.
-pub(super) fn read(node: Node) -> Result<(Param, Option<[f32; 2]>)> {
-    let (param, range) = if node.value.is_table() { table(node)? } else { (bare(node)?, None) };
+pub(super) fn read(node: Node, warnings: &mut Vec<String>) -> Result<(Param, Option<[f32; 2]>)> {
+    let (param, range) =
+        if node.value.is_table() { table(node, warnings)? } else { (bare(node)?, None) };
     param.check(node.key).map_err(|error| node.place(error))?;
     Ok((param, range))
 }
@@ -26,7 +28,7 @@ fn bare(node: Node) -> Result<Param> {
     })
 }
 
-fn table(node: Node) -> Result<(Param, Option<[f32; 2]>)> {
+fn table(node: Node, warnings: &mut Vec<String>) -> Result<(Param, Option<[f32; 2]>)> {
     let table = node.table(&[&FORMS[..], &["min", "max"]].concat())?;
     let forms: Vec<_> = FORMS.iter().filter_map(|form| table.get(form)).collect();
     let [form] = forms[..] else {
@@ -35,10 +37,13 @@ fn table(node: Node) -> Result<(Param, Option<[f32; 2]>)> {
     };
     let param = match form.key {
         "value" => bare(form)?,
-        "color" => Param::Color(form.vec3()?),
+        "color" => Param::Color(colors::rgb(form, Role::Tint, warnings)?),
         "int" => Param::Int(form.whole(i32::MIN.into(), i32::MAX.into())? as i32),
         _ => {
-            let keys = form.items("an array of { at, color }")?.into_iter().map(curve_key);
+            let keys = form
+                .items("an array of { at, color }")?
+                .into_iter()
+                .map(|key| curve_key(key, warnings));
             Param::Curve(keys.collect::<Result<_>>()?)
         }
     };
@@ -53,16 +58,10 @@ fn table(node: Node) -> Result<(Param, Option<[f32; 2]>)> {
     Ok((param, Some([min, max.float()?])))
 }
 
-fn curve_key(node: Node) -> Result<CurveKey> {
+fn curve_key(node: Node, warnings: &mut Vec<String>) -> Result<CurveKey> {
     let key = node.table(&["at", "color"])?;
-    Ok(CurveKey { at: key.require("at")?.float()?, color: rgba(key.require("color")?, 1.0)? })
-}
-
-/// A colour whose alpha may be left out.
-pub(super) fn rgba(node: Node, alpha: f32) -> Result<Vec4> {
-    match node.array_len() {
-        Some(3) => Ok(node.vec3()?.extend(alpha)),
-        Some(4) => node.array(Node::float).map(Vec4::from_array),
-        _ => Err(node.must_be("an array of 3 or 4 numbers")),
-    }
+    Ok(CurveKey {
+        at: key.require("at")?.float()?,
+        color: colors::rgba(key.require("color")?, 1.0, Role::Tint, warnings)?,
+    })
 }

@@ -117,13 +117,15 @@ fn read_grass<'a>(
     let keys = ["blade_height", "blade_width", "blades_per_m2", "color", "tip_color", "sway"];
     let table = node.table(&[&keys[..], &SHARED_KEYS].concat())?;
     let mut grass = crate::Grass::default();
+    let mut reflectance =
+        |node| super::colors::rgb(node, super::colors::Role::Reflectance, &mut file.warnings);
     for &entry in &table.entries {
         match entry.key {
             "blade_height" => grass.blade_height = entry.float()?,
             "blade_width" => grass.blade_width = entry.float()?,
             "blades_per_m2" => grass.blades_per_m2 = entry.float()?,
-            "color" => grass.color = entry.vec3()?,
-            "tip_color" => grass.tip_color = entry.vec3()?,
+            "color" => grass.color = reflectance(entry)?,
+            "tip_color" => grass.tip_color = reflectance(entry)?,
             "sway" => grass.sway = entry.array(Node::float)?.into(),
             "cull_distance" => grass.cull_distance = entry.distance()?,
             "seed" => grass.seed = seed(entry)?,

@@ -3,10 +3,14 @@
 use super::materials::MaterialReader;
 use super::node::Node;
 use super::{SceneFile, tracks};
-use crate::{Heightmap, LayerMap, Loader, Result, TerrainOptions};
+use crate::{
+    HeightEncoding, Heightmap, HeightmapOptions, LayerMap, Loader, Result, TerrainOptions,
+};
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 11] = [
     "heightmap",
+    "encoding",
+    "no_data",
     "spacing",
     "height_scale",
     "max_error",
@@ -42,7 +46,14 @@ pub(super) fn add(
         (None, Some(node)) => Some(file.load_named(node, LayerMap::load_weights)?),
         (None, None) => None,
     };
-    let heightmap = file.load_named(table.require("heightmap")?, Heightmap::load)?;
+    let mut reading = HeightmapOptions::default();
+    reading.encoding = table.read("encoding", |node| node.choice(&HeightEncoding::NAMED))?;
+    reading.no_data =
+        table.read("no_data", |node| node.any_number().ok_or_else(|| node.must_be("a number")))?;
+    reading.keep_spacing = table.get("spacing").is_none();
+    let heightmap =
+        file.load_named(table.require("heightmap")?, |path| Heightmap::load_with(path, &reading))?;
+    file.warnings.extend_from_slice(heightmap.warnings());
 
     let mut terrain = loader.terrain(&heightmap, &options).map_err(|error| table.place(error))?;
     (terrain.position, terrain.material) = (position, material);

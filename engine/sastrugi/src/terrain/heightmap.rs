@@ -11,28 +11,52 @@ use crate::Result;
 pub struct Heightmap {
     pub(super) name: String,
     pub(super) values: Heights,
+    spacing: Option<f64>,
+    warnings: Vec<String>,
 }
 
 impl Heightmap {
     /// From finite values, row after row.
     pub fn new(size: [u32; 2], values: Vec<f32>) -> Result<Self> {
-        Ok(Self { name: "terrain".into(), values: Heights::new(size, &values)? })
+        let values = Heights::new(size, &values)?;
+        Ok(Self { name: "terrain".into(), values, spacing: None, warnings: Vec::new() })
     }
 
-    /// From a `.png`, `.r16`, `.raw` or `.exr` file.
+    /// From an image in any format that [`Texture::load`](crate::Texture::load) takes, GeoTIFF
+    /// among them, from raw samples (`.r16`, `.raw`, `.r32`, `.hgt`) or from an ASCII grid (`.asc`).
     ///
-    /// A grey PNG's values are its integers, and a colour PNG is Terrain-RGB, in metres. A raw file
-    /// is a square of little-endian 16-bit integers. Of an OpenEXR file's channels, the only one is
-    /// read, or else `height`, `Y`, `R` or `Z`.
+    /// A grey image's values are its samples, and a colour image is Terrain-RGB or Terrarium, in
+    /// metres. A `.r16` or `.raw` is a square of little-endian 16-bit integers, and is refused if it
+    /// looks otherwise. Samples that stand for no height are filled from those around them.
     #[cfg(feature = "import")]
     pub fn load(path: impl AsRef<std::path::Path>) -> Result<Self> {
+        Self::load_with(path, &Default::default())
+    }
+
+    /// The same, for a file whose encoding or no-data value is known.
+    #[cfg(feature = "import")]
+    pub fn load_with(
+        path: impl AsRef<std::path::Path>,
+        options: &crate::HeightmapOptions,
+    ) -> Result<Self> {
         use crate::Error;
         let path = path.as_ref();
         sastrugi_geometry::files::check(path).map_err(|cause| Error::io(path, cause))?;
-        let read = sastrugi_import::import_heightmap(path).map_err(Error::invalid)?;
+        let read = sastrugi_import::import_heightmap(path, options).map_err(Error::invalid)?;
         let name = path.display().to_string();
         let values = Heights::new(read.size, &read.values).map_err(|error| error.at(&name))?;
-        Ok(Self { name, values })
+        Ok(Self { name, values, spacing: read.spacing, warnings: read.warnings })
+    }
+
+    /// Metres from one sample to the next, if its file states that. It takes the place of a
+    /// [`TerrainOptions::spacing`](crate::TerrainOptions::spacing) that is left at 1.
+    pub fn spacing(&self) -> Option<f64> {
+        self.spacing
+    }
+
+    /// What was repaired or guessed when its file was read.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// Columns and rows.

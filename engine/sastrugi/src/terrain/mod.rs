@@ -16,7 +16,7 @@ use crate::{Error, InstanceId, LayerMap, Loader, MaterialId, Model, Result, Scen
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TerrainOptions {
-    /// Metres from one sample to the next; 1 by default.
+    /// Metres from one sample to the next. Left at 1, it gives way to [`Heightmap::spacing`].
     pub spacing: f64,
     /// Metres for each unit of the heightmap; 1 by default.
     pub height_scale: f64,
@@ -31,6 +31,13 @@ pub struct TerrainOptions {
 impl Default for TerrainOptions {
     fn default() -> Self {
         Self { spacing: 1.0, height_scale: 1.0, max_error: 0.0, tile_size: None }
+    }
+}
+
+impl TerrainOptions {
+    fn for_map(&self, map: &Heightmap) -> Self {
+        let own = map.spacing().filter(|_| self.spacing == Self::default().spacing);
+        Self { spacing: own.unwrap_or(self.spacing), ..self.clone() }
     }
 }
 
@@ -62,7 +69,7 @@ impl std::fmt::Debug for Terrain {
 impl Loader {
     /// As [`Terrain::new`], with each tile cached like a model.
     pub fn terrain(&self, heightmap: &Heightmap, options: &TerrainOptions) -> Result<Terrain> {
-        let name = &heightmap.name;
+        let (name, options) = (&heightmap.name, &options.for_map(heightmap));
         let build = || {
             let (tiling, heights) = tiles::lay_out(heightmap, options)?;
             let grid = tiling.grid(heights.range()).map_err(Error::invalid)?;
@@ -175,7 +182,8 @@ pub fn terrain_meshes(
     map: &Heightmap,
     options: &TerrainOptions,
 ) -> Result<sastrugi_geometry::Model> {
-    let (tiling, heights) = tiles::lay_out(map, options).map_err(|error| error.at(&map.name))?;
+    let (tiling, heights) =
+        tiles::lay_out(map, &options.for_map(map)).map_err(|error| error.at(&map.name))?;
     Ok(tiles::mesh(&tiling, None, &heights, &tiles::all(&tiling)))
 }
 

@@ -82,7 +82,7 @@ fn mistakes_in_fog_name_their_line() {
     folder.write("flat.ktx2", flat.to_ktx2());
     for (text, cause) in [
         ("[[volumes]]\nextinction = -1", ":2: `extinction` must be finite and at least 0"),
-        ("[[volumes]]\nalbedo = [255, 255, 255]", ":2: `albedo` must be 0 to 1"),
+        ("[[volumes]]\nalbedo = [1.5, 1, 1]", ":2: `albedo` must be 0 to 1"),
         ("[[volumes]]\nsise = 2", ":2: unknown key `sise`; the nearest is `size`"),
         ("[[volumes]]\nmaterial = 'mist'", ":2: unknown material `mist`"),
         ("[[volumes]]\ntexture = 'flat.ktx2'", ":2: `texture` must be 3D"),

@@ -7,6 +7,7 @@ mod host;
 mod host_device;
 mod limits;
 mod loading;
+mod meaning;
 mod scene_files;
 mod shipping;
 

@@ -8,7 +8,7 @@ use image::DynamicImage;
 use super::rows::Rows;
 use super::{check_fit, check_size};
 use crate::error::require;
-use crate::{Error, Result};
+use crate::{Error, Result, Texture};
 
 const MAX_LAYERS: u32 = 16;
 
@@ -59,12 +59,23 @@ impl LayerMap {
         })
     }
 
-    /// From an image: grey is one layer, RGB three and RGBA four.
+    /// From an image: grey is one layer, RGB three and RGBA four. Paint programs add channels that
+    /// say nothing, so an alpha that is 1 everywhere is no layer, and greys in RGB are one.
     pub fn load_weights(path: impl AsRef<Path>) -> Result<Self> {
-        load(path.as_ref(), |size, image| match image.color().channel_count() {
-            1 | 2 => Self::from_weights(size, 1, image.into_luma8().into_raw()),
-            3 => Self::from_weights(size, 3, image.into_rgb8().into_raw()),
-            _ => Self::from_weights(size, 4, image.into_rgba8().into_raw()),
+        load(path.as_ref(), |size, image| {
+            let is_grey_file = !image.color().has_color();
+            let texels = image.into_rgba8();
+            let all = |test: &dyn Fn([u8; 4]) -> bool| texels.pixels().all(|texel| test(texel.0));
+            // A blank map that is yet to be painted keeps its layers.
+            let is_blank = all(&|texel| texel == texels[(0, 0)].0);
+            let layers = match all(&|texel| texel[3] == u8::MAX) {
+                _ if is_grey_file => 1,
+                true if !is_blank && all(&|[r, g, b, _]| r == g && g == b) => 1,
+                true => 3,
+                false => 4,
+            };
+            let weights = texels.pixels().flat_map(|texel| &texel.0[..layers]);
+            Self::from_weights(size, layers as u32, weights.copied().collect())
         })
     }
 
@@ -148,9 +159,7 @@ fn load(
     path: &Path,
     convert: impl FnOnce([u32; 2], DynamicImage) -> Result<LayerMap>,
 ) -> Result<LayerMap> {
-    let bytes = sastrugi_geometry::files::read(path).map_err(|cause| Error::io(path, cause))?;
-    let image = image::load_from_memory(&bytes)
-        .map_err(|cause| Error::invalid(format!("not a readable image: {cause}")));
+    let image = Texture::load_values(path)?.into_dynamic().map_err(Error::invalid);
     let map = image.and_then(|image| convert([image.width(), image.height()], image));
     map.map_err(|error| error.at(path.display()))
 }

@@ -1,11 +1,8 @@
-//! Uncompressed KTX 2.0 files, which is how baked textures are stored.
+//! Writes uncompressed KTX 2.0 files, which is how baked textures are stored.
 
 use ktx2::{Format, Header, Index, LevelIndex, dfd};
 
-use sastrugi_geometry::ktx::finest_level;
-
 use super::{TexelFormat, Texture};
-use crate::{Error, Result};
 
 const FORMATS: [(Format, TexelFormat); 4] = [
     (Format::R8G8B8A8_SRGB, TexelFormat::Rgba8Srgb),
@@ -13,24 +10,6 @@ const FORMATS: [(Format, TexelFormat); 4] = [
     (Format::R16G16B16A16_SFLOAT, TexelFormat::Rgba16Float),
     (Format::R32G32B32A32_SFLOAT, TexelFormat::Rgba32Float),
 ];
-
-/// Reads the finest level, in the colour space that the file states.
-pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Texture> {
-    let refuse = |cause: &dyn std::fmt::Display| Error::invalid(format!("{name}: {cause}"));
-    let (header, _, finest) = finest_level(bytes)
-        .map_err(|cause| refuse(&format_args!("not a readable KTX2 file: {cause}")))?;
-    let is_plain = header.supercompression_scheme.is_none()
-        && header.layer_count <= 1
-        && header.face_count == 1;
-    let known = FORMATS.iter().find(|(format, _)| is_plain && header.format == Some(*format));
-    let Some(&(_, format)) = known else {
-        return Err(refuse(
-            &"a KTX2 file must hold one uncompressed RGBA image of 8, 16 or 32 bits",
-        ));
-    };
-    let size = [header.pixel_width, header.pixel_height.max(1), header.pixel_depth.max(1)];
-    Texture::new(name, size, format, finest.to_vec())
-}
 
 impl Texture {
     /// The bytes of a `.ktx2` file with the finest level, which [`Self::load`] reads back exactly.

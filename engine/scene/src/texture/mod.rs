@@ -1,23 +1,19 @@
 //! Textures, decoded and mipmapped on the host.
 
 mod cooked;
+mod decode;
 mod ktx;
 mod mips;
 mod shared;
 
-use std::path::Path;
 use std::sync::Arc;
 
-use image::{ColorType, ImageReader};
 use sastrugi_geometry::{Filter, Sampler, Wrap};
+use sastrugi_image::{MAX_BYTES, MAX_SIDE, MAX_SIDE_3D};
 
 use self::cooked::Cooked;
 pub(crate) use self::shared::SharedTextures;
 use crate::{Error, ErrorKind, Result};
-
-const MAX_SIDE_2D: u32 = 16_384;
-const MAX_SIDE_3D: u32 = 2048;
-const MAX_BYTES: u64 = 1 << 30;
 
 /// What an image's integers mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -92,54 +88,6 @@ impl PartialEq for Texture {
 }
 
 impl Texture {
-    /// From a PNG, JPEG, WebP, OpenEXR, Radiance `.hdr` or uncompressed KTX2 file. EXR and HDR are
-    /// always linear. KTX2 states its own colour space, and may be 3D.
-    pub fn load(path: impl AsRef<Path>, color_space: ColorSpace) -> Result<Self> {
-        let path = path.as_ref();
-        let bytes = sastrugi_geometry::files::read(path).map_err(|cause| Error::io(path, cause))?;
-        Self::decode(&path.display().to_string(), &bytes, color_space)
-    }
-
-    /// From the bytes of such a file.
-    pub fn decode(name: &str, bytes: &[u8], color_space: ColorSpace) -> Result<Self> {
-        if bytes.starts_with(&ktx2::MAGIC) {
-            return ktx::decode(name, bytes);
-        }
-        let undecodable = |cause: &dyn std::fmt::Display| {
-            Error::invalid(format!(
-                "{name}: not a readable PNG, JPEG, WebP, EXR or HDR image: {cause}"
-            ))
-        };
-        let reader = ImageReader::new(std::io::Cursor::new(bytes)).with_guessed_format();
-        let mut reader = reader.map_err(|cause| undecodable(&cause))?;
-        let mut limits = image::Limits::default();
-        limits.max_image_width = Some(MAX_SIDE_2D);
-        limits.max_image_height = Some(MAX_SIDE_2D);
-        limits.max_alloc = Some(MAX_BYTES);
-        reader.limits(limits);
-        let image = reader.decode().map_err(|cause| undecodable(&cause))?;
-
-        let size = [image.width(), image.height(), 1];
-        let color = image.color();
-        if matches!(color, ColorType::Rgb32F | ColorType::Rgba32F) {
-            let mut texels = image.into_rgba32f();
-            // A sun that was too bright for half floats is stored as infinity.
-            for value in texels.iter_mut().filter(|value| !value.is_finite()) {
-                *value = if *value > 0.0 { half::f16::MAX.to_f32() } else { 0.0 };
-            }
-            Self::from_rgba32f(name, size, &texels)
-        } else if color.bytes_per_pixel() > color.channel_count()
-            && color_space == ColorSpace::Linear
-        {
-            let texels = image.into_rgba16();
-            let half =
-                |&value: &u16| half::f16::from_f32(f32::from(value) / 65_535.0).to_ne_bytes();
-            Self::new(name, size, TexelFormat::Rgba16Float, texels.iter().flat_map(half).collect())
-        } else {
-            Self::from_rgba8(name, size, image.into_rgba8().into_raw(), color_space)
-        }
-    }
-
     /// From RGBA bytes: rows from the top, then slices. `size` is width, height and depth; a depth
     /// of 1 makes a 2D texture.
     pub fn from_rgba8(
@@ -172,7 +120,7 @@ impl Texture {
     fn new(name: &str, size: [u32; 3], format: TexelFormat, texels: Vec<u8>) -> Result<Self> {
         let [width, height, depth] = size;
         let shape = format!("{name}: a texture of {width}x{height}x{depth}");
-        let max_side = if depth > 1 { MAX_SIDE_3D } else { MAX_SIDE_2D };
+        let max_side = if depth > 1 { MAX_SIDE_3D } else { MAX_SIDE };
         if size.contains(&0) {
             return Err(Error::invalid(format!("{shape} has no texels")));
         }

@@ -29,7 +29,13 @@ fn a_heightmap_becomes_a_glb_or_an_sgeo_of_the_same_shape() {
 
     folder.write("odd.r16", [0; 10]);
     folder.fails("terrain odd.r16 -o b.glb", 1, "odd.r16: its 10 bytes are no square");
-    folder.fails("terrain square.obj -o b.glb", 1, ".png, .r16");
+    folder.fails("terrain square.obj -o b.glb", 1, "not a readable PNG");
+    std::fs::write(folder.path("a.raw"), [500_i16, 501, 502, 503].map(i16::to_be_bytes).concat())
+        .unwrap();
+    folder.fails("terrain a.raw -o b.glb", 1, "--encoding u16be");
+    folder.fails("terrain a.raw -o b.glb --encoding u17", 2, "terrarium");
+    std::fs::write(folder.path("b.raw"), [0x80; 8]).unwrap();
+    folder.fails("terrain b.raw -o b.glb --encoding i16be --no-data -32640", 1, "no height");
     folder.fails("terrain roof.r16 -o b.obj", 2, ".glb or .sgeo");
     folder.fails("terrain roof.r16 -o b.glb --max-error -1", 2, "at least 0");
     folder.fails("terrain roof.r16 -o b.glb --spacing 0", 2, "above 0");

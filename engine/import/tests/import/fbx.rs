@@ -1,0 +1,136 @@
+//! FBX, in its text form.
+
+use base64::Engine;
+use glam::{DVec3, Vec2, Vec4};
+use image::ImageFormat::Png;
+use sastrugi_geometry::AlphaMode;
+
+use crate::*;
+
+/// A square of 100 cm on the ground of a world whose Z is up, with 2 materials, used by 2 nodes.
+pub const TEXT: &str = r#"; FBX 7.4.0 project file
+FBXHeaderExtension: {
+    FBXVersion: 7400
+}
+GlobalSettings: {
+    Properties70: {
+        P: "UpAxis", "int", "Integer", "", 2
+        P: "UpAxisSign", "int", "Integer", "", 1
+        P: "FrontAxis", "int", "Integer", "", 1
+        P: "FrontAxisSign", "int", "Integer", "", -1
+        P: "CoordAxis", "int", "Integer", "", 0
+        P: "CoordAxisSign", "int", "Integer", "", 1
+        P: "UnitScaleFactor", "double", "Number", "", 1
+    }
+}
+Objects: {
+    Geometry: 1, "Geometry::", "Mesh" {
+        Vertices: *12 { a: 0,0,0,100,0,0,100,100,0,0,100,0 }
+        PolygonVertexIndex: *6 { a: 0,1,-3,0,2,-4 }
+        LayerElementUV: 0 {
+            Name: "map1"
+            MappingInformationType: "ByVertice"
+            ReferenceInformationType: "Direct"
+            UV: *8 { a: 0,0.25,1,0,1,1,0,1 }
+        }
+        LayerElementMaterial: 0 {
+            MappingInformationType: "ByPolygon"
+            ReferenceInformationType: "IndexToDirect"
+            Materials: *2 { a: 0,1 }
+        }
+    }
+    Model: 2, "Model::low", "Mesh" {
+    }
+    Model: 3, "Model::high", "Mesh" {
+        Properties70: {
+            P: "Lcl Translation", "Lcl Translation", "", "A", 0, 0, 300
+            P: "Visibility", "Visibility", "", "A", 1
+        }
+    }
+    Material: 4, "Material::glass", "" {
+        ShadingModel: "phong"
+        Properties70: {
+            P: "DiffuseColor", "Color", "", "A", 1, 0.5, 0
+            P: "DiffuseFactor", "Number", "", "A", 0.5
+            P: "TransparentColor", "Color", "", "A", 1, 1, 1
+            P: "TransparencyFactor", "Number", "", "A", 0.75
+        }
+    }
+    Material: 5, "Material::wood", "" {
+        ShadingModel: "lambert"
+    }
+    Texture: 6, "Texture::wood", "" {
+        FileName: "C:\Users\me\maps\wood.png"
+        RelativeFilename: "..\maps\wood.png"
+        Properties70: {
+            P: "Scaling", "Vector", "", "A", 2, 2, 1
+        }
+    }
+    Video: 7, "Video::wood", "Clip" {
+        RelativeFilename: "..\maps\wood.png"
+    }
+}
+Connections: {
+    C: "OO", 2, 0
+    C: "OO", 3, 0
+    C: "OO", 1, 2
+    C: "OO", 1, 3
+    C: "OO", 4, 2
+    C: "OO", 5, 2
+    C: "OO", 4, 3
+    C: "OO", 5, 3
+    C: "OP", 6, 5, "DiffuseColor"
+    C: "OO", 7, 6
+}
+"#;
+
+#[test]
+fn it_arrives_in_metres_with_y_up_and_shares_its_mesh() {
+    let imported = load("a.FBX", TEXT);
+    assert_sound(&imported);
+    let model = &imported.model;
+    assert_eq!((model.meshes.len(), model.placements.len(), model.triangle_count()), (1, 2, 4));
+    assert!(model.bounds.min.abs_diff_eq(DVec3::NEG_Z, 1e-6), "{:?}", model.bounds);
+    assert!(model.bounds.max.abs_diff_eq(DVec3::new(1.0, 3.0, 0.0), 1e-6), "{:?}", model.bounds);
+    let (mesh, placed) = (&model.meshes[0], model.placements[0].model_from_mesh);
+    let [a, b, c] = corners(mesh)[0].map(|corner| placed.transform_point3(corner));
+    assert!((b - a).cross(c - a).normalize().abs_diff_eq(DVec3::Y, 1e-6));
+    assert_eq!((mesh.positions.len(), mesh.uv_sets[0][0]), (4, Vec2::new(0.0, 0.75)));
+    assert_eq!(mesh.triangle_materials, [0, 1]);
+    let glass = &model.materials[0];
+    assert_eq!((&*glass.name, glass.alpha_mode), ("glass", AlphaMode::Blend));
+    assert_eq!(glass.base_color, Vec4::new(0.5, 0.25, 0.0, 0.25));
+    assert_warned(&imported, "wood.png cannot be read");
+}
+
+#[test]
+fn a_texture_is_embedded_or_lies_where_downloads_put_it() {
+    let png = picture([9, 8, 7, 255], Png);
+    let content =
+        format!("\"Clip\" {{\nContent: , \"{}\"", base64::prelude::BASE64_STANDARD.encode(&png));
+    let embedded = TEXT.replace("\"Clip\" {", &content);
+    for (text, place) in [(TEXT, "wood.png"), (TEXT, "Textures/Wood.png"), (&embedded, "other")] {
+        let imported = try_files(&[("a.fbx", text.as_bytes()), (place, &png)]).unwrap();
+        assert_eq!(imported.warnings, [""; 0]);
+        let (wood, image) = (&imported.model.materials[1], &imported.model.images[0]);
+        assert_eq!((wood.base_color, &*image.name, &*image.bytes), (Vec4::ONE, "wood.png", &*png));
+        let texture_from_uv = wood.base_color_texture.unwrap().texture_from_uv;
+        assert_eq!(texture_from_uv.transform_point2(Vec2::new(0.5, 0.75)), Vec2::new(1.0, 0.5));
+    }
+}
+
+#[test]
+fn what_is_hidden_or_bad_is_left_out() {
+    for (old, new, triangles) in [
+        ("\"Visibility\", \"\", \"A\", 1", "\"Visibility\", \"\", \"A\", 0", 2),
+        ("Model::high", "Model::UCX_high", 2),
+        ("0,100,0 }", "0,1.#IND,0 }", 2),
+    ] {
+        assert_eq!(
+            load("a.fbx", TEXT.replace(old, new)).model.triangle_count(),
+            triangles,
+            "{new}"
+        );
+    }
+    assert_refused("a.fbx", "<html>Not found</html>\n".repeat(9), "no FBX file");
+}
