@@ -1139,7 +1139,8 @@ enum SastrugiStatus sastrugi_engine_submit(struct SastrugiEngine engine,
                                            uint64_t *out);
 
 // The oldest frame that was submitted or presented and has finished, or none. With `wait`, it
-// first waits for every frame in flight. Frames pile up until they are taken.
+// first waits for every frame in flight. Those of sastrugi_engine_submit stay until they are taken.
+// Others are dropped after 1,024 more frames, or after 64 if a picture was read back.
 enum SastrugiStatus sastrugi_engine_take_frame(struct SastrugiEngine engine,
                                                SastrugiBool wait,
                                                struct SastrugiFrame *out);

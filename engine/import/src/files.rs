@@ -1,7 +1,8 @@
 //! The files that one import touches, and its warnings.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
 
@@ -20,6 +21,7 @@ pub struct Files {
     model: PathBuf,
     touched: Vec<PathBuf>,
     is_touched: HashSet<PathBuf>,
+    listings: HashMap<PathBuf, HashMap<OsString, OsString>>,
     warnings: Vec<String>,
     texels: usize,
     /// Where the files that it names may lie, besides its own folder.
@@ -69,7 +71,8 @@ impl Files {
             Err(error) => error,
         };
         for name in [&name, name.rsplit('/').next().unwrap_or_default()] {
-            let path = name.split('/').fold(folder.to_owned(), entry_in_any_case);
+            let path =
+                name.split('/').fold(folder.to_owned(), |at, name| self.in_any_case(at, name));
             match self.read_allowed(&path) {
                 Ok(bytes) => return Ok((path, bytes)),
                 Err(refusal) if refusal.kind() == io::ErrorKind::PermissionDenied => {
@@ -79,6 +82,13 @@ impl Files {
             }
         }
         Err(format!("{} cannot be read: {error}", stated.display()))
+    }
+
+    fn in_any_case(&mut self, folder: PathBuf, name: &str) -> PathBuf {
+        let (name, listing) = (OsStr::new(name), self.listings.entry(folder.clone()));
+        let found =
+            listing.or_insert_with_key(|folder| list(folder)).get(&name.to_ascii_lowercase());
+        folder.join(found.map_or(name, OsString::as_os_str))
     }
 
     fn read_allowed(&mut self, path: &Path) -> io::Result<Vec<u8>> {
@@ -125,10 +135,11 @@ fn read_whole(path: &Path) -> io::Result<Vec<u8>> {
     file.read_to_end(&mut bytes).map(|_| bytes)
 }
 
-fn entry_in_any_case(folder: PathBuf, name: &str) -> PathBuf {
+/// A folder's entries by their names in lower case. Of two that differ only in case, the first wins.
+fn list(folder: &Path) -> HashMap<OsString, OsString> {
     let entries = std::fs::read_dir(folder.join(".")).into_iter().flatten().flatten();
-    let found = entries.map(|entry| entry.file_name()).filter(|n| n.eq_ignore_ascii_case(name));
-    folder.join(found.min().unwrap_or_else(|| name.into()))
+    let names = BTreeSet::from_iter(entries.map(|entry| entry.file_name()));
+    names.into_iter().rev().map(|name| (name.to_ascii_lowercase(), name)).collect()
 }
 
 pub fn check_size(bytes: u64) -> io::Result<()> {

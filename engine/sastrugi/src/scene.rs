@@ -15,6 +15,7 @@ use crate::{Light, LightId, Param, Result, Sky, Sun, Transform, Wind};
 /// costs the CPU what changed, not what there is. An edit that fails changes nothing.
 ///
 /// It holds up to 65,535 materials, 2²⁰ lights and 2²⁴ instances, counting each mesh that a model places.
+/// A device may draw fewer: see [`Engine::max_instances`](crate::Engine::max_instances).
 #[derive(Debug, Default)]
 pub struct Scene {
     pub(crate) tables: sastrugi_scene::Scene,
@@ -49,7 +50,13 @@ impl Scene {
         let bounds = self.bounds().or_else(|| self.bounds_of_volumes());
         let mut camera = Camera::default();
         camera.projection = self.lens.projection.unwrap_or(camera.projection);
-        self.set_camera(bounds.map_or(camera, |bounds| framing::camera(bounds, aspect, self.lens)))
+        let camera = bounds.map_or(camera, |bounds| framing::camera(bounds, aspect, self.lens));
+        if camera.position.abs().max_element() > sastrugi_scene::MAX_POSITION {
+            let message = "to frame the scene, the camera would lie past the limit of 2e9 m from \
+                the origin; place it yourself";
+            return Err(crate::Error::invalid(message));
+        }
+        self.set_camera(camera)
     }
 
     /// The directional light.

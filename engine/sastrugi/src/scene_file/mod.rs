@@ -180,6 +180,8 @@ impl Loader {
         file.warnings.retain(|warning| said.insert(warning.clone()));
         let mut seen = std::collections::HashSet::new();
         file.files.retain(|path| seen.insert(path.clone()));
+        let mut told = std::collections::HashSet::new();
+        file.warnings.retain(|warning| told.insert(warning.clone()));
         Ok(file)
     }
 }

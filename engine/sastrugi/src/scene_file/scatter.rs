@@ -6,7 +6,7 @@ use sastrugi_scene::names;
 use super::materials::MaterialReader;
 use super::node::{Node, Table};
 use super::{SceneFile, instances};
-use crate::{Instance, LayerMap, Loader, Result, Scatter};
+use crate::{Error, ErrorKind, Instance, LayerMap, Loader, Result, Scatter};
 
 /// Where copies stand, and how each is drawn.
 const SHARED_KEYS: [&str; 18] = [
@@ -65,12 +65,21 @@ pub(super) fn add_all(
         scatters.push(scatter);
     }
     let room = file.scene.tables.check_scatter_room(&scatters);
-    room.map_err(|(index, error)| tables[index].place(error))?;
+    room.map_err(|(index, error)| place(&tables[index], error))?;
     for (table, scatter) in tables.iter().zip(scatters) {
-        let id = file.scene.add_scatter(scatter).map_err(|error| table.place(error))?;
+        let id = file.scene.add_scatter(scatter).map_err(|error| place(table, error))?;
         file.scatters.push(id);
     }
     Ok(())
+}
+
+/// Grass has no `density`, which is what a scatter's refusal names.
+fn place(table: &Table, error: Error) -> Error {
+    if table.node.key != "grass" || error.kind() != ErrorKind::Limit {
+        return table.place(error);
+    }
+    let message = error.to_string().replace("`density`", "`blades_per_m2`");
+    table.place(Error::new(ErrorKind::Limit, message))
 }
 
 fn one_or_more(node: Node<'_>) -> Result<Vec<Node<'_>>> {
@@ -88,7 +97,7 @@ fn read_models<'a>(
 ) -> Result<(Table<'a>, Scatter)> {
     let table = node.table(&[&SCATTER_KEYS[..], &SHARED_KEYS].concat())?;
     let material = table.read("material", |node| materials.find(node))?;
-    let offset = table.read("offset", Node::dvec3)?.unwrap_or_default();
+    let offset = table.read("offset", super::tracks::position)?.unwrap_or_default();
     let vec4 = |node: Node| node.array(Node::float).map(Vec4::from);
     let data = table.read("data", vec4)?.unwrap_or_default();
     let prototype = |reference: Node| {

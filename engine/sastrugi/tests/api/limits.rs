@@ -50,9 +50,16 @@ fn refusals_name_the_line_the_key_and_the_limit() {
     let grid = "[[instances]]\nmodel = 'a'\ngrid.count = [3000, 1, 3000]\n";
     let scatter =
         "[[scatter]]\nmodel = 'a'\ndensity = 1\narea = { min = [0, 0], max = [3000, 3000] }\n";
+    let grass = "[[grass]]\nblades_per_m2 = 900\ncull_distance = 9000\n\
+        area = { min = [0, 0], max = [9000, 9000] }";
     for (text, words) in [
         (grid.repeat(2), ["scene.toml:8", "16777216", "18000000"]),
         (scatter.repeat(2), ["scene.toml:9", "16777216", "`density`"]),
+        (grid.replace("3000]", "3]\ngrid.spacing = 2e9"), ["scene.toml:5", "2e9", "`grid`"]),
+        (format!("{scatter}offset = [3e9, 0, 0]"), ["scene.toml:7", "2e9", "`offset`"]),
+        (grass.into(), ["scene.toml:4", "16777216", "`blades_per_m2`"]),
+        ("[snow]\nfoci = [[3e9, 0, 0]]".into(), ["scene.toml:4", "2e9", "`foci`"]),
+        ("[[instances]]\nmodel = 'a'\nscale = 1e10".into(), ["scene.toml", "2e9", "to frame"]),
         ("max_edge = 1e-6".into(), ["scene.toml:3", "limit of 0.0000076", "`max_edge`"]),
         ("max_edge = 1e-4".into(), ["scene.toml:3", "limit of 50000000", "`max_edge`"]),
         ("grid_step = 0.3".into(), ["scene.toml:3", "power of two", "`grid_step`"]),
@@ -90,4 +97,22 @@ fn a_clearance_moves_only_the_later_scatters_that_it_reaches() {
     assert!(edited.scene.scatter_instances(edited.scatters[2]).eq(untouched));
     edited.scene.remove_scatter(edited.scatters[0]).unwrap();
     assert!(places(&edited, 1) == places(&load(0.0), 1));
+}
+
+#[test]
+fn a_warning_comes_once() {
+    let folder = Folder::new();
+    std::fs::remove_file(folder.path("square.mtl")).unwrap();
+    assert_eq!(scene(&folder, "[models.b]\npath = 'square.obj'").unwrap().warnings.len(), 1);
+}
+
+#[cfg(feature = "procgen")]
+#[test]
+fn a_zone_is_not_saved_over_its_grammar() {
+    let folder = Folder::new();
+    let grammar = folder.write("hut.toml", "start = 'a'\npieces.a = {}");
+    let path = folder.write("zone.toml", "size = [1, 1, 1]\ncategories.a.grammar = 'hut.toml'");
+    let zone = building::Zone::load(&path).unwrap();
+    assert!(zone.save(grammar).unwrap_err().to_string().contains("one of the inputs"));
+    zone.save(path).unwrap();
 }

@@ -133,6 +133,7 @@ pub const CASES: &[Case] = &[
     case("import/gltf-hills", 300_000, |n| file("a.glb", Soup::hills(n).glb(1, 1))),
     case("import/gltf-nodes", 10_000, |n| file("a.glb", Soup::hills(2).glb(n, 1))),
     case("import/gltf-meshes", 3000, |n| file("a.glb", Soup::hills(2).glb(n, n))),
+    case("import/fbx", 100_000, |n| file("a.fbx", Soup::hills(n).text_fbx())),
     case("import/ies", 50_000, lamp_profile),
     case("cook/plain", 30_000, |n| cook(Soup::hills(n).obj(), "")),
     case("cook/preserve-area", 20_000, |n| cook(Soup::leaves(n).obj(), "preserve_area = true")),

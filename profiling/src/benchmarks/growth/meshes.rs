@@ -146,6 +146,21 @@ impl Soup {
         bytes
     }
 
+    pub fn text_fbx(&self) -> String {
+        let array =
+            |values: Vec<String>| format!("*{} {{ a: {} }}", values.len(), values.join(","));
+        let positions = array(self.positions.as_flattened().iter().map(f32::to_string).collect());
+        // A polygon's last corner has its bits flipped.
+        let corners = self.triangles.iter().flat_map(|&[a, b, c]| [a, b, !c]);
+        let corners = array(corners.map(|corner| (corner as i32).to_string()).collect());
+        format!(
+            "; FBX 7.4.0 project file\nFBXHeaderExtension: {{ FBXVersion: 7400 }}\nObjects: {{\n\
+             Geometry: 1, \"Geometry::a\", \"Mesh\" {{\nVertices: {positions}\n\
+             PolygonVertexIndex: {corners}\n}}\nModel: 2, \"Model::a\", \"Mesh\" {{\n}}\n}}\n\
+             Connections: {{\nC: \"OO\",1,2\nC: \"OO\",2,0\n}}\n"
+        )
+    }
+
     /// With `nodes` nodes, which take turns with `meshes` meshes that each have a material.
     pub fn glb(&self, nodes: usize, meshes: usize) -> Vec<u8> {
         let data: [&[u8]; 2] =

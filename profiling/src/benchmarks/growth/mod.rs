@@ -24,7 +24,11 @@ pub fn load_once(path: &Path) -> Result<()> {
     let (loader, before) = (Loader::new().with_cache_dir(None), process::cpu_seconds());
     let warnings = match path.extension().is_some_and(|extension| extension == "toml") {
         true => loader.scene(path)?.warnings,
-        false => loader.model_info(path)?.warnings,
+        false => {
+            let info = loader.model_info(path)?;
+            ensure!(info.triangles > 0, "no triangle was read");
+            info.warnings
+        }
     };
     ensure!(warnings.is_empty(), "part of the work was left out: {warnings:?}");
     println!("[{}, {}]", process::cpu_seconds() - before, process::peak_mib()?);
