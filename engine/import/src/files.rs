@@ -63,16 +63,22 @@ impl Files {
     ///
     /// Exports from Windows use backslashes, ignore case and often keep the author's own folders,
     /// so the name is also tried in any case, and then without its folders.
-    pub fn read_named(&mut self, folder: &Path, name: &str) -> Read<(PathBuf, Vec<u8>)> {
-        let name = name.trim_matches('"').replace('\\', "/");
-        let stated = folder.join(&name);
+    pub fn read_named(
+        &mut self,
+        folder: &Path,
+        name: impl AsRef<[u8]>,
+    ) -> Read<(PathBuf, Vec<u8>)> {
+        let unquoted = name.as_ref().iter().filter(|&&byte| byte != b'"');
+        let name: Vec<u8> = unquoted.map(|&byte| if byte == b'\\' { b'/' } else { byte }).collect();
+        let is_slash = |byte: &u8| *byte == b'/';
+        let stated = folder.join(os_name(&name));
         let mut error = match self.read_allowed(&stated) {
             Ok(bytes) => return Ok((stated, bytes)),
             Err(error) => error,
         };
-        for name in [&name, name.rsplit('/').next().unwrap_or_default()] {
-            let path =
-                name.split('/').fold(folder.to_owned(), |at, name| self.in_any_case(at, name));
+        for name in [&name[..], name.rsplit(is_slash).next().unwrap_or_default()] {
+            let parts = name.split(is_slash).map(os_name);
+            let path = parts.fold(folder.to_owned(), |at, name| self.in_any_case(at, &name));
             match self.read_allowed(&path) {
                 Ok(bytes) => return Ok((path, bytes)),
                 Err(refusal) if refusal.kind() == io::ErrorKind::PermissionDenied => {
@@ -84,8 +90,8 @@ impl Files {
         Err(format!("{} cannot be read: {error}", stated.display()))
     }
 
-    fn in_any_case(&mut self, folder: PathBuf, name: &str) -> PathBuf {
-        let (name, listing) = (OsStr::new(name), self.listings.entry(folder.clone()));
+    fn in_any_case(&mut self, folder: PathBuf, name: &OsStr) -> PathBuf {
+        let (name, listing) = (name, self.listings.entry(folder.clone()));
         let found =
             listing.or_insert_with_key(|folder| list(folder)).get(&name.to_ascii_lowercase());
         folder.join(found.map_or(name, OsString::as_os_str))
@@ -133,6 +139,14 @@ fn read_whole(path: &Path) -> io::Result<Vec<u8>> {
     let (mut file, mut bytes) = (sastrugi_geometry::files::open_regular(path)?, Vec::new());
     check_size(file.metadata()?.len())?;
     file.read_to_end(&mut bytes).map(|_| bytes)
+}
+
+/// A Unix name is bytes, so one in a legacy encoding finds the file that was unpacked with it.
+fn os_name(name: &[u8]) -> OsString {
+    cfg_select! {
+        unix => { std::os::unix::ffi::OsStringExt::from_vec(name.to_vec()) }
+        _ => { String::from_utf8_lossy(name).into_owned().into() }
+    }
 }
 
 /// A folder's entries by their names in lower case. Of two that differ only in case, the first wins.

@@ -71,7 +71,7 @@ enum Recipe {
 #[derive(Default)]
 pub struct Maps {
     images: Vec<EncodedImage>,
-    by_path: FxHashMap<PathBuf, Read<u32>>,
+    by_path: FxHashMap<(PathBuf, Vec<u8>), Read<u32>>,
     made: FxHashMap<Recipe, Read<u32>>,
 }
 
@@ -82,13 +82,14 @@ pub fn or_warn<T>(result: Read<T>, files: &mut Files) -> Option<T> {
 
 impl Maps {
     /// The index of the image that a file in `folder` names.
-    pub fn load(&mut self, folder: &Path, name: &str, files: &mut Files) -> Read<u32> {
-        let path = folder.join(name);
+    pub fn load(&mut self, folder: &Path, name: &[u8], files: &mut Files) -> Read<u32> {
+        let path = (folder.to_owned(), name.to_vec());
         if let Some(known) = self.by_path.get(&path) {
             return known.clone();
         }
         let found = files.read_named(folder, name);
-        let image = found.and_then(|(_, bytes)| self.add(name, bytes, files));
+        let image =
+            found.and_then(|(_, bytes)| self.add(&String::from_utf8_lossy(name), bytes, files));
         self.by_path.entry(path).or_insert(image).clone()
     }
 

@@ -146,13 +146,15 @@ fn read_text(
             surface.positions.push(values.into());
         } else if is("facet") {
             while words.next_if(|(_, word)| !is_keyword(word)).is_some() {}
-        } else if is("endloop") || (is("endfacet") && !corners.is_empty()) {
+        } else if is("endloop") || ((is("endfacet") || is("end")) && !corners.is_empty()) {
             let added = match corners.len() {
                 ..3 => Err("a facet must have 3 vertices".into()),
                 _ => surface.add_polygon(&corners),
             };
             faults.face(added, place);
             corners.clear();
+        } else if is("end") && words.next_if(|it| it.1.eq_ignore_ascii_case(b"facet")).is_some() {
+            // Some programs write "end loop" and "end facet".
         } else if is("solid") || is("endsolid") || is("end") {
             (in_solid, name_line) = (is("solid"), line);
         } else if !(is("outer") || is("loop") || is("endfacet")) {

@@ -140,9 +140,10 @@ impl Materials {
         let folder = files.folder();
         let usual =
             ["textures".into(), format!("{}.fbm", files.model_name()), "../textures".into()];
-        self.maps.load(&folder, name, files).or_else(|error| {
-            let mut load =
-                |it: &String| self.maps.load(&folder, &format!("{it}/{file_name}"), files);
+        self.maps.load(&folder, name.as_bytes(), files).or_else(|error| {
+            let mut load = |it: &String| {
+                self.maps.load(&folder, format!("{it}/{file_name}").as_bytes(), files)
+            };
             usual.iter().find_map(|it| load(it).ok()).ok_or(error)
         })
     }

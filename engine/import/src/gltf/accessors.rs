@@ -32,7 +32,7 @@ pub fn resolve(uri: &str, files: &mut Files) -> Read<Vec<u8>> {
     }
     // Some exporters do not escape names, so a name that really holds a % is tried too.
     let folder = files.folder();
-    let found = files.read_named(&folder, &percent_decode_str(uri).decode_utf8_lossy());
+    let found = files.read_named(&folder, Vec::from_iter(percent_decode_str(uri)));
     Ok(found.or_else(|error| files.read_named(&folder, uri).map_err(|_| error))?.1)
 }
 

@@ -1,6 +1,7 @@
 //! Flattens the node tree of the default scene.
 
 use glam::{DAffine3, DMat4, DQuat, DVec3, Mat4, Quat, Vec3};
+use rustc_hash::FxHashMap;
 
 use super::accessors::Buffers;
 use super::document::{Document, Instancing, Node};
@@ -55,6 +56,14 @@ pub fn flatten(
         return Ok(vec![once; meshes.len()]);
     }
     let mut uses = vec![Uses::default(); meshes.len()];
+    // Only skins look a node's place up.
+    let mut placed = vec![None; if document.root.skins.is_empty() { 0 } else { nodes.len() }];
+    for &(node, transform) in visits {
+        if let Some(place @ None) = placed.get_mut(node) {
+            *place = Some(transform);
+        }
+    }
+    let mut poses = FxHashMap::default();
     for (owner, &(index, mut model_from_node)) in visits.iter().enumerate() {
         let node = &nodes[index];
         let Some(mesh) = node.mesh.filter(|_| shown[owner]) else { continue };
@@ -64,7 +73,11 @@ pub fn flatten(
             if !files.wants_skeleton {
                 files.warn("skinned meshes are in their rest pose");
             }
-            let pose = rest_pose(document, skin, visits, buffers).map_err(at_node)?;
+            let pose = poses
+                .entry(skin)
+                .or_insert_with(|| rest_pose(document, skin, &placed, buffers))
+                .clone()
+                .map_err(at_node)?;
             model_from_node = pose.unwrap_or(model_from_node);
         }
         let copies = match &node.extensions.instancing {
@@ -137,7 +150,7 @@ fn compose(scale: DVec3, rotation: DQuat, translation: DVec3) -> DAffine3 {
 fn rest_pose(
     document: &Document,
     skin: usize,
-    visits: &[Visit],
+    placed: &[Option<DAffine3>],
     buffers: &Buffers,
 ) -> Read<Option<DAffine3>> {
     document.check("skins", skin)?;
@@ -147,8 +160,8 @@ fn rest_pose(
         skin.inverse_bind_matrices.map(|list| buffers.floats::<16>(list.value(), 16));
     let first = inverse_binds.transpose()?.and_then(|matrices| matrices.first().copied());
     let joint_from_mesh = first.map_or(Mat4::IDENTITY, |matrix| Mat4::from_cols_array(&matrix));
-    let visit = visits.iter().find(|(node, _)| Some(*node) == joint);
-    Ok(visit.map(|&(_, placed)| placed * DAffine3::from_mat4(joint_from_mesh.as_dmat4())))
+    let model_from_joint = joint.and_then(|joint| *placed.get(joint)?);
+    Ok(model_from_joint.map(|placed| placed * DAffine3::from_mat4(joint_from_mesh.as_dmat4())))
 }
 
 fn instances(instancing: &Instancing, buffers: &Buffers) -> Read<Vec<DAffine3>> {

@@ -44,7 +44,8 @@ fn statements(text: &[u8]) -> impl Iterator<Item = (usize, Cow<'_, [u8]>)> {
     std::iter::from_fn(move || {
         let (number, line) = lines.next()?;
         let mut line = Cow::Borrowed(line);
-        while line.last() == Some(&b'\\') && line[0] != b'#' {
+        // In Shift JIS and GBK, a character's second byte may be a backslash's.
+        while matches!(line[..], [.., 0..0x80, b'\\'] | [b'\\']) && line[0] != b'#' {
             let joined = line.to_mut();
             joined.pop();
             joined.push(b' ');

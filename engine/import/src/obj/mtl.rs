@@ -52,14 +52,14 @@ pub fn read(
 
 /// The format separates several names by spaces, but a single name with spaces is more common.
 fn find(names: &[u8], files: &mut Files) -> Option<Vec<Library>> {
-    let (folder, names) = (files.folder(), String::from_utf8_lossy(names));
-    let mut read = |name: &str| {
+    let folder = files.folder();
+    let mut read = |name: &[u8]| {
         let (path, bytes) = files.read_named(&folder, name)?;
         Ok(Library { path, text: text::unmarked(bytes) })
     };
-    let found = read(&names).map(|one| vec![one]).or_else(|error: String| {
-        names.split_whitespace().map(read).collect::<Read<_>>().map_err(|_| error)
-    });
+    let found = read(names)
+        .map(|one| vec![one])
+        .or_else(|error: String| Words(names).map(read).collect::<Read<_>>().map_err(|_| error));
     found.inspect_err(|cause| files.warn(format!("materials are left plain: {cause}"))).ok()
 }
 
@@ -99,6 +99,10 @@ impl<'a> Reader<'a> {
         // Some write Tr for opacity, so a material that it would hide is meant to be solid.
         let transparency = self.number("tr").filter(|&value| value < 1.0);
         let alpha = self.number("d").or(transparency.map(|value| 1.0 - value));
+        if alpha == Some(0.0) {
+            let name = crate::files::quoted(&plain.name);
+            self.files.warn(format!("the material {name} has d 0, which makes it invisible"));
+        }
         let exponent = self.number("ns");
         let mut material = ModelMaterial {
             base_color: diffuse.min(Vec3::ONE).extend(alpha.map_or(1.0, share)),
@@ -178,7 +182,7 @@ impl<'a> Reader<'a> {
             self.files.warn(format!("the MTL option {} is not honoured", text::quoted(option)));
         }
         let folder = self.definition.library.path.parent().unwrap_or(Path::new(""));
-        let image = self.maps.load(folder, &String::from_utf8_lossy(options.name), self.files);
+        let image = self.maps.load(folder, options.name, self.files);
         let texture = TextureRef { image: or_warn(image, self.files)?, ..options.texture };
         Some((Scalar { channel: options.channel, ..texture.into() }, options.strength))
     }

@@ -63,7 +63,7 @@ pub struct Header {
     pub encoding: Encoding,
     pub elements: Vec<Element>,
     /// The files that scanning software names in comments.
-    pub textures: Vec<String>,
+    pub textures: Vec<Vec<u8>>,
     pub lines: usize,
 }
 
@@ -108,7 +108,7 @@ pub fn read<'a>(bytes: &'a [u8], files: &mut Files) -> Read<(Header, &'a [u8])> 
             ["comment", "texturefile", _, ..] => {
                 let mut words = Words(line);
                 words.nth(1);
-                textures.push(String::from_utf8_lossy(words.rest()).into_owned());
+                textures.push(words.rest().to_vec());
             }
             [] | ["ply" | "comment" | "obj_info", ..] => {}
             _ if encoding.is_some()

@@ -173,7 +173,7 @@ impl Reader {
 
 /// One for each texture, and a plain one if a face needs it.
 fn materials(
-    textures: &[String],
+    textures: &[Vec<u8>],
     surface: &Surface,
     files: &mut Files,
 ) -> (Vec<ModelMaterial>, Vec<EncodedImage>) {
@@ -182,8 +182,10 @@ fn materials(
     let material = |index: usize| {
         let color = textures.get(index).filter(|_| !surface.uvs.is_empty()).and_then(|name| {
             // MeshLab's stand-in for the model's own name.
-            let name = name.replace("<this>", &files.model_name());
-            let image = maps.load(&files.folder(), &name, files);
+            let own = name
+                .strip_prefix(b"<this>")
+                .map(|end| [files.model_name().as_bytes(), end].concat());
+            let image = maps.load(&files.folder(), own.as_ref().unwrap_or(name), files);
             Some(TextureRef { image: or_warn(image, files)?, ..TextureRef::default() })
         });
         (surface.plain_material(), Slots { color, ..Slots::default() })

@@ -57,6 +57,7 @@ fn what_would_change_the_picture_is_honoured_or_named() {
     assert_eq!(with_library("bump -bm 0.5 n.png", &[("n.png", &normal)]).1.normal_scale, 0.5);
     for (statement, words) in [
         ("Ks 1 0.8 0.2", "coloured Ks"),
+        ("d 0", "invisible"),
         ("illum 7", "illum 7"),
         ("Pc 1", "\"pc\""),
         ("map_Ks s.png", "\"map_ks\""),
@@ -70,8 +71,8 @@ fn what_would_change_the_picture_is_honoured_or_named() {
 
 #[test]
 fn names_in_a_legacy_encoding_stay_apart() {
-    let text = b"mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl \xba\xec\nf 1 2 3\nusemtl \xc0\xf6\nf 1 2 3";
-    let library = b"newmtl \xba\xec\nKd 1 0 0\nnewmtl \xc0\xf6\nKd 0 0 1";
+    let text = b"mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl \x95\x5c\nf 1 2 3\nusemtl \x96\x5c\nf 1 2 3";
+    let library = b"newmtl \x95\x5c\nKd 1 0 0\nnewmtl \x96\x5c\nKd 0 0 1";
     let model = try_files(&[("a.obj", text), ("a.mtl", library)]).unwrap().model;
     assert_eq!(Vec::from_iter(model.materials.iter().map(|it| it.base_color.x)), [1.0, 0.0]);
 }
@@ -86,4 +87,19 @@ fn vertex_colours_give_way_only_under_a_texture() {
     let mesh = &model.meshes[0];
     assert_eq!([0, 1].map(|at| mesh.colors[mesh.triangles[at][0] as usize].y), [1.0, 0.0]);
     assert_eq!(model.materials[1].base_color.x, 1.0);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_name_in_a_legacy_encoding_is_found() {
+    use std::os::unix::ffi::OsStrExt;
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &[u8], bytes: &[u8]| {
+        std::fs::write(folder.path().join(std::ffi::OsStr::from_bytes(name)), bytes).unwrap();
+    };
+    write(b"a.obj", obj::TEXT.as_bytes());
+    write(b"a.mtl", b"newmtl red paint\nmap_Kd C:\\\xba\xec.png");
+    write(b"\xba\xec.png", &picture([1, 2, 3, 255], Png));
+    let imported = import(folder.path().join("a.obj")).unwrap();
+    assert_eq!(first_texel(&imported, imported.model.materials[0].base_color_texture)[0], 1);
 }

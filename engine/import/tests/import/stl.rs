@@ -27,6 +27,7 @@ fn text_and_binary_read_alike() {
     let others = [
         TEXT.replace('\n', " "),
         TEXT.replace("part", "vertex 1 facet"),
+        TEXT.replace("end", "end "),
         TEXT.to_uppercase(),
         TEXT.replace(" part", ""),
         TEXT.replace("0 0 1", "nan nan nan"),
