@@ -69,7 +69,7 @@ impl SastrugiTerrainDesc {
         let named = HeightEncoding::NAMED.map(|(_, encoding)| Some(encoding));
         let mut options = HeightmapOptions::default();
         options.encoding = choose(self.encoding, "encoding", &[&[None], &named[..]].concat())?;
-        options.no_data = Some(self.no_data);
+        options.no_data = Some(self.no_data).filter(|value| !value.is_nan());
         options.keep_spacing =
             self.ignores_file_spacing == 0 && self.spacing == Self::default().spacing;
         Ok(options)

@@ -91,7 +91,7 @@ impl Files {
     }
 
     fn in_any_case(&mut self, folder: PathBuf, name: &OsStr) -> PathBuf {
-        let (name, listing) = (name, self.listings.entry(folder.clone()));
+        let listing = self.listings.entry(folder.clone());
         let found =
             listing.or_insert_with_key(|folder| list(folder)).get(&name.to_ascii_lowercase());
         folder.join(found.map_or(name, OsString::as_os_str))

@@ -62,7 +62,7 @@ struct Face {
 
 /// Merges equal vertices, and makes every normal that is missing or zero. `groups` is empty, or has
 /// each triangle's smoothing group.
-pub fn weld_and_smooth(mesh: &mut Mesh, groups: &[u32]) {
+pub fn weld_and_smooth(mesh: &mut Mesh, mut groups: &[u32]) {
     // Adding zero turns -0 into 0.
     let bits = |v: Vec3| (v + Vec3::ZERO).to_array().map(f32::to_bits);
     let at_position = first_equal(mesh.positions.len(), |i| bits(mesh.positions[i]));
@@ -77,6 +77,14 @@ pub fn weld_and_smooth(mesh: &mut Mesh, groups: &[u32]) {
     };
     let faces: Vec<Face> = mesh.triangles.par_iter().map(|t| face(mesh, t)).collect();
     let creased = faces.len() < MIN_SCAN_TRIANGLES || looks_designed(&stars, &faces);
+    if mesh.normals.is_empty() && !groups.is_empty() && groups.iter().all(|&group| group == FLAT) {
+        // Without normals it is shaded flat, and keeps its vertices shared. On a scan that would
+        // show the facets of each coarser level, where its own are too small to be seen.
+        if creased {
+            return;
+        }
+        groups = &[];
+    }
 
     let (mut sources, mut normals) = (Vec::new(), Vec::new());
     let mut triangles = vec![[0; 3]; faces.len()];

@@ -6,7 +6,7 @@ use sastrugi_geometry::{EncodedImage, Mesh, Model, ModelMaterial, Placement};
 use crate::faults::Faults;
 use crate::files::Files;
 use crate::limits::{MAX_CONCAVE_CORNERS, MAX_MESH_TRIANGLES, at_most};
-use crate::normals::{FLAT, UNGROUPED};
+use crate::normals::UNGROUPED;
 use crate::vertices::{self, NO_BOUNDS};
 use crate::{Read, normals};
 
@@ -149,11 +149,8 @@ impl Surface {
         };
         vertices::drop_unused(&mut mesh);
         vertices::prefer_textures(&mut mesh, &materials, files);
-        // A mesh without normals is shaded flat, and keeps its vertices shared.
-        let groups = self.triangle_groups;
-        let is_flat = !groups.is_empty() && groups.iter().all(|&group| group == FLAT);
-        if (mesh.normals.is_empty() && !is_flat) || mesh.normals.contains(&Vec3::ZERO) {
-            normals::weld_and_smooth(&mut mesh, &groups);
+        if mesh.normals.is_empty() || mesh.normals.contains(&Vec3::ZERO) {
+            normals::weld_and_smooth(&mut mesh, &self.triangle_groups);
         }
         // These formats do not say which side shows. A scan's holes should not be windows, and a
         // closed mesh may be a room.

@@ -46,6 +46,7 @@ pub fn read(bytes: Vec<u8>) -> Read<Grid> {
     Ok(Grid {
         size,
         values,
+        is_whole: false,
         survey: Survey { spacing_m, no_data: find("nodata_value"), ..Survey::default() },
     })
 }

@@ -99,6 +99,8 @@ pub struct HeightSamples {
 struct Grid {
     size: [u32; 2],
     values: Vec<f32>,
+    /// Whether it is known that none is missing, or is a customary value for that.
+    is_whole: bool,
     survey: Survey,
 }
 
@@ -113,8 +115,10 @@ pub fn import_heightmap(
 
 fn read(path: &Path, options: &HeightmapOptions) -> Read<HeightSamples> {
     let mut files = Files::new(path);
-    let Grid { mut size, mut values, survey } = read_grid(path, options, &mut files)?;
-    voids::fill(size, &mut values, [options.no_data, survey.no_data], &mut files)?;
+    let Grid { mut size, mut values, is_whole, survey } = read_grid(path, options, &mut files)?;
+    let stated = [options.no_data, survey.no_data];
+    let voids = if is_whole && stated == [None; 2] { 0 } else { voids::mark(&mut values, stated) };
+    voids::fill(size, &mut values, voids, &mut files)?;
     if (survey.unit_m, survey.offset_m) != (1.0, 0.0) {
         let metres = |value: f32| (f64::from(value) * survey.unit_m + survey.offset_m) as f32;
         values.iter_mut().for_each(|value| *value = metres(*value));

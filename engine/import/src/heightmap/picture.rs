@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use sastrugi_image::{Image, Samples};
 
-use super::Grid;
 use super::HeightEncoding::{self, Grey, TerrainRgb, Terrarium};
+use super::{Grid, voids};
 use crate::Read;
 use crate::files::Files;
 
@@ -21,13 +21,14 @@ pub fn read(image: Image, encoding: Option<HeightEncoding>, files: &mut Files) -
         return Err("it is 3D, where a 2D image is needed".into());
     }
     image.warnings.iter().for_each(|warning| files.warn(warning));
-    let mut values = match (encoding, image.channels) {
+    let is_unsigned = !image.is_float();
+    let (mut values, mut is_whole) = match (encoding, image.channels) {
         (Some(raw), _) if raw.is_raw() => {
             return Err(format!("it is an image, and {} is for raw samples", raw.name()));
         }
-        (None | Some(Grey), 1 | 2) => image.channel(0),
-        (Some(Grey), _) => grey(&image).0,
-        (Some(packing), _) => unpack(&image, packing)?,
+        (None | Some(Grey), 1 | 2) => (image.channel(0), is_unsigned),
+        (Some(Grey), _) => (grey(&image).0, is_unsigned),
+        (Some(packing), _) => (unpack(&image, packing)?.0, false),
         (None, _) => detect(&image, files)?,
     };
     if image.has_alpha() {
@@ -35,10 +36,10 @@ pub fn read(image: Image, encoding: Option<HeightEncoding>, files: &mut Files) -
         // Some programs leave the channel at zero.
         if alphas.iter().any(|&alpha| alpha > 0.0) {
             let clear = values.iter_mut().zip(alphas).filter(|&(_, alpha)| alpha == 0.0);
-            clear.for_each(|(value, _)| *value = f32::NAN);
+            clear.for_each(|(value, _)| (*value, is_whole) = (f32::NAN, false));
         }
     }
-    Ok(Grid { size: [image.size[0], image.size[1]], values, survey: image.survey })
+    Ok(Grid { size: [image.size[0], image.size[1]], values, is_whole, survey: image.survey })
 }
 
 /// Each pixel's median channel, and how many pixels have any colour and a strong one.
@@ -62,22 +63,29 @@ fn grey(image: &Image) -> (Vec<f32>, [usize; 2]) {
     }
 }
 
-fn unpack(image: &Image, packing: HeightEncoding) -> Read<Vec<f32>> {
+/// The heights, and the lowest and highest of them with black among those.
+fn unpack(image: &Image, packing: HeightEncoding) -> Read<(Vec<f32>, [f32; 2])> {
     let (Samples::U8(bytes), 3..) = (&image.samples, image.channels) else {
         return Err(format!("{} needs an RGB image of 8 bits", packing.name()));
     };
     let (per_metre, lowest) =
         if packing == Terrarium { (256.0, -32_768.0) } else { (10.0, -10_000.0) };
-    let metres = |pixel: &[u8]| match u32::from_be_bytes([0, pixel[0], pixel[1], pixel[2]]) {
+    let metres = |code: u32| (f64::from(code) / per_metre + lowest) as f32;
+    let (mut least, mut most) = (u32::MAX, 0);
+    let mut values = vec![0.0; bytes.len() / image.channels];
+    let mut rest = &bytes[..];
+    for value in &mut values {
+        let code = u32::from(rest[2]) | u32::from(rest[1]) << 8 | u32::from(rest[0]) << 16;
+        rest = &rest[image.channels..];
+        (least, most) = (least.min(code), most.max(code));
         // Services fill what they have not surveyed with black.
-        0 => f32::NAN,
-        code => (f64::from(code) / per_metre + lowest) as f32,
-    };
-    Ok(bytes.chunks_exact(image.channels).map(metres).collect())
+        *value = if code == 0 { f32::NAN } else { metres(code) };
+    }
+    Ok((values, [least, most].map(metres)))
 }
 
-/// One pixel in a hundred may be stray.
-fn detect(image: &Image, files: &mut Files) -> Read<Vec<f32>> {
+/// The heights, and whether all are there. One pixel in a hundred may be stray.
+fn detect(image: &Image, files: &mut Files) -> Read<(Vec<f32>, bool)> {
     let count = image.size[0] as usize * image.size[1] as usize;
     let few = (count / 100).max(usize::from(count >= 16));
     let is_colored =
@@ -97,23 +105,24 @@ fn detect(image: &Image, files: &mut Files) -> Read<Vec<f32>> {
                     "pixels that are not quite grey are read as grey: {tinted} of {count}"
                 ));
             }
-            return Ok(greys);
+            return Ok((greys, !image.is_float()));
         }
     }
     // What lies under a clear pixel tells nothing.
     let alphas = image.has_alpha().then(|| image.channel(image.channels - 1));
     let is_shown = |at: usize| alphas.as_ref().is_none_or(|alphas| alphas[at] > 0.0);
     for (packing, range) in [(TerrainRgb, TERRAIN_RGB_M), (Terrarium, TERRARIUM_M)] {
-        let Ok(mut values) = unpack(image, packing) else { break };
+        let Ok((mut values, [low, high])) = unpack(image, packing) else { break };
         let (lowest, highest, mut strays) = (*range.start(), *range.end(), 0);
-        for (at, value) in values.iter_mut().enumerate() {
+        let is_whole = low > voids::HIGHEST_CUSTOMARY && high <= highest;
+        for (at, value) in values.iter_mut().enumerate().take(if is_whole { 0 } else { count }) {
             if *value < lowest || *value > highest {
                 strays += usize::from(is_shown(at));
                 *value = f32::NAN;
             }
         }
         if strays <= few && (packing == TerrainRgb || is_continuous(&values)) {
-            return Ok(values);
+            return Ok((values, is_whole));
         }
     }
     Err("its colours are neither grey nor heights on Earth; say how to read them with --encoding, \

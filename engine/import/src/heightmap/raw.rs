@@ -45,10 +45,12 @@ pub fn read(
         ("hgt", None) => decode(pairs, I16Be),
         (_, None) => decode(pairs, check_usual(pairs, files)?),
     };
+    let is_whole =
+        encoding.map_or(!matches!(extension, "r32" | "hgt"), |it| matches!(it, U16Le | U16Be));
     if extension == "hgt" {
         survey.spacing_m = srtm_spacing(&files.model_name(), side);
     }
-    Ok(Grid { size: [side; 2], values, survey })
+    Ok(Grid { size: [side; 2], values, is_whole, survey })
 }
 
 fn decode(pairs: &[[u8; 2]], encoding: HeightEncoding) -> Vec<f32> {
@@ -95,7 +97,16 @@ fn check_usual(pairs: &[[u8; 2]], files: &mut Files) -> Read<HeightEncoding> {
         ));
         is_swapped = false;
     }
+    // Four samples at a time, since most files have no sign bit at all.
+    let (words, rest) = pairs.as_flattened().as_chunks();
+    let any_bits = words.iter().fold(0, |bits, &word| bits | u64::from_le_bytes(word));
     let is_signed = match is_swapped {
+        false
+            if any_bits & 0x8000_8000_8000_8000 == 0
+                && rest.chunks(2).all(|pair| pair[1] < 0x80) =>
+        {
+            false
+        }
         true => looks_signed(pairs.iter().map(|&pair| i16::from_be_bytes(pair))),
         false => looks_signed(pairs.iter().map(|&pair| i16::from_le_bytes(pair))),
     };

@@ -3,25 +3,23 @@
 use crate::Read;
 use crate::files::Files;
 
-/// What surveys write for no height, the highest first. A sea floor that really lies there gets
+/// What surveys write for no height. A sea floor that really lies there gets
 /// nearly the same from its neighbours.
-const CUSTOMARY: [f32; 6] = [-9999.0, -32_767.0, -32_768.0, -99_999.0, -999_999.0, -1_000_000.0];
+const CUSTOMARY: [f32; 6] =
+    [HIGHEST_CUSTOMARY, -32_767.0, -32_768.0, -99_999.0, -999_999.0, -1_000_000.0];
+pub const HIGHEST_CUSTOMARY: f32 = -9999.0;
 /// The ends of a float's range serve too.
 const MAX_HEIGHT: f32 = 1e30;
 /// Samples that are enough to tell how a map's heights are spread.
 const SURVEYED: usize = 1 << 16;
 
-/// Replaces each sample that stands for no height by a blend of heights nearby, in linear time.
-pub fn fill(
-    size: [u32; 2],
-    values: &mut [f32],
-    stated: [Option<f64>; 2],
-    files: &mut Files,
-) -> Read<()> {
+/// Turns each sample that stands for no height into NaN, and counts them.
+pub fn mark(values: &mut [f32], stated: [Option<f64>; 2]) -> usize {
     let [a, b] = stated.map(|value| value.map_or(f32::NAN, |value| value as f32));
     let mut count = 0;
     // Without branches, for the many stretches that have nothing to mark.
-    let is_suspect = |it: f32| !((it > CUSTOMARY[0]) & (it < MAX_HEIGHT)) | (it == a) | (it == b);
+    let is_suspect =
+        |it: f32| !((it > HIGHEST_CUSTOMARY) & (it < MAX_HEIGHT)) | (it == a) | (it == b);
     for stretch in values.chunks_mut(256) {
         if !stretch.iter().fold(false, |any, &it| any | is_suspect(it)) {
             continue;
@@ -37,6 +35,11 @@ pub fn fill(
             }
         }
     }
+    count
+}
+
+/// Replaces each of the `count` NaNs by a blend of heights nearby, in linear time.
+pub fn fill(size: [u32; 2], values: &mut [f32], count: usize, files: &mut Files) -> Read<()> {
     if count == values.len() {
         return Err("all of its samples stand for no height".into());
     }

@@ -84,7 +84,10 @@ fn the_packed_portal_has_the_plain_ones_normals_and_texture_coordinates() {
 fn scans_keep_one_vertex_for_each_position() {
     for (name, positions) in [("meshes/angel.ply", 18412), ("meshes/koala.obj", 49999)] {
         let Some(path) = corpus::path(name) else { return };
-        let vertices = import(path).unwrap().model.meshes[0].positions.len();
+        // The koala says `s off`, as Blender writes for any scan.
+        let mesh = import(path).unwrap().model.meshes.remove(0);
+        let vertices = mesh.positions.len();
+        assert_eq!(mesh.normals.len(), vertices);
         assert!(vertices * 1000 <= positions * 1005, "{name} has {vertices}");
     }
 }
