@@ -10,7 +10,7 @@ use sastrugi_geometry::wind::Skeleton;
 use sastrugi_geometry::{AssetRoots, Model, is_remote};
 
 use crate::limits::{FREE_UNZIPPED_BYTES, MAX_FILE_BYTES, MAX_TEXELS, MAX_ZIP_RATIO, at_most};
-use crate::{Imported, Read};
+use crate::{ImageMemo, Imported, Read};
 
 /// A file with the same flaw on every line would otherwise bury the terminal.
 const MAX_WARNINGS: usize = 50;
@@ -26,6 +26,7 @@ pub struct Files {
     texels: usize,
     /// Where the files that it names may lie, besides its own folder.
     pub roots: AssetRoots,
+    pub memo: ImageMemo,
     /// Whether wind is to be baked, and the skeleton that has then been found.
     pub wants_skeleton: bool,
     pub skeleton: Option<Skeleton>,

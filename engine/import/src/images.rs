@@ -16,13 +16,20 @@ pub fn checked(name: &str, bytes: Vec<u8>, files: &mut Files) -> Read<EncodedIma
     }
     // Past the limit, nothing more is decoded.
     files.count_texels(0)?;
-    let image = sastrugi_image::decode(&bytes, Purpose::Color).map_err(named)?;
-    files.count_texels(texels(&image.size))?;
-    image.warnings.iter().for_each(|warning| files.warn(format!("{name}: {warning}")));
-    if image.is_float() && image.size[2] == 1 {
-        return Ok(EncodedImage { name: name.into(), bytes: bytes.into() });
-    }
-    png(name, image)
+    let convert = || -> Read<_> {
+        let mut image = sastrugi_image::decode(&bytes, Purpose::Color).map_err(named)?;
+        let (size, warnings) = (image.size, std::mem::take(&mut image.warnings));
+        let encoded = match image.is_float() && size[2] == 1 {
+            true => EncodedImage { name: name.into(), bytes: bytes[..].into() },
+            false => png(name, image)?,
+        };
+        Ok((encoded, size, warnings))
+    };
+    let bytes_of = |it: &Read<(EncodedImage, _, _)>| it.as_ref().map_or(0, |it| it.0.bytes.len());
+    let (image, size, warnings) = files.memo.recall((name, &bytes), bytes_of, convert)?;
+    files.count_texels(texels(&size))?;
+    warnings.iter().for_each(|warning| files.warn(format!("{name}: {warning}")));
+    Ok(image)
 }
 
 pub fn decode(image: &EncodedImage, purpose: Purpose) -> Read<Image> {

@@ -15,6 +15,7 @@ mod ies;
 mod images;
 mod limits;
 mod maps;
+mod memo;
 mod normals;
 mod obj;
 mod ply;
@@ -32,6 +33,7 @@ use sastrugi_geometry::{AssetRoots, Model};
 use crate::files::Files;
 pub use crate::heightmap::{HeightEncoding, HeightSamples, HeightmapOptions, import_heightmap};
 pub use crate::ies::{Photometry, import_ies};
+pub use crate::memo::ImageMemo;
 pub use crate::vdb::{DenseGrid, import_vdb};
 
 /// The extensions that [`import`] reads, in lower case. Each may be followed by `.gz`.
@@ -44,6 +46,8 @@ pub struct ImportOptions {
     pub with_skeleton: bool,
     /// Where the files that it names may lie, besides its own folder.
     pub roots: AssetRoots,
+    /// Shared by the imports whose images may be the same.
+    pub memo: ImageMemo,
 }
 
 /// A model, and what reading it involved.
@@ -86,6 +90,7 @@ pub fn import_from(
     let mut files = Files::new(path);
     files.wants_skeleton = options.with_skeleton;
     files.roots = options.roots.clone();
+    files.memo = options.memo.clone();
     match read(path, contents, &mut files) {
         Ok(model) => Ok(files.finish(model)),
         Err(cause) => Err(ImportError { file: path.into(), cause }),

@@ -11,7 +11,7 @@ use sastrugi_geometry::{AlphaMode, EncodedImage, ModelMaterial, TextureRef};
 use sastrugi_image::{Purpose, Samples};
 
 use crate::files::Files;
-use crate::{Read, images};
+use crate::{ImageMemo, Read, images};
 
 /// A map of one value.
 #[derive(Clone, Copy, PartialEq)]
@@ -112,9 +112,9 @@ impl Maps {
     ) -> (Vec<ModelMaterial>, Vec<EncodedImage>) {
         let slots = || sources.iter().map(|(_, slots)| slots);
         let plain_colors = slots().filter(|it| it.opacity.is_none()).filter_map(|it| it.color);
-        let alphas = self.examine(plain_colors, alpha_of);
+        let alphas = self.examine(plain_colors, alpha_of, &files.memo);
         let bumps = slots().filter(|it| it.normal.is_none()).filter_map(|it| it.bump);
-        let bumps = self.examine(bumps, check_normal_map);
+        let bumps = self.examine(bumps, check_normal_map, &files.memo);
 
         let mut materials = Vec::with_capacity(sources.len());
         for (mut material, slots) in sources {
@@ -137,13 +137,22 @@ impl Maps {
     }
 
     /// Looks at each distinct image once, in parallel.
-    fn examine<T: Send>(
+    fn examine<T: Clone + Send + Sync + 'static>(
         &self,
         textures: impl Iterator<Item = TextureRef>,
         look: fn(&EncodedImage) -> T,
+        memo: &ImageMemo,
     ) -> FxHashMap<u32, T> {
         let distinct: FxHashSet<u32> = textures.map(|texture| texture.image).collect();
-        distinct.into_par_iter().map(|index| (index, look(&self.images[index as usize]))).collect()
+        let recall =
+            |index| memo.recall(self.contents(index), |_| 0, || look(&self.images[index as usize]));
+        distinct.into_par_iter().map(|index| (index, recall(index))).collect()
+    }
+
+    /// What tells an image from others, in any model.
+    fn contents(&self, index: u32) -> (&str, &[u8]) {
+        let image = &self.images[index as usize];
+        (&image.name, &image.bytes)
     }
 
     fn set_color(
@@ -155,7 +164,7 @@ impl Maps {
     ) {
         let masked = slots.opacity.and_then(|opacity| {
             let recipe = Recipe::WithAlpha(slots.color.map(|it| it.image), opacity.key());
-            let image = or_warn(self.make(recipe), files)?;
+            let image = or_warn(self.make(recipe, &files.memo), files)?;
             warn_if_placed_apart(material, slots.color, opacity.texture, files);
             Some(TextureRef { image, ..slots.color.unwrap_or(opacity.texture) })
         });
@@ -188,7 +197,7 @@ impl Maps {
         let is_ready = roughness == Some(first.texture.into())
             && metallic.map_or(material.metallic == 0.0, |metallic| metallic == first);
         let recipe = Recipe::RoughnessMetallic([roughness, metallic].map(|it| it.map(Scalar::key)));
-        let image = if is_ready { Ok(first.texture.image) } else { self.make(recipe) };
+        let image = if is_ready { Ok(first.texture.image) } else { self.make(recipe, &files.memo) };
         let Some(image) = or_warn(image, files) else { return };
         warn_if_placed_apart(material, metallic.map(|it| it.texture), first.texture, files);
         material.metallic_roughness_texture = Some(TextureRef { image, ..first.texture });
@@ -196,16 +205,25 @@ impl Maps {
         material.metallic = metallic.map_or(material.metallic, |_| 1.0);
     }
 
-    fn make(&mut self, recipe: Recipe) -> Read<u32> {
+    fn make(&mut self, recipe: Recipe, memo: &ImageMemo) -> Read<u32> {
         if let Some(known) = self.made.get(&recipe) {
             return known.clone();
         }
+        let scalar = |(image, channel, is_inverted)| (self.contents(image), channel, is_inverted);
+        let bytes_of = |it: &Read<EncodedImage>| it.as_ref().map_or(0, |it| it.bytes.len());
         let image = match recipe {
             Recipe::WithAlpha(Some(color), (mask, None | Some(3), false)) if color == mask => {
                 Ok(color)
             }
-            Recipe::WithAlpha(color, mask) => self.with_alpha(color, mask),
-            Recipe::RoughnessMetallic(maps) => self.packed(maps),
+            Recipe::WithAlpha(color, mask) => {
+                let question = ("alpha", color.map(|it| self.contents(it)), scalar(mask));
+                memo.recall(question, bytes_of, || self.with_alpha(color, mask))
+                    .map(|it| self.push(it))
+            }
+            Recipe::RoughnessMetallic(maps) => {
+                let question = ("packed", maps.map(|map| map.map(scalar)));
+                memo.recall(question, bytes_of, || self.packed(maps)).map(|it| self.push(it))
+            }
         };
         self.made.entry(recipe).or_insert(image).clone()
     }
@@ -229,7 +247,7 @@ impl Maps {
     }
 
     /// `color`, or white, with the mask as its alpha.
-    fn with_alpha(&mut self, color: Option<u32>, mask: ScalarKey) -> Read<u32> {
+    fn with_alpha(&self, color: Option<u32>, mask: ScalarKey) -> Read<EncodedImage> {
         let opacity = self.plane(mask, true)?;
         let mut texels = match color {
             Some(color) => {
@@ -240,11 +258,11 @@ impl Maps {
         };
         fill(&mut texels, 3, &opacity);
         let name = &self.images[color.unwrap_or(mask.0) as usize].name;
-        Ok(self.push(images::png(name, texels.into())?))
+        images::png(name, texels.into())
     }
 
     /// Roughness in green and metallic in blue. One that has no map is 1.
-    fn packed(&mut self, maps: [Option<ScalarKey>; 2]) -> Read<u32> {
+    fn packed(&self, maps: [Option<ScalarKey>; 2]) -> Read<EncodedImage> {
         let [roughness, metallic] = maps.map(|map| map.map(|it| self.plane(it, false)).transpose());
         let planes = [roughness?, metallic?];
         let sizes = planes.iter().flatten().map(GrayImage::dimensions);
@@ -255,7 +273,7 @@ impl Maps {
         }
         let names = maps.iter().flatten().map(|map| self.images[map.0 as usize].name.as_str());
         let name = names.collect::<Vec<_>>().join(" + ");
-        Ok(self.push(images::png(&name, texels.into())?))
+        images::png(&name, texels.into())
     }
 
     /// Drops the images that were only ingredients, and renumbers the rest.

@@ -75,17 +75,27 @@ type ProgressFn = dyn Fn(&str, f32) + Send + Sync;
 /// Loads models and scene files. It says where cooked models are cached, where models may read, and
 /// who hears of progress.
 ///
+/// It keeps up to 256 MiB of the images that importing converted, for further models that name them.
+///
 /// It needs no device, and may run on any thread. Cooking runs on the current `rayon` pool.
 #[derive(Clone)]
 pub struct Loader {
     cache_dir: Option<PathBuf>,
     progress: Option<Arc<ProgressFn>>,
     roots: AssetRoots,
+    #[cfg(feature = "import")]
+    memo: sastrugi_import::ImageMemo,
 }
 
 impl Default for Loader {
     fn default() -> Self {
-        Self { cache_dir: files::default_cache_dir(), progress: None, roots: AssetRoots::default() }
+        Self {
+            cache_dir: files::default_cache_dir(),
+            progress: None,
+            roots: AssetRoots::default(),
+            #[cfg(feature = "import")]
+            memo: Default::default(),
+        }
     }
 }
 
@@ -183,7 +193,11 @@ impl Loader {
         if bytes.is_none() {
             sastrugi_geometry::files::check(path).map_err(|cause| Error::io(path, cause))?;
         }
-        let options = sastrugi_import::ImportOptions { with_skeleton, roots: self.roots.clone() };
+        let options = sastrugi_import::ImportOptions {
+            with_skeleton,
+            roots: self.roots.clone(),
+            memo: self.memo.clone(),
+        };
         sastrugi_import::import_from(path, bytes, &options).map_err(Error::invalid)
     }
 
