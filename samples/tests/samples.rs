@@ -1,4 +1,4 @@
-//! Every sample builds and draws, under validation.
+//! Every sample builds and draws, under validation and with its buffers' bounds checked.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use sastrugi_samples::NAMES;
 #[test]
 fn every_sample_draws_a_picture_without_a_message() {
     let mut settings = Settings::default();
-    settings.gpu.validation = true;
+    (settings.gpu.validation, settings.gpu.robustness) = (true, true);
     // They share an engine, so that its own programs are built once.
     let mut engine = Engine::new(&settings).unwrap();
     for name in NAMES {

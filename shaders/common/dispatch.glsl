@@ -1,9 +1,6 @@
 #ifndef COMMON_DISPATCH
 #define COMMON_DISPATCH
 
-// The fewest workgroups along one dimension that a device may be limited to.
-const uint MAX_GROUPS = 65535;
-
 uint divide_up(uint value, uint divisor) {
     return (value + divisor - 1) / divisor;
 }
@@ -17,6 +14,17 @@ uvec2 fold_groups(uint groups) {
 #if defined(STAGE_COMPUTE) || defined(STAGE_MESH)
 uint unfolded_group() {
     return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
+}
+
+// `index` itself in a dispatch of one or two dimensions, which a compiler cannot know. What each
+// `stage` of a shader loads with it is then loaded again from the cache, and holds no registers in
+// between. A software driver has no registers to run out of, and pays for every load.
+uint afresh(uint index, uint stage) {
+#if SOFTWARE_IDIOMS
+    return index;
+#else
+    return index + stage * gl_WorkGroupID.z;
+#endif
 }
 #endif
 

@@ -7,10 +7,7 @@
 #extension GL_EXT_shader_image_int64 : require
 #endif
 #ifdef STAGE_COMPUTE
-#extension GL_KHR_shader_subgroup_vote : require
-#extension GL_KHR_shader_subgroup_ballot : require
-#extension GL_KHR_shader_subgroup_arithmetic : require
-#extension GL_KHR_shader_subgroup_shuffle : require
+#include "common/subgroups.glsl"
 #endif
 #ifdef STAGE_MESH
 #extension GL_EXT_mesh_shader : require

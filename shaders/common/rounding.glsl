@@ -1,20 +1,18 @@
-// Rounds floats of less than 2^22 to integers, with two additions. A cast must also saturate, which
-// a software driver does one lane at a time.
+// Rounds floats of less than 2^22 to integers: to the nearest, and from halfway to the even one.
 #ifndef COMMON_ROUNDING
 #define COMMON_ROUNDING
 
-// Floats near this lie 1 apart, so adding it rounds, and leaves the result in the mantissa.
-const float ROUNDER = 12582912.0;
+#if SOFTWARE_IDIOMS
+// A cast must also saturate, which a software driver does one lane at a time. Floats near this
+// constant lie 1 apart, so adding it leaves a whole number in the mantissa.
+#define WHOLE_TO_INT(Ints, whole) (floatBitsToInt(whole + 12582912.0) - floatBitsToInt(12582912.0))
+#else
+#define WHOLE_TO_INT(Ints, whole) Ints(whole)
+#endif
 
-// To the nearest, and from halfway to the even one.
-#define DEFINE_ROUND_TO_INT(Floats, Ints)                       \
-    Ints round_to_int(Floats value) {                           \
-        precise Floats shifted = value + ROUNDER;               \
-        return floatBitsToInt(shifted) - floatBitsToInt(ROUNDER); \
-    }
-DEFINE_ROUND_TO_INT(float, int)
-DEFINE_ROUND_TO_INT(vec2, ivec2)
-DEFINE_ROUND_TO_INT(vec3, ivec3)
-DEFINE_ROUND_TO_INT(vec4, ivec4)
+int round_to_int(float value) { return WHOLE_TO_INT(int, roundEven(value)); }
+ivec2 round_to_int(vec2 value) { return WHOLE_TO_INT(ivec2, roundEven(value)); }
+ivec3 round_to_int(vec3 value) { return WHOLE_TO_INT(ivec3, roundEven(value)); }
+ivec4 round_to_int(vec4 value) { return WHOLE_TO_INT(ivec4, roundEven(value)); }
 
 #endif

@@ -1,8 +1,7 @@
 #version 460
-// Lists each pair of a cluster and a dirty tile that it touches. A workgroup takes a cell and a
-// thread one of its instances, whose hierarchy it walks down to an error well below a voxel.
+// Lists each pair of a cluster and a dirty tile that it touches, at an error well below a voxel. A job
+// is a level, a workgroup takes a cell, and a thread one slice of the groups of one of its instances.
 #include "common/prelude.glsl"
-#include "common/dispatch.glsl"
 #include "distance_field/triangles.glsl"
 #define NEEDS_OF_FIELD
 #include "streaming/needs.glsl"
@@ -14,10 +13,11 @@ layout(std430) readonly buffer CellMembers { uint cell_members[]; };
 layout(std430) readonly buffer Levels { Level levels[]; };
 layout(std430) readonly buffer Nodes { Node nodes[]; };
 layout(std430) readonly buffer PageAddresses { uint page_addresses[]; };
-layout(push_constant) uniform Constants { uint level; uint cell_count; };
+#include "common/jobs.glsl"
+
+uint level, slice;
 
 const float ERROR_VOXELS = 0.1;
-const uint STACK_SIZE = 12;
 
 vec3 extent_under(mat4x3 m, vec3 extent) {
     return mat3(abs(m[0]), abs(m[1]), abs(m[2])) * extent;
@@ -26,8 +26,8 @@ vec3 extent_under(mat4x3 m, vec3 extent) {
 // The tiles that a box can seed, within the box around the dirty ones. False if there are none.
 bool tiles_of(mat4x3 m, vec3 center, vec3 extent, out ivec3 first, out ivec3 last) {
     vec3 middle = m * vec4(center, 1), reach = extent_under(m, extent) + SEED_RADIUS;
-    vec3 low = max(middle - reach, vec3(field.levels[level].dirty_first));
-    vec3 high = min(middle + reach, vec3(field.levels[level].dirty_last));
+    vec3 low = max(middle - reach, vec3(seed_round.levels[level].dirty_first));
+    vec3 high = min(middle + reach, vec3(seed_round.levels[level].dirty_last));
     first = ivec3(low) / int(TILE_VOXELS);
     last = ivec3(high) / int(TILE_VOXELS);
     return all(lessThanEqual(low, high));
@@ -38,9 +38,6 @@ void add_item(uvec4 item) {
     if (position < items.length()) {
         items[position] = item;
         atomicMax(work.groups.x, min(position + 1, MAX_GROUPS));
-    } else {
-        // Slow, but a full list loses nothing.
-        seed_cluster(item, 0, 1);
     }
 }
 
@@ -49,6 +46,7 @@ void add_group(uint instance, mat4x3 m, Node group, float allowed_error) {
     uint page = page_addresses[group.page];
     for (uint i = 0; page != NO_PAGE && i < group.count; i++) {
         uint address = page + group.first + i;
+        if (((instance * 2654435769u + address) * 2246822519u >> 8) % seed_round.parts != seed_round.part) continue;
         Cluster cluster = CLUSTER(address);
         if (cluster.error > allowed_error && cluster.finer_page != NO_PAGE && page_addresses[cluster.finer_page] != NO_PAGE) continue;
         ivec3 first, last;
@@ -61,6 +59,16 @@ void add_group(uint instance, mat4x3 m, Node group, float allowed_error) {
     }
 }
 
+// A node's children, as their first and their end. A group stands for itself.
+uvec2 children_of(uint node) {
+    return nodes[node].page == NO_PAGE ? nodes[node].first + uvec2(0, nodes[node].count) : node + uvec2(0, 1);
+}
+
+bool is_wanted(uint node, mat4x3 m, float allowed_error) {
+    ivec3 first, last;
+    return nodes[node].error > allowed_error && tiles_of(m, nodes[node].center, nodes[node].extent, first, last);
+}
+
 void add_instance(uint instance) {
     if ((instances[instance].material_and_flags & INSTANCE_IN_FIELD) == 0) return;
     InstanceTransform transform = transforms[instance];
@@ -71,35 +79,28 @@ void add_instance(uint instance) {
     if (level > 0 && 2.0 * length(extent_under(m, mesh.extent)) < 1.0) return;
     float allowed_error = min(ERROR_VOXELS * field.levels[level].voxel_size / abs(transform.signed_scale), 0.5 * ROOT_ERROR);
 
-    // At each depth, the nodes that are yet to be visited.
-    uvec2 stack[STACK_SIZE];
+    // The hierarchy has at most two layers below a root.
     for (uint i = 0; i < mesh.level_count; i++) {
         Level detail = levels[mesh.first_level + i];
-        if (detail.min_cluster_error > allowed_error && mesh.is_resident != 0) continue;
-        stack[0] = uvec2(detail.root, detail.root + 1);
-        for (int depth = 0; depth >= 0;) {
-            if (stack[depth].x == stack[depth].y) {
-                depth--;
-                continue;
-            }
-            Node node = nodes[stack[depth].x++];
-            if (node.error <= allowed_error || !tiles_of(m, node.center, node.extent, first, last)) continue;
-            if (node.page != NO_PAGE) {
-                add_group(instance, m, node, allowed_error);
-            } else if (depth + 1 < STACK_SIZE) {
-                stack[++depth] = uvec2(node.first, node.first + node.count);
+        if ((detail.min_cluster_error > allowed_error && mesh.is_resident != 0) || !is_wanted(detail.root, m, allowed_error)) continue;
+        uvec2 branches = children_of(detail.root);
+        for (uint branch = branches.x + slice; branch < branches.y; branch += seed_round.levels[level].slices) {
+            uvec2 groups = is_wanted(branch, m, allowed_error) ? children_of(branch) : uvec2(0);
+            for (uint group = groups.x; group < groups.y; group++) {
+                if (group == branch || is_wanted(group, m, allowed_error)) add_group(instance, m, nodes[group], allowed_error);
             }
         }
     }
 }
 
 void main() {
-    for (uint index = gl_WorkGroupID.x; index < cell_count; index += gl_NumWorkGroups.x) {
-        Cell cell = cells[index];
-        ivec3 first, last;
-        if (gl_LocalInvocationIndex < cell.count
-            && tiles_of(voxel_from_local(level, cell.cell, mat4x3(1)), cell.center, cell.extent, first, last)) {
-            add_instance(cell_members[index * CELL_CAPACITY + gl_LocalInvocationIndex]);
-        }
+    uvec3 thread;
+    if (!find_job(level, thread)) return;
+    slice = thread.y;
+    Cell cell = cells[thread.x / CELL_CAPACITY];
+    ivec3 first, last;
+    if (gl_LocalInvocationID.x < cell.count
+        && tiles_of(voxel_from_local(level, cell.cell, mat4x3(1)), cell.center, cell.extent, first, last)) {
+        add_instance(cell_members[thread.x]);
     }
 }

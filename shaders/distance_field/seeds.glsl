@@ -7,7 +7,7 @@
 #include "distance_field/field.glsl"
 
 layout(std430) buffer Seeds { uint seeds[]; };
-layout(std430) readonly buffer DirtyTiles { uint dirty_tiles[]; };
+layout(std430) readonly buffer Round { SeedRound seed_round; };
 
 const uint NO_SEED = 0xffffffff, SEED_INSIDE = 1u << 16, SEED_DISTANCE_SHIFT = 17;
 // At a whole voxel, the seed nearest to any other voxel is on that voxel's side of the surface.
@@ -23,8 +23,8 @@ uint seed_index(uint level, ivec3 voxel) {
 }
 
 bool is_dirty(uint level, ivec3 tile) {
-    uint index = ((level * FIELD_TILES.z + tile.z) * FIELD_TILES.y + tile.y) * FIELD_TILES.x + tile.x;
-    return (dirty_tiles[index >> 5] >> (index & 31) & 1) != 0;
+    uint index = (tile.z * FIELD_TILES.y + tile.y) * FIELD_TILES.x + tile.x;
+    return (seed_round.levels[level].dirty_tiles[index >> 5] >> (index & 31) & 1) != 0;
 }
 
 // `facing` is the cosine between the triangle's normal and the way from it to the voxel. At an edge

@@ -9,7 +9,10 @@ layout(local_size_x = 8, local_size_y = 1, local_size_z = 8) in;
 // The share that a probe sees, and its distance from the nearest surface.
 layout(std430) buffer Probes { vec2 probes[]; };
 layout(r16f) writeonly uniform image3D sky;
-layout(push_constant) uniform Constants { uint level; };
+#include "common/jobs.glsl"
+
+// The job.
+uint level;
 
 const uint CONES = 8, MAX_STEPS = 24;
 // Narrow enough for the lowest to clear level ground.
@@ -39,7 +42,9 @@ bool is_in_air(vec2 probe) {
 }
 
 void main() {
-    ivec3 here = ivec3(gl_GlobalInvocationID);
+    uvec3 thread;
+    if (!find_job(level, thread)) return;
+    ivec3 here = ivec3(thread);
     vec2 own = probes[probe_index(here)];
     float spacing = float(PROBE_VOXELS) * field.levels[level].voxel_size, least = is_in_air(own) ? own.x : 2.0;
     for (int i = 0; i < 27 && abs(own.y) < 1.8 * spacing; i++) {
@@ -52,7 +57,9 @@ void main() {
 }
 #else
 void main() {
-    ivec3 here = ivec3(gl_GlobalInvocationID);
+    uvec3 thread;
+    if (!find_job(level, thread)) return;
+    ivec3 here = ivec3(thread);
     vec3 start = field.levels[level].corner + (vec3(here) + 0.5) * float(PROBE_VOXELS) * field.levels[level].voxel_size;
     FieldSample s = sample_field(start);
     float open = 0.0;

@@ -10,7 +10,15 @@ layout(local_size_x = 16, local_size_y = 2) in;
 // A seed's voxel, in a byte for each axis.
 layout(std430) buffer Nearest { uint nearest[]; };
 layout(rg16f) writeonly uniform image3D distances;
-layout(push_constant) uniform Constants { SpreadConstants constants; };
+layout(std430) readonly buffer SpreadJobs { SpreadJob spread_jobs[]; };
+#include "common/jobs.glsl"
+
+SpreadJob job;
+
+// Each thread's lower envelope. As a local array it would lie in scratch memory. It is the 16 KiB that
+// every device has, and neighbouring threads use neighbouring banks.
+shared uint envelopes[FIELD_SIDE][gl_WorkGroupSize.x * gl_WorkGroupSize.y];
+#define ENVELOPE(index) envelopes[index][gl_LocalInvocationIndex]
 
 #if defined(ALONG_X)
 const ivec3 ALONG = ivec3(1, 0, 0);
@@ -39,9 +47,9 @@ ivec2 parabola(uint candidate, ivec3 line) {
 
 uint load(ivec3 voxel) {
 #ifdef ALONG_X
-    return seeds[seed_index(constants.level, voxel)] == NO_SEED ? NO_SEED : voxel.x | voxel.y << 8 | voxel.z << 16;
+    return seeds[seed_index(job.level, voxel)] == NO_SEED ? NO_SEED : voxel.x | voxel.y << 8 | voxel.z << 16;
 #else
-    return nearest[voxel_index(constants.level, voxel)];
+    return nearest[job.first_nearest + voxel_index(0, voxel)];
 #endif
 }
 
@@ -52,47 +60,50 @@ vec4 known_point;
 void store(ivec3 voxel, uint candidate) {
 #ifdef ALONG_Z
     if (candidate != known_candidate) {
-        uint seed = seeds[seed_index(constants.level, voxel_of(candidate))];
+        uint seed = seeds[seed_index(job.level, voxel_of(candidate))];
         known_point = vec4(vec3(voxel_of(candidate)) + seed_to_surface(seed), (seed & SEED_INSIDE) != 0 ? -1 : 1);
         known_candidate = candidate;
     }
-    float metres = distance(known_point.xyz, vec3(voxel)) * field.levels[constants.level].voxel_size;
+    float metres = distance(known_point.xyz, vec3(voxel)) * field.levels[job.level].voxel_size;
     vec2 value = candidate != NO_SEED && metres < field.reach ? vec2(metres, metres * known_point.w) : vec2(field.reach);
-    imageStore(distances, voxel + ivec3(0, 0, constants.level * FIELD_SIDE), vec4(value, 0, 0));
+    imageStore(distances, voxel + ivec3(0, 0, job.level * FIELD_SIDE), vec4(value, 0, 0));
 #else
-    nearest[voxel_index(constants.level, voxel)] = candidate;
+    nearest[job.first_nearest + voxel_index(0, voxel)] = candidate;
 #endif
 }
 
 void main() {
-    ivec3 line = constants.first * (1 - ALONG) + LINE(gl_GlobalInvocationID.xy);
-    if (any(greaterThan(line, constants.last))) return;
+    uint number;
+    uvec3 thread;
+    if (!find_job(number, thread)) return;
+    job = spread_jobs[number];
+    ivec3 line = job.first * (1 - ALONG) + LINE(thread.xy);
+    if (any(greaterThan(line, job.last))) return;
 
-    uint envelope[FIELD_SIDE];
     int count = 0;
     ivec2 top = ivec2(0), below = ivec2(0);
-    for (int t = constants.read_first; t <= constants.read_last; t++) {
+    for (int t = job.read_first; t <= job.read_last; t++) {
         uint candidate = load(line + ALONG * t);
         ivec2 next = parabola(candidate, line);
-        if (candidate == NO_SEED || next.y - t * t > constants.reach_squared) continue;
+        if (candidate == NO_SEED || next.y - t * t > job.reach_squared) continue;
         // The top one is never the lowest if the next overtakes it before it overtakes the one below.
         while (count >= 2 && (next.y - top.y) * (top.x - below.x) <= (top.y - below.y) * (next.x - top.x)) {
             top = below;
-            if (--count >= 2) below = parabola(envelope[count - 2], line);
+            if (--count >= 2) below = parabola(ENVELOPE(count - 2), line);
         }
-        envelope[count++] = candidate;
+        ENVELOPE(count++) = candidate;
         below = top;
         top = next;
     }
 
     // Reads ahead by one, so that most voxels load nothing.
-    uint current = NO_SEED, ahead = count > 0 ? envelope[0] : NO_SEED;
-    for (int t = along(constants.first), index = 1; t <= along(constants.last); t++) {
+    uint current = NO_SEED, ahead = count > 0 ? ENVELOPE(0) : NO_SEED;
+    for (int t = along(job.first), index = 1; t <= along(job.last); t++) {
         while (ahead != NO_SEED) {
             ivec2 gain = parabola(current, line) - parabola(ahead, line);
             if (current != NO_SEED && gain.y < 2 * gain.x * t) break;
             current = ahead;
-            ahead = index < count ? envelope[index++] : NO_SEED;
+            ahead = index < count ? ENVELOPE(index++) : NO_SEED;
         }
         store(line + ALONG * t, current);
     }

@@ -1,6 +1,6 @@
 #version 460
-// Adds one volume to the froxels that it covers. A thread takes a chunk of a column, and visits only
-// the slices that reach the box.
+// Adds volumes to the froxels that they cover. A job is a volume. A thread takes a chunk of a column,
+// and visits only the slices that reach the box.
 #include "common/prelude.glsl"
 #include "fog/medium.glsl"
 
@@ -8,6 +8,7 @@ layout(local_size_x = 8, local_size_y = 8) in;
 
 layout(std430) buffer Masks { uvec2 masks[]; };
 layout(rgba32ui) uniform uimage3D media;
+#include "common/jobs.glsl"
 
 // The chance that the sum of two even spreads around zero, of widths `wide` and `narrow`, is below `x`.
 vec3 share_below(vec3 x, vec3 wide, vec3 narrow) {
@@ -25,9 +26,11 @@ float covered_share(vec3 center, vec3 length, vec3 width) {
 }
 
 void main() {
+    uvec3 thread;
+    if (!find_job(volume, thread)) return;
     uvec3 first = volumes[volume].first_froxel, last = volumes[volume].last_froxel;
-    uvec2 column = first.xy + gl_GlobalInvocationID.xy;
-    uint chunk = first.z / CHUNK_SLICES + gl_GlobalInvocationID.z;
+    uvec2 column = first.xy + thread.xy;
+    uint chunk = first.z / CHUNK_SLICES + thread.z;
     if (any(greaterThan(column, last.xy))) return;
 
     Ray ray = column_ray(column);
@@ -64,8 +67,9 @@ void main() {
 
         Mixture sum = Mixture(m.albedo * (m.extinction * share), m.extinction * share, m.emissive * (share * globals.exposure),
                               volumes[volume].anisotropy, volume < fog.shadow_grids ? volume : NO_SHADOW_GRID);
-        if ((mask.x & bit) != 0) sum = add_mixtures(sum, unpack_mixture(imageLoad(media, ivec3(column, slice))));
-        imageStore(media, ivec3(column, slice), pack_mixture(sum));
+        ivec3 texel = ivec3(uvec3(column, slice) - fog.media_origin);
+        if ((mask.x & bit) != 0) sum = add_mixtures(sum, unpack_mixture(imageLoad(media, texel)));
+        imageStore(media, texel, pack_mixture(sum));
         mask.x |= bit;
     }
     masks[mask_index(column, chunk)] = mask;

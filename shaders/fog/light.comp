@@ -117,7 +117,7 @@ vec4 blend_with_history(vec4 now, vec3 center, bool varies) {
     return mix(now, past, weight);
 }
 
-void main() {
+void main() RECONVERGES {
     uvec3 froxel = gl_GlobalInvocationID;
     if (any(greaterThanEqual(froxel.xy, fog.size.xy))) return;
     uvec2 mask = masks[mask_index(froxel.xy, froxel.z / CHUNK_SLICES)] >> (froxel.z % CHUNK_SLICES) & 1;
@@ -131,7 +131,7 @@ void main() {
             m.scattering = fog.air_albedo * m.extinction;
             m.anisotropy = fog.air_anisotropy;
         }
-        if (mask.x != 0) m = add_mixtures(m, unpack_mixture(imageLoad(media, ivec3(froxel))));
+        if (mask.x != 0) m = add_mixtures(m, unpack_mixture(imageLoad(media, ivec3(froxel - fog.media_origin))));
 
         value = vec4(m.emissive, m.extinction);
         if (m.scattering != vec3(0)) {

@@ -6,7 +6,8 @@
 // Defines HAS_MEDIUM and `load_params`.
 #include "generated/material.glsl"
 
-layout(push_constant) uniform Constants { uint volume; };
+// The workgroup's job.
+uint volume;
 
 // Sets the globals that hooks read.
 void begin_volume() {

@@ -8,7 +8,10 @@ layout(local_size_x = 8, local_size_y = 1, local_size_z = 8) in;
 
 uniform sampler3D densities;
 layout(rgba16f) writeonly uniform image3D optical_depths;
-layout(push_constant) uniform Constants { uint volume; };
+#include "common/jobs.glsl"
+
+// The workgroup's job.
+uint volume;
 
 const float LIGHT_STEPS = 12.0, SKY_STEPS = 4.0;
 // No light is left, scattered many times or not.
@@ -61,8 +64,8 @@ float depth_to_slot(vec3 from_eye, uint slot) {
 }
 
 void main() {
-    uvec3 node = gl_GlobalInvocationID;
-    if (any(greaterThanEqual(node, volumes[volume].nodes))) return;
+    uvec3 node;
+    if (!find_job(volume, node) || any(greaterThanEqual(node, volumes[volume].nodes))) return;
     vec3 from_eye = from_volume(volume, node_position(volume, node));
     vec4 depths = vec4(0);
     for (uint slot = 0; slot < fog.shadow_slots; slot++) {

@@ -8,7 +8,6 @@
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
-layout(std430) readonly buffer Gbuffer { uvec4 gbuffer[]; };
 layout(std430) writeonly buffer Result { uint result[]; };
 layout(push_constant) uniform Constants { float radius; };
 
@@ -62,7 +61,7 @@ void main() {
     if (any(greaterThanEqual(texel, occlusion_size()))) return;
     uint key = load_depth_key(pixel), bits = pack_occlusion(0.0, 1.0);
     if (key != 0) {
-        vec3 face_normal = unpack_point(gbuffer[pixel.y * views[0].region.size.x + pixel.x]).face_normal;
+        vec3 face_normal = load_point(uvec2(pixel)).face_normal;
         ivec2 place = texel & 3;
         vec2 ranks = vec2(((place.x + place.y) & 3) * 4 + place.x, ((place.y + 2 * place.x) & 3) * 4 + (place.x ^ 1));
         vec2 noise = fract((ranks + 0.5) / 16.0 + vec2(0.7548777, 0.5698403) * float(globals.noise_index & 255));

@@ -10,7 +10,6 @@
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
-layout(std430) readonly buffer Gbuffer { uvec4 gbuffer[]; };
 layout(rgba16f) writeonly uniform image2D radiance;
 
 vec3 backdrop(vec3 ray) {
@@ -47,8 +46,7 @@ vec3 sun_light(Brdf b, Receiver r) {
     return light;
 }
 
-vec3 lamp_light(Brdf b, Receiver r) {
-    vec3 sum = vec3(0);
+void add_lamps(inout vec3 sum, Brdf b, Receiver r) {
     FOR_EACH_LIGHT(index, r.pixel, r.depth) {
         Incident incident = light_at(index, r.from_eye);
         if (incident.illuminance == vec3(0)) continue;
@@ -60,15 +58,13 @@ vec3 lamp_light(Brdf b, Receiver r) {
         }
         sum += light;
     }
-    return sum;
 }
 
 vec3 light_surface(uvec2 pixel, float depth) {
-    SurfacePoint s = unpack_point(gbuffer[pixel.y * views[0].region.size.x + pixel.x]);
+    SurfacePoint s = load_point(pixel);
     Brdf b = brdf_of(s, -ray_direction(views[0].pose, vec2(pixel) + 0.5));
-    Receiver r = Receiver(from_eye(views[0].pose, vec2(pixel) + 0.5, depth), s.face_normal, depth, pixel);
-    vec3 light = s.emissive + sun_light(b, r);
-    if (lighting.light_count > 0) light += lamp_light(b, r);
+    // The sky comes first: shadows need many registers, and less of the surface.
+    vec3 light = s.emissive;
     if (globals.sky_intensity > 0.0) {
 #ifdef WITH_OCCLUSION
         light += s.occlusion * sky_light(b, max(openness_at(ivec2(pixel), depth, s.face_normal), 0.02));
@@ -76,6 +72,9 @@ vec3 light_surface(uvec2 pixel, float depth) {
         light += s.occlusion * sky_light(b, 1.0);
 #endif
     }
+    Receiver r = Receiver(from_eye(views[0].pose, vec2(pixel) + 0.5, depth), s.face_normal, depth, pixel);
+    light += sun_light(b, r);
+    if (lighting.light_count > 0) add_lamps(light, b, r);
     return light;
 }
 

@@ -6,7 +6,6 @@
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
-layout(std430) readonly buffer Gbuffer { uvec4 gbuffer[]; };
 layout(std430) writeonly buffer Result { uint result[]; };
 
 void main() {
@@ -16,7 +15,7 @@ void main() {
     uint bits = occlusion[index];
     float depth = occlusion_depth(bits);
     if (depth > 0.0) {
-        vec4 plane = surface_plane(pixel, depth, unpack_point(gbuffer[pixel.y * views[0].region.size.x + pixel.x]).face_normal);
+        vec4 plane = surface_plane(pixel, depth, load_point(uvec2(pixel)).face_normal);
         vec2 sum = vec2(0);
         for (int y = -1; y <= 2; y++) {
             [[unroll]] for (int x = -1; x <= 2; x++) sum += weighed_openness(texel + ivec2(x, y), plane);

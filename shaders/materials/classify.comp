@@ -42,7 +42,7 @@ uint take_material(inout uint tile[16], uint material) {
     return next;
 }
 
-void main() {
+void main() RECONVERGES {
     // The target is whole tiles, and its texels beyond the picture stay empty.
     if (all(lessThan(tile_pixel(0), views[0].region.size))) {
         uint tile[16], least = DONE;

@@ -78,14 +78,21 @@ mat4 hook_world_from_local(Draw draw) {
     return result;
 }
 
+vec3 local_position(Draw draw, vec3 grid_position) {
+    return meshes[draw.info.mesh].grid_origin + grid_position * meshes[draw.info.mesh].grid_step;
+}
+
+vec3 vertex_normal(Draw draw, uint vertex) {
+    return normalize_or_zero(world_normal(draw.transform, load_normal(draw.streams, vertex)));
+}
+
 Vertex hook_vertex(Draw draw, uint vertex) {
     vec3 grid_position = load_position(draw.streams, vertex);
-    MeshInfo mesh = meshes[draw.info.mesh];
     precise vec3 position = vec3(draw.transform.cell) + transform_point(cell_from_grid(draw.transform), grid_position);
     Vertex v;
     v.position = position;
-    v.local_position = mesh.grid_origin + grid_position * mesh.grid_step;
-    v.normal = normalize_or_zero(world_normal(draw.transform, load_normal(draw.streams, vertex)));
+    v.local_position = local_position(draw, grid_position);
+    v.normal = vertex_normal(draw, vertex);
     [[unroll]] for (uint set = 0; set < 4; set++) v.uv[set] = load_uv(draw.streams, set, vertex);
     v.color = load_color(draw.streams, vertex);
     v.time = draw.moment.time;
@@ -95,18 +102,19 @@ Vertex hook_vertex(Draw draw, uint vertex) {
     return v;
 }
 
-// Set once an offset has been cut short by `max_offset`.
-bool offset_was_clamped = false;
+// The `OFFSET_` bits of what has been wrong with any offset so far.
+uint offset_faults = 0;
 
 // In metres along the world's axes. Culling relies on its length, so NaN counts as none.
 vec3 hook_offset(Draw draw, uint vertex) {
 #ifdef HAS_OFFSET
     vec3 offset = draw.hook_weights.x > 0.0 ? world_position_offset(hook_vertex(draw, vertex)) : vec3(0);
     float metres = precise_length(offset), limit = materials[draw.material].max_offset;
+    bool is_finite = floatBitsToUint(metres) << 1 < 0xff000000;
     // An offset written to reach the limit exactly may round past it.
-    offset_was_clamped = any(bvec3(offset_was_clamped, isnan(metres), metres > limit * 1.0001));
+    offset_faults |= !is_finite ? OFFSET_NOT_FINITE : metres > limit * 1.0001 ? OFFSET_CLAMPED : 0;
     precise vec3 scaled = offset * (draw.hook_weights.x * (metres > limit ? limit / metres : 1.0));
-    return any(bvec2(isnan(metres), isinf(metres))) ? vec3(0) : scaled;
+    return is_finite ? scaled : vec3(0);
 #else
     return vec3(0);
 #endif

@@ -15,15 +15,27 @@ struct Interpolated {
     Varyings dy;
 };
 
-Varyings vertex_varyings(Draw draw, uint vertex) {
-    Vertex v = hook_vertex(draw, vertex);
+vec2 vertex_custom_uv(Draw draw, uint vertex) {
 #ifdef HAS_CUSTOM_UV
-    vec2 custom = custom_uv(v);
+    return custom_uv(hook_vertex(draw, vertex));
 #else
-    vec2 custom = v.uv[0];
+    return load_uv(draw.streams, 0, vertex);
 #endif
-    return Varyings(vec4[](vec4(v.local_position, custom.x), vec4(v.normal, custom.y), v.color,
-                           vec4(v.uv[0], v.uv[1]), vec4(v.uv[2], v.uv[3])));
+}
+
+// `i` is a constant, and `custom` the vertex's `vertex_custom_uv`.
+vec4 vertex_varying(Draw draw, uint vertex, vec2 custom, uint i) {
+    return i == 0 ? vec4(local_position(draw, load_position(draw.streams, vertex)), custom.x)
+         : i == 1 ? vec4(vertex_normal(draw, vertex), custom.y)
+         : i == 2 ? load_color(draw.streams, vertex)
+                  : vec4(load_uv(draw.streams, 2 * i - 6, vertex), load_uv(draw.streams, 2 * i - 5, vertex));
+}
+
+Varyings vertex_varyings(Draw draw, uint vertex) {
+    vec2 custom = vertex_custom_uv(draw, vertex);
+    Varyings result;
+    [[unroll]] for (uint i = 0; i < VARYING_COUNT; i++) result.at[i] = vertex_varying(draw, vertex, custom, i);
+    return result;
 }
 
 // The weights of a triangle's second and third corner at a pixel, correct in perspective.
@@ -50,13 +62,30 @@ Barycentrics barycentrics(vec4 corners[3], vec2 pixel) {
 }
 
 // Written with differences, so that a value which all corners share comes through exactly.
+void interpolate_varying(inout Interpolated result, uint i, mat3x4 corners, Barycentrics weights) {
+    mat2x4 edges = mat2x4(corners[1] - corners[0], corners[2] - corners[0]);
+    result.value.at[i] = corners[0] + edges * weights.value;
+    result.dx.at[i] = edges * weights.dx;
+    result.dy.at[i] = edges * weights.dy;
+}
+
 Interpolated interpolate(Varyings corners[3], Barycentrics weights) {
     Interpolated result;
     [[unroll]] for (uint i = 0; i < VARYING_COUNT; i++) {
-        mat2x4 edges = mat2x4(corners[1].at[i] - corners[0].at[i], corners[2].at[i] - corners[0].at[i]);
-        result.value.at[i] = corners[0].at[i] + edges * weights.value;
-        result.dx.at[i] = edges * weights.dx;
-        result.dy.at[i] = edges * weights.dy;
+        interpolate_varying(result, i, mat3x4(corners[0].at[i], corners[1].at[i], corners[2].at[i]), weights);
+    }
+    return result;
+}
+
+// The same for a single pixel of a triangle: the corners of only one varying are held at a time.
+Interpolated interpolate(Draw draw, uvec3 vertices, Barycentrics weights) {
+    mat3x2 custom;
+    [[unroll]] for (uint corner = 0; corner < 3; corner++) custom[corner] = vertex_custom_uv(draw, vertices[corner]);
+    Interpolated result;
+    [[unroll]] for (uint i = 0; i < VARYING_COUNT; i++) {
+        mat3x4 corners;
+        [[unroll]] for (uint corner = 0; corner < 3; corner++) corners[corner] = vertex_varying(draw, vertices[corner], custom[corner], i);
+        interpolate_varying(result, i, corners, weights);
     }
     return result;
 }

@@ -1,9 +1,19 @@
-// What shading hands to lighting: 16 bytes for each covered pixel, row by row.
+// What shading hands to lighting: 16 bytes for each covered pixel. It is an image where the
+// visibility buffer is one, and else a buffer, row by row.
 #ifndef MATERIALS_GBUFFER
 #define MATERIALS_GBUFFER
 
 #include "common/directions.glsl"
 #include "common/rounding.glsl"
+#include "scene/view.glsl"
+
+#if defined(TARGET_IMAGE)
+layout(rgba32ui) uniform uimage2D gbuffer;
+#elif defined(GBUFFER_WRITABLE)
+layout(std430) writeonly buffer Gbuffer { u64vec2 gbuffer[]; };
+#else
+layout(std430) readonly buffer Gbuffer { uvec4 gbuffer[]; };
+#endif
 
 // Normals are in the world, and on the side of the eye.
 struct SurfacePoint {
@@ -50,5 +60,24 @@ SurfacePoint unpack_point(uvec4 bits) {
     return SurfacePoint(color.rgb * color.rgb, factors.x, factors.y, color.a, unpackUnorm4x8(bits.y).w,
                         unpack_hdr(bits.w), unfold_direction(normal), unfold_direction(unpackSnorm4x8(bits.z).zw));
 }
+
+#ifdef GBUFFER_WRITABLE
+void store_point(uvec2 pixel, SurfacePoint point) {
+    uvec4 bits = pack_point(point);
+#ifdef TARGET_IMAGE
+    imageStore(gbuffer, ivec2(pixel), bits);
+#else
+    gbuffer[pixel.y * views[0].region.size.x + pixel.x] = u64vec2(join_words(bits.xy), join_words(bits.zw));
+#endif
+}
+#else
+SurfacePoint load_point(uvec2 pixel) {
+#ifdef TARGET_IMAGE
+    return unpack_point(imageLoad(gbuffer, ivec2(pixel)));
+#else
+    return unpack_point(gbuffer[pixel.y * views[0].region.size.x + pixel.x]);
+#endif
+}
+#endif
 
 #endif

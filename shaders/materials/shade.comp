@@ -3,6 +3,7 @@
 #include "common/prelude.glsl"
 #include "common/dispatch.glsl"
 #include "materials/surface.glsl"
+#define GBUFFER_WRITABLE
 #include "materials/gbuffer.glsl"
 #include "visibility/target.glsl"
 
@@ -12,9 +13,8 @@ layout(std430) readonly buffer Batches { ShadeBatch batches[]; };
 layout(std430) readonly buffer Ranges { PixelRange ranges[]; };
 layout(std430) readonly buffer Pixels { uint pixels[]; };
 layout(std430) readonly buffer GroupMaterials { uint group_materials[]; };
-// A bit for each material whose offset was clamped.
-layout(std430) buffer Clamped { uint clamped[]; };
-layout(std430) writeonly buffer Gbuffer { u64vec2 gbuffer[]; };
+// The `OFFSET_` bits of each material, sixteen to a word.
+layout(std430) buffer FaultyOffsets { uint faulty_offsets[]; };
 layout(std430) writeonly buffer Motion { uint motion[]; };
 // For the debug views, which want more bits than the G-buffer has.
 layout(rgba16f) writeonly uniform image2D values;
@@ -30,8 +30,8 @@ void shade(uint material, uvec2 pixel) {
     Visibility seen = load_visibility(pixel);
     Draw draw = begin_draw(seen.visible_index, material);
     Hit hit = find_hit(draw, seen.triangle, center);
-    uint bit = 1u << (material & 31);
-    if (offset_was_clamped && (clamped[material >> 5] & bit) == 0) atomicOr(clamped[material >> 5], bit);
+    uint bits = offset_faults << 2 * (material & 15);
+    if (bits != 0 && (faulty_offsets[material >> 4] & bits) != bits) atomicOr(faulty_offsets[material >> 4], bits);
 
     Surface s = evaluate_surface(draw, hit);
 #ifdef SHOW_SURFACE
@@ -41,12 +41,10 @@ void shade(uint material, uvec2 pixel) {
 #else
     vec3 factors = without_nan(vec3(s.metallic, s.roughness, s.occlusion));
     float translucency = (materials[material].flags & MATERIAL_TWO_SIDED) != 0 && s.translucency > 0.0 ? s.translucency : 0.0;
-    uint index = pixel.y * views[0].region.size.x + pixel.x;
-    uvec4 point = pack_point(SurfacePoint(without_nan(s.base_color), factors.x, factors.y, factors.z, translucency,
-                                          without_nan(s.emissive), s.normal, hit.face_normal));
-    gbuffer[index] = u64vec2(join_words(point.xy), join_words(point.zw));
+    store_point(pixel, SurfacePoint(without_nan(s.base_color), factors.x, factors.y, factors.z, translucency,
+                                    without_nan(s.emissive), s.normal, hit.face_normal));
 #ifdef WRITE_MOTION
-    motion[index] = packHalf2x16(clamp(motion_px(draw, hit), -HALF_MAX, HALF_MAX));
+    motion[pixel.y * views[0].region.size.x + pixel.x] = packHalf2x16(clamp(motion_px(draw, hit), -HALF_MAX, HALF_MAX));
 #endif
 #endif
 }

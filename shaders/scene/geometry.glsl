@@ -2,16 +2,15 @@
 #ifndef SCENE_GEOMETRY
 #define SCENE_GEOMETRY
 
+#include "common/chunks.glsl"
 #include "common/directions.glsl"
 
-// The pool is bound in chunks only where it is larger than the device's range for one buffer.
 #if GEOMETRY_CHUNKS > 1
 #define GEOMETRY_ARRAY [GEOMETRY_CHUNKS]
-#define GEOMETRY(block, word, shift) \
-    block[nonuniformEXT((word) >> GEOMETRY_CHUNK_BITS)].at[((word) & ((1u << GEOMETRY_CHUNK_BITS) - 1)) >> shift]
+#define GEOMETRY IN_CHUNKS
 #else
 #define GEOMETRY_ARRAY
-#define GEOMETRY(block, word, shift) block.at[(word) >> shift]
+#define GEOMETRY IN_ONE_BUFFER
 #endif
 
 layout(std430) readonly buffer Geometry__words { uint at[]; } geometry_words GEOMETRY_ARRAY;

@@ -17,7 +17,7 @@ void main() {
     InstanceUpdate update = updates[gl_GlobalInvocationID.x];
     uint slot = update.slot;
     previous_transforms[slot] = update.is_new != 0 ? update.transform : transforms[slot];
-    previous_instances[slot] = update.is_new != 0 ? update.info : instances[slot];
     transforms[slot] = update.transform;
+    previous_instances[slot] = update.is_new != 0 ? update.info : instances[slot];
     instances[slot] = update.info;
 }

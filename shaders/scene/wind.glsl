@@ -41,7 +41,8 @@ float sway_metres(Moment moment, InstanceTransform transform, InstanceInfo info,
 }
 
 Sway sway_at(Moment moment, InstanceTransform transform, InstanceInfo info, float weight) {
-    Sway sway;
+    // Left undefined, the rest would be carried from one turn of a loop to the next.
+    Sway sway = Sway(0.0, mat3(0), WindInfo(vec3(0), 0.0, 0, 0, 0, 0.0, 0, 0.0, uint[](0, 0)), uvec2(0), 0.0);
     sway.metres = sway_metres(moment, transform, info, weight);
     if (sway.metres > 0.0) {
         sway.wind = meshes[info.mesh].wind;
@@ -88,12 +89,17 @@ vec3 sway_offset(Sway sway, uint branch, vec3 grid_position) {
 
 // The same for every point of a branch.
 mat4x3 sway_offset_from_grid(Sway sway, uint branch) {
-    BranchPose a = load_pose(sway, 0, branch), b = load_pose(sway, 1, branch);
-    mat4x3 offset;
-    [[unroll]] for (uint i = 0; i < 3; i++) {
-        offset[i] = mix(turn_offset(a.rotation, mat3(1)[i]), turn_offset(b.rotation, mat3(1)[i]), sway.share);
+    mat4x3 offset = mat4x3(0);
+    [[unroll]] for (uint frame = 0; frame < 2; frame++) {
+        BranchPose pose = load_pose(sway, frame, branch);
+        float share = frame == 0 ? 1.0 - sway.share : sway.share;
+        vec4 q = pose.rotation;
+        vec3 s = q.xyz * (2.0 * share), square = q.xyz * s, cross = q.yzx * s.zxy, turn = q.w * s;
+        offset += mat4x3(-square.y - square.z, cross.z + turn.z, cross.y - turn.y,
+                         cross.z - turn.z, -square.x - square.z, cross.x + turn.x,
+                         cross.y + turn.y, cross.x - turn.x, -square.x - square.y, pose.position * share);
     }
-    offset[3] = mat3(offset) * sway.wind.from_origin + mix(a.position, b.position, sway.share);
+    offset[3] += mat3(offset) * sway.wind.from_origin;
     return sway.world_from_texture * offset;
 }
 

@@ -2,6 +2,7 @@
 // Compares each mesh of each instance with what it was a frame ago, and lists where shadows change.
 // Only the device knows all of it, since hooks and cull distances follow the camera.
 #include "common/prelude.glsl"
+#include "common/dispatch.glsl"
 #include "scene/wind.glsl"
 #include "snow/revisions.glsl"
 #define MEMORY_ACCESS
@@ -114,7 +115,7 @@ bool sways(uint slot) {
 }
 
 void main() {
-    uint slot = gl_GlobalInvocationID.x;
+    uint slot = unfolded_group() * LIST_GROUP_SIZE + gl_LocalInvocationIndex;
     if (slot >= constants.slot_count) return;
     uint old_layer = slot < constants.known_slots ? layers[slot] : 0, layer = 0;
     if (old_layer == STILL && (constants.assets_changed | globals.any_raster_hooks) == 0 && !changed_this_frame(slot)

@@ -15,8 +15,8 @@ void main() {
     if ((change.flags & ~shadow_state.everywhere) == 0) return;
     uint level = live_levels[gl_WorkGroupID.y];
     Pose pose = views[2 * level].pose;
-    Footprint f = project_box(pose, views[2 * level].region.size, view_from_local(pose, change.cell, mat4x3(1)),
-                              Box(change.center, change.extent, 0.0));
+    Box box = place_box(pose, change.cell, mat4x3(1), change.center, change.extent, 0.0);
+    Footprint f = project_box(pose, views[2 * level].region.size, box);
     if (!f.on_screen || f.nearest_depth > views[2 * level].far) return;
 
     uvec2 first = f.first >> DEPTH_PAGE_BITS, last = f.last >> DEPTH_PAGE_BITS;

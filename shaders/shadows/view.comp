@@ -6,7 +6,6 @@
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
-layout(std430) readonly buffer Gbuffer { uvec4 gbuffer[]; };
 layout(rgba16f) writeonly uniform image2D values;
 layout(push_constant) uniform Constants { uint shows_pages; };
 
@@ -28,7 +27,7 @@ void main() {
     uint key = load_depth_key(pixel);
     if (key != 0) {
         float depth = key_depth(key);
-        vec3 normal = unpack_point(gbuffer[pixel.y * size.x + pixel.x]).face_normal;
+        vec3 normal = load_point(uvec2(pixel)).face_normal;
         Receiver receiver = Receiver(from_eye(views[0].pose, vec2(pixel) + 0.5, depth), normal, depth, pixel);
         float seen = dot(normal, globals.now.sun_direction) < 0.0 ? sun_visibility(receiver) : 0.0;
         value = shows_pages == 0 ? vec3(seen) : page_color(receiver) * mix(0.4, 1.0, seen);

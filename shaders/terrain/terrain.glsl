@@ -4,11 +4,20 @@
 #ifndef TERRAIN_TERRAIN
 #define TERRAIN_TERRAIN
 
+#include "common/chunks.glsl"
 #include "common/rounding.glsl"
 #include "scene/scene.glsl"
 
-layout(std430) readonly buffer TerrainHeights { float terrain_heights[]; };
-layout(std430) readonly buffer TerrainLayers { uint terrain_layers[]; };
+#if TERRAIN_CHUNKS > 1
+#define TERRAIN_ARRAY [TERRAIN_CHUNKS]
+#define TERRAIN_WORD(block, word) IN_CHUNKS(block, word, 0)
+#else
+#define TERRAIN_ARRAY
+#define TERRAIN_WORD(block, word) IN_ONE_BUFFER(block, word, 0)
+#endif
+
+layout(std430) readonly buffer TerrainHeights { float at[]; } terrain_heights TERRAIN_ARRAY;
+layout(std430) readonly buffer TerrainLayers { uint at[]; } terrain_layers TERRAIN_ARRAY;
 
 // In samples, on the terrain. Indices are clamped again as integers, in case this is NaN.
 vec2 terrain_place(ivec3 cell, vec2 xz) {
@@ -21,7 +30,7 @@ ivec2 terrain_floor(vec2 place, uvec2 last) {
 }
 
 float terrain_sample(int column, int row) {
-    return terrain_heights[row * int(globals.terrain.size.x) + column];
+    return TERRAIN_WORD(terrain_heights, uint(row) * globals.terrain.size.x + uint(column));
 }
 
 // Metres above `cell`, at `xz` from it, which stays precise far from the origin.
@@ -75,7 +84,7 @@ vec2 terrain_texel_place(vec2 xz) {
 
 uint terrain_byte(ivec2 texel, uint layer) {
     uint index = (uint(texel.y) * globals.terrain.layers_size.x + uint(texel.x)) * max(globals.terrain.weight_count, 1) + layer;
-    return terrain_layers[index / 4] >> 8 * (index % 4) & 0xff;
+    return TERRAIN_WORD(terrain_layers, index / 4) >> 8 * (index % 4) & 0xff;
 }
 
 float terrain_blend(vec2 xz, uint layer) {

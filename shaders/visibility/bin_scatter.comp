@@ -2,20 +2,14 @@
 // Sorts the clusters that are about to be drawn into their buckets. To order each bucket from near to
 // far it runs twice, with COUNT_SLICES and with SCATTER_TO_SLICES, around `bin_slices.comp`.
 #include "common/prelude.glsl"
-#include "common/dispatch.glsl"
 #include "scene/geometry.glsl"
+#include "visibility/bins.glsl"
 #include "visibility/visible.glsl"
 
-layout(local_size_x = LIST_GROUP_SIZE) in;
-
-layout(std430) readonly buffer State {
-    CullState state;
-    WorkQueue queues[];
-};
 layout(std430) writeonly buffer Binned { uint binned[]; };
 
 #if defined(COUNT_SLICES) || defined(SCATTER_TO_SLICES)
-layout(std430) buffer Cursors { uint slices[]; };
+layout(std430) buffer Slices { uint slices[]; };
 
 // A float's bits are a logarithm: 32 slices to an octave, from an eighth of a metre to 8 km.
 uint depth_slice(Item item) {
@@ -24,25 +18,37 @@ uint depth_slice(Item item) {
     return uint(clamp((floatBitsToInt(depth) >> 18) - (floatBitsToInt(0.125) >> 18), 0, int(DEPTH_SLICES) - 1));
 }
 
+void begin_workgroup() {}
+
 uint take_slot(uint visible_index) {
     return atomicAdd(slices[visible_bucket(visible_index) * DEPTH_SLICES + depth_slice(visible_item(visible_index))], 1);
 }
 #else
-layout(std430) buffer Cursors { Bucket buckets[]; };
+void begin_workgroup() {
+    sum_bucket_runs();
+    if (gl_WorkGroupID.x == 0) {
+        for (uint bucket = gl_LocalInvocationIndex; bucket < constants.bucket_count; bucket += LIST_GROUP_SIZE) publish_bucket(bucket);
+    }
+}
 
 uint take_slot(uint visible_index) {
-    uint bucket = visible_bucket(visible_index), slot;
-    COUNT_BY_KEY(slot, buckets[bucket].cursor, bucket)
-    return slot;
+    uint bucket = visible_bucket(visible_index), rank;
+    COUNT_BY_KEY(rank, buckets[in_latest_set(bucket)].cursor, bucket)
+    return bucket_start(bucket) + rank - drawn_early(bucket);
 }
 #endif
 
-void main() {
-    uint position = unfolded_group() * LIST_GROUP_SIZE + gl_LocalInvocationIndex;
-    if (position < queues[QUEUE_BINNED].count) {
-        uint visible_index = state.first_binned + position, slot = take_slot(visible_index);
+// The dispatch covers the first two rounds together, so it may be too long for the late one, and too
+// short for a retry.
+void main() RECONVERGES {
+    uvec2 range = unbinned_range();
+    if (gl_WorkGroupID.x == 0 || range.x + gl_WorkGroupID.x * LIST_GROUP_SIZE < range.y) {
+        begin_workgroup();
+        for (uint index = range.x + gl_GlobalInvocationID.x; index < range.y; index += gl_NumWorkGroups.x * LIST_GROUP_SIZE) {
+            uint slot = take_slot(index);
 #ifndef COUNT_SLICES
-        binned[slot] = visible_index;
+            binned[slot] = index;
 #endif
+        }
     }
 }

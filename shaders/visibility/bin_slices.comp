@@ -2,10 +2,8 @@
 // Turns the counts of a bucket's depth slices into their starts in the binned list. A workgroup takes
 // a bucket, and a thread a run of slices.
 #include "common/prelude.glsl"
+#include "visibility/bins.glsl"
 
-layout(local_size_x = LIST_GROUP_SIZE) in;
-
-layout(std430) buffer Buckets { Bucket buckets[]; };
 layout(std430) buffer Slices { uint slices[]; };
 
 const uint RUN = DEPTH_SLICES / LIST_GROUP_SIZE;
@@ -20,13 +18,13 @@ void main() {
         total += counts[i];
     }
     run_totals[thread] = total;
-    uint start = buckets[bucket].cursor;
-    memoryBarrierBuffer();
-    barrier();
+    // Its barrier serves these totals too.
+    sum_bucket_runs();
+    uint start = bucket_start(bucket);
     for (uint earlier = 0; earlier < thread; earlier++) start += run_totals[earlier];
     [[unroll]] for (uint i = 0; i < RUN; i++) {
         slices[first + i] = start;
         start += counts[i];
     }
-    if (thread == LIST_GROUP_SIZE - 1) buckets[bucket].cursor = start;
+    if (thread == 0) publish_bucket(bucket);
 }

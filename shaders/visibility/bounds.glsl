@@ -8,12 +8,28 @@
 
 layout(std430) readonly buffer Pyramid { uint pyramid[]; };
 
+// Along the world's axes, from a view's eye.
 struct Box {
     vec3 center;
-    vec3 extent;
+    // From the centre to three of its faces.
+    mat3 axes;
     // How far a material may move what is inside, in metres.
     float margin;
 };
+
+// Raster rounds differently, by up to this share of the distances that it adds up. Allowing for
+// that also keeps a flat cluster from hiding itself.
+float rounding_margin(vec3 offset) {
+    return 4e-6 * dot(abs(offset), vec3(1));
+}
+
+// From a box along the axes of a space whose origin is `cell`.
+Box place_box(Pose pose, ivec3 cell, mat4x3 cell_from_local, vec3 center, vec3 extent, float margin) {
+    mat3 m = mat3(cell_from_local);
+    vec3 from_origin = m * center;
+    return Box(vec3(cell - pose.cell) + (cell_from_local[3] - pose.offset) + from_origin,
+               mat3(m[0] * extent.x, m[1] * extent.y, m[2] * extent.z), margin + rounding_margin(from_origin));
+}
 
 // Where a box falls in a view.
 struct Footprint {
@@ -46,9 +62,10 @@ bool is_in_frustum(Pose pose, uvec2 size, vec3 center, mat3 axes, float margin) 
 // For a box that lies wholly beyond the near plane, or any in an orthographic view.
 void project_corners(inout Footprint f, Pose pose, uvec2 size, vec3 center, mat3 axes, float margin) {
     vec2 low = vec2(1e30), high = vec2(-1e30);
+    // Each corner is an edge away from the one before, so that only one is held at a time.
+    vec3 corner = center - axes[0] - axes[1] - axes[2];
     [[unroll]] for (uint i = 0; i < 8; i++) {
-        vec3 corner = center + ((i & 1) != 0 ? axes[0] : -axes[0]) + ((i & 2) != 0 ? axes[1] : -axes[1])
-                             + ((i & 4) != 0 ? axes[2] : -axes[2]);
+        if (i > 0) corner += axes[findLSB(i)] * ((i >> findLSB(i) & 2) == 0 ? 2.0 : -2.0);
         vec2 slope = corner.xy * (1.0 / divisor_at(pose, corner.z));
         low = min(low, slope);
         high = max(high, slope);
@@ -68,12 +85,10 @@ void project_corners(inout Footprint f, Pose pose, uvec2 size, vec3 center, mat3
     f.last = uvec2(round_to_int(last));
 }
 
-Footprint project_box(Pose pose, uvec2 size, mat4x3 view_from_box, Box box) {
-    vec3 center = view_from_box * vec4(box.center, 1);
-    mat3 axes = mat3(view_from_box[0] * box.extent.x, view_from_box[1] * box.extent.y,
-                     view_from_box[2] * box.extent.z);
-    // Raster rounds differently. This also keeps a flat cluster from hiding itself.
-    float margin = box.margin + 2e-6 * dot(abs(view_from_box[3]) + abs(center), vec3(1));
+Footprint project_box(Pose pose, uvec2 size, Box box) {
+    vec3 center = mat3(pose.view_from_world) * box.center;
+    mat3 axes = mat3(pose.view_from_world) * box.axes;
+    float margin = box.margin + rounding_margin(center);
     float half_depth = abs(axes[0].z) + abs(axes[1].z) + abs(axes[2].z) + margin;
 
     Footprint f = Footprint(center.z + half_depth >= pose.near, center.z - half_depth, uvec2(0), size - 1, 0.0, 0.0);

@@ -23,8 +23,19 @@ Item load_item(uint position) {
     return unpack_item(items[constants.source.first + position]);
 }
 
+Item afresh(Item item, uint stage) {
+    return Item(afresh(item.instance, stage), view_index(afresh(item.view, stage)), afresh(item.index, stage));
+}
+
 uint source_count() {
     return min(queues[constants.source.queue].count, constants.source.capacity);
+}
+
+// Starts the next of the rounds that are normally empty. `load` is the list's count over its room.
+void note_overflow(float load) {
+    atomicOr(state.overflowed_rounds, 1u << constants.round);
+    if (constants.round <= ROUND_LATE) atomicMax(state.overload, floatBitsToUint(load));
+    atomicMax(queues[constants.round <= ROUND_LATE ? QUEUE_RETRY : QUEUE_ROOTS].groups.x, min(constants.cell_capacity, MAX_GROUPS));
 }
 
 // Adds `count` to a queue, with one atomic for the subgroup, and returns this thread's position.
@@ -35,7 +46,7 @@ uint reserve(uint queue, uint count, uint capacity, uint per_group) {
         first = atomicAdd(queues[queue].count, total);
         uint groups = divide_up(min(first + total, capacity), per_group);
         if (groups > divide_up(first, per_group)) atomicMax(queues[queue].groups.x, min(groups, MAX_GROUPS));
-        if (first + total > capacity) atomicOr(state.overflowed_rounds, 1u << constants.round);
+        if (first + total > capacity) note_overflow(float(first + total) / float(capacity));
     }
     return subgroupBroadcastFirst(first) + before;
 }
@@ -58,16 +69,21 @@ bool guesses_occlusion(uint view) {
     return constants.round == ROUND_EARLY && views[view].has_history != 0;
 }
 
-// `then` maps the box into last frame's view, and is read only if `guesses_occlusion`. The box may be
-// `slack` metres larger, which a guess leaves out.
-uint test_box(uint view, mat4x3 now, mat4x3 then, Box box, float slack, out Footprint footprint) {
+// `moved` is how far the box has come since the last frame, and counts only if `guesses_occlusion`.
+// The box may be `slack` metres larger, which a guess leaves out.
+uint test_box(uint view, Box box, vec3 moved, float slack, out Footprint footprint) {
     uvec2 size = views[view].region.size;
-    footprint = project_box(views[view].pose, size, now, Box(box.center, box.extent, box.margin + slack));
+    footprint = project_box(views[view].pose, size, Box(box.center, box.axes, box.margin + slack));
     bool guess = guesses_occlusion(view);
     uint verdict = is_wanted(view, footprint) ? ACCEPTED : REJECTED;
     if (verdict == ACCEPTED && (guess || constants.round == ROUND_LATE)) {
         Footprint tested = footprint;
-        if (guess) tested = project_box(views[view].previous_pose, size, then, box);
+        if (guess) {
+            view = view_index(afresh(view, 16));
+            Pose now = views[view].pose, then = views[view].previous_pose;
+            box.center += vec3(now.cell - then.cell) + (now.offset - then.offset) - moved;
+            tested = project_box(then, size, box);
+        }
         // What only its slack brings into view waits for the late round's closer look.
         bool is_doubtful = guess && slack > 0.0 && !tested.on_screen;
         if (is_doubtful || is_occluded(view, tested)) verdict = guess ? DEFERRED : REJECTED;
@@ -78,7 +94,6 @@ uint test_box(uint view, mat4x3 now, mat4x3 then, Box box, float slack, out Foot
 // An instance in a view.
 struct Placed {
     InstanceTransform transform;
-    mat4x3 view_from_grid;
     // Metres in a grid step, along the axis that is stretched most.
     float scale;
     vec3 hook_weights;
@@ -89,10 +104,10 @@ struct Placed {
 // What sways is drawn into shadow pages anew in every frame, and its motion hides a coarser outline.
 const float SWAYING_SHADOW_ERROR = 2.5;
 
-Placed place(Item item) {
+// `pixel_error` is the round's.
+Placed place(Item item, float pixel_error) {
     InstanceTransform transform = load_transform(item.instance);
-    Placed placed = Placed(transform, view_from_grid(views[item.view].pose, transform), abs(transform.signed_scale), vec3(0),
-                           state.pixel_error);
+    Placed placed = Placed(transform, abs(transform.signed_scale), vec3(0), pixel_error);
     if (has_hooks_or_wind()) placed.hook_weights = hook_weights(globals.now, transform.cell, instances[item.instance]);
 #ifdef TARGET_PAGES
     if (sway_metres(globals.now, transform, instances[item.instance], placed.hook_weights.x) > 0.0) {
@@ -117,42 +132,57 @@ float instance_margin(uint instance, Placed placed) {
     return max_offset * placed.hook_weights.x;
 }
 
-// How the wind moves a box: with one branch, and by at most `slack` metres more.
-struct Carried {
-    mat4x3 offset_from_grid;
-    float slack;
-};
-
 Sway sway_of(Item item, Placed placed) {
     return sway_at(globals.now, placed.transform, instances[item.instance], placed.hook_weights.x);
 }
 
-// `slack` is in grid steps.
-Carried carry(Sway sway, uint branch, float slack) {
-    Carried carried = Carried(mat4x3(0), 0.0);
-    if (sway.metres > 0.0) carried = Carried(sway_offset_from_grid(sway, branch), slack * sway.metres);
-    return carried;
+// What the wind adds to the transform of a branch.
+mat4x3 branch_offset(Sway sway, uint branch) {
+    mat4x3 offset_from_grid = mat4x3(0);
+    if (sway.metres > 0.0) offset_from_grid = sway_offset_from_grid(sway, branch);
+    return offset_from_grid;
 }
 
-uint test_instance_box(Item item, Placed placed, Box box, Carried carried, out Footprint footprint) {
-    mat4x3 now = placed.view_from_grid, then = now;
-    if (guesses_occlusion(item.view)) {
-        then = view_from_grid(views[item.view].previous_pose, previous_transform(item.instance, placed.transform));
+// How far its instance has carried a point of the grid since the last frame. That serves only a guess,
+// for which neither the turn of a box around that point counts, nor how the wind has changed.
+vec3 motion_of(Item item, vec3 point) {
+    vec3 moved = vec3(0);
+    if (guesses_occlusion(item.view) && changed_this_frame(item.instance)) {
+        InstanceTransform now = transforms[afresh(item.instance, 16)], then = previous_transforms[item.instance];
+        moved = vec3(now.cell - then.cell) + (cell_from_grid(now) - cell_from_grid(then)) * vec4(point, 1);
     }
+    return moved;
+}
+
+// From a box in an instance's grid.
+Box place_box(Item item, InstanceTransform transform, mat4x3 wind_offset, vec3 center, vec3 extent, float margin) {
+    mat4x3 cell_from_box = cell_from_grid(transform);
 #ifdef HAS_WIND
-    // Last frame's box is only a guess, so this frame's wind will do for it.
-    mat4x3 offset = mat3(views[item.view].pose.view_from_world) * carried.offset_from_grid;
-    now += offset;
-    then += offset;
+    cell_from_box += wind_offset;
 #endif
-    return test_box(item.view, now, then, box, carried.slack, footprint);
+    return place_box(views[item.view].pose, transform.cell, cell_from_box, center, extent, margin);
+}
+
+// The transform that `placed` has, for a later stage.
+InstanceTransform transform_again(Item item, Placed placed) {
+#if SOFTWARE_IDIOMS
+    return placed.transform;
+#else
+    return transforms[item.instance];
+#endif
+}
+
+// Metres from a view's eye to a point of an instance's grid.
+float distance_to(Pose pose, Placed placed, vec3 point) {
+    precise vec3 from_eye = vec3(placed.transform.cell - pose.cell) + (transform_point(cell_from_grid(placed.transform), point) - pose.offset);
+    return precise_length(from_eye);
 }
 
 // The largest error, in grid steps, that passes at the near (`side` -1) or far (+1) side of a sphere.
 // A group and the clusters made from it must get the same bits here, or the surface would crack.
 float allowed_error(uint view, Placed placed, vec4 sphere, float side) {
     Pose pose = views[view].pose;
-    float to_center = precise_length(transform_point(placed.view_from_grid, sphere.xyz));
+    float to_center = distance_to(pose, placed, sphere.xyz);
     precise float metres = divisor_at(pose, max(to_center + side * sphere.w * placed.scale, pose.near));
     precise float allowed = placed.pixel_error * metres / (pose.focal_px.y * placed.scale);
     return min(allowed, 0.5 * ROOT_ERROR);
@@ -174,14 +204,15 @@ bool is_needed(Item item, Placed placed, Node node) {
 // How far a group's coarser form is from it, in pixels.
 float error_px(uint view, Placed placed, Node group) {
     Pose pose = views[view].pose;
-    float to_center = length(placed.view_from_grid * vec4(group.lod_sphere.xyz, 1));
+    float to_center = distance_to(pose, placed, group.lod_sphere.xyz);
     float metres = divisor_at(pose, max(to_center - group.lod_sphere.w * placed.scale, pose.near));
     return group.error * placed.scale * pose.focal_px.y / metres;
 }
 
-void append_children(Item item, Placed placed, Node node) {
+// `error_px` is what the function of that name gives.
+void append_children(Item item, Node node, float error_px) {
     if (is_group(node)) {
-        if (is_streaming()) note_need(node.page, error_px(item.view, placed, node));
+        if (is_streaming()) note_need(node.page, error_px);
         // Without its page, the group's coarser form stands in for it.
         uint page = page_addresses[node.page];
         if (page != NO_PAGE) append(constants.clusters, Item(item.instance, item.view, page + node.first), node.count);

@@ -11,13 +11,12 @@ layout(std430) readonly buffer DrawnViews {
 };
 
 uint test_cell(Cell cell, uint view) {
-    mat4x3 now = view_from_local(views[view].pose, cell.cell, mat4x3(1));
-    mat4x3 then = view_from_local(views[view].previous_pose, cell.cell, mat4x3(1));
+    Box box = place_box(views[view].pose, cell.cell, mat4x3(1), cell.center, cell.extent, globals.max_offset);
     Footprint footprint;
-    return test_box(view, now, then, Box(cell.center, cell.extent, globals.max_offset), 0.0, footprint);
+    return test_box(view, box, vec3(0), 0.0, footprint);
 }
 
-void main() {
+void main() RECONVERGES {
     bool early = constants.round == ROUND_EARLY;
     uint capacity = constants.source.capacity;
     FOR_EACH_POSITION(position, early ? drawn_view_queue.count * constants.cell_count : source_count()) {

@@ -1,19 +1,26 @@
 #version 460
-// One level of the hierarchy: a thread tests a node and lists its children or its clusters.
+// One layer of the hierarchy: a thread tests a node and lists its children or its clusters.
 #include "common/prelude.glsl"
 #include "visibility/cull.glsl"
 
-void main() {
+void main() RECONVERGES {
     FOR_EACH_POSITION(position, source_count()) {
         Item item = load_item(position);
         Node node = nodes[item.index];
-        Placed placed = place(item);
+        Placed placed = place(item, state.pixel_error);
         if (!is_needed(item, placed, node)) continue;
+        float error = is_streaming() ? error_px(item.view, placed, node) : 0.0;
+        float margin = instance_margin(item.instance, placed);
+        vec3 moved = motion_of(item, node.center);
 
+        Item again = afresh(item, 1);
+        Sway sway = sway_of(item, placed);
+        mat4x3 wind = branch_offset(sway, node.branch);
+        node = nodes[again.index];
+        Box box = place_box(again, transform_again(again, placed), wind, node.center, node.extent, margin);
         Footprint footprint;
-        Box box = Box(node.center, node.extent, instance_margin(item.instance, placed));
-        uint verdict = test_instance_box(item, placed, box, carry(sway_of(item, placed), node.branch, node.slack), footprint);
-        if (verdict == ACCEPTED) append_children(item, placed, node);
+        uint verdict = test_box(again.view, box, moved, node.slack * sway.metres, footprint);
+        if (verdict == ACCEPTED) append_children(item, nodes[afresh(item.index, 2)], error);
         if (verdict == DEFERRED) append(constants.deferred, item, 1);
     }
 }

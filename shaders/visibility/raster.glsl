@@ -12,7 +12,8 @@ layout(std430) readonly buffer Buckets { Bucket buckets[]; };
 layout(std430) readonly buffer Binned { uint binned[]; };
 layout(push_constant) uniform Constants { RasterConstants constants; };
 
-#if RASTER_IN_LOCKSTEP
+#if defined(STAGE_COMPUTE) && RASTER_IN_LOCKSTEP && HAS_SUBGROUPS
+#define IN_LOCKSTEP
 #define wait_for_workgroup subgroupMemoryBarrierShared
 #else
 #define wait_for_workgroup barrier
@@ -27,7 +28,7 @@ uint bucket_size() {
 }
 
 Draw begin_bucket_draw(uint position) {
-    return begin_draw(binned[buckets[constants.bucket].cursor - bucket_size() + position]);
+    return begin_draw(binned[buckets[constants.bucket].first + position]);
 }
 
 // Corners in the order that is counter-clockwise from the front, also on a mirrored instance.
@@ -48,7 +49,7 @@ bool can_snap(vec4 projected) {
 // Pixel centres land on multiples of SUBPIXELS.
 ivec2 snap(vec4 projected) {
     precise vec2 pixel = clamp(projected.xy * (1.0 / projected.w), -SNAP_RANGE_PX, SNAP_RANGE_PX);
-    precise vec2 whole = (pixel + ROUNDER) - ROUNDER, part = (pixel - whole) * float(SUBPIXELS);
+    precise vec2 part = (pixel - roundEven(pixel)) * float(SUBPIXELS);
     return round_to_int(pixel) * SUBPIXELS + round_to_int(part) - SUBPIXELS / 2;
 }
 

@@ -47,8 +47,10 @@ void draw_rows(uint visible_index) {
     [[unroll]] for (uint i = 1; i < IMPOSTOR_CLUSTERS; i++) place += i < impostor.count && impostor.clusters[i] >> 1 == own ? i : 0;
 
     Pose pose = views[item.view].pose;
-    mat4x3 placement = view_from_grid(pose, load_transform(item.instance));
-    Footprint rectangle = project_box(pose, views[item.view].region.size, placement, Box(mesh.center, mesh.extent, 0.0));
+    InstanceTransform transform = load_transform(item.instance);
+    mat4x3 placement = view_from_grid(pose, transform);
+    Box box = place_box(pose, transform.cell, cell_from_grid(transform), mesh.center, mesh.extent, 0.0);
+    Footprint rectangle = project_box(pose, views[item.view].region.size, box);
     vec3 center = placement * vec4(mesh.center, 1);
     mat3 view_from_sphere = mat3(placement) * impostor.radius, sphere_from_view = inverse(view_from_sphere), axes;
     uint view = nearest_view(sphere_from_view * (pose.perspective != 0 ? center : vec3(0, 0, 1)), axes);
@@ -78,5 +80,5 @@ void draw_rows(uint visible_index) {
 
 void main() {
     uint position = unfolded_group() * LIST_GROUP_SIZE + gl_LocalInvocationIndex, size = buckets[bucket].command[3];
-    if (position < size) draw_rows(binned[buckets[bucket].cursor - size + position]);
+    if (position < size) draw_rows(binned[buckets[bucket].first + position]);
 }

@@ -17,18 +17,28 @@ shared float depth_terms[MAX_CLUSTER_VERTICES];
 // A byte for each corner and one for the triangle's number. Each subgroup has its own range.
 shared uint survivors[MAX_CLUSTER_TRIANGLES];
 
-#if RASTER_IN_LOCKSTEP
-const uint LANES = RASTER_GROUP_SIZE, SUBGROUP = 0;
+#if !HAS_SUBGROUPS
+#define LANES 1u
+#define LANE 0u
+#define SUBGROUP gl_LocalInvocationIndex
+#elif defined(IN_LOCKSTEP)
+#define LANES RASTER_GROUP_SIZE
+#define LANE gl_SubgroupInvocationID
+#define SUBGROUP 0
+#else
+#define LANES gl_SubgroupSize
+#define LANE gl_SubgroupInvocationID
+#define SUBGROUP gl_SubgroupID
+#endif
+
+#ifdef IN_LOCKSTEP
 #define wait_for_subgroup subgroupMemoryBarrierShared
 #else
-// A subgroup may be narrower than gl_SubgroupSize says.
-#define LANES (RASTER_GROUP_SIZE / gl_NumSubgroups)
-#define SUBGROUP gl_SubgroupID
 #define wait_for_subgroup subgroupBarrier
 #endif
-#define LANE gl_SubgroupInvocationID
 
-// The sum over this lane and those before it. All lanes must be active.
+#if SOFTWARE_IDIOMS
+// lavapipe scans one lane after another, and shuffles all at once.
 uint running_sum(uint value) {
     [[unroll]] for (uint gap = 1; gap < RASTER_GROUP_SIZE; gap *= 2) {
         bool has_partner = LANE >= gap;
@@ -42,13 +52,30 @@ uint from_last_lane(uint value) {
     return subgroupShuffle(value, LANE | (LANES - 1));
 }
 
+// Whether the first thread's `position` is below `end`, given this thread's, which is `own` more.
+// lavapipe runs a loop faster if each lane tests its own counter.
+#define LEADER_IS_BELOW(position, own, end) ((position) < (end) + (own))
+#else
+// The sum over this lane and those before it. All lanes must be active.
+uint running_sum(uint value) {
+    return subgroupInclusiveAdd(value);
+}
+
+uint from_last_lane(uint value) {
+    return subgroupBroadcastFirst(subgroupShuffle(value, LANES - 1));
+}
+
+// A GPU keeps a loop's counter in a scalar register if all lanes are seen to share it.
+#define LEADER_IS_BELOW(position, own, end) (subgroupBroadcastFirst((position) - (own)) < (end))
+#endif
+
 // The first lane whose running sum exceeds `position`, or the last.
 uint lane_holding(uint sums, uint position) {
-    uint lane = 0, last = LANES - 1;
+    uint lane = 0;
     [[unroll]] for (uint gap = RASTER_GROUP_SIZE / 2; gap > 0; gap /= 2) {
-        lane += subgroupShuffle(sums, min(lane + gap - 1, last)) <= position ? gap : 0;
+        if (gap < LANES) lane += subgroupShuffle(sums, lane + gap - 1) <= position ? gap : 0;
     }
-    return min(lane, last);
+    return lane;
 }
 
 // Its own inverse.
@@ -82,7 +109,7 @@ uint list_survivors(Draw draw, ivec2 last_pixel, uint first, uint end) {
         if (survives) survivors[listed + sums - 1] = vertices.x | vertices.y << 8 | vertices.z << 16 | triangle << 24;
         listed += from_last_lane(sums);
         triangle += LANES;
-    } while (triangle < end + LANE);
+    } while (LEADER_IS_BELOW(triangle, LANE, end));
     return listed;
 }
 
@@ -188,13 +215,12 @@ void draw_triangles(Draw draw, ivec2 last_pixel, uint survivor, bool is_spare) {
             Plane its_plane = plane_of_lane(plane, lane);
             if (position < totals >> 16) draw_plane(draw, its_plane, its_facts >> 16 & 0xff, its_facts >> 31 != 0, its_tile, in_tile);
             position += LANES;
-        } while (position < (totals >> 16) + LANE);
+        } while (LEADER_IS_BELOW(position, LANE, totals >> 16));
         tile = next_tile;
     } while ((totals & 0xffff) != 0);
 }
 
-// Loops count each lane's own position against a bound that is shifted to match, so all lanes leave
-// together. A software driver runs that much faster than a counter that the lanes share.
+// All lanes leave each loop together.
 void draw_cluster(Draw draw) {
     uint vertex = gl_LocalInvocationIndex;
     do {
@@ -202,18 +228,18 @@ void draw_cluster(Draw draw) {
         snapped[vertex] = int64_t(join_words(uvec2(snap(projected))));
         depth_terms[vertex] = depth_term(draw.pose, projected.z);
         vertex += RASTER_GROUP_SIZE;
-    } while (vertex < draw.streams.vertex_count + gl_LocalInvocationIndex);
+    } while (LEADER_IS_BELOW(vertex, gl_LocalInvocationIndex, draw.streams.vertex_count));
     wait_for_workgroup();
 
     ivec2 last_pixel = ivec2(views[draw.view].region.size) - 1;
     uint share = MAX_CLUSTER_TRIANGLES * LANES / RASTER_GROUP_SIZE, first = SUBGROUP * share;
     uint end = list_survivors(draw, last_pixel, first, min(first + share, draw.streams.triangle_count));
     wait_for_subgroup();
-    for (uint position = first + LANE; position < end + LANE; position += LANES) {
+    for (uint position = first + LANE; LEADER_IS_BELOW(position, LANE, end); position += LANES) {
         draw_triangles(draw, last_pixel, survivors[min(position, end - 1)], position >= end);
     }
 }
 
-void main() {
+void main() RECONVERGES {
     if (unfolded_group() < bucket_size()) draw_cluster(begin_bucket_draw(unfolded_group()));
 }

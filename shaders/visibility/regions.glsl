@@ -1,4 +1,5 @@
-// For passes that cover every region being drawn: a layer of workgroups for each view or page.
+// For passes that cover every region being drawn: a layer of workgroups for each view or page,
+// each of which takes a square as large as a page.
 #include "visibility/target.glsl"
 
 layout(local_size_x = REGION_GROUP_SIDE, local_size_y = REGION_GROUP_SIDE) in;

@@ -128,6 +128,17 @@ typedef struct SastrugiVulkanDesc {
   struct SastrugiVulkanQueue compute_queue;
 } SastrugiVulkanDesc;
 
+typedef uint32_t SastrugiWindowSystem;
+
+typedef struct SastrugiSurfaceDesc {
+  size_t struct_size;
+  SastrugiWindowSystem system;
+  void *display;
+  size_t window;
+  // Of the window's inside, in pixels.
+  uint32_t size[2];
+} SastrugiSurfaceDesc;
+
 typedef struct SastrugiEngineDesc {
   size_t struct_size;
   // Each is "KEY=VALUE". Those under `gpu` are read only now.
@@ -145,6 +156,11 @@ typedef struct SastrugiEngineDesc {
   SastrugiBool capture;
   // Has shaders carry their source, for RenderDoc's debugger.
   SastrugiBool shader_debug_info;
+  // Opens the best device that can present to this window, which on a laptop or with several
+  // cards need not be the best of all. It implies `window`, and may be null.
+  const struct SastrugiSurfaceDesc *for_surface;
+  // Has reports list each program with the driver's statistics.
+  SastrugiBool program_statistics;
 } SastrugiEngineDesc;
 
 // Draws scenes on a Vulkan device.
@@ -312,17 +328,6 @@ typedef struct SastrugiFogGrid {
   float w_scale;
   float w_bias;
 } SastrugiFogGrid;
-
-typedef uint32_t SastrugiWindowSystem;
-
-typedef struct SastrugiSurfaceDesc {
-  size_t struct_size;
-  SastrugiWindowSystem system;
-  void *display;
-  size_t window;
-  // Of the window's inside, in pixels.
-  uint32_t size[2];
-} SastrugiSurfaceDesc;
 
 // The inside of a window.
 typedef struct SastrugiSurface {
@@ -1218,8 +1223,8 @@ enum SastrugiStatus sastrugi_engine_submit_to(struct SastrugiEngine engine,
 
 enum SastrugiStatus sastrugi_surface_desc_init(struct SastrugiSurfaceDesc *desc, size_t size);
 
-// It needs an engine made with `window`. Destroy both the surface and the engine before the
-// window, or else the surface after waiting in sastrugi_engine_take_frame.
+// It needs an engine made with `for_surface` or `window`. Destroy both the surface and the engine
+// before the window, or else the surface after waiting in sastrugi_engine_take_frame.
 enum SastrugiStatus sastrugi_surface_create(struct SastrugiEngine engine,
                                             const struct SastrugiSurfaceDesc *desc,
                                             struct SastrugiSurface *out);

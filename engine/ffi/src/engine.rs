@@ -15,6 +15,7 @@ use crate::process::SastrugiDevice;
 use crate::scene::SastrugiScene;
 use crate::status::{SastrugiBool, SastrugiStatus, call};
 use crate::vulkan::SastrugiVulkanDesc;
+use crate::window::SastrugiSurfaceDesc;
 
 /// Draws scenes on a Vulkan device.
 #[repr(C)]
@@ -102,6 +103,11 @@ pub struct SastrugiEngineDesc {
     pub capture: SastrugiBool,
     /// Has shaders carry their source, for RenderDoc's debugger.
     pub shader_debug_info: SastrugiBool,
+    /// Opens the best device that can present to this window, which on a laptop or with several
+    /// cards need not be the best of all. It implies `window`, and may be null.
+    pub for_surface: *const SastrugiSurfaceDesc,
+    /// Has reports list each program with the driver's statistics.
+    pub program_statistics: SastrugiBool,
 }
 
 #[repr(C)]
@@ -147,9 +153,15 @@ pub unsafe extern "C" fn sastrugi_engine_create(
         options.window = desc.window != 0;
         options.capture = desc.capture != 0;
         options.shader_debug_info = desc.shader_debug_info != 0;
-        let engine = match desc.vulkan.is_null() {
-            true => Engine::with_options(&settings, &options)?,
-            false => Engine::on_device(&settings, &options, &read(desc.vulkan)?.device()?)?,
+        options.program_statistics = desc.program_statistics != 0;
+        let engine = if !desc.vulkan.is_null() {
+            options.window |= !desc.for_surface.is_null();
+            Engine::on_device(&settings, &options, &read(desc.vulkan)?.device()?)?
+        } else if !desc.for_surface.is_null() {
+            let surface = read(desc.for_surface)?;
+            Engine::for_window(&settings, &options, surface.window()?.into(), surface.size)?.0
+        } else {
+            Engine::with_options(&settings, &options)?
         };
         Ok(Handle::new((engine, VecDeque::new())))
     })

@@ -45,7 +45,7 @@ pub struct SastrugiSurfaceDesc {
 }
 growable!(SastrugiSurfaceDesc);
 
-struct Window(RawDisplayHandle, RawWindowHandle);
+pub(crate) struct Window(RawDisplayHandle, RawWindowHandle);
 
 // SAFETY: the handles are only passed to Vulkan, under the surface's lock.
 unsafe impl Send for Window {}
@@ -67,7 +67,7 @@ impl HasWindowHandle for Window {
 }
 
 impl SastrugiSurfaceDesc {
-    fn window(self) -> Result<Window> {
+    pub(crate) fn window(self) -> Result<Window> {
         let no_window = || missing("window");
         let display = NonNull::new(self.display).ok_or_else(|| missing("display"))?;
         let number = NonZeroIsize::new(self.window as isize).ok_or_else(no_window)?;
@@ -104,8 +104,8 @@ pub unsafe extern "C" fn sastrugi_surface_desc_init(
     init(desc, size)
 }
 
-/// It needs an engine made with `window`. Destroy both the surface and the engine before the
-/// window, or else the surface after waiting in sastrugi_engine_take_frame.
+/// It needs an engine made with `for_surface` or `window`. Destroy both the surface and the engine
+/// before the window, or else the surface after waiting in sastrugi_engine_take_frame.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_surface_create(
     engine: SastrugiEngine,

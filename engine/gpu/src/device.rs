@@ -3,16 +3,17 @@
 use std::collections::HashMap;
 use std::ffi::CString;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use ash::{ext, khr, vk};
+use ash::{amd, ext, khr, vk};
 use parking_lot::Mutex;
 
 use crate::instance::Instance;
 use crate::layout::Layouts;
 use crate::memory::Allocator;
 use crate::survey::{self, Candidate, Family};
-use crate::{Caps, HostDevice, HostQueue, Result, SamplerDesc, ValidationLog};
+use crate::{Caps, HostDevice, HostQueue, Result, SamplerDesc, ValidationLog, Window};
 
 /// How to open a device.
 #[derive(Clone, Debug)]
@@ -22,6 +23,8 @@ pub struct DeviceOptions {
     pub validation: bool,
     /// Uses a compute-only queue where the device has one. On by default.
     pub async_compute: bool,
+    /// Uses subgroup operations where the device can be counted on for them. On by default.
+    pub subgroups: bool,
     /// Asks that shaders carry their source. Whoever makes the [`Compiler`](crate::Compiler) passes it on.
     pub shader_debug_info: bool,
     /// More layers, which go between validation and the driver.
@@ -30,6 +33,12 @@ pub struct DeviceOptions {
     pub presentable: bool,
     /// Loads RenderDoc, for [`Device::begin_capture`]. Not needed when RenderDoc started the program.
     pub capture: bool,
+    /// Makes access beyond a resource harmless. Whoever makes the [`Compiler`](crate::Compiler) has
+    /// it add bounds checks too.
+    pub robustness: bool,
+    /// Asks the driver for each program's [statistics](crate::Program::statistics), which may keep it
+    /// from using its cache.
+    pub program_statistics: bool,
 }
 
 impl Default for DeviceOptions {
@@ -37,10 +46,13 @@ impl Default for DeviceOptions {
         Self {
             validation: false,
             async_compute: true,
+            subgroups: true,
             shader_debug_info: false,
             extra_layers: Vec::new(),
             presentable: false,
             capture: false,
+            robustness: false,
+            program_statistics: false,
         }
     }
 }
@@ -67,6 +79,9 @@ pub struct Functions {
     pub mesh: ext::mesh_shader::Device,
     /// `VK_EXT_debug_utils`, where the loader has it.
     pub debug: Option<ext::debug_utils::Device>,
+    /// `VK_AMD_buffer_marker`, which other vendors offer too.
+    pub marker: Option<amd::buffer_marker::Device>,
+    pub(crate) executables: Option<khr::pipeline_executable_properties::Device>,
     calibration: Option<ext::calibrated_timestamps::Device>,
     is_borrowed: bool,
 }
@@ -92,6 +107,7 @@ pub struct Device {
     pub(crate) samplers: Mutex<HashMap<(SamplerDesc, bool), vk::Sampler>>,
     pub(crate) layouts: Mutex<Layouts>,
     pub(crate) capture_path: Mutex<Option<std::path::PathBuf>>,
+    pub(crate) is_hung: AtomicBool,
     // These three are dropped in this order.
     pub(crate) allocator: Mutex<Allocator>,
     functions: Functions,
@@ -101,8 +117,17 @@ pub struct Device {
 impl Device {
     /// Opens the best fit device. `SASTRUGI_DEVICE`, part of a device's name, picks another.
     pub fn new(options: &DeviceOptions) -> Result<Arc<Self>> {
+        Self::open(options, None)
+    }
+
+    /// The same, of the devices that can present to `window`. It must be `presentable`.
+    pub fn for_window(options: &DeviceOptions, window: Arc<dyn Window>) -> Result<Arc<Self>> {
+        Self::open(options, Some(window))
+    }
+
+    fn open(options: &DeviceOptions, window: Option<Arc<dyn Window>>) -> Result<Arc<Self>> {
         let instance = Instance::new(options)?;
-        let mut chosen = survey::choose(&instance.raw, options)?;
+        let mut chosen = survey::choose(&instance, options, window)?;
         let queue_infos: Vec<_> = (chosen.families.iter())
             .map(|family| {
                 vk::DeviceQueueCreateInfo::default()
@@ -154,6 +179,10 @@ impl Device {
             mesh: ext::mesh_shader::Device::new(&instance.raw, &core),
             debug: (instance.extensions.contains(&ext::debug_utils::NAME))
                 .then(|| ext::debug_utils::Device::new(&instance.raw, &core)),
+            marker: (chosen.features.has(amd::buffer_marker::NAME))
+                .then(|| amd::buffer_marker::Device::new(&instance.raw, &core)),
+            executables: (chosen.features.executables.pipeline_executable_info == vk::TRUE)
+                .then(|| khr::pipeline_executable_properties::Device::new(&instance.raw, &core)),
             calibration: calibrated
                 .then(|| ext::calibrated_timestamps::Device::new(&instance.raw, &core)),
             core,
@@ -170,6 +199,7 @@ impl Device {
             samplers: Mutex::default(),
             layouts: Mutex::default(),
             capture_path: Mutex::default(),
+            is_hung: AtomicBool::default(),
             allocator: Mutex::new(Allocator::new(&instance.raw, &functions.core, chosen.raw)?),
             functions,
             instance,

@@ -8,9 +8,18 @@ pub enum Error {
     /// Device or host memory ran out. Holds what was being made.
     #[error("out of memory while making {0}")]
     OutOfMemory(String),
-    /// The driver lost the device. Nothing made from it works any more.
-    #[error("the GPU device was lost")]
-    DeviceLost,
+    /// The driver lost the device. Nothing made from it works any more. Holds what it was running, if
+    /// that is known.
+    #[error("the GPU device was lost{}", .0.as_ref().map_or(String::new(), |it| format!(" in {it}")))]
+    DeviceLost(Option<String>),
+    /// The device makes no progress.
+    #[error("a frame has not finished: {running} has been running for {seconds} s")]
+    Hung {
+        /// Its passes.
+        running: String,
+        /// The limit that was passed.
+        seconds: f32,
+    },
     /// No device can run Sastrugi. The text says what each one lacks.
     #[error("{0}")]
     UnfitDevice(String),
@@ -47,7 +56,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl From<vk::Result> for Error {
     fn from(result: vk::Result) -> Self {
         match result {
-            vk::Result::ERROR_DEVICE_LOST => Self::DeviceLost,
+            vk::Result::ERROR_DEVICE_LOST => Self::DeviceLost(None),
             vk::Result::ERROR_OUT_OF_HOST_MEMORY | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => {
                 Self::OutOfMemory("a Vulkan object".into())
             }

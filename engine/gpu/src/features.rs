@@ -2,7 +2,9 @@
 
 use std::ffi::CStr;
 
-use ash::{ext, khr, vk};
+use ash::{amd, ext, khr, vk};
+
+use crate::DeviceOptions;
 
 /// A set of features and extensions: what a device offers, or what to enable on it.
 #[derive(Clone, Default)]
@@ -15,14 +17,23 @@ pub(crate) struct Features {
     pub rendering: vk::PhysicalDeviceDynamicRenderingFeatures<'static>,
     pub mesh: vk::PhysicalDeviceMeshShaderFeaturesEXT<'static>,
     pub image64: vk::PhysicalDeviceShaderImageAtomicInt64FeaturesEXT<'static>,
+    pub size_control: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
+    pub reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR<'static>,
+    pub executables: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR<'static>,
+    pub robustness: vk::PhysicalDeviceRobustness2FeaturesEXT<'static>,
 }
 
-const EXTENSIONS: [&CStr; 6] = [
+const EXTENSIONS: [&CStr; 11] = [
     khr::synchronization2::NAME,
     khr::dynamic_rendering::NAME,
     ext::mesh_shader::NAME,
     ext::shader_image_atomic_int64::NAME,
+    ext::subgroup_size_control::NAME,
+    khr::shader_maximal_reconvergence::NAME,
+    khr::pipeline_executable_properties::NAME,
+    ext::robustness2::NAME,
     ext::calibrated_timestamps::NAME,
+    amd::buffer_marker::NAME,
     khr::swapchain::NAME,
 ];
 
@@ -75,6 +86,7 @@ impl Features {
                         let v13 = &*next.cast::<vk::PhysicalDeviceVulkan13Features>();
                         found.sync.synchronization2 = v13.synchronization2;
                         found.rendering.dynamic_rendering = v13.dynamic_rendering;
+                        found.size_control.compute_full_subgroups = v13.compute_full_subgroups;
                     }
                     Type::PHYSICAL_DEVICE_SYNCHRONIZATION_2_FEATURES => found.sync = *next.cast(),
                     Type::PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES => {
@@ -83,6 +95,15 @@ impl Features {
                     Type::PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT => found.mesh = *next.cast(),
                     Type::PHYSICAL_DEVICE_SHADER_IMAGE_ATOMIC_INT64_FEATURES_EXT => {
                         found.image64 = *next.cast();
+                    }
+                    Type::PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES => {
+                        found.size_control = *next.cast();
+                    }
+                    Type::PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR => {
+                        found.reconvergence = *next.cast();
+                    }
+                    Type::PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR => {
+                        found.executables = *next.cast();
                     }
                     _ => {}
                 }
@@ -100,28 +121,37 @@ impl Features {
     pub fn chain(&mut self) -> vk::PhysicalDeviceFeatures2<'_> {
         let mut chain = vk::PhysicalDeviceFeatures2::default().features(self.core);
         chain = chain.push_next(&mut self.v11).push_next(&mut self.v12);
-        if self.extensions.contains(&khr::synchronization2::NAME) {
-            chain = chain.push_next(&mut self.sync);
+        macro_rules! of_extensions {
+            ($($extension:expr => $group:ident),+) => { $(
+                if self.extensions.contains(&$extension) {
+                    chain = chain.push_next(&mut self.$group);
+                }
+            )+ };
         }
-        if self.extensions.contains(&khr::dynamic_rendering::NAME) {
-            chain = chain.push_next(&mut self.rendering);
-        }
-        if self.extensions.contains(&ext::mesh_shader::NAME) {
-            chain = chain.push_next(&mut self.mesh);
-        }
-        if self.extensions.contains(&ext::shader_image_atomic_int64::NAME) {
-            chain = chain.push_next(&mut self.image64);
-        }
+        of_extensions!(
+            khr::synchronization2::NAME => sync,
+            khr::dynamic_rendering::NAME => rendering,
+            ext::mesh_shader::NAME => mesh,
+            ext::shader_image_atomic_int64::NAME => image64,
+            ext::subgroup_size_control::NAME => size_control,
+            khr::shader_maximal_reconvergence::NAME => reconvergence,
+            khr::pipeline_executable_properties::NAME => executables,
+            ext::robustness2::NAME => robustness
+        );
         chain
     }
 
     /// What to enable of these offered features, and the Vulkan names of required ones that are missing.
-    pub fn select(&self, presentable: bool) -> (Self, Vec<String>) {
+    pub fn select(&self, options: &DeviceOptions) -> (Self, Vec<String>) {
         let mut enabled = Self { extensions: self.extensions.clone(), ..Self::default() };
         let mut lacks = Vec::new();
-        if !presentable {
-            enabled.extensions.retain(|&name| name != khr::swapchain::NAME);
-        } else if !self.has(khr::swapchain::NAME) {
+        let on_request = [
+            (khr::swapchain::NAME, options.presentable),
+            (khr::pipeline_executable_properties::NAME, options.program_statistics),
+            (ext::robustness2::NAME, options.robustness),
+        ];
+        enabled.extensions.retain(|&name| !on_request.contains(&(name, false)));
+        if options.presentable && !self.has(khr::swapchain::NAME) {
             lacks.push("VK_KHR_swapchain".into());
         }
         // Their entry points are called by the extensions' names, also where Vulkan 1.3 has them.
@@ -157,6 +187,15 @@ impl Features {
             shader_storage_image_array_non_uniform_indexing);
         optional!(mesh: mesh_shader);
         optional!(image64: shader_image_int64_atomics);
+        optional!(size_control: compute_full_subgroups);
+        optional!(reconvergence: shader_maximal_reconvergence);
+        if options.program_statistics {
+            optional!(executables: pipeline_executable_info);
+        }
+        if options.robustness {
+            optional!(core: robust_buffer_access);
+            optional!(robustness: robust_buffer_access2, robust_image_access2);
+        }
         (enabled, lacks)
     }
 }

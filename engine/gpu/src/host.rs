@@ -62,7 +62,8 @@ impl Requirements {
     #[doc(hidden)]
     pub fn query(device: &PhysicalDevice) -> Result<Self> {
         let instance = device.borrow_instance();
-        let found = survey::examine(&instance.raw, device.raw, &DeviceOptions::default(), None)?;
+        let found =
+            survey::examine(&instance.raw, device.raw, &DeviceOptions::default(), None, None)?;
         let Candidate { features, families, .. } = fit(found, "cannot run Sastrugi: it lacks")?;
         let mut chain = Box::new((features, vk::PhysicalDeviceFeatures2::default()));
         let vk::PhysicalDeviceFeatures2 { p_next, features, .. } = chain.0.chain();
@@ -173,7 +174,7 @@ impl HostDevice {
         let used = if options.async_compute { self.queues.len() } else { 1 };
         let families: Vec<_> = self.queues[..used].iter().map(|queue| queue.family).collect();
         let given = Some((&self.enabled, &families[..]));
-        let found = survey::examine(&instance.raw, self.physical.raw, options, given)?;
+        let found = survey::examine(&instance.raw, self.physical.raw, options, given, None)?;
         Ok((instance, fit(found, "was opened without")?))
     }
 }

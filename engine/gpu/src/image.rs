@@ -199,6 +199,9 @@ impl DeviceImage {
 
 impl Drop for DeviceImage {
     fn drop(&mut self) {
+        if self.device.is_hung() {
+            return;
+        }
         let core = &self.device.vk().core;
         // SAFETY: frames in flight hold an `Arc` to every image that they use. Null views are ignored.
         unsafe {

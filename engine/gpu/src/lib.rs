@@ -19,6 +19,8 @@ mod memory;
 mod program;
 mod sampler;
 mod shader;
+mod statistics;
+mod surface;
 mod survey;
 mod swapchain;
 mod textures;
@@ -38,9 +40,11 @@ pub use memory::{Memory, owner_of};
 pub use program::{Program, ProgramKind, RasterState, VertexBuffer};
 pub use sampler::{Filter, SamplerDesc, Wrap};
 pub use shader::{
-    Binding, BindingKind, Compiled, Compiler, Effect, Interface, MAX_CONSTANT_BYTES, Pack,
-    ProgramDesc, Sources,
+    BOUNDS_FAULTS, Binding, BindingKind, Compiled, Compiler, Effect, Interface, MAX_CONSTANT_BYTES,
+    Pack, ProgramDesc, Sources, bounds_fault_code,
 };
+pub use statistics::Statistics;
+pub use surface::Window;
 pub use survey::{Caps, DeviceClass, DeviceReport, survey};
 pub use swapchain::{Swapchain, WindowImage};
 pub use textures::{TextureLease, TextureTable};

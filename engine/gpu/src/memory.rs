@@ -36,9 +36,8 @@ impl Allocator {
             physical_device,
             debug_settings: Default::default(),
             buffer_device_address: false,
-            // Blocks start small and grow, so that a small scene takes little memory.
-            allocation_sizes: AllocationSizes::new(32 * MIB, 16 * MIB)
-                .with_max_device_memblock_size(256 * MIB),
+            // Anything larger gets memory of its own, so the driver holds little more than is in use.
+            allocation_sizes: AllocationSizes::new(16 * MIB, 4 * MIB),
         })
         .map_err(|error| Error::Unsupported(format!("no memory allocator: {error}")))?;
         Ok(Self { inner, bytes_by_owner: BTreeMap::new(), fault: None })
@@ -83,14 +82,30 @@ impl Drop for Memory {
 }
 
 impl Device {
-    /// Allocates device-local memory in which to place buffers (`linear`) or images.
+    /// What a buffer or an image needs of a device-local heap in which the other kind may be its neighbour.
+    pub fn needs_in_heap(&self, own: vk::MemoryRequirements) -> vk::MemoryRequirements {
+        // SAFETY: the physical device is the instance's.
+        let memory =
+            unsafe { self.instance.raw.get_physical_device_memory_properties(self.physical) };
+        let types = (0..).zip(memory.memory_types_as_slice());
+        let local = types
+            .filter(|(_, it)| it.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL));
+        let granularity = self.limits.buffer_image_granularity;
+        vk::MemoryRequirements {
+            size: own.size.next_multiple_of(granularity),
+            alignment: own.alignment.max(granularity),
+            memory_type_bits: own.memory_type_bits
+                & local.fold(0, |bits, (index, _)| bits | 1 << index),
+        }
+    }
+
+    /// Allocates memory in which to place buffers and images, each as [`Self::needs_in_heap`] says.
     pub fn create_heap(
         self: &Arc<Self>,
         name: &str,
         needs: vk::MemoryRequirements,
-        linear: bool,
     ) -> Result<Arc<Memory>> {
-        self.allocate(name, needs, MemoryLocation::GpuOnly, linear)
+        self.allocate(name, needs, MemoryLocation::GpuOnly, false)
     }
 
     /// The bytes allocated now, by [`owner_of`] each name.
@@ -125,7 +140,12 @@ impl Device {
 
     /// Refuses a size that Vulkan forbids even to ask for.
     pub(crate) fn check_fits(&self, name: &str, bytes: u64) -> Result<()> {
-        if bytes > self.caps().memory_bytes { Err(out_of_memory(name, bytes)) } else { Ok(()) }
+        let most = self.caps().memory_bytes.min(self.caps().max_allocation_bytes);
+        if bytes <= most {
+            return Ok(());
+        }
+        let (bytes, most) = (bytes.div_ceil(MIB), most / MIB);
+        Err(Error::OutOfMemory(format!("{name} ({bytes} MiB, of at most {most} in one piece)")))
     }
 
     /// The sharing mode and families of a resource that both queues use without ownership transfers.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use crate::{Compiled, Device, Error, Format, Layout, Result};
+use crate::{Compiled, Device, Error, Format, Layout, Result, Statistics, statistics};
 
 /// The fixed-function state of a program that draws triangle lists. The default has no attachments,
 /// no culling and no vertex buffers.
@@ -56,6 +56,7 @@ pub struct Program {
     constant_bytes: u32,
     workgroup_size: [u32; 3],
     raster: RasterState,
+    statistics: Vec<(String, Statistics)>,
 }
 
 impl Program {
@@ -81,8 +82,20 @@ impl Program {
                     .name(c"main"),
             );
         }
+        let mut flags = vk::PipelineCreateFlags::empty();
+        if device.vk().executables.is_some() {
+            flags |= vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR;
+        }
         let made = if compiled.kind() == ProgramKind::Compute {
+            // Vulkan fills subgroups on request only along the first dimension.
+            let fills_subgroups =
+                compiled.workgroup_size()[0].is_multiple_of(device.caps().subgroup_size);
+            if device.caps().subgroups && compiled.uses_subgroups() && fills_subgroups {
+                modules.stages[0].flags =
+                    vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+            }
             let info = vk::ComputePipelineCreateInfo::default()
+                .flags(flags)
                 .stage(modules.stages[0])
                 .layout(layout.pipeline);
             // SAFETY: the layout comes from the module's own reflection.
@@ -90,11 +103,11 @@ impl Program {
                 device.vk().core.create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
             }
         } else {
-            graphics_pipeline(device, &modules.stages, layout.pipeline, compiled.raster())
+            graphics_pipeline(device, flags, &modules.stages, layout.pipeline, compiled.raster())
         };
         let raw = made.map_err(|(_, result)| result)?[0];
         device.set_name(raw, name);
-        Ok(Arc::new(Self {
+        let mut program = Self {
             device: device.clone(),
             raw,
             name: name.into(),
@@ -103,7 +116,18 @@ impl Program {
             constant_bytes: compiled.constant_bytes(),
             workgroup_size: compiled.workgroup_size(),
             raster: compiled.raster().clone(),
-        }))
+            statistics: Vec::new(),
+        };
+        for found in statistics::query(device, raw)? {
+            program.statistics.push((compiled.path_of(found.stages).into(), found));
+        }
+        Ok(Arc::new(program))
+    }
+
+    /// What the driver says of each of its executables, with the path of that one's shader. Empty
+    /// without [`DeviceOptions::program_statistics`](crate::DeviceOptions), or if the driver is silent.
+    pub fn statistics(&self) -> &[(String, Statistics)] {
+        &self.statistics
     }
 
     /// The Vulkan handle.
@@ -144,6 +168,9 @@ impl Program {
 
 impl Drop for Program {
     fn drop(&mut self) {
+        if self.device.is_hung() {
+            return;
+        }
         // SAFETY: frames in flight hold an `Arc` to every program that they use.
         unsafe { self.device.vk().core.destroy_pipeline(self.raw, None) };
     }
@@ -166,6 +193,7 @@ impl Drop for Modules<'_> {
 
 fn graphics_pipeline(
     device: &Device,
+    flags: vk::PipelineCreateFlags,
     stages: &[vk::PipelineShaderStageCreateInfo],
     layout: vk::PipelineLayout,
     state: &RasterState,
@@ -232,6 +260,7 @@ fn graphics_pipeline(
         .color_attachment_formats(state.color.as_slice())
         .depth_attachment_format(state.depth.unwrap_or_default());
     let info = vk::GraphicsPipelineCreateInfo::default()
+        .flags(flags)
         .stages(stages)
         .vertex_input_state(&input)
         .input_assembly_state(&assembly)

@@ -1,11 +1,13 @@
 //! What each of the machine's devices can do, and which one to use.
 
 use std::ffi::CStr;
+use std::sync::Arc;
 
 use ash::vk;
 
 use crate::features::Features;
 use crate::instance::Instance;
+use crate::surface::{Surface, Window};
 use crate::{DeviceOptions, Error, Result};
 
 /// The size of each texture array, where the device allows it.
@@ -51,10 +53,17 @@ pub struct Caps {
     pub primitive_id: bool,
     /// The default number of invocations in a subgroup.
     pub subgroup_size: u32,
+    /// Whether compute shaders can count on their subgroups: those have votes, ballots, shuffles and
+    /// arithmetic, are full, and reconverge after every branch.
+    pub subgroups: bool,
     /// The bits of the hardware rasterizer's sub-pixel grid.
     pub sub_pixel_bits: u32,
-    /// The longest range that one storage buffer descriptor can cover.
+    /// The largest buffer that one storage buffer descriptor can cover.
     pub max_storage_buffer_bytes: u64,
+    /// The largest single allocation, and so the largest buffer or image.
+    pub max_allocation_bytes: u64,
+    /// The most workgroups of a mesh draw, over all dimensions.
+    pub max_mesh_workgroups: u32,
     /// The longest side of a 2D image.
     pub max_image_size: u32,
     /// The longest side of a viewport.
@@ -82,7 +91,8 @@ pub struct DeviceReport {
 pub fn survey() -> Result<Vec<DeviceReport>> {
     let options = DeviceOptions::default();
     let instance = Instance::new(&options)?;
-    Ok(candidates(&instance.raw, &options)?.into_iter().map(|candidate| candidate.report).collect())
+    let found = candidates(&instance.raw, &options, None)?;
+    Ok(found.into_iter().map(|candidate| candidate.report).collect())
 }
 
 /// A queue family that we use.
@@ -101,11 +111,17 @@ pub(crate) struct Candidate {
     pub families: Vec<Family>,
 }
 
-/// The best fit device, among those whose name contains `SASTRUGI_DEVICE` if that is set.
-pub(crate) fn choose(instance: &ash::Instance, options: &DeviceOptions) -> Result<Candidate> {
+/// The best fit device that can present to `window`, among those whose name contains
+/// `SASTRUGI_DEVICE` if that is set.
+pub(crate) fn choose(
+    instance: &Instance,
+    options: &DeviceOptions,
+    window: Option<Arc<dyn Window>>,
+) -> Result<Candidate> {
+    let surface = window.map(|window| Surface::new(instance, window)).transpose()?;
     let wanted = std::env::var("SASTRUGI_DEVICE").unwrap_or_default();
     let mut reasons = String::new();
-    for candidate in candidates(instance, options)? {
+    for candidate in candidates(&instance.raw, options, surface.as_ref())? {
         let DeviceReport { caps, lacks } = &candidate.report;
         if !caps.name.to_lowercase().contains(&wanted.to_lowercase()) {
             reasons += &format!("\n  {} does not match SASTRUGI_DEVICE={wanted}", caps.name);
@@ -121,7 +137,11 @@ pub(crate) fn choose(instance: &ash::Instance, options: &DeviceOptions) -> Resul
     Err(Error::UnfitDevice(format!("no device can run Sastrugi:{reasons}")))
 }
 
-fn candidates(instance: &ash::Instance, options: &DeviceOptions) -> Result<Vec<Candidate>> {
+fn candidates(
+    instance: &ash::Instance,
+    options: &DeviceOptions,
+    surface: Option<&Surface>,
+) -> Result<Vec<Candidate>> {
     // SAFETY: the instance is alive.
     let devices = match unsafe { instance.enumerate_physical_devices() } {
         // The loader's answer when drivers are installed but none finds its hardware.
@@ -130,7 +150,7 @@ fn candidates(instance: &ash::Instance, options: &DeviceOptions) -> Result<Vec<C
     };
     let mut found = devices
         .into_iter()
-        .map(|raw| examine(instance, raw, options, None))
+        .map(|raw| examine(instance, raw, options, None, surface))
         .collect::<Result<Vec<_>>>()?;
     found.sort_by_key(|Candidate { report, .. }| {
         (!report.lacks.is_empty(), report.caps.class, std::cmp::Reverse(report.caps.memory_bytes))
@@ -144,6 +164,7 @@ pub(crate) fn examine(
     raw: vk::PhysicalDevice,
     options: &DeviceOptions,
     given: Option<(&Features, &[u32])>,
+    surface: Option<&Surface>,
 ) -> Result<Candidate> {
     // SAFETY: `raw` comes from `instance`.
     let (properties, memory, queues) = unsafe {
@@ -155,26 +176,19 @@ pub(crate) fn examine(
     };
     let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
     let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
+    let mut mesh = vk::PhysicalDeviceMeshShaderPropertiesEXT::default();
     let (features, mut lacks) = if properties.api_version >= vk::API_VERSION_1_2 {
+        let (features, lacks) = match given {
+            Some((enabled, _)) => enabled.select(options),
+            None => Features::offered(instance, raw)?.select(options),
+        };
         let mut chain =
             vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12);
-        // SAFETY: a Vulkan 1.2 device knows both structures.
-        unsafe { instance.get_physical_device_properties2(raw, &mut chain) };
-        let (features, mut lacks) = match given {
-            Some((enabled, _)) => enabled.select(options.presentable),
-            None => Features::offered(instance, raw)?.select(options.presentable),
-        };
-        use vk::SubgroupFeatureFlags as Subgroup;
-        let operations = Subgroup::BASIC
-            | Subgroup::VOTE
-            | Subgroup::BALLOT
-            | Subgroup::ARITHMETIC
-            | Subgroup::SHUFFLE;
-        if !v11.subgroup_supported_operations.contains(operations)
-            || !v11.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
-        {
-            lacks.push("subgroup vote, ballot, shuffle and arithmetic in compute shaders".into());
+        if features.has(ash::ext::mesh_shader::NAME) {
+            chain = chain.push_next(&mut mesh);
         }
+        // SAFETY: a Vulkan 1.2 device knows the first two structures, and the third is of its extension.
+        unsafe { instance.get_physical_device_properties2(raw, &mut chain) };
         (features, lacks)
     } else {
         (Features::default(), vec!["Vulkan 1.2".into()])
@@ -184,13 +198,15 @@ pub(crate) fn examine(
     let family = |flags: vk::QueueFlags| {
         let slot = usize::from(flags != both);
         let may_use = |index| given.is_none_or(|(_, given)| given.get(slot) == Some(&index));
-        let mut all = (0..).zip(&queues).filter(|&(index, _)| may_use(index));
+        let presents = |index| slot > 0 || surface.is_none_or(|it| it.is_served_by(raw, index));
+        let mut all = (0..).zip(&queues).filter(|&(index, _)| may_use(index) && presents(index));
         let (index, found) = all.find(|(_, family)| family.queue_flags & both == flags)?;
         Some(Family { index, timestamp_bits: found.timestamp_valid_bits })
     };
     let mut families = Vec::from_iter(family(both));
     if families.is_empty() {
-        lacks.push("a queue for graphics and compute".into());
+        let for_window = if surface.is_some() { " that can present to the window" } else { "" };
+        lacks.push(format!("a queue for graphics and compute{for_window}"));
     } else if options.async_compute {
         families.extend(family(vk::QueueFlags::COMPUTE));
         if given.is_some_and(|(_, given)| given.len() > families.len()) {
@@ -207,6 +223,12 @@ pub(crate) fn examine(
         .min(v12.max_descriptor_set_update_after_bind_samplers);
     let heaps = memory.memory_heaps_as_slice().iter();
     let local_heaps = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+    use vk::SubgroupFeatureFlags as Subgroup;
+    let operations = Subgroup::BASIC
+        | Subgroup::VOTE
+        | Subgroup::BALLOT
+        | Subgroup::ARITHMETIC
+        | Subgroup::SHUFFLE;
     let caps = Caps {
         class: classify(properties.device_type, &name),
         name,
@@ -226,8 +248,17 @@ pub(crate) fn examine(
         clip_distance: features.core.shader_clip_distance == vk::TRUE,
         primitive_id: features.core.geometry_shader == vk::TRUE,
         subgroup_size: v11.subgroup_size,
+        subgroups: options.subgroups
+            && v11.subgroup_supported_operations.contains(operations)
+            && v11.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
+            && features.size_control.compute_full_subgroups == vk::TRUE
+            && features.reconvergence.shader_maximal_reconvergence == vk::TRUE,
         sub_pixel_bits: limits.sub_pixel_precision_bits,
-        max_storage_buffer_bytes: limits.max_storage_buffer_range.into(),
+        max_storage_buffer_bytes: v11
+            .max_memory_allocation_size
+            .min(limits.max_storage_buffer_range.into()),
+        max_allocation_bytes: v11.max_memory_allocation_size,
+        max_mesh_workgroups: mesh.max_mesh_work_group_total_count,
         max_image_size: limits.max_image_dimension2_d,
         max_viewport_size: limits.max_viewport_dimensions[0].min(limits.max_viewport_dimensions[1]),
         max_textures: MAX_TEXTURES.min(textures.saturating_sub(PASS_TEXTURES) / 2),
@@ -268,7 +299,8 @@ mod tests {
 
     #[test]
     fn missing_features_are_listed_by_their_vulkan_names() {
-        let (_, lacks) = Features::default().select(true);
+        let (_, lacks) =
+            Features::default().select(&DeviceOptions { presentable: true, ..Default::default() });
         for name in
             ["shaderBufferInt64Atomics", "synchronization2", "dynamicRendering", "VK_KHR_swapchain"]
         {

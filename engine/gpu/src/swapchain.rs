@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use ash::{khr, vk};
 use parking_lot::Mutex;
-use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 
+use crate::surface::{Surface, Window, refusal};
 use crate::{Device, Error, Format, Queue, Result};
 
 /// A frame's acquire semaphore is free again once the frame is done, and two frames are in flight
 /// while a third is prepared.
 const ACQUIRE_SEMAPHORES: usize = 3;
+/// A compositor may keep all the images of a hidden window for as long as it likes.
+const ACQUIRE_TIMEOUT_NS: u64 = 250_000_000;
 
 /// The images of a window. The frame graph presents to it; clones are the same swapchain.
 #[derive(Clone)]
@@ -31,10 +33,10 @@ pub struct WindowImage {
 }
 
 struct State {
+    /// Before the device, which holds its instance.
+    surface: Surface,
     device: Arc<Device>,
-    surfaces: khr::surface::Instance,
     swapchains: khr::swapchain::Device,
-    surface: vk::SurfaceKHR,
     raw: vk::SwapchainKHR,
     /// Each image, with the semaphore that its presentation waits for.
     images: Vec<(vk::Image, vk::Semaphore)>,
@@ -43,42 +45,25 @@ struct State {
     size: [u32; 2],
     vsync: bool,
     stale: bool,
-    _window: Arc<dyn Send + Sync>,
 }
 
 impl Swapchain {
     /// A swapchain for `window`, whose inside is `size` pixels. The device must be `presentable`.
-    pub fn new<W>(device: &Arc<Device>, window: Arc<W>, size: [u32; 2]) -> Result<Self>
-    where
-        W: HasDisplayHandle + HasWindowHandle + Send + Sync + 'static,
-    {
-        let refuse = |why: &dyn std::fmt::Display| {
-            Error::Unsupported(format!("cannot draw to the window: {why}"))
-        };
+    pub fn new(device: &Arc<Device>, window: Arc<dyn Window>, size: [u32; 2]) -> Result<Self> {
         if !device.options().presentable {
-            return Err(refuse(&"the device was opened without `presentable`"));
+            return Err(refusal("the device was opened without `presentable`"));
         }
-        let display = window.display_handle().map_err(|error| refuse(&error))?.as_raw();
-        let handle = window.window_handle().map_err(|error| refuse(&error))?.as_raw();
-        let instance = &device.instance;
-        for &name in
-            ash_window::enumerate_required_extensions(display).map_err(|error| refuse(&error))?
-        {
-            // SAFETY: ash-window gives static, terminated names.
-            let name = unsafe { std::ffi::CStr::from_ptr(name) };
-            if !instance.extensions.contains(&name) {
-                return Err(refuse(&format!("the driver lacks {}", name.to_string_lossy())));
-            }
+        let surface = Surface::new(&device.instance, window)?;
+        if !surface.is_served_by(device.physical, device.family(Queue::Graphics)) {
+            return Err(refusal(format!(
+                "{} is not connected to it; start the engine for this window, or set SASTRUGI_DEVICE",
+                device.caps().name
+            )));
         }
-        // SAFETY: the extensions are enabled, and the state keeps the window alive beyond the surface.
-        let surface = unsafe {
-            ash_window::create_surface(&instance.entry, &instance.raw, display, handle, None)
-        }?;
         let mut state = State {
-            device: device.clone(),
-            surfaces: khr::surface::Instance::new(&instance.entry, &instance.raw),
-            swapchains: khr::swapchain::Device::new(&instance.raw, &device.vk().core),
             surface,
+            device: device.clone(),
+            swapchains: khr::swapchain::Device::new(&device.instance.raw, &device.vk().core),
             raw: vk::SwapchainKHR::null(),
             images: Vec::new(),
             acquire_semaphores: Vec::new(),
@@ -86,18 +71,7 @@ impl Swapchain {
             size,
             vsync: true,
             stale: true,
-            _window: window,
         };
-        let family = device.family(Queue::Graphics);
-        // SAFETY: the surface and the physical device share the instance.
-        if !unsafe {
-            state.surfaces.get_physical_device_surface_support(device.physical, family, surface)
-        }? {
-            return Err(refuse(&format!(
-                "{} is not connected to it; set SASTRUGI_DEVICE",
-                device.caps().name
-            )));
-        }
         for _ in 0..ACQUIRE_SEMAPHORES {
             let semaphore = state.semaphore("window/acquired")?;
             state.acquire_semaphores.push(semaphore);
@@ -124,19 +98,27 @@ impl Swapchain {
         self.0.lock().size
     }
 
-    /// The next image, or `None` while the window has no area or keeps changing. For the executor.
-    pub fn acquire(&self) -> Result<Option<WindowImage>> {
+    /// The next image, or `None` while the window has no area, keeps changing or gives none back.
+    /// For the executor, whose `finish_frames` must return once the device has finished its frames.
+    pub fn acquire(
+        &self,
+        mut finish_frames: impl FnMut() -> Result<()>,
+    ) -> Result<Option<WindowImage>> {
         let mut state = self.0.lock();
         for _ in 0..2 {
-            if state.stale && !state.rebuild()? {
-                break;
+            if state.stale {
+                // Rebuilding waits for the queue, which would never end behind a hung frame.
+                finish_frames()?;
+                if !state.rebuild()? {
+                    break;
+                }
             }
             let acquired = state.acquire_semaphores[0];
             // SAFETY: the frame that last waited for this semaphore is done, and no other image is held.
             match unsafe {
                 state.swapchains.acquire_next_image(
                     state.raw,
-                    u64::MAX,
+                    ACQUIRE_TIMEOUT_NS,
                     acquired,
                     vk::Fence::null(),
                 )
@@ -154,6 +136,7 @@ impl Swapchain {
                     }));
                 }
                 Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => state.stale = true,
+                Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => break,
                 Err(other) => return Err(other.into()),
             }
         }
@@ -194,13 +177,13 @@ impl State {
 
     /// Makes the swapchain anew. False if the window has no area.
     fn rebuild(&mut self) -> Result<bool> {
-        let physical = self.device.physical;
+        let (physical, Surface { functions, raw, .. }) = (self.device.physical, &self.surface);
         // SAFETY: the surface and the physical device share the instance.
         let (caps, formats, modes) = unsafe {
             (
-                self.surfaces.get_physical_device_surface_capabilities(physical, self.surface)?,
-                self.surfaces.get_physical_device_surface_formats(physical, self.surface)?,
-                self.surfaces.get_physical_device_surface_present_modes(physical, self.surface)?,
+                functions.get_physical_device_surface_capabilities(physical, *raw)?,
+                functions.get_physical_device_surface_formats(physical, *raw)?,
+                functions.get_physical_device_surface_present_modes(physical, *raw)?,
             )
         };
         let (least, most) = (caps.min_image_extent, caps.max_image_extent);
@@ -237,7 +220,7 @@ impl State {
             1 << caps.supported_composite_alpha.as_raw().trailing_zeros(),
         );
         let info = vk::SwapchainCreateInfoKHR::default()
-            .surface(self.surface)
+            .surface(self.surface.raw)
             .min_image_count(caps.min_image_count.max(3).min(most_images))
             .image_format(format.format)
             .image_color_space(format.color_space)
@@ -276,15 +259,22 @@ impl State {
     }
 }
 
+impl Drop for Swapchain {
+    fn drop(&mut self) {
+        if self.0.try_lock().is_some_and(|state| state.device.is_hung()) {
+            std::mem::forget(self.0.clone());
+        }
+    }
+}
+
 impl Drop for State {
     fn drop(&mut self) {
         self.destroy_images();
-        // SAFETY: the queue is idle and the swapchain is gone. The window is dropped after this.
+        // SAFETY: the queue is idle.
         unsafe {
             self.acquire_semaphores
                 .iter()
                 .for_each(|&semaphore| self.device.vk().core.destroy_semaphore(semaphore, None));
-            self.surfaces.destroy_surface(self.surface, None);
         }
     }
 }

@@ -22,5 +22,7 @@ mod schedule;
 pub use declare::{
     Batch, Buffer, Graph, Image, IndexedDraw, Load, Pass, Readback, RenderArea, Resource,
 };
-pub use execute::{CpuSpan, Executor, FinishedFrame, OwnerMemory, PassTime, SubmitTimes};
+pub use execute::{
+    CpuSpan, Executor, FinishedFrame, OwnerMemory, PassTime, ProgramRun, SubmitTimes,
+};
 pub use sastrugi_gpu::Queue;

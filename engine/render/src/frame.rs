@@ -100,7 +100,7 @@ pub(crate) struct Readbacks {
     pub camera_had_history: bool,
     pub prints: Option<snow::Prints>,
     pub shadows: Option<shadows::Counters>,
-    pub clamped: Option<Readback>,
+    pub faulty_offsets: Option<Readback>,
     pub pick: Option<Readback>,
 }
 
@@ -125,7 +125,7 @@ pub(crate) fn record(
     let request = shadows::Request { plan, camera: &pose, seen: &seen, air_depth };
     let (shadows, shadow_counters) = state.shadows.update(context, &scene, library, &request)?;
 
-    let mut shading = Shading { scene: &scene, library, seen: &seen, clamped: None };
+    let mut shading = Shading { scene: &scene, library, seen: &seen, faulty_offsets: None };
     let mut light_the_air = |context: &mut Context, froxels: Option<fog::Injected>| -> Result<_> {
         let shadowing = |lamp| Shadowing {
             map: shadows.map_of(lamp),
@@ -190,7 +190,7 @@ pub(crate) fn record(
             camera_had_history: seen.had_history,
             prints,
             shadows: shadow_counters,
-            clamped: shading.clamped,
+            faulty_offsets: shading.faulty_offsets,
             pick,
         },
     ))

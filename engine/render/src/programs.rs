@@ -36,6 +36,8 @@ pub struct Variant {
     pub many_views: bool,
     /// The length of the geometry pool's descriptor array.
     pub geometry_chunks: u32,
+    /// The length of the terrain's.
+    pub terrain_chunks: u32,
     pub count_overdraw: bool,
     /// Whether any model has baked wind.
     pub has_wind: bool,
@@ -76,7 +78,9 @@ pub fn compiler(cache: Option<PathBuf>, debug_info: bool) -> Compiler {
 pub fn device_defines(caps: &Caps, tuning: &Tuning) -> Vec<(&'static str, u32)> {
     vec![
         ("SUBPIXEL_BITS", caps.sub_pixel_bits.min(8)),
-        ("GEOMETRY_CHUNK_BITS", (streaming::chunk_bytes(caps) / 4).ilog2()),
+        ("BUFFER_CHUNK_BITS", (streaming::chunk_bytes(caps) / 4).ilog2()),
+        ("DEVICE_HAS_SUBGROUPS", caps.subgroups.into()),
+        ("SOFTWARE_IDIOMS", tuning.software_idioms.into()),
         ("RASTER_GROUP_SIZE", tuning.raster_group_size),
         ("RASTER_IN_LOCKSTEP", tuning.lockstep.into()),
         ("MESH_GROUP_SIZE", tuning.mesh_group_size),
@@ -93,6 +97,7 @@ pub fn describe(
     let values = [
         ("MANY_VIEWS", variant.many_views.into()),
         ("GEOMETRY_CHUNKS", variant.geometry_chunks),
+        ("TERRAIN_CHUNKS", variant.terrain_chunks),
         ("TWO_SIDED", code.two_sided.into()),
     ];
     let switches = [
@@ -121,12 +126,20 @@ pub struct Programs {
     pub workers: Workers,
 }
 
+impl Drop for Programs {
+    fn drop(&mut self) {
+        if self.device.is_hung() {
+            self.workers.abandon();
+        }
+    }
+}
+
 impl Programs {
-    pub fn new(device: Arc<Device>, compiler: Compiler, tuning: &Tuning) -> Self {
+    pub fn new(device: Arc<Device>, compiler: Arc<Compiler>, tuning: &Tuning) -> Self {
         Self {
             device_defines: device_defines(device.caps(), tuning),
             device,
-            compiler: Arc::new(compiler),
+            compiler,
             fixed: ProgramSet::default(),
             workers: Workers::new(),
         }

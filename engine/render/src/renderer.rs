@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::UVec2;
-use sastrugi_gpu::{Caps, Device, Pack};
+use sastrugi_gpu::{Device, Pack};
 use sastrugi_graph::{FinishedFrame, Graph};
-use sastrugi_scene::{Camera, DebugView, MaterialId, Scene, Settings};
+use sastrugi_scene::{Camera, DebugView, GpuTuning, MaterialId, Scene, Settings};
 
 use crate::context::Context;
 use crate::frame::{self, FrameInput, FrameOutput, Plan, Readbacks, State};
+use crate::materials::layout::{OFFSET_CLAMPED, OFFSET_NOT_FINITE};
 use crate::materials::{self, MaterialError, Needs};
 use crate::post::{self, Progress, Sampling};
 use crate::programs::{self, Programs, Variant};
@@ -18,8 +19,8 @@ use crate::scene::layout::{FrameGlobals, Moment, split_position};
 use crate::stats::{FrameStats, Pick};
 use crate::tuning::Tuning;
 use crate::visibility::layout::PickResult;
-use crate::visibility::{self, ErrorFloor, GUARD_BAND_PX, LargePath, TargetKind};
-use crate::{Error, Result, lighting, shadows};
+use crate::visibility::{self, ErrorFloor, LargePath};
+use crate::{Result, lighting, limits, shadows, terrain};
 
 /// A frame that the device has not finished.
 struct InFlight {
@@ -57,20 +58,19 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    /// A renderer that keeps compiled shaders in `shader_cache`, with their source if asked.
+    /// A renderer that keeps compiled shaders in `shader_cache`, in the form that the device's
+    /// options ask for.
     pub fn new(
         device: Arc<Device>,
         shader_cache: Option<PathBuf>,
-        shader_debug_info: bool,
         shader_pack: Option<Arc<Pack>>,
     ) -> Result<Self> {
-        let tuning = Tuning::of(device.caps());
+        let (tuning, options) = (Tuning::of(device.caps(), GpuTuning::Auto), device.options());
+        let compiler = programs::compiler(shader_cache, options.shader_debug_info)
+            .with_bounds_checks(options.robustness)
+            .with_pack(shader_pack);
         Ok(Self {
-            programs: Programs::new(
-                device.clone(),
-                programs::compiler(shader_cache, shader_debug_info).with_pack(shader_pack),
-                &tuning,
-            ),
+            programs: Programs::new(device.clone(), Arc::new(compiler), &tuning),
             device,
             tuning,
             state: None,
@@ -89,7 +89,8 @@ impl Renderer {
         scene: &mut Scene,
         input: &FrameInput,
     ) -> Result<FrameOutput> {
-        check_size(input.size, self.device.caps(), &self.tuning)?;
+        self.retune(Tuning::of(self.device.caps(), input.settings.gpu.tuning));
+        limits::check_picture(input.size, self.device.caps())?;
         let options = visibility::Options::new(input.settings, &self.tuning, self.device.caps())?;
         // An error drops the state, whose uploads would never arrive. The next frame starts afresh.
         let mut state = match self.state.take() {
@@ -107,6 +108,15 @@ impl Renderer {
         self.state = Some(state);
         self.frame_index = self.frame_index.wrapping_add(1);
         Ok(output)
+    }
+
+    /// Every program depends on the tuning, so another one starts afresh.
+    fn retune(&mut self, tuning: Tuning) {
+        if tuning != self.tuning {
+            (self.state, self.tuning) = (None, tuning);
+            self.programs =
+                Programs::new(self.device.clone(), self.programs.compiler.clone(), &tuning);
+        }
     }
 
     /// Has the next frame also compile the materials that nothing uses.
@@ -131,9 +141,10 @@ impl Renderer {
         let scene_changed = state.scene.absorb(scene, budget, self.frame_index)?;
         state.scene.geometry.stream(scene, input, scene_changed)?;
         let variant = Variant {
-            target: self.tuning.target,
+            target: limits::target_for(input.size, self.device.caps(), &self.tuning),
             many_views: false,
             geometry_chunks: state.scene.geometry.chunk_count(),
+            terrain_chunks: terrain::chunk_count(self.device.caps(), scene),
             count_overdraw: input.view == DebugView::Overdraw,
             has_wind: state.scene.has_wind(),
         };
@@ -154,14 +165,16 @@ impl Renderer {
         for &variant in &rasterized {
             self.programs.prefetch(visibility::shaders::OF_EVERY_FRAME, variant);
         }
-        let raster = [visibility::shaders::RASTER_SMALL, options.large_path.shader()];
         if input.view == DebugView::Lit {
             self.programs.prefetch(&lighting::shaders(scene, input.settings), variant);
         }
         self.programs.prefetch(&post::shaders(input), variant);
         let needs = Needs {
             shade: (materials::shade_shader(input.view, post::needs_motion(input)), variant),
-            raster: rasterized.iter().flat_map(|&variant| raster.map(|it| (it, variant))).collect(),
+            raster: rasterized
+                .iter()
+                .flat_map(|&variant| options.rasterizers().map(move |it| (it, variant)))
+                .collect(),
             wait: input.wait_for_shaders,
         };
         if std::mem::take(&mut self.compiles_everything) {
@@ -266,7 +279,7 @@ impl Renderer {
         if let Some(prints) = readbacks.prints {
             prints.finish(frame, self.state.as_mut().map(|state| &mut state.snow));
         }
-        let Some(State { scene, shadows, .. }) = &mut self.state else { return Some(stats) };
+        let Some(State { scene, shadows, fog, .. }) = &mut self.state else { return Some(stats) };
         stats.settled &= scene.geometry.finished(frame);
         if let Some((counted, is_final)) =
             readbacks.shadows.and_then(|it| shadows.finished(&it, frame))
@@ -274,11 +287,15 @@ impl Renderer {
             stats.shadows = counted;
             stats.settled &= is_final;
         }
-        let clamped = readbacks.clamped.and_then(|ticket| frame.take(&ticket)).unwrap_or_default();
-        let indices =
-            (0..clamped.len() * 8).filter(|index| clamped[index / 8] >> (index % 8) & 1 != 0);
-        stats.clamped_materials =
-            indices.filter_map(|index| scene.materials.name_at(index as u32)).collect();
+        stats.settled &= fog.finished(frame);
+        let faults =
+            readbacks.faulty_offsets.and_then(|ticket| frame.take(&ticket)).unwrap_or_default();
+        [stats.clamped_materials, stats.non_finite_materials] = [OFFSET_CLAMPED, OFFSET_NOT_FINITE]
+            .map(|fault| {
+                materials::with_offset_fault(&faults, fault)
+                    .filter_map(|at| scene.materials.name_at(at))
+                    .collect()
+            });
         stats.pick = readbacks.pick.and_then(|ticket| frame.take(&ticket)).and_then(|bytes| {
             let PickResult { instance_id, material, depth } = bytemuck::pod_read_unaligned(&bytes);
             let drawn = scene.materials.id_at(material)?;
@@ -322,19 +339,4 @@ fn host_stats(State { scene, fog, snow, .. }: &State, sampling: Sampling) -> Fra
         settled: !scene.materials.is_building() && sampling.is_settled() && fog.is_settled(),
         ..FrameStats::default()
     }
-}
-
-fn check_size(size: UVec2, caps: &Caps, tuning: &Tuning) -> Result<()> {
-    let side =
-        caps.max_image_size.min(caps.max_viewport_size - 2 * GUARD_BAND_PX).min(u16::MAX.into());
-    let pixel_bytes = if tuning.target == TargetKind::Buffer { 8 } else { 4 };
-    let pixels = caps.max_storage_buffer_bytes / pixel_bytes;
-    let padded = size.as_u64vec2().map(|side| side.next_multiple_of(4));
-    if size.min_element() == 0 || size.max_element() > side || padded.element_product() > pixels {
-        return Err(Error::Unsupported(format!(
-            "a picture of {}x{} cannot be drawn: {} takes 1 to {side} pixels along a side, and {pixels} in all",
-            size.x, size.y, caps.name
-        )));
-    }
-    Ok(())
 }

@@ -18,6 +18,7 @@ pub static GLSL: LazyLock<String> = LazyLock::new(|| {
         materials::layout::glsl_constants(),
         shadows::layout::glsl_constants(),
         lighting::layout::glsl_constants(),
+        post::layout::glsl_constants(),
         distance_field::layout::glsl_constants(),
         fog::layout::glsl_constants(),
         snow::layout::glsl_constants(),

@@ -26,6 +26,17 @@ pub struct Pick {
     pub depth: f32,
 }
 
+/// Why shadows are coarser than asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shortage {
+    /// Their pages do not fit the budget.
+    Budget,
+    /// They do not fit the pool, which is about to grow.
+    Growing,
+    /// The view spans more pages than a level's window has.
+    Reach,
+}
+
 /// What a frame's shadows needed. Pages count each layer apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ShadowStats {
@@ -35,6 +46,8 @@ pub struct ShadowStats {
     pub pages_used: u32,
     /// How many levels coarser than asked they are, in order to fit.
     pub coarsening: u32,
+    /// Why, if they are.
+    pub shortage: Option<Shortage>,
     /// Whether their geometry is coarser than asked, because a list overflowed.
     pub overflowed: bool,
     /// Lamps that should cast shadows, and are over the limit.
@@ -90,6 +103,8 @@ pub struct FrameStats {
     pub settled: bool,
     /// Materials whose offset was cut short by `max_offset` at a visible pixel.
     pub clamped_materials: Vec<String>,
+    /// Materials whose offset was NaN or infinite at a visible pixel.
+    pub non_finite_materials: Vec<String>,
     /// What the picked pixel shows, if anything.
     pub pick: Option<Pick>,
 }

@@ -12,6 +12,8 @@ use sastrugi_graph::{Buffer, Graph};
 use crate::{Error, Result};
 
 const MIN_BYTES: u64 = 4096;
+/// A buffer grows in steps of at most its size over this.
+const GROWTH_DIVISOR: u64 = 16;
 
 pub struct Table<T> {
     name: &'static str,
@@ -54,7 +56,8 @@ impl<T: Pod> Table<T> {
 
     /// The size that the buffer has after the next flush.
     pub fn capacity_bytes(&self) -> u64 {
-        (u64::from(self.len) * size_of::<T>() as u64).next_power_of_two().max(MIN_BYTES)
+        let bytes = (u64::from(self.len) * size_of::<T>() as u64).max(MIN_BYTES);
+        bytes.next_multiple_of((1 << bytes.ilog2()) / GROWTH_DIVISOR)
     }
 
     /// Adds the passes that bring the buffer up to date. It must fit in one descriptor.
@@ -72,7 +75,7 @@ impl<T: Pod> Table<T> {
         self.flush_up_to(range, device, graph)
     }
 
-    /// As [`Self::flush`], for a buffer that is bound in chunks.
+    /// As [`Self::flush`], for a buffer whose size has a limit of its own.
     pub fn flush_up_to(
         &mut self,
         max_bytes: u64,

@@ -1,11 +1,12 @@
 //! The one table of choices that depend on the kind of device.
 
 use sastrugi_gpu::{Caps, DeviceClass};
+use sastrugi_scene::GpuTuning;
 
 use crate::visibility::{LargePath, TargetKind};
 
 /// No row for real hardware has been measured yet; they follow published figures.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tuning {
     pub name: &'static str,
     /// Clusters with no edge longer than this go to the small-triangle compute rasterizer.
@@ -16,6 +17,8 @@ pub struct Tuning {
     pub raster_group_size: u32,
     /// Whether that workgroup is one subgroup whose lanes never part, so that it needs no barrier.
     pub lockstep: bool,
+    /// Whether shaders take the forms that are faster on a software driver and slower on a GPU.
+    pub software_idioms: bool,
     pub mesh_group_size: u32,
     pub shade_group_size: u32,
     /// How the camera's visibility buffer is stored.
@@ -23,28 +26,30 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    /// `SASTRUGI_TUNING` picks a GPU's row on any device, to test it or to compare.
-    pub fn of(caps: &Caps) -> Self {
+    /// Every row runs on every device.
+    pub fn of(caps: &Caps, row: GpuTuning) -> Self {
         let desktop = Self {
             name: "desktop",
             small_edge_px: 32.0,
             large_path: if caps.mesh_shaders { LargePath::Mesh } else { LargePath::Vertex },
             raster_group_size: caps.subgroup_size.max(64),
             lockstep: false,
+            software_idioms: false,
             mesh_group_size: 64,
             shade_group_size: 64,
             target: if caps.image_atomics_64 { TargetKind::Image } else { TargetKind::Buffer },
         };
-        let class = match std::env::var("SASTRUGI_TUNING").as_deref() {
-            Ok("desktop") => DeviceClass::Discrete,
-            Ok("data-centre") => DeviceClass::DataCentre,
+        let class = match row {
+            GpuTuning::Desktop => DeviceClass::Discrete,
+            GpuTuning::DataCentre => DeviceClass::DataCentre,
+            GpuTuning::Software => DeviceClass::Cpu,
             _ => caps.class,
         };
         match class {
             DeviceClass::Discrete | DeviceClass::Integrated => desktop,
             // These cards have many compute units and very few for graphics.
             DeviceClass::DataCentre => Self {
-                name: "data centre",
+                name: "data-centre",
                 small_edge_px: 64.0,
                 large_path: LargePath::Compute,
                 ..desktop
@@ -57,7 +62,8 @@ impl Tuning {
                 small_edge_px: 100.0,
                 large_path: LargePath::Compute,
                 raster_group_size: caps.subgroup_size,
-                lockstep: true,
+                lockstep: caps.class == DeviceClass::Cpu,
+                software_idioms: true,
                 target: TargetKind::Buffer,
                 ..desktop
             },
@@ -67,7 +73,7 @@ impl Tuning {
 
 /// The choices that a device gets, as `doctor` shows them.
 pub fn paths(caps: &Caps) -> Vec<(&'static str, String)> {
-    let tuning = Tuning::of(caps);
+    let tuning = Tuning::of(caps, GpuTuning::Auto);
     let target =
         if tuning.target == TargetKind::Image { "64-bit image" } else { "tiled 64-bit buffer" };
     let large = match tuning.large_path {
@@ -75,8 +81,13 @@ pub fn paths(caps: &Caps) -> Vec<(&'static str, String)> {
         LargePath::Mesh => "mesh shader",
         LargePath::Vertex => "vertex shader",
     };
+    let subgroups = match caps.subgroups {
+        true => format!("{} lanes", caps.subgroup_size),
+        false => "not used: they need computeFullSubgroups and shaderMaximalReconvergence".into(),
+    };
     vec![
         ("tuning", tuning.name.into()),
+        ("subgroups", subgroups),
         ("visibility buffer", target.into()),
         ("small triangles", format!("compute, with edges up to {} px", tuning.small_edge_px)),
         ("large triangles", large.into()),

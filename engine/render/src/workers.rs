@@ -47,6 +47,11 @@ impl Workers {
         Self { jobs: Some(jobs), threads: (0..(cores - 1).clamp(1, 8)).map(spawn).collect() }
     }
 
+    /// Leaves the threads to end by themselves, which on a hung device they may never do.
+    pub fn abandon(&mut self) {
+        self.threads.clear();
+    }
+
     pub fn start<T: Send + Sync + 'static>(
         &self,
         make: impl FnOnce() -> T + Send + 'static,

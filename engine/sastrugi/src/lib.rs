@@ -62,6 +62,7 @@ mod snow;
 mod terrain;
 #[cfg(all(feature = "procgen", feature = "cook"))]
 mod tree;
+mod trim;
 
 #[cfg(feature = "cook")]
 pub use displace::{Displacement, DisplacementRule};
@@ -77,7 +78,8 @@ pub use grass::Grass;
 pub use load::Mesh;
 pub use load::{CookOptions, Loader, Loading, Model, ModelInfo, VoxelGrid};
 pub use report::{
-    BinCounters, Counters, DeviceInfo, DeviceKind, FrameTimes, PassTime, Queue, Report,
+    BinCounters, Counters, DeviceInfo, DeviceKind, FrameTimes, PassTime, ProgramStatistics, Queue,
+    Report,
 };
 pub use sastrugi_geometry::files::{Mount, Source as MountedFile};
 pub use sastrugi_geometry::{AlphaMode, Filter, Wrap};
@@ -86,10 +88,10 @@ pub use sastrugi_import::{HeightEncoding, HeightmapOptions};
 pub use sastrugi_scene::{
     AmbientOcclusionSettings, AntiAliasing, BloomSettings, Camera, ColorSpace, CullSettings,
     CurveKey, DebugView, DistanceFieldSettings, Error, ErrorKind, FogSettings, GpuSettings,
-    HeightFog, IesProfile, Instance, InstanceId, Light, LightId, LightKind, LodSettings, Material,
-    MaterialId, MaterialTexture, ModelId, Param, Projection, RasterPath, RasterSettings, Result,
-    SettingInfo, SettingKind, Settings, Shader, ShadowSettings, Sky, StreamingSettings, Sun,
-    Texture, ToneMapper, Transform, Volume, VolumeId,
+    GpuTuning, HeightFog, IesProfile, Instance, InstanceId, Light, LightId, LightKind, LodSettings,
+    Material, MaterialId, MaterialTexture, ModelId, Param, Projection, RasterPath, RasterSettings,
+    Result, SettingInfo, SettingKind, Settings, Shader, ShadowSettings, Sky, StreamingSettings,
+    Sun, Texture, ToneMapper, Transform, Volume, VolumeId,
 };
 pub use sastrugi_scene::{BranchSource, Wind, WindBake};
 pub use sastrugi_scene::{LayerMap, Scatter, ScatterId};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 /// The version of the JSON form. Fields are added without changing it.
 pub(crate) const VERSION: u32 = 1;
@@ -25,6 +25,9 @@ pub struct Report {
     pub counters: Counters,
     /// The raster bins that got any clusters.
     pub bins: Vec<BinCounters>,
+    /// The programs that ran, with [`EngineOptions::program_statistics`](crate::EngineOptions) and a
+    /// driver that has `VK_KHR_pipeline_executable_properties`.
+    pub programs: Vec<ProgramStatistics>,
     /// Whether a list overflowed, so that the frame was culled again at a coarser error.
     pub overflowed: bool,
     /// The error that was used. It lies above `lod.pixel_error` while lists would overflow.
@@ -129,6 +132,10 @@ pub struct Counters {
     pub bin_bytes: u64,
     /// Dispatches and draws that were recorded.
     pub dispatches: u64,
+    /// Pipeline barriers that were recorded.
+    pub barriers: u64,
+    /// How often one queue waited for the other within the frame.
+    pub queue_waits: u64,
     /// Shadow pages that were drawn. The layers of still and of moving casters count apart.
     pub shadow_pages_drawn: u64,
     /// Shadow pages that were drawn or came from the cache.
@@ -157,6 +164,33 @@ pub struct BinCounters {
     pub clusters: u64,
     /// Their triangles.
     pub triangles: u64,
+}
+
+/// What the driver's compiler says of one stage of a program.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ProgramStatistics {
+    /// Its shader, such as `visibility/raster_small.comp`. One shader can make several programs.
+    pub name: String,
+    /// The first pass that ran it.
+    pub pass: String,
+    /// Its raster bin, or a material that uses it, in a pass that has those.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub material: Option<String>,
+    /// Under the driver's own names, such as `VGPRs`.
+    #[serde(serialize_with = "whole_where_possible")]
+    pub statistics: BTreeMap<String, f64>,
+}
+
+fn whole_where_possible<S: Serializer>(
+    values: &BTreeMap<String, f64>,
+    to: S,
+) -> Result<S::Ok, S::Error> {
+    let number = |value: f64| match value as u64 {
+        whole if whole as f64 == value => serde_json::Value::from(whole),
+        _ => value.into(),
+    };
+    to.collect_map(values.iter().map(|(name, &value)| (name, number(value))))
 }
 
 impl Report {
@@ -217,6 +251,7 @@ mod tests {
             passes: vec![pass(ms), pass(ms * 10.0)],
             counters: Counters { clusters: ms as u64, ..Counters::default() },
             bins: Vec::new(),
+            programs: Vec::new(),
             overflowed: false,
             pixel_error: 1.0,
             clamped_materials: Vec::new(),

@@ -47,8 +47,8 @@ pub use scatter::Scatter;
 pub use scene::{Changes, MAX_MATERIALS, Scene, SceneModel};
 pub use settings::{
     AmbientOcclusionSettings, AntiAliasing, BloomSettings, CullSettings, DistanceFieldSettings,
-    FogSettings, GpuSettings, LodSettings, RasterPath, RasterSettings, SettingInfo, SettingKind,
-    Settings, ShadowSettings, SnowSettings, StreamingSettings, ToneMapper,
+    FogSettings, GpuSettings, GpuTuning, LodSettings, RasterPath, RasterSettings, SettingInfo,
+    SettingKind, Settings, ShadowSettings, SnowSettings, StreamingSettings, ToneMapper,
 };
 pub use slots::{InstanceId, LightId, MaterialId, ModelId, ScatterId, VolumeId};
 pub use snow::{Snow, Trails};

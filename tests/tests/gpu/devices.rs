@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use glam::DVec3;
-use sastrugi::{DebugView, DeviceKind};
+use sastrugi::{DebugView, DeviceKind, GpuTuning};
 use sastrugi_tests::{Camera, Hit, meshes};
 
 use crate::rig::{Rig, assert_depth, at, hooks};
@@ -63,13 +63,38 @@ fn frames_in_flight_are_right_on_the_devices_own_queues() {
 
 #[test]
 fn frames_in_flight_are_right_on_two_queues() {
-    let has_two = Rig::new().engine.gpu().caps().async_queue;
-    let mut rig = Rig::with_layers(if has_two { &[] } else { &["VK_LAYER_SASTRUGI_two_queues"] });
-    assert!(rig.engine.gpu().caps().async_queue);
+    let mut rig = Rig::on_two_queues();
     fly(&mut rig);
     fly_with_default_settings(&mut rig);
     rig.settings.gpu.async_compute = false;
     fly_with_default_settings(&mut rig);
+}
+
+#[test]
+fn frames_are_right_without_subgroup_operations() {
+    let mut rig = Rig::with_options(|options| options.subgroups = false);
+    assert!(!rig.engine.gpu().caps().subgroups);
+    fly(&mut rig);
+    fly_with_default_settings(&mut rig);
+}
+
+#[test]
+fn a_cube_at_720p_takes_under_100_mib() {
+    let mut rig = Rig::new();
+    let cube = rig.model(meshes::cube(1));
+    rig.add(cube, at([0.0; 3]));
+    *rig.engine.settings_mut() = sastrugi::Settings::default();
+    rig.scene
+        .set_camera(sastrugi::Camera::look_at(
+            DVec3::new(2.0, 2.0, 3.0),
+            DVec3::ZERO,
+            glam::Vec3::Y,
+        ))
+        .unwrap();
+    let frame =
+        rig.engine.render(&mut rig.scene, &sastrugi::FrameOptions::new([1280, 720])).unwrap();
+    let memory = &frame.report().memory;
+    assert!(memory.values().sum::<u64>() < 100 << 20, "{memory:?}");
 }
 
 /// lavapipe reads its vector width once, so each size needs a process. A GPU has only its own.
@@ -91,14 +116,18 @@ fn frames_are_right_at_subgroup_sizes_4_8_and_16() {
     }
 }
 
-/// On lavapipe, only this runs workgroups of several subgroups and the 64-bit image.
 #[test]
-fn frames_are_right_with_a_desktop_cards_tuning() {
-    run_in_child(FLIGHT, &[("SASTRUGI_TUNING", "desktop")]);
+fn every_feature_runs_under_each_row_of_the_tuning_table() {
+    let mut rig = Rig::new();
+    crate::depth::crowd(&mut rig, DVec3::ZERO);
+    for tuning in [GpuTuning::Desktop, GpuTuning::DataCentre, GpuTuning::Software] {
+        rig.settings.gpu.tuning = tuning;
+        fly_with_default_settings(&mut rig);
+    }
 }
 
 /// Runs one test in a process of its own, for what is read from the environment.
-pub fn run_in_child(test: &str, variables: &[(&str, &str)]) {
+fn run_in_child(test: &str, variables: &[(&str, &str)]) {
     let output = Command::new(std::env::current_exe().unwrap())
         .args(["--exact", test])
         .envs(variables.iter().copied())

@@ -1,7 +1,7 @@
 //! Levels of detail at the default error.
 
 use glam::{DVec3, Quat, Vec3};
-use sastrugi::{DebugView, RasterPath, Transform};
+use sastrugi::{DebugView, GpuTuning, RasterPath, Transform};
 use sastrugi_tests::{Camera, Picture, compare, corpus, meshes};
 
 use crate::rig::{Rig, at};
@@ -152,7 +152,11 @@ fn no_pinhole_opens_where_compute_and_hardware_raster_meet() {
     let room = rig.model(room);
     rig.add(room, at([0.0; 3]));
     let mut meetings = 0;
-    for step in 0..24 {
+    for step in 0..36 {
+        // The other rows draw large triangles in compute too, which is another seam.
+        rig.settings.gpu.tuning =
+            [GpuTuning::Desktop, GpuTuning::Desktop, GpuTuning::DataCentre, GpuTuning::Software]
+                [step / 9];
         rig.settings.lod.pixel_error = [0.0, 0.3, 1.0][step % 3];
         let (sin, cos) = (step as f64 * 2.4).sin_cos();
         rig.camera = Camera::looking([0.6 * sin, 0.6 * cos, step as f64 * 0.1], [cos, sin, -5.0]);
@@ -160,11 +164,6 @@ fn no_pinhole_opens_where_compute_and_hardware_raster_meet() {
         assert_eq!(shot.depth.covered(), shot.depth.pixels.len(), "step {step}");
         let in_compute = shot.color.map(|color| color.z > 0.5);
         meetings += in_compute.pixels.windows(2).filter(|pair| pair[0] != pair[1]).count();
-    }
-    // Some devices draw large triangles in compute too, and that seam has just been checked.
-    if meetings == 0 && std::env::var_os("SASTRUGI_TUNING").is_none() {
-        let this = "lod::no_pinhole_opens_where_compute_and_hardware_raster_meet";
-        return crate::devices::run_in_child(this, &[("SASTRUGI_TUNING", "desktop")]);
     }
     assert!(meetings > 2000, "the paths met at only {meetings} pixels");
 }

@@ -1,7 +1,9 @@
 //! Materials' parameters, and programs that change or do not compile.
 
 use glam::{Vec2, Vec3, Vec4};
-use sastrugi::{ColorSpace, CurveKey, DebugView, Filter, MaterialId, Param, Shader, Texture};
+use sastrugi::{
+    ColorSpace, CurveKey, DebugView, Filter, MaterialId, Param, RasterPath, Shader, Texture,
+};
 use sastrugi_tests::meshes;
 
 use crate::rig::{Rig, at, hooks};
@@ -37,7 +39,8 @@ fn a_compile_error_names_the_users_line_and_the_last_good_program_runs_on() {
         (lift("params.gone"), ":3", "gone"),
     ] {
         set_source(&mut rig, material, &glsl);
-        rig.on_each_path(|rig| {
+        for path in [RasterPath::Compute, RasterPath::Vertex, RasterPath::Auto] {
+            rig.settings.raster.path = path;
             let shot = rig.shoot_despite_errors(DebugView::Lit);
             let errors = shot.material_errors.join("\n");
             assert!(
@@ -45,7 +48,7 @@ fn a_compile_error_names_the_users_line_and_the_last_good_program_runs_on() {
                 "{errors}"
             );
             assert!((shot.center_depth() - 4.75).abs() < 1e-3, "{word}: {}", shot.center_depth());
-        });
+        }
     }
     set_source(&mut rig, material, &lift("0.75"));
     assert!((rig.shoot(DebugView::Lit).center_depth() - 4.25).abs() < 1e-3);

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3};
 use sastrugi::{
-    CookOptions, Counters, DebugView, Engine, EngineOptions, FrameOptions, Instance, InstanceId,
-    Loader, Material, MaterialId, ModelId, Param, Projection, RasterPath, Report, Scene, Settings,
-    Shader, Transform,
+    CookOptions, Counters, DebugView, Engine, EngineOptions, FrameOptions, GpuTuning, Instance,
+    InstanceId, Loader, Material, MaterialId, ModelId, Param, Projection, RasterPath, Report,
+    Scene, Settings, Shader, Transform,
 };
 use sastrugi_geometry::Mesh;
 use sastrugi_gpu::ValidationLog;
@@ -99,7 +99,7 @@ pub struct Rig {
 impl Rig {
     /// With the default error.
     pub fn new() -> Self {
-        Self::with_layers(&[])
+        Self::with_options(|_| {})
     }
 
     /// Draws the source triangles.
@@ -109,7 +109,16 @@ impl Rig {
         rig
     }
 
-    pub fn with_layers(layers: &[&str]) -> Self {
+    /// On the device's own compute queue, or else on one that a layer shows.
+    pub fn on_two_queues() -> Self {
+        let has_two = Self::new().engine.gpu().caps().async_queue;
+        let layer = (!has_two).then(|| "VK_LAYER_SASTRUGI_two_queues".into());
+        let rig = Self::with_options(|options| options.extra_layers.extend(layer));
+        assert!(rig.engine.gpu().caps().async_queue);
+        rig
+    }
+
+    pub fn with_options(change: impl FnOnce(&mut EngineOptions)) -> Self {
         let mut settings = Settings::default();
         for (key, value) in [
             ("gpu.validation", "true"),
@@ -122,7 +131,7 @@ impl Rig {
             settings.set(key, value).unwrap();
         }
         let mut options = EngineOptions::default();
-        options.extra_layers = layers.iter().map(|&layer| layer.into()).collect();
+        change(&mut options);
         let engine = Engine::with_options(&settings, &options).expect("GPU tests need a device");
         Self {
             watch: Watch(engine.gpu().validation_log().clone()),
@@ -287,15 +296,24 @@ impl Rig {
         self.shoot(DebugView::Lit).depth
     }
 
-    /// Runs `check` with each raster path that the device has, and with their mix.
+    /// Runs `check` with each raster path that the device has and with their mix, which between
+    /// them take every row of the tuning table.
     pub fn on_each_path(&mut self, mut check: impl FnMut(&mut Self)) {
         let has_mesh_shaders = self.engine.gpu().caps().mesh_shaders;
-        let paths = [RasterPath::Compute, RasterPath::Mesh, RasterPath::Vertex, RasterPath::Auto];
-        for path in paths.into_iter().filter(|&path| path != RasterPath::Mesh || has_mesh_shaders) {
-            println!("on the path {path:?}, with {:?}", self.camera);
-            self.settings.raster.path = path;
-            check(self);
+        for (path, tuning) in [
+            (RasterPath::Compute, GpuTuning::DataCentre),
+            (RasterPath::Mesh, GpuTuning::Desktop),
+            (RasterPath::Vertex, GpuTuning::Auto),
+            (RasterPath::Auto, GpuTuning::Desktop),
+            (RasterPath::Auto, GpuTuning::Software),
+        ] {
+            if path != RasterPath::Mesh || has_mesh_shaders {
+                println!("on the path {path:?} tuned as {tuning:?}, with {:?}", self.camera);
+                (self.settings.raster.path, self.settings.gpu.tuning) = (path, tuning);
+                check(self);
+            }
         }
+        self.settings.gpu.tuning = GpuTuning::Auto;
     }
 
     #[track_caller]

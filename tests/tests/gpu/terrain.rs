@@ -112,7 +112,13 @@ fn a_surface_hook_reads_what_the_host_does_also_after_edits() {
             LayerMap::from_weights([4, 9], 3, bytes(4 * 9 * 3, 255)),
         ),
     ];
-    for (whole, part) in maps {
+    // This one is beyond a software driver's range for one buffer.
+    let stripes = (0..12_000).flat_map(|row| [(row / 701 % 8) as u8; 16_384]).collect();
+    let vast = (
+        LayerMap::from_types([16_384, 12_000], stripes),
+        LayerMap::from_types([9_000, 9_000], vec![5; 81_000_000]),
+    );
+    for (whole, part) in maps.into_iter().chain([vast]) {
         let mut terrain = rig.scene.terrain().unwrap().clone();
         terrain.set_layers(Some(whole.unwrap()));
         rig.scene.set_terrain(Some(terrain)).unwrap();

@@ -37,6 +37,7 @@ pub fn render(args: &Render, loader: &Loader) -> Result<()> {
     let mut engine_options = EngineOptions::default();
     engine_options.capture = args.capture.is_some();
     engine_options.shader_debug_info = args.capture.is_some();
+    engine_options.program_statistics = args.report.is_some();
     let mut engine = Engine::with_options(&content.file.settings, &engine_options)?;
     if args.trace.is_some() {
         engine.start_trace();

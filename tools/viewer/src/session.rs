@@ -93,6 +93,8 @@ impl Session {
             WindowEvent::Destroyed => self.app.requests.quit = true,
             WindowEvent::DroppedFile(path) => self.app.leave(Leaving::Open(path.clone())),
             WindowEvent::Occluded(is_occluded) => self.is_occluded = *is_occluded,
+            // egui would take this as a reason to paint, and so would never rest.
+            WindowEvent::RedrawRequested if self.display.throttle.on_redraw() => return,
             _ => {}
         }
         if self.egui.on_window_event(&self.window, event).repaint {
@@ -139,6 +141,9 @@ impl Session {
             return Ok(FILE_POLL);
         }
         self.poll_files();
+        if self.display.throttle.holds_back() {
+            return Ok(FILE_POLL);
+        }
         self.advance_scene();
         let may_draw = !self.app.pacing.is_busy();
         let is_moving = may_draw && self.app.pacing.is_stale() && self.app.has_picture;

@@ -2,9 +2,9 @@
 //!
 //! An entry's name covers the request. The files that a stage includes are known only after
 //! compiling, so the entry lists their hashes and the compiler checks those. An entry is a
-//! checksum and a postcard-encoded [`Module`]; anything else counts as a miss.
+//! checksum and a postcard-encoded [`Module`]; anything else counts as a miss, so an entry is
+//! written in place.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -12,8 +12,8 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::Module;
 
-/// Raise this when [`Module`], reflection or the compiler's options change.
-pub(super) const VERSION: u32 = 1;
+/// Raise this when [`Module`], reflection, a patch or the compiler's options change.
+pub(super) const VERSION: u32 = 3;
 
 pub(super) fn hash(text: &str) -> u128 {
     xxh3_128(text.as_bytes())
@@ -38,9 +38,5 @@ pub(super) fn load(entry: &Path) -> Option<Module> {
 pub(super) fn store(dir: &Path, entry: &Path, module: &Module) -> std::io::Result<()> {
     let body = postcard::to_stdvec(module).map_err(std::io::Error::other)?;
     std::fs::create_dir_all(dir)?;
-    let mut file = tempfile::NamedTempFile::new_in(dir)?;
-    file.write_all(&xxh3_128(&body).to_le_bytes())?;
-    file.write_all(&body)?;
-    file.persist(entry)?;
-    Ok(())
+    std::fs::write(entry, [&xxh3_128(&body).to_le_bytes()[..], &body].concat())
 }

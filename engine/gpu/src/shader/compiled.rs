@@ -129,6 +129,17 @@ impl Compiled {
         self.modules.iter().map(|module| (module.stage.flags(), module.words.as_slice()))
     }
 
+    /// The path of the first of its shaders that is of one of these stages, or else its name.
+    pub fn path_of(&self, stages: vk::ShaderStageFlags) -> &str {
+        let module = self.modules.iter().find(|module| stages.contains(module.stage.flags()));
+        module.map_or(&self.name, |module| &module.path)
+    }
+
+    /// Whether its code has subgroup operations.
+    pub fn uses_subgroups(&self) -> bool {
+        self.modules.iter().any(|module| spirv::uses_subgroups(&module.words))
+    }
+
     /// The resources that it uses.
     pub fn interface(&self) -> &Interface {
         &self.interface
@@ -168,7 +179,7 @@ impl Compiled {
 }
 
 /// A block's name in snake case or an image's own name, without any suffix from `__` on.
-fn resource_name(declared: &str, kind: BindingKind) -> String {
+pub(super) fn resource_name(declared: &str, kind: BindingKind) -> String {
     let stem = declared.split_once("__").map_or(declared, |(stem, _)| stem);
     match kind {
         BindingKind::StorageBuffer | BindingKind::UniformBuffer => stem.to_snake_case(),

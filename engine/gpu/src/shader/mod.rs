@@ -6,19 +6,21 @@
 mod cache;
 mod compiled;
 mod pack;
+mod patch;
 mod reflect;
 mod spirv;
 
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 
 use ash::vk;
 use serde::{Deserialize, Serialize};
 
 pub use compiled::{Binding, BindingKind, Compiled, Effect, Interface};
 pub use pack::Pack;
+pub use patch::{BOUNDS_FAULTS, bounds_fault_code};
 
 use crate::{Error, RasterState, Result};
 
@@ -88,6 +90,7 @@ impl Stage {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Module {
     stage: Stage,
+    path: String,
     words: Vec<u32>,
     reflection: reflect::Reflection,
     /// Every file that went in, with the hash of its text.
@@ -98,16 +101,33 @@ struct Module {
 pub struct Compiler {
     cache_dir: Option<PathBuf>,
     debug_info: bool,
+    checks_bounds: bool,
     sources: Sources,
     pack: Option<Arc<Pack>>,
     /// Started on the first miss, so that a warm cache never pays for it.
     shaderc: OnceLock<Result<shaderc::Compiler, String>>,
+    /// A cache that cannot be written is so for every shader.
+    cache_warning: Once,
 }
 
 impl Compiler {
     /// A compiler that keeps its results in `cache_dir`. With `debug_info`, SPIR-V carries its source.
     pub fn new(cache_dir: Option<PathBuf>, debug_info: bool, sources: Sources) -> Self {
-        Self { cache_dir, debug_info, sources, pack: None, shaderc: OnceLock::new() }
+        Self {
+            cache_dir,
+            debug_info,
+            checks_bounds: false,
+            sources,
+            pack: None,
+            shaderc: OnceLock::new(),
+            cache_warning: Once::new(),
+        }
+    }
+
+    /// Has programs report in [`BOUNDS_FAULTS`] any index beyond a storage buffer's end.
+    #[must_use]
+    pub fn with_bounds_checks(self, checks_bounds: bool) -> Self {
+        Self { checks_bounds, ..self }
     }
 
     /// With a pack that it looks in first, and adds to.
@@ -161,7 +181,8 @@ impl Compiler {
     }
 
     fn module(&self, desc: &ProgramDesc, path: &str) -> Result<Module, String> {
-        let key = cache::key(&(self.debug_info, path, &desc.defines, &desc.files));
+        let key =
+            cache::key(&(self.debug_info, self.checks_bounds, path, &desc.defines, &desc.files));
         let Some(pack) = &self.pack else { return self.cached(key, desc, path) };
         let packed = pack.entries.lock().modules.get(&key).cloned();
         if let Some(module) = packed.filter(|module| self.is_fresh(module, desc)) {
@@ -186,7 +207,9 @@ impl Compiler {
         }
         let module = self.build(desc, path)?;
         if let Err(error) = cache::store(dir, &entry, &module) {
-            log::warn!("the shader cache in {} cannot be written: {error}", dir.display());
+            self.cache_warning.call_once(|| {
+                log::warn!("the shader cache in {} cannot be written: {error}", dir.display());
+            });
         }
         Ok(module)
     }
@@ -217,6 +240,7 @@ impl Compiler {
         options.set_optimization_level(shaderc::OptimizationLevel::Performance);
         options.set_generate_debug_info();
         options.set_auto_bind_uniforms(true);
+        options.set_suppress_warnings();
         options.add_macro_definition(stage_macro, Some("1"));
         for (name, value) in &desc.defines {
             if [name, value].iter().any(|text| text.contains(['\0', '\n', '\r'])) {
@@ -242,12 +266,14 @@ impl Compiler {
         } else {
             spirv::strip_source(artifact.as_binary())
         };
+        let words = patch::apply(&words, self.checks_bounds)
+            .map_err(|problem| format!("{path}: its SPIR-V cannot be read: {problem}"))?;
         let reflection =
             reflect::reflect(&words).map_err(|problem| format!("{path}: {problem}"))?;
         let mut inputs = inputs.into_inner();
         inputs.sort();
         inputs.dedup();
-        Ok(Module { stage, words, reflection, inputs })
+        Ok(Module { stage, path: path.into(), words, reflection, inputs })
     }
 }
 

@@ -15,6 +15,7 @@ pub(super) mod op {
     pub const LINE: u32 = 8;
     pub const ENTRY_POINT: u32 = 15;
     pub const EXECUTION_MODE: u32 = 16;
+    pub const CAPABILITY: u32 = 17;
     pub const TYPE_ARRAY: u32 = 28;
     pub const TYPE_RUNTIME_ARRAY: u32 = 29;
     pub const TYPE_POINTER: u32 = 32;
@@ -99,6 +100,12 @@ pub(super) fn workgroup_size(words: &[u32]) -> [u32; 3] {
         _ => None,
     });
     size.unwrap_or([1; 3])
+}
+
+pub(super) fn uses_subgroups(words: &[u32]) -> bool {
+    const GROUP_NON_UNIFORM: std::ops::RangeInclusive<u32> = 61..=68;
+    let mut capabilities = instructions(words).take_while(|(opcode, _)| *opcode == op::CAPABILITY);
+    capabilities.any(|(_, operands)| GROUP_NON_UNIFORM.contains(&operands[0]))
 }
 
 /// What the code does to each variable that it changes, found by following pointers and image handles.

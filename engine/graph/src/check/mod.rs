@@ -83,6 +83,8 @@ impl Checker {
         let mut replay =
             Replay { timeline: &mut self.timeline, plan, states, pass: 0, hazards: Vec::new() };
         let mut signals = vec![None; plan.steps.len()];
+        // For each queue, the first readback since its last barrier to the host.
+        let mut unseen_by_host = [None; 2];
         let mut steps = plan.steps.iter().enumerate().peekable();
         for (index, pass) in frame.passes.iter().enumerate() {
             replay.pass = index;
@@ -109,11 +111,16 @@ impl Checker {
                 memory.from.access.contains(Access::TRANSFER_WRITE)
                     && memory.to.access.contains(Access::HOST_READ)
             });
-            if pass.read_by_host && !to_host {
-                replay.report(0, HazardKind::NotVisibleToHost);
-            }
+            let unseen = &mut unseen_by_host[queue as usize];
+            *unseen = unseen.or(pass.read_by_host.then_some(index)).filter(|_| !to_host);
             signals[at] = step.signal.then(|| replay.timeline.signal(queue));
         }
+        let kind = HazardKind::NotVisibleToHost;
+        replay.hazards.extend(unseen_by_host.iter().flatten().map(|&pass| Hazard {
+            pass,
+            resource: 0,
+            kind,
+        }));
         for (resource, info) in frame.resources.iter().enumerate() {
             let State { layout, lost, .. } = replay.states[resource];
             if matches!(info.lifetime, Lifetime::Persistent { .. })
@@ -143,14 +150,10 @@ fn initial_state(frame: &FrameUses, plan: &Plan, resource: usize) -> State {
                 !frame.resources[resource].is_image || layout != ImageLayout::UNDEFINED;
             State { place: Some(Place::Own(id)), layout, has_contents, ..fresh }
         }
-        (_, Some(at)) if at.bytes.end <= plan.heaps[at.heap].needs.size => {
-            let heap = &plan.heaps[at.heap];
-            let heap = (heap.for_images, heap.needs.memory_type_bits);
-            State {
-                place: Some(Place::Heap { heap, start: at.bytes.start, end: at.bytes.end }),
-                ..fresh
-            }
-        }
+        (_, Some(at)) if at.bytes.end <= plan.heaps[at.heap].size => State {
+            place: Some(Place::Heap { heap: at.heap, start: at.bytes.start, end: at.bytes.end }),
+            ..fresh
+        },
         _ => fresh,
     }
 }

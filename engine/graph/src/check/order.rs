@@ -16,7 +16,7 @@ const EVERY_STAGE: Stage = Stage::from_raw(u64::MAX);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Place {
     Own(usize),
-    Heap { heap: (bool, u32), start: u64, end: u64 },
+    Heap { heap: usize, start: u64, end: u64 },
 }
 
 impl Place {

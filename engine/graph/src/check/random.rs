@@ -33,13 +33,18 @@ pub(super) fn run(seed: u64) -> Vec<(FrameUses, Plan)> {
             let queue = if rng.f32() < async_share { Queue::AsyncCompute } else { Queue::Graphics };
             pass(&mut rng, &resources, queue, index as f32 / count as f32)
         });
-        let frame = FrameUses { passes: passes.collect(), resources, async_queue: seed % 2 == 1 };
+        let frame = FrameUses {
+            passes: passes.collect(),
+            resources,
+            async_queue: seed % 2 == 1,
+            max_heap_bytes: rng.u64(100..1000),
+        };
         let Ok(plan) = schedule::<Infallible>(&frame, |_, _| {
             let alignment = 1 << rng.u32(0..6);
             Ok(vk::MemoryRequirements {
                 size: rng.u64(1..100),
                 alignment,
-                memory_type_bits: rng.u32(0..8).min(1) + 1,
+                memory_type_bits: rng.u32(1..8).min(3),
             })
         });
         layouts.copy_from_slice(&plan.final_layouts[..PERSISTENT]);

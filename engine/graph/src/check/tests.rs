@@ -75,11 +75,22 @@ fn random_frames_are_scheduled_without_hazards() {
 }
 
 #[test]
+fn no_heap_is_larger_than_the_device_can_allocate() {
+    let mut split = 0;
+    for (frame, plan) in (0..SEEDS).flat_map(random::run) {
+        assert!(plan.heaps.iter().all(|heap| heap.size <= frame.max_heap_bytes));
+        let total: u64 = plan.heaps.iter().map(|heap| heap.size).sum();
+        split += usize::from(total > frame.max_heap_bytes);
+    }
+    assert!(split > 100, "{split}");
+}
+
+#[test]
 fn every_signal_is_submitted_before_its_wait() {
     for (_, plan) in (0..SEEDS).flat_map(random::run) {
         let mut sent = Vec::<usize>::new();
         let mut signalled = Vec::new();
-        for steps in plan.submissions(Some(2)) {
+        for steps in plan.submissions(|step| step == 2) {
             let first = &plan.steps[steps[0]];
             if let Some(Wait::Step(other)) = first.wait {
                 assert!(signalled.contains(&other));
@@ -220,7 +231,12 @@ fn pass(queue: Queue, uses: &[(usize, Mode)]) -> PassUses {
 fn planned(passes: &[PassUses]) -> (FrameUses, Plan) {
     let mut resources = vec![ResourceInfo { lifetime: Lifetime::Transient, is_image: false }; 4];
     resources[0].lifetime = Lifetime::Persistent { id: 0, layout: ImageLayout::UNDEFINED };
-    let frame = FrameUses { resources, passes: passes.to_vec(), async_queue: true };
+    let frame = FrameUses {
+        resources,
+        passes: passes.to_vec(),
+        async_queue: true,
+        max_heap_bytes: u64::MAX,
+    };
     let needs = vk::MemoryRequirements { size: 64, alignment: 64, memory_type_bits: 1 };
     let Ok(plan) = schedule::<Infallible>(&frame, |_, _| Ok(needs));
     assert_eq!(Checker::default().check(&frame, &plan), []);
@@ -264,7 +280,7 @@ fn a_chain_alternates_between_two_places_and_wrong_sharing_is_caught() {
         &[(2, Read), (3, Write)],
         &[(3, Read), (0, Write)],
     ]);
-    assert_eq!(plan.heaps[0].needs.size, 128);
+    assert_eq!(plan.heaps[0].size, 128);
 
     // The next frame reuses the heap, so its opening barrier is needed for transients too.
     let mut checker = Checker::default();

@@ -134,6 +134,7 @@ pub struct Graph {
     pub(crate) host_order: [Option<TimelinePoint>; 2],
     /// By address, so that importing twice gives one resource.
     imports: HashMap<usize, usize>,
+    splits_next: bool,
 }
 
 impl Default for Graph {
@@ -155,6 +156,7 @@ impl Graph {
             error: None,
             host_order: [None; 2],
             imports: HashMap::new(),
+            splits_next: false,
         }
     }
 
@@ -201,6 +203,14 @@ impl Graph {
         self.kept.push(index);
     }
 
+    /// Starts a new submission with the next pass.
+    ///
+    /// Windows resets a device that takes two seconds over one submission. The graph splits by
+    /// itself between passes whose size it knows; this is for long indirect ones, such as a bake's.
+    pub fn split(&mut self) {
+        self.splits_next = true;
+    }
+
     /// Has the first pass that touches a host's image wait for `wait`, and the frame's end signal
     /// `signal`. Only passes of the graphics queue may touch such images.
     pub fn order_host_images(
@@ -242,7 +252,12 @@ impl Graph {
     }
 
     fn push(&mut self, name: &str, work: Work) {
-        self.passes.push(Declared { name: name.into(), queue: Queue::Graphics, work });
+        self.push_on(Queue::Graphics, name.into(), work);
+    }
+
+    fn push_on(&mut self, queue: Queue, name: String, work: Work) {
+        let splits = std::mem::take(&mut self.splits_next);
+        self.passes.push(Declared { name, queue, work, splits });
     }
 
     fn refuse(&mut self, pass: &str, problem: String) {

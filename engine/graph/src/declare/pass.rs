@@ -6,8 +6,10 @@ use std::sync::Arc;
 use bytemuck::NoUninit;
 use sastrugi_gpu::{Program, Queue, SamplerDesc, TextureTable};
 
-use super::work::{Access, Command, Declared, Launch, Named, Programs, Work};
+use super::work::{Access, Command, Launch, Named, Programs, Work};
 use super::{Batch, Buffer, Graph, Image, Resource};
+
+const USUAL_BINDINGS: usize = 32;
 
 /// What an attachment holds when a pass starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,7 +42,10 @@ impl<'g> Pass<'g> {
             queue: Queue::Graphics,
             program,
             constants: 0..0,
-            work: Box::default(),
+            work: Box::new(Programs {
+                named: Vec::with_capacity(USUAL_BINDINGS),
+                ..Programs::default()
+            }),
         }
     }
 
@@ -53,36 +58,36 @@ impl<'g> Pass<'g> {
     /// Binds a resource that is only read. A `sampler2D` or `sampler3D` is trilinear and clamped.
     ///
     /// An array of storage images gets one level of the image in each element.
-    pub fn read(self, name: &str, resource: &impl Resource) -> Self {
+    pub fn read(self, name: &'static str, resource: &impl Resource) -> Self {
         self.bind(name, resource, Access::Read, |_| {})
     }
 
     /// Binds an image to be sampled in a chosen way.
-    pub fn sample(self, name: &str, image: &Image, sampler: SamplerDesc) -> Self {
+    pub fn sample(self, name: &'static str, image: &Image, sampler: SamplerDesc) -> Self {
         self.bind(name, image, Access::Read, |named| named.sampler = sampler)
     }
 
-    /// Binds a buffer that may be too long for one descriptor, as an array of consecutive ranges.
+    /// Binds the parts of something too large for one buffer, of which there must be at least one.
     ///
-    /// Surplus elements repeat the last range, and a block that is no array gets the first.
-    /// `chunk_bytes` must be a multiple of 256.
-    pub fn read_chunks(self, name: &str, buffer: &Buffer, chunk_bytes: u64) -> Self {
-        self.bind(name, buffer, Access::Read, |named| named.chunk_bytes = Some(chunk_bytes))
+    /// Surplus elements of the shader's array repeat the last, and a block that is no array gets the first.
+    pub fn read_array(self, name: &'static str, parts: &[Buffer]) -> Self {
+        let further = parts[1..].iter().map(|part| self.graph.index(part)).collect();
+        self.bind(name, &parts[0], Access::Read, |named| named.further = further)
     }
 
     /// Binds a resource that may be read and written in any way.
-    pub fn write(self, name: &str, resource: &mut impl Resource) -> Self {
+    pub fn write(self, name: &'static str, resource: &mut impl Resource) -> Self {
         self.bind(name, resource, Access::Write, |_| {})
     }
 
     /// Binds a resource for atomics and plain loads.
-    pub fn atomic(self, name: &str, resource: &mut impl Resource) -> Self {
+    pub fn atomic(self, name: &'static str, resource: &mut impl Resource) -> Self {
         self.bind(name, resource, Access::Atomic, |_| {})
     }
 
     /// Binds a resource for atomics whose order does not matter. Consecutive passes that use it so
     /// get no barrier between them, so a load may or may not see their results.
-    pub fn atomic_max(self, name: &str, resource: &mut impl Resource) -> Self {
+    pub fn atomic_max(self, name: &'static str, resource: &mut impl Resource) -> Self {
         self.bind(name, resource, Access::AtomicMax, |_| {})
     }
 
@@ -155,7 +160,7 @@ impl<'g> Pass<'g> {
 
     fn bind(
         mut self,
-        name: &str,
+        name: &'static str,
         resource: &impl Resource,
         access: Access,
         adjust: impl FnOnce(&mut Named),
@@ -165,10 +170,10 @@ impl<'g> Pass<'g> {
             self.graph.refuse(&self.name, format!("\"{name}\" is declared twice"));
         }
         let mut named = Named {
-            name: name.into(),
+            name,
             resource,
+            further: Vec::new(),
             access,
-            chunk_bytes: None,
             sampler: SamplerDesc::LINEAR_CLAMP,
         };
         adjust(&mut named);
@@ -207,6 +212,6 @@ impl<'g> Pass<'g> {
 
     pub(super) fn end(&mut self) {
         let (name, work) = (std::mem::take(&mut self.name), std::mem::take(&mut self.work));
-        self.graph.passes.push(Declared { name, queue: self.queue, work: Work::Programs(work) });
+        self.graph.push_on(self.queue, name, Work::Programs(work));
     }
 }

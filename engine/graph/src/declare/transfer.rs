@@ -1,7 +1,7 @@
 //! Passes that move or set data without a program.
 
 use ash::vk;
-use sastrugi_gpu::Swapchain;
+use sastrugi_gpu::{Queue, Swapchain};
 
 use super::work::Work;
 use super::{Buffer, Graph, Image, Readback, Resource, Source};
@@ -93,13 +93,18 @@ impl Graph {
     /// Sets every word of a buffer to `value`. An image gets it in every channel: as an integer, or
     /// else as the bits of an `f32`. Both halves of a 64-bit texel get it.
     pub fn fill(&mut self, name: &str, resource: &mut impl Resource, value: u32) {
+        self.fill_on(Queue::Graphics, name, resource, value);
+    }
+
+    /// The same on a chosen queue.
+    pub fn fill_on(&mut self, queue: Queue, name: &str, resource: &mut impl Resource, value: u32) {
         let target = self.index(resource);
         let entry = &self.resources[target];
         if entry.image_desc().is_some_and(|desc| desc.is_compressed()) {
             return self
                 .refuse(name, format!("{} is compressed, and cannot be filled", entry.name));
         }
-        self.push(name, Work::Fill { target, value });
+        self.push_on(queue, name.into(), Work::Fill { target, value });
     }
 
     /// Sets a buffer or an image to zero.

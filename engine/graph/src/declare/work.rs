@@ -12,6 +12,8 @@ pub(crate) struct Declared {
     pub name: String,
     pub queue: Queue,
     pub work: Work,
+    /// Whether [`Graph::split`](super::Graph::split) came before it.
+    pub splits: bool,
 }
 
 pub(crate) enum Work {
@@ -60,11 +62,23 @@ pub(crate) enum Access {
 }
 
 pub(crate) struct Named {
-    pub name: String,
+    pub name: &'static str,
     pub resource: usize,
+    /// The buffers that follow `resource` in a descriptor array.
+    pub further: Vec<usize>,
     pub access: Access,
-    pub chunk_bytes: Option<u64>,
     pub sampler: SamplerDesc,
+}
+
+impl Named {
+    /// The resource for each element of a descriptor array. The last one repeats for ever.
+    pub fn elements(&self) -> impl Iterator<Item = usize> {
+        let last = self.further.last().copied().unwrap_or(self.resource);
+        [self.resource]
+            .into_iter()
+            .chain(self.further.iter().copied())
+            .chain(std::iter::repeat(last))
+    }
 }
 
 /// Dispatches and draws over one set of resources.

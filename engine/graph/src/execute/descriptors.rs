@@ -61,6 +61,7 @@ impl Job<'_> {
     pub fn descriptor_sets(
         &self,
         pool: vk::DescriptorPool,
+        step: usize,
         work: &Programs,
         sets: &Sets,
         uses: &[Use],
@@ -75,23 +76,26 @@ impl Job<'_> {
         // SAFETY: the pool is this thread's, and was sized for the chunk.
         let raw_sets = unsafe { core.allocate_descriptor_sets(&info) }?;
 
-        let (mut buffers, mut images) = (Vec::new(), Vec::new());
+        let room = sets.layouts.iter().map(|(_, filled_by)| filled_by.len()).sum();
+        let (mut buffers, mut images) = (Vec::with_capacity(room), Vec::new());
         // Each write, with where its descriptors start in one of those two lists.
-        let mut writes = Vec::new();
+        let mut writes = Vec::with_capacity(room);
         for ((layout, filled_by), &set) in sets.layouts.iter().zip(&raw_sets) {
             for (number, (binding, &at)) in
                 (0..).zip(layout.interface.bindings.iter().zip(filled_by))
             {
-                let named = &work.named[at];
                 let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(number);
                 let write = write.descriptor_type(binding.kind.descriptor_type());
                 let count = binding.count as usize;
-                if let Bound::Buffer(range) = &self.bound[named.resource] {
+                let Some(named) = at.map(|at| &work.named[at]) else {
+                    writes.push((write, true, buffers.len()..buffers.len() + 1));
+                    buffers.push(self.marks.bounds_faults(step));
+                    continue;
+                };
+                if let Bound::Buffer(_) = &self.bound[named.resource] {
                     writes.push((write, true, buffers.len()..buffers.len() + count));
-                    buffers.extend(
-                        (0..binding.count)
-                            .map(|element| range.descriptor(named.chunk_bytes, element)),
-                    );
+                    let elements = named.elements().take(count);
+                    buffers.extend(elements.map(|buffer| self.bound[buffer].buffer().descriptor()));
                     continue;
                 }
                 let image = self.bound[named.resource].image();

@@ -1,6 +1,8 @@
 //! Runs graphs on a device. All of this crate's `unsafe` is in here.
 
 mod descriptors;
+mod flight;
+mod marks;
 mod record;
 mod record_programs;
 mod recorder;
@@ -10,26 +12,27 @@ mod submit;
 mod timing;
 mod transients;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use sastrugi_gpu::{Device, Error, Result, owner_of};
+use sastrugi_gpu::{Device, Error, Result, Statistics, owner_of};
 
 pub use timing::{CpuSpan, PassTime};
 
 use crate::check::Checker;
-use crate::declare::work::Work;
+use crate::declare::work::{Command, Work};
 use crate::declare::{Graph, Readback, Source};
 use crate::lower::{Frame, lower};
 use crate::schedule::Plan;
+use flight::Flight;
 use record::Job;
-use slot::{InFlight, Slot};
-use submit::{Submission, Timelines};
+use slot::InFlight;
+use submit::Submission;
 use transients::Transients;
 
-const FRAMES_IN_FLIGHT: usize = 2;
 const MAX_RECORDING_THREADS: usize = 4;
 
 /// A frame that the device has completed.
@@ -47,10 +50,29 @@ pub struct FinishedFrame {
     pub cpu: Vec<CpuSpan>,
     /// The dispatches and draws that were recorded.
     pub dispatches: u32,
+    /// The pipeline barriers that were recorded.
+    pub barriers: u32,
+    /// How often one queue waited for the other within it.
+    pub queue_waits: u32,
+    /// What the driver says of the programs that it ran, if the device was opened to ask.
+    pub programs: Vec<ProgramRun>,
     /// Its schedule for Graphviz, after [`Executor::request_graphviz`].
     pub graphviz: Option<String>,
     graph_id: u64,
     readbacks: HashMap<usize, Vec<u8>>,
+}
+
+/// One executable of a program that a frame ran.
+#[derive(Clone, Debug)]
+pub struct ProgramRun {
+    /// The path of its shader.
+    pub shader: String,
+    /// The first pass that ran it.
+    pub pass: String,
+    /// The label of its command there, which is empty outside a batch.
+    pub label: String,
+    /// The driver's.
+    pub statistics: Statistics,
 }
 
 impl FinishedFrame {
@@ -85,8 +107,7 @@ pub struct OwnerMemory {
 /// A persistent resource may move to another executor only after [`Self::wait_idle`].
 pub struct Executor {
     device: Arc<Device>,
-    slots: [Slot; FRAMES_IN_FLIGHT],
-    timelines: Timelines,
+    flight: ManuallyDrop<Flight>,
     transients: Transients,
     /// Our own threads: on the global pool, a frame could queue behind a model being cooked.
     threads: rayon::ThreadPool,
@@ -94,7 +115,6 @@ pub struct Executor {
     captured: bool,
     checker: Option<Checker>,
     next_index: u64,
-    finished: Vec<FinishedFrame>,
     profiling: bool,
     wants_graphviz: bool,
     last_submit: SubmitTimes,
@@ -109,8 +129,6 @@ impl Executor {
             .num_threads(count)
             .thread_name(|index| format!("record {index}"));
         Ok(Self {
-            slots: std::array::from_fn(|_| Slot::new(&device)),
-            timelines: Timelines::new(&device)?,
             transients: Transients::default(),
             threads: threads
                 .build()
@@ -118,10 +136,10 @@ impl Executor {
             captured: device.can_capture(),
             checker: device.options().validation.then(Checker::default),
             next_index: 0,
-            finished: Vec::new(),
             profiling: true,
             wants_graphviz: false,
             last_submit: SubmitTimes::default(),
+            flight: ManuallyDrop::new(Flight::new(&device)?),
             device,
         })
     }
@@ -130,6 +148,10 @@ impl Executor {
     ///
     /// A graph that is refused, or finds no memory, has no effect at all.
     pub fn submit(&mut self, graph: Graph) -> Result<u64> {
+        self.try_submit(graph).map_err(|error| self.flight.explain(error))
+    }
+
+    fn try_submit(&mut self, graph: Graph) -> Result<u64> {
         let mut cpu = Vec::new();
         let began = Instant::now();
         let mut frame = lower(graph, self.device.caps(), self.device.options().validation)?;
@@ -137,31 +159,33 @@ impl Executor {
         cpu.push(CpuSpan::since("graph/schedule", began));
 
         let index = self.next_index;
-        let at = index as usize % FRAMES_IN_FLIGHT;
         let began = Instant::now();
-        self.retire(at, true)?;
+        let at = self.flight.free_slot()?;
         let mut waited = began.elapsed();
         cpu.push(CpuSpan::since("graph/wait", began));
 
         let began = Instant::now();
         let threads = if self.captured { 1 } else { self.threads.current_num_threads() };
         let submissions = Submission::cut(&frame, &plan, threads);
-        let slot = &mut self.slots[at];
+        let slot = &mut self.flight.slots[at];
         slot.stage(&mut frame.resources, &mut bound)?;
         slot.prepare(&frame, &plan, &submissions)?;
         cpu.push(CpuSpan::since("graph/stage", began));
 
         // Last of all that can fail in the ordinary way, because an acquired image must be presented.
         let began = Instant::now();
-        let window = resources::acquire_window(&frame, &mut bound)?;
+        let window =
+            resources::acquire_window(&frame, &mut bound, || self.flight.retire_all(true))?;
         waited += began.elapsed();
 
+        let slot = &mut self.flight.slots[at];
         let job = Job {
             device: &self.device,
             frame: &frame,
             plan: &plan,
             bound: &bound,
             stamps: slot.clock.stamps(&frame, &plan, self.profiling),
+            marks: &slot.marks,
         };
         let chunks: Vec<_> = submissions
             .iter()
@@ -183,7 +207,7 @@ impl Executor {
         cpu.extend(spans);
 
         let began = Instant::now();
-        let sent = self.timelines.submit(
+        let sent = self.flight.timelines.submit(
             &plan,
             &submissions,
             &commands,
@@ -201,28 +225,37 @@ impl Executor {
             gpu_ms: 0.0,
             passes: Vec::new(),
             cpu: if self.profiling { cpu } else { Vec::new() },
-            dispatches: count_dispatches(&frame, &plan),
+            dispatches: commands_of(&frame, &plan).count() as u32,
+            barriers: plan.barrier_count() as u32,
+            queue_waits: plan.queue_wait_count() as u32,
+            programs: programs_of(&frame, &plan),
             graphviz: std::mem::take(&mut self.wants_graphviz)
                 .then(|| crate::graphviz::draw(&frame, &plan)),
             graph_id: frame.graph_id,
             readbacks: HashMap::new(),
         };
         // Even after a failure, part of the frame may be running.
-        let done_at = self.timelines.submitted();
-        self.slots[at].in_flight =
+        let done_at = self.flight.timelines.submitted();
+        self.flight.slots[at].in_flight =
             Some(InFlight { frame, plan, bound, done_at, profiled: self.profiling, result });
         sent.map(|()| index)
     }
 
     /// The frames completed since the last call, oldest first. It never waits. They pile up until it is called.
     pub fn finished(&mut self) -> Result<Vec<FinishedFrame>> {
-        self.retire_all(false)?;
-        Ok(std::mem::take(&mut self.finished))
+        self.flight.retire_all(false).map_err(|error| self.flight.explain(error))?;
+        Ok(std::mem::take(&mut self.flight.finished))
     }
 
     /// Waits for every submitted frame, which [`Self::finished`] then returns.
     pub fn wait_idle(&mut self) -> Result<()> {
-        self.retire_all(true)
+        self.flight.retire_all(true).map_err(|error| self.flight.explain(error))
+    }
+
+    /// How long one dispatch or draw may take. After that, each call that looks at its frame fails with
+    /// [`Error::Hung`].
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.flight.timeout = timeout;
     }
 
     /// Whether each pass of later frames is timed. The whole frame always is.
@@ -272,42 +305,34 @@ impl Executor {
                 .push(format!("frame graph hazard in {pass} on {resource}: {:?}", hazard.kind));
         }
     }
-
-    fn retire_all(&mut self, wait: bool) -> Result<()> {
-        for age in 0..FRAMES_IN_FLIGHT {
-            if !self.retire((self.next_index as usize + age) % FRAMES_IN_FLIGHT, wait)? {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// Frees a slot if its frame is done. Returns whether it is free.
-    fn retire(&mut self, at: usize, wait: bool) -> Result<bool> {
-        let slot = &mut self.slots[at];
-        let Some(done_at) = slot.in_flight.as_ref().map(|frame| frame.done_at) else {
-            return Ok(true);
-        };
-        let done = self.timelines.reached(done_at, wait)?;
-        if done {
-            // SAFETY: both queues have signalled the frame's last values.
-            self.finished.extend(unsafe { slot.finish() }?);
-        }
-        Ok(done)
-    }
 }
 
 impl Drop for Executor {
     fn drop(&mut self) {
-        // The only failures are a lost device and no memory, after which there is nothing to wait for.
-        let _ = self.timelines.reached(self.timelines.submitted(), true);
+        // SAFETY: nothing uses the field after this.
+        unsafe { ManuallyDrop::take(&mut self.flight) }.end();
     }
 }
 
-fn count_dispatches(frame: &Frame, plan: &Plan) -> u32 {
-    let commands = plan.steps.iter().map(|step| match &frame.passes[step.pass].work {
-        Work::Programs(work) => work.commands.len() as u32,
-        _ => 0,
-    });
-    commands.sum()
+/// The dispatches and draws that are recorded, each with its pass's name.
+fn commands_of<'a>(frame: &'a Frame, plan: &Plan) -> impl Iterator<Item = (&'a str, &'a Command)> {
+    plan.steps.iter().map(|step| &frame.passes[step.pass]).flat_map(|pass| {
+        let commands = if let Work::Programs(work) = &pass.work { &work.commands[..] } else { &[] };
+        commands.iter().map(|command| (pass.name.as_str(), command))
+    })
+}
+
+fn programs_of(frame: &Frame, plan: &Plan) -> Vec<ProgramRun> {
+    let (mut seen, mut runs) = (HashSet::new(), Vec::new());
+    for (pass, Command { program, label, .. }) in commands_of(frame, plan) {
+        if !program.statistics().is_empty() && seen.insert(Arc::as_ptr(program)) {
+            runs.extend(program.statistics().iter().map(|(shader, statistics)| ProgramRun {
+                shader: shader.clone(),
+                pass: pass.into(),
+                label: label.clone(),
+                statistics: statistics.clone(),
+            }));
+        }
+    }
+    runs
 }

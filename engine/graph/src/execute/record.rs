@@ -5,6 +5,7 @@ use std::time::Instant;
 use ash::vk;
 use sastrugi_gpu::{Device, DeviceImage, Queue, Result, c_string};
 
+use super::marks::Marks;
 use super::recorder::Recorder;
 use super::resources::Bound;
 use super::timing::{CpuSpan, Stamps};
@@ -22,6 +23,7 @@ pub(super) struct Job<'a> {
     pub plan: &'a Plan,
     pub bound: &'a [Bound],
     pub stamps: Stamps,
+    pub marks: &'a Marks,
 }
 
 /// A command buffer that is being recorded, by the one thread that holds this.
@@ -51,6 +53,7 @@ impl Job<'_> {
             recording.step(step)?;
         }
         recording.enter("", &mut regions);
+        self.marks.record_end(commands, steps[steps.len() - 1]);
         // SAFETY: every label and rendering scope has been closed.
         unsafe { core.end_command_buffer(commands) }?;
         Ok((commands, CpuSpan::since("graph/record", began)))
@@ -66,7 +69,8 @@ impl<'a> Recording<'a> {
         step.before.iter().for_each(|barrier| self.barrier(barrier, step.queue));
         match &pass.work {
             Work::Programs(work) => {
-                self.programs(work, &pass.sets, &self.job.frame.uses.passes[step.pass].uses)?
+                self.job.marks.record(self.commands, index, 0);
+                self.programs(index, work, &pass.sets, &self.job.frame.uses.passes[step.pass].uses)?
             }
             transfer => self.transfer(transfer),
         }

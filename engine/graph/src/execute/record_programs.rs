@@ -17,8 +17,8 @@ struct BindPoint {
 }
 
 impl Recording<'_> {
-    pub fn programs(self, work: &Programs, sets: &Sets, uses: &[Use]) -> Result<()> {
-        let raw_sets = self.job.descriptor_sets(self.descriptors, work, sets, uses)?;
+    pub fn programs(self, step: usize, work: &Programs, sets: &Sets, uses: &[Use]) -> Result<()> {
+        let raw_sets = self.job.descriptor_sets(self.descriptors, step, work, sets, uses)?;
         self.bind_geometry(work);
         let attached =
             work.attachments().next().map(|image| self.job.bound[image].image().desc().size);
@@ -28,12 +28,15 @@ impl Recording<'_> {
         self.set_scope(work, &mut scope, attached)?;
         let mut bind_points = [BindPoint::default(); 2];
         let mut last_view = None;
-        for (command, &set) in work.commands.iter().zip(&sets.of_command) {
+        for (number, (command, &set)) in work.commands.iter().zip(&sets.of_command).enumerate() {
             let view = match command.launch {
                 Launch::Draw { area, scissor, .. } => Some((area, scissor)),
                 _ => None,
             };
             self.set_scope(work, &mut scope, attached.or(view.map(|(area, _)| area.size)))?;
+            if number > 0 && scope.is_none() {
+                self.job.marks.record(self.commands, step, number);
+            }
             if !command.label.is_empty() {
                 self.begin_label(&command.label);
             }

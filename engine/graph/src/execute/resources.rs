@@ -51,16 +51,10 @@ impl BufferRange {
         self.buffer.raw()
     }
 
-    /// The range of a descriptor: all of it, or one chunk. Every buffer has room for at least one word.
-    pub fn descriptor(&self, chunk_bytes: Option<u64>, element: u32) -> vk::DescriptorBufferInfo {
-        let size = self.size.max(1).next_multiple_of(4);
-        let chunk = chunk_bytes.unwrap_or(size);
-        let start = u64::from(element).min((size - 1) / chunk) * chunk;
-        vk::DescriptorBufferInfo {
-            buffer: self.raw(),
-            offset: self.offset + start,
-            range: chunk.min(size - start),
-        }
+    /// Every buffer has room for at least one word.
+    pub fn descriptor(&self) -> vk::DescriptorBufferInfo {
+        let range = self.size.max(1).next_multiple_of(4);
+        vk::DescriptorBufferInfo { buffer: self.raw(), offset: self.offset, range }
     }
 }
 
@@ -68,10 +62,11 @@ impl BufferRange {
 pub(super) fn acquire_window(
     frame: &Frame,
     bound: &mut [Bound],
+    mut finish_frames: impl FnMut() -> Result<()>,
 ) -> Result<Option<(Swapchain, WindowImage)>> {
     for (entry, bound) in frame.resources.iter().zip(bound) {
         if let Source::Window(swapchain) = &entry.source
-            && let Some(image) = swapchain.acquire()?
+            && let Some(image) = swapchain.acquire(&mut finish_frames)?
         {
             *bound = Bound::Window(image);
             return Ok(Some((swapchain.clone(), image)));

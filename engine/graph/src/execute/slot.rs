@@ -6,6 +6,7 @@ use sastrugi_gpu::{Device, DeviceBuffer, HostFlow, Result};
 
 use super::FinishedFrame;
 use super::descriptors::DescriptorCounts;
+use super::marks::Marks;
 use super::recorder::Recorder;
 use super::resources::{Bound, BufferRange};
 use super::submit::Submission;
@@ -17,7 +18,9 @@ use crate::schedule::Plan;
 /// The largest offset alignment that a device may ask of a descriptor.
 const ALIGNMENT: u64 = 256;
 /// A host buffer of up to this size is kept however little of it is used.
-const KEPT_HOST_BYTES: u64 = 16 << 20;
+const KEPT_HOST_BYTES: u64 = 1 << 20;
+/// A larger one goes when so many frames in a row have used less than half of it.
+const IDLE_FRAMES: u32 = 4;
 
 /// A submitted frame. It holds everything that the device may still touch.
 pub(super) struct InFlight {
@@ -30,13 +33,32 @@ pub(super) struct InFlight {
     pub result: FinishedFrame,
 }
 
+/// Host memory that a frame's uploads or readbacks share.
+#[derive(Default)]
+struct Staging {
+    buffer: Option<Arc<DeviceBuffer>>,
+    idle_frames: u32,
+}
+
+impl Staging {
+    /// Lets go of a buffer that is too small for `bytes`, or has long been too large.
+    fn fit(&mut self, bytes: u64) -> &mut Option<Arc<DeviceBuffer>> {
+        let size = self.buffer.as_ref().map_or(0, |buffer| buffer.size());
+        self.idle_frames =
+            if size > KEPT_HOST_BYTES.max(2 * bytes) { self.idle_frames + 1 } else { 0 };
+        self.buffer.take_if(|_| size < bytes || self.idle_frames >= IDLE_FRAMES);
+        &mut self.buffer
+    }
+}
+
 pub(super) struct Slot {
     device: Arc<Device>,
-    uploads: Option<Arc<DeviceBuffer>>,
-    readbacks: Option<Arc<DeviceBuffer>>,
+    uploads: Staging,
+    readbacks: Staging,
     /// One for each chunk of the frame, in the order of submission.
     pub recorders: Vec<Recorder>,
     pub clock: Clock,
+    pub marks: Marks,
     pub in_flight: Option<InFlight>,
 }
 
@@ -45,10 +67,11 @@ impl Slot {
         let clock = Clock::new(device);
         Self {
             device: device.clone(),
-            uploads: None,
-            readbacks: None,
+            uploads: Staging::default(),
+            readbacks: Staging::default(),
             recorders: Vec::new(),
             clock,
+            marks: Marks::new(device),
             in_flight: None,
         }
     }
@@ -60,7 +83,7 @@ impl Slot {
             (HostFlow::Upload, "graph/uploads", &mut self.uploads),
             (HostFlow::Readback, "graph/readbacks", &mut self.readbacks),
         ];
-        for (flow, name, kept) in sides {
+        for (flow, name, staging) in sides {
             let size_of = |entry: &Entry| match (&entry.source, flow) {
                 (Source::Upload(_), HostFlow::Upload)
                 | (Source::Readback(_), HostFlow::Readback) => entry.buffer_size(),
@@ -68,9 +91,7 @@ impl Slot {
             };
             let room = |size: u64| size.max(1).next_multiple_of(ALIGNMENT);
             let total: u64 = resources.iter().filter_map(size_of).map(room).sum();
-            kept.take_if(|buffer| {
-                buffer.size() < total || buffer.size() > KEPT_HOST_BYTES.max(4 * total)
-            });
+            let kept = staging.fit(total);
             let buffer = match kept {
                 _ if total == 0 => continue,
                 Some(buffer) => buffer,
@@ -97,7 +118,7 @@ impl Slot {
         Ok(())
     }
 
-    /// Resets the timestamps, and a recorder for each chunk.
+    /// Resets the timestamps and marks, and a recorder for each chunk.
     pub fn prepare(
         &mut self,
         frame: &Frame,
@@ -118,7 +139,12 @@ impl Slot {
             unsafe { self.recorders[index].reset(plan.steps[steps[0]].queue, counts) }?;
         }
         // SAFETY: this slot has no frame in flight.
-        unsafe { self.clock.reset(plan.steps.len()) }
+        unsafe { self.clock.reset(plan.steps.len()).and(self.marks.reset(frame, plan)) }
+    }
+
+    /// The passes of its frame that have begun and not ended.
+    pub fn running(&self) -> Option<String> {
+        self.in_flight.as_ref().and_then(|it| self.marks.running(&it.frame, &it.plan))
     }
 
     /// Collects the frame's results and lets go of what it used.
@@ -131,6 +157,11 @@ impl Slot {
             return Ok(None);
         };
         self.clock.read(&frame, &plan, profiled, &mut result)?;
+        for overrun in self.marks.overruns(&frame, &plan) {
+            if !self.device.validation_messages().contains(&overrun) {
+                self.device.validation_log().push(overrun);
+            }
+        }
         for (index, (entry, bound)) in frame.resources.iter().zip(&bound).enumerate() {
             if let (Source::Readback(size), Bound::Buffer(range)) = (&entry.source, bound) {
                 // SAFETY: the frame's copy wrote the whole range, and its barrier made that visible to the host.

@@ -1,18 +1,44 @@
 //! Cuts a plan into submissions, and sends them with their semaphores.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use ash::vk;
 use sastrugi_gpu::{Device, Queue, Result, Swapchain, TimelinePoint, WindowImage};
 
-use crate::declare::work::Work;
+use crate::declare::work::{Launch, Work};
 use crate::lower::Frame;
 use crate::schedule::{Plan, Wait};
 
 /// What a pass costs to record, beside its commands, counted in commands.
 const PASS_WEIGHT: usize = 6;
 /// Less than this is recorded sooner than another thread wakes.
-const MIN_CHUNK_WEIGHT: usize = 256;
+const MIN_CHUNK_WEIGHT: usize = 2048;
+/// The threads and copied words after which a submission ends. The slowest GPUs take about a tenth of
+/// Windows' two-second watchdog for this many threads of the engine's heaviest passes.
+const MAX_SUBMISSION_LOAD: u64 = 1 << 26;
+
+/// The threads of a pass, or the words that it moves, as far as the host knows them.
+fn load(work: &Work, frame: &Frame) -> u64 {
+    let words_of = |buffer: usize| frame.resources[buffer].buffer_size().unwrap_or(0) / 4;
+    match work {
+        Work::Programs(work) => (work.commands.iter())
+            .map(|command| match command.launch {
+                Launch::Dispatch(groups) => groups
+                    .into_iter()
+                    .chain(command.program.workgroup_size())
+                    .map(u64::from)
+                    .product(),
+                _ => 0,
+            })
+            .sum(),
+        Work::CopyBuffer { regions, .. } => regions.iter().map(|region| region.size / 4).sum(),
+        Work::WriteImage { from: buffer, .. }
+        | Work::ReadImage { to: buffer, .. }
+        | Work::Fill { target: buffer, .. } => words_of(*buffer),
+        _ => 0,
+    }
+}
 
 /// Steps of one queue with no wait or signal between them.
 pub(super) struct Submission {
@@ -53,7 +79,16 @@ impl Submission {
                 needs_outside: outside == Some(steps[0]),
             }
         };
-        plan.submissions(outside).into_iter().map(cut).collect()
+        let mut loads = [0; 2];
+        let cut_before = |step: usize| {
+            let (so_far, own) =
+                (&mut loads[plan.steps[step].queue as usize], load(work(step), frame));
+            let cuts =
+                frame.passes[plan.steps[step].pass].splits || *so_far + own > MAX_SUBMISSION_LOAD;
+            *so_far = own + if cuts { 0 } else { *so_far };
+            cuts || outside == Some(step)
+        };
+        plan.submissions(cut_before).into_iter().map(cut).collect()
     }
 }
 
@@ -86,15 +121,15 @@ impl Timelines {
         self.submitted
     }
 
-    /// Whether both queues have come this far, after waiting for that if asked.
-    pub fn reached(&self, values: [u64; 2], wait: bool) -> Result<bool> {
+    /// Whether both queues have come this far, after waiting for at most `patience`.
+    pub fn reached(&self, values: [u64; 2], patience: Duration) -> Result<bool> {
         let info = vk::SemaphoreWaitInfo::default().semaphores(&self.semaphores).values(&values);
         // SAFETY: the semaphores are alive, and the signals of these values have been submitted.
-        match unsafe {
-            self.device.vk().core.wait_semaphores(&info, if wait { u64::MAX } else { 0 })
-        } {
+        let waited =
+            unsafe { self.device.vk().core.wait_semaphores(&info, patience.as_nanos() as u64) };
+        match waited {
             Err(vk::Result::TIMEOUT) => Ok(false),
-            result => self.device.check_not_lost().and(Ok(result.map(|()| true)?)),
+            result => Ok(result.map(|()| true)?),
         }
     }
 

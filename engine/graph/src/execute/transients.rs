@@ -10,12 +10,14 @@ use sastrugi_gpu::{Device, Error, ImageDesc, ImageUse, Memory, Result};
 use super::resources::Bound;
 use crate::declare::Source;
 use crate::lower::Frame;
-use crate::schedule::{Heap, Plan, schedule};
+use crate::schedule::{Plan, schedule};
 
 /// What no frame has needed for this many frames is freed. Frames that alternate keep their objects.
 const IDLE_FRAMES: u64 = 8;
 /// Heaps grow in steps of this, so that a list that grows a little does not replace its heap.
 const HEAP_STEP: u64 = 1 << 20;
+/// A heap shrinks when more than its size over this has long been unused.
+const SLACK_DIVISOR: u64 = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Shape {
@@ -23,16 +25,14 @@ enum Shape {
     Image(ImageDesc, ImageUse),
 }
 
-/// Whether a heap is for images, and its memory types.
-type HeapKind = (bool, u32);
-
 /// A value, and the frame that last needed it.
 type Aged<T> = (T, u64);
 
 struct HeapMemory {
     memory: Arc<Memory>,
-    alignment: u64,
-    /// The last frame that needed at least half of it.
+    /// What it was allocated for.
+    needs: vk::MemoryRequirements,
+    /// The last frame that needed most of it.
     well_used: u64,
     /// By name, shape and offset.
     objects: HashMap<(String, Shape, u64), Aged<Bound>>,
@@ -42,7 +42,8 @@ struct HeapMemory {
 pub(super) struct Transients {
     frame: u64,
     needs: HashMap<Shape, Aged<vk::MemoryRequirements>>,
-    heaps: HashMap<HeapKind, HeapMemory>,
+    /// By their index in a plan.
+    heaps: HashMap<usize, HeapMemory>,
 }
 
 impl Transients {
@@ -62,8 +63,8 @@ impl Transients {
         let plan = schedule(&frame.uses, |resource, concurrent| {
             self.needs_of(device, &frame.resources[resource].name, shape(resource, concurrent))
         })?;
-        for heap in &plan.heaps {
-            self.provide(device, heap)?;
+        for (index, &needs) in plan.heaps.iter().enumerate() {
+            self.provide(device, index, needs)?;
         }
 
         let mut bound = Vec::with_capacity(frame.resources.len());
@@ -74,8 +75,7 @@ impl Transients {
                 (Source::Buffer(buffer), _) => Bound::whole(buffer.clone()),
                 (Source::Image(image), _) => Bound::Image(image.clone()),
                 (_, Some(at)) => {
-                    let heap =
-                        self.heaps.get_mut(&kind(&plan.heaps[at.heap])).expect("provided above");
+                    let heap = self.heaps.get_mut(&at.heap).expect("provided above");
                     heap.object(
                         device,
                         &entry.name,
@@ -118,40 +118,40 @@ impl Transients {
         let needs = match (self.needs.get(&shape), shape) {
             (Some(&(needs, _)), _) => needs,
             (None, Shape::Buffer { bytes, concurrent }) => {
-                device.buffer_needs(name, bytes, concurrent)?
+                device.needs_in_heap(device.buffer_needs(name, bytes, concurrent)?)
             }
-            (None, Shape::Image(desc, how)) => device.image_needs(name, desc, how)?,
+            (None, Shape::Image(desc, how)) => {
+                device.needs_in_heap(device.image_needs(name, desc, how)?)
+            }
         };
         self.needs.insert(shape, (needs, self.frame));
         Ok(needs)
     }
 
     /// Replaces a heap that is too small, or has long been too large. Frames in flight keep the old one alive.
-    fn provide(&mut self, device: &Arc<Device>, wanted: &Heap) -> Result<()> {
-        let needs = vk::MemoryRequirements {
-            size: wanted.needs.size.next_multiple_of(HEAP_STEP),
-            ..wanted.needs
-        };
-        if let Some(heap) = self.heaps.get_mut(&kind(wanted)) {
-            if 2 * needs.size >= heap.memory.size() {
+    fn provide(
+        &mut self,
+        device: &Arc<Device>,
+        index: usize,
+        wanted: vk::MemoryRequirements,
+    ) -> Result<()> {
+        let size = wanted.size.next_multiple_of(HEAP_STEP).min(device.caps().max_allocation_bytes);
+        let needs = vk::MemoryRequirements { size: size.max(wanted.size), ..wanted };
+        if let Some(heap) = self.heaps.get_mut(&index) {
+            if needs.size >= heap.needs.size - heap.needs.size / SLACK_DIVISOR {
                 heap.well_used = self.frame;
             }
-            let fits = needs.size <= heap.memory.size() && needs.alignment <= heap.alignment;
+            let fits = needs.size <= heap.needs.size
+                && needs.alignment <= heap.needs.alignment
+                && heap.needs.memory_type_bits & !needs.memory_type_bits == 0;
             if fits && heap.well_used + IDLE_FRAMES > self.frame {
                 return Ok(());
             }
         }
-        self.heaps.remove(&kind(wanted));
-        let name =
-            if wanted.for_images { "graph/transient images" } else { "graph/transient buffers" };
-        let memory = device.create_heap(name, needs, !wanted.for_images)?;
-        let heap = HeapMemory {
-            memory,
-            alignment: needs.alignment,
-            well_used: self.frame,
-            objects: HashMap::new(),
-        };
-        self.heaps.insert(kind(wanted), heap);
+        self.heaps.remove(&index);
+        let memory = device.create_heap("graph/transients", needs)?;
+        let heap = HeapMemory { memory, needs, well_used: self.frame, objects: HashMap::new() };
+        self.heaps.insert(index, heap);
         Ok(())
     }
 }
@@ -183,10 +183,6 @@ impl HeapMemory {
         *used = frame;
         Ok(bound.clone())
     }
-}
-
-fn kind(heap: &Heap) -> HeapKind {
-    (heap.for_images, heap.needs.memory_type_bits)
 }
 
 /// The usage flags that each image needs. Transients get no more, since extra flags can cost compression.

@@ -1,6 +1,7 @@
 //! From declarations to the scheduler's input: what each pass really uses, and the passes that the
 //! graph adds by itself.
 
+mod gather;
 mod programs;
 
 use std::sync::Arc;
@@ -24,6 +25,14 @@ pub(crate) struct Lowered {
     pub sets: Sets,
     /// Added by the graph. Its time counts towards the pass that it prepares.
     pub internal: bool,
+    /// Whether it was declared to start a submission.
+    pub splits: bool,
+}
+
+impl Lowered {
+    fn added(name: String, work: Work) -> Self {
+        Self { name, work, sets: Sets::default(), internal: true, splits: false }
+    }
 }
 
 /// A frame, ready to schedule. `passes` and `uses.passes` run in parallel, as do the resources.
@@ -48,7 +57,7 @@ pub(crate) fn lower(mut graph: Graph, caps: &Caps, poison: bool) -> Result<Frame
     let mut passes = Vec::with_capacity(graph.passes.len());
     let mut texture_writes = Vec::new();
     let mut named = vec![false; graph.resources.len()];
-    for Declared { name, queue, work } in std::mem::take(&mut graph.passes) {
+    for Declared { name, queue, work, splits } in std::mem::take(&mut graph.passes) {
         let (mut uses, sets) = match &work {
             Work::Programs(work) => programs::check(work, queue, &graph.resources, caps)
                 .map_err(|problem| Error::Pass { pass: name.clone(), problem })?,
@@ -61,14 +70,15 @@ pub(crate) fn lower(mut graph: Graph, caps: &Caps, poison: bool) -> Result<Frame
             .iter()
             .any(|used| matches!(graph.resources[used.resource].source, Source::Readback(_)));
         let pair = (
-            Lowered { name, work, sets, internal: false },
+            Lowered { name, work, sets, internal: false, splits },
             PassUses { queue, uses, read_by_host, keep: false },
         );
         if goes_first { texture_writes.push(pair) } else { passes.push(pair) }
     }
     texture_writes.append(&mut passes);
 
-    let mut passes = add_preparations(&mut graph, texture_writes, poison);
+    let passes = add_preparations(&mut graph, texture_writes, poison);
+    let mut passes = gather::small_transfers(passes, &graph.resources);
     passes.extend(final_layouts(&graph.resources, &textures));
     let (passes, mut uses): (Vec<_>, Vec<_>) = passes.into_iter().unzip();
     let resources: Vec<_> = graph.resources.iter().map(info).collect();
@@ -79,7 +89,8 @@ pub(crate) fn lower(mut graph: Graph, caps: &Caps, poison: bool) -> Result<Frame
             .any(|used| used.mode != Mode::Read && graph.kept.contains(&used.resource));
         pass.uses.retain(|used| resources[used.resource].lifetime != Lifetime::Host);
     }
-    let uses = FrameUses { resources, passes: uses, async_queue: caps.async_queue };
+    let (async_queue, max_heap_bytes) = (caps.async_queue, caps.max_allocation_bytes);
+    let uses = FrameUses { resources, passes: uses, async_queue, max_heap_bytes };
     let Graph { id, resources, host_order, .. } = graph;
     Ok(Frame { graph_id: id, resources, passes, uses, host_order })
 }
@@ -194,7 +205,7 @@ fn add_preparations(graph: &mut Graph, passes: Vec<Pair>, poison: bool) -> Vec<P
             };
             let prepared = transfer_uses(&work, &graph.resources);
             all.push((
-                Lowered { name: pass.name.clone(), work, sets: Sets::default(), internal: true },
+                Lowered::added(pass.name.clone(), work),
                 PassUses { queue: uses.queue, uses: prepared, read_by_host: false, keep: false },
             ));
         }
@@ -214,12 +225,7 @@ fn final_layouts(resources: &[Entry], textures: &[usize]) -> Option<Pair> {
         .map(|(resource, layout)| Use { resource, scope, layout, mode: Mode::Read })
         .collect();
     (!uses.is_empty()).then(|| {
-        let pass = Lowered {
-            name: "graph/end".into(),
-            work: Work::Nothing,
-            sets: Sets::default(),
-            internal: true,
-        };
+        let pass = Lowered::added("graph/end".into(), Work::Nothing);
         (pass, PassUses { queue: Queue::Graphics, uses, read_by_host: false, keep: true })
     })
 }

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags2 as Flags, ImageLayout, PipelineStageFlags2 as Stage};
-use sastrugi_gpu::{Binding, BindingKind, Caps, Effect, Layout, Program, ProgramKind, Queue};
+use sastrugi_gpu::{
+    BOUNDS_FAULTS, Binding, BindingKind, Caps, Effect, Layout, Program, ProgramKind, Queue,
+};
 
 use crate::Load;
 use crate::declare::Entry;
-use crate::declare::work::{Access, Command, Draw, Launch, Named, Programs};
+use crate::declare::work::{Access, Command, Draw, Launch, Programs};
 use crate::schedule::{Mode, Scope, Use};
 
-/// The largest offset alignment that a device may ask of a descriptor.
-const CHUNK_ALIGNMENT: u64 = 256;
 /// The longest uniform range that desktop devices all take.
 const MAX_UNIFORM_BYTES: u64 = 1 << 16;
 
@@ -19,7 +19,8 @@ const MAX_UNIFORM_BYTES: u64 = 1 << 16;
 #[derive(Default)]
 pub(crate) struct Sets {
     /// Each layout, and for each of its bindings the index of the declaration that fills it.
-    pub layouts: Vec<(Arc<Layout>, Vec<usize>)>,
+    /// The executor itself fills that of bounds checks.
+    pub layouts: Vec<(Arc<Layout>, Vec<Option<usize>>)>,
     /// For each command, an index into `layouts`.
     pub of_command: Vec<usize>,
     pub table_stages: Stage,
@@ -51,14 +52,21 @@ pub(super) fn check(
         sets.table_stages |= stages(interface.table_stages);
         let mut filled_by = Vec::with_capacity(interface.bindings.len());
         for binding in &interface.bindings {
+            if binding.name == BOUNDS_FAULTS {
+                filled_by.push(None);
+                continue;
+            }
             let refuse = |why: String| blame(format!("uses \"{}\", {why}", binding.name));
             let at = work.named.iter().position(|named| named.name == binding.name);
             let at = at.ok_or_else(|| refuse("which the pass does not declare".into()))?;
             let named = &work.named[at];
-            uses.add(
-                binding_use(binding, named, &resources[named.resource], caps).map_err(refuse)?,
-            );
-            filled_by.push(at);
+            for resource in named.elements().take(binding.count as usize) {
+                let entry = &resources[resource];
+                uses.add(
+                    binding_use(binding, named.access, resource, entry, caps).map_err(refuse)?,
+                );
+            }
+            filled_by.push(Some(at));
         }
         sets.layouts.push((program.layout().clone(), filled_by));
     }
@@ -124,13 +132,14 @@ fn stages(shaders: vk::ShaderStageFlags) -> Stage {
 
 fn binding_use(
     binding: &Binding,
-    named: &Named,
+    declared: Access,
+    resource: usize,
     entry: &Entry,
     caps: &Caps,
 ) -> Result<Use, String> {
     let name = &entry.name;
-    let mode = match (named.access, binding.effect) {
-        (_, Effect::Load) if named.access != Access::AtomicMax => Mode::Read,
+    let mode = match (declared, binding.effect) {
+        (_, Effect::Load) if declared != Access::AtomicMax => Mode::Read,
         (Access::Write, _) | (Access::Atomic, Effect::Atomic) => Mode::Write,
         (Access::AtomicMax, Effect::Load | Effect::Atomic) => Mode::Max,
         (Access::Read, _) => {
@@ -158,17 +167,9 @@ fn binding_use(
         } else {
             caps.max_storage_buffer_bytes
         };
-        let range = named.chunk_bytes.map_or(size, |chunk| chunk.min(size));
-        if range > most {
+        if size > most {
             return Err(format!(
-                "but {range} bytes of {name} are more than the {most} that a descriptor covers"
-            ));
-        }
-        if let Some(chunk) =
-            named.chunk_bytes.filter(|&chunk| chunk == 0 || chunk % CHUNK_ALIGNMENT != 0)
-        {
-            return Err(format!(
-                "but its chunks of {chunk} bytes are no multiple of {CHUNK_ALIGNMENT}"
+                "but {size} bytes of {name} are more than the {most} that a descriptor covers"
             ));
         }
     } else if entry.image_desc().ok_or_else(|| format!("an image, but {name} is a buffer"))?.is_3d()
@@ -176,12 +177,7 @@ fn binding_use(
     {
         return Err(format!("a {}D image, which {name} is not", 2 + u8::from(binding.is_3d)));
     }
-    Ok(Use {
-        resource: named.resource,
-        scope: Scope { stages: stages(binding.stages), access },
-        layout,
-        mode,
-    })
+    Ok(Use { resource, scope: Scope { stages: stages(binding.stages), access }, layout, mode })
 }
 
 fn check_command(

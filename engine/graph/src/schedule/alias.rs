@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use ash::vk;
 use sastrugi_gpu::Queue;
 
-use super::{FrameUses, Heap, Lifetime, Mode, Placement, Plan};
+use super::{FrameUses, Lifetime, Mode, Placement, Plan};
 
 /// When and where a transient is in use.
 #[derive(Clone, Copy)]
@@ -72,27 +72,30 @@ pub(super) fn place<E>(
     // Sorted by offset.
     let mut placed = Vec::<(Placement, Span)>::new();
     for (resource, span, needs) in waiting {
-        let for_images = frame.resources[resource].is_image;
-        let suits = |heap: &Heap| {
-            heap.for_images == for_images && heap.needs.memory_type_bits == needs.memory_type_bits
-        };
-        let heap = plan.heaps.iter().position(suits).unwrap_or_else(|| {
-            plan.heaps.push(Heap { for_images, needs });
-            plan.heaps.len() - 1
-        });
-        let mut start = 0;
-        for (other, _) in placed
-            .iter()
-            .filter(|(other, during)| other.heap == heap && !span.can_share_with(during))
-        {
-            if start + needs.size <= other.bytes.start {
-                break;
+        let lowest_start = |heap: usize| {
+            let rivals = placed
+                .iter()
+                .filter(|(other, during)| other.heap == heap && !span.can_share_with(during));
+            let mut start = 0;
+            for (other, _) in rivals {
+                if start + needs.size <= other.bytes.start {
+                    break;
+                }
+                start = start.max(other.bytes.end.next_multiple_of(needs.alignment));
             }
-            start = start.max(other.bytes.end.next_multiple_of(needs.alignment));
-        }
+            start
+        };
+        let suits = |&heap: &usize| plan.heaps[heap].memory_type_bits & needs.memory_type_bits != 0;
+        let mut places = (0..plan.heaps.len()).filter(suits).map(|heap| (heap, lowest_start(heap)));
+        let found = places.find(|(_, start)| start + needs.size <= frame.max_heap_bytes);
+        let (heap, start) = found.unwrap_or_else(|| {
+            plan.heaps.push(needs);
+            (plan.heaps.len() - 1, 0)
+        });
         let placement =
             Placement { heap, bytes: start..start + needs.size, concurrent: span.concurrent };
-        let total = &mut plan.heaps[heap].needs;
+        let total = &mut plan.heaps[heap];
+        total.memory_type_bits &= needs.memory_type_bits;
         total.size = total.size.max(placement.bytes.end);
         total.alignment = total.alignment.max(needs.alignment);
         placed.insert(

@@ -85,7 +85,13 @@ pub(super) fn synchronize(frame: &FrameUses, plan: &mut Plan) {
             planner.add_use(index, queue, used, &mut needs);
         }
         planner.commit(index, queue, opens, needs);
-        planner.plan.steps[index].after.memory = pass.read_by_host.then_some(TO_HOST);
+    }
+    // The host waits for the whole frame, so a queue's readbacks share the barrier of its last.
+    for queue in [Queue::Graphics, Queue::AsyncCompute] {
+        let mut steps = planner.plan.steps.iter_mut().filter(|step| step.queue == queue);
+        if let Some(last) = steps.rfind(|step| frame.passes[step.pass].read_by_host) {
+            last.after.memory = Some(TO_HOST);
+        }
     }
     planner.plan.final_layouts = planner.tracks.iter().map(|track| track.layout).collect();
 }

@@ -12,9 +12,7 @@ mod uses;
 use ash::vk;
 use sastrugi_gpu::Queue;
 
-pub(crate) use plan::{
-    Barrier, Dependency, Handover, Heap, Placement, Plan, Step, Transition, Wait,
-};
+pub(crate) use plan::{Barrier, Dependency, Handover, Placement, Plan, Step, Transition, Wait};
 pub(crate) use uses::{FrameUses, Lifetime, Mode, PassUses, ResourceInfo, Scope, Use};
 
 /// Plans a frame. `needs` gives a transient's memory requirements, given whether it is concurrent.

@@ -69,14 +69,6 @@ pub(crate) struct Step {
     pub signal: bool,
 }
 
-/// Memory that transients share.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Heap {
-    /// Buffers and images are kept apart, which meets every `bufferImageGranularity`.
-    pub for_images: bool,
-    pub needs: vk::MemoryRequirements,
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Placement {
     pub heap: usize,
@@ -97,7 +89,8 @@ impl Placement {
 pub(crate) struct Plan {
     /// The passes that are kept, in declared order.
     pub steps: Vec<Step>,
-    pub heaps: Vec<Heap>,
+    /// The memory that transients share.
+    pub heaps: Vec<vk::MemoryRequirements>,
     /// For each resource: its memory, if it is a transient that some step uses.
     pub placements: Vec<Option<Placement>>,
     /// For each resource: the layout in which the frame leaves it.
@@ -105,15 +98,27 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    /// The steps of each submission, cut after signals and before waits and `cut_before`.
+    /// How many `vkCmdPipelineBarrier2` calls it takes.
+    pub fn barrier_count(&self) -> usize {
+        let of_step =
+            |step: &Step| step.before.len() + usize::from(step.after != Barrier::default());
+        self.steps.iter().map(of_step).sum()
+    }
+
+    /// How often one queue waits for the other within the frame.
+    pub fn queue_wait_count(&self) -> usize {
+        self.steps.iter().filter(|step| matches!(step.wait, Some(Wait::Step(_)))).count()
+    }
+
+    /// The steps of each submission, cut after signals and before waits and where `cut_before` says.
     ///
     /// They are in the order of their last steps, so every signal is submitted before its wait.
-    pub fn submissions(&self, cut_before: Option<usize>) -> Vec<Vec<usize>> {
+    pub fn submissions(&self, mut cut_before: impl FnMut(usize) -> bool) -> Vec<Vec<usize>> {
         let mut closed = Vec::new();
         let mut open = [Vec::new(), Vec::new()];
         for (index, step) in self.steps.iter().enumerate() {
             let run = &mut open[step.queue as usize];
-            if step.wait.is_some() || cut_before == Some(index) {
+            if cut_before(index) || step.wait.is_some() {
                 closed.push(std::mem::take(run));
             }
             run.push(index);

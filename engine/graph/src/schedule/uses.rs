@@ -73,4 +73,6 @@ pub(crate) struct FrameUses {
     pub passes: Vec<PassUses>,
     /// Whether the device has a second queue.
     pub async_queue: bool,
+    /// The largest allocation that it makes.
+    pub max_heap_bytes: u64,
 }

@@ -40,8 +40,8 @@ fn values_flow_across_queues_and_frames_in_flight() {
         for (index, ticket) in tickets.iter().enumerate() {
             assert_eq!(take::<u32>(&mut frames[index], ticket), [10 * (index as u32 + 1); 64]);
         }
-        let on_compute =
-            frames[1].passes.iter().filter(|pass| pass.queue == Queue::AsyncCompute).count();
+        let adds = frames[1].passes.iter().filter(|pass| pass.name == "test/add");
+        let on_compute = adds.filter(|pass| pass.queue == Queue::AsyncCompute).count();
         assert_eq!(on_compute, if rig.device.caps().async_queue { 2 } else { 0 });
     });
 }
@@ -105,14 +105,14 @@ fn a_gpu_written_count_drives_a_batch_of_atomic_dispatches() {
         for half in 0..2 {
             let mut batch =
                 graph.pass("test/raise").atomic_max("peak", &mut peak).indirect(&arguments).batch();
-            (0..400u32).for_each(|bin| {
-                batch.dispatch_indirect(&format!("bin {bin}"), &raise, 400 * half + bin, 0)
+            (0..2000u32).for_each(|bin| {
+                batch.dispatch_indirect(&format!("bin {bin}"), &raise, 2000 * half + bin, 0)
             });
         }
         let ticket = graph.read_buffer("test/read", &peak);
         let mut frame = rig.run(graph);
-        assert_eq!(take::<u64>(&mut frame, &ticket), [799 << 32, 799 << 32, 799 << 32, 0]);
-        assert_eq!(frame.dispatches, 801);
+        assert_eq!(take::<u64>(&mut frame, &ticket), [3999 << 32, 3999 << 32, 3999 << 32, 0]);
+        assert_eq!(frame.dispatches, 4001);
         let on_workers = frame.cpu.iter().filter(|span| span.worker.is_some()).count();
         assert!(on_workers > 1 || std::thread::available_parallelism().unwrap().get() == 1);
     });
@@ -154,22 +154,22 @@ fn chunks_and_aliased_blocks_reach_one_buffer() {
                 if (chunk == 0) { found[4] = vectors.length() + vectors[15].x; found[5] = nothing.length(); }
             }",
         );
-        let pool = rig.device.create_buffer("test/pool", 600).unwrap();
         let mut graph = Graph::new();
-        let mut pool = graph.import_buffer(&pool);
-        let scattered = (0..150u32).rev().map(|word| (4 * u64::from(word), word.to_le_bytes()));
-        graph.write_buffer("test/upload", &mut pool, scattered);
+        let parts = [0..64u32, 64..128, 128..150].map(|words| {
+            let part = rig.device.create_buffer("test/pool", 4 * words.len() as u64).unwrap();
+            let mut part = graph.import_buffer(&part);
+            let scattered = words.rev().map(|word| (4 * u64::from(word % 64), word.to_le_bytes()));
+            graph.write_buffer("test/upload", &mut part, scattered);
+            part
+        });
         let view = graph.upload("test/view", &[3u32]);
         let nothing = graph.upload::<u32>("test/nothing", &[]);
         let mut found = graph.buffer("test/found", 24);
-        (graph
-            .compute("test/gather", &gather)
-            .read_chunks("page_pool", &pool, 256)
-            .read("view", &view))
-        .read("nothing", &nothing)
-        .read("not_in_the_shader", &view)
-        .write("found", &mut found)
-        .dispatch([1; 3]);
+        (graph.compute("test/gather", &gather).read_array("page_pool", &parts).read("view", &view))
+            .read("nothing", &nothing)
+            .read("not_in_the_shader", &view)
+            .write("found", &mut found)
+            .dispatch([1; 3]);
         let ticket = graph.read_buffer("test/read", &found);
         assert_eq!(take::<u32>(&mut rig.run(graph), &ticket), [3, 67, 131, 131, 76, 0]);
     });
@@ -224,7 +224,8 @@ fn a_64_bit_image_takes_atomics() {
 fn unread_passes_are_dropped_unless_kept() {
     on_one_queue(|rig| {
         let mut graph = Graph::new();
-        let [mut unread, mut kept] = ["test/unread", "test/kept"].map(|name| graph.buffer(name, 4));
+        let [mut unread, mut kept] =
+            ["test/unread", "test/kept"].map(|name| graph.buffer(name, 1 << 20));
         graph.clear("test/dropped", &mut unread);
         graph.clear("test/run", &mut kept);
         graph.keep(&kept);
@@ -233,6 +234,30 @@ fn unread_passes_are_dropped_unless_kept() {
             ["test/run"]
         );
         assert!(rig.run(Graph::new()).passes.is_empty());
+    });
+}
+
+#[test]
+fn small_transfers_share_the_barriers_at_the_ends_of_a_frame() {
+    on_one_queue(|rig| {
+        let add = rig.compute(ADD);
+        let mut graph = Graph::new();
+        let tickets = [1u32, 2, 3, 4, 5].map(|value| {
+            let [mut source, mut target] = ["test/a", "test/b"].map(|name| graph.buffer(name, 256));
+            graph.fill("test/fill", &mut source, value);
+            let pass = graph.compute("test/add", &add).constants(10u32);
+            pass.read("source", &source).write("target", &mut target).dispatch([4, 1, 1]);
+            graph.read_buffer("test/read", &target)
+        });
+        let mut frame = rig.run(graph);
+        assert_eq!(
+            tickets.map(|ticket| take::<u32>(&mut frame, &ticket)[63]),
+            [11, 12, 13, 14, 15]
+        );
+        let names = [&frame.passes[0], &frame.passes[frame.passes.len() - 1]].map(|it| &it.name);
+        assert_eq!(names, ["graph/prepare", "graph/read-back"]);
+        // Between every fill, dispatch and readback there would be ten.
+        assert!(frame.barriers < 10, "{} barriers", frame.barriers);
     });
 }
 

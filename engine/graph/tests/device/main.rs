@@ -4,6 +4,7 @@
 mod capture;
 mod compute;
 mod draws;
+mod faults;
 mod mistakes;
 mod profiling;
 mod rig;

@@ -44,14 +44,6 @@ fn a_wrong_declaration_names_its_pass_and_resource() {
                 .write("target", b)
                 .dispatch([1; 3]);
         });
-        refused("no multiple of 256", &|graph, a, b| {
-            graph
-                .compute("p", &add)
-                .constants(0u32)
-                .read_chunks("source", a, 100)
-                .write("target", b)
-                .dispatch([1; 3]);
-        });
         refused("that a descriptor covers", &|graph, _, b| {
             let huge = graph.buffer("test/huge", 1 << 33);
             graph

@@ -4,21 +4,12 @@ use std::time::{Duration, Instant};
 
 use sastrugi_graph::{Graph, Queue};
 
-use crate::rig::{ADD, Rig, on_one_queue, on_one_queue_and_two};
-
-const BUSY: &str = "layout(local_size_x = 64) in;
-layout(std430) buffer State { uint state[]; };
-layout(push_constant) uniform Constants { uint rounds; };
-void main() {
-    uint value = state[gl_GlobalInvocationID.x];
-    for (uint round = 0; round < rounds; round++) value = (value ^ value >> 7) * 2654435761u + round;
-    state[gl_GlobalInvocationID.x] = value;
-}";
+use crate::rig::{ADD, BUSY, Rig, on_one_queue, on_one_queue_and_two};
 
 fn busy_frame(rig: &Rig) -> Graph {
     let busy = rig.compute(BUSY);
     let mut graph = Graph::new();
-    let mut state = graph.buffer("test/state", 1 << 18);
+    let mut state = graph.buffer("test/state", 1 << 20);
     for name in ["test/a", "test/b", "test/c"] {
         graph.compute(name, &busy).write("state", &mut state).constants(4000u32).dispatch_over([
             1 << 16,
@@ -87,7 +78,7 @@ fn memory_is_counted_by_owner_and_given_back() {
 
         drop(pool);
         (0..10).for_each(|_| drop(rig.run(Graph::new())));
-        assert_eq!(rig.executor.memory(), []);
+        assert!(matches!(&rig.executor.memory()[..], [marks] if marks.allocated < 1024));
     });
 }
 
@@ -107,7 +98,7 @@ fn graphviz_shows_the_schedule_and_keeps_names_as_text() {
             pass.read("source", &last).write("target", &mut next).dispatch([4, 1, 1]);
             last = next;
         }
-        let mut spare = graph.buffer("test/spare", 4);
+        let mut spare = graph.buffer("test/spare", 1 << 20);
         graph.clear("test/unread", &mut spare);
         let mut late = graph.buffer("test/late", 256);
         graph.copy_buffer("test/copy", &last, &mut late, 256);

@@ -22,6 +22,16 @@ layout(std430) writeonly buffer Target { uint target[]; };
 layout(push_constant) uniform Constants { uint amount; };
 void main() { target[gl_GlobalInvocationID.x] = source[gl_GlobalInvocationID.x] + amount; }";
 
+/// Takes time in proportion to its constant.
+pub const BUSY: &str = "layout(local_size_x = 64) in;
+layout(std430) buffer State { uint state[]; };
+layout(push_constant) uniform Constants { uint rounds; };
+void main() {
+    uint value = state[gl_GlobalInvocationID.x];
+    for (uint round = 0; round < rounds; round++) value = (value ^ value >> 7) * 2654435761u + round;
+    state[gl_GlobalInvocationID.x] = value;
+}";
+
 pub struct Rig {
     pub device: Arc<Device>,
     pub executor: Executor,
@@ -74,7 +84,8 @@ impl Rig {
             ..Default::default()
         };
         let compiler =
-            Compiler::new(None, self.device.options().shader_debug_info, Arc::new(|_| None));
+            Compiler::new(None, self.device.options().shader_debug_info, Arc::new(|_| None))
+                .with_bounds_checks(self.device.options().robustness);
         Program::new(&self.device, &compiler.compile(&desc).unwrap()).unwrap()
     }
 

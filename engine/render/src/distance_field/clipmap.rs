@@ -20,12 +20,22 @@ fn tile_at(index: i32) -> IVec3 {
     IVec3::new(index, index / TILES.x, index / TILES.x / TILES.y) % TILES
 }
 
+/// A bit for each tile of a level, with X running fastest.
+pub type Tiles = [u32; TILE_WORDS as usize];
+
+/// The first and last voxel of the box around some tiles.
+pub fn box_around(tiles: &Tiles) -> Option<[IVec3; 2]> {
+    let is_set = |index: &i32| tiles[*index as usize / 32] >> (index % 32) & 1 != 0;
+    let set = (0..TILE_COUNT).filter(is_set).map(|index| [tile_at(index); 2]);
+    let [first, last] = set.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?;
+    Some([first * TILE, last * TILE + TILE - 1])
+}
+
 pub struct Level {
     pub voxel_size: f64,
     /// Among all tiles of this size in the world.
     first_tile: Option<I64Vec3>,
-    /// A bit for each tile, with X running fastest.
-    pub dirty: [u32; TILE_COUNT as usize / 32],
+    pub dirty: Tiles,
 }
 
 impl Level {
@@ -77,23 +87,12 @@ impl Level {
         }
     }
 
-    /// The first and last voxel of the box around the dirty tiles.
-    pub fn dirty_box(&self) -> Option<[IVec3; 2]> {
-        let is_dirty = |index: &i32| self.dirty[*index as usize / 32] >> (index % 32) & 1 != 0;
-        let tiles = (0..TILE_COUNT).filter(is_dirty).map(|index| [tile_at(index); 2]);
-        let [first, last] = tiles.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?;
-        Some([first * TILE, last * TILE + TILE - 1])
-    }
-
     pub fn on_device(&self, eye: DVec3) -> FieldLevel {
         let first_tile = self.first_tile.unwrap_or_default();
-        let [dirty_first, dirty_last] = self.dirty_box().unwrap_or_default();
         FieldLevel {
             corner: (first_tile.as_dvec3() * self.tile_size() - eye).as_vec3(),
             voxel_size: self.voxel_size as f32,
             wrap: first_tile.rem_euclid(TILES.as_i64vec3()).as_ivec3() * TILE,
-            dirty_first,
-            dirty_last,
             ..FieldLevel::default()
         }
     }
@@ -174,15 +173,21 @@ mod tests {
     #[test]
     fn only_what_scrolls_in_or_is_touched_is_dirty() {
         let mut level = Level::new(0.125);
-        assert!(level.follow(DVec3::ZERO) && level.dirty_box() == Some([IVec3::ZERO, VOXELS - 1]));
+        assert!(
+            level.follow(DVec3::ZERO)
+                && box_around(&level.dirty) == Some([IVec3::ZERO, VOXELS - 1])
+        );
         level.dirty.fill(0);
-        assert!(!level.follow(DVec3::splat(1.1)) && level.dirty_box().is_none());
+        assert!(!level.follow(DVec3::splat(1.1)) && box_around(&level.dirty).is_none());
         assert!(level.follow(DVec3::new(1.3, 0.0, 0.0)));
-        assert_eq!(level.dirty_box(), Some([IVec3::new(112, 0, 0), VOXELS - 1]));
+        assert_eq!(box_around(&level.dirty), Some([IVec3::new(112, 0, 0), VOXELS - 1]));
 
         level.dirty.fill(0);
         level.mark(&Bounds { min: DVec3::splat(0.5), max: DVec3::splat(1.5) });
         level.mark(&Bounds { min: DVec3::splat(-2e9), max: DVec3::splat(-50.0) });
-        assert_eq!(level.dirty_box(), Some([IVec3::new(48, 32, 64), IVec3::new(63, 47, 79)]));
+        assert_eq!(
+            box_around(&level.dirty),
+            Some([IVec3::new(48, 32, 64), IVec3::new(63, 47, 79)])
+        );
     }
 }

@@ -6,22 +6,25 @@
 
 mod clipmap;
 pub mod layout;
+mod seeding;
 
 use std::sync::Arc;
 
 use glam::{IVec3, UVec2, UVec3};
 use sastrugi_gpu::{Device, DeviceBuffer, DeviceImage, Format, ImageDesc};
-use sastrugi_graph::{Buffer, Image, Pass, Queue};
+use sastrugi_graph::{Buffer, FinishedFrame, Image, Pass, Queue};
 use sastrugi_scene::{DistanceFieldSettings, Scene};
 
-use self::clipmap::{Contents, Level, VOXELS};
+use self::clipmap::{Contents, Level, VOXELS, box_around};
 use self::layout::*;
+use self::seeding::{Field, Seeding};
 use crate::Result;
 use crate::context::{Context, With, bytes_of};
+use crate::jobs::{self, Job};
 use crate::materials::radiance_image;
 use crate::programs::Shader;
 use crate::scene::{DeviceScene, SceneBuffers};
-use crate::visibility::layout::{Pose, WorkQueue};
+use crate::visibility::layout::Pose;
 
 const CLEAR: Shader = Shader::new(&["distance_field/clear.comp"]);
 const GATHER: Shader = Shader::new(&["distance_field/gather.comp"]);
@@ -38,9 +41,6 @@ pub const SHADERS: &[Shader] =
 
 const LEVELS: usize = FIELD_LEVELS as usize;
 const ALL_VOXELS: UVec3 = UVec3::new(FIELD_SIDE, FIELD_HEIGHT, FIELD_SIDE * FIELD_LEVELS);
-/// Pairs of a cluster and a tile. More are seeded by the thread that finds them.
-const MAX_ITEMS: u32 = 1 << 18;
-const MAX_GROUPS: u32 = 65_535;
 
 /// It exists only while something reads it, and must then be updated in every frame.
 pub struct DistanceField {
@@ -49,6 +49,7 @@ pub struct DistanceField {
     contents: Contents,
     /// When this changes, pages have come that it was made without.
     geometry_revision: u64,
+    seeding: Seeding,
     seeds: Arc<DeviceBuffer>,
     distances: Arc<DeviceImage>,
     sky: Arc<DeviceImage>,
@@ -96,18 +97,17 @@ impl FieldImages {
     }
 }
 
-/// A pass with one dispatch of `shader` for each pair of constants and threads.
-fn each<C: bytemuck::NoUninit>(
+/// A pass whose one dispatch has a job for each of some levels.
+fn for_each_level(
     context: &mut Context,
-    (name, shader): (&str, Shader),
+    name: &str,
+    shader: Shader,
+    jobs: impl IntoIterator<Item = Job>,
     declare: impl FnOnce(Pass) -> Pass,
-    jobs: impl IntoIterator<Item = (C, UVec3)>,
 ) -> Result<()> {
     let program = context.programs.get(shader, context.variant)?;
     let mut batch = declare(context.graph.pass(name).queue(Queue::AsyncCompute)).batch();
-    for (constants, threads) in jobs {
-        batch.dispatch("level", &program, constants, crate::context::groups_for(&program, threads));
-    }
+    jobs::dispatch(&mut batch, "", &program, &Vec::from_iter(jobs));
     Ok(())
 }
 
@@ -133,6 +133,7 @@ impl DistanceField {
             }),
             contents: Contents::of(scene),
             geometry_revision: 0,
+            seeding: Seeding::default(),
             seeds: device.create_buffer("distance_field/seeds", seed_bytes)?,
             distances: image("distance_field/distances", Format::R16G16_SFLOAT, ALL_VOXELS)?,
             sky: image("distance_field/sky", Format::R16_SFLOAT, ALL_VOXELS / PROBE_VOXELS)?,
@@ -143,6 +144,11 @@ impl DistanceField {
     /// Whether the sky's visibility has caught up with the scene, or is not wanted.
     pub fn is_settled(&self) -> bool {
         self.sky_ages.iter().all(|age| matches!(age, None | Some(0)))
+    }
+
+    /// Returns whether a finished frame seeded all that it had to.
+    pub fn finished(&mut self, frame: &mut FinishedFrame) -> bool {
+        self.seeding.finished(frame)
     }
 
     /// Brings it up to date. Without `with_sky`, the sky's visibility must not be read.
@@ -167,23 +173,22 @@ impl DistanceField {
             distances: context.graph.import_image(&self.distances),
             sky: context.graph.import_image(&self.sky),
         };
-        let boxes = (0..).zip(&self.levels);
-        let dirty: Vec<Region> =
-            boxes.filter_map(|(i, level)| Some((i, level.dirty_box()?))).collect();
+        // Distances do not wrap around as seeds do, so a level that scrolls spreads them all anew.
+        let changed = |(index, level): (u32, &Level)| {
+            let is_whole = scrolled[index as usize] || self.seeding.has_backlog();
+            Some((
+                index,
+                if is_whole { [IVec3::ZERO, VOXELS - 1] } else { box_around(&level.dirty)? },
+            ))
+        };
+        let dirty: Vec<Region> = (0..).zip(&self.levels).filter_map(changed).collect();
         if !dirty.is_empty() {
-            let seeds = self.seed(context, buffers, &images.frame, &dirty)?;
-            // Distances do not wrap around as seeds do, so a level that scrolls spreads them all anew.
-            let moved = |&(index, around): &Region| match scrolled[index as usize] {
-                true => (index, [IVec3::ZERO, VOXELS - 1]),
-                false => (index, around),
-            };
-            self.spread(
-                context,
-                &seeds,
-                &mut images,
-                &dirty.iter().map(moved).collect::<Vec<_>>(),
-            )?;
-            self.levels.iter_mut().for_each(|level| level.dirty.fill(0));
+            context.programs.prefetch(&[SPREADS[2], SPREADS[1], SPREADS[0], SEED], context.variant);
+            let mut seeds = context.graph.import_buffer(&self.seeds);
+            let mut field = Field { scene: buffers, frame: &images.frame, seeds: &mut seeds };
+            let tiles = self.levels.each_mut().map(|level| std::mem::take(&mut level.dirty));
+            self.seeding.run(context, &mut field, tiles)?;
+            self.spread(context, &seeds, &mut images, &dirty)?;
         }
 
         for (age, scrolled) in self.sky_ages.iter_mut().zip(scrolled) {
@@ -196,54 +201,6 @@ impl DistanceField {
         Ok(images)
     }
 
-    fn seed(
-        &self,
-        context: &mut Context,
-        scene: &SceneBuffers,
-        frame: &Buffer,
-        dirty: &[Region],
-    ) -> Result<Buffer> {
-        context.programs.prefetch(&[SPREADS[2], SPREADS[1], SPREADS[0], SEED], context.variant);
-        let graph = &mut *context.graph;
-        let mut seeds = graph.import_buffer(&self.seeds);
-        let tiles =
-            graph.upload("distance_field/dirty-tiles", &self.levels.each_ref().map(|l| l.dirty));
-        let mut items = graph.buffer("distance_field/items", bytes_of::<[u32; 4]>(MAX_ITEMS));
-        let empty = WorkQueue { groups: UVec3::new(0, 1, 1), count: 0 };
-        let mut work = graph.upload("distance_field/work", &[empty]);
-
-        let columns = |&(index, [first, last]): &Region| {
-            (index, (last - first + 1).as_uvec3() / UVec3::new(1, TILE_VOXELS, 1))
-        };
-        each(
-            context,
-            ("distance_field/clear", CLEAR),
-            |pass| pass.read("field", frame).read("dirty_tiles", &tiles).write("seeds", &mut seeds),
-            dirty.iter().map(columns),
-        )?;
-        let threads = scene.cell_count.clamp(1, MAX_GROUPS) * crate::scene::layout::LIST_GROUP_SIZE;
-        each(
-            context,
-            ("distance_field/gather", GATHER),
-            |pass| {
-                (scene.read_to_cull(pass).read("field", frame).read("dirty_tiles", &tiles))
-                    .atomic("seeds", &mut seeds)
-                    .atomic("work", &mut work)
-                    .write("items", &mut items)
-            },
-            dirty.iter().map(|&(index, _)| ([index, scene.cell_count], UVec3::new(threads, 1, 1))),
-        )?;
-        scene
-            .read(context.compute("distance_field/seed", SEED)?)
-            .queue(Queue::AsyncCompute)
-            .read("field", frame)
-            .read("work", &work)
-            .read("items", &items)
-            .atomic("seeds", &mut seeds)
-            .dispatch_indirect(&work, 0);
-        Ok(seeds)
-    }
-
     /// Rewrites the distances within reach of `changed`, from the seeds within reach of those.
     fn spread(
         &self,
@@ -252,10 +209,11 @@ impl DistanceField {
         images: &mut FieldImages,
         changed: &[Region],
     ) -> Result<()> {
-        let bytes = bytes_of::<u32>(ALL_VOXELS.element_product());
+        let level_voxels = VOXELS.element_product() as u32;
+        let bytes = bytes_of::<u32>(changed.len() as u32 * level_voxels);
         let mut nearest = context.graph.buffer("distance_field/nearest", bytes);
         for (axis, shader) in SPREADS.into_iter().enumerate() {
-            let job = |&(level, around): &Region| {
+            let job = |(number, &(level, around)): (u32, &Region)| {
                 let voxels =
                     f64::from(self.settings.reach) / self.levels[level as usize].voxel_size;
                 let reach = (voxels.ceil() as i32).min(2 * VOXELS.x) + 1;
@@ -270,22 +228,28 @@ impl DistanceField {
                 let (read_first, read_last) = (read[0][axis], read[1][axis]);
                 let size = (last - first + 1).as_uvec3();
                 let lines = [[size.y, size.z, 1], [size.x, size.z, 1], [size.x, size.y, 1]][axis];
-                let reach_squared = reach * reach;
-                (
-                    SpreadConstants { first, level, last, reach_squared, read_first, read_last },
-                    lines.into(),
-                )
+                let record = SpreadJob {
+                    first,
+                    level,
+                    last,
+                    reach_squared: reach * reach,
+                    read_first,
+                    read_last,
+                    first_nearest: number * level_voxels,
+                    padding: 0,
+                };
+                (record, (number, lines.into()))
             };
-            each(
-                context,
-                ("distance_field/spread", shader),
-                |pass| {
-                    (pass.read("field", &images.frame).read("seeds", seeds))
-                        .write("nearest", &mut nearest)
-                        .write("distances", &mut images.distances)
-                },
-                changed.iter().map(job),
-            )?;
+            let (records, jobs): (Vec<_>, Vec<Job>) = (0..).zip(changed).map(job).unzip();
+            let records = context.graph.upload("distance_field/spread-jobs", &records);
+            for_each_level(context, "distance_field/spread", shader, jobs, |pass| {
+                (pass
+                    .read("field", &images.frame)
+                    .read("seeds", seeds)
+                    .read("spread_jobs", &records))
+                .write("nearest", &mut nearest)
+                .write("distances", &mut images.distances)
+            })?;
         }
         Ok(())
     }
@@ -304,21 +268,11 @@ impl DistanceField {
         let jobs = || due.iter().map(|&index| (index as u32, VOXELS.as_uvec3() / PROBE_VOXELS));
         let bytes = bytes_of::<[f32; 2]>((ALL_VOXELS / PROBE_VOXELS).element_product());
         let mut probes = context.graph.buffer("distance_field/probes", bytes);
-        each(
-            context,
-            ("distance_field/trace-sky", TRACE_SKY),
-            |pass| images.read(pass).write("probes", &mut probes),
-            jobs(),
-        )?;
-        each(
-            context,
-            ("distance_field/seal-sky", SEAL_SKY),
-            |pass| {
-                pass.read("field", &images.frame)
-                    .read("probes", &probes)
-                    .write("sky", &mut images.sky)
-            },
-            jobs(),
-        )
+        for_each_level(context, "distance_field/trace-sky", TRACE_SKY, jobs(), |pass| {
+            images.read(pass).write("probes", &mut probes)
+        })?;
+        for_each_level(context, "distance_field/seal-sky", SEAL_SKY, jobs(), |pass| {
+            pass.read("field", &images.frame).read("probes", &probes).write("sky", &mut images.sky)
+        })
     }
 }

@@ -118,6 +118,14 @@ pub fn chunks_of(volume: &VolumeInfo) -> [UVec3; 2] {
     [volume.first_froxel, volume.last_froxel].map(|froxel| froxel.with_z(froxel.z / CHUNK_SLICES))
 }
 
+/// The first froxel and the size of a box around all volumes. It has few sizes, so that its image
+/// seldom changes as the camera moves.
+pub fn box_around(volumes: &[VolumeInfo]) -> [UVec3; 2] {
+    let first = volumes.iter().map(|it| it.first_froxel).reduce(UVec3::min).unwrap_or_default();
+    let last = volumes.iter().map(|it| it.last_froxel).reduce(UVec3::max).unwrap_or_default();
+    [first, (last - first + 1).map(|side| side.next_multiple_of(16))]
+}
+
 /// Sorts volumes' indices into rounds, within which no two write the same chunk.
 pub fn rounds(volumes: &[VolumeInfo]) -> Vec<Vec<u32>> {
     let mut rounds: Vec<Vec<u32>> = Vec::new();

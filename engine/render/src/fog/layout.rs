@@ -42,6 +42,9 @@ shared_structs! {
         pub shadow_atlas: UVec3,
         /// The first so many volumes have one.
         pub shadow_grids: u32,
+        /// The froxel at which the image of the volumes' media starts.
+        pub media_origin: UVec3,
+        pub padding: u32,
         pub air_falloff: f32,
         pub air_anisotropy: f32,
         /// Above the height fog's own.

@@ -1,9 +1,9 @@
 //! Volumetric fog, in a grid of froxels over the camera's view.
 //!
 //! In: the scene's height fog and volumes, its lights and their shadows. Out: radiance with the fog in
-//! front of it. All passes run on the compute queue, in three steps that the frame spaces out:
-//! [`Fog::inject`] overlaps the camera's raster, [`Injected::light`] waits for shadow pages and
-//! overlaps shading, and [`Veil::apply`] follows the lighting of surfaces.
+//! front of it. The frame spaces out three steps. On the compute queue, [`Fog::inject`] overlaps the
+//! camera's raster, and [`Injected::light`] waits for shadow pages and overlaps shading. On the
+//! graphics queue, [`Veil::apply`] follows the lighting of surfaces.
 
 mod grid;
 mod history;
@@ -15,17 +15,19 @@ use std::sync::Arc;
 
 use glam::{UVec3, Vec3};
 use sastrugi_gpu::{DeviceImage, Format, ImageDesc};
-use sastrugi_graph::{Buffer, Image, Pass, Queue};
+use sastrugi_graph::{Batch, Buffer, FinishedFrame, Image, Pass, Queue};
 use sastrugi_scene::{DebugView, LightId, Scene, Volume};
 
 pub use self::grid::Grid;
 use self::history::{History, SAMPLES};
 use self::layout::*;
-use crate::context::{Context, With, bytes_of, groups_for};
+use crate::context::{Context, With, bytes_of};
 use crate::distance_field::{DistanceField, FieldImages};
 use crate::frame::Plan;
+use crate::jobs::{self, Job};
 use crate::lighting::Lights;
 use crate::materials::{MaterialError, Media, Medium, Needs, radiance_image};
+use crate::programs::{Programs, Shader, Variant};
 use crate::scene::{DeviceScene, SceneBuffers};
 use crate::shadows::Shadows;
 use crate::visibility::CameraVisibility;
@@ -35,7 +37,6 @@ use crate::{FrameInput, Result};
 pub mod shaders {
     use crate::programs::Shader;
 
-    pub const CLEAR: Shader = Shader::new(&["fog/clear.comp"]);
     pub const INJECT: Shader = Shader::new(&["fog/inject.comp"]);
     pub const SHADOW_DENSITY: Shader = Shader::new(&["fog/shadow_density.comp"]);
     pub const SHADOW_MARCH: Shader = Shader::new(&["fog/shadow_march.comp"]);
@@ -113,6 +114,11 @@ impl Fog {
         !self.is_unsettled
     }
 
+    /// Returns whether a finished frame's distance field was complete.
+    pub fn finished(&mut self, frame: &mut FinishedFrame) -> bool {
+        self.field.as_mut().is_none_or(|field| field.finished(frame))
+    }
+
     pub fn is_building(&self) -> bool {
         self.history.is_some() && self.media.iter().any(|(media, _)| media.is_building())
     }
@@ -173,6 +179,8 @@ impl Fog {
 
         let mut constants = frame_constants(&grid, request);
         let (volumes, media) = place_volumes(&grid, request, library, &mut constants);
+        let media_size;
+        [constants.media_origin, media_size] = grid::box_around(&volumes);
         let shadow_lamps = self_shadow::choose_lamps(scene, &mut constants);
         let history = match self.history.take().filter(|history| history.grid == grid) {
             Some(history) => history,
@@ -197,7 +205,8 @@ impl Fog {
             volumes: &volumes,
             media,
         };
-        let (masks, media) = injection.fill(context, &grid)?;
+        let (masks, media) =
+            injection.fill(context, &grid, media_size.min(grid.size.max(UVec3::splat(2))))?;
         let optical_depths = match constants.shadow_grids {
             0 => context.graph.import_image(blank),
             _ => self_shadow::draw(context, &injection, &constants)?,
@@ -292,41 +301,56 @@ impl Injection<'_> {
             .textures(self.library.textures())
     }
 
-    /// The masks of the froxels that hold anything, and what they hold.
-    fn fill(&self, context: &mut Context, grid: &Grid) -> Result<(Buffer, Image)> {
-        let format = Format::R32G32B32A32_UINT;
-        let desc = if self.volumes.is_empty() { unread(format) } else { grid.image(format) };
-        let mut media = context.graph.image("fog/media", desc);
-        let mut masks = context
-            .graph
-            .buffer("fog/masks", bytes_of::<[u32; 2]>(grid.chunks().element_product()));
-        context
-            .compute("fog/clear", shaders::CLEAR)?
-            .queue(Queue::AsyncCompute)
-            .read("fog", self.frame)
-            .write("masks", &mut masks)
-            .dispatch_over(grid.chunks().into());
+    /// Adds a job for each of some volumes, known by its index, with a dispatch for each program.
+    fn dispatch_hooks(
+        &self,
+        batch: &mut Batch,
+        (programs, variant): (&Programs, Variant),
+        shader: Shader,
+        mut jobs: Vec<Job>,
+    ) -> Result<()> {
+        while let Some(&(first, _)) = jobs.first() {
+            let medium = &self.media[first as usize];
+            let shares =
+                |job: &mut Job| Arc::ptr_eq(&self.media[job.0 as usize].programs, &medium.programs);
+            let program = programs.of_material(&medium.programs, shader, variant)?;
+            jobs::dispatch(
+                batch,
+                medium.name,
+                &program,
+                &Vec::from_iter(jobs.extract_if(.., shares)),
+            );
+        }
+        Ok(())
+    }
+
+    /// The masks of the froxels that hold anything, and what those within the volumes' box hold.
+    fn fill(&self, context: &mut Context, grid: &Grid, size: UVec3) -> Result<(Buffer, Image)> {
+        let graph = &mut *context.graph;
+        let desc =
+            ImageDesc { format: Format::R32G32B32A32_UINT, size: size.into(), mip_levels: 1 };
+        let mut media = graph.image("fog/media", desc);
+        let mut masks =
+            graph.buffer("fog/masks", bytes_of::<[u32; 2]>(grid.chunks().element_product()));
+        // That marks every froxel as empty. The media themselves are never cleared.
+        graph.fill_on(Queue::AsyncCompute, "fog/clear", &mut masks, 0);
         for round in grid::rounds(self.volumes) {
-            let mut batch = (context.graph.pass("fog/inject").queue(Queue::AsyncCompute))
+            let mut batch = (graph.pass("fog/inject").queue(Queue::AsyncCompute))
                 .with(|pass| self.read(pass))
                 .write("masks", &mut masks)
                 .write("media", &mut media)
                 .batch();
-            for index in round {
-                let medium = &self.media[index as usize];
-                let program = context.programs.of_material(
-                    &medium.programs,
-                    shaders::INJECT,
-                    context.variant,
-                )?;
+            let job = |index: u32| {
                 let [first, last] = grid::chunks_of(&self.volumes[index as usize]);
-                batch.dispatch(
-                    medium.name,
-                    &program,
-                    index,
-                    groups_for(&program, last - first + UVec3::ONE),
-                );
-            }
+                (index, last - first + UVec3::ONE)
+            };
+            let jobs = round.into_iter().map(job).collect();
+            self.dispatch_hooks(
+                &mut batch,
+                (context.programs, context.variant),
+                shaders::INJECT,
+                jobs,
+            )?;
         }
         Ok((masks, media))
     }
@@ -367,12 +391,13 @@ impl Injected {
             .write("lit", lit)
             .dispatch_over(self.grid.size.into());
 
-        let mut integrated = context.graph.image("fog/integrated", lit.desc());
+        // The last frame's image has been read, and the next frame will write all of it.
+        let [mut integrated, lit] = self.lit;
         context
             .compute("fog/integrate", shaders::INTEGRATE)?
             .queue(Queue::AsyncCompute)
             .read("fog", &self.frame)
-            .read("lit", lit)
+            .read("lit", &lit)
             .write("integrated", &mut integrated)
             .dispatch_over(self.grid.size.with_z(1).into());
         Ok(Veil { frame: self.frame, integrated })
@@ -391,7 +416,6 @@ impl Veil {
     ) -> Result<()> {
         context
             .compute("fog/apply", shaders::APPLY)?
-            .queue(Queue::AsyncCompute)
             .with(|pass| lights.read(seen.read(pass)))
             .read("globals", &scene.globals)
             .read("fog", &self.frame)

@@ -10,7 +10,8 @@ use super::grid::MAX_SIDE;
 use super::layout::*;
 use super::{Injection, shaders};
 use crate::Result;
-use crate::context::{Context, With, groups_for};
+use crate::context::{Context, With};
+use crate::jobs;
 
 const MAX_GRIDS: usize = 32;
 const MAX_NODES_ALONG: u32 = 128;
@@ -65,22 +66,16 @@ pub fn choose_lamps(scene: &Scene, frame: &mut FogFrame) -> Vec<LightId> {
 /// The optical depths. There must be a grid.
 pub fn draw(context: &mut Context, injection: &Injection, frame: &FogFrame) -> Result<Image> {
     let image = |format, size: UVec3| ImageDesc { format, size: size.into(), mip_levels: 1 };
-    let grids = || injection.volumes.iter().zip(0..frame.shadow_grids);
+    let grids =
+        Vec::from_iter((0..frame.shadow_grids).zip(injection.volumes.iter().map(|it| it.nodes)));
     let mut densities =
         context.graph.image("fog/shadow-densities", image(Format::R16_SFLOAT, frame.shadow_atlas));
     let mut batch = (context.graph.pass("fog/shadow-density").queue(Queue::AsyncCompute))
         .with(|pass| injection.read(pass))
         .write("densities", &mut densities)
         .batch();
-    for (volume, index) in grids() {
-        let medium = &injection.media[index as usize];
-        let program = context.programs.of_material(
-            &medium.programs,
-            shaders::SHADOW_DENSITY,
-            context.variant,
-        )?;
-        batch.dispatch(medium.name, &program, index, groups_for(&program, volume.nodes));
-    }
+    let programs = (context.programs, context.variant);
+    injection.dispatch_hooks(&mut batch, programs, shaders::SHADOW_DENSITY, grids.clone())?;
     drop(batch);
 
     let size = frame.shadow_atlas * UVec3::new(frame.shadow_slots.div_ceil(4), 1, 1);
@@ -92,14 +87,7 @@ pub fn draw(context: &mut Context, injection: &Injection, frame: &FogFrame) -> R
         .read("densities", &densities)
         .write("optical_depths", &mut depths)
         .batch();
-    for (volume, index) in grids() {
-        batch.dispatch(
-            injection.media[index as usize].name,
-            &program,
-            index,
-            groups_for(&program, volume.nodes),
-        );
-    }
+    jobs::dispatch(&mut batch, "", &program, &grids);
     drop(batch);
     Ok(depths)
 }

@@ -131,7 +131,7 @@ impl Subject<'_> {
         self.seen
             .read(pass)
             .read("globals", &self.buffers.globals)
-            .read("gbuffer", &self.surfaces.gbuffer)
+            .with(|pass| self.surfaces.gbuffer.read(pass))
     }
 }
 

@@ -5,6 +5,10 @@ use sastrugi_layout::{shared_constants, shared_structs};
 use sastrugi_scene::DebugView;
 
 shared_constants! {
+    /// What can be wrong with a material's offset: longer than its `max_offset`, or NaN or infinite.
+    pub const OFFSET_CLAMPED: u32 = 1;
+    pub const OFFSET_NOT_FINITE: u32 = 2;
+
     pub const MATERIAL_OFFSET: u32 = 1 << 0;
     /// It drops pixels, by its hook or by its alpha.
     pub const MATERIAL_MASKED: u32 = 1 << 1;

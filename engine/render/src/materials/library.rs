@@ -30,11 +30,13 @@ pub struct MaterialError {
     pub message: String,
 }
 
-/// How many instances draw with something, and how many of those have their offset switched on.
+/// How many instances draw with something, and how many of those have their offset switched on,
+/// and deform snow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Users {
     pub all: i64,
     pub with_offset: i64,
+    pub deforming: i64,
 }
 
 impl Users {
@@ -43,9 +45,11 @@ impl Users {
         let before = *self;
         self.all += change.all;
         self.with_offset += change.with_offset;
+        self.deforming += change.deforming;
         Self {
             all: self.all.signum() - before.all.signum(),
             with_offset: self.with_offset.signum() - before.with_offset.signum(),
+            deforming: self.deforming.signum() - before.deforming.signum(),
         }
     }
 }
@@ -58,6 +62,8 @@ pub struct Bin {
     pub programs: Arc<ProgramSet>,
     /// False if no cluster can be in it.
     pub is_used: bool,
+    /// False if no cluster of an instance that deforms snow can.
+    pub has_deformers: bool,
 }
 
 struct Entry {
@@ -292,6 +298,7 @@ impl Library {
             runs_pixel_hooks: false,
             programs: build.raster.clone(),
             is_used: false,
+            has_deformers: false,
         };
         self.bins =
             vec![fixed("fixed function", &self.plain[0]), fixed("two-sided", &self.plain[1])];
@@ -316,6 +323,7 @@ impl Library {
                                 != 0,
                             programs: programs.clone(),
                             is_used: false,
+                            has_deformers: false,
                         });
                         bins.len() as u32 - 1
                     })
@@ -324,12 +332,17 @@ impl Library {
                 number(&mut self.bins, &mut raster_numbers, &entry.running.raster),
                 number(&mut self.shade_bins, &mut shade_numbers, &entry.running.shade),
             ];
-            // It falls back to this bin where its hooks are off.
-            self.bins[usize::from(entry.running.flags & MATERIAL_TWO_SIDED != 0)].is_used = true;
-            let moves = self.users[entry.id.index() as usize].with_offset > 0;
+            let users = self.users[entry.id.index() as usize];
+            let moves = users.with_offset > 0;
             let may_be_on =
                 MATERIAL_MASKED | MATERIAL_DEPTH_OFFSET | if moves { MATERIAL_OFFSET } else { 0 };
-            self.bins[numbers[0] as usize].is_used |= entry.running.flags & may_be_on != 0;
+            let hooked = (entry.running.flags & may_be_on != 0).then_some(numbers[0] as usize);
+            // It falls back to this bin where its hooks are off.
+            let plain = usize::from(entry.running.flags & MATERIAL_TWO_SIDED != 0);
+            for bin in hooked.into_iter().chain([plain]) {
+                self.bins[bin].is_used = true;
+                self.bins[bin].has_deformers |= users.deforming > 0;
+            }
             self.shade_bins[numbers[1] as usize].is_used = true;
             self.largest_offset =
                 self.largest_offset.max(if moves { entry.max_offset } else { 0.0 });

@@ -24,7 +24,7 @@ pub use self::build::Needs;
 #[cfg(test)]
 pub use self::hooks::Recipe;
 use self::layout::*;
-pub use self::library::{Library, MaterialError, Users};
+pub use self::library::{Bin, Library, MaterialError, Users};
 pub use self::media::{Media, Medium};
 pub use self::records::MaterialBuffers;
 pub use self::textures::upload as upload_texture;
@@ -32,7 +32,7 @@ use crate::Result;
 use crate::context::{Context, With, bytes_of};
 use crate::programs::Shader;
 use crate::scene::SceneBuffers;
-use crate::visibility::{CameraVisibility, LargePath};
+use crate::visibility::{CameraVisibility, LargePath, TargetKind};
 
 pub mod shaders {
     use crate::programs::Shader;
@@ -63,11 +63,42 @@ pub fn radiance_image(context: &mut Context, name: &str, size: UVec2) -> Image {
     context.graph.image(name, ImageDesc::new_2d(Format::R16G16B16A16_SFLOAT, size.into()))
 }
 
-/// What shading found at each covered pixel, row by row. The other pixels hold nothing.
+/// As `materials/gbuffer.glsl` packs it.
+pub enum Gbuffer {
+    Image(Image),
+    Rows(Buffer),
+}
+
+impl Gbuffer {
+    fn new(context: &mut Context, size: UVec2) -> Self {
+        let (name, graph) = ("materials/gbuffer", &mut *context.graph);
+        match context.variant.target {
+            TargetKind::Image => Self::Image(
+                graph.image(name, ImageDesc::new_2d(Format::R32G32B32A32_UINT, size.into())),
+            ),
+            _ => Self::Rows(graph.buffer(name, bytes_of::<UVec4>(size.element_product()))),
+        }
+    }
+
+    pub fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        match self {
+            Self::Image(image) => pass.read("gbuffer", image),
+            Self::Rows(buffer) => pass.read("gbuffer", buffer),
+        }
+    }
+
+    fn write<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
+        match self {
+            Self::Image(image) => pass.write("gbuffer", image),
+            Self::Rows(buffer) => pass.write("gbuffer", buffer),
+        }
+    }
+}
+
+/// What shading found at each covered pixel. The other pixels hold nothing.
 pub struct Surfaces {
-    /// As `materials/gbuffer.glsl` packs it.
-    pub gbuffer: Buffer,
-    /// Two halves: the pixels from where the surface was last frame, without jitter.
+    pub gbuffer: Gbuffer,
+    /// Two halves, row by row: the pixels from where the surface was last frame, without jitter.
     pub motion: Option<Buffer>,
 }
 
@@ -129,19 +160,20 @@ pub struct Shading<'a> {
     pub scene: &'a SceneBuffers,
     pub library: &'a Library,
     pub seen: &'a CameraVisibility,
-    /// Once shading has run: a bit for each material whose offset was clamped at a pixel.
-    pub clamped: Option<Readback>,
+    /// Once shading has run: what was wrong with each material's offset at any pixel, for
+    /// [`with_offset_fault`].
+    pub faulty_offsets: Option<Readback>,
 }
 
 impl Shading<'_> {
     pub fn surfaces(&mut self, context: &mut Context, with_motion: bool) -> Result<Surfaces> {
         let pixels = self.seen.size.element_product();
-        let mut gbuffer = context.graph.buffer("materials/gbuffer", bytes_of::<UVec4>(pixels));
+        let mut gbuffer = Gbuffer::new(context, self.seen.size);
         let mut motion =
             with_motion.then(|| context.graph.buffer("materials/motion", bytes_of::<u32>(pixels)));
         self.shade(context, DebugView::Lit, with_motion, |pass| match &mut motion {
-            Some(motion) => pass.write("gbuffer", &mut gbuffer).write("motion", motion),
-            None => pass.write("gbuffer", &mut gbuffer),
+            Some(motion) => gbuffer.write(pass).write("motion", motion),
+            None => gbuffer.write(pass),
         })?;
         Ok(Surfaces { gbuffer, motion })
     }
@@ -163,16 +195,17 @@ impl Shading<'_> {
     ) -> Result<()> {
         let (scene, bins) = (self.scene, self.library.shade_bins());
         let list = sort_pixels(context, scene, bins.len() as u32, self.seen)?;
-        let mut clamped = context
-            .graph
-            .upload("materials/clamped", &vec![0u32; scene.materials.count as usize / 32 + 1]);
+        let mut faults = context.graph.upload(
+            "materials/faulty-offsets",
+            &vec![0u32; scene.materials.count as usize / 16 + 1],
+        );
         let mut batch = outputs(context.graph.pass("materials/shade"))
             .with(|pass| self.seen.read(scene.read_with_hooks(pass, self.library.textures())))
             .read("ranges", &list.ranges)
             .read("batches", &list.batches)
             .read("pixels", &list.pixels)
             .read("group_materials", &list.group_materials)
-            .atomic("clamped", &mut clamped)
+            .atomic("faulty_offsets", &mut faults)
             .indirect(&list.batches)
             .batch();
         for (bin, index) in bins.iter().zip(0..) {
@@ -190,9 +223,16 @@ impl Shading<'_> {
             );
         }
         drop(batch);
-        self.clamped = Some(context.graph.read_buffer("materials/read-clamped", &clamped));
+        self.faulty_offsets = Some(context.graph.read_buffer("materials/read-faults", &faults));
         Ok(())
     }
+}
+
+/// The indices of the materials that have one of the `OFFSET_` bits in what shading sent back.
+pub fn with_offset_fault(bytes: &[u8], fault: u32) -> impl Iterator<Item = u32> {
+    let has_fault =
+        move |index: &u32| u32::from(bytes[*index as usize / 4]) >> (index % 4 * 2) & fault != 0;
+    (0..4 * bytes.len() as u32).filter(has_fault)
 }
 
 /// Colours each pixel by how it was drawn.

@@ -1,36 +1,44 @@
 //! The glow around bright pixels: the mean of ever wider blurs, which keeps the picture's energy.
 
+use glam::UVec2;
 use sastrugi_graph::Image;
 
-use super::layout::BloomConstants;
+use super::layout::{BLOOM_FALLOFF, BloomConstants, BloomTipConstants};
 use super::{BILINEAR, size_of_image};
 use crate::Result;
-use crate::context::Context;
+use crate::context::{Context, bytes_of};
 use crate::materials::radiance_image;
 use crate::programs::Shader;
 
 pub const DOWNSAMPLE: Shader = Shader::new(&["post/bloom.comp"]);
 pub const UPSAMPLE: Shader = DOWNSAMPLE.with("UPSAMPLE");
+pub const TIP: Shader = Shader::new(&["post/bloom_tip.comp"]);
 
 /// Halving stops at this height, so that the glow spans the same share of any picture.
 const COARSEST_ROWS: u32 = 12;
-/// Each level weighs this much less than the one before it.
-const FALLOFF: f32 = 0.7;
+/// From a level of at most this many texels on, one workgroup makes them all.
+const TIP_TEXELS: u32 = 2048;
 
 /// The pixels along a side of a texel of the glow.
 pub const GLOW_TEXEL_PX: f32 = 4.0;
 
 pub fn glow(context: &mut Context, radiance: &Image) -> Result<Image> {
-    let half = halve(context, radiance)?;
-    let mut levels = Vec::new();
-    let mut coarsest = halve(context, &half)?;
-    while size_of_image(&coarsest).y > COARSEST_ROWS {
-        let coarser = halve(context, &coarsest)?;
-        levels.push(std::mem::replace(&mut coarsest, coarser));
+    let mut sizes = vec![half_of(half_of(size_of_image(radiance)))];
+    while let Some(&last) = sizes.last().filter(|last| last.y > COARSEST_ROWS) {
+        sizes.push(half_of(last));
     }
-    let (mut glow, mut weight) = (coarsest, 1.0);
-    for mut level in levels.into_iter().rev() {
-        weight = 1.0 + FALLOFF * weight;
+    let large_levels = sizes.partition_point(|size| size.element_product() > TIP_TEXELS);
+    let (large, small) = sizes.split_at(large_levels.min(sizes.len() - 1));
+
+    let mut levels = vec![halve(context, radiance)?];
+    for finer in 0..large.len() {
+        let level = halve(context, &levels[finer])?;
+        levels.push(level);
+    }
+    let mut glow = tip(context, &levels[large.len()], small)?;
+    let mut weight = small[1..].iter().fold(1.0, |weight, _| 1.0 + BLOOM_FALLOFF * weight);
+    for mut level in levels.into_iter().skip(1).rev() {
+        weight = 1.0 + BLOOM_FALLOFF * weight;
         let size = size_of_image(&level);
         let source_texel = 1.0 / size_of_image(&glow).as_vec2();
         context
@@ -44,8 +52,32 @@ pub fn glow(context: &mut Context, radiance: &Image) -> Result<Image> {
     Ok(glow)
 }
 
+fn half_of(size: UVec2) -> UVec2 {
+    (size + 1) / 2
+}
+
+/// The first of the levels of these sizes, with the glow of the others in it.
+fn tip(context: &mut Context, source: &Image, sizes: &[UVec2]) -> Result<Image> {
+    let texels = sizes.iter().map(|size| size.element_product()).sum();
+    let mut levels = context.graph.buffer("post/bloom-tip", bytes_of::<UVec2>(texels));
+    let mut level = radiance_image(context, "post/bloom", sizes[0]);
+    let source_texel = 1.0 / size_of_image(source).as_vec2();
+    context
+        .compute("post/bloom-tip", TIP)?
+        .sample("source", source, BILINEAR)
+        .write("levels", &mut levels)
+        .write("level", &mut level)
+        .constants(BloomTipConstants {
+            size: sizes[0],
+            source_texel,
+            level_count: sizes.len() as u32,
+        })
+        .dispatch([1; 3]);
+    Ok(level)
+}
+
 fn halve(context: &mut Context, source: &Image) -> Result<Image> {
-    let size = (size_of_image(source) + 1) / 2;
+    let size = half_of(size_of_image(source));
     let source_texel = 1.0 / size_of_image(source).as_vec2();
     let mut level = radiance_image(context, "post/bloom", size);
     context

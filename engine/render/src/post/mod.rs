@@ -28,6 +28,7 @@ pub const SHADERS: &[Shader] = &[
     DISPLAY,
     bloom::DOWNSAMPLE,
     bloom::UPSAMPLE,
+    bloom::TIP,
     taa::ACCUMULATE,
     taa::REPROJECT,
     export::DEPTH,
@@ -50,7 +51,7 @@ pub fn shaders(input: &FrameInput) -> Vec<Shader> {
     let mut shaders = vec![DISPLAY];
     shaders.extend(is_temporal(input).then_some(taa::ACCUMULATE));
     if has_bloom(input) {
-        shaders.extend([bloom::DOWNSAMPLE, bloom::UPSAMPLE]);
+        shaders.extend([bloom::DOWNSAMPLE, bloom::TIP]);
     }
     shaders
 }

@@ -26,28 +26,20 @@ pub struct Taa(Option<History>);
 
 struct History {
     size: UVec2,
-    /// The last picture, and room for the next.
+    /// The last picture, and room for the next. While nothing changes there is no next, and that room
+    /// holds the mean of the frames, together with that of the marks.
     colors: [Arc<DeviceImage>; 2],
     /// The same for what `post/history.glsl` describes.
     marks: [Arc<DeviceBuffer>; 2],
-    /// Of the frames since the last change. Half floats would round each frame's share away.
-    mean: Arc<DeviceImage>,
     exposure: f32,
 }
 
 impl History {
     fn new(device: &Arc<Device>, size: UVec2, exposure: f32) -> Result<Self> {
-        let image =
-            |name, format| device.create_image(name, ImageDesc::new_2d(format, size.into()));
-        let color = || image("post/history", Format::R16G16B16A16_SFLOAT);
+        let desc = ImageDesc::new_2d(Format::R16G16B16A16_SFLOAT, size.into());
+        let color = || device.create_image("post/history", desc);
         let marks = || device.create_buffer("post/marks", bytes_of::<u32>(size.element_product()));
-        Ok(Self {
-            size,
-            colors: [color()?, color()?],
-            marks: [marks()?, marks()?],
-            mean: image("post/mean", Format::R32G32B32A32_SFLOAT)?,
-            exposure,
-        })
+        Ok(Self { size, colors: [color()?, color()?], marks: [marks()?, marks()?], exposure })
     }
 }
 
@@ -77,14 +69,16 @@ impl Taa {
         let mut last_marks = context.graph.import_buffer(&history.marks[0]);
 
         if sampling.still_frames > 0 {
-            let mut mean = context.graph.import_image(&history.mean);
+            let mut mean_halves = context.graph.import_image(&history.colors[1]);
+            let mut mean_red = context.graph.import_buffer(&history.marks[1]);
             // A history that has been still from its start holds nothing that should fade out.
             let faded = if sampling.still_frames > sampling.index { 1 } else { SAMPLES };
             context
                 .compute("post/accumulate", ACCUMULATE)?
                 .with(|pass| seen.read(pass))
                 .read("radiance", radiance)
-                .write("mean", &mut mean)
+                .write("mean_halves", &mut mean_halves)
+                .write("mean_red", &mut mean_red)
                 .write("history", &mut last_color)
                 .write("marks", &mut last_marks)
                 .constants(AccumulateConstants {

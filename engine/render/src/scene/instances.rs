@@ -17,12 +17,13 @@ pub struct Uses {
     pub model: ModelId,
     pub material: Option<MaterialId>,
     pub evaluates_offset: bool,
+    pub deforms_snow: bool,
 }
 
 impl Uses {
     pub fn of(instance: &Instance) -> Self {
-        let Instance { model, material, evaluate_offset, .. } = *instance;
-        Self { model, material, evaluates_offset: evaluate_offset }
+        let Instance { model, material, evaluate_offset, deforms_snow, .. } = *instance;
+        Self { model, material, evaluates_offset: evaluate_offset, deforms_snow }
     }
 }
 

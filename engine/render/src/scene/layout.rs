@@ -6,6 +6,10 @@ use sastrugi_layout::{shared_constants, shared_structs};
 shared_constants! {
     /// Threads in a workgroup that goes through a list.
     pub const LIST_GROUP_SIZE: u32 = 64;
+    /// The fewest workgroups along one dimension that a device may be limited to.
+    pub const MAX_GROUPS: u32 = 65_535;
+    /// As many jobs as push constants hold; see `jobs.rs`.
+    pub const JOBS_PER_DISPATCH: u32 = 8;
     /// The most instances in a cell: a workgroup's worth.
     pub const CELL_CAPACITY: u32 = LIST_GROUP_SIZE;
     /// Stands for an infinite distance, and survives arithmetic.
@@ -135,7 +139,10 @@ shared_structs! {
         pub material_count: u32,
         /// No other mesh has had it, and it changes when all its pages go at once.
         pub revision: u32,
-        pub padding: [u32; 3],
+        /// The nodes of its groups that have no coarser form.
+        pub first_root_group: u32,
+        pub root_group_count: u32,
+        pub padding: u32,
         /// The box in which pages came or went in the frame with this index.
         pub streamed_center: Vec3,
         pub streamed_frame: u32,

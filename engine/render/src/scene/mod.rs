@@ -33,7 +33,7 @@ pub fn max_instances(caps: &Caps) -> usize {
     (caps.max_storage_buffer_bytes as usize / row_bytes).min(sastrugi_scene::MAX_MESH_INSTANCES)
 }
 
-/// Sums over all instances.
+/// Sums over instances.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
     pub instances: u64,
@@ -43,10 +43,25 @@ pub struct Totals {
     pub root_clusters: u64,
 }
 
+impl Totals {
+    fn add(&mut self, each: &Self, times: i64) {
+        for (total, each) in [
+            (&mut self.instances, each.instances),
+            (&mut self.source_triangles, each.source_triangles),
+            (&mut self.clusters, each.clusters),
+            (&mut self.root_clusters, each.root_clusters),
+        ] {
+            *total = total.wrapping_add_signed(times * each as i64);
+        }
+    }
+}
+
 pub struct DeviceScene {
     pub geometry: GeometryPool,
     pub materials: Library,
     pub totals: Totals,
+    /// Of the instances that deform snow.
+    deformer_totals: Totals,
     /// What this frame took in.
     pub changes: Changes,
     instances: Instances,
@@ -75,10 +90,14 @@ pub struct SceneBuffers {
     pub slot_count: u32,
     /// Whether any mesh or material is not what it was a frame ago.
     pub assets_changed: bool,
-    /// The most nodes on a path through any mesh's hierarchy.
+    pub instances_changed: bool,
+    /// Whether wind or a hook may move a surface while its instance stays.
+    pub may_deform: bool,
+    /// The most nodes below a level's root on the way to a group, in any mesh.
     pub hierarchy_depth: u32,
     pub has_impostors: bool,
     pub totals: Totals,
+    pub deformer_totals: Totals,
 }
 
 impl SceneBuffers {
@@ -93,7 +112,7 @@ impl SceneBuffers {
             .read("mesh_materials", &self.geometry.mesh_materials)
             .read("wind_poses", &self.geometry.wind_poses)
             .read("materials", &self.materials.materials)
-            .read_chunks("geometry", &self.geometry.pool, self.geometry.chunk_bytes)
+            .read_array("geometry", &self.geometry.pool)
     }
 
     /// The same, the hierarchies, and where to ask for their pages.
@@ -120,6 +139,7 @@ impl DeviceScene {
             geometry: GeometryPool::new(device.caps()),
             materials: Library::new(device)?,
             totals: Totals::default(),
+            deformer_totals: Totals::default(),
             changes: Changes::default(),
             instances: Instances::new(),
             sways: BTreeMap::new(),
@@ -182,16 +202,13 @@ impl DeviceScene {
     fn count(&mut self, uses: Uses, sign: i64) {
         let model = self.geometry.model_mut(uses.model);
         model.instances += sign;
-        let totals = &mut self.totals;
-        for (total, each) in [
-            (&mut totals.instances, 1),
-            (&mut totals.source_triangles, model.totals.source_triangles),
-            (&mut totals.clusters, model.totals.clusters),
-            (&mut totals.root_clusters, model.totals.root_clusters),
-        ] {
-            *total = total.wrapping_add_signed(sign * each as i64);
-        }
-        let change = Users { all: sign, with_offset: sign * i64::from(uses.evaluates_offset) };
+        let change = Users {
+            all: sign,
+            with_offset: sign * i64::from(uses.evaluates_offset),
+            deforming: sign * i64::from(uses.deforms_snow),
+        };
+        self.totals.add(&model.totals, sign);
+        self.deformer_totals.add(&model.totals, change.deforming);
         if let Some(material) = uses.material {
             return self.materials.count_users(material, change);
         }
@@ -230,6 +247,7 @@ impl DeviceScene {
         let slots = self.instances.slot_count;
         self.transforms.iter_mut().for_each(|table| table.reserve(slots));
         self.infos.iter_mut().for_each(|table| table.reserve(slots));
+        let (updates, has_wind) = (self.instances.take_updates(globals.now.index), self.has_wind());
         let cells = &mut self.instances.cells;
         let mut buffers = SceneBuffers {
             globals: graph.upload("scene/globals", &[globals]),
@@ -247,11 +265,14 @@ impl DeviceScene {
             cell_count: cells.cells.len(),
             slot_count: slots,
             assets_changed,
+            instances_changed: !updates.is_empty(),
+            may_deform: has_wind || globals.any_raster_hooks != 0,
             hierarchy_depth: self.geometry.hierarchy_depth(),
             has_impostors: self.geometry.has_impostors(),
             totals: self.totals,
+            deformer_totals: self.deformer_totals,
         };
-        update_instances(context, self.instances.take_updates(globals.now.index), &mut buffers)?;
+        update_instances(context, updates, &mut buffers)?;
         Ok(buffers)
     }
 }

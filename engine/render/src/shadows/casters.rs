@@ -5,8 +5,9 @@ use sastrugi_graph::Buffer;
 use super::layout::*;
 use super::shaders;
 use crate::Result;
-use crate::context::{Context, With, bytes_of};
+use crate::context::{Context, With, bytes_of, fold_groups};
 use crate::scene::SceneBuffers;
+use crate::scene::layout::LIST_GROUP_SIZE;
 use crate::table::Table;
 
 pub struct Casters {
@@ -48,7 +49,7 @@ impl Casters {
             .write("shadow_memory", memory)
             .atomic("shadow_state", state)
             .constants(constants)
-            .dispatch_over([scene.slot_count, 1, 1]);
+            .dispatch(fold_groups(scene.slot_count.div_ceil(LIST_GROUP_SIZE)));
         Ok([layers, changes])
     }
 }

@@ -12,6 +12,7 @@ mod lamps;
 pub mod layout;
 mod maps;
 mod pages;
+mod sizing;
 
 use glam::Vec2;
 use sastrugi_graph::{Buffer, FinishedFrame, Graph, Image, Pass, Readback};
@@ -22,13 +23,14 @@ use self::lamps::{Lamp, LampSlots};
 use self::layout::*;
 use self::maps::{Epochs, Maps, window_side};
 use self::pages::{PageTables, Pool};
+use self::sizing::{Outlook, Sizing};
 use crate::Result;
 use crate::context::{Context, With};
 use crate::frame::{FrameInput, Plan};
 use crate::materials::{Library, Surfaces, radiance_image};
 use crate::programs::Variant;
 use crate::scene::SceneBuffers;
-use crate::stats::ShadowStats;
+use crate::stats::{ShadowStats, Shortage};
 use crate::visibility::layout::{DEPTH_PAGE_SIDE, Pose};
 use crate::visibility::{
     self, CameraVisibility, Canvas, GUARD_BAND_PX, Options, Target, TargetKind, Views,
@@ -135,7 +137,7 @@ impl Shadows {
             .compute("shadows/view", shaders::VIEW)?
             .with(|pass| self.read(seen.read(pass)))
             .read("globals", &scene.globals)
-            .read("gbuffer", &surfaces.gbuffer)
+            .with(|pass| surfaces.gbuffer.read(pass))
             .write("values", &mut values)
             .constants(u32::from(view == DebugView::ShadowPages))
             .dispatch_over(seen.threads());
@@ -148,11 +150,14 @@ pub struct Counters {
     state: Readback,
     drawing: visibility::Counters,
     unshadowed_lights: u32,
+    /// Whether the pool was as large as the budget allows.
+    is_at_ceiling: bool,
 }
 
 /// The pages, and all else that is kept between frames.
 pub struct Cache {
     pool: Option<Pool>,
+    sizing: Sizing,
     casters: Casters,
     epochs: Epochs,
     lamps: LampSlots,
@@ -166,6 +171,7 @@ impl Cache {
     pub fn new() -> Self {
         Self {
             pool: None,
+            sizing: Sizing::default(),
             casters: Casters::new(),
             epochs: Epochs::default(),
             lamps: LampSlots::default(),
@@ -203,10 +209,23 @@ impl Cache {
             (self.wanted_error, self.pixel_error) = (wanted_error, wanted_error);
             self.epochs.forget();
         }
-        let page_count = Pool::pages_within(settings.shadows.budget_mb, context.device.caps());
-        let pool = match self.pool.take().filter(|pool| pool.page_count == page_count) {
-            Some(pool) => pool,
-            None => Pool::new(context, page_count)?,
+        let max_lamps =
+            if is_shown_by(request.plan.input.view) { 0 } else { settings.shadows.max_lights };
+        self.lamps.choose(request.plan.scene, max_lamps as usize);
+        let outlook = Outlook {
+            texels: (request.seen.size.as_vec2() * settings.shadows.resolution).as_uvec2(),
+            lamps: self.lamps.slots.iter().flatten().count() as u32,
+            may_move: scene.may_deform || scene.instances_changed && self.pool.is_some(),
+        };
+        let ceiling = Pool::pages_within(settings.shadows.budget_mb, context.device.caps());
+        let page_count = self.sizing.pages(outlook, ceiling);
+        let pool = match self.pool.take() {
+            Some(pool) if pool.page_count == page_count => pool,
+            old => {
+                // A new pool may have all its pages drawn.
+                context.graph.split();
+                Pool::new(context, page_count, old)?
+            }
         };
         let mut pool = self.pool.insert(pool).import(context.graph);
 
@@ -220,8 +239,12 @@ impl Cache {
         let drawn = tables.allocate(context, &mut pool, &mut views, &changes)?;
 
         let PageTables { state, maps, levels, lookup, to_draw, .. } = tables;
-        let mut target =
-            Target::Pages { pool: pool.texels, page_table: to_draw, instance_flags: layers };
+        let mut target = Target::Pages {
+            pool: pool.texels,
+            page_table: to_draw,
+            instance_flags: layers,
+            is_cache: true,
+        };
         let canvas = Canvas { target: &mut target, pyramid: &mut pool.pyramids, overdraw: None };
         let options = Options { pixel_error: self.pixel_error, ..request.plan.options };
         let mut paged =
@@ -242,6 +265,7 @@ impl Cache {
             state: context.graph.read_buffer("shadows/counters", &state),
             drawing,
             unshadowed_lights: self.lamps.left_out,
+            is_at_ceiling: page_count == ceiling,
         };
         Ok((
             Shadows {
@@ -273,7 +297,6 @@ impl Cache {
         let side = window_side(camera, seen.size, resolution, most);
         maps.add_sun(sun, side, seen.size.y as f32 * resolution);
 
-        self.lamps.choose(scene, if shows_sun { 0 } else { settings.shadows.max_lights as usize });
         for slot in &self.lamps.slots {
             let light = slot.and_then(|id| scene.light(id));
             maps.add_lamp(light.map(Lamp::of).as_ref());
@@ -311,13 +334,23 @@ impl Cache {
             self.pixel_error = raised;
             self.epochs.forget();
         }
+        let needed = |step: u32| state.wanted[step as usize] << state.has_moving_casters;
+        self.sizing.learn(state.wanted[0]);
+        let shortage =
+            state.coarsening.checked_sub(1).map(|finer| match needed(finer) > state.page_count {
+                true if counters.is_at_ceiling => Shortage::Budget,
+                true => Shortage::Growing,
+                false => Shortage::Reach,
+            });
         let stats = ShadowStats {
+            shortage,
             pages_drawn: state.drawn,
             pages_used: (state.kept + state.asked).min(state.page_count),
             coarsening: state.coarsening,
             overflowed: outcome.overflowed || self.pixel_error > self.wanted_error,
             unshadowed_lights: counters.unshadowed_lights,
         };
-        Some((stats, !is_redrawn && outcome.first_error == self.pixel_error))
+        let is_final = !is_redrawn && outcome.first_error == self.pixel_error;
+        Some((stats, is_final && shortage != Some(Shortage::Growing)))
     }
 }

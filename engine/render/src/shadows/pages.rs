@@ -46,7 +46,8 @@ impl Pool {
         paid.min(caps.max_storage_buffer_bytes / bytes_of::<u32>(PAGE_WORDS)).min(MAX_PAGES) as u32
     }
 
-    pub fn new(context: &mut Context, page_count: u32) -> Result<Self> {
+    /// A pool that holds the pages of `old`, if that is no larger.
+    pub fn new(context: &mut Context, page_count: u32, old: Option<Self>) -> Result<Self> {
         let create = |name, bytes| context.device.create_buffer(name, bytes);
         let per_page = |words| bytes_of::<u32>(words) * u64::from(page_count);
         let pool = Self {
@@ -57,17 +58,27 @@ impl Pool {
             records: create("shadows/pool-pages", bytes_of::<PoolPage>(page_count))?,
             memory: create("shadows/memory", bytes_of::<ShadowWindow>(1 + MAX_VIEWS as u32 / 2))?,
         };
-        let PoolBuffers { pyramids, records, memory, .. } = pool.import(context.graph);
+        let graph = &mut *context.graph;
+        let PoolBuffers { pyramids, records, memory, .. } = pool.import(graph);
         for mut buffer in [pyramids, records, memory] {
-            context.graph.fill("shadows/new-pool", &mut buffer, 0);
+            graph.fill("shadows/new-pool", &mut buffer, 0);
+        }
+        for old in old.iter().filter(|old| old.page_count <= page_count) {
+            for (from, to) in old.buffers().into_iter().zip(pool.buffers()) {
+                let (from, mut to) = (graph.import_buffer(from), graph.import_buffer(to));
+                graph.copy_buffer("shadows/grow-pool", &from, &mut to, from.size());
+            }
         }
         Ok(pool)
     }
 
+    fn buffers(&self) -> [&Arc<DeviceBuffer>; 5] {
+        [&self.texels, &self.pyramids, &self.blocks, &self.records, &self.memory]
+    }
+
     pub fn import(&self, graph: &mut Graph) -> PoolBuffers {
         let [texels, pyramids, blocks, records, memory] =
-            [&self.texels, &self.pyramids, &self.blocks, &self.records, &self.memory]
-                .map(|buffer| graph.import_buffer(buffer));
+            self.buffers().map(|buffer| graph.import_buffer(buffer));
         PoolBuffers { texels, pyramids, blocks, records, memory }
     }
 }

@@ -130,12 +130,16 @@ impl Capture<'_> {
         }
 
         let graph = &mut *context.graph;
+        if pages.len() == BATCH_PAGES {
+            graph.split();
+        }
         // Sizes are rounded, so that buffers keep theirs from frame to frame.
         let pool_texels = pool_page.next_multiple_of(16) * DEPTH_PAGE_SIDE * DEPTH_PAGE_SIDE;
         let mut target = Target::Pages {
             pool: graph.buffer("snow/capture", bytes_of::<u32>(pool_texels)),
             page_table: graph.upload("snow/page-table", &page_table),
             instance_flags: graph.upload("snow/no-flags", &[0_u32]),
+            is_cache: false,
         };
         let mut pyramid = graph.upload("snow/no-pyramid", &[0_u32]);
         let mut prints = graph
@@ -148,6 +152,7 @@ impl Capture<'_> {
             pixel_error: ERROR_TEXELS,
             impostors: false,
             occlusion: false,
+            deformers_only: true,
             max_clusters,
             ..*self.options
         };

@@ -142,7 +142,7 @@ impl GeometryPool {
             }
         }
         mesh.addresses[page.number as usize] = page.address;
-        self.store.table.write(page.address, units);
+        self.store.write(page.address, units);
         self.loaded_bytes += units.len() as u64 * UNIT_BYTES;
         self.residency.arrive(index, self.needs.frame);
     }
@@ -150,7 +150,7 @@ impl GeometryPool {
     fn follow_events(&mut self) {
         let Events { evicted, redraws } = std::mem::take(&mut self.residency.events);
         for (index, address) in evicted {
-            self.store.table.cancel_write(address);
+            self.store.cancel_write(address);
             let (mesh, number) = self.touch(index);
             mesh.addresses[number] = NO_PAGE;
         }

@@ -5,6 +5,7 @@
 //! through a page table, draws coarser where one is missing, and notes what it needs. Room to spare
 //! is filled coarsest first, so a scene that fits ends up whole, and then costs nothing.
 
+mod hierarchy;
 mod impostor;
 mod loading;
 mod needs;
@@ -25,6 +26,7 @@ use sastrugi_gpu::{Caps, Device};
 use sastrugi_graph::{Buffer, Graph};
 use sastrugi_scene::{MaterialId, ModelId, Scene, SceneModel};
 
+use self::hierarchy::Hierarchy;
 use self::loading::{Load, Region};
 use self::needs::{NeedBuffers, Needs};
 pub use self::pages::chunk_bytes;
@@ -43,6 +45,9 @@ struct ResidentMesh {
     decoder: Arc<Decoder>,
     levels: Range<u32>,
     nodes: Range<u32>,
+    /// Among `nodes`.
+    root_groups: Range<u32>,
+    depth: u32,
     /// Its entries in the page table, and what they hold.
     pages: Range<u32>,
     addresses: Vec<u32>,
@@ -84,8 +89,7 @@ impl ResidentModel {
 }
 
 pub struct GeometryBuffers {
-    pub pool: Buffer,
-    pub chunk_bytes: u64,
+    pub pool: Vec<Buffer>,
     pub meshes: Buffer,
     pub mesh_materials: Buffer,
     pub levels: Buffer,
@@ -139,7 +143,7 @@ impl GeometryPool {
             dirty: BTreeSet::new(),
             budget: 0,
             chunk_bytes: chunk_bytes(caps),
-            store: PageStore::new(),
+            store: PageStore::new(chunk_bytes(caps)),
             residency: Residency::new((chunk_bytes(caps) / UNIT_BYTES) as u32),
             needs: Needs::default(),
             loads: VecDeque::new(),
@@ -187,7 +191,7 @@ impl GeometryPool {
     }
 
     pub fn chunk_count(&self) -> u32 {
-        self.store.bytes().div_ceil(self.chunk_bytes) as u32
+        self.store.chunk_count()
     }
 
     pub fn resident_bytes(&self) -> u64 {
@@ -252,16 +256,16 @@ impl GeometryPool {
                 _ => {}
             }
         }
-        let meshes = self.models.iter().flatten().flat_map(|model| &model.cooked.meshes);
-        self.hierarchy_depth = meshes.map(|mesh| mesh.depth).max().unwrap_or(0);
+        self.hierarchy_depth =
+            self.resident.iter().flatten().map(|mesh| mesh.depth).max().unwrap_or(0);
         Ok(())
     }
 
-    /// The only way to a smaller buffer.
+    /// The only way to smaller buffers.
     fn empty_the_pool(&mut self) {
         self.loads.clear();
         self.residency.clear();
-        self.store = PageStore::new();
+        self.store = PageStore::new(self.chunk_bytes);
         for (index, mesh) in (0..).zip(&mut self.resident) {
             let Some(mesh) = mesh else { continue };
             self.latest_revision = self.latest_revision.wrapping_add(1);
@@ -309,8 +313,9 @@ impl GeometryPool {
 
     fn add_mesh(&mut self, index: u32, decoder: Decoder, pages: Range<u32>) -> Result<()> {
         let mesh = decoder.cooked();
-        let levels = self.levels.0.allocate(mesh.levels.len())?;
-        let nodes = self.nodes.0.allocate(mesh.nodes.len())?;
+        let flat = Hierarchy::flatten(&mesh.levels, &mesh.nodes);
+        let levels = self.levels.0.allocate(flat.levels.len())?;
+        let nodes = self.nodes.0.allocate(flat.nodes.len())?;
         let move_level = |level: &Level| Level { root: nodes.start + level.root, ..*level };
         let move_node = |node: &Node| {
             let slack = node.slack + decoder.wind.tolerance;
@@ -319,8 +324,8 @@ impl GeometryPool {
                 page => Node { page: pages.start + page, slack, ..*node },
             }
         };
-        self.levels.1.write(levels.start, &mesh.levels.iter().map(move_level).collect::<Vec<_>>());
-        self.nodes.1.write(nodes.start, &mesh.nodes.iter().map(move_node).collect::<Vec<_>>());
+        self.levels.1.write(levels.start, &flat.levels.iter().map(move_level).collect::<Vec<_>>());
+        self.nodes.1.write(nodes.start, &flat.nodes.iter().map(move_node).collect::<Vec<_>>());
 
         let page = |(number, &bytes): (u32, &u32)| {
             let parents = mesh.page_parents(number).map(|parent| pages.start + parent);
@@ -336,6 +341,8 @@ impl GeometryPool {
         *entry(&mut self.resident, index) = Some(ResidentMesh {
             decoder: Arc::new(decoder),
             levels,
+            root_groups: nodes.start + flat.root_groups.start..nodes.start + flat.root_groups.end,
+            depth: flat.depth,
             nodes,
             addresses: vec![NO_PAGE; pages.len()],
             pages,
@@ -392,7 +399,6 @@ impl GeometryPool {
         let page_count = is_streaming.then(|| self.page_addresses.1.len());
         Ok(GeometryBuffers {
             pool: self.store.flush(device, graph)?,
-            chunk_bytes: self.chunk_bytes,
             meshes: self.meshes.1.flush(device, graph)?,
             mesh_materials: self.mesh_materials.1.flush(device, graph)?,
             levels: self.levels.1.flush(device, graph)?,
@@ -422,6 +428,8 @@ fn mesh_info(mesh: &ResidentMesh, max_offset: f32, frame: u32) -> MeshInfo {
         first_material: mesh.material_range.start,
         material_count: mesh.material_range.len() as u32,
         revision: mesh.revision,
+        first_root_group: mesh.root_groups.start,
+        root_group_count: mesh.root_groups.len() as u32,
         streamed_center: min.midpoint(max),
         streamed_frame: frame.wrapping_sub(mesh.streamed.is_none().into()),
         streamed_extent: (max - min) / 2.0,

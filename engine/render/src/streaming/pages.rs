@@ -1,4 +1,4 @@
-//! The buffer that holds decoded pages, and decoding for it. Its addresses count cluster headers.
+//! The buffers that hold decoded pages, and decoding for them. Addresses count cluster headers.
 
 use std::sync::Arc;
 
@@ -13,39 +13,74 @@ use crate::Result;
 use crate::scene::layout::CLUSTER_LEVEL_SHIFT;
 use crate::table::{Table, entry};
 
+const POOL: &str = "streaming/pool";
 pub const UNIT_BYTES: u64 = size_of::<Cluster>() as u64;
 /// Roots that are over the budget make the buffer grow in steps of this.
 const EXCESS_STEP: u64 = 4 << 20;
 
-/// How much of the pool one descriptor covers.
+/// The size of each of the pool's buffers but the last: what one descriptor and one allocation hold.
 pub fn chunk_bytes(caps: &Caps) -> u64 {
     1 << caps.max_storage_buffer_bytes.ilog2().min(31)
 }
 
 pub struct PageStore {
-    pub table: Table<Cluster>,
+    /// No page lies across two. There is always one.
+    chunks: Vec<Table<Cluster>>,
+    chunk_units: u32,
     max_bytes: u64,
 }
 
 impl PageStore {
-    pub fn new() -> Self {
-        Self { table: Table::new("streaming/pool"), max_bytes: u64::MAX }
+    pub fn new(chunk_bytes: u64) -> Self {
+        let chunk_units = (chunk_bytes / UNIT_BYTES) as u32;
+        Self { chunks: vec![Table::new(POOL)], chunk_units, max_bytes: u64::MAX }
+    }
+
+    /// The chunk that holds an address, and the place in it.
+    fn locate(&mut self, address: u32) -> (&mut Table<Cluster>, u32) {
+        let index = (address / self.chunk_units) as usize;
+        while self.chunks.len() <= index {
+            self.chunks.last_mut().into_iter().for_each(|last| last.reserve(self.chunk_units));
+            self.chunks.push(Table::new(POOL));
+        }
+        (&mut self.chunks[index], address % self.chunk_units)
+    }
+
+    pub fn write(&mut self, address: u32, units: &[Cluster]) {
+        let (chunk, at) = self.locate(address);
+        chunk.write(at, units);
+    }
+
+    pub fn cancel_write(&mut self, address: u32) {
+        let (chunk, at) = self.locate(address);
+        chunk.cancel_write(at);
     }
 
     /// Makes room at once for all that may come, since growing holds two buffers for a moment.
     pub fn reserve(&mut self, budget: u64, total_units: u64, end: u32) {
-        self.table.reserve(total_units.min(budget / UNIT_BYTES) as u32);
+        let units = total_units.min(budget / UNIT_BYTES) as u32;
+        let (chunk, last) = self.locate(units.saturating_sub(1));
+        chunk.reserve(last + 1);
         let excess = (u64::from(end) * UNIT_BYTES).saturating_sub(budget);
         self.max_bytes = budget + excess.next_multiple_of(EXCESS_STEP);
     }
 
-    /// The buffer's size after the next flush.
-    pub fn bytes(&self) -> u64 {
-        self.table.capacity_bytes().min(self.max_bytes)
+    pub fn chunk_count(&self) -> u32 {
+        self.chunks.len() as u32
     }
 
-    pub fn flush(&mut self, device: &Arc<Device>, graph: &mut Graph) -> Result<Buffer> {
-        self.table.flush_up_to(self.max_bytes, device, graph)
+    /// The buffers' size after the next flush.
+    pub fn bytes(&self) -> u64 {
+        self.chunks.iter().map(Table::capacity_bytes).sum::<u64>().min(self.max_bytes)
+    }
+
+    pub fn flush(&mut self, device: &Arc<Device>, graph: &mut Graph) -> Result<Vec<Buffer>> {
+        let chunk_bytes = u64::from(self.chunk_units) * UNIT_BYTES;
+        let flush = |(index, chunk): (u64, &mut Table<Cluster>)| {
+            let left = self.max_bytes.saturating_sub(index * chunk_bytes);
+            chunk.flush_up_to(left.min(chunk_bytes), device, graph)
+        };
+        (0..).zip(&mut self.chunks).map(flush).collect()
     }
 }
 

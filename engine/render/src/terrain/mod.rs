@@ -7,64 +7,82 @@ use std::sync::Arc;
 
 use bytemuck::cast_slice;
 use glam::UVec2;
-use sastrugi_gpu::{Device, DeviceBuffer};
+use sastrugi_gpu::{Caps, Device, DeviceBuffer};
 use sastrugi_graph::{Buffer, Graph, Pass};
 use sastrugi_scene::{Heights, LayerMap, Scene};
 
+use crate::Result;
 use crate::scene::layout::{TerrainInfo, split_position};
-use crate::{Error, Result};
+use crate::streaming::chunk_bytes;
 
 pub struct TerrainBuffers {
-    heights: Buffer,
-    layers: Buffer,
+    heights: Vec<Buffer>,
+    layers: Vec<Buffer>,
 }
 
 impl TerrainBuffers {
     /// Declares what `terrain/terrain.glsl` reads, apart from the globals.
     pub fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
-        pass.read("terrain_heights", &self.heights).read("terrain_layers", &self.layers)
+        pass.read_array("terrain_heights", &self.heights).read_array("terrain_layers", &self.layers)
     }
 }
 
-/// A buffer, with a copy of what it holds. The copy shares its rows with the scene's map, so a row
-/// that is no longer shared has changed.
+/// The bytes of a scene's heights and of its layers.
+fn sizes(scene: &Scene) -> [u64; 2] {
+    let bytes = |size: UVec2, each: u32| size.as_u64vec2().element_product() * u64::from(each);
+    let layers = scene.ground().and_then(|ground| ground.layers.as_ref());
+    [
+        scene.ground().map_or(0, |ground| bytes(ground.size(), 4)),
+        layers.map_or(0, |layers| bytes(layers.size().into(), layers.weight_count().max(1))),
+    ]
+}
+
+/// The most buffers that the heights or the layers take.
+pub fn chunk_count(caps: &Caps, scene: &Scene) -> u32 {
+    sizes(scene).into_iter().fold(1, u64::max).div_ceil(chunk_bytes(caps)) as u32
+}
+
+/// A map on the device, with a copy of what it holds. The copy shares its rows with the scene's
+/// map, so a row that is no longer shared has changed.
 struct Mirrored<T> {
-    buffer: Option<Arc<DeviceBuffer>>,
+    chunks: Vec<Arc<DeviceBuffer>>,
     content: Option<T>,
 }
 
 impl<T> Default for Mirrored<T> {
     fn default() -> Self {
-        Self { buffer: None, content: None }
+        Self { chunks: Vec::new(), content: None }
     }
 }
 
 impl<T> Mirrored<T> {
-    /// The buffer at a size that holds `bytes`. A new one holds nothing.
-    fn sized(
-        &mut self,
-        device: &Arc<Device>,
-        graph: &mut Graph,
-        name: &str,
-        bytes: u64,
-    ) -> Result<Buffer> {
-        let (bytes, range) =
-            (bytes.max(1).next_multiple_of(16), device.caps().max_storage_buffer_bytes);
-        if bytes > range {
-            return Err(Error::Unsupported(format!(
-                "the terrain is too large for this device: {name} needs {} MiB, and a buffer holds {} MiB",
-                bytes >> 20,
-                range >> 20
-            )));
-        }
-        let buffer = match self.buffer.take().filter(|buffer| buffer.size() == bytes) {
-            Some(buffer) => buffer,
-            None => {
-                self.content = None;
-                device.create_buffer(name, bytes)?
+    /// Makes the buffers hold `bytes`. New ones hold nothing.
+    fn resize(&mut self, device: &Arc<Device>, name: &str, bytes: u64) -> Result<()> {
+        let (bytes, chunk) = (bytes.max(1).next_multiple_of(16), chunk_bytes(device.caps()));
+        if self.chunks.iter().map(|buffer| buffer.size()).sum::<u64>() != bytes {
+            *self = Self::default();
+            for start in (0..bytes).step_by(chunk as usize) {
+                self.chunks.push(device.create_buffer(name, chunk.min(bytes - start))?);
             }
+        }
+        Ok(())
+    }
+
+    /// Writes runs of bytes at their offsets in the whole.
+    fn write(&self, graph: &mut Graph, name: &str, runs: &[(u64, &[u8])]) -> Vec<Buffer> {
+        let mut start = 0;
+        let write_chunk = |chunk: &Arc<DeviceBuffer>| {
+            let (mut buffer, end) = (graph.import_buffer(chunk), start + chunk.size());
+            let parts = runs.iter().filter_map(|&(first, run)| {
+                let (from, to) = (first.max(start), (first + run.len() as u64).min(end));
+                (from < to)
+                    .then(|| (from - start, &run[(from - first) as usize..(to - first) as usize]))
+            });
+            graph.write_buffer(name, &mut buffer, parts);
+            start = end;
+            buffer
         };
-        Ok(graph.import_buffer(self.buffer.insert(buffer)))
+        self.chunks.iter().map(write_chunk).collect()
     }
 }
 
@@ -94,21 +112,19 @@ impl DeviceTerrain {
             (info.layers_size, info.weight_count) = (layers.size().into(), layers.weight_count());
         }
 
-        let bytes = |size: UVec2, each: u32| size.as_u64vec2().element_product() * u64::from(each);
-        let layer_bytes = bytes(info.layers_size, info.weight_count.max(1));
-        let mut buffers = TerrainBuffers {
-            heights: self.heights.sized(device, graph, "terrain/heights", bytes(info.size, 4))?,
-            layers: self.layers.sized(device, graph, "terrain/layers", layer_bytes)?,
+        let [height_bytes, layer_bytes] = sizes(scene);
+        self.heights.resize(device, "terrain/heights", height_bytes)?;
+        self.layers.resize(device, "terrain/layers", layer_bytes)?;
+        let runs =
+            heights.into_iter().flat_map(|new| new.runs_since(self.heights.content.as_ref()));
+        let height_runs: Vec<_> =
+            runs.map(|(first, run)| (4 * first as u64, cast_slice(run))).collect();
+        let runs = layers.into_iter().flat_map(|new| new.runs_since(self.layers.content.as_ref()));
+        let layer_runs: Vec<_> = runs.map(|(first, run)| (first as u64, run)).collect();
+        let buffers = TerrainBuffers {
+            heights: self.heights.write(graph, "terrain/upload-heights", &height_runs),
+            layers: self.layers.write(graph, "terrain/upload-layers", &layer_runs),
         };
-        let runs = heights.map(|new| new.runs_since(self.heights.content.as_ref()));
-        let regions = runs
-            .into_iter()
-            .flatten()
-            .map(|(first, run)| (4 * first as u64, cast_slice::<_, u8>(run)));
-        graph.write_buffer("terrain/upload-heights", &mut buffers.heights, regions);
-        let runs = layers.map(|new| new.runs_since(self.layers.content.as_ref()));
-        let regions = runs.into_iter().flatten().map(|(first, run)| (first as u64, run));
-        graph.write_buffer("terrain/upload-layers", &mut buffers.layers, regions);
         (self.heights.content, self.layers.content) = (heights.cloned(), layers.cloned());
         Ok((info, buffers))
     }

@@ -1,6 +1,6 @@
-//! Sorts a round's visible clusters into raster bins.
+//! Sorts the clusters that are about to be drawn into raster bins.
 
-use sastrugi_graph::Buffer;
+use sastrugi_graph::{Buffer, Pass};
 
 use super::cull::{Culler, bucket_count, queue_offset};
 use super::layout::*;
@@ -14,53 +14,52 @@ impl Rasterizer<'_> {
     pub(super) fn sort_into_bins(
         &self,
         context: &mut Context,
-        name: &str,
+        is_early: bool,
         culler: &mut Culler,
         buckets: &mut Buffer,
     ) -> Result<Buffer> {
-        let name = |step: &str| format!("{name}/{step}");
-        let bins = self.materials.bins();
-        let bucket_count = bucket_count(buckets);
+        let name =
+            |step| self.views.nested_name(if is_early { "early/bin" } else { "late/bin" }, step);
+        let constants = BinConstants {
+            bucket_count: bucket_count(buckets),
+            visible_capacity: culler.lists.capacity,
+            large_path: self.options.large_path as u32,
+            is_early: is_early.into(),
+        };
         let mut binned =
             context.graph.buffer(&name("list"), bytes_of::<u32>(culler.lists.capacity));
-        context
-            .compute(&name("allocate"), shaders::BIN_ALLOCATE)?
-            .write("state", &mut culler.state)
-            .write("buckets", buckets)
-            .constants(BinConstants { bucket_count, large_path: self.large_path as u32 })
-            .dispatch([1; 3]);
-
-        let mut scatter =
-            |context: &mut Context, step, shader, cursors: &mut Buffer| -> Result<()> {
-                context
-                    .compute(&name(step), shader)?
-                    .with(|pass| self.scene.read(pass))
-                    .read("views", &self.views.buffer)
-                    .read("state", &culler.state)
-                    .read("visible_clusters", &culler.visible)
-                    .atomic("cursors", cursors)
-                    .write("binned", &mut binned)
-                    .dispatch_indirect(&culler.state, queue_offset(QUEUE_BINNED));
-                Ok(())
-            };
+        let mut scatter = |pass: Pass, culler: &mut Culler| {
+            pass.with(|pass| self.scene.read(pass))
+                .read("views", &self.views.buffer)
+                .write("state", &mut culler.state)
+                .read("visible_clusters", &culler.visible)
+                .write("binned", &mut binned)
+                .constants(constants)
+                .dispatch_indirect(&culler.state, queue_offset(QUEUE_VISIBLE));
+        };
         // Pixel hooks are skipped behind what is already drawn, so they gain from near going first.
         // Depths in different views cannot be compared.
-        let hooks_pixels = bins.iter().any(|bin| bin.is_used && bin.runs_pixel_hooks);
+        let hooks_pixels = self.bins().any(|(bin, _)| bin.runs_pixel_hooks);
         if !hooks_pixels || context.variant.many_views {
-            scatter(context, "scatter", shaders::BIN_SCATTER, buckets)?;
+            let pass = context.compute(&name("scatter"), shaders::BIN_SCATTER)?;
+            scatter(pass.write("buckets", buckets), culler);
             return Ok(binned);
         }
 
-        let mut slices =
-            context.graph.buffer(&name("slices"), bytes_of::<u32>(bucket_count * DEPTH_SLICES));
+        let slice_bytes = bytes_of::<u32>(constants.bucket_count * DEPTH_SLICES);
+        let mut slices = context.graph.buffer(&name("slices"), slice_bytes);
         context.graph.fill(&name("reset-slices"), &mut slices, 0);
-        scatter(context, "count-slices", shaders::COUNT_SLICES, &mut slices)?;
+        let pass = context.compute(&name("count-slices"), shaders::COUNT_SLICES)?;
+        scatter(pass.atomic("slices", &mut slices), culler);
         context
             .compute(&name("allocate-slices"), shaders::ALLOCATE_SLICES)?
+            .write("state", &mut culler.state)
             .write("buckets", buckets)
             .write("slices", &mut slices)
-            .dispatch([bucket_count, 1, 1]);
-        scatter(context, "scatter", shaders::SCATTER_TO_SLICES, &mut slices)?;
+            .constants(constants)
+            .dispatch([constants.bucket_count, 1, 1]);
+        let pass = context.compute(&name("scatter"), shaders::SCATTER_TO_SLICES)?;
+        scatter(pass.atomic("slices", &mut slices), culler);
         Ok(binned)
     }
 }

@@ -69,6 +69,10 @@ impl CameraHistory {
         *self =
             Self { view: Some(view), pyramid: Some(pyramid), pyramid_was_built: options.occlusion };
 
+        if !had_history && options.occlusion {
+            // With nothing to cull against, this may be the longest part of the frame.
+            graph.split();
+        }
         let views = Views::upload(graph, "visibility", vec![view]);
         let mut target = Target::visibility(graph, context.variant.target, size);
         let mut overdraw = context.variant.count_overdraw.then(|| {

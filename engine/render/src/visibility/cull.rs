@@ -1,26 +1,25 @@
-//! The rounds of culling: cells, instances, a pass for each level of nodes, then clusters.
+//! The rounds of culling: cells, instances, up to two layers of nodes, then clusters.
 
 use glam::{UVec2, UVec3};
 use sastrugi_graph::{Buffer, Pass};
 
 use super::layout::*;
 use super::target::{Regions, Target};
-use super::{Options, Views, shaders};
+use super::{LargePath, Options, Views, shaders};
 use crate::Result;
-use crate::context::{Context, With, bytes_of};
+use crate::context::{Context, With, bytes_of, foldable_groups};
 use crate::programs::Shader;
 use crate::scene::SceneBuffers;
 
-/// Each retry's error, as a multiple of the frame's. The last draws roots only, which always fit.
-pub const RETRY_ERROR_FACTORS: [f32; 3] = [3.0, 12.0, 1e18];
-/// The error that retries and feedback count from when the setting is lower.
-pub const MIN_COARSENED_ERROR_PX: f32 = 0.5;
-const ROUND_COUNT: u32 = ROUND_LATE + 1 + RETRY_ERROR_FACTORS.len() as u32;
-
-/// A mesh draw may be limited to this many workgroups.
-const MAX_MESH_CLUSTERS: u64 = 1 << 22;
-/// Room for items, in multiples of the visible list: three lists of nodes and two of clusters.
-const ITEM_SHARES: u32 = 7;
+/// The late round's lists are filled while the early round's are read, and a list of clusters has
+/// twice the room of the visible one.
+const CLUSTER_SHARES: u32 = 4;
+/// Those, and at most three lists of nodes.
+const MAX_ITEM_SHARES: u32 = CLUSTER_SHARES + 3;
+/// However short the visible list is: one instance lists all the groups of a level.
+const MIN_NODE_CAPACITY: u64 = 1 << 16;
+/// A pixel of the visibility buffer has this many bits for its cluster.
+const VISIBLE_INDEX_BITS: u32 = 25;
 /// Lists are sized as if an instance were drawn in at most this many views, and a cell in this many.
 const VIEWS_PER_INSTANCE: u64 = 4;
 const VIEWS_PER_CELL: u32 = 64;
@@ -30,53 +29,67 @@ const VIEWS_PER_CELL: u32 = 64;
 pub struct Lists {
     /// Of the visible list.
     pub capacity: u32,
+    node_capacity: u32,
     cell_capacity: u32,
     /// The instance pass has already opened each level's root.
     node_passes: u32,
+    /// False where the lists could hold the whole scene in every view.
+    pub may_overflow: bool,
 }
 
 impl Lists {
     fn new(context: &Context, scene: &SceneBuffers, view_count: u64, options: &Options) -> Self {
-        let item_room =
-            context.device.caps().max_storage_buffer_bytes / bytes_of::<UVec2>(ITEM_SHARES);
-        let mesh_room =
-            if options.large_path == super::LargePath::Mesh { MAX_MESH_CLUSTERS } else { 1 << 25 };
+        let caps = context.device.caps();
+        let item_room = caps.max_storage_buffer_bytes / bytes_of::<UVec2>(MAX_ITEM_SHARES);
+        let draw_room = match options.large_path {
+            LargePath::Mesh => foldable_groups(caps.max_mesh_workgroups),
+            _ => u32::MAX,
+        };
+        let room = item_room.min(draw_room.min(1 << VISIBLE_INDEX_BITS).into());
+        let totals = if options.deformers_only { scene.deformer_totals } else { scene.totals };
         // Rounded, so that buffers keep their size while instances come and go.
-        let all = (scene.totals.clusters * view_count).next_power_of_two().max(256);
-        let roots = scene.totals.root_clusters * view_count.min(VIEWS_PER_INSTANCE);
+        let all = (totals.clusters * view_count).next_power_of_two().max(256);
+        let roots = totals.root_clusters * view_count.min(VIEWS_PER_INSTANCE);
         let wanted = u64::from(options.max_clusters).min(all);
-        let capacity = if roots > wanted { roots.next_power_of_two() } else { wanted };
-        let pairs = scene.cell_count * view_count as u32;
+        let capacity = if roots > wanted { roots.next_power_of_two() } else { wanted }.min(room);
+        let pairs = u64::from(scene.cell_count) * view_count;
         let cell_room = (scene.cell_count * VIEWS_PER_CELL).max(1 << 18);
         Self {
-            capacity: capacity.min(item_room).min(mesh_room) as u32,
-            cell_capacity: pairs.min(cell_room).next_power_of_two(),
-            node_passes: scene.hierarchy_depth.saturating_sub(1),
+            capacity: capacity as u32,
+            node_capacity: capacity.max(all.min(MIN_NODE_CAPACITY)) as u32,
+            cell_capacity: (pairs.min(cell_room.into()) as u32).next_power_of_two(),
+            node_passes: scene.hierarchy_depth,
+            may_overflow: capacity < all,
         }
     }
 
-    /// A round has a queue of cells, one of clusters, and one of nodes for each pass and after.
+    /// A round has a queue of clusters, and one of nodes for each pass and after.
     fn queue(self, round: u32, index: u32) -> u32 {
-        QUEUE_CELLS + round * (self.node_passes + 3) + index
+        QUEUE_CELLS + 1 + round * (self.node_passes + 2) + index
     }
 
     fn clusters(self, round: u32) -> WorkList {
-        let share = if round == ROUND_LATE { 5 } else { 3 };
+        let capacity = CLUSTER_SHARES / 2 * self.capacity;
         WorkList {
-            queue: self.queue(round, 1),
-            first: share * self.capacity,
-            capacity: 2 * self.capacity,
+            queue: self.queue(round, 0),
+            first: u32::from(round == ROUND_LATE) * capacity,
+            capacity,
         }
     }
 
-    /// Passes swap two lists. The late round starts from a third, which the early round defers to.
+    /// Each pass reads a list of its own. The late round starts from one more, which the early round
+    /// defers to. The last pass meets only groups, so the list after it needs no room.
     fn nodes(self, round: u32, pass: u32) -> WorkList {
-        let share = if (round, pass) == (ROUND_LATE, 0) { 2 } else { pass % 2 };
+        let share = if (round, pass) == (ROUND_LATE, 0) { 0 } else { 1 + pass };
         WorkList {
-            queue: self.queue(round, 2 + pass),
-            first: share * self.capacity,
-            capacity: self.capacity,
+            queue: self.queue(round, 1 + pass),
+            first: CLUSTER_SHARES * self.capacity + share * self.node_capacity,
+            capacity: self.node_capacity,
         }
+    }
+
+    fn item_count(self) -> u32 {
+        self.nodes(ROUND_EARLY, self.node_passes).first
     }
 
     /// How full the fullest list was in the two ordinary rounds, from 0 to 1 and beyond.
@@ -99,8 +112,9 @@ pub fn queue_offset(queue: u32) -> u64 {
     size_of::<CullState>() as u64 + u64::from(queue) * size_of::<WorkQueue>() as u64
 }
 
+/// Of one set.
 pub fn bucket_count(buckets: &Buffer) -> u32 {
-    (buckets.size() / size_of::<Bucket>() as u64) as u32
+    (buckets.size() / bytes_of::<Bucket>(BUCKET_SETS)) as u32
 }
 
 /// The buffers that culling works in.
@@ -129,17 +143,18 @@ impl<'a> Culler<'a> {
         let lists = Lists::new(context, scene, view_count.into(), options);
         let head = CullState { pixel_error: options.pixel_error, ..CullState::default() };
         let empty = WorkQueue { groups: UVec3::new(0, 1, 1), count: 0 };
-        let mut state = vec![empty; 1 + lists.queue(ROUND_COUNT, 0) as usize];
-        state[0] = bytemuck::cast(head);
+        let mut queues = vec![empty; lists.queue(ROUND_ROOTS + 1, 0) as usize];
+        // Binning also writes the commands of empty buckets.
+        queues[QUEUE_VISIBLE as usize].groups.x = 1;
+        let state = [bytemuck::bytes_of(&head), bytemuck::cast_slice(&queues)].concat();
         let graph = &mut *context.graph;
         Self {
-            state: graph.upload(&views.name("state"), &state),
+            state: graph.upload_bytes(&views.name("state"), state),
             visible: graph.buffer(
                 &views.name("visible-clusters"),
                 bytes_of::<VisibleCluster>(lists.capacity),
             ),
-            items: graph
-                .buffer(&views.name("items"), bytes_of::<UVec2>(lists.capacity * ITEM_SHARES)),
+            items: graph.buffer(&views.name("items"), bytes_of::<UVec2>(lists.item_count())),
             cell_items: graph
                 .buffer(&views.name("cell-items"), bytes_of::<CellItem>(lists.cell_capacity)),
             scene,
@@ -164,45 +179,51 @@ impl<'a> Culler<'a> {
         buckets: &mut Buffer,
     ) -> Result<()> {
         let lists = self.lists;
-        let cell_queue = if round <= ROUND_LATE { QUEUE_CELLS } else { lists.queue(round, 0) };
         let first = CullConstants {
-            source: WorkList { queue: cell_queue, first: 0, capacity: lists.cell_capacity },
+            source: WorkList { queue: QUEUE_CELLS, first: 0, capacity: lists.cell_capacity },
             nodes: lists.nodes(round, 0),
             clusters: lists.clusters(round),
             deferred: lists.nodes(ROUND_LATE, 0),
             round,
+            pixel_error: self.options.pixel_error,
             cell_count: self.scene.cell_count,
+            cell_capacity: lists.cell_capacity,
+            bucket_count: bucket_count(buckets),
             visible_capacity: lists.capacity,
             small_edge_px: self.options.small_edge_px,
             impostor_bucket: if self.draws_impostors() { bucket_count(buckets) - 1 } else { 0 },
         };
-        let mut stages = vec![("instances".to_owned(), shaders::CULL_INSTANCES, first)];
-        stages.extend((0..lists.node_passes).map(|pass| {
-            let constants = CullConstants {
-                source: lists.nodes(round, pass),
-                nodes: lists.nodes(round, pass + 1),
-                ..first
-            };
-            (format!("nodes-{pass}"), shaders::CULL_NODES, constants)
-        }));
-        let last =
+        let nodes = |pass| CullConstants {
+            source: lists.nodes(round, pass),
+            nodes: lists.nodes(round, pass + 1),
+            ..first
+        };
+        let clusters =
             CullConstants { source: first.clusters, deferred: lists.clusters(ROUND_LATE), ..first };
-        stages.push(("clusters".to_owned(), shaders::CULL_CLUSTERS, last));
 
-        // A retry goes through the cells that the early round listed.
+        // The later rounds go through the cells that the early round listed.
         if round <= ROUND_LATE {
             self.stage(context, "cells", shaders::CULL_CELLS, first, target)?
                 .read("pyramid", pyramid)
                 .dispatch_indirect(&self.regions.drawn_views, 0);
         }
-        for (name, shader, constants) in stages {
-            self.stage(context, &name, shader, constants, target)?
+        let mut run = |name, shader, constants, queue| -> Result<()> {
+            self.stage(context, name, shader, constants, target)?
                 .read("pyramid", pyramid)
                 .write("visible_clusters", &mut self.visible)
                 .atomic("buckets", buckets)
-                .dispatch_indirect(&self.state, queue_offset(constants.source.queue));
+                .dispatch_indirect(&self.state, queue_offset(queue));
+            Ok(())
+        };
+        match round {
+            ROUND_ROOTS => return run("instances", shaders::CULL_ROOTS, first, QUEUE_ROOTS),
+            ROUND_RETRY => run("instances", shaders::CULL_INSTANCES, first, QUEUE_RETRY)?,
+            _ => run("instances", shaders::CULL_INSTANCES, first, QUEUE_CELLS)?,
         }
-        Ok(())
+        for (pass, name) in (0..lists.node_passes).zip(["nodes-0", "nodes-1"]) {
+            run(name, shaders::CULL_NODES, nodes(pass), nodes(pass).source.queue)?;
+        }
+        run("clusters", shaders::CULL_CLUSTERS, clusters, clusters.source.queue)
     }
 
     fn stage<'c>(
@@ -214,52 +235,18 @@ impl<'a> Culler<'a> {
         target: &Target,
     ) -> Result<Pass<'c>> {
         Ok(context
-            .compute(&self.views.name(&format!("{}/{name}", cull_name(constants.round))), shader)?
+            .compute(&self.views.nested_name(ROUND_NAMES[constants.round as usize], name), shader)?
             .with(|pass| target.read_page_table(self.scene.read_to_cull(pass)))
             .read("views", &self.views.buffer)
-            .atomic("state", &mut self.state)
+            .read("regions", &self.regions.list)
+            .write("state", &mut self.state)
             .write("items", &mut self.items)
             .write("cell_items", &mut self.cell_items)
             .with(|pass| self.regions.read_masks(pass))
             .constants(constants))
     }
-
-    /// Adds the rounds that start over, coarser, while lists overflow. They are normally empty.
-    pub fn retry(
-        &mut self,
-        context: &mut Context,
-        target: &mut Target,
-        pyramid: &Buffer,
-        buckets: &mut Buffer,
-    ) -> Result<()> {
-        let mut after_rounds = 1 << ROUND_EARLY | 1 << ROUND_LATE;
-        for (factor, round) in RETRY_ERROR_FACTORS.into_iter().zip(ROUND_LATE + 1..) {
-            context
-                .compute(&self.views.name(&format!("{}/start", cull_name(round))), shaders::RETRY)?
-                .read("regions", &self.regions.list)
-                .write("state", &mut self.state)
-                .write("buckets", buckets)
-                .constants(RetryConstants {
-                    after_rounds,
-                    pixel_error: self.options.pixel_error.max(MIN_COARSENED_ERROR_PX) * factor,
-                    cell_queue: self.lists.queue(round, 0),
-                    bucket_count: bucket_count(buckets),
-                })
-                .dispatch([1; 3]);
-            self.cull(context, round, target, pyramid, buckets)?;
-            after_rounds = 1 << round;
-        }
-        self.regions.clear_for_retry(
-            context,
-            self.views,
-            target,
-            &self.state,
-            queue_offset(QUEUE_CLEAR),
-        )
-    }
 }
 
-/// The graph times passes by the first three parts of their names, so all retries share one time.
-fn cull_name(round: u32) -> &'static str {
-    ["early/cull", "late/cull", "late/retry/1", "late/retry/2", "late/retry/3"][round as usize]
-}
+/// The graph times passes by the first three parts of their names, so the last two share one time.
+const ROUND_NAMES: [&str; 4] =
+    ["early/cull", "late/cull", "late/retry/coarser", "late/retry/roots"];

@@ -2,8 +2,8 @@
 
 use sastrugi_graph::{FinishedFrame, Readback};
 
-use super::cull::{Lists, MIN_COARSENED_ERROR_PX};
-use super::layout::{Bucket, CullState, WorkQueue};
+use super::cull::Lists;
+use super::layout::{BUCKET_SETS, Bucket, CullState, MIN_COARSENED_ERROR_PX, WorkQueue};
 
 /// On their way back from the device.
 pub struct Counters {
@@ -29,15 +29,19 @@ pub struct Outcome {
 impl Counters {
     /// `None` if they belong to another frame.
     pub fn take(&self, frame: &mut FinishedFrame) -> Option<Outcome> {
-        let state: Vec<WorkQueue> = bytemuck::pod_collect_to_vec(&frame.take(&self.state)?);
-        let head: CullState = bytemuck::cast(state[0]);
-        let buckets: Vec<Bucket> = bytemuck::pod_collect_to_vec(&frame.take(&self.buckets)?);
+        let state = frame.take(&self.state)?;
+        let (head, queues) = state.split_at(size_of::<CullState>());
+        let head: CullState = bytemuck::pod_read_unaligned(head);
+        let queues: Vec<WorkQueue> = bytemuck::pod_collect_to_vec(queues);
+        let sets: Vec<Bucket> = bytemuck::pod_collect_to_vec(&frame.take(&self.buckets)?);
+        let buckets =
+            sets.chunks(sets.len() / BUCKET_SETS as usize).nth(head.bucket_set as usize)?;
         let counts = |bucket: &Bucket| [bucket.clusters, bucket.triangles].map(u64::from);
         Some(Outcome {
             first_error: self.pixel_error,
             final_error: head.pixel_error,
             overflowed: head.overflowed_rounds != 0,
-            load: self.lists.load(&state[1..]),
+            load: self.lists.load(&queues),
             buckets: buckets.iter().map(counts).collect(),
         })
     }

@@ -6,17 +6,27 @@ use sastrugi_layout::{shared_constants, shared_structs};
 shared_constants! {
     /// Culls with last frame's depth pyramid, and defers what that hides.
     pub const ROUND_EARLY: u32 = 0;
-    /// Tests what was deferred against this frame's pyramid. Later rounds are coarser retries.
+    /// Tests what was deferred against this frame's pyramid.
     pub const ROUND_LATE: u32 = 1;
+    /// If either overflowed a list: starts over at a coarser error.
+    pub const ROUND_RETRY: u32 = 2;
+    /// If that did too: lists the clusters that have no coarser form.
+    pub const ROUND_ROOTS: u32 = 3;
+    /// The first two rounds add to one visible list and one set of buckets. Each later one starts
+    /// the list again, and has a set of its own.
+    pub const BUCKET_SETS: u32 = 3;
 
-    /// Counts the visible list.
+    /// Counts the visible list, and is followed by the counts of the other sets.
     pub const QUEUE_VISIBLE: u32 = 0;
-    /// The visible clusters that are about to be drawn.
-    pub const QUEUE_BINNED: u32 = 1;
     /// Clears the target again before a retry is drawn.
-    pub const QUEUE_CLEAR: u32 = 2;
+    pub const QUEUE_CLEAR: u32 = BUCKET_SETS;
+    /// The dispatches over instances of the last two rounds, which an overflow fills in.
+    pub const QUEUE_RETRY: u32 = QUEUE_CLEAR + 1;
+    pub const QUEUE_ROOTS: u32 = QUEUE_CLEAR + 2;
     /// The cells in each view's frustum. The queues of each round follow.
-    pub const QUEUE_CELLS: u32 = 3;
+    pub const QUEUE_CELLS: u32 = QUEUE_CLEAR + 3;
+    /// The error that retries and feedback count from when the setting is lower.
+    pub const MIN_COARSENED_ERROR_PX: f32 = 0.5;
     /// In a `CellItem`'s view: the whole cell was hidden last frame.
     pub const CELL_DEFERRED: u32 = 1 << 31;
 
@@ -43,8 +53,10 @@ shared_constants! {
     pub const DEPTH_PAGE_BITS: u32 = 7;
     pub const DEPTH_PAGE_SIDE: u32 = 1 << DEPTH_PAGE_BITS;
     pub const PAGE_PYRAMID_WORDS: u32 = pyramid_words(DEPTH_PAGE_BITS - PYRAMID_TILE_BITS);
-    /// Threads along a side of a workgroup that covers regions.
-    pub const REGION_GROUP_SIDE: u32 = 8;
+    /// Threads along a side of a workgroup that covers a page, or as much of a region.
+    pub const REGION_GROUP_SIDE: u32 = 16;
+    /// The levels of a pyramid that such a workgroup makes: down to one texel.
+    pub const PYRAMID_GROUP_LEVELS: u32 = DEPTH_PAGE_BITS - PYRAMID_TILE_BITS + 1;
 }
 
 /// The size of a pyramid whose level 0 has `1 << bits` texels along a side.
@@ -102,10 +114,14 @@ shared_structs! {
         pub pixel_error: f32,
         /// A bit for each round in which a list ran out of room.
         pub overflowed_rounds: u32,
-        /// Visible clusters that have been binned.
-        pub binned_clusters: u32,
-        /// Where the ones that were binned last start in the visible list.
-        pub first_binned: u32,
+        /// What the first two rounds had to put into their fullest list, over its capacity, if that
+        /// was more than 1. The bits of a float, which order as it does.
+        pub overload: u32,
+        /// The set of buckets of the latest round.
+        pub bucket_set: u32,
+        /// The length of the visible list when the early round was drawn.
+        pub early_clusters: u32,
+        pub padding: [u32; 3],
     }
 
     /// A list's length, and the indirect dispatch that covers it.
@@ -138,19 +154,15 @@ shared_structs! {
         pub clusters: WorkList,
         pub deferred: WorkList,
         pub round: u32,
+        /// The frame's, before any retry.
+        pub pixel_error: f32,
         pub cell_count: u32,
+        pub cell_capacity: u32,
+        pub bucket_count: u32,
         pub visible_capacity: u32,
         pub small_edge_px: f32,
         /// It follows the bins' buckets, and is 0 where no impostor is to be drawn.
         pub impostor_bucket: u32,
-    }
-
-    pub struct RetryConstants {
-        /// It runs if one of these rounds overflowed.
-        pub after_rounds: u32,
-        pub pixel_error: f32,
-        pub cell_queue: u32,
-        pub bucket_count: u32,
     }
 
     pub struct VisibleCluster {
@@ -163,18 +175,25 @@ shared_structs! {
     /// The clusters of one raster bin with small triangles, or with large ones. The last bucket holds
     /// the clusters of impostors, and counts those in place of triangles.
     pub struct Bucket {
-        /// The latest round's indirect draw; or its dispatch or mesh draw, and then its clusters.
+        /// The indirect draw of what was binned last; or its dispatch or mesh draw, and then its
+        /// clusters. This and the next are in the first set, whichever was binned.
         pub command: [u32; 4],
-        /// Of both rounds.
+        /// Where those clusters start in the binned list.
+        pub first: u32,
+        /// Of all rounds that share its set.
         pub clusters: u32,
         pub triangles: u32,
-        /// Runs from the start to the end of the latest round's range in the binned list.
+        /// Its clusters that have been binned, and those that the early round drew.
         pub cursor: u32,
+        pub early_clusters: u32,
     }
 
     pub struct BinConstants {
         pub bucket_count: u32,
+        pub visible_capacity: u32,
         pub large_path: u32,
+        /// Whether the late round is still to come.
+        pub is_early: u32,
     }
 
     pub struct RasterConstants {

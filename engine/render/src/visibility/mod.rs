@@ -6,7 +6,7 @@
 //! The early round draws what last frame's depth pyramid does not hide. The pyramid is rebuilt from
 //! that, and the late round draws what it had wrongly hidden. Last frame's depth is thus only a
 //! guess, and can never lose anything. If a list overflows, a retry starts over at a coarser error
-//! and is drawn in the late round's place.
+//! and is drawn in the late round's place; if that overflows too, root clusters are.
 
 mod bins;
 mod camera;
@@ -23,7 +23,7 @@ use sastrugi_graph::{Buffer, Graph};
 use sastrugi_scene::{RasterPath, Settings};
 
 pub use self::camera::{CameraHistory, CameraVisibility};
-use self::cull::Culler;
+use self::cull::{Culler, queue_offset};
 pub use self::feedback::{Counters, ErrorFloor};
 use self::layout::*;
 use self::raster::Rasterizer;
@@ -32,6 +32,7 @@ use self::target::Regions;
 pub use self::target::{Target, TargetKind};
 use crate::context::{Context, bytes_of};
 use crate::materials::Library;
+use crate::programs::Shader;
 use crate::scene::SceneBuffers;
 use crate::tuning::Tuning;
 use crate::{Error, Result};
@@ -45,14 +46,13 @@ pub mod shaders {
     pub const CULL_INSTANCES: Shader = Shader::new(&["visibility/cull_instances.comp"]);
     pub const CULL_NODES: Shader = Shader::new(&["visibility/cull_nodes.comp"]);
     pub const CULL_CLUSTERS: Shader = Shader::new(&["visibility/cull_clusters.comp"]);
-    pub const RETRY: Shader = Shader::new(&["visibility/retry.comp"]);
-    pub const BIN_ALLOCATE: Shader = Shader::new(&["visibility/bin_allocate.comp"]);
+    pub const CULL_ROOTS: Shader = CULL_INSTANCES.with("ROOTS_ONLY");
     pub const BIN_SCATTER: Shader = Shader::new(&["visibility/bin_scatter.comp"]);
     pub const COUNT_SLICES: Shader = BIN_SCATTER.with("COUNT_SLICES");
     pub const ALLOCATE_SLICES: Shader = Shader::new(&["visibility/bin_slices.comp"]);
     pub const SCATTER_TO_SLICES: Shader = BIN_SCATTER.with("SCATTER_TO_SLICES");
-    pub const PYRAMID_BASE: Shader = Shader::new(&["visibility/pyramid_base.comp"]);
-    pub const PYRAMID_REDUCE: Shader = Shader::new(&["visibility/pyramid_reduce.comp"]);
+    pub const PYRAMID_FINE: Shader = Shader::new(&["visibility/pyramid.comp"]);
+    pub const PYRAMID_COARSE: Shader = PYRAMID_FINE.with("COARSE_LEVELS");
     pub const EXPORT_DEPTH: Shader = Shader::new(&["visibility/export_depth.comp"]);
     pub const PICK: Shader = Shader::new(&["visibility/pick.comp"]);
 
@@ -66,18 +66,8 @@ pub mod shaders {
             .with("AFTER_MESH_SHADER");
 
     /// What [`draw`](super::draw) needs for any target, last used first.
-    pub const OF_EVERY_FRAME: &[Shader] = &[
-        RETRY,
-        PYRAMID_REDUCE,
-        PYRAMID_BASE,
-        BIN_SCATTER,
-        BIN_ALLOCATE,
-        CULL_CLUSTERS,
-        CULL_NODES,
-        CULL_INSTANCES,
-        CULL_CELLS,
-        CLEAR,
-    ];
+    pub const OF_EVERY_FRAME: &[Shader] =
+        &[PYRAMID_FINE, BIN_SCATTER, CULL_CLUSTERS, CULL_NODES, CULL_INSTANCES, CULL_CELLS];
 }
 
 /// A work item has 12 bits for its view.
@@ -98,7 +88,11 @@ impl Views {
     }
 
     fn name(&self, step: &str) -> String {
-        format!("{}/{step}", self.owner)
+        [self.owner, step].join("/")
+    }
+
+    fn nested_name(&self, stage: &str, step: &str) -> String {
+        [self.owner, stage, step].join("/")
     }
 
     fn largest_size(&self) -> UVec2 {
@@ -112,6 +106,8 @@ pub struct Options {
     pub pixel_error: f32,
     pub impostors: bool,
     pub occlusion: bool,
+    /// Whether the views draw only instances that deform snow.
+    pub deformers_only: bool,
     pub max_clusters: u32,
     /// Negative to send every cluster along `large_path`.
     pub small_edge_px: f32,
@@ -137,10 +133,17 @@ impl Options {
             pixel_error: settings.lod.pixel_error,
             impostors: settings.lod.impostors,
             occlusion,
+            deformers_only: false,
             max_clusters,
             small_edge_px,
             large_path,
         })
+    }
+
+    /// That of large triangles, and that of small ones if it gets any.
+    pub fn rasterizers(&self) -> impl Iterator<Item = Shader> + Clone + use<> {
+        let small = (self.small_edge_px >= 0.0).then_some(shaders::RASTER_SMALL);
+        [self.large_path.shader()].into_iter().chain(small)
     }
 }
 
@@ -165,22 +168,28 @@ pub fn draw(
     let Canvas { target, pyramid, overdraw } = canvas;
     let regions = Regions::find(context, views, target, scene.cell_count)?;
     let mut culler = Culler::new(context, scene, views, &regions, options);
-    let large_path = options.large_path;
     let mut rasterizer =
-        Rasterizer { scene, materials, views, regions: &regions, large_path, overdraw };
-    let bucket_bytes = bytes_of::<Bucket>(2 * materials.bins().len() as u32 + 1);
+        Rasterizer { scene, materials, views, regions: &regions, options, overdraw };
+    let bucket_bytes = bytes_of::<Bucket>(BUCKET_SETS * (2 * materials.bins().len() as u32 + 1));
     let mut buckets = context.graph.buffer(&views.name("buckets"), bucket_bytes);
     context.graph.fill(&views.name("buckets"), &mut buckets, 0);
 
     regions.clear(context, views, target)?;
     culler.cull(context, ROUND_EARLY, target, pyramid, &mut buckets)?;
-    rasterizer.draw(context, ROUND_EARLY, &mut culler, &mut buckets, target)?;
     if options.occlusion {
+        rasterizer.draw(context, true, &mut culler, &mut buckets, target)?;
         regions.build_pyramid(context, views, target, pyramid)?;
         culler.cull(context, ROUND_LATE, target, pyramid, &mut buckets)?;
     }
-    culler.retry(context, target, pyramid, &mut buckets)?;
-    rasterizer.draw(context, ROUND_LATE, &mut culler, &mut buckets, target)?;
+    if culler.lists.may_overflow {
+        culler.cull(context, ROUND_RETRY, target, pyramid, &mut buckets)?;
+        if options.occlusion {
+            let arguments = queue_offset(QUEUE_CLEAR);
+            regions.clear_for_retry(context, views, target, &culler.state, arguments)?;
+        }
+        culler.cull(context, ROUND_ROOTS, target, pyramid, &mut buckets)?;
+    }
+    rasterizer.draw(context, false, &mut culler, &mut buckets, target)?;
 
     let mut read = |buffer: &Buffer| context.graph.read_buffer(&views.name("counters"), buffer);
     let (state, buckets) = (read(&culler.state), read(&buckets));

@@ -6,10 +6,10 @@ use sastrugi_graph::{Buffer, RenderArea};
 use super::cull::Culler;
 use super::layout::*;
 use super::target::{Regions, Target};
-use super::{Views, shaders};
+use super::{Options, Views, shaders};
 use crate::Result;
 use crate::context::{Context, With};
-use crate::materials::Library;
+use crate::materials::{Bin, Library};
 use crate::programs::Shader;
 use crate::scene::SceneBuffers;
 
@@ -40,25 +40,33 @@ pub struct Rasterizer<'a> {
     pub materials: &'a Library,
     pub views: &'a Views,
     pub regions: &'a Regions,
-    pub large_path: LargePath,
+    pub options: &'a Options,
     /// A count for each texel of the target, if the variant counts overdraw.
     pub overdraw: Option<&'a mut Buffer>,
 }
 
-impl Rasterizer<'_> {
-    /// Draws the visible clusters that have been counted in `buckets`.
+impl<'a> Rasterizer<'a> {
+    /// Those that may have any cluster, with their numbers.
+    pub fn bins(&self) -> impl Iterator<Item = (&'a Bin, u32)> + use<'a> {
+        let deformers_only = self.options.deformers_only;
+        let may_fill = move |(bin, _): &(&Bin, u32)| {
+            if deformers_only { bin.has_deformers } else { bin.is_used }
+        };
+        self.materials.bins().iter().zip(0..).filter(may_fill)
+    }
+
+    /// Draws the visible clusters that have been counted in `buckets` and not drawn yet. `is_early`
+    /// is whether the late round is still to come.
     pub fn draw(
         &mut self,
         context: &mut Context,
-        round: u32,
+        is_early: bool,
         culler: &mut Culler,
         buckets: &mut Buffer,
         target: &mut Target,
     ) -> Result<()> {
-        let round_name = if round == ROUND_EARLY { "early" } else { "late" };
-        let name = |step: &str| self.views.name(&format!("{round_name}/{step}"));
-        let bins = self.materials.bins();
-        let binned = self.sort_into_bins(context, &name("bin"), culler, buckets)?;
+        let binned = self.sort_into_bins(context, is_early, culler, buckets)?;
+        let (bins, large_path) = (Vec::from_iter(self.bins()), self.options.large_path);
 
         let size = self.views.largest_size();
         let (guard, viewport) = (GUARD_BAND_PX as f32, (size + 2 * GUARD_BAND_PX).as_vec2());
@@ -67,7 +75,7 @@ impl Rasterizer<'_> {
         let clip_from_pixel = Vec4::from((2.0 / viewport, 2.0 * guard / viewport - 1.0));
         let mut batch = context
             .graph
-            .pass(&name("raster"))
+            .pass(&self.views.name(if is_early { "early/raster" } else { "late/raster" }))
             .with(|pass| {
                 target.draw_into(self.scene.read_with_hooks(pass, self.materials.textures()))
             })
@@ -86,14 +94,14 @@ impl Rasterizer<'_> {
             .batch();
 
         // Large triangles first: they hide the most, and hooks do not run where something is nearer.
-        for (large, shader) in [(1, self.large_path.shader()), (0, shaders::RASTER_SMALL)] {
-            for (bin, index) in bins.iter().zip(0..).filter(|(bin, _)| bin.is_used) {
+        for (large, shader) in [1, 0].into_iter().zip(self.options.rasterizers()) {
+            for &(bin, index) in &bins {
                 let program =
                     context.programs.of_material(&bin.programs, shader, context.variant)?;
                 let constants =
                     RasterConstants { clip_from_pixel, bucket: 2 * index + large, padding: [0; 3] };
                 let offset = u64::from(constants.bucket) * size_of::<Bucket>() as u64;
-                if large == 1 && self.large_path != LargePath::Compute {
+                if large == 1 && large_path != LargePath::Compute {
                     batch.draw_indirect(&bin.name, &program, constants, offset, area);
                 } else {
                     batch.dispatch_indirect(&bin.name, &program, constants, offset);
@@ -102,7 +110,7 @@ impl Rasterizer<'_> {
         }
         if culler.draws_impostors() {
             let program = context.programs.get(shaders::RASTER_IMPOSTORS, context.variant)?;
-            let bucket = 2 * bins.len() as u32;
+            let bucket = 2 * self.materials.bins().len() as u32;
             let offset = u64::from(bucket) * size_of::<Bucket>() as u64;
             batch.dispatch_indirect("impostors", &program, bucket, offset);
         }

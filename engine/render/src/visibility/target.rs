@@ -1,14 +1,14 @@
 //! What views draw into, and the passes that cover it: clearing and the depth pyramid.
 
 use glam::{UVec2, UVec4, Vec4};
-use sastrugi_gpu::{Format, ImageDesc, Queue};
+use sastrugi_gpu::{Format, ImageDesc};
 use sastrugi_graph::{Buffer, Graph, Image, Pass};
 
 use super::layout::*;
 use super::{Views, shaders};
 use crate::Result;
 use crate::context::{Context, With, bytes_of};
-use crate::scene::layout::LIST_GROUP_SIZE;
+use crate::scene::layout::{LIST_GROUP_SIZE, MAX_GROUPS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TargetKind {
@@ -39,6 +39,8 @@ pub enum Target {
         page_table: Buffer,
         /// The flags by which views choose instances, unless they name one of the scene's.
         instance_flags: Buffer,
+        /// Whether the pages that are not drawn must stay as they are.
+        is_cache: bool,
     },
 }
 
@@ -94,7 +96,7 @@ impl Target {
 
 /// The parts of a target that are drawn this frame.
 pub struct Regions {
-    /// A dispatch with a thread for each tile of each region, then the pages that are drawn.
+    /// A dispatch with a workgroup for each page or as much of a region, then the pages that are drawn.
     pub list: Buffer,
     /// A `WorkQueue` with a thread for each cell in each view that draws anything, then those views.
     pub drawn_views: Buffer,
@@ -110,10 +112,10 @@ impl Regions {
         target: &Target,
         cell_count: u32,
     ) -> Result<Self> {
-        let groups = |size: UVec2| size.map(|side| side.div_ceil(4 * REGION_GROUP_SIDE));
+        let groups = |size: UVec2| size.map(|side| side.div_ceil(DEPTH_PAGE_SIDE));
         let (graph, view_count) = (&mut *context.graph, views.list.len() as u32);
         let mut list_views = |count: u32| {
-            let groups = (count * cell_count).div_ceil(LIST_GROUP_SIZE).min(65_535);
+            let groups = (count * cell_count).div_ceil(LIST_GROUP_SIZE).min(MAX_GROUPS);
             let words: Vec<u32> = [groups, 1, 1, count].into_iter().chain(0..view_count).collect();
             graph.upload(&views.name("drawn-views"), &words)
         };
@@ -130,8 +132,7 @@ impl Regions {
         };
 
         let mut drawn_views = list_views(0);
-        let side = groups(UVec2::splat(DEPTH_PAGE_SIDE));
-        let mut words = vec![side.x, side.y, 0, 0];
+        let mut words = vec![1, 1, 0, 0];
         words.resize(4 + (pool.size() >> (2 * DEPTH_PAGE_BITS + 2)) as usize, 0);
         let mut list = graph.upload(&views.name("regions"), &words);
         let mut page_mask = graph.buffer(&views.name("page-mask"), page_table.size());
@@ -150,7 +151,7 @@ impl Regions {
             list,
             drawn_views,
             page_masks: Some([page_mask, rects]),
-            pyramid_levels: DEPTH_PAGE_BITS - PYRAMID_TILE_BITS + 1,
+            pyramid_levels: PYRAMID_GROUP_LEVELS,
         })
     }
 
@@ -167,13 +168,18 @@ impl Regions {
         pass.read("views", &views.buffer).read("regions", &self.list)
     }
 
-    /// Runs beside the early round, whose small dispatches leave the device mostly idle.
     pub fn clear(&self, context: &mut Context, views: &Views, target: &mut Target) -> Result<()> {
-        context
-            .compute(&views.name("clear"), shaders::CLEAR)?
-            .queue(Queue::AsyncCompute)
-            .with(|pass| target.write(self.read(pass, views)))
-            .dispatch_indirect(&self.list, 0);
+        let name = views.name("clear");
+        match target {
+            Target::Image(image) => context.graph.clear(&name, image),
+            Target::Buffer(all) | Target::Pages { pool: all, is_cache: false, .. } => {
+                context.graph.clear(&name, all);
+            }
+            Target::Pages { .. } => context
+                .compute(&name, shaders::CLEAR)?
+                .with(|pass| target.write(self.read(pass, views)))
+                .dispatch_indirect(&self.list, 0),
+        }
         Ok(())
     }
 
@@ -201,20 +207,19 @@ impl Regions {
         pyramid: &mut Buffer,
     ) -> Result<()> {
         context
-            .compute(&views.name("late/pyramid/0"), shaders::PYRAMID_BASE)?
+            .compute(&views.name("late/pyramid/fine"), shaders::PYRAMID_FINE)?
             .with(|pass| target.read(self.read(pass, views)))
             .write("pyramid", pyramid)
             .dispatch_indirect(&self.list, 0);
-        for source_level in (0..self.pyramid_levels.saturating_sub(1)).step_by(2) {
+        if self.pyramid_levels > PYRAMID_GROUP_LEVELS {
+            let groups = views
+                .largest_size()
+                .map(|side| side.div_ceil(DEPTH_PAGE_SIDE << PYRAMID_GROUP_LEVELS));
             context
-                .compute(
-                    &views.name(&format!("late/pyramid/{}", source_level + 1)),
-                    shaders::PYRAMID_REDUCE,
-                )?
+                .compute(&views.name("late/pyramid/coarse"), shaders::PYRAMID_COARSE)?
                 .with(|pass| self.read(pass, views))
                 .write("pyramid", pyramid)
-                .constants(source_level)
-                .dispatch_indirect(&self.list, 0);
+                .dispatch(groups.extend(views.list.len() as u32).into());
         }
         Ok(())
     }

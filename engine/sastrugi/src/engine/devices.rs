@@ -37,7 +37,6 @@ fn survey(DeviceReport { caps, lacks }: DeviceReport) -> DeviceSurvey {
     ];
     if lacks.is_empty() {
         details.push(("queues", queues.into()));
-        details.push(("subgroup size", caps.subgroup_size.to_string()));
         details.push(("mesh shaders", if caps.mesh_shaders { "yes" } else { "no" }.into()));
         details.extend(sastrugi_render::paths(&caps));
     }

@@ -13,7 +13,7 @@ mod tracy;
 use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use sastrugi_gpu::{Device, DeviceOptions};
 use sastrugi_graph::{Executor, Graph, Image};
@@ -36,6 +36,8 @@ const MIN_SETTLING_FRAMES: u32 = 2;
 const MAX_SETTLING_FRAMES: u32 = 64;
 /// Geometry that arrives starts that count again, in so many frames at most.
 const MAX_STREAMING_FRAMES: u32 = 256;
+/// Beyond this, an engine that starts deletes the shaders that were compiled longest ago.
+const MAX_SHADER_CACHE_BYTES: u64 = 512 << 20;
 
 /// A material whose hooks do not compile.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -112,15 +114,19 @@ impl Engine {
         let device = open(&DeviceOptions {
             validation: settings.gpu.validation,
             async_compute: settings.gpu.async_compute,
+            subgroups: options.subgroups,
             shader_debug_info: options.shader_debug_info,
             extra_layers: options.extra_layers.clone(),
             presentable: options.window,
             capture: options.capture,
+            robustness: settings.gpu.robustness,
+            program_statistics: options.program_statistics,
         })
         .map_err(device_error)?;
         let shader_cache = options.cache_dir.as_ref().map(|folder| folder.join("shaders"));
+        shader_cache.iter().for_each(|folder| crate::trim::trim(folder, MAX_SHADER_CACHE_BYTES));
         let pack = options.shader_pack.as_ref().map(|pack| pack.0.clone());
-        let renderer = Renderer::new(device.clone(), shader_cache, options.shader_debug_info, pack);
+        let renderer = Renderer::new(device.clone(), shader_cache, pack);
         Ok(Self {
             executor: Executor::new(device.clone()).map_err(device_error)?,
             renderer: renderer.map_err(device_error)?,
@@ -229,7 +235,7 @@ impl Engine {
         errors.map(|e| MaterialError { material: e.material, message: e.message }).collect()
     }
 
-    /// All that `gpu.validation` has reported. Each message also goes to the `log` crate.
+    /// All that `gpu.validation` and `gpu.robustness` have reported. Each message also goes to the `log` crate.
     pub fn validation_messages(&self) -> Vec<String> {
         self.device.validation_messages()
     }
@@ -323,6 +329,7 @@ impl Engine {
         let capture = self.capture.take();
         let capturing = capture.as_ref().map(|path| self.device.begin_capture(path));
         self.executor.set_profiling(self.settings.gpu.profiling);
+        self.executor.set_timeout(Duration::from_secs_f32(self.settings.gpu.timeout));
         // The frame goes out even if the capture could not begin, since it carries uploads.
         let submitted = self.executor.submit(graph).inspect_err(|_| self.renderer.reset());
         if let Ok(index) = submitted {
@@ -366,11 +373,14 @@ impl Engine {
 }
 
 pub(crate) fn device_error(error: sastrugi_gpu::Error) -> Error {
-    use sastrugi_gpu::Error::{Capture, DeviceLost, OutOfMemory, Unsupported};
+    use sastrugi_gpu::Error::{Capture, DeviceLost, Hung, OutOfMemory, Unsupported};
     match error {
         Capture(_) | Unsupported(_) => Error::new(ErrorKind::Unavailable, error),
         OutOfMemory(_) => Error::out_of_memory(error),
-        DeviceLost => Error::device_lost(error),
+        DeviceLost(_) => Error::device_lost(error),
+        Hung { .. } => Error::device_lost(format!(
+            "{error}. A hook may loop for ever; if the device is only slow, raise `gpu.timeout`"
+        )),
         _ => Error::new(ErrorKind::Device, error),
     }
 }

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use bytemuck::pod_collect_to_vec;
 use half::f16;
 use sastrugi_graph::{FinishedFrame, Graph, OwnerMemory, Readback};
-use sastrugi_render::{FrameOutput, FrameStats};
+use sastrugi_render::{FrameOutput, FrameStats, Shortage};
 
 use crate::{BinCounters, Counters, Engine, Frame, FrameOptions, FrameTimes, PassTime, Pick};
-use crate::{Queue, Report, Settings, report};
+use crate::{ProgramStatistics, Queue, Report, Settings, report};
 
 /// What the host knows of a frame that the device has not finished.
 pub(super) struct InFlight {
@@ -109,6 +109,12 @@ impl InFlight {
             clusters: bin.clusters,
             triangles: bin.triangles,
         };
+        let program = |run: &sastrugi_graph::ProgramRun| ProgramStatistics {
+            name: run.shader.clone(),
+            pass: run.pass.clone(),
+            material: Some(run.label.clone()).filter(|label| !label.is_empty()),
+            statistics: run.statistics.values.iter().cloned().collect(),
+        };
         let wall = ms(self.began.elapsed());
         let (memory, transient_memory) = memory(engine.executor.memory());
         Report {
@@ -127,6 +133,8 @@ impl InFlight {
                 raster_bins: stats.raster_bins,
                 bin_bytes: stats.bin_bytes,
                 dispatches: finished.dispatches.into(),
+                barriers: finished.barriers.into(),
+                queue_waits: finished.queue_waits.into(),
                 shadow_pages_drawn: stats.shadows.pages_drawn.into(),
                 shadow_pages_used: stats.shadows.pages_used.into(),
                 shadow_coarsening: stats.shadows.coarsening,
@@ -137,6 +145,7 @@ impl InFlight {
                 texture_bytes_missing: stats.texture_bytes_missing,
             },
             bins: stats.bins.iter().map(bin).collect(),
+            programs: finished.programs.iter().map(program).collect(),
             overflowed: stats.overflowed,
             pixel_error: stats.pixel_error,
             clamped_materials: stats.clamped_materials.clone(),
@@ -178,9 +187,14 @@ fn warnings(stats: &FrameStats, wanted_error: f32) -> Vec<String> {
     }
     let of_shadows = [
         (
-            stats.shadows.coarsening > 0,
+            stats.shadows.shortage == Some(Shortage::Budget),
             "shadow pages do not fit, so they are coarser; raise `shadows.budget_mb` or lower \
             `shadows.resolution`",
+        ),
+        (
+            stats.shadows.shortage == Some(Shortage::Reach),
+            "the view is wider than a level of the sun's shadows, so they are coarser or end; the \
+            coarsest has texels of 512 m, and a level spans at most 8192 texels",
         ),
         (
             stats.shadows.overflowed,
@@ -195,6 +209,11 @@ fn warnings(stats: &FrameStats, wanted_error: f32) -> Vec<String> {
     warnings.extend(of_shadows.into_iter().filter(|row| row.0).map(|row| row.1.to_owned()));
     warnings.extend(stats.clamped_materials.iter().map(|name| {
         format!("material `{name}`: its offset was clamped to `max_offset`; raise that")
+    }));
+    warnings.extend(stats.non_finite_materials.iter().map(|name| {
+        format!(
+            "material `{name}`: its offset is NaN or infinite at some vertices, which stay in place"
+        )
     }));
     warnings
 }

@@ -7,7 +7,7 @@ use sastrugi_gpu::{Device, Swapchain};
 use sastrugi_graph::{Graph, Image};
 
 use super::device_error;
-use crate::{Engine, Error, ErrorKind, FrameOptions, Result, Scene};
+use crate::{Engine, EngineOptions, Error, ErrorKind, FrameOptions, Result, Scene, Settings};
 
 /// The inside of a window, which it keeps alive. An out-of-date swapchain is rebuilt as needed.
 pub struct Surface {
@@ -34,6 +34,23 @@ impl Surface {
 }
 
 impl Engine {
+    /// Opens the best fit device that can present to a window, such as winit's, and makes a surface
+    /// for it. On a laptop or with several cards, that need not be the best device of all.
+    pub fn for_window<W>(
+        settings: &Settings,
+        options: &EngineOptions,
+        window: Arc<W>,
+        size: [u32; 2],
+    ) -> Result<(Self, Surface)>
+    where
+        W: HasDisplayHandle + HasWindowHandle + Send + Sync + 'static,
+    {
+        let options = EngineOptions { window: true, ..options.clone() };
+        let engine = Self::start(settings, &options, |it| Device::for_window(it, window.clone()))?;
+        let surface = engine.create_surface(window, size)?;
+        Ok((engine, surface))
+    }
+
     /// A surface for a window, such as winit's, whose inside is `size` pixels. It needs
     /// [`EngineOptions::window`](crate::EngineOptions::window).
     pub fn create_surface<W>(&self, window: Arc<W>, size: [u32; 2]) -> Result<Surface>

@@ -26,7 +26,8 @@ enum Lane {
 
 pub(super) struct Trace {
     epoch: Instant,
-    events: Vec<Value>,
+    /// As JSON, each followed by a comma. A tree of values would take fifty times the memory.
+    events: String,
     /// The lanes' names, by process and thread.
     lanes: BTreeMap<(u32, usize), String>,
 }
@@ -34,9 +35,15 @@ pub(super) struct Trace {
 impl Trace {
     pub fn new(device: &DeviceInfo) -> Self {
         let process = |pid, name| json!({ "ph": "M", "name": "process_name", "pid": pid, "args": { "name": name } });
-        let events =
-            vec![process(CPU, "CPU".into()), process(GPU, format!("GPU: {}", device.name))];
-        Self { epoch: Instant::now(), events, lanes: BTreeMap::new() }
+        let mut trace =
+            Self { epoch: Instant::now(), events: String::new(), lanes: BTreeMap::new() };
+        trace.push(&process(CPU, "CPU".into()));
+        trace.push(&process(GPU, format!("GPU: {}", device.name)));
+        trace
+    }
+
+    fn push(&mut self, event: &Value) {
+        self.events += &format!("{event},");
     }
 
     /// Notes that the calling thread has waited for the device since `began`.
@@ -61,8 +68,7 @@ impl Trace {
         let ts = self.nanoseconds(frame.gpu_start) / 1e3;
         for (name, count) in [("clusters", stats.clusters), ("triangles", stats.triangles)] {
             let args = json!({ "count": count });
-            self.events
-                .push(json!({ "ph": "C", "name": name, "pid": GPU, "ts": ts, "args": args }));
+            self.push(&json!({ "ph": "C", "name": name, "pid": GPU, "ts": ts, "args": args }));
         }
     }
 
@@ -81,7 +87,7 @@ impl Trace {
         self.lanes.insert((pid, tid), lane_name);
         // Perfetto drops a span that overlaps its neighbour, which rounding could make it do.
         let duration_ns = ((ms * 1e6).floor() - 2.0).max(0.0);
-        self.events.push(json!({
+        self.push(&json!({
             "ph": "X",
             "name": name,
             "cat": if pid == GPU { "gpu" } else { "cpu" },
@@ -97,8 +103,11 @@ impl Trace {
         let names = self.lanes.iter().map(|((pid, tid), name)| {
             json!({ "ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": { "name": name } })
         });
-        let events: Vec<_> = names.chain(self.events.iter().cloned()).collect();
-        let trace = json!({ "displayTimeUnit": "ms", "traceEvents": events });
-        files::write_atomically(path, format!("{trace}\n").as_bytes())
+        let names = names.map(|name| name.to_string()).collect::<Vec<_>>().join(",");
+        let events =
+            if names.is_empty() { self.events.trim_end_matches(',') } else { &self.events };
+        files::fill_atomically(path, |out| {
+            writeln!(out, r#"{{"displayTimeUnit":"ms","traceEvents":[{events}{names}]}}"#)
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! Settings by key and as text: for `--set`, scene files and the viewer's list.
 
-use super::{AntiAliasing, RasterPath, Settings, ToneMapper};
+use super::{AntiAliasing, GpuTuning, RasterPath, Settings, ToneMapper};
 use crate::{Error, Result, names};
 
 /// The values that a setting takes.
@@ -114,6 +114,12 @@ macro_rules! choice_field {
 choice_field!(RasterPath { Auto = "auto", Compute = "compute", Mesh = "mesh", Vertex = "vertex" });
 choice_field!(ToneMapper { Neutral = "neutral", Agx = "agx" });
 choice_field!(AntiAliasing { Taa = "taa", Off = "off" });
+choice_field!(GpuTuning {
+    Auto = "auto",
+    Desktop = "desktop",
+    DataCentre = "data-centre",
+    Software = "software"
+});
 
 macro_rules! keys {
     ($($first:ident $(.$rest:ident)*: $kind:expr, $has_effect:expr, $description:literal;)*) => {
@@ -178,6 +184,11 @@ const KEYS: &[SettingInfo] = {
         gpu.validation: Bool, ACTS,
             "Whether the Vulkan validation layer runs. Read when the engine starts.";
         gpu.profiling: Bool, ACTS, "Whether passes are timed on the device.";
+        gpu.tuning: GpuTuning::KIND, ACTS, "Which kind of device the rasterizers are tuned for.";
+        gpu.robustness: Bool, ACTS,
+            "Whether shaders check their buffers' bounds. Read when the engine starts.";
+        gpu.timeout: Float(1.0, 1e6), ACTS,
+            "The seconds that one dispatch or draw may take before its frame counts as hung.";
     }
 };
 

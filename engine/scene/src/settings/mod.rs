@@ -41,6 +41,21 @@ pub enum ToneMapper {
     Agx,
 }
 
+/// A row of the table of choices that depend on the kind of device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum GpuTuning {
+    /// The row for the device in use.
+    #[default]
+    Auto,
+    /// For desktop, laptop and console-class GPUs.
+    Desktop,
+    /// For compute cards with little graphics hardware.
+    DataCentre,
+    /// For a software driver.
+    Software,
+}
+
 /// Declares a branch of the tree with its defaults.
 macro_rules! branch {
     ($(#[$doc:meta])* $name:ident {
@@ -214,5 +229,12 @@ branch! {
         validation: bool = false,
         /// Whether passes are timed on the device.
         profiling: bool = true,
+        /// The row of the tuning table. Changing it uploads the scene and builds its programs again.
+        tuning: GpuTuning = GpuTuning::Auto,
+        /// Whether shaders check their buffers' bounds, and report an overrun as a validation
+        /// message. Read when the engine starts.
+        robustness: bool = false,
+        /// The seconds that one dispatch or draw may take before its frame counts as hung.
+        timeout: f32 = 45.0,
     }
 }

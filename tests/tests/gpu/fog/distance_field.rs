@@ -92,6 +92,25 @@ fn distances_are_within_a_voxel_inside_outside_and_after_changes() {
 }
 
 #[test]
+fn more_clusters_than_one_round_takes_are_seeded_by_later_frames() {
+    let mut solids = Solids::new(DVec3::ZERO);
+    let scene = &solids.rig.scene;
+    let [ball, cube] = [solids.ball, solids.cube].map(|id| scene.instance(id).unwrap().clone());
+    solids.rig.scene.remove_instance(solids.cube).unwrap();
+    // They lie on the ball, and so change no distance. The cube comes after them.
+    let mut speck = sastrugi::Instance::new(solids.rig.model(meshes::sheet(1)));
+    speck.transform = crate::rig::scaled((ball.transform.position + DVec3::Z).into(), 0.001);
+    speck.visible = false;
+    for _ in 0..280_000 {
+        solids.rig.scene.add_instance(speck.clone()).unwrap();
+    }
+    solids.cube = solids.rig.scene.add_instance(cube).unwrap();
+    let [first, ..] = [(); 5].map(|()| solids.rig.shoot(DebugView::Fog).color);
+    assert_eq!(solids.check(0.1), 0.0);
+    assert!(first.pixels != solids.rig.shoot(DebugView::Fog).color.pixels, "one round took all");
+}
+
+#[test]
 fn voxels_and_reach_follow_the_settings_and_the_distance() {
     let mut solids = Solids::new(DVec3::ZERO);
     let field = &mut solids.rig.settings.distance_field;

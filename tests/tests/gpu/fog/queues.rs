@@ -47,13 +47,12 @@ fn waits(graphviz: &str) -> Vec<(&str, Option<&str>)> {
 #[test]
 fn fog_runs_on_the_compute_queue_beside_raster_and_shading_with_the_same_result() {
     let own = Rig::new();
-    let has_two = own.engine.gpu().caps().async_queue;
-    let mut two =
-        busy(Rig::with_layers(if has_two { &[] } else { &["VK_LAYER_SASTRUGI_two_queues"] }));
-    let is_ours = |name: &str| name.starts_with("fog/") || name.starts_with("distance_field/");
+    let mut two = busy(Rig::on_two_queues());
+    let is_ours = |name: &str| {
+        name.starts_with("fog/") && name != "fog/apply" || name.starts_with("distance_field/")
+    };
     let passes = two.shoot(DebugView::Lit).report.passes;
-    let of_fog =
-        ["inject", "shadow-march", "light", "integrate", "apply"].map(|it| format!("fog/{it}"));
+    let of_fog = ["inject", "shadow-march", "light", "integrate"].map(|it| format!("fog/{it}"));
     let of_field = ["seed", "spread", "trace-sky"].map(|it| format!("distance_field/{it}"));
     for name in of_fog.iter().chain(&of_field) {
         assert!(passes.iter().any(|pass| pass.name == *name), "{name} did not run");

@@ -1,6 +1,7 @@
 //! The engine and the window's surface. A frame shows the interface, over a new picture or the last.
 
 mod painter;
+mod throttle;
 
 use std::sync::Arc;
 
@@ -10,11 +11,13 @@ use winit::window::Window;
 
 use self::painter::Painter;
 pub use self::painter::{Drawing, PICTURE, WHOLE};
+use self::throttle::Throttle;
 
 /// What only a new engine can change.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Startup {
     validation: bool,
+    robustness: bool,
     async_compute: bool,
     capture: bool,
 }
@@ -23,6 +26,7 @@ impl Startup {
     pub fn of(settings: &Settings, capture: bool) -> Self {
         Self {
             validation: settings.gpu.validation,
+            robustness: settings.gpu.robustness,
             async_compute: settings.gpu.async_compute,
             capture,
         }
@@ -34,6 +38,7 @@ pub struct Display {
     pub engine: Engine,
     surface: Surface,
     painter: Painter,
+    pub throttle: Throttle,
     window: Arc<Window>,
     startup: Startup,
 }
@@ -42,15 +47,18 @@ impl Display {
     pub fn open(window: Arc<Window>, startup: Startup) -> Result<Self> {
         let mut settings = Settings::default();
         settings.gpu.validation = startup.validation;
+        settings.gpu.robustness = startup.robustness;
         settings.gpu.async_compute = startup.async_compute;
         let mut options = EngineOptions::default();
-        options.window = true;
         (options.capture, options.shader_debug_info) = (startup.capture, startup.capture);
-        let engine = Engine::with_options(&settings, &options)?;
-        let surface = engine.create_surface(window.clone(), window.inner_size().into())?;
+        let size = window.inner_size().into();
+        let (engine, surface) = Engine::for_window(&settings, &options, window.clone(), size)?;
         let cache_dir = options.cache_dir.map(|folder| folder.join("shaders"));
         let painter = Painter::new(engine.gpu(), cache_dir).map_err(device_error)?;
-        Ok(Self { engine, surface, painter, window, startup })
+        let throttle = Throttle::of(&window);
+        let mut display = Self { engine, surface, painter, throttle, window, startup };
+        display.set_vsync(true);
+        Ok(display)
     }
 
     /// Starts another engine in place of this one. If that fails, it starts one as before, and
@@ -66,7 +74,7 @@ impl Display {
     }
 
     pub fn set_vsync(&mut self, vsync: bool) {
-        self.surface.set_vsync(vsync);
+        self.surface.set_vsync(self.throttle.take_over(vsync));
     }
 
     /// Draws the scene and the interface, and returns the frame's index.
@@ -76,7 +84,7 @@ impl Display {
         options: &FrameOptions,
         drawing: &Drawing,
     ) -> Result<u64> {
-        let size = self.follow_window();
+        let size = self.prepare_window();
         let Self { engine, surface, painter, .. } = self;
         let shown = painter.prepare(drawing, Some(options.size)).map_err(device_error);
         let shown = shown.and_then(|()| {
@@ -90,13 +98,14 @@ impl Display {
 
     /// Draws the interface over the last picture.
     pub fn show_interface(&mut self, drawing: &Drawing) -> Result<()> {
-        let size = self.follow_window();
+        let size = self.prepare_window();
         let Self { engine, surface, painter, .. } = self;
         painter.prepare(drawing, None).map_err(device_error)?;
         engine.present_without_scene(surface, |graph| painter.paint(graph, drawing, size))
     }
 
-    fn follow_window(&mut self) -> [u32; 2] {
+    fn prepare_window(&mut self) -> [u32; 2] {
+        self.throttle.before_present(&self.window);
         let size: [u32; 2] = self.window.inner_size().into();
         self.surface.resize(size);
         size.map(|side| side.max(1))

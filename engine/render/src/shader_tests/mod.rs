@@ -1,6 +1,9 @@
 //! Compiles and validates every shader in every variant, and checks the shared structs. No device.
 
+mod spirv;
+
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use sastrugi_geometry::AlphaMode;
@@ -15,24 +18,29 @@ use crate::snow::shaders as snow;
 use crate::visibility::{TargetKind, shaders as visibility};
 use crate::{distance_field, lighting, post, scene, shared};
 
-const DEVICE: &[(&str, u32)] = &[
-    ("SUBPIXEL_BITS", 8),
-    ("GEOMETRY_CHUNK_BITS", 25),
-    ("RASTER_GROUP_SIZE", 64),
-    ("RASTER_IN_LOCKSTEP", 0),
-    ("MESH_GROUP_SIZE", 64),
-    ("SHADE_GROUP_SIZE", 64),
-];
+/// The macros that follow from a device.
+fn device(subgroups: bool) -> [(&'static str, u32); 8] {
+    [
+        ("SUBPIXEL_BITS", 8),
+        ("BUFFER_CHUNK_BITS", 25),
+        ("DEVICE_HAS_SUBGROUPS", subgroups.into()),
+        ("SOFTWARE_IDIOMS", 0),
+        ("RASTER_GROUP_SIZE", 64),
+        ("RASTER_IN_LOCKSTEP", 0),
+        ("MESH_GROUP_SIZE", 64),
+        ("SHADE_GROUP_SIZE", 64),
+    ]
+}
 
 const EVERY_HOOK: &str = "
     #define PI 3.0
     struct Node { float depth; };
-    float target(Node node) { return node.depth * PI; }
+    float target(Node node) { return node.depth * PI + 1.2345; }
     vec3 world_position_offset(Vertex v) { return v.normal * target(Node(v.time)) * params.size + snow_surface_offset(v); }
     vec2 custom_uv(Vertex v) { return v.uv[3] + v.instance_data.xy; }
     float opacity_mask(Fragment f) { return f.custom_uv.x + f.normal.y + f.uv_dx[1].x; }
     float pixel_depth_offset(Fragment f) { return trail_at(f.position.xz).pressed * frame.sun_direction.x; }
-    void surface(Fragment f, inout Surface s) { s.emissive = params.glow; }
+    void surface(Fragment f, inout Surface s) { s.emissive = params.glow + 5.4321; }
     const vec3 TINTS[] = vec3[](vec3(1), vec3(0.5), vec3(0.2));
     void medium(Froxel f, inout Medium m) {
         m.albedo = direction_from_surface(f) * params.size * TINTS[frame.index % 3];
@@ -50,12 +58,14 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         target: TargetKind::Buffer,
         many_views: false,
         geometry_chunks: 1,
+        terrain_chunks: 1,
         count_overdraw: false,
         has_wind: false,
     };
     let image = Variant {
         target: TargetKind::Image,
         geometry_chunks: 4,
+        terrain_chunks: 3,
         count_overdraw: true,
         has_wind: true,
         ..buffer
@@ -75,6 +85,7 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
     let of_camera = [
         visibility::EXPORT_DEPTH,
         visibility::PICK,
+        visibility::PYRAMID_COARSE,
         visibility::COUNT_SLICES,
         visibility::ALLOCATE_SLICES,
         visibility::SCATTER_TO_SLICES,
@@ -88,14 +99,18 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
     let groups: [(&[Shader], &[Variant], &Code); _] = [
         (&[scene::UPDATE_INSTANCES, materials::ALLOCATE], &[buffer], &none),
         (visibility::OF_EVERY_FRAME, &[buffer, image, pages], &none),
-        (&[visibility::RASTER_IMPOSTORS], &[buffer, image, pages], &none),
+        (
+            &[visibility::RASTER_IMPOSTORS, visibility::CULL_ROOTS, visibility::CLEAR],
+            &[buffer, image, pages],
+            &none,
+        ),
         (&[visibility::PAGE_MASK], &[pages], &none),
         (shadows::OF_EVERY_FRAME, &[buffer, Variant { has_wind: true, ..buffer }], &none),
         (&[shadows::MARK_SURFACES, shadows::MARK_AIR, shadows::VIEW], &[buffer, image], &none),
         (lighting::SHADERS, &[buffer, image], &none),
         (post::SHADERS, &[buffer, image], &none),
         (distance_field::SHADERS, &[buffer], &none),
-        (&[fog::CLEAR, fog::SHADOW_MARCH, fog::LIGHT, fog::INTEGRATE], &[buffer], &none),
+        (&[fog::SHADOW_MARCH, fog::LIGHT, fog::INTEGRATE], &[buffer], &none),
         (&[fog::APPLY], &[image], &none),
         (&[fog::INJECT, fog::SHADOW_DENSITY], &[buffer], &medium.shade),
         (&[snow::LOAD, snow::SHAPE, snow::VIEW], &[image], &none),
@@ -115,10 +130,26 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
     all
 }
 
-#[test]
-fn every_shader_compiles_and_agrees_with_rust_on_layouts() {
+/// Compiles the programs that `wanted` chooses.
+fn compile(device: &[(&str, u32)], wanted: impl Fn(usize) -> bool + Sync) -> Vec<Compiled> {
     let compiler = compiler(Some(std::env::temp_dir().join("sastrugi-shader-tests")), false);
     let programs = every_program(&compiler);
+    let chosen = programs.par_iter().enumerate().filter(|(index, _)| wanted(*index));
+    let compile = |(_, (shader, variant, code)): (usize, &(Shader, Variant, Code))| {
+        compiler.compile(&describe(device, code, *shader, *variant))
+    };
+    let results: Vec<_> = chosen.map(compile).collect();
+    let errors: BTreeSet<String> =
+        results.iter().filter_map(|result| Some(result.as_ref().err()?.to_string())).collect();
+    assert!(errors.is_empty(), "{}", errors.into_iter().collect::<Vec<_>>().join("\n"));
+    results.into_iter().flatten().collect()
+}
+
+static FOR_A_GPU: LazyLock<Vec<Compiled>> = LazyLock::new(|| compile(&device(true), |_| true));
+
+#[test]
+fn every_shader_compiles_and_agrees_with_rust_on_layouts() {
+    let programs = every_program(&compiler(None, false));
     let covered: BTreeSet<&str> =
         programs.iter().flat_map(|(shader, ..)| shader.stages).copied().collect();
     let stages = sastrugi_shaders::FILES
@@ -131,15 +162,7 @@ fn every_shader_compiles_and_agrees_with_rust_on_layouts() {
         "stages left out"
     );
 
-    let compile = |(shader, variant, code): &(Shader, Variant, Code)| {
-        compiler.compile(&describe(DEVICE, code, *shader, *variant))
-    };
-    let results: Vec<_> = programs.par_iter().map(compile).collect();
-    let errors: BTreeSet<String> =
-        results.iter().filter_map(|result| Some(result.as_ref().err()?.to_string())).collect();
-    assert!(errors.is_empty(), "{}", errors.into_iter().collect::<Vec<_>>().join("\n"));
-
-    let compiled: Vec<Compiled> = results.into_iter().flatten().collect();
+    let compiled = &*FOR_A_GPU;
     for layout in shared::layouts() {
         let expected: Vec<(String, u32)> =
             layout.fields.iter().map(|field| (field.name.into(), field.offset as u32)).collect();
@@ -157,8 +180,8 @@ fn every_shader_compiles_and_agrees_with_rust_on_layouts() {
 fn only_what_raster_reaches_decides_its_code() {
     let compiler = compiler(None, false);
     let raster = |material: &Material| Recipe::of(material, &[]).analyse(&compiler).unwrap().raster;
-    let other_surface =
-        EVERY_HOOK.replace("s.emissive = params.glow;", "s.roughness = params.a; // note\n\n");
+    let other_surface = EVERY_HOOK
+        .replace("s.emissive = params.glow + 5.4321;", "s.roughness = params.a; // note\n\n");
     assert_eq!(raster(&hooked(EVERY_HOOK)), raster(&hooked(&other_surface).with_param("a", 0.5)));
     assert_ne!(
         raster(&hooked(EVERY_HOOK)),
