@@ -15,18 +15,22 @@ int main(int argc, char** argv) try {
     auto print = [](void*, SastrugiLogLevel, const char* message) { std::fprintf(stderr, "%s\n", message); };
     check(sastrugi_set_log(print, nullptr, SASTRUGI_LOG_WARNING));
 
-    auto engine_desc = defaults(sastrugi_engine_desc_init);
-    engine_desc.window = true;
-    sastrugi::Engine engine = make(sastrugi_engine_create, &engine_desc);
-
     auto surface_desc = defaults(sastrugi_surface_desc_init);
+#ifdef _WIN32
+    surface_desc.system = SASTRUGI_WINDOW_WIN32;
+#else
     surface_desc.system = SASTRUGI_WINDOW_XLIB;
+#endif
     surface_desc.display = window.display;
-    surface_desc.window = window.window;
+    surface_desc.window = uintptr_t(window.window);
     auto frame_desc = defaults(sastrugi_frame_desc_init);
     frame_desc.size[0] = surface_desc.size[0] = width;
     frame_desc.size[1] = surface_desc.size[1] = height;
     frame_desc.read_srgb = false;
+
+    auto engine_desc = defaults(sastrugi_engine_desc_init);
+    engine_desc.for_surface = &surface_desc;
+    sastrugi::Engine engine = make(sastrugi_engine_create, &engine_desc);
     sastrugi::Surface surface = make(sastrugi_surface_create, engine, &surface_desc);
 
     // An empty scene is shown while the file loads.

@@ -63,5 +63,5 @@ task_bundle() {
     rm -rf "$stage"
     size_mib=$(du -cm "$folder"/{run,payload.tar.xz} | tail -1 | cut -f1)
     ((size_mib < bundle_limit_mib)) || fail "$folder takes $size_mib MiB; the limit is $bundle_limit_mib"
-    echo "$folder ($size_mib MiB): copy it, then call \`run test\` or \`run bench\` in it"
+    echo "$folder ($size_mib MiB): copy it, then call \`run survey FOLDER\` in it"
 }

@@ -27,16 +27,19 @@ install_packaging_tools() {
     PATH=$PATH:$cache/packaging/bin
 }
 
+# list_crates TARGET FIRST_LINE
+list_crates() {
+    printf '%s\n' "$2" "These Rust crates are linked into the command or the libraries:" ''
+    cargo tree --edges normal,no-proc-macro --prefix none --format '{p}: {l}' --target "$1" \
+        -p sastrugi-cli -p sastrugi-ffi | grep -v '^sastrugi\|(\*)$\|^$' | sort -u
+}
+
 # What is linked into the package, and the licences of the libraries that lie in it.
 write_notices() {
     local folder=$1 name record unpacked
-    {
-        echo "The libraries in lib/sastrugi are shaderc, glslang and SPIRV-Tools, as conda-forge builds them."
-        echo "These Rust crates are linked into the command or the libraries:"
-        echo
-        cargo tree --edges normal,no-proc-macro --prefix none --format '{p}: {l}' \
-            -p sastrugi-cli -p sastrugi-ffi | grep -v '^sastrugi\|(\*)$\|^$' | sort -u
-    } >"$folder/THIRD-PARTY"
+    list_crates "$(rustc --print host-tuple)" \
+        "The libraries in lib/sastrugi are shaderc, glslang and SPIRV-Tools, as conda-forge builds them." \
+        >"$folder/THIRD-PARTY"
     for name in shaderc glslang spirv-tools; do
         record=$(compgen -G "$prefix/conda-meta/$name-[0-9]*.json")
         unpacked=$(sed -n 's/^ *"extracted_package_dir": "\(.*\)",$/\1/p' "$record")
@@ -45,12 +48,24 @@ write_notices() {
     done
 }
 
+# stage_common FOLDER VERSION: what the packages of all systems hold.
+stage_common() {
+    local stage=$1 file
+    mkdir -p "$stage"/{bin,lib/cmake/sastrugi,share/{,doc/}sastrugi}
+    cp -r engine/ffi/include "$stage"
+    for file in sastrugi-config{,-version}.cmake; do
+        sed "s/@VERSION@/$2/" "engine/ffi/package/$file" >"$stage/lib/cmake/sastrugi/$file"
+    done
+    cp -r samples/cpp-host "$stage/share/sastrugi"
+    cp -r README.md CHANGELOG.md LICENSE-* docs "$stage/share/doc/sastrugi"
+}
+
 # stage_package BUILT FOLDER VERSION
 # shellcheck disable=SC2016 # $ORIGIN is for the dynamic linker.
 stage_package() {
-    local built=$1 stage=$2 version=$3 file
-    local lib=$stage/lib doc=$stage/share/doc/sastrugi
-    mkdir -p "$stage"/{bin,share/sastrugi} "$lib"/{sastrugi,cmake/sastrugi,pkgconfig} "$doc"
+    local built=$1 stage=$2 version=$3 lib=$2/lib
+    stage_common "$stage" "$version"
+    mkdir "$lib"/{sastrugi,pkgconfig}
     strip --strip-debug -o "$stage/bin/sastrugi" "$built/sastrugi"
     strip --strip-debug -o "$lib/libsastrugi.so.1" "$built/libsastrugi_ffi.so"
     # A host that uses ISPC has these functions too.
@@ -68,27 +83,27 @@ stage_package() {
     patchelf --set-soname libsastrugi.so.1 "$lib/libsastrugi.so.1"
     patchelf --set-rpath '$ORIGIN/sastrugi' "$lib/libsastrugi.so.1"
     patchelf --set-rpath '$ORIGIN/../lib/sastrugi' "$stage/bin/sastrugi"
-
-    cp -r engine/ffi/include "$stage"
-    for file in cmake/sastrugi/sastrugi-config{,-version}.cmake pkgconfig/sastrugi.pc; do
-        sed "s/@VERSION@/$version/" "engine/ffi/package/${file##*/}" >"$lib/$file"
-    done
-    cp -r samples/cpp-host "$stage/share/sastrugi"
-    cp -r README.md LICENSE-* docs "$doc"
-    write_notices "$doc"
+    sed "s/@VERSION@/$version/" engine/ffi/package/sastrugi.pc >"$lib/pkgconfig/sastrugi.pc"
+    write_notices "$stage/share/doc/sastrugi"
 }
 
 # Prints the archive's path.
 task_package() {
-    local profile=release flags=(--release) suffix='' version name
-    case ${1:-} in
-        '') ;;
-        --debug) profile=debug flags=() suffix=-debug ;;
-        *) fail "package takes only --debug" ;;
-    esac
+    local profile=release flags=(--release) suffix='' for_windows='' option version name
+    for option; do
+        case $option in
+            --debug) profile=debug flags=() suffix=-debug ;;
+            --windows) for_windows=yes ;;
+            *) fail "package takes only --debug and --windows" ;;
+        esac
+    done
     set_up_toolchain
     install_packaging_tools
     cd "$root" || exit
+    if [[ -n $for_windows ]]; then
+        package_for_windows "$profile" "$suffix" "${flags[@]}"
+        return
+    fi
     # The whole workspace, so that cargo chooses the same features as for the tests.
     cargo build --workspace --lib --bin sastrugi "${flags[@]}" || exit
     version=$("$target/$profile/sastrugi" --version)
@@ -117,7 +132,7 @@ task_test_package() {
     tar -C "$scratch" --strip-components=1 -xf "$archive"
     cd "$root" || exit
     SASTRUGI_PACKAGE=$scratch CMAKE_PREFIX_PATH=$prefix \
-        xvfb-run --auto-servernum cargo test --workspace --test package -- --ignored "$@"
+        xvfb-run --auto-servernum cargo test --workspace --test package -- --ignored --skip windows:: "$@"
 }
 
 # Runs a program in the scratch folder with no environment but the choice of a driver.

@@ -4,8 +4,8 @@ set -euo pipefail
 
 bundle=$(dirname "$(realpath "$0")")
 task=${1:-}
-if [[ ! $task =~ ^(test|bench|sastrugi)$ ]]; then
-    echo "Usage: run test [FILTER] | run bench [FILTER] [--json FILE] | run sastrugi ARGS" >&2
+if [[ ! $task =~ ^(survey|test|bench|sastrugi)$ ]]; then
+    echo "Usage: run survey FOLDER | run test [FILTER] | run bench [FILTER] [--json FILE] | run sastrugi ARGS" >&2
     exit 2
 fi
 shift
@@ -19,22 +19,56 @@ export SASTRUGI_DRAGON=$files/dragon_vrip.ply SASTRUGI_BEVY_PEER=$files/bin/bevy
 export SASTRUGI_GHX_PEER=$files/bin/ghx-peer
 export CARGO_BIN_EXE_sastrugi=$files/bin/sastrugi
 
+run_tests() {
+    local program failed=() skipped=()
+    if ! /usr/bin/python3 -c 'import renderdoc' 2>/dev/null; then
+        echo "Left out: replaying a capture, which needs RenderDoc's Python module"
+        skipped=(--skip a_capture_replays)
+    fi
+    for program in "$files"/tests/*; do
+        echo "== ${program##*/}"
+        "$program" "${skipped[@]}" "$@" || failed+=("${program##*/}")
+    done
+    if ((${#failed[@]} > 0)); then
+        echo "Failed: ${failed[*]}" >&2
+        return 1
+    fi
+}
+
+# record NAME COMMAND...: keeps what it prints, and adds its outcome to the summary.
+record() {
+    local outcome=passed
+    "${@:2}" &>"$1.log" || outcome=FAILED
+    echo "$1: $outcome after $SECONDS s" | tee -a summary.txt
+}
+
+# show NAME SAMPLE SIZE FRAMES [OPTION]...
+show() {
+    record "$1" timeout 120 "$files/bin/sastrugi" render "sample:$2" --size "$3" --frames "$4" \
+        -o "$1.png" --report "$1.json" "${@:5}"
+}
+
+survey() {
+    mkdir -p "$1"
+    cd "$1"
+    : >summary.txt
+    record doctor "$files/bin/sastrugi" doctor
+    show showcase-1080p showcase 1920x1080 60
+    show showcase-4k showcase 3840x2160 60
+    record rasterizers timeout 120 "$files/tests/gpu" depth:: devices:: lod::no_pinhole masks:: overflow::
+    VK_LAYER_GPUAV_ENABLE=1 show assisted-validation showcase 480x270 3 --set gpu.validation=true
+    show bounds showcase 1920x1080 3 --set gpu.robustness=true
+    show forest-1080p forest 1920x1080 60
+    show dry-ice-1080p dry-ice 1920x1080 60
+    record field "$files/bin/sastrugi-profiling" field --json field.json
+    record tests run_tests
+    record benchmarks "$files/bin/sastrugi-profiling" --json benchmarks.json
+    ! grep -q FAILED summary.txt
+}
+
 case $task in
+    survey) survey "${1:?name a folder for the results}" ;;
     sastrugi) "$files/bin/sastrugi" "$@" ;;
     bench) "$files/bin/sastrugi-profiling" "$@" ;;
-    test)
-        failed=() skipped=()
-        if ! /usr/bin/python3 -c 'import renderdoc' 2>/dev/null; then
-            echo "Left out: replaying a capture, which needs RenderDoc's Python module"
-            skipped=(--skip a_capture_replays)
-        fi
-        for program in "$files"/tests/*; do
-            echo "== ${program##*/}"
-            "$program" "${skipped[@]}" "$@" || failed+=("${program##*/}")
-        done
-        if ((${#failed[@]} > 0)); then
-            echo "Failed: ${failed[*]}" >&2
-            exit 1
-        fi
-        ;;
+    test) run_tests "$@" ;;
 esac

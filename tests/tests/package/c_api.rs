@@ -42,7 +42,7 @@ fn functions() -> Vec<Function> {
 }
 
 /// A call of each function, which names the kinds of its arguments and leaves their values to C.
-fn every_call() -> String {
+pub fn every_call() -> String {
     let (functions, mut calls) = (functions(), String::new());
     let init_of = |desc: &str| {
         let is_init =

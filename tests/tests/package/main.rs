@@ -3,6 +3,7 @@
 
 mod c_api;
 mod cpp_host;
+mod windows;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
