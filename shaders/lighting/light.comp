@@ -72,7 +72,7 @@ vec3 light_surface(uvec2 pixel, float depth) {
         light += s.occlusion * sky_light(b, 1.0);
 #endif
     }
-    Receiver r = Receiver(from_eye(views[0].pose, vec2(pixel) + 0.5, depth), s.face_normal, depth, pixel);
+    Receiver r = Receiver(from_eye(views[0].pose, vec2(pixel) + 0.5, depth), s.face_normal, s.simplification, depth, pixel);
     light += sun_light(b, r);
     if (lighting.light_count > 0) add_lamps(light, b, r);
     return light;

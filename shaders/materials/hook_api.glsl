@@ -86,7 +86,22 @@ const float TEXTURE_FOOTPRINT = 1.0;
 #endif
 
 vec4 sample_texture(Texture2D t, vec2 uv, vec2 dx, vec2 dy) {
+#if ANISOTROPY_IN_SHADER
+    // Taps along the footprint's longer side, each about as wide as the footprint.
+    vec2 texels = vec2(textureSize(textures_2d[nonuniformEXT(t.index)], 0)) * TEXTURE_FOOTPRINT;
+    vec2 x = dx * texels, y = dy * texels, along = (dot(x, x) > dot(y, y) ? dx : dy) * TEXTURE_FOOTPRINT;
+    float longer = sqrt(max(max(dot(x, x), dot(y, y)), 1e-20)), shorter = abs(x.x * y.y - x.y * y.x) / longer;
+    float ratio = clamp(longer / max(shorter, 1.0), 1.0, float(ANISOTROPY_IN_SHADER)), taps = ceil(ratio - 0.1);
+    // Also for NaN.
+    taps = taps > 1.0 ? taps : 1.0;
+    vec4 sum = vec4(0);
+    for (float tap = 0.5; tap < taps; tap++) {
+        sum += textureLod(textures_2d[nonuniformEXT(t.index)], uv + along * (tap / taps - 0.5), log2(longer / ratio));
+    }
+    return sum / taps;
+#else
     return textureGrad(textures_2d[nonuniformEXT(t.index)], uv, dx * TEXTURE_FOOTPRINT, dy * TEXTURE_FOOTPRINT);
+#endif
 }
 
 vec4 sample_texture(Texture3D t, vec3 uv, vec3 dx, vec3 dy) {

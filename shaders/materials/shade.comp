@@ -9,6 +9,7 @@
 
 layout(local_size_x = SHADE_GROUP_SIZE) in;
 
+layout(std430) readonly buffer Levels { Level levels[]; };
 layout(std430) readonly buffer Batches { ShadeBatch batches[]; };
 layout(std430) readonly buffer Ranges { PixelRange ranges[]; };
 layout(std430) readonly buffer Pixels { uint pixels[]; };
@@ -25,10 +26,30 @@ vec3 without_nan(vec3 value) {
     return mix(value, vec3(0), isnan(value));
 }
 
+// How far the camera's and the lights' forms of a surface are from its source, as a share of what
+// shadows allow. They must leave room for that much, which also lets light through thin walls.
+float simplification(Draw draw, float depth) {
+    float metres = constants.shadow_error_px * divisor_at(draw.pose, depth) / draw.pose.focal_px.y;
+    float allowed = max(metres / abs(draw.transform.signed_scale), 1e-20);
+    float error = CLUSTER(visible_item(draw.visible_index).index).error;
+#ifdef HAS_OFFSET
+    if (draw.hook_weights.x > 0.0) error = allowed;
+#endif
+    uint mesh = draw.info.mesh;
+    if (draw.sway.metres > 0.0 || (meshes[mesh].impostor.count > 0 && meshes[mesh].impostor.error <= allowed)) error = allowed;
+    // Beyond 0.6, the G-buffer holds 1 anyway.
+    for (uint i = meshes[mesh].first_level + 1, end = i + meshes[mesh].level_count - 1;
+         i < end && error < 0.6 * allowed && levels[i].min_cluster_error <= allowed; i++) {
+        error = max(error, levels[i - 1].max_error);
+    }
+    return error / allowed;
+}
+
 void shade(uint material, uvec2 pixel) {
     vec2 center = vec2(ivec2(pixel)) + 0.5;
     Visibility seen = load_visibility(pixel);
     Draw draw = begin_draw(seen.visible_index, material);
+    float simplified = simplification(draw, key_depth(seen.depth_key));
     Hit hit = find_hit(draw, seen.triangle, center);
     uint bits = offset_faults << 2 * (material & 15);
     if (bits != 0 && (faulty_offsets[material >> 4] & bits) != bits) atomicOr(faulty_offsets[material >> 4], bits);
@@ -42,7 +63,7 @@ void shade(uint material, uvec2 pixel) {
     vec3 factors = without_nan(vec3(s.metallic, s.roughness, s.occlusion));
     float translucency = (materials[material].flags & MATERIAL_TWO_SIDED) != 0 && s.translucency > 0.0 ? s.translucency : 0.0;
     store_point(pixel, SurfacePoint(without_nan(s.base_color), factors.x, factors.y, factors.z, translucency,
-                                    without_nan(s.emissive), s.normal, hit.face_normal));
+                                    without_nan(s.emissive), s.normal, hit.face_normal, simplified));
 #ifdef WRITE_MOTION
     motion[pixel.y * views[0].region.size.x + pixel.x] = packHalf2x16(clamp(motion_px(draw, hit), -HALF_MAX, HALF_MAX));
 #endif

@@ -10,7 +10,8 @@ struct Hit {
     vec2 pixel;
     // Of the moved triangle, on the side of the eye.
     vec3 face_normal;
-    // Where the material has a normal texture: the direction of its red, and its handedness.
+    // Where the material has a normal texture: the direction of its u before any transform, and the
+    // handedness of its v.
     vec4 tangent;
     Fragment fragment;
 };
@@ -39,8 +40,8 @@ vec4 find_tangent(Draw draw, Hit hit, mat2x3 edges, mat3 moved_from_rest) {
         tangent = vec4(moved_from_rest * (at_rest / abs(draw.transform.signed_scale)), first.w);
     } else if (slot.index != NO_TEXTURE) {
         vec2 origin = load_uv(draw.streams, slot.uv_set, hit.vertices.x);
-        mat2 uv = mat2(slot.linear) * mat2(load_uv(draw.streams, slot.uv_set, hit.vertices.y) - origin,
-                                           load_uv(draw.streams, slot.uv_set, hit.vertices.z) - origin);
+        mat2 uv = mat2(load_uv(draw.streams, slot.uv_set, hit.vertices.y) - origin,
+                       load_uv(draw.streams, slot.uv_set, hit.vertices.z) - origin);
         float orientation = sign(determinant(uv));
         // Green points to the image's top, against v.
         tangent = vec4(edges * vec2(uv[1].y, -uv[0].y), -1) * orientation;
@@ -120,10 +121,12 @@ Hit find_hit(Draw draw, uint triangle, vec2 pixel) {
     return hit;
 }
 
-// The directions of a normal texture's red and green on the front face.
-mat2x3 tangent_frame(vec4 tangent, vec3 normal) {
-    vec3 red = normalize_or_zero(tangent.xyz - normal * dot(normal, tangent.xyz));
-    return mat2x3(red, cross(normal, red) * tangent.w);
+// The directions of a normal texture's red and green on the front face. `linear` is its transform.
+mat2x3 tangent_frame(vec4 tangent, vec3 normal, mat2 linear) {
+    vec3 right = tangent.xyz - normal * dot(normal, tangent.xyz), up = cross(normal, right) * tangent.w;
+    float orientation = determinant(linear) < 0.0 ? -1.0 : 1.0;
+    vec3 red = normalize_or_zero(right * linear[1].y + up * linear[0].y) * orientation;
+    return mat2x3(red, cross(normal, red) * (tangent.w * orientation));
 }
 
 Surface evaluate_surface(Draw draw, Hit hit) {
@@ -141,7 +144,7 @@ Surface evaluate_surface(Draw draw, Hit hit) {
     if (material.slots[SLOT_NORMAL].index != NO_TEXTURE) {
         float side = f.front_facing ? 1.0 : -1.0;
         vec3 bump = sample_slot(material.slots[SLOT_NORMAL], f).xyz * 2.0 - 1.0;
-        mat2x3 across = tangent_frame(hit.tangent, f.normal * side);
+        mat2x3 across = tangent_frame(hit.tangent, f.normal * side, mat2(material.slots[SLOT_NORMAL].linear));
         s.normal = across * bump.xy * (material.normal_scale * side) + f.normal * bump.z;
     }
     s.normal = normalize_or_zero(s.normal);

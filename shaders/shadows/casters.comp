@@ -31,7 +31,6 @@ void mix_in(inout uint hash, vec4 values) {
 // Mixes in the hooks that are on, and returns the `READS_` bits of what they read.
 uint mix_in_material(inout uint hash, uint material, vec3 weights) {
     uint flags = materials[material].flags, reads = 0;
-    mix_in(hash, flags & MATERIAL_TWO_SIDED);
     [[unroll]] for (uint hook = 0; hook < 3; hook++) {
         if ((flags & MATERIAL_OFFSET << hook) == 0 || weights[hook] == 0.0) continue;
         mix_in(hash, materials[material].hook_hashes[hook]);

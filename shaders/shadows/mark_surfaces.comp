@@ -10,7 +10,7 @@ layout(local_size_x = 8, local_size_y = 8) in;
 void mark_surface(LightPoint point, float reach) {
     if (is_new_cell(point, MARK_SURFACE)) {
         for (uint up = 0; up <= (reach > REACH_TEXELS ? WIDE_LEVELS : 0); up += WIDE_LEVELS) {
-            mark_around_cell(point, up, reach > 0.0 ? REACH_TEXELS + 1.0 : 1.0);
+            mark_around_cell(point, up, (reach > 0.0 ? REACH_TEXELS : 0.0) + 1.0 + MAX_STRAY_STRETCH * shadow_state.edge_texels);
         }
     }
 }

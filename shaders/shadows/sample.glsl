@@ -13,12 +13,17 @@ layout(std430) readonly buffer ShadowBlocks { uint shadow_blocks[]; };
 // Penumbrae up to these radii get one tap, and four taps without a search for their casters.
 const float HARD_TEXELS = 0.6, UNSEARCHED_TEXELS = 2.0;
 
+// A receiver is taken to be this much steeper than its normal says.
+const float RISE_MARGIN = 1.25;
+
 // The surface that one of the camera's pixels shows.
 struct Receiver {
     // Along the world's axes, from the camera.
     vec3 from_eye;
     // The triangle's own; either side will do.
     vec3 face_normal;
+    // As the G-buffer has it.
+    float simplification;
     float depth;
     uvec2 pixel;
 };
@@ -39,33 +44,39 @@ float caster_depth(uint pages, ivec2 texel) {
     return signed_key_depth(key);
 }
 
+// Tells neighbouring pages apart, in one register.
+int page_key(ivec2 texel) {
+    return (texel.x >> DEPTH_PAGE_BITS) + ((texel.y >> DEPTH_PAGE_BITS) << 16);
+}
+
 // A receiver in one level.
 struct ShadowProbe {
     LevelPoint at;
     bool is_lamp;
     // Its own page, which most taps fall in.
-    ivec2 page;
+    int page;
     uint pages;
     // How much nearer the receiver may be from one texel to the next, and how unsure its depth is.
     vec2 rise;
     float bias;
 };
 
-ShadowProbe shadow_probe(LightPoint point, uint levels_up, vec3 normal, float footprint) {
+ShadowProbe shadow_probe(LightPoint point, uint levels_up, vec3 normal, float footprint, float simplification) {
     LevelPoint at = level_point(point, shadow_state.coarsening + levels_up);
     ivec2 own = texel_near(at, point.is_lamp, vec2(0));
     float facing = point.is_lamp ? dot(normal, point.position) / point.position.z : normal.z;
     float steepness = 1.0 / max(abs(facing), 0.08), texel = 1.0 / at.texels_per_metre;
     // The camera and the light draw different levels of detail. Allowing for that in depth, and not
     // along the normal, leaves the shadow's edge where it is.
-    float bias = dot(shadow_state.tolerance, vec2(texel, footprint)) + 1e-6 * abs(at.depth);
-    vec2 rise = normal.xy * (steepness * texel * (facing < 0.0 ? -1.25 : 1.25));
-    return ShadowProbe(at, point.is_lamp, own >> DEPTH_PAGE_BITS, pages_at(at, own), rise, bias * steepness);
+    simplification = texel > 1.42 * footprint ? 1.0 : max(simplification, shadow_state.least_simplification);
+    float bias = 0.5 * texel + simplification * dot(shadow_state.tolerance, vec2(texel, footprint)) + 1e-6 * abs(at.depth);
+    vec2 rise = normal.xy * (steepness * texel * (facing < 0.0 ? -RISE_MARGIN : RISE_MARGIN));
+    return ShadowProbe(at, point.is_lamp, page_key(own), pages_at(at, own), rise, bias * steepness);
 }
 
 uint pages_near(ShadowProbe probe, ivec2 texel) {
     uint pages = probe.pages;
-    if (texel >> DEPTH_PAGE_BITS != probe.page) pages = pages_at(probe.at, texel);
+    if (page_key(texel) != probe.page) pages = pages_at(probe.at, texel);
     return pages;
 }
 
@@ -104,13 +115,13 @@ vec2 search_casters(ShadowProbe probe, vec2 offset) {
 }
 
 // The lit share of a disc, by Vogel's spiral. A caster much nearer than `gap` cannot shade from its rim.
-float filter_disc(ShadowProbe probe, vec2 offset, float taps, float gap) {
+float filter_disc(ShadowProbe probe, vec2 center, vec2 offset, float taps, float gap) {
     const mat2 GOLDEN_TURN = mat2(-0.73736888, 0.67549029, -0.67549029, -0.73736888);
     float lit = 0.0;
     for (float first = 0.5; first < taps; first += 4.0) {
         [[unroll]] for (uint i = 0; i < 4; i++, offset = GOLDEN_TURN * offset) {
             float share = sqrt((first + float(i)) / taps);
-            lit += float(caster_gap(probe, offset * share, 0.25 * share * gap) == 0.0);
+            lit += float(caster_gap(probe, center + offset * share, 0.25 * share * gap) == 0.0);
         }
     }
     return lit / taps;
@@ -121,19 +132,31 @@ float penumbra(LightPoint point, float size, float gap) {
     return size * gap / (point.is_lamp ? max(point.position.z - gap, 1e-6) : 1.0);
 }
 
+// Where a pixel's taps are centred. Over the frames of a settled picture that follows Vogel's spiral,
+// which hides the steps of an edge. Grazing light stretches texels one way, and the spiral the other.
+vec2 stray_texels(ShadowProbe probe, vec2 turn) {
+    vec2 across = vec2(-probe.rise.y, probe.rise.x) * (probe.at.texels_per_metre / RISE_MARGIN);
+    float slope2 = dot(across, across), stretch = min(sqrt(1.0 + slope2), MAX_STRAY_STRETCH);
+    vec2 level = across * (dot(across, turn) / max(slope2, 1e-6));
+    // Straying up the slope needs a deeper bias, which would let light through walls.
+    turn = level * stretch + (turn - level) * inversesqrt(stretch);
+    return turn * (shadow_state.edge_texels * sqrt((float(globals.noise_index & 15) + 0.5) / 16.0));
+}
+
 // Percentage-closer soft shadows, with penumbrae of up to `radius` metres. `size` is the map's. Each
 // step narrows the radius, and most pixels end after the first, with a single tap.
 float soft_visibility(LightPoint point, vec3 normal, float size, float radius, Receiver receiver) {
     float footprint = shadow_footprint(receiver.depth);
-    ShadowProbe fine = shadow_probe(point, 0, normal, footprint), probe = fine;
-    float center = caster_gap(fine, vec2(0), 0.0), visible = float(center == 0.0);
+    ShadowProbe fine = shadow_probe(point, 0, normal, footprint, receiver.simplification), probe = fine;
     float texel = 1.0 / fine.at.texels_per_metre, reach = REACH_TEXELS * texel / float(1 << shadow_state.coarsening);
-    if (radius > reach) probe = shadow_probe(point, WIDE_LEVELS, normal, footprint);
+    float angle = 6.2831853 * pixel_noise(receiver.pixel, globals.noise_index);
+    vec2 turn = vec2(cos(angle), sin(angle));
+    float center = caster_gap(fine, stray_texels(fine, turn) * texel, 0.0), visible = float(center == 0.0);
+    if (radius > reach) probe = shadow_probe(point, WIDE_LEVELS, normal, footprint, 1.0);
     if (radius > HARD_TEXELS * texel) radius = min(radius, penumbra(point, size, max(center, largest_gap(probe))));
 
     if (radius > HARD_TEXELS * texel) {
-        float angle = 6.2831853 * pixel_noise(receiver.pixel, globals.noise_index), gap = 0.0;
-        vec2 turn = vec2(cos(angle), sin(angle));
+        float gap = 0.0;
         if (radius <= reach) probe = fine;
         if (radius > UNSEARCHED_TEXELS * texel) {
             vec2 found = vec2(center, sign(center)) + search_casters(probe, turn * (0.85 * radius));
@@ -142,7 +165,7 @@ float soft_visibility(LightPoint point, vec3 normal, float size, float radius, R
             if (radius <= reach) probe = fine;
         }
         float taps = 4.0 * min(ceil(0.5 * radius / texel), 4.0);
-        if (radius > HARD_TEXELS * texel) visible = filter_disc(probe, turn * radius, taps, gap);
+        if (radius > HARD_TEXELS * texel) visible = filter_disc(probe, stray_texels(probe, turn) * texel, turn * radius, taps, gap);
     }
     return visible;
 }

@@ -27,8 +27,9 @@ void main() {
     uint key = load_depth_key(pixel);
     if (key != 0) {
         float depth = key_depth(key);
-        vec3 normal = load_point(uvec2(pixel)).face_normal;
-        Receiver receiver = Receiver(from_eye(views[0].pose, vec2(pixel) + 0.5, depth), normal, depth, pixel);
+        SurfacePoint point = load_point(pixel);
+        vec3 normal = point.face_normal;
+        Receiver receiver = Receiver(from_eye(views[0].pose, vec2(pixel) + 0.5, depth), normal, point.simplification, depth, pixel);
         float seen = dot(normal, globals.now.sun_direction) < 0.0 ? sun_visibility(receiver) : 0.0;
         value = shows_pages == 0 ? vec3(seen) : page_color(receiver) * mix(0.4, 1.0, seen);
     }

@@ -38,7 +38,7 @@ pub use instance::ValidationLog;
 pub use layout::Layout;
 pub use memory::{Memory, owner_of};
 pub use program::{Program, ProgramKind, RasterState, VertexBuffer};
-pub use sampler::{Filter, SamplerDesc, Wrap};
+pub use sampler::{Filter, MAX_ANISOTROPY, SamplerDesc, Wrap};
 pub use shader::{
     BOUNDS_FAULTS, Binding, BindingKind, Compiled, Compiler, Effect, Interface, MAX_CONSTANT_BYTES,
     Pack, ProgramDesc, Sources, bounds_fault_code,

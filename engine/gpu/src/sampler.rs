@@ -2,9 +2,10 @@
 
 use ash::vk;
 
-use crate::{Device, DeviceClass, DeviceImage, Result};
+use crate::{Device, DeviceImage, Result};
 
-const MAX_ANISOTROPY: f32 = 8.0;
+/// The most samples along a footprint, in a sampler or in a shader that stands in for one.
+pub const MAX_ANISOTROPY: f32 = 16.0;
 
 /// What lies beyond a texture's edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,7 +52,7 @@ impl SamplerDesc {
 
 impl Device {
     /// The sampler for `image`. A format that cannot be filtered gets nearest filters. `anisotropic`
-    /// applies to trilinear samplers, and not on software drivers, where it is very slow.
+    /// applies to trilinear samplers, given [`Caps::anisotropy`](crate::Caps::anisotropy).
     pub fn sampler(
         &self,
         image: &DeviceImage,
@@ -69,8 +70,7 @@ impl Device {
         }
         let trilinear = (desc.mag, desc.min, desc.mip)
             == (Filter::Linear, Filter::Linear, Some(Filter::Linear));
-        let anisotropic =
-            anisotropic && trilinear && self.anisotropy && self.caps().class != DeviceClass::Cpu;
+        let anisotropic = anisotropic && trilinear && self.caps().anisotropy;
         let mut samplers = self.samplers.lock();
         if let Some(&sampler) = samplers.get(&(desc, anisotropic)) {
             return Ok(sampler);

@@ -51,6 +51,9 @@ pub struct Caps {
     pub clip_distance: bool,
     /// Whether fragment shaders behind a vertex shader may read `gl_PrimitiveID`.
     pub primitive_id: bool,
+    /// Whether samplers filter anisotropically. A software driver's take neighbouring lanes for
+    /// neighbouring pixels, which in compute they are not.
+    pub anisotropy: bool,
     /// The default number of invocations in a subgroup.
     pub subgroup_size: u32,
     /// Whether compute shaders can count on their subgroups: those have votes, ballots, shuffles and
@@ -247,6 +250,8 @@ pub(crate) fn examine(
         bc_formats: features.core.texture_compression_bc == vk::TRUE,
         clip_distance: features.core.shader_clip_distance == vk::TRUE,
         primitive_id: features.core.geometry_shader == vk::TRUE,
+        anisotropy: features.core.sampler_anisotropy == vk::TRUE
+            && properties.device_type != vk::PhysicalDeviceType::CPU,
         subgroup_size: v11.subgroup_size,
         subgroups: options.subgroups
             && v11.subgroup_supported_operations.contains(operations)

@@ -125,7 +125,9 @@ pub(crate) fn record(
     let request = shadows::Request { plan, camera: &pose, seen: &seen, air_depth };
     let (shadows, shadow_counters) = state.shadows.update(context, &scene, library, &request)?;
 
-    let mut shading = Shading { scene: &scene, library, seen: &seen, faulty_offsets: None };
+    let shadow_error_px = shadows::error_px(input.settings);
+    let mut shading =
+        Shading { scene: &scene, library, seen: &seen, shadow_error_px, faulty_offsets: None };
     let mut light_the_air = |context: &mut Context, froxels: Option<fog::Injected>| -> Result<_> {
         let shadowing = |lamp| Shadowing {
             map: shadows.map_of(lamp),

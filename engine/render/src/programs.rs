@@ -80,6 +80,10 @@ pub fn device_defines(caps: &Caps, tuning: &Tuning) -> Vec<(&'static str, u32)> 
         ("SUBPIXEL_BITS", caps.sub_pixel_bits.min(8)),
         ("BUFFER_CHUNK_BITS", (streaming::chunk_bytes(caps) / 4).ilog2()),
         ("DEVICE_HAS_SUBGROUPS", caps.subgroups.into()),
+        (
+            "ANISOTROPY_IN_SHADER",
+            if caps.anisotropy { 0 } else { sastrugi_gpu::MAX_ANISOTROPY as u32 },
+        ),
         ("SOFTWARE_IDIOMS", tuning.software_idioms.into()),
         ("RASTER_GROUP_SIZE", tuning.raster_group_size),
         ("RASTER_IN_LOCKSTEP", tuning.lockstep.into()),
@@ -94,11 +98,13 @@ pub fn describe(
     shader: Shader,
     variant: Variant,
 ) -> ProgramDesc {
+    // A surface stops light whichever way it faces.
+    let two_sided = code.two_sided || variant.target == TargetKind::Pages;
     let values = [
         ("MANY_VIEWS", variant.many_views.into()),
         ("GEOMETRY_CHUNKS", variant.geometry_chunks),
         ("TERRAIN_CHUNKS", variant.terrain_chunks),
-        ("TWO_SIDED", code.two_sided.into()),
+        ("TWO_SIDED", two_sided.into()),
     ];
     let switches = [
         Some(variant.target.macro_name()),
@@ -113,7 +119,7 @@ pub fn describe(
         stages: shader.stages.iter().map(|&stage| stage.into()).collect(),
         defines: defines.map(|(name, value)| (name.into(), value.to_string())).collect(),
         files: code.files.clone(),
-        raster: RasterState { cull_back_faces: !code.two_sided, ..RasterState::default() },
+        raster: RasterState { cull_back_faces: !two_sided, ..RasterState::default() },
     }
 }
 

@@ -215,6 +215,49 @@ fn a_normal_map_tilts_alike_with_and_without_tangents() {
 }
 
 #[test]
+fn a_normal_maps_transform_turns_its_normals_with_and_without_tangents() {
+    let mut rig = Rig::exact();
+    rig.face_the_sheet();
+    let lean = Vec3::new(0.48, 0.36, 0.8);
+    let map = Texture::from_rgba32f("lean", [1, 1, 1], &(lean * 0.5 + 0.5).extend(1.0).to_array());
+    let (map, material) = (map.unwrap(), rig.material(white()));
+    let plain = meshes::sheet(1);
+    for (x, tangents) in [(-1.01, Vec::new()), (1.01, vec![Vec4::new(1.0, 0.0, 0.0, 1.0); 4])] {
+        let model = rig.model(Mesh { tangents, ..plain.clone() });
+        rig.add_with(model, material, at([x, 0.0, 0.0]));
+    }
+    let (world, flip) = (rig.world(), glam::Vec2::new(1.0, -1.0));
+    for (angle, scale) in
+        [(3.0, [1.0, 1.0]), (1.5, [2.0, 2.0]), (0.0, [1.0, -1.0]), (0.6, [-3.0, 3.0])]
+    {
+        let transform = glam::Affine2::from_scale_angle_translation(scale.into(), angle, flip);
+        let mut texture = sastrugi::MaterialTexture::from(map.clone());
+        texture.texture_from_uv = transform;
+        rig.scene.edit_material(material, |it| it.normal_texture = Some(texture)).unwrap();
+        // The image's v runs down, and its normals' y up.
+        let on_sheet = transform.matrix2.inverse() * (lean.truncate() * flip) * flip;
+        let expected = (on_sheet.normalize() * lean.truncate().length()).extend(lean.z);
+        rig.assert_view(DebugView::Normals, &world, |_| expected);
+    }
+}
+
+#[test]
+fn a_line_along_a_road_stays_sharp_at_a_low_angle() {
+    let mut rig = Rig::exact();
+    let stripe = |index: u32| [if (62..66).contains(&(index % 128)) { 255 } else { 0 }; 4];
+    let texels = (0..128 * 128).flat_map(stripe).collect();
+    let line = Texture::from_rgba8("line", [128, 128, 1], texels, sastrugi::ColorSpace::Linear);
+    let mut material = white();
+    material.base_color_texture = Some(line.unwrap().into());
+    let (road, material) = (rig.model(meshes::sheet(1)), rig.material(material));
+    rig.add_with(road, material, crate::shadows::lying([0.0; 3], 4.0));
+    // The line is four pixels wide in the middle, where a pixel is ten times as long as wide.
+    rig.camera = sastrugi_tests::Camera::looking([0.0, 1.5, 14.0], [0.0; 3]);
+    let middle = rig.shoot(DebugView::Albedo).center();
+    assert!(middle.x > 0.9, "{middle}");
+}
+
+#[test]
 fn each_triangle_has_its_own_material() {
     let mut rig = Rig::exact();
     let mut mesh = meshes::sheet(40);

@@ -209,6 +209,56 @@ fn casting_and_being_seen_are_separate() {
 
 /// Looks down on the shadow of an edge 2 m above the floor, and returns the metres over which it
 /// goes from a tenth to nine tenths of the light.
+#[test]
+fn one_sided_surfaces_cast_from_both_sides() {
+    let mut rig = shadowed_rig([0.2, -1.0, 0.1]);
+    let mut room = meshes::cube(1);
+    room.triangles.iter_mut().for_each(|triangle| triangle.reverse());
+    let room = rig.model(room);
+    rig.add(room, scaled([0.0; 3], 3.0));
+    rig.camera = Camera::looking([0.0, 1.0, 0.5], [0.2, -3.0, 0.0]);
+    rig.size = [63, 63];
+    rig.on_each_path(|rig| {
+        rig.settings.shadows.cache = false;
+        assert!(rig.shoot(DebugView::Lit).surface().all(|color| color == Vec3::ZERO));
+    });
+}
+
+#[test]
+fn walls_that_are_never_simplified_let_no_light_through() {
+    let mut rig = shadowed_rig([1.0, -0.62, -0.25]);
+    let (slab, half) = (rig.model(meshes::cube(1)), Vec3::new(3.0, 1.5, 4.0));
+    for side in Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
+        let scale = Vec3::select(side.cmpeq(Vec3::ZERO), half + 0.2, Vec3::splat(0.1));
+        rig.add(slab, Transform { scale, ..Transform::at((side * (half + 0.1)).as_dvec3()) });
+    }
+    (rig.camera, rig.size) = (Camera::looking([2.4, 0.0, 3.6], [-0.8, -0.4, -2.0]), [481, 271]);
+    assert!(rig.shoot(DebugView::Lit).surface().all(|color| color == Vec3::ZERO));
+}
+
+#[test]
+fn a_settled_edge_has_no_teeth_where_the_light_grazes() {
+    let mut rig = shadowed_rig([-1.0, -0.45, -0.35]);
+    (rig.settings.aa, rig.size) = (sastrugi::AntiAliasing::Taa, [161, 161]);
+    rig.face_the_sheet();
+    let sheet = rig.model(meshes::sheet(1));
+    rig.add(sheet, scaled([0.0; 3], 5.0));
+    // Its edge's shadow is a diagonal of the picture.
+    let rotation = Quat::from_rotation_z(45_f32.to_radians());
+    let position = DVec3::new(1.0, 0.45, 0.35) + (rotation * Vec3::X * 5.0).as_dvec3();
+    let eave = rig.add(sheet, Transform { position, rotation, scale: Vec3::splat(5.0) });
+    rig.scene.edit_instance(eave, |eave| eave.visible = false).unwrap();
+    let picture = (0..20).map(|_| rig.shoot(DebugView::Lit).color).last().unwrap();
+
+    // A row's light says where the edge crosses it.
+    let lit = picture.pixels.iter().map(|color| color.x).fold(0.0, f32::max);
+    let rows = picture.pixels.chunks(161).map(|row| row.iter().map(|it| it.x / lit).sum::<f32>());
+    let strays: Vec<f32> = (0..).zip(rows).map(|(y, x)| x - y as f32).skip(20).take(120).collect();
+    let mean = strays.iter().sum::<f32>() / 120.0;
+    let roughness = (strays.iter().map(|it| (it - mean).powi(2)).sum::<f32>() / 120.0).sqrt();
+    assert!(mean.abs() < 2.0 && roughness < 0.4, "{mean} off, and {roughness} px rough");
+}
+
 fn penumbra_width(rig: &mut Rig, view: DebugView) -> f32 {
     let picture = rig.shoot(view).color;
     let [width, height] = picture.size.map(|side| side as usize);

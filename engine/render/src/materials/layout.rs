@@ -107,6 +107,8 @@ shared_structs! {
     pub struct ShadeConstants {
         pub view: u32,
         pub program: u32,
+        /// The most error that shadow pages allow their casters, in the camera's pixels.
+        pub shadow_error_px: f32,
     }
 
     pub struct DebugConstants {

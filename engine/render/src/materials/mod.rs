@@ -160,6 +160,8 @@ pub struct Shading<'a> {
     pub scene: &'a SceneBuffers,
     pub library: &'a Library,
     pub seen: &'a CameraVisibility,
+    /// See [`ShadeConstants`].
+    pub shadow_error_px: f32,
     /// Once shading has run: what was wrong with each material's offset at any pixel, for
     /// [`with_offset_fault`].
     pub faulty_offsets: Option<Readback>,
@@ -201,6 +203,7 @@ impl Shading<'_> {
         );
         let mut batch = outputs(context.graph.pass("materials/shade"))
             .with(|pass| self.seen.read(scene.read_with_hooks(pass, self.library.textures())))
+            .read("levels", &scene.geometry.levels)
             .read("ranges", &list.ranges)
             .read("batches", &list.batches)
             .read("pixels", &list.pixels)
@@ -218,7 +221,11 @@ impl Shading<'_> {
             batch.dispatch_indirect(
                 &bin.name,
                 &program,
-                ShadeConstants { view: view as u32, program: index },
+                ShadeConstants {
+                    view: view as u32,
+                    program: index,
+                    shadow_error_px: self.shadow_error_px,
+                },
                 offset,
             );
         }

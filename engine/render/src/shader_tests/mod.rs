@@ -19,11 +19,12 @@ use crate::visibility::{TargetKind, shaders as visibility};
 use crate::{distance_field, lighting, post, scene, shared};
 
 /// The macros that follow from a device.
-fn device(subgroups: bool) -> [(&'static str, u32); 8] {
+fn device(subgroups: bool) -> [(&'static str, u32); 9] {
     [
         ("SUBPIXEL_BITS", 8),
         ("BUFFER_CHUNK_BITS", 25),
         ("DEVICE_HAS_SUBGROUPS", subgroups.into()),
+        ("ANISOTROPY_IN_SHADER", 0),
         ("SOFTWARE_IDIOMS", 0),
         ("RASTER_GROUP_SIZE", 64),
         ("RASTER_IN_LOCKSTEP", 0),

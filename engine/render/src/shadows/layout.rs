@@ -20,6 +20,8 @@ shared_constants! {
     pub const WIDE_LEVELS: u32 = 3;
     /// How far around a point its level is marked, in texels.
     pub const REACH_TEXELS: f32 = 16.0;
+    /// The most that grazing light stretches `ShadowState::edge_texels`.
+    pub const MAX_STRAY_STRETCH: f32 = 3.0;
     /// A page knows its nearest depth in blocks of this side, so that four cover that reach.
     pub const BLOCK_TEXELS: u32 = 2 * REACH_TEXELS as u32;
     pub const PAGE_BLOCKS: u32 = (DEPTH_PAGE_SIDE / BLOCK_TEXELS).pow(2);
@@ -129,13 +131,19 @@ shared_structs! {
     pub struct ShadowState {
         /// A pixel at depth d should have texels of `footprint.x * d + footprint.y` metres.
         pub footprint: Vec2,
-        /// How far a surface may be from its image in a map: in texels, and in such footprints.
+        /// How far a simplified surface may be from its image in a map: in texels, and in such
+        /// footprints.
         pub tolerance: Vec2,
         pub map_count: u32,
         pub level_count: u32,
         pub page_count: u32,
         /// Flags that every page has.
         pub everywhere: u32,
+        /// How far a pixel's taps may stray together, in texels. Only frames that are averaged stray.
+        pub edge_texels: f32,
+        /// 1 where casters are drawn coarser than shading knows, and else 0.
+        pub least_simplification: f32,
+        pub padding: [u32; 2],
 
         /// Virtual pages that are wanted at each step of coarsening, and the step that was chosen.
         pub wanted: [u32; 8],

@@ -154,6 +154,14 @@ pub struct Counters {
     is_at_ceiling: bool,
 }
 
+/// A slanting edge climbs a texel at a time, and a disc of this radius spans such a step.
+const EDGE_TEXELS: f32 = 0.75;
+
+/// The most error that a pixel's own level allows, in pixels. Its texels are within √2 of their aim.
+pub fn error_px(settings: &sastrugi_scene::Settings) -> f32 {
+    std::f32::consts::SQRT_2 * settings.lod.pixel_error / settings.shadows.resolution
+}
+
 /// The pages, and all else that is kept between frames.
 pub struct Cache {
     pool: Option<Pool>,
@@ -287,7 +295,9 @@ impl Cache {
         request: &Request,
         page_count: u32,
     ) -> (PageTables, Views) {
-        let Request { plan: Plan { scene, input, options, .. }, camera, seen, .. } = request;
+        let Request { plan: Plan { scene, input, options, sampling, .. }, camera, seen, .. } =
+            request;
+        let is_averaged = sampling.is_temporal || input.jitter_px.is_some();
         let settings = input.settings;
         let (resolution, shows_sun) = (settings.shadows.resolution, is_shown_by(input.view));
         let viewport = context.device.caps().max_viewport_size - 2 * GUARD_BAND_PX;
@@ -308,11 +318,13 @@ impl Cache {
         let errors = Vec2::new(self.pixel_error, options.pixel_error * resolution);
         let state = ShadowState {
             footprint: per_depth / (camera.focal_px.y * resolution),
-            tolerance: errors.min(Vec2::splat(16.0)) * USUAL_ERROR_SHARE + Vec2::new(0.5, 0.0),
+            tolerance: errors.min(Vec2::splat(16.0)) * USUAL_ERROR_SHARE,
+            least_simplification: f32::from(self.pixel_error > self.wanted_error),
             map_count: maps.maps.len() as u32,
             level_count: maps.levels.len() as u32,
             page_count,
             everywhere: if settings.shadows.cache { 0 } else { PAGE_DIRTY | PAGE_DIRTY << 1 },
+            edge_texels: if is_averaged { EDGE_TEXELS } else { 0.0 },
             ..ShadowState::default()
         };
         let graph = &mut *context.graph;
