@@ -25,7 +25,7 @@ const IDLE_FRAMES: u32 = 4;
 /// A submitted frame. It holds everything that the device may still touch.
 pub(super) struct InFlight {
     pub frame: Frame,
-    pub plan: Plan,
+    pub plan: Arc<Plan>,
     pub bound: Vec<Bound>,
     /// The value of each queue's timeline when it is done.
     pub done_at: [u64; 2],

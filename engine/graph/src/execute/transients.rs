@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry as MapEntry;
+use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags2 as Access, ImageUsageFlags as Usage};
@@ -10,7 +11,7 @@ use sastrugi_gpu::{Device, Error, ImageDesc, ImageUse, Memory, Result};
 use super::resources::Bound;
 use crate::declare::Source;
 use crate::lower::Frame;
-use crate::schedule::{Plan, schedule};
+use crate::schedule::{Lifetime, PassUses, Placement, Plan, ResourceInfo, schedule};
 
 /// What no frame has needed for this many frames is freed. Frames that alternate keep their objects.
 const IDLE_FRAMES: u64 = 8;
@@ -34,12 +35,20 @@ struct HeapMemory {
     needs: vk::MemoryRequirements,
     /// The last frame that needed most of it.
     well_used: u64,
-    /// By name, shape and offset.
-    objects: HashMap<(String, Shape, u64), Aged<Bound>>,
+    /// By name, shape and place.
+    objects: HashMap<(String, Shape, Range<u64>), Aged<Bound>>,
+}
+
+/// A plan, with all that it followed from. Most frames repeat one of the last few.
+struct KnownPlan {
+    resources: Vec<(Lifetime, bool, Option<Shape>)>,
+    passes: Vec<PassUses>,
+    plan: Arc<Plan>,
 }
 
 #[derive(Default)]
 pub(super) struct Transients {
+    plans: Vec<Aged<KnownPlan>>,
     frame: u64,
     needs: HashMap<Shape, Aged<vk::MemoryRequirements>>,
     /// By their index in a plan.
@@ -48,7 +57,7 @@ pub(super) struct Transients {
 
 impl Transients {
     /// Schedules a frame, and binds its transient and imported resources.
-    pub fn plan(&mut self, device: &Arc<Device>, frame: &Frame) -> Result<(Plan, Vec<Bound>)> {
+    pub fn plan(&mut self, device: &Arc<Device>, frame: &Frame) -> Result<(Arc<Plan>, Vec<Bound>)> {
         self.frame += 1;
         let usages = image_usages(frame)?;
         let shape = |resource: usize, concurrent| match frame.resources[resource].source {
@@ -60,9 +69,31 @@ impl Transients {
                 concurrent,
             },
         };
-        let plan = schedule(&frame.uses, |resource, concurrent| {
-            self.needs_of(device, &frame.resources[resource].name, shape(resource, concurrent))
-        })?;
+        let describe = |(resource, info): (usize, &ResourceInfo)| match info.lifetime {
+            // Which one it is does not matter, so histories may swap.
+            Lifetime::Persistent { layout, .. } => {
+                (Lifetime::Persistent { id: 0, layout }, info.is_image, None)
+            }
+            Lifetime::Transient => (info.lifetime, info.is_image, Some(shape(resource, false))),
+            Lifetime::Host => (info.lifetime, info.is_image, None),
+        };
+        let resources: Vec<_> = frame.uses.resources.iter().enumerate().map(describe).collect();
+        let is_it = |it: &KnownPlan| it.resources == resources && it.passes == frame.uses.passes;
+        let known = match self.plans.iter().position(|(known, _)| is_it(known)) {
+            Some(at) => self.plans.swap_remove(at).0,
+            None => {
+                let plan = schedule(&frame.uses, |resource, concurrent| {
+                    self.needs_of(
+                        device,
+                        &frame.resources[resource].name,
+                        shape(resource, concurrent),
+                    )
+                })?;
+                KnownPlan { resources, passes: frame.uses.passes.clone(), plan: Arc::new(plan) }
+            }
+        };
+        let plan = known.plan.clone();
+        self.plans.push((known, self.frame));
         for (index, &needs) in plan.heaps.iter().enumerate() {
             self.provide(device, index, needs)?;
         }
@@ -80,7 +111,7 @@ impl Transients {
                         device,
                         &entry.name,
                         shape(resource, at.concurrent),
-                        at.bytes.start,
+                        at,
                         self.frame,
                     )?
                 }
@@ -90,6 +121,7 @@ impl Transients {
 
         let recent = |used: u64| used + IDLE_FRAMES > self.frame;
         self.needs.retain(|_, (_, used)| recent(*used));
+        self.plans.retain(|(_, used)| recent(*used));
         self.heaps.retain(|_, heap| {
             heap.objects.retain(|_, (_, used)| recent(*used));
             !heap.objects.is_empty()
@@ -104,9 +136,7 @@ impl Transients {
             .values()
             .flat_map(|heap| &heap.objects)
             .filter(|(_, (_, used))| *used == self.frame);
-        objects.filter_map(|((name, shape, _), _)| {
-            Some((name.as_str(), self.needs.get(shape)?.0.size))
-        })
+        objects.map(|((name, _, bytes), _)| (name.as_str(), bytes.end - bytes.start))
     }
 
     fn needs_of(
@@ -162,11 +192,11 @@ impl HeapMemory {
         device: &Arc<Device>,
         name: &str,
         shape: Shape,
-        offset: u64,
+        place: &Placement,
         frame: u64,
     ) -> Result<Bound> {
-        let at = (&self.memory, offset);
-        let (bound, used) = match self.objects.entry((name.into(), shape, offset)) {
+        let at = (&self.memory, place.bytes.start);
+        let (bound, used) = match self.objects.entry((name.into(), shape, place.bytes.clone())) {
             MapEntry::Occupied(known) => known.into_mut(),
             MapEntry::Vacant(new) => {
                 let bound = match shape {

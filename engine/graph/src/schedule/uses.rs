@@ -29,7 +29,7 @@ pub(crate) enum Mode {
     Max,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Use {
     pub resource: usize,
     pub scope: Scope,
@@ -38,7 +38,7 @@ pub(crate) struct Use {
     pub mode: Mode,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct PassUses {
     pub queue: Queue,
     /// At most one for each resource.
