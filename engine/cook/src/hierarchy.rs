@@ -2,14 +2,14 @@
 
 use glam::Vec4;
 use rayon::prelude::*;
+use sastrugi_geometry::Mesh;
 use sastrugi_geometry::cluster::{MAX_LEVELS, ROOT_ERROR};
 use sastrugi_geometry::vertex::VertexFormat;
-use sastrugi_geometry::{MAX_UV_SETS, Mesh};
 
 use crate::meshlet::{self, FULL, Meshlet};
 use crate::progress::Progress;
-use crate::simplify::{Coverage, Foliage, Simplifier};
-use crate::source::{Grid, Soup};
+use crate::simplify::{Coverage, Foliage, Joints, Simplifier};
+use crate::source::{Context, Grid, Soup};
 use crate::wind::PointBranches;
 use crate::{CookError, CookOptions, grouping, spatial};
 
@@ -19,7 +19,7 @@ const MAX_GROUP_TRIANGLES: usize = 16 * GROUP_TRIANGLES;
 /// A whole mesh of up to this many triangles is a few dozen pixels wide.
 const FAR_TRIANGLES: usize = 12 * FULL;
 /// A mesh of this many triangles, such as a box, is its own root.
-const ROOT_TRIANGLES: usize = 12;
+pub(crate) const ROOT_TRIANGLES: usize = 12;
 
 /// Clusters that were simplified together.
 pub(crate) struct Group {
@@ -62,20 +62,20 @@ impl Hierarchy {
     pub(crate) fn build(
         mesh: &Mesh,
         options: &CookOptions,
-        textured_sets: [bool; MAX_UV_SETS],
+        context: &Context,
         progress: &Progress,
     ) -> Result<Self, CookError> {
-        Self::build_on(Grid::choose(mesh, options)?, mesh, options, textured_sets, progress)
+        Self::build_on(Grid::choose(mesh, options)?, mesh, options, context, progress)
     }
 
     pub(crate) fn build_on(
         grid: Grid,
         mesh: &Mesh,
         options: &CookOptions,
-        textured_sets: [bool; MAX_UV_SETS],
+        context: &Context,
         progress: &Progress,
     ) -> Result<Self, CookError> {
-        let soup = Soup::from_mesh(mesh, &grid, options, textured_sets)?;
+        let soup = Soup::from_mesh(mesh, &grid, options, context)?;
         let mut pending = meshlet::cluster_source(&soup, progress);
         let (format, point_positions) = (soup.format, soup.point_positions());
         drop(soup);
@@ -84,7 +84,8 @@ impl Hierarchy {
 
         let mut hierarchy = Self { grid, format, groups: Vec::new() };
         let foliage = options.preserve_area.then(|| Foliage::new(&pending, format.stride()));
-        let mut simplifier = Simplifier { format, grid, options, coverage: None, foliage };
+        let joints = Joints::find(&pending, format.stride()).filter(|_| foliage.is_none());
+        let mut simplifier = Simplifier { format, grid, options, coverage: None, foliage, joints };
         let borders = match options.lock_borders {
             true => grouping::border_points(&pending, point_positions.len()),
             false => Vec::new(),
@@ -105,8 +106,8 @@ impl Hierarchy {
             borders.iter().for_each(|&point| shared[point] = true);
             let simplify = |group: &Vec<Meshlet>| {
                 let count = triangles(group);
-                let coarser =
-                    simplifier.simplify(group, &shared, target(count, is_whole), is_whole);
+                let target = target(count, is_whole, joints.is_some());
+                let coarser = simplifier.simplify(group, &shared, target, is_whole);
                 progress.advance(count);
                 coarser
             };
@@ -167,7 +168,7 @@ impl Hierarchy {
         let spheres: Vec<Vec4> = meshlets.iter().map(|meshlet| meshlet.sphere).collect();
         let sphere = spatial::enclosing_sphere(&spheres);
         for meshlet in &mut meshlets {
-            meshlet.witnesses = Vec::new();
+            (meshlet.witnesses, meshlet.guards) = (Vec::new(), Vec::new());
         }
         self.groups.push(Group { meshlets, error, sphere, level });
         sphere
@@ -175,12 +176,14 @@ impl Hierarchy {
 }
 
 /// How many of a group's `triangles` its coarser form should have.
-fn target(triangles: usize, is_whole: bool) -> usize {
+fn target(triangles: usize, is_whole: bool, has_joints: bool) -> usize {
     // A whole mesh changes level at once, and on average draws half a step more than it needs. Far
     // instances are many, so there two levels make one halving.
     let is_far = is_whole && triangles <= FAR_TRIANGLES;
     let fewer = if is_far { triangles * 71 / 100 } else { triangles / 2 };
     match fewer {
+        // A modular piece ends as its box.
+        ..=ROOT_TRIANGLES if has_joints && is_whole => ROOT_TRIANGLES,
         // Eight can still enclose a volume that looks alike from all sides.
         ..=ROOT_TRIANGLES => 8,
         _ if is_far || fewer < FULL => fewer,

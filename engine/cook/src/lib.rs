@@ -28,9 +28,10 @@ pub use crate::displace::{HeightRule, displace};
 pub use crate::hierarchy::Hierarchy;
 pub use crate::options::{CookError, CookOptions, MAX_TRIANGLES};
 use crate::progress::Progress;
+use crate::source::{Clearances, Context};
 
 /// Changes whenever the same input and options cook to different bytes. Put it in cache keys.
-pub const COOK_VERSION: u32 = 5;
+pub const COOK_VERSION: u32 = 7;
 
 /// Searches around a point look at no more of its triangles, or else one that thousands share would
 /// take quadratic time. Ordinary points have six.
@@ -54,20 +55,27 @@ pub fn cook_with_progress(
     for texture in model.materials.iter().flat_map(validate::textures) {
         textured_sets[texture.uv_set as usize] = true;
     }
-    let split = |mesh| match options.grid_step {
+    // Leaves lie on each other everywhere, and may change places.
+    let clearances = if options.preserve_area { Vec::new() } else { Clearances::of_model(model) };
+    let mut contexts = Vec::from_iter(
+        clearances.into_iter().map(|clearances| Context { textured_sets, clearances }),
+    );
+    contexts.resize_with(model.meshes.len(), || Context { textured_sets, ..Context::default() });
+    let split = |(mesh, context): (_, &Context)| match options.grid_step {
         Some(_) => vec![Cow::Borrowed(mesh)],
-        None => source::split_by_scale(mesh),
+        None => source::split_by_scale(mesh, &context.clearances),
     };
-    let parts: Vec<_> = model.meshes.par_iter().map(split).collect();
+    let parts: Vec<_> = model.meshes.par_iter().zip(&contexts).map(split).collect();
     let placements = place_parts(&model.placements, parts.iter().map(Vec::len));
     // All results are kept so that the error is the first mesh's, whichever thread finds one first.
-    let meshes: Vec<_> = (parts.par_iter().flatten())
-        .map(|mesh| {
+    let meshes: Vec<_> = (parts.par_iter().zip(&contexts))
+        .flat_map(|(parts, context)| parts.par_iter().map(move |mesh| (mesh, context)))
+        .map(|(mesh, context)| {
             let mut options = options.clone();
             if options.wind.is_some() {
                 options.exact_uv_sets[mesh.uv_sets.len() - 1] = true;
             }
-            let hierarchy = Hierarchy::build(mesh, &options, textured_sets, &progress)?;
+            let hierarchy = Hierarchy::build(mesh, &options, context, &progress)?;
             let mut cooked = pack::pack(&hierarchy, mesh, model.materials.len() as u32);
             if let Some(texture) = &options.wind {
                 wind::attach(&mut cooked, texture, mesh.uv_sets.len() - 1);
@@ -107,5 +115,5 @@ pub fn check(model: &Model) -> Result<(), CookError> {
 pub fn build_hierarchy(mesh: &Mesh, options: &CookOptions) -> Result<Hierarchy, CookError> {
     validate::options(options)?;
     validate::mesh(mesh, u32::MAX as usize)?;
-    Hierarchy::build(mesh, options, [false; MAX_UV_SETS], &Progress::new(1, &|_| {}))
+    Hierarchy::build(mesh, options, &Context::default(), &Progress::new(1, &|_| {}))
 }

@@ -47,3 +47,21 @@ pub(crate) fn sort<T>(items: &mut [T], position: impl Fn(&T) -> Vec3 + Copy) {
         sort(high, position);
     }
 }
+
+/// The place along a Z-order curve, in 60 bits, of a position from 0 to 1.
+pub(crate) fn morton(position: Vec3) -> u64 {
+    let spread = |value: f32| {
+        let mut bits = u64::from((value * (1 << 20) as f32) as u32).min((1 << 20) - 1);
+        for (shift, mask) in [
+            (32, 0x001f_0000_0000_ffff),
+            (16, 0x001f_0000_ff00_00ff),
+            (8, 0x100f_00f0_0f00_f00f),
+            (4, 0x10c3_0c30_c30c_30c3),
+            (2, 0x1249_2492_4924_9249),
+        ] {
+            bits = (bits | bits << shift) & mask;
+        }
+        bits
+    };
+    spread(position.x) | spread(position.y) << 1 | spread(position.z) << 2
+}

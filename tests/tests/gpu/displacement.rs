@@ -94,5 +94,5 @@ fn pinned_pieces_meet_at_every_distance() {
         holes
     };
     let holes = [holes(true, true), holes(true, false), holes(false, true)];
-    assert!(holes[0] == 0 && holes[1] > 50 && holes[2] > 50, "{holes:?}");
+    assert!(holes[0] == 0 && holes[1] == 0 && holes[2] > 50, "{holes:?}");
 }

@@ -10,7 +10,7 @@ use sastrugi_geometry::vertex::VertexFormat;
 
 use self::grow::{Grower, Grown};
 use crate::progress::Progress;
-use crate::source::{self, Soup};
+use crate::source::{self, Guard, Soup};
 use crate::spatial;
 
 pub(crate) const FULL: usize = MAX_CLUSTER_TRIANGLES as usize;
@@ -35,6 +35,8 @@ pub(crate) struct Meshlet {
     /// Places on finer levels that lie far from these triangles, each with a vertex near it. The
     /// next level is measured against them, so that small steps cannot add up unseen.
     pub witnesses: Vec<(u8, Vec3)>,
+    /// What the next level must pass beyond, each with a vertex near it.
+    pub guards: Vec<(u8, Guard)>,
 }
 
 impl Meshlet {
@@ -112,6 +114,7 @@ fn gather(soup: &Soup, grown: Grown, witnesses: &[Option<Vec3>]) -> Meshlet {
     };
     Meshlet {
         vertices,
+        guards: guards(soup, &grown),
         points: grown.vertices.iter().map(|&vertex| soup.points[vertex as usize]).collect(),
         witnesses: grown.triangles.iter().zip(&grown.corners).filter_map(witness).collect(),
         material: soup.materials[grown.triangles[0] as usize],
@@ -122,4 +125,28 @@ fn gather(soup: &Soup, grown: Grown, witnesses: &[Option<Vec3>]) -> Meshlet {
         sphere: sphere_around_box(min, max),
         source: None,
     }
+}
+
+/// A coarser level's have been handed down. The source's are its vertices and its edges' middles.
+fn guards(soup: &Soup, grown: &Grown) -> Vec<(u8, Guard)> {
+    let mut guards = Vec::new();
+    if !soup.guards.is_empty() {
+        for (&triangle, corners) in grown.triangles.iter().zip(&grown.corners) {
+            let first = soup.guards.partition_point(|(corner, _)| corner / 3 < triangle);
+            let own = soup.guards[first..].iter().take_while(|(corner, _)| corner / 3 == triangle);
+            guards.extend(own.map(|&(corner, guard)| (corners[corner as usize % 3], guard)));
+        }
+    } else if !soup.clearances.is_empty() {
+        let vertices = (0..grown.vertices.len()).map(|vertex| [vertex as u8; 2]);
+        let edges = grown.corners.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+        for ends in vertices.chain(edges.filter(|[from, to]| from < to)) {
+            let [from, to] = ends.map(|end| grown.vertices[usize::from(end)]);
+            let mut clearance = soup.clearances[from as usize];
+            clearance.join(soup.clearances[to as usize]);
+            let position = soup.position(from).midpoint(soup.position(to));
+            guards
+                .extend((!clearance.is_free()).then_some((ends[0], Guard { position, clearance })));
+        }
+    }
+    guards
 }

@@ -9,15 +9,25 @@ use super::quadric::{Field, Place, Quadric};
 /// A change of 1 in a normal, over a square, counts as this share of the square's side.
 pub(super) const NORMAL_WEIGHT: f64 = 0.5;
 /// The same for a colour.
-const COLOR_WEIGHT: f64 = 0.5;
-/// The share of the distance that a texture slides which counts.
-const SLIDE_WEIGHT: f64 = 0.5;
+const COLOR_WEIGHT: f64 = 1.5;
+/// One of a UV set's gradients counts as no flatter than this share of both, in squares.
+const LEAST_STEEPNESS: f64 = 1e-3;
 /// How firmly an open border keeps its course, per squared length, where a face weighs its area.
 const BORDER_WEIGHT: f64 = 4.0;
-/// The same for the border of a material or a UV chart.
-const SEAM_WEIGHT: f64 = 0.25;
+/// The same for the border of a material, a colour or a UV chart.
+const SEAM_WEIGHT: f64 = 0.5;
+/// The same for a crease.
+const CREASE_WEIGHT: f64 = 0.25;
 /// Faces whose normals have a smaller dot product form a blade's edge, which counts as a border.
 const BLADE_COSINE: f64 = -0.5;
+
+/// Colours have the wedges of the layer [`SHADING`], and costs apart from its normals'.
+pub(super) const COLOR: usize = 2;
+
+/// The patch's layer that holds the wedges of [`SHADING`], [`CHART`] or [`COLOR`].
+pub(super) fn wedge_layer(layer: usize) -> usize {
+    if layer == COLOR { SHADING } else { layer }
+}
 
 /// Calls a method that is generic in the number of channels, so that its loops unroll.
 macro_rules! by_channels {
@@ -27,7 +37,6 @@ macro_rules! by_channels {
             3 => $attributes.$method::<3>($($argument),*),
             4 => $attributes.$method::<4>($($argument),*),
             6 => $attributes.$method::<6>($($argument),*),
-            7 => $attributes.$method::<7>($($argument),*),
             8 => $attributes.$method::<8>($($argument),*),
             other => unreachable!("no layer has {other} channels"),
         }
@@ -46,18 +55,19 @@ struct Attributes {
 
 impl Attributes {
     fn new(patch: &Patch, layer: usize) -> Self {
-        let (format, wedges) = (patch.format, patch.layers[layer].wedge_count());
+        let (format, source) = (patch.format, &patch.layers[wedge_layer(layer)]);
+        if (layer == SHADING && !format.normals) || (layer == COLOR && !format.colors) {
+            return Self::default();
+        }
+        let wedges = source.wedge_count();
         let mut values = Vec::with_capacity(3 * wedges);
-        for words in (0..wedges as u32).map(|wedge| patch.layers[layer].wedge(wedge)) {
+        for words in (0..wedges as u32).map(|wedge| source.wedge(wedge)) {
             if layer == CHART {
                 values.extend(words.iter().map(|&word| f64::from(f32::from_bits(word))));
-                continue;
-            }
-            if format.normals {
+            } else if layer == SHADING {
                 let normal = vertex::unpack_direction(words[0]).as_dvec3();
                 values.extend((normal * NORMAL_WEIGHT).to_array());
-            }
-            if format.colors {
+            } else {
                 let color = vertex::unpack_color(&words[format.color() - VertexFormat::NORMAL..]);
                 values.extend((color.as_dvec4() * COLOR_WEIGHT).to_array());
             }
@@ -101,11 +111,11 @@ impl Attributes {
         for channel in 0..N {
             let mut weight = area;
             if layer == CHART {
-                // Dividing by the set's gradient turns a difference of UVs into a distance.
-                let set = &functions[channel & !1..][..2];
-                let steepness: f64 = set.iter().map(|f| f.truncate().length_squared()).sum();
-                let share = 2.0 * SLIDE_WEIGHT * SLIDE_WEIGHT / steepness;
-                weight = if steepness > 1e-30 { area * share } else { 0.0 };
+                // Dividing by its gradient turns a difference of U or V into a distance.
+                let [own, other] =
+                    [channel, channel ^ 1].map(|it| functions[it].truncate().length_squared());
+                let steepness = own + LEAST_STEEPNESS * other;
+                weight = if steepness > 1e-30 { area / steepness } else { 0.0 };
             }
             quadric += &Quadric::new(functions[channel], weight);
             fields[channel] = Field::new(functions[channel], weight);
@@ -142,7 +152,7 @@ impl Attributes {
 pub(super) struct Metric {
     places: Vec<Place>,
     shapes: Vec<Quadric>,
-    layers: [Attributes; 2],
+    layers: [Attributes; 3],
 }
 
 impl Metric {
@@ -150,7 +160,7 @@ impl Metric {
         let mut metric = Self {
             places: patch.positions.iter().map(|p| Place::new(p.as_dvec3())).collect(),
             shapes: vec![Quadric::default(); patch.positions.len()],
-            layers: [SHADING, CHART].map(|layer| Attributes::new(patch, layer)),
+            layers: [SHADING, CHART, COLOR].map(|layer| Attributes::new(patch, layer)),
         };
         let mut faces = Vec::with_capacity(patch.triangle_count());
         for (triangle, points) in patch.triangles().iter().enumerate() {
@@ -166,7 +176,7 @@ impl Metric {
             points.iter().for_each(|&point| metric.shapes[point as usize] += &plane);
             for (index, layer) in metric.layers.iter_mut().enumerate().filter(|l| l.1.channels > 0)
             {
-                let wedges = &patch.layers[index].wedges[3 * triangle..][..3];
+                let wedges = &patch.layers[wedge_layer(index)].wedges[3 * triangle..][..3];
                 by_channels!(layer.add_triangle(index, [a, b, c], wedges, area));
             }
         }
@@ -186,7 +196,7 @@ impl Metric {
             None => (BORDER_WEIGHT, 0.0),
             Some(twin) => {
                 let is_blade = normal.dot(faces[twin / 3].0) < BLADE_COSINE;
-                (SEAM_WEIGHT * self.contrast(patch, corner, twin), if is_blade { 2.0 } else { 0.0 })
+                (self.seam_weight(patch, corner, twin), if is_blade { 2.0 } else { 0.0 })
             }
         };
         if per_length + per_area > 0.0 && area > 0.0 {
@@ -198,8 +208,8 @@ impl Metric {
         }
     }
 
-    /// How much the two sides of an edge differ, from 0 to 1.
-    fn contrast(&self, patch: &Patch, corner: usize, twin: usize) -> f64 {
+    /// By how much the two sides of an edge differ.
+    fn seam_weight(&self, patch: &Patch, corner: usize, twin: usize) -> f64 {
         let seam = |layer: usize| {
             let wedges = &patch.layers[layer].wedges;
             let ends = [(corner, next(twin)), (next(corner), twin)];
@@ -207,14 +217,22 @@ impl Metric {
             pairs.find(|(a, b)| a != b)
         };
         if patch.materials[corner / 3] != patch.materials[twin / 3] || seam(CHART).is_some() {
-            return 1.0;
+            return SEAM_WEIGHT;
         }
-        seam(SHADING).map_or(0.0, |(&a, &b)| self.shading_difference(a, b).min(1.0))
+        seam(SHADING).map_or(0.0, |(&a, &b)| {
+            CREASE_WEIGHT * self.difference(SHADING, a, b).min(1.0)
+                + SEAM_WEIGHT * self.difference(COLOR, a, b).min(1.0)
+        })
     }
 
     /// The squared, weighted difference between two wedges' normals and colours.
     pub fn shading_difference(&self, a: u32, b: u32) -> f64 {
-        let [a, b] = [a, b].map(|wedge| self.layers[SHADING].values(wedge));
+        self.difference(SHADING, a, b) + self.difference(COLOR, a, b)
+    }
+
+    /// The same for one layer.
+    pub fn difference(&self, layer: usize, a: u32, b: u32) -> f64 {
+        let [a, b] = [a, b].map(|wedge| self.layers[layer].values(wedge));
         a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
     }
 
@@ -233,7 +251,15 @@ impl Metric {
             by_channels!(attributes.sum_at(wedge, &self.places[to as usize], values_of)).max(0.0);
         let area = attributes.quadrics[wedge as usize].weight;
         // No change shows farther than the wedge reaches.
-        (if layer == CHART { sum / area.max(1e-9) } else { sum }).min(area / 4.0)
+        match layer {
+            SHADING => sum.min(area / 4.0),
+            CHART => (sum / area.max(1e-9)).min(area / 4.0),
+            _ => sum.min(area),
+        }
+    }
+
+    pub fn has(&self, layer: usize) -> bool {
+        self.layers[layer].channels > 0
     }
 
     pub fn wedge_area(&self, layer: usize, wedge: u32) -> f64 {
@@ -245,9 +271,13 @@ impl Metric {
         self.shapes[to as usize] += &shape;
     }
 
+    /// `layer` is one of the patch's.
     pub fn merge_wedges(&mut self, layer: usize, from: u32, to: u32) {
-        let attributes = &mut self.layers[layer];
-        by_channels!(attributes.merge(from, to));
+        for (index, attributes) in self.layers.iter_mut().enumerate() {
+            if wedge_layer(index) == layer && attributes.channels > 0 {
+                by_channels!(attributes.merge(from, to));
+            }
+        }
     }
 }
 

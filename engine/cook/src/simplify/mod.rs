@@ -6,11 +6,14 @@ mod collapse;
 mod coverage;
 mod deviation;
 mod foliage;
+mod joints;
+mod layered;
 mod metric;
 mod nearest;
 mod patch;
 mod quadric;
 mod refit;
+mod thin;
 
 use glam::Vec3;
 use sastrugi_geometry::vertex::VertexFormat;
@@ -20,22 +23,27 @@ use self::collapse::{Collapsed, Goal};
 pub(crate) use self::coverage::Coverage;
 pub(crate) use self::foliage::Foliage;
 use self::foliage::WHOLE_STEP;
+pub(crate) use self::joints::Joints;
+use self::layered::BackedOff;
 use self::metric::Metric;
 use self::nearest::Sample;
 use self::patch::{Fans, NONE, Patch, next};
 use self::refit::Before;
 use crate::CookOptions;
+use crate::hierarchy::ROOT_TRIANGLES;
 use crate::meshlet::{self, FULL, Meshlet};
-use crate::source::{Grid, LAST_STEP};
+use crate::source::{Grid, LAST_STEP, Soup};
 
 /// The share of the largest measured distance that counts as error. Most of a surface lies far
 /// closer than its worst place, so counting all of it would draw triangles that nobody sees.
 const DEVIATION_SHARE: f32 = 0.5;
 /// The share of the dearest collapse that counts as error. Refitting makes up for the rest.
 const ESTIMATE_SHARE: f32 = 0.89;
-/// The same for a whole mesh of one cluster. That is a few pixels wide and has its silhouettes
+/// The same for a whole mesh of one cluster that is a few pixels wide. That has its silhouettes
 /// restored, so further triangles improve it less than they do a larger one.
 const TINY_ESTIMATE_SHARE: f32 = 0.6;
+/// The most area that such a mesh has for each triangle, in squares of the dearest collapse.
+const TINY_TRIANGLE_AREA: f32 = 24.0;
 /// The share of an edge longer than `max_edge` that counts as error.
 const LONG_EDGE_SHARE: f32 = 0.125;
 /// In grid steps. No simplification is free, so that an error of 0 means the source.
@@ -60,11 +68,12 @@ struct Attempt {
     cost: f32,
     /// The largest measured distance.
     deviation: f32,
+    backed_off: BackedOff,
 }
 
 impl Attempt {
     fn error(&self) -> f32 {
-        self.estimate.max(DEVIATION_SHARE * self.deviation)
+        self.estimate.max(DEVIATION_SHARE * self.deviation).max(self.backed_off.crossed_width)
     }
 }
 
@@ -77,6 +86,7 @@ pub(crate) struct Simplifier<'a> {
     pub coverage: Option<Coverage>,
     /// With `preserve_area`.
     pub foliage: Option<Foliage>,
+    pub joints: Option<Joints>,
 }
 
 impl Simplifier<'_> {
@@ -105,12 +115,13 @@ impl Simplifier<'_> {
         let mut pinned = Vec::new();
         for _ in 0..RETRIES {
             let limit = OUTLIER_RATIO * best.estimate.max(best.cost) / DEVIATION_SHARE;
-            if best.deviation <= limit {
+            if best.deviation <= limit && best.backed_off.crossed_width <= DEVIATION_SHARE * limit {
                 break;
             }
             let outliers =
                 best.samples.iter().filter(|s| s.nearest.distance_squared > limit * limit);
             pinned.extend(outliers.map(|sample| sample.point));
+            pinned.extend(&best.backed_off.crossed);
             let mut patch = patch();
             pinned.iter().for_each(|&point| patch.locked[point as usize] = true);
             match self.attempt(patch, &goal, is_whole) {
@@ -120,7 +131,9 @@ impl Simplifier<'_> {
         }
         let witnesses = deviation::witnesses(&best.patch, &best.samples, best.deviation);
         let all = (0..best.patch.triangle_count() as u32).collect();
-        Some((meshlet::cluster(&best.patch.to_soup(), all, &witnesses), best.error()))
+        let error = best.error();
+        let soup = Soup { guards: best.backed_off.guards, ..best.patch.to_soup() };
+        Some((meshlet::cluster(&soup, all, &witnesses), error))
     }
 
     fn attempt(&self, mut patch: Patch, goal: &Goal, is_whole: bool) -> Option<Attempt> {
@@ -136,11 +149,16 @@ impl Simplifier<'_> {
         let before = Before::new(&patch);
         let fans = Fans::new(&patch);
         let mut metric = Metric::new(&patch, &fans);
-        let Collapsed { heirs, error } = collapse::collapse(&mut patch, fans, &mut metric, goal);
-        if 20 * patch.triangle_count() > 17 * triangles {
+        let Collapsed { heirs, error, losses } =
+            collapse::collapse(&mut patch, fans, &mut metric, goal);
+        let left = patch.triangle_count();
+        if 20 * left > 17 * triangles && !(is_whole && left <= ROOT_TRIANGLES) {
             return None;
         }
-        let is_tiny = is_whole && patch.triangle_count() <= FULL;
+        let is_tiny = is_whole
+            && left <= FULL
+            && self.joints.is_none()
+            && patch.total_area() <= TINY_TRIANGLE_AREA * left as f32 * error * error;
         let share = if is_tiny { TINY_ESTIMATE_SHARE } else { ESTIMATE_SHARE };
         let (cost, error) = (error, (share * error).max(goal.error));
 
@@ -159,9 +177,14 @@ impl Simplifier<'_> {
         // An open border stays put, because it may meet another mesh.
         let mut fixed = fans.borders(&patch);
         fixed.iter_mut().zip(&patch.locked).for_each(|(fixed, locked)| *fixed |= locked);
+        // So does a point between two layers, unless they leave it room.
+        for (fixed, clearance) in fixed.iter_mut().zip(&patch.clearances) {
+            *fixed |= layered::SLACK * clearance.opposite_gap < error;
+        }
         refit::smooth_creases(&mut patch, &fans, &metric, error);
-        before.fit_shading(&mut patch, &samples[witnesses..], self.grid.direction_bits);
+        before.fit_shading(&mut patch, &samples[witnesses..], self.grid.direction_bits, error);
         before.fit_positions(&mut patch, &samples[witnesses..], &fixed, error);
+        thin::widen(&mut patch, &fans, &losses, error);
         if let Some((foliage, parts)) = &thinned {
             parts.widen(&mut patch, error);
             if is_whole {
@@ -172,6 +195,12 @@ impl Simplifier<'_> {
         if let Some(coverage) = self.coverage.as_ref().filter(|_| is_coarse) {
             coverage.restore(&mut patch, &fixed, error);
         }
+        if let Some(joints) = &self.joints {
+            joints.restore(&mut patch, &start);
+        }
+        let origin = patch.origin;
+        let is_held = |at: usize| self.joints.is_some_and(|it| it.sides(start[at] + origin) != 0);
+        let backed_off = layered::back_off(&mut patch, &fans, &heirs, is_held, cost);
         patch.snap();
         self.align_normals(&mut patch, error, is_whole);
 
@@ -179,8 +208,8 @@ impl Simplifier<'_> {
         let deviation = deviation::measure(&patch, &mut samples, moved.fold(0.0, f32::max));
         // What strays farther in foliage is the tip of a twig, and too thin to see.
         let deviation = deviation.min(goal.foliage_error.unwrap_or(f32::MAX) / DEVIATION_SHARE);
-        let estimate = error.max(long_edge_error(&patch, goal));
-        Some(Attempt { patch, samples, estimate, cost, deviation })
+        let estimate = error.max(long_edge_error(&patch, goal)).max(backed_off.error);
+        Some(Attempt { patch, samples, estimate, cost, deviation, backed_off })
     }
 
     fn align_normals(&self, patch: &mut Patch, error: f32, is_whole: bool) {
@@ -188,10 +217,9 @@ impl Simplifier<'_> {
             return;
         }
         refit::follow_faces(patch, error, self.grid.direction_bits);
-        let area = || (0..patch.triangle_count()).map(|triangle| patch.area(triangle)).sum::<f32>();
         if is_whole
             && patch.triangle_count() <= FACET_TRIANGLES
-            && area() <= FACET_PIXELS * error * error
+            && patch.total_area() <= FACET_PIXELS * error * error
         {
             refit::facet(patch, self.grid.direction_bits);
         }
@@ -205,6 +233,7 @@ impl Simplifier<'_> {
             error,
             foliage_error: self.foliage.as_ref().map(|foliage| foliage.error.max(error)),
             max_edge: self.options.max_edge.map(|edge| (f64::from(edge) / self.grid.step) as f32),
+            joints: self.joints,
             exact_words: exact_sets.map(|set| 2 * set..2 * set + 2).collect(),
         }
     }

@@ -10,7 +10,7 @@ use sastrugi_geometry::vertex::VertexFormat;
 use crate::MAX_VALENCE;
 use crate::meshlet::{FULL, Meshlet};
 use crate::numbering::Numbering;
-use crate::source::{self, LAST_STEP, Soup};
+use crate::source::{self, Clearance, Guard, LAST_STEP, Soup};
 
 pub(super) const NONE: u32 = u32::MAX;
 
@@ -102,6 +102,10 @@ pub(super) struct Patch {
     pub layers: [Layer; 2],
     /// The clusters' witnesses, each with a point near it.
     pub witnesses: Vec<(u32, Vec3)>,
+    /// The clusters' guards, likewise.
+    pub guards: Vec<(u32, Guard)>,
+    /// For each point, that of the guards near it; empty if there are none at all.
+    pub clearances: Vec<Clearance>,
 }
 
 impl Patch {
@@ -123,6 +127,8 @@ impl Patch {
             materials: Vec::new(),
             layers: ranges.map(|range| Layer { range, ..Layer::default() }),
             witnesses: Vec::new(),
+            guards: Vec::new(),
+            clearances: Vec::new(),
         };
         let mut local = Numbering::new(vertices);
         for meshlet in meshlets {
@@ -149,6 +155,14 @@ impl Patch {
             for &(vertex, position) in &meshlet.witnesses {
                 patch.witnesses.push((points[usize::from(vertex)], position - patch.origin));
             }
+            for &(vertex, guard) in &meshlet.guards {
+                let position = guard.position - patch.origin;
+                patch.guards.push((points[usize::from(vertex)], Guard { position, ..guard }));
+            }
+        }
+        for &(point, guard) in &patch.guards {
+            patch.clearances.resize(patch.positions.len(), Clearance::FREE);
+            patch.clearances[point as usize].join(guard.clearance);
         }
         for (layer, rows) in patch.layers.iter_mut().zip(rows) {
             layer.words = rows.words;
@@ -178,6 +192,10 @@ impl Patch {
     pub fn area(&self, triangle: usize) -> f32 {
         let [a, b, c] = self.triangle(triangle);
         (b - a).cross(c - a).length() / 2.0
+    }
+
+    pub fn total_area(&self) -> f32 {
+        (0..self.triangle_count()).map(|triangle| self.area(triangle)).sum()
     }
 
     /// Keeps the triangles marked in `alive`.
@@ -235,6 +253,7 @@ impl Patch {
             points,
             triangles,
             materials,
+            ..Soup::default()
         }
     }
 }

@@ -12,6 +12,9 @@ use super::patch::{Fans, NONE, Patch, SHADING};
 
 /// Normals that differ by more, about 30 degrees, form an edge at every distance.
 const CREASE: f64 = 0.5;
+/// A point's colour changes by at most so many errors over its triangles' width. More would tint the
+/// wide faces beside a sharp edge.
+const TINT_ERRORS: f32 = 0.5;
 
 /// What the points stood for before any collapse.
 pub(super) struct Before {
@@ -76,10 +79,16 @@ impl Before {
         }
     }
 
-    pub fn fit_shading(&self, patch: &mut Patch, removed: &[Sample], direction_bits: u32) {
+    pub fn fit_shading(
+        &self,
+        patch: &mut Patch,
+        removed: &[Sample],
+        direction_bits: u32,
+        error: f32,
+    ) {
         if patch.format.normals {
             let unpack = |words: &[u32]| vertex::unpack_direction(words[0]).extend(0.0);
-            self.fit_attribute(patch, removed, unpack, |words, normal| {
+            self.fit_attribute(patch, removed, f32::INFINITY, unpack, |words, normal| {
                 if normal.length_squared() > 0.01 {
                     words[0] = vertex::pack_direction(normal.truncate(), direction_bits);
                 }
@@ -88,16 +97,18 @@ impl Before {
         if patch.format.colors {
             let first = patch.format.color() - VertexFormat::NORMAL;
             let unpack = |words: &[u32]| vertex::unpack_color(&words[first..]);
-            self.fit_attribute(patch, removed, unpack, |words, color| {
+            self.fit_attribute(patch, removed, TINT_ERRORS * error, unpack, |words, color| {
                 words[first..].copy_from_slice(&vertex::pack_color(color));
             });
         }
     }
 
+    /// A point's change, times the width of its triangles, stays within `limit`.
     fn fit_attribute(
         &self,
         patch: &mut Patch,
         removed: &[Sample],
+        limit: f32,
         unpack: impl Fn(&[u32]) -> Vec4,
         pack: impl Fn(&mut [u32], Vec4),
     ) {
@@ -112,10 +123,9 @@ impl Before {
         });
         for (point, wedge) in only_wedges(patch).into_iter().enumerate() {
             if wedge != NONE && !patch.locked[point] && misses[point] != Vec4::ZERO {
-                pack(
-                    patch.layers[SHADING].wedge_mut(wedge),
-                    values[wedge as usize] + misses[point],
-                );
+                let miss =
+                    misses[point].clamp_length_max(limit / self.areas[point].max(1.0).sqrt());
+                pack(patch.layers[SHADING].wedge_mut(wedge), values[wedge as usize] + miss);
             }
         }
     }

@@ -4,12 +4,13 @@ use glam::{DVec3, UVec3, Vec3};
 use sastrugi_geometry::Mesh;
 use sastrugi_geometry::cluster::{POSITION_BITS, is_grid_step};
 
+use super::Clearance;
 use crate::{CookError, CookOptions, spatial};
 
 /// The largest coordinate.
 pub(crate) const LAST_STEP: f32 = ((1 << POSITION_BITS) - 1) as f32;
 /// Up to this many triangles, precision is worth more than file size.
-const SMALL_MESH: usize = 1 << 17;
+pub(super) const SMALL_MESH: usize = 1 << 17;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Grid {
@@ -32,8 +33,7 @@ impl Grid {
         let is_small = mesh.triangles.len() <= SMALL_MESH;
 
         let finest = finest_step(size);
-        let chosen = power_of_two_below((edge / 128.0).min(size / 65536.0)).max(finest);
-        let step = options.grid_step.unwrap_or(if is_small { finest } else { chosen });
+        let step = options.grid_step.unwrap_or(default_step(mesh, size, edge));
         if !is_grid_step(step) {
             return refuse(format!("its size, {size:e}, is out of range"));
         }
@@ -73,6 +73,27 @@ impl Grid {
         let steps = (mesh_origin - self.origin + position.as_dvec3()) / self.step;
         (steps + 0.5).as_uvec3().min(UVec3::splat(LAST_STEP as u32))
     }
+
+    /// The same, but a step farther from a layer if rounding would use up much of the gap to it.
+    pub fn round_clear(&self, mesh_origin: DVec3, position: Vec3, clearance: Clearance) -> UVec3 {
+        let rounded = self.round(mesh_origin, position);
+        let moved =
+            self.origin - mesh_origin + rounded.as_dvec3() * self.step - position.as_dvec3();
+        let Clearance { away, gap, opposite_gap } = clearance;
+        if moved.as_vec3().dot(away) >= -gap / 3.0 || f64::from(opposite_gap) < 3.0 * self.step {
+            return rounded;
+        }
+        let step = (away / away.abs().max_element()).round().as_ivec3();
+        rounded.saturating_add_signed(step).min(UVec3::splat(LAST_STEP as u32))
+    }
+}
+
+/// For a mesh of this length, with this typical edge.
+pub(super) fn default_step(mesh: &Mesh, size: f64, edge: f64) -> f64 {
+    match mesh.triangles.len() {
+        ..=SMALL_MESH => finest_step(size),
+        _ => power_of_two_below((edge / 128.0).min(size / 65536.0)).max(finest_step(size)),
+    }
 }
 
 /// For a mesh of this length. Coarse levels move vertices outwards a little, so this leaves room.
@@ -85,7 +106,7 @@ fn power_of_two_below(value: f64) -> f64 {
 }
 
 /// The median of the longest edges of a sample of the triangles.
-fn typical_edge(mesh: &Mesh) -> Option<f64> {
+pub(super) fn typical_edge(mesh: &Mesh) -> Option<f64> {
     let sample = mesh.triangles.iter().step_by((mesh.triangles.len() / 4096) | 1);
     let mut edges: Vec<f64> = sample
         .map(|triangle| triangle.map(|v| mesh.positions[v as usize].as_dvec3()))

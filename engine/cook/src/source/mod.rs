@@ -1,7 +1,9 @@
 //! Turns a mesh into a [`Soup`]: on its grid, split if asked, and welded by position.
 
 mod grid;
+mod layers;
 mod parts;
+mod search;
 mod subdivide;
 
 use std::array;
@@ -12,6 +14,7 @@ use sastrugi_geometry::vertex::{self, VertexFormat};
 use sastrugi_geometry::{MAX_UV_SETS, Mesh};
 
 pub(crate) use self::grid::{Grid, LAST_STEP};
+pub(crate) use self::layers::{Clearance, Clearances, Guard};
 pub(crate) use self::parts::split_by_scale;
 use self::subdivide::{MAX_SPLIT_TRIANGLES, Splitter};
 use crate::{CookError, CookOptions};
@@ -29,6 +32,23 @@ pub(crate) struct Soup {
     pub triangles: Vec<[u32; 3]>,
     /// One for each triangle.
     pub materials: Vec<u32>,
+    /// For each vertex of the source, in grid steps; empty if no layer is near.
+    pub clearances: Vec<Clearance>,
+    /// Of a coarser level: each with a corner near it, sorted by triangle.
+    pub guards: Vec<(u32, Guard)>,
+}
+
+/// What the rest of its model means for a mesh.
+#[derive(Default)]
+pub(crate) struct Context {
+    /// The UV sets that textures read, which splitting must blend.
+    pub textured_sets: [bool; MAX_UV_SETS],
+    pub clearances: Clearances,
+}
+
+/// Equal for equal positions: adding 0 makes -0 the same.
+fn position_key(position: Vec3) -> [u32; 3] {
+    (position + 0.0).to_array().map(f32::to_bits)
 }
 
 /// The position in a vertex's words.
@@ -43,20 +63,21 @@ fn round_uv(value: f32) -> f32 {
 }
 
 impl Soup {
-    /// `textured_sets` are the UV sets that textures read, which splitting must blend.
     pub fn from_mesh(
         mesh: &Mesh,
         grid: &Grid,
         options: &CookOptions,
-        textured_sets: [bool; MAX_UV_SETS],
+        context: &Context,
     ) -> Result<Self, CookError> {
-        let mut soup = Self::quantize(mesh, grid, options);
+        let positions = if context.clearances.is_empty() { &[] } else { &mesh.positions[..] };
+        let clearances = positions.par_iter().map(|&at| context.clearances.at(at)).collect();
+        let mut soup = Self::quantize(mesh, grid, options, clearances);
         if let Some(max_edge) = options.max_edge {
             let splitter = Splitter {
                 max_edge: (f64::from(max_edge) / grid.step) as f32,
                 direction_bits: grid.direction_bits,
                 copied_sets: array::from_fn(|set| {
-                    options.exact_uv_sets[set] && !textured_sets[set]
+                    options.exact_uv_sets[set] && !context.textured_sets[set]
                 }),
             };
             splitter.split(&mut soup).ok_or_else(|| {
@@ -69,7 +90,21 @@ impl Soup {
                 )
             })?;
         }
+        if !soup.clearances.is_empty() {
+            soup.clearances.resize(soup.vertex_count(), Clearance::FREE);
+        }
         soup.weld();
+        let has_area = |triangle: &[u32; 3]| {
+            let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
+            (b - a).cross(c - a) != Vec3::ZERO
+        };
+        if let Some(step) = options.grid_step
+            && soup.triangles.is_empty()
+            && mesh.triangles.iter().any(has_area)
+        {
+            let cause = format!("a `grid_step` of {step} is so coarse that no triangle is left");
+            return Err(CookError::mesh(mesh, cause));
+        }
         Ok(soup)
     }
 
@@ -97,7 +132,12 @@ impl Soup {
         positions
     }
 
-    fn quantize(mesh: &Mesh, grid: &Grid, options: &CookOptions) -> Self {
+    fn quantize(
+        mesh: &Mesh,
+        grid: &Grid,
+        options: &CookOptions,
+        mut clearances: Vec<Clearance>,
+    ) -> Self {
         let format = VertexFormat {
             normals: !mesh.normals.is_empty(),
             tangents: !mesh.normals.is_empty() && !mesh.tangents.is_empty(),
@@ -111,7 +151,14 @@ impl Soup {
         let bits = grid.direction_bits;
         let mut vertices = vec![0; mesh.positions.len() * format.stride()];
         vertices.par_chunks_mut(format.stride()).enumerate().for_each(|(index, words)| {
-            grid.round(mesh.origin, mesh.positions[index]).write_to_slice(words);
+            let position = match clearances.get(index) {
+                // Pieces that share a grid must round alike, whatever lies near each.
+                Some(&clearance) if options.grid_step.is_none() => {
+                    grid.round_clear(mesh.origin, mesh.positions[index], clearance)
+                }
+                _ => grid.round(mesh.origin, mesh.positions[index]),
+            };
+            position.write_to_slice(words);
             if format.normals {
                 words[VertexFormat::NORMAL] = vertex::pack_direction(mesh.normals[index], bits);
             }
@@ -130,6 +177,10 @@ impl Soup {
         });
         let mut materials = mesh.triangle_materials.clone();
         materials.resize(mesh.triangles.len(), 0);
+        for clearance in &mut clearances {
+            clearance.gap /= grid.step as f32;
+            clearance.opposite_gap /= grid.step as f32;
+        }
         Self {
             format,
             stride: format.stride(),
@@ -137,6 +188,8 @@ impl Soup {
             points: Vec::new(),
             triangles: mesh.triangles.clone(),
             materials,
+            clearances,
+            guards: Vec::new(),
         }
     }
 

@@ -8,15 +8,20 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use sastrugi_geometry::Mesh;
 
-use super::grid::finest_step;
+use super::Clearances;
+use super::grid::{SMALL_MESH, default_step, finest_step, typical_edge};
 use crate::spatial;
 
-/// In grid steps. Rounding crumples a surface whose edges are shorter.
-const SHORTEST_EDGE: f64 = 2.0;
-/// Parts that have been taken out get a grid on which their edges are this long.
-const GOOD_EDGE: f64 = 32.0;
-/// Fewer triangles with too short edges are slivers or specks, and not worth a mesh.
+/// In steps of a small mesh's grid. Rounding shows on a surface with finer detail.
+const FINEST_DETAIL: f64 = 32.0;
+/// The same for a large mesh's grid, which follows its edges.
+const FINEST_DETAIL_OF_SCAN: f64 = 4.0;
+/// Parts that have been taken out get a grid on which their detail is this large.
+const GOOD_DETAIL: f64 = 128.0;
+/// In a large mesh, fewer triangles that are too fine are slivers or specks, and not worth a mesh.
 const NOTABLE_TRIANGLES: usize = 12;
+/// A part is taken out only if its own grid is this many times as fine.
+const LEAST_GAIN: f64 = 4.0;
 /// Each mesh counts as an instance, so parts are halved only so often.
 const MAX_HALVINGS: u32 = 10;
 
@@ -25,23 +30,29 @@ struct Part<'a> {
     triangles: &'a [(u32, u32)],
     min: Vec3,
     max: Vec3,
-    /// The median of its triangles' longest edges.
-    edge: f64,
+    /// The median of its triangles' [`detail`].
+    detail: f64,
 }
 
-/// The mesh itself, unless its grid would crumple some of its parts.
-pub(crate) fn split_by_scale(mesh: &Mesh) -> Vec<Cow<'_, Mesh>> {
+/// The mesh itself, unless its grid would crumple some of its parts, or merge them with a layer.
+pub(crate) fn split_by_scale<'a>(mesh: &'a Mesh, clearances: &Clearances) -> Vec<Cow<'a, Mesh>> {
     let (min, max) = spatial::bounds(mesh.positions.iter().copied());
-    let shortest = SHORTEST_EDGE * step_for(min, max);
-    let is_short = |edge: f64| edge > 0.0 && edge < shortest;
-    let short = mesh.triangles.par_iter().filter(|it| is_short(longest_edge(mesh, it))).count();
-    if short < NOTABLE_TRIANGLES.min(mesh.triangles.len().div_ceil(2)) {
+    let size = (max.as_dvec3() - min.as_dvec3()).max_element();
+    let step = default_step(mesh, size, typical_edge(mesh).unwrap_or(size));
+    let finest = (FINEST_DETAIL * finest_step(size)).max(FINEST_DETAIL_OF_SCAN * step);
+    let details: Vec<_> =
+        mesh.triangles.par_iter().map(|it| detail(mesh, it, clearances)).collect();
+    let is_fine = |detail: f64| detail > 0.0 && detail < finest;
+    if !has_fine_island(mesh, &details, is_fine) {
         return vec![Cow::Borrowed(mesh)];
     }
     let by_part = triangles_by_part(mesh);
-    let parts = by_part.chunk_by(|a, b| a.0 == b.0).map(|triangles| Part::new(mesh, triangles));
-    let (mut fine, coarse): (Vec<_>, Vec<_>) = parts.partition(|part| is_short(part.edge));
-    if fine.is_empty() {
+    let parts = by_part.chunk_by(|a, b| a.0 == b.0).map(|own| Part::new(mesh, own, &details));
+    let gains = |part: &Part| LEAST_GAIN * step_for(part.min, part.max) <= step;
+    let (mut fine, coarse): (Vec<_>, Vec<_>) =
+        parts.partition(|it| is_fine(it.detail) && gains(it));
+    let count: usize = fine.iter().map(|part| part.triangles.len()).sum();
+    if count < if mesh.triangles.len() <= SMALL_MESH { 1 } else { NOTABLE_TRIANGLES } {
         return vec![Cow::Borrowed(mesh)];
     }
     let mut groups = Vec::from_iter((!coarse.is_empty()).then_some(&coarse[..]));
@@ -53,13 +64,35 @@ fn step_for(min: Vec3, max: Vec3) -> f64 {
     finest_step((max.as_dvec3() - min.as_dvec3()).max_element())
 }
 
-fn longest_edge(mesh: &Mesh, triangle: &[u32; 3]) -> f64 {
-    let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize].as_dvec3());
-    a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a)).sqrt()
+/// The least length that rounding must keep: a triangle's width, or its gap to a layer.
+fn detail(mesh: &Mesh, triangle: &[u32; 3], clearances: &Clearances) -> f64 {
+    let corners = triangle.map(|vertex| mesh.positions[vertex as usize]);
+    let [a, b, c] = corners.map(|corner| corner.as_dvec3());
+    let longest = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a));
+    let width = ((b - a).cross(c - a).length_squared() / longest.max(f64::MIN_POSITIVE)).sqrt();
+    // A gap needs only to stay open, which takes fewer steps than keeping a shape.
+    width.min(8.0 * f64::from(clearances.at(corners[0]).gap))
 }
 
-/// Each triangle's part and index, sorted. Vertices at one position connect.
-fn triangles_by_part(mesh: &Mesh) -> Vec<(u32, u32)> {
+/// Whether half of some island's triangles are fine. If not, that holds for no part either.
+fn has_fine_island(mesh: &Mesh, details: &[f64], is_fine: impl Fn(f64) -> bool) -> bool {
+    if !details.iter().any(|&detail| is_fine(detail)) {
+        return false;
+    }
+    let (islands, mut counts) = (islands(mesh), vec![[0u32; 2]; mesh.positions.len()]);
+    for (triangle, &detail) in mesh.triangles.iter().zip(details).filter(|it| *it.1 > 0.0) {
+        counts[islands[triangle[0] as usize] as usize][usize::from(is_fine(detail))] += 1;
+    }
+    counts.iter().any(|&[coarse, fine]| fine > 0 && fine >= coarse)
+}
+
+/// For each vertex, the lowest that its triangles lead to. Seams divide islands.
+pub(super) fn islands(mesh: &Mesh) -> Vec<u32> {
+    connect(mesh, (0..mesh.positions.len() as u32).collect())
+}
+
+/// The same, where each vertex is joined to an earlier one or itself to begin with.
+fn connect(mesh: &Mesh, mut parents: Vec<u32>) -> Vec<u32> {
     fn root(parents: &mut [u32], mut vertex: u32) -> u32 {
         while parents[vertex as usize] != vertex {
             parents[vertex as usize] = parents[parents[vertex as usize] as usize];
@@ -67,38 +100,45 @@ fn triangles_by_part(mesh: &Mesh) -> Vec<(u32, u32)> {
         }
         vertex
     }
-    let mut first_at = FxHashMap::default();
-    let first = |(vertex, position): (u32, &Vec3)| {
-        // Adding 0 makes -0 the same.
-        *first_at.entry((*position + 0.0).to_array().map(f32::to_bits)).or_insert(vertex)
-    };
-    let mut parents: Vec<u32> = (0..).zip(&mesh.positions).map(first).collect();
     for triangle in &mesh.triangles {
         let roots = triangle.map(|vertex| root(&mut parents, vertex));
         let lowest = roots[0].min(roots[1]).min(roots[2]);
         roots.into_iter().for_each(|each| parents[each as usize] = lowest);
     }
-    let part_of = |(index, triangle): (u32, &[u32; 3])| (root(&mut parents, triangle[0]), index);
+    for vertex in 0..parents.len() {
+        parents[vertex] = parents[parents[vertex] as usize];
+    }
+    parents
+}
+
+/// Each triangle's part and index, sorted. Vertices at one position connect.
+fn triangles_by_part(mesh: &Mesh) -> Vec<(u32, u32)> {
+    let mut first_at = FxHashMap::default();
+    let first = |(vertex, &at)| *first_at.entry(super::position_key(at)).or_insert(vertex);
+    let parts = connect(mesh, (0..).zip(&mesh.positions).map(first).collect());
+    let part_of = |(index, triangle): (u32, &[u32; 3])| (parts[triangle[0] as usize], index);
     let mut by_part: Vec<_> = (0..).zip(&mesh.triangles).map(part_of).collect();
     by_part.par_sort_unstable();
     by_part
 }
 
 impl<'a> Part<'a> {
-    fn new(mesh: &Mesh, triangles: &'a [(u32, u32)]) -> Self {
-        let own = || triangles.iter().map(|&(_, index)| &mesh.triangles[index as usize]);
-        let (min, max) = spatial::bounds(own().flatten().map(|&at| mesh.positions[at as usize]));
-        let mut edges: Vec<_> = own().map(|triangle| longest_edge(mesh, triangle)).collect();
-        let edge = *edges.select_nth_unstable_by(triangles.len() / 2, f64::total_cmp).1;
-        Self { triangles, min, max, edge }
+    fn new(mesh: &Mesh, triangles: &'a [(u32, u32)], details: &[f64]) -> Self {
+        let vertices = triangles.iter().flat_map(|&(_, index)| mesh.triangles[index as usize]);
+        let (min, max) = spatial::bounds(vertices.map(|at| mesh.positions[at as usize]));
+        let mut own: Vec<_> = triangles.iter().map(|it| details[it.1 as usize]).collect();
+        own.retain(|&detail| detail > 0.0);
+        let middle = own.len().checked_sub(1).map(|last| last / 2);
+        let detail = middle.map_or(0.0, |at| *own.select_nth_unstable_by(at, f64::total_cmp).1);
+        Self { triangles, min, max, detail }
     }
 }
 
 /// Halves `parts` by place until each half has a good grid.
 fn group<'a, 'b>(parts: &'a mut [Part<'b>], halvings: u32, groups: &mut Vec<&'a [Part<'b>]>) {
     let (min, max) = spatial::bounds(parts.iter().flat_map(|part| [part.min, part.max]));
-    let good = GOOD_EDGE * step_for(min, max);
-    if parts.len() == 1 || halvings == 0 || parts.iter().all(|part| part.edge >= good) {
+    let good = GOOD_DETAIL * step_for(min, max);
+    if parts.len() == 1 || halvings == 0 || parts.iter().all(|part| part.detail >= good) {
         return groups.push(parts);
     }
     // At the middle of the box, so that parts which lie together stay together.

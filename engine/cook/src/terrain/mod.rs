@@ -10,11 +10,11 @@ mod triangulation;
 
 use glam::{DAffine3, DVec3, IVec2, UVec2, Vec3};
 use sastrugi_geometry::cluster::POSITION_BITS;
-use sastrugi_geometry::{CookedMesh, MAX_UV_SETS, Mesh};
+use sastrugi_geometry::{CookedMesh, Mesh};
 
 use self::samples::{PerSample, Samples, rectangle};
 use crate::progress::Progress;
-use crate::source::Grid;
+use crate::source::{Context, Grid};
 use crate::{CookError, CookOptions, Hierarchy, pack};
 
 /// The most cells along a tile's side.
@@ -178,8 +178,7 @@ impl Tiling {
         let lock_borders = self.tiles() != UVec2::ONE;
         let options = CookOptions { lock_borders, ..CookOptions::default() };
         let progress = Progress::new(1, &|_| {});
-        let hierarchy =
-            Hierarchy::build_on(grid, &mesh, &options, [false; MAX_UV_SETS], &progress)?;
+        let hierarchy = Hierarchy::build_on(grid, &mesh, &options, &Context::default(), &progress)?;
         Ok(pack::pack(&hierarchy, &mesh, 1))
     }
 }

@@ -3,6 +3,7 @@
 mod displace;
 mod fidelity;
 mod hierarchy;
+mod layers;
 mod options;
 mod refusals;
 mod scales;

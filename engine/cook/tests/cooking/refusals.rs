@@ -51,6 +51,7 @@ fn bad_options() {
     refuses("not a power of two", |_, options| options.grid_step = Some(0.001));
     refuses("not a power of two", |_, options| options.grid_step = Some(-0.5));
     refuses("limit of 2^21 times", |_, options| options.grid_step = Some(0.5f64.powi(21)));
+    refuses("no triangle is left", |_, options| options.grid_step = Some(16.0));
     refuses("not a length above 0", |_, options| options.max_edge = Some(0.0));
     refuses("limit of 50000000 triangles", |_, options| options.max_edge = Some(1e-4));
 }

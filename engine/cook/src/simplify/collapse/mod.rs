@@ -3,23 +3,21 @@
 //! Merging points and dropping the triangles that repeat one cannot open a surface, whatever its
 //! topology. So nothing is forbidden and nothing stalls: what would look bad only costs more.
 
+mod examine;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use super::area::SHARD_AREA;
-use super::metric::Metric;
-use super::nearest::nearest_on_triangle;
+use super::joints::Joints;
+use super::metric::{COLOR, Metric, wedge_layer};
 use super::patch::{CHART, Fans, NONE, Patch, SHADING, next, previous};
-use super::{DEVIATION_SHARE, LONG_EDGE_SHARE};
 
 /// Among equal costs short edges go first, which keeps triangles even.
 const LENGTH_BIAS: f32 = 1e-5;
 /// Puts off merging points whose exact UVs differ.
 const EXACT_UV_BIAS: f32 = 0.05;
-/// A face that turns until its normals have a smaller dot product has folded over.
-const FOLD_COSINE: f32 = 0.2;
-/// A change of shading orders collapses in full, but only this share of its cost counts as error.
+/// A change of normals orders collapses in full, but only this share of its cost counts as error.
 const SHADING_SHARE: f64 = 0.4;
 /// Nor does it count for more than this share of the area that it affects.
 const SHADING_REACH: f64 = 0.02;
@@ -32,6 +30,7 @@ pub(super) struct Goal {
     /// The error that the patch already has.
     pub error: f32,
     pub max_edge: Option<f32>,
+    pub joints: Option<Joints>,
     /// Words of the chart layer that index data.
     pub exact_words: Vec<Range<usize>>,
     /// Set for foliage: no collapse may cost more than its square, and lost area counts as a cost.
@@ -43,6 +42,8 @@ pub(super) struct Collapsed {
     pub heirs: Vec<u32>,
     /// The square root of the highest cost.
     pub error: f32,
+    /// For each point, the area that bars have lost in the merges that led to it.
+    pub losses: Vec<f32>,
 }
 
 #[derive(Clone, Copy)]
@@ -51,6 +52,8 @@ struct Candidate {
     cost: f32,
     /// The cost, and biases that are no part of the error.
     rank: f32,
+    /// The area that a bar loses by it.
+    loss: f32,
 }
 
 /// A corner at the point in hand, with its triangle's other two points.
@@ -110,6 +113,7 @@ pub(super) fn collapse(
     let first_entries = (0..points).filter_map(|p| Some(entry(state.choose(p, -1.0)?.rank, p)));
     let mut queue: BinaryHeap<_> = first_entries.collect();
     let mut heirs: Vec<u32> = (0..points).collect();
+    let mut losses = vec![0.0; heirs.len()];
     let (mut left, mut worst) = (start, 0.0f32);
     while left > goal.triangles
         && let Some(top) = queue.pop()
@@ -134,6 +138,7 @@ pub(super) fn collapse(
         }
         state.merge(from, best.to);
         heirs[from as usize] = best.to;
+        losses[best.to as usize] += std::mem::take(&mut losses[from as usize]) + best.loss;
         (left, worst) = (left - dying, worst.max(best.cost));
     }
     let alive = state.alive;
@@ -143,7 +148,7 @@ pub(super) fn collapse(
             heirs[point] = heirs[heirs[point] as usize];
         }
     }
-    Collapsed { heirs, error: worst.sqrt() }
+    Collapsed { heirs, error: worst.sqrt(), losses }
 }
 
 impl Collapser<'_> {
@@ -230,24 +235,28 @@ impl Collapser<'_> {
         let shape = self.metric.shape_cost(from, to);
         let (shading, area) = self.layer_cost(SHADING, corner);
         let (chart, _) = self.layer_cost(CHART, corner);
-        let cost = shape + chart + (shading * SHADING_SHARE).min(area * SHADING_REACH);
+        let (color, _) = self.layer_cost(COLOR, corner);
+        let cost = shape + chart + color + (shading * SHADING_SHARE).min(area * SHADING_REACH);
         let mixes_data = !self.goal.exact_words.is_empty() && self.changes_exact_uvs(to);
         let bias = if mixes_data { EXACT_UV_BIAS } else { LENGTH_BIAS };
         let positions = &self.patch.positions;
         let length_squared = positions[from as usize].distance_squared(positions[to as usize]);
-        let rank = (shape + shading + chart) as f32 + bias * length_squared;
-        Candidate { to, cost: cost as f32, rank }
+        let rank = (shape + shading + chart + color) as f32 + bias * length_squared;
+        Candidate { to, cost: cost as f32, rank, loss: 0.0 }
     }
 
     /// The highest cost among the point's wedges in a layer, and their area.
     #[inline(always)]
     fn layer_cost(&self, layer: usize, corner: usize) -> (f64, f64) {
-        let (to, own) = (self.patch.corners[corner], &self.wedges[layer]);
+        if !self.metric.has(layer) {
+            return (0.0, 0.0);
+        }
+        let (to, own) = (self.patch.corners[corner], &self.wedges[wedge_layer(layer)]);
         let (mut highest, mut area) = (0.0f64, 0.0);
         for &wedge in own {
             let new = match own.len() {
-                1 => self.patch.layers[layer].wedges[corner],
-                _ => self.wedge_at(layer, wedge, to),
+                1 => self.patch.layers[wedge_layer(layer)].wedges[corner],
+                _ => self.wedge_at(wedge_layer(layer), wedge, to),
             };
             highest = highest.max(self.metric.wedge_cost(layer, wedge, to, new));
             area += self.metric.wedge_area(layer, wedge);
@@ -260,69 +269,6 @@ impl Collapser<'_> {
         self.wedges[CHART].iter().any(|&wedge| {
             let (old, new) = (layer.wedge(wedge), layer.wedge(self.wedge_at(CHART, wedge, to)));
             self.goal.exact_words.iter().any(|words| old[words.clone()] != new[words.clone()])
-        })
-    }
-
-    /// Adds what planes cannot see: folds, tips that wear away, parts that vanish and long edges.
-    fn examine(&self, from: u32, candidate: Candidate) -> Candidate {
-        let position = |point: u32| self.patch.positions[point as usize];
-        let (old, new) = (position(from), position(candidate.to));
-        let share = DEVIATION_SHARE * DEVIATION_SHARE;
-        let mut gap = old.distance_squared(new);
-        let (mut folded_area, mut longest) = (0.0f32, 0.0f32);
-        for spoke in self.spokes.iter().filter(|spoke| spoke.corner_at(candidate.to).is_none()) {
-            let (b, c) = (position(spoke.next), position(spoke.previous));
-            let (before, after) = ((b - old).cross(c - old), (b - new).cross(c - new));
-            let (before_length, after_length) = (before.length(), after.length());
-            if before_length > 0.0
-                && before.dot(after) <= FOLD_COSINE * before_length * after_length
-            {
-                folded_area += before_length.max(after_length) / 2.0;
-            }
-            if share * gap > candidate.cost {
-                gap = gap.min(nearest_on_triangle(old, [new, b, c]).distance_squared);
-            }
-            longest = longest.max(new.distance_squared(b));
-        }
-        let mut cost = candidate.cost.max(share * gap).max(share * folded_area);
-        let mut rank = candidate.rank.max(cost);
-        if self.goal.foliage_error.is_some() {
-            // A thin limb may go flat, but not vanish: that is left to when it is a shard.
-            cost = cost.max(self.lost_area(from, candidate.to) * 4.0 / SHARD_AREA);
-            rank = rank.max(cost);
-        } else if self.strands_a_point(from, candidate.to) {
-            // Equal leaves would go in the order of their rounding errors, whole boughs at a time.
-            let number = self.patch.numbers[from as usize] ^ old.x.to_bits();
-            let chance = number.wrapping_mul(0x9e37_79b9) as f32 / u32::MAX as f32;
-            cost = cost.max(old.distance_squared(new));
-            rank = rank.max(cost * (1.0 + chance));
-        }
-        if self.goal.max_edge.is_some_and(|limit| longest > limit * limit) {
-            rank = rank.max(longest * LONG_EDGE_SHARE * LONG_EDGE_SHARE);
-        }
-        Candidate { to: candidate.to, cost, rank }
-    }
-
-    fn lost_area(&self, from: u32, to: u32) -> f32 {
-        let position = |point: u32| self.patch.positions[point as usize];
-        let area = |apex: u32, spoke: &Spoke| {
-            let [b, c] = [spoke.next, spoke.previous].map(|point| position(point) - position(apex));
-            b.cross(c).length() / 2.0
-        };
-        self.spokes.iter().map(|spoke| area(from, spoke) - area(to, spoke)).sum()
-    }
-
-    /// Whether some point would lose all its triangles: a part, or the end of one, vanishes.
-    fn strands_a_point(&self, from: u32, to: u32) -> bool {
-        let is_spared = |corner: usize| {
-            let points = &self.patch.triangles()[corner / 3];
-            self.alive[corner / 3] && !(points.contains(&from) && points.contains(&to))
-        };
-        let dying = self.spokes.iter().filter(|spoke| spoke.corner_at(to).is_some());
-        let mut thirds =
-            dying.map(|spoke| if spoke.next == to { spoke.previous } else { spoke.next });
-        thirds.any(|third| {
-            !self.patch.locked[third as usize] && !self.fans.around(third).any(is_spared)
         })
     }
 
