@@ -129,12 +129,25 @@ mat2x3 tangent_frame(vec4 tangent, vec3 normal, mat2 linear) {
     return mat2x3(red, cross(normal, red) * (tangent.w * orientation));
 }
 
+// Where a pixel holds some of a mask's holes, it shows the texel that kept it.
+vec3 shown_base_color(Draw draw, Fragment f) {
+    vec4 color = standard_base_color(draw.material, f);
+#ifdef HAS_ALPHA
+    bool has_holes = color.a < 0.99 * materials[draw.material].base_color.a * f.color.a;
+    if (has_holes && (materials[draw.material].flags & MATERIAL_BLENDED) == 0) {
+        vec4 texel = unfiltered_base_color(draw.material, f, globals.noise_index + alpha_layer(draw));
+        if (texel.a >= materials[draw.material].alpha_cutoff) color = texel;
+    }
+#endif
+    return color.rgb;
+}
+
 Surface evaluate_surface(Draw draw, Hit hit) {
     MaterialInfo material = materials[draw.material];
     Fragment f = hit.fragment;
     vec4 metallic_roughness = sample_slot(material.slots[SLOT_METALLIC_ROUGHNESS], f);
     Surface s;
-    s.base_color = standard_base_color(draw.material, f).rgb;
+    s.base_color = shown_base_color(draw, f);
     s.metallic = material.metallic * metallic_roughness.b;
     s.roughness = material.roughness * metallic_roughness.g;
     s.emissive = material.emissive * sample_slot(material.slots[SLOT_EMISSIVE], f).rgb;

@@ -69,12 +69,18 @@ Varyings[3] corner_varyings(Draw draw, uvec3 vertices) {
     return Varyings[](vertex_varyings(draw, vertices.x), vertex_varyings(draw, vertices.y), vertex_varyings(draw, vertices.z));
 }
 
+// Anti-aliasing averages the frames' patterns. Pages are cached, and keep one.
+uint pattern_index() {
+#ifdef TARGET_PAGES
+    return 0;
+#else
+    return globals.noise_index;
+#endif
+}
+
 // Evenly spread in (0, 1): the R2 sequence over the pixel grid, in fixed point.
 float dither(uvec2 pixel, uint seed) {
-#ifndef TARGET_PAGES
-    // Anti-aliasing averages the frames' patterns. Pages are cached, and keep one.
-    seed += globals.noise_index;
-#endif
+    seed += pattern_index();
     return (float((pixel.x * 3242174889u + pixel.y * 2447445414u + seed * 2654435769u) >> 9) + 0.5) / float(1 << 23);
 }
 
@@ -82,9 +88,11 @@ bool is_masked_out(Draw draw, Fragment f, uvec2 pixel) {
     float cutoff = materials[draw.material].alpha_cutoff;
     bool is_out = false;
 #ifdef HAS_ALPHA
-    // Each layer has its own pattern, or the nearest would hide exactly the pixels of the others.
-    bool blends = (materials[draw.material].flags & MATERIAL_BLENDED) != 0;
-    is_out = standard_base_color(draw.material, f).a < (blends ? dither(pixel, draw.info.id * 31 + draw.material) : cutoff);
+    if ((materials[draw.material].flags & MATERIAL_BLENDED) != 0) {
+        is_out = standard_base_color(draw.material, f).a < dither(pixel, alpha_layer(draw));
+    } else {
+        is_out = unfiltered_base_color(draw.material, f, pattern_index() + alpha_layer(draw)).a < cutoff;
+    }
 #endif
 #ifdef HAS_MASK
     is_out = is_out || opacity_mask(f) < cutoff;

@@ -1,7 +1,7 @@
 //! The hooks that run for each pixel, and two-sidedness.
 
 use glam::{Quat, Vec2, Vec3};
-use sastrugi::{ColorSpace, DebugView, Filter, Material, Texture, Transform};
+use sastrugi::{AlphaMode, ColorSpace, DebugView, Filter, Material, Texture, Transform};
 use sastrugi_tests::{Camera, Hit, Picture, meshes};
 
 use crate::rig::{Rig, assert_depth, at, hooks, scaled};
@@ -87,6 +87,39 @@ fn a_mask_picks_its_mip_level_from_the_gradients() {
         rig.set_param(material, "zoom", 0.03);
         assert!(rig.depth().covered() > 2000);
     });
+}
+
+#[test]
+fn an_alpha_mask_keeps_its_coverage_and_colour_at_every_size() {
+    let mut rig = Rig::new();
+    let sheet = rig.model(meshes::sheet(1));
+    let material = rig.material(Material::default());
+    rig.add_with(sheet, material, at([0.0; 3]));
+    rig.camera = Camera::looking([0.0, 0.0, 5.0], [0.0; 3]).orthographic(2.0);
+    // Red wires, and a red sheet with green holes. Neither's mean alpha says what it covers.
+    for (is_wire_solid, alphas, cutoff) in [(true, [0, 255], 0.5), (false, [180, 240], 0.8)] {
+        let is_solid =
+            |at: u32| (at.is_multiple_of(8) || (at / 256).is_multiple_of(8)) == is_wire_solid;
+        let texel = |at| if is_solid(at) { [255, 0, 0, alphas[1]] } else { [0, 255, 0, alphas[0]] };
+        let texels = (0..256 * 256).flat_map(texel).collect();
+        let texture = Texture::from_rgba8("wires", [256, 256, 1], texels, ColorSpace::Srgb);
+        let edit = |material: &mut Material| {
+            (material.alpha_mode, material.alpha_cutoff) = (AlphaMode::Mask, cutoff);
+            material.base_color = glam::Vec4::ONE;
+            material.base_color_texture = Some(texture.unwrap().into());
+        };
+        rig.scene.edit_material(material, edit).unwrap();
+        let wanted = if is_wire_solid { 15.0 / 64.0 } else { 49.0 / 64.0 };
+        // Some sizes are in step with the wires.
+        for side in [256, 128, 60, 32, 25, 16] {
+            rig.size = [side; 2];
+            let shot = rig.shoot(DebugView::Albedo);
+            let coverage = shot.depth.covered() as f32 / (side * side) as f32;
+            assert!((coverage - wanted).abs() < 0.03, "{coverage} for {wanted} at {side} pixels");
+            let color = shot.surface().sum::<Vec3>() / shot.depth.covered() as f32;
+            assert!(color.abs_diff_eq(Vec3::X, 0.02), "{color} at {side} pixels");
+        }
+    }
 }
 
 #[test]

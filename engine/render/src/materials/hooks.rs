@@ -173,7 +173,7 @@ impl Recipe {
                 two_sided: self.two_sided,
             },
             shade: Code {
-                files: files(&everything, &members, text.to_owned(), false),
+                files: files(&everything, &members, text.to_owned(), self.uses_alpha),
                 two_sided: false,
             },
             flags: flags | if self.two_sided { MATERIAL_TWO_SIDED } else { 0 },
