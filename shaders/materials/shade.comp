@@ -26,6 +26,13 @@ vec3 without_nan(vec3 value) {
     return mix(value, vec3(0), isnan(value));
 }
 
+// Loose leaves and twigs, which have few vertices in common.
+bool is_foliage(Draw draw) {
+    bool is_leaf = materials[draw.material].translucency > 0.0 && (materials[draw.material].flags & MATERIAL_TWO_SIDED) != 0;
+    bool is_loose = 4 * draw.streams.vertex_count >= 5 * draw.streams.triangle_count;
+    return is_loose && (is_leaf || meshes[draw.info.mesh].wind.reach > 0.0);
+}
+
 // How far the camera's and the lights' forms of a surface are from its source, as a share of what
 // shadows allow. They must leave room for that much, which also lets light through thin walls.
 float simplification(Draw draw, float depth) {
@@ -42,7 +49,9 @@ float simplification(Draw draw, float depth) {
          i < end && error < 0.6 * allowed && levels[i].min_cluster_error <= allowed; i++) {
         error = max(error, levels[i - 1].max_error);
     }
-    return error / allowed;
+    // Another level's leaves shade a leaf as much as its own do. With room for them, a far crown
+    // would hardly shade itself.
+    return is_foliage(draw) ? 0.0 : error / allowed;
 }
 
 void shade(uint material, uvec2 pixel) {

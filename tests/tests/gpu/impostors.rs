@@ -70,6 +70,20 @@ fn impostors_stand_where_the_triangles_do_and_are_shaded_as_those() {
 }
 
 #[test]
+fn rocks_keep_their_light_as_they_turn_into_impostors() {
+    let mut rig = shadowed_rig([0.8, -1.0, -0.5]);
+    rocks(&mut rig);
+    rig.settings.shadows.cache = false;
+    for distance in [115.0, 190.0, 340.0] {
+        rig.camera = Camera::looking([9.0, 4.0, distance], [0.0; 3]);
+        let [far, near] = with_and_without(&mut rig, DebugView::Lit);
+        assert!(far.counters().impostors > 1000 && near.counters().impostors == 0);
+        let light = mean(&far).y / mean(&near).y;
+        assert!((light - 1.0).abs() < 0.03, "{light} at {distance} m");
+    }
+}
+
+#[test]
 fn hooks_other_sides_and_a_small_error_keep_the_triangles() {
     let mut rig = Rig::new();
     let rock = rocks(&mut rig);
@@ -104,7 +118,7 @@ fn a_forest_keeps_its_coverage_light_and_shadows_as_it_turns_into_impostors() {
     (rig.size, rig.settings.shadows.cache) = ([601, 401], false);
     let mut counts = Vec::new();
     // None divides the pitch, so the trees fall differently on the pixels.
-    for metres_per_pixel in [0.79, 1.03, 1.29, 2.47] {
+    for metres_per_pixel in [0.79, 1.03, 1.29, 2.39] {
         rig.camera =
             Camera::looking([0.0, 400.0, 700.0], [0.0; 3]).orthographic(401.0 * metres_per_pixel);
         let [far, near] = [1.0, 0.25].map(|pixel_error| {
@@ -115,7 +129,8 @@ fn a_forest_keeps_its_coverage_light_and_shadows_as_it_turns_into_impostors() {
         let coverage = far.depth.covered() as f32 / near.depth.covered() as f32;
         let light = mean(&far).y / mean(&near).y;
         println!("{coverage} of the coverage and {light} of the light at {metres_per_pixel} m");
-        assert!((coverage - 1.0).abs() < 0.1 && (light - 1.0).abs() < 0.2);
+        let bound = if far.counters().impostors > 0 { 0.03 } else { 0.1 };
+        assert!((coverage - 1.0).abs() < 0.1 && (light - 1.0).abs() < bound);
         counts.push(far.counters().impostors);
     }
     assert!(counts[0] == 0 && counts[3] == 1024, "{counts:?}");
