@@ -89,6 +89,22 @@ float caster_gap(ShadowProbe probe, vec2 offset, float least) {
     return metres > probe.bias + max(rise, least) ? metres : 0.0;
 }
 
+// Grazing light needs a bias that is deeper than a wall is thick. A tap that passes just above the
+// receiver needs next to none, and finds the casters that the bias would let through.
+bool is_behind_wall(ShadowProbe probe, vec2 stray) {
+    float rise = length(probe.rise), slope = rise * probe.at.texels_per_metre / RISE_MARGIN;
+    bool is_behind = false;
+    if (slope > 2.0) {
+        float bias = probe.bias * inversesqrt(1.0 + slope * slope);
+        vec2 downhill = probe.rise / -rise;
+        vec2 offset = stray + downhill * (bias * probe.at.texels_per_metre + 0.75 - dot(stray, downhill));
+        ivec2 texel = texel_near(probe.at, probe.is_lamp, offset);
+        float metres = probe.at.depth - caster_depth(pages_near(probe, texel), texel);
+        is_behind = metres > bias && metres < probe.bias + 2.0 * rise;
+    }
+    return is_behind;
+}
+
 // Metres to the nearest of all that lies within REACH_TEXELS.
 float largest_gap(ShadowProbe probe) {
     uint key = 0;
@@ -152,6 +168,7 @@ float soft_visibility(LightPoint point, vec3 normal, float size, float radius, R
     float angle = 6.2831853 * pixel_noise(receiver.pixel, globals.noise_index);
     vec2 turn = vec2(cos(angle), sin(angle));
     float center = caster_gap(fine, stray_texels(fine, turn) * texel, 0.0), visible = float(center == 0.0);
+    if (is_behind_wall(fine, stray_texels(fine, turn))) visible = radius = 0.0;
     if (radius > reach) probe = shadow_probe(point, WIDE_LEVELS, normal, footprint, 1.0);
     if (radius > HARD_TEXELS * texel) radius = min(radius, penumbra(point, size, max(center, largest_gap(probe))));
 

@@ -2,6 +2,7 @@
 
 mod bins;
 mod depth;
+mod detail;
 mod devices;
 mod displacement;
 mod editing;

@@ -1,0 +1,241 @@
+//! Random scenes of thin, close and touching parts look the same at the default error as their source
+//! triangles do.
+
+use fastrand::Rng;
+use glam::{DVec3, Quat, Vec2, Vec3, Vec4};
+use sastrugi::{ColorSpace, CookOptions, DebugView, Filter, Material, Texture, Transform};
+use sastrugi_geometry::Mesh;
+use sastrugi_tests::{Camera, Picture, meshes};
+
+use crate::rig::{Rig, Shot, at, scaled};
+use crate::shadows::{edit_sun, lying, shadowed_rig};
+
+const SEEDS: u64 = 3;
+const COLORS: [Vec3; 3] =
+    [Vec3::new(0.9, 0.1, 0.1), Vec3::new(0.1, 0.9, 0.1), Vec3::new(0.1, 0.1, 0.9)];
+
+fn between(rng: &mut Rng, low: f32, high: f32) -> f32 {
+    low + (high - low) * rng.f32()
+}
+
+fn append(mesh: &mut Mesh, part: &Mesh, material: u32) {
+    let first = mesh.positions.len() as u32;
+    mesh.positions.extend(&part.positions);
+    mesh.triangles.extend(part.triangles.iter().map(|it| it.map(|vertex| first + vertex)));
+    mesh.triangle_materials.resize(mesh.triangles.len(), material);
+}
+
+fn block(center: Vec3, half_size: Vec3) -> Mesh {
+    meshes::moved(&meshes::cube(1), |at| center + at * half_size)
+}
+
+fn wavy_sheet(rng: &mut Rng, cells: u32) -> Mesh {
+    let (height, phase) = (between(rng, 0.02, 0.1), between(rng, 0.0, 6.0));
+    let wave =
+        |at: Vec3| (at.truncate() * std::f32::consts::PI + phase).map(f32::sin).element_sum();
+    meshes::with_smooth_normals(meshes::moved(&meshes::sheet(cells), |at| {
+        at.with_z(height * wave(at))
+    }))
+}
+
+/// A rock with a label on it, and a sticker on that.
+fn labelled(rng: &mut Rng) -> Mesh {
+    let (rock, gap) = (meshes::rock(rng.u32(12..20), rng.u32(..100)), between(rng, 5e-4, 2e-3));
+    let mut mesh = Mesh::default();
+    for (layer, rim) in [-1.0, 0.5, 0.85].into_iter().enumerate() {
+        let mut part = meshes::moved(&rock, |at| at * (0.9 + gap * layer as f32));
+        part.triangles.retain(|it| rock.positions[it[0] as usize].normalize().z >= rim);
+        append(&mut mesh, &part, layer as u32);
+    }
+    meshes::with_smooth_normals(mesh)
+}
+
+/// Cloth with a lining that faces the other way.
+fn lined(rng: &mut Rng) -> Mesh {
+    let (cloth, gap) = (wavy_sheet(rng, 24), between(rng, 5e-4, 2e-3));
+    let mut lining = meshes::moved(&cloth, |at| at - gap * Vec3::Z);
+    lining.triangles.iter_mut().for_each(|triangle| triangle.reverse());
+    let mut mesh = Mesh::default();
+    append(&mut mesh, &cloth, 0);
+    append(&mut mesh, &lining, 1);
+    meshes::with_smooth_normals(mesh)
+}
+
+/// Bars that are far thinner than a pixel.
+fn fence(rng: &mut Rng) -> Mesh {
+    let mut mesh = Mesh::default();
+    for _ in 0..rng.u32(30..60) {
+        let (x, width) = (between(rng, -1.0, 1.0), between(rng, 0.002, 0.008));
+        append(&mut mesh, &block(Vec3::X * x, Vec3::new(width, 1.0, width)), 2);
+    }
+    mesh
+}
+
+/// Stripes of another material, as thin.
+fn striped(rng: &mut Rng) -> Mesh {
+    let width = between(rng, 0.05, 0.2);
+    let mut mesh = meshes::sheet(24);
+    let column = |at: &Vec3| ((at.x + 1.0) * 12.0).round();
+    let material = |it: &[u32; 3]| column(&mesh.positions[it[1] as usize]) as u32 % 2;
+    mesh.triangle_materials =
+        mesh.triangles.chunks(2).flat_map(|it| [material(&it[0]); 2]).collect();
+    meshes::moved(&mesh, |at| at.with_x(at.x + column(&at) % 2.0 * (1.0 - width) / 12.0))
+}
+
+/// Two materials that meet along winding lines.
+fn bordered(rng: &mut Rng) -> Mesh {
+    let (mut mesh, waves) = (meshes::sheet(48), between(rng, 5.0, 11.0));
+    let field =
+        |it: &[u32; 3]| (mesh.positions[it[0] as usize] * waves).map(f32::sin).element_sum();
+    mesh.triangle_materials = mesh.triangles.iter().map(|it| u32::from(field(it) > 0.5)).collect();
+    mesh
+}
+
+/// A chequer in vertex colours.
+fn painted(rng: &mut Rng) -> Mesh {
+    let (mut mesh, squares) = (meshes::sheet(32), between(rng, 3.0, 6.0));
+    let is_odd = |uv: &Vec2| (uv * squares).as_uvec2().element_sum() % 2 == 1;
+    let color = |uv| if is_odd(uv) { Vec4::ONE } else { Vec4::W };
+    mesh.colors = mesh.uv_sets[0].iter().map(color).collect();
+    mesh
+}
+
+/// A chequer in a texture, whose UVs run unevenly.
+fn textured(rng: &mut Rng) -> Mesh {
+    let (mut mesh, waves) = (meshes::sheet(32), between(rng, 6.0, 14.0));
+    mesh.uv_sets[0]
+        .iter_mut()
+        .for_each(|uv| *uv += 0.06 * (Vec2::new(uv.y, uv.x) * waves).map(f32::sin));
+    mesh.triangle_materials = vec![3; mesh.triangles.len()];
+    mesh
+}
+
+/// A piece of wall from -1 to 1, with a post at each end and a rough face between them.
+fn wall_piece(rng: &mut Rng) -> Mesh {
+    let (depth, roughness) = (between(rng, 0.03, 0.06), between(rng, 0.0, 0.02));
+    let mut mesh = meshes::moved(&meshes::cube(8), |at| {
+        let x = at.x.signum() * [0.0, 0.4, 0.8, 0.8, 1.0][(at.x.abs() * 4.0) as usize];
+        let rough = roughness * (at.x * 9.0).sin() * (at.y * std::f32::consts::TAU).sin();
+        Vec3::new(x, at.y, at.z * if at.x.abs() > 0.6 { 0.12 } else { 0.12 - depth + rough })
+    });
+    let is_post = |it: &[u32; 3]| it.iter().all(|&v| mesh.positions[v as usize].x.abs() > 0.7);
+    mesh.triangle_materials = mesh.triangles.iter().map(|it| u32::from(is_post(it))).collect();
+    mesh
+}
+
+fn materials() -> Vec<Material> {
+    let mut all = vec![Material::default(); 4];
+    for (material, color) in all.iter_mut().zip(COLORS.into_iter().chain([Vec3::ONE])) {
+        (material.base_color, material.roughness, material.two_sided) =
+            (color.extend(1.0), 1.0, true);
+    }
+    let texels = (0..16).flat_map(|at| [255 * ((at + at / 4) % 2); 4]).collect();
+    let chequer = Texture::from_rgba8("chequer", [4, 4, 1], texels, ColorSpace::Srgb).unwrap();
+    all[3].base_color_texture = Some(chequer.with_filter(Filter::Nearest).into());
+    all
+}
+
+/// How many pixels have a colour outside the range of the other picture's within a pixel.
+fn strays(picture: &Picture<Vec3>, other: &Picture<Vec3>, tolerance: f32) -> usize {
+    let is_stray = |&(x, y): &(i32, i32)| {
+        let near = || (0..9).filter_map(|at| other.get(x + at % 3 - 1, y + at / 3 - 1).copied());
+        let (low, high) = (near().reduce(Vec3::min).unwrap(), near().reduce(Vec3::max).unwrap());
+        let own = *picture.get(x, y).unwrap();
+        !own.abs_diff_eq(own.clamp(low, high), tolerance)
+    };
+    picture.places().filter(is_stray).count()
+}
+
+/// At the default error, and from the source triangles.
+fn both(rig: &mut Rig, view: DebugView) -> [Shot; 2] {
+    [1.0, 0.0].map(|pixel_error| {
+        rig.settings.lod.pixel_error = pixel_error;
+        rig.shoot(view)
+    })
+}
+
+#[test]
+fn thin_close_and_touching_parts_look_as_their_source_triangles_do() {
+    type Kind = (&'static str, fn(&mut Rng) -> Mesh, bool);
+    // The last says whether its lines are so thin that only their sum can be compared.
+    let kinds: [Kind; 8] = [
+        ("label", labelled, false),
+        ("lining", lined, false),
+        ("fence", fence, true),
+        ("border", bordered, false),
+        ("stripes", striped, true),
+        ("vertex colours", painted, false),
+        ("texture", textured, false),
+        ("wall", wall_piece, false),
+    ];
+    let mut rig = shadowed_rig([0.0, -1.0, 0.0]);
+    (rig.size, rig.settings.shadows.cache) = ([161, 161], false);
+    let (mut faults, mut triangles) = (Vec::new(), [0; 2]);
+    for (seed, (name, make, is_thin)) in (0..SEEDS).flat_map(|seed| kinds.map(|it| (seed, it))) {
+        let mut rng = Rng::with_seed(seed);
+        let model = rig.model_with(make(&mut rng), &materials(), &CookOptions::default());
+        // They touch, and each is about 14 to 60 pixels wide.
+        let side = [2, 4, 8][seed as usize % 3];
+        let place = |at: u32| f64::from(2 * at + 1) - f64::from(side);
+        let places = (0..side * side).map(|index| [place(index % side), place(index / side), 0.0]);
+        let instances: Vec<_> = places.map(|place| rig.add(model, at(place))).collect();
+        let mut direction =
+            || Vec3::new(between(&mut rng, -0.6, 0.6), between(&mut rng, -0.6, 0.6), 1.0);
+        let (eye, sun) = (direction().normalize().as_dvec3(), -direction());
+        rig.camera = Camera::looking(eye * f64::from(side) * 3.0, DVec3::ZERO);
+        edit_sun(&mut rig, |light| light.direction = sun);
+
+        for view in [DebugView::Albedo, DebugView::Lit] {
+            let [drawn, source] = both(&mut rig, view);
+            let brightest = source.surface().reduce(Vec3::max).unwrap().max_element();
+            let [a, b] = [&drawn, &source].map(|shot| shot.surface().sum::<Vec3>());
+            let miss = ((a - b) / b.max_element()).abs().max_element();
+            let strays = strays(&drawn.color, &source.color, 0.2 * brightest)
+                + strays(&source.color, &drawn.color, 0.2 * brightest);
+            let share = strays as f32 / source.depth.covered() as f32;
+            let counts = [&drawn, &source].map(|shot| shot.counters().triangles);
+            let line = format!(
+                "{name}, seed {seed}, {view}: {share:.4} stray, the sum is {miss:.3} off, {counts:?} triangles"
+            );
+            println!("{line}");
+            let is_alike = if is_thin { miss <= 0.15 } else { share <= 0.03 };
+            if !is_alike {
+                faults.push(line);
+            }
+            triangles = [0, 1].map(|at| triangles[at] + counts[at]);
+        }
+        instances.into_iter().for_each(|it| rig.scene.remove_instance(it).unwrap());
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+    assert!(2 * triangles[0] < triangles[1], "{triangles:?}");
+}
+
+#[test]
+fn a_room_that_is_sealed_by_modular_pieces_is_black_inside() {
+    let mut rig = shadowed_rig([0.0, -1.0, 0.0]);
+    (rig.size, rig.settings.shadows.cache) = ([161, 101], false);
+    let ground = rig.model(meshes::sheet(1));
+    rig.add(ground, lying([0.0, -3.9, 0.0], 6.0));
+    for seed in 0..3 * SEEDS {
+        let mut rng = Rng::with_seed(seed);
+        let piece = rig.model_with(wall_piece(&mut rng), &materials(), &CookOptions::default());
+        // Each side's pieces only touch, and the sides cross.
+        let sides = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::Z, Vec3::NEG_Z];
+        let mut instances = Vec::new();
+        for (side, index) in sides.into_iter().flat_map(|side| (0..16).map(move |at| (side, at))) {
+            let rotation = Quat::from_rotation_arc(Vec3::Z, side);
+            let place = Vec2::new((index % 4) as f32, (index / 4) as f32) * 2.0 - 3.0;
+            let position = (rotation * place.extend(3.8)).as_dvec3().to_array();
+            instances.push(rig.add(piece, Transform { rotation, ..scaled(position, 1.0) }));
+        }
+        let sun = Vec3::new(between(&mut rng, -1.0, 1.0), -0.7, between(&mut rng, 0.3, 1.0));
+        edit_sun(&mut rig, |light| light.direction = sun);
+        for target in [sun, -sun] {
+            rig.camera = Camera::looking(target.as_dvec3() * -2.5, DVec3::ZERO);
+            let shot = rig.shoot(DebugView::Lit);
+            let lit = shot.color.pixels.iter().filter(|color| color.max_element() > 1e-3).count();
+            assert_eq!((lit, shot.depth.covered()), (0, shot.depth.pixels.len()), "seed {seed}");
+        }
+        instances.into_iter().for_each(|it| rig.scene.remove_instance(it).unwrap());
+    }
+}
