@@ -85,7 +85,10 @@ impl Hierarchy {
         let mut hierarchy = Self { grid, format, groups: Vec::new() };
         let foliage = options.preserve_area.then(|| Foliage::new(&pending, format.stride()));
         let joints = Joints::find(&pending, format.stride()).filter(|_| foliage.is_none());
-        let mut simplifier = Simplifier { format, grid, options, coverage: None, foliage, joints };
+        let (min, max) = spatial::bounds(pending.iter().flat_map(|it| [it.min, it.max]));
+        let length = (max - min).max_element();
+        let mut simplifier =
+            Simplifier { format, grid, options, coverage: None, foliage, joints, length };
         let borders = match options.lock_borders {
             true => grouping::border_points(&pending, point_positions.len()),
             false => Vec::new(),

@@ -22,6 +22,8 @@ const OFFSET_ERRORS: f32 = 6.0;
 const REACH: f32 = 4.0;
 /// Nor does a crossing count for more than this many: one guard says little about a wide wall.
 const WIDEST_CROSSING: f32 = 8.0;
+/// Layers hold back no level of a mesh that is fewer pixels long.
+const MESH_PIXELS: f32 = 12.0;
 const ROUNDS: usize = 6;
 
 /// A guard, and the place on a triangle that must stay beyond it.
@@ -62,13 +64,15 @@ pub(super) struct BackedOff {
     pub guards: Vec<(u32, Guard)>,
 }
 
-/// Moves points until the patch lies beyond its guards. `cost` is the error of its dearest collapse.
+/// Moves points until the patch lies beyond its guards. `cost` is the error of its dearest collapse,
+/// and `length` that of the mesh.
 pub(super) fn back_off(
     patch: &mut Patch,
     fans: &Fans,
     heirs: &[u32],
     is_held: impl Fn(usize) -> bool,
     cost: f32,
+    length: f32,
 ) -> BackedOff {
     let limit = |&(point, Guard { position, clearance }): &(u32, Guard)| {
         let sample = Sample::near(patch, fans, position, point, heirs[point as usize]);
@@ -102,8 +106,9 @@ pub(super) fn back_off(
         }
     }
     let result = review(patch, &limits);
-    let crossed_width = result.crossed_width.min(WIDEST_CROSSING * cost);
-    BackedOff { error: result.error.min(reach), crossed_width, ..result }
+    let most = length / MESH_PIXELS;
+    let crossed_width = result.crossed_width.min(WIDEST_CROSSING * cost).min(most);
+    BackedOff { error: result.error.min(reach).min(most), crossed_width, ..result }
 }
 
 fn review(patch: &Patch, limits: &[Limit]) -> BackedOff {

@@ -87,6 +87,8 @@ pub(crate) struct Simplifier<'a> {
     /// With `preserve_area`.
     pub foliage: Option<Foliage>,
     pub joints: Option<Joints>,
+    /// The longest side of the mesh's box, in grid steps.
+    pub length: f32,
 }
 
 impl Simplifier<'_> {
@@ -200,7 +202,7 @@ impl Simplifier<'_> {
         }
         let origin = patch.origin;
         let is_held = |at: usize| self.joints.is_some_and(|it| it.sides(start[at] + origin) != 0);
-        let backed_off = layered::back_off(&mut patch, &fans, &heirs, is_held, cost);
+        let backed_off = layered::back_off(&mut patch, &fans, &heirs, is_held, cost, self.length);
         patch.snap();
         self.align_normals(&mut patch, error, is_whole);
 

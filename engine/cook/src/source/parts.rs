@@ -13,7 +13,7 @@ use super::grid::{SMALL_MESH, default_step, finest_step, typical_edge};
 use crate::spatial;
 
 /// In steps of a small mesh's grid. Rounding shows on a surface with finer detail.
-const FINEST_DETAIL: f64 = 32.0;
+const FINEST_DETAIL: f64 = 16.0;
 /// The same for a large mesh's grid, which follows its edges.
 const FINEST_DETAIL_OF_SCAN: f64 = 4.0;
 /// Parts that have been taken out get a grid on which their detail is this large.
@@ -71,7 +71,7 @@ fn detail(mesh: &Mesh, triangle: &[u32; 3], clearances: &Clearances) -> f64 {
     let longest = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a));
     let width = ((b - a).cross(c - a).length_squared() / longest.max(f64::MIN_POSITIVE)).sqrt();
     // A gap needs only to stay open, which takes fewer steps than keeping a shape.
-    width.min(8.0 * f64::from(clearances.at(corners[0]).gap))
+    width.min(4.0 * f64::from(clearances.at(corners[0]).gap))
 }
 
 /// Whether half of some island's triangles are fine. If not, that holds for no part either.

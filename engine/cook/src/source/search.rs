@@ -11,9 +11,12 @@ pub(super) const ANY_LOOK: u32 = u32::MAX;
 const PARALLEL_COSINE: f32 = 0.94;
 /// Surfaces that are nearer than this share of their coordinates coincide, and have no order.
 const PRECISION: f32 = 4.0 * f32::EPSILON;
+/// A face whose normal has less along an axis is no layer of one whose normal has most there.
+const LEAST_ALONG_AXIS: f32 = 0.26;
 const LEAF_FACES: usize = 4;
+const BRANCHES: usize = 4;
 /// Bounds one search in a heap of large triangles.
-const MAX_VISITS: usize = 400;
+const MAX_VISITS: usize = 200;
 
 #[derive(Clone, Copy)]
 pub(super) struct Face {
@@ -31,6 +34,11 @@ impl Face {
     pub fn normal(&self) -> Vec3 {
         let [a, b, c] = self.corners;
         (b - a).cross(c - a).normalize_or_zero()
+    }
+
+    fn axis(&self) -> usize {
+        let [a, b, c] = self.corners;
+        (b - a).cross(c - a).abs().max_position()
     }
 
     fn center(&self) -> Vec3 {
@@ -59,18 +67,25 @@ struct Node {
     min: Vec3A,
     max: Vec3A,
     look: u32,
+    /// A bit for each axis that some of its faces' normals lie nearest to.
+    axes: u32,
 }
 
 impl Node {
     fn join(self, other: Self) -> Self {
         let look = if self.look == other.look { self.look } else { ANY_LOOK };
-        Self { min: self.min.min(other.min), max: self.max.max(other.max), look }
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+            look,
+            axes: self.axes | other.axes,
+        }
     }
 }
 
 pub(super) struct Faces {
     faces: Vec<Face>,
-    /// Leaves first. A node covers two of the row before.
+    /// Leaves first. A node covers [`BRANCHES`] of the row before.
     rows: Vec<Vec<Node>>,
 }
 
@@ -78,24 +93,25 @@ impl Faces {
     pub fn new(faces: Vec<Face>) -> Self {
         let (min, max) = spatial::bounds(faces.iter().map(Face::center));
         let size = (max - min).max_element().max(f32::MIN_POSITIVE);
-        // Large triangles go apart from small ones, whose boxes they would widen.
+        // Large triangles go apart from small ones, whose boxes they would widen, and walls from floors.
         let key = |(index, face): (usize, &Face)| {
             let (low, high) = spatial::bounds(face.corners);
             let class = (((size / (high - low).max_element()) as u32).max(1).ilog2() / 4).min(7);
-            (u64::from(class) << 60 | spatial::morton((face.center() - min) / size), index as u32)
+            let place = spatial::morton((face.center() - min) / size) >> 3;
+            ((face.axis() as u64) << 60 | u64::from(class) << 57 | place, index as u32)
         };
         let mut order: Vec<_> = faces.par_iter().enumerate().map(key).collect();
         order.par_sort_unstable();
         let faces: Vec<_> = order.par_iter().map(|&(_, index)| faces[index as usize]).collect();
         let boxed = |face: &Face| {
             let (min, max) = spatial::bounds(face.corners);
-            Node { min: min.into(), max: max.into(), look: face.look }
+            Node { min: min.into(), max: max.into(), look: face.look, axes: 1 << face.axis() }
         };
         let leaf = |faces: &[Face]| faces.iter().map(boxed).reduce(Node::join);
         let leaves: Vec<_> = faces.par_chunks(LEAF_FACES).filter_map(leaf).collect();
         let parents = |row: &Vec<Node>| {
-            let parent = |pair: &[Node]| pair[0].join(pair[pair.len() - 1]);
-            (row.len() > 1).then(|| row.chunks(2).map(parent).collect())
+            let parent = |children: &[Node]| children.iter().copied().reduce(Node::join);
+            (row.len() > 1).then(|| row.chunks(BRANCHES).filter_map(parent).collect())
         };
         Self { faces, rows: std::iter::successors(Some(leaves), parents).collect() }
     }
@@ -117,21 +133,25 @@ impl Faces {
         let (from, normal) = (face.center(), face.normal());
         let (origin, inverse) = (Vec3A::from(from), Vec3A::from(normal + 1e-20).recip());
         let is_alike = |look: u32| look == face.look && look != ANY_LOOK;
+        let axes = normal.abs().cmpge(Vec3::splat(LEAST_ALONG_AXIS)).bitmask();
         let (mut found, mut reaches) = ([None; 2], [face.reach; 2]);
+        let may_hold = |node: &Node, reaches: [f32; 2]| {
+            let (low, high) = ((node.min - origin) * inverse, (node.max - origin) * inverse);
+            let enters = low.min(high).max_element().max(-reaches[0]);
+            let is_met = enters <= low.max(high).min_element().min(reaches[1]);
+            is_met & (node.axes & axes != 0) & !is_alike(node.look)
+        };
         stack.clear();
         stack.extend((normal != Vec3::ZERO).then_some((self.rows.len() - 1, 0)));
         for _ in 0..MAX_VISITS {
             let Some((row, index)) = stack.pop() else { break };
-            let Some(node) = self.rows[row].get(index).filter(|it| !is_alike(it.look)) else {
-                continue;
-            };
-            let (low, high) = ((node.min - origin) * inverse, (node.max - origin) * inverse);
-            let enters = low.min(high).max_element().max(-reaches[0]);
-            if enters > low.max(high).min_element().min(reaches[1]) {
-                continue;
-            }
             if row > 0 {
-                stack.extend([(row - 1, 2 * index), (row - 1, 2 * index + 1)]);
+                let children = self.rows[row - 1].iter().enumerate().skip(BRANCHES * index);
+                for (child, node) in children.take(BRANCHES) {
+                    if may_hold(node, reaches) {
+                        stack.push((row - 1, child));
+                    }
+                }
                 continue;
             }
             let leaf = self.faces[LEAF_FACES * index..].iter().take(LEAF_FACES);
