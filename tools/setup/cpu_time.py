@@ -15,7 +15,16 @@ ROUNDS = 7
 
 
 def cpu_seconds(program: str, frames: int, folder: str) -> float:
-    command = [program, "render", "--size", "1920x1080", "--frames", str(frames), "-o", "a.png"]
+    command = [
+        program,
+        "render",
+        "--size",
+        "1920x1080",
+        "--frames",
+        str(frames),
+        "-o",
+        "a.png",
+    ]
     child = subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
@@ -33,11 +42,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for program in programs:
             cpu_seconds(program, 1, folder)
-        rounds = [[frame_ms(program, folder) for program in programs] for _ in range(ROUNDS)]
+        rounds = [
+            [frame_ms(program, folder) for program in programs] for _ in range(ROUNDS)
+        ]
     ours, theirs = (statistics.median(times) for times in zip(*rounds, strict=True))
     ratios = sorted(first / second for first, second in rounds)
     print(f"CPU time of a frame: {ours:.2f} ms against {theirs:.2f} ms")
-    print(f"ratio {statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})")
+    print(
+        f"ratio {statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})"
+    )
 
 
 if __name__ == "__main__":

@@ -13,8 +13,18 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-BUDGETS: Json = tomllib.loads(Path(__file__).with_name("driver-budgets.toml").read_text())
-COLUMNS = ["VGPRs", "SGPRs", "Scratch size", "Spilled VGPRs", "Spilled SGPRs", "LDS size", "Code size"]
+BUDGETS: Json = tomllib.loads(
+    Path(__file__).with_name("driver-budgets.toml").read_text()
+)
+COLUMNS = [
+    "VGPRs",
+    "SGPRs",
+    "Scratch size",
+    "Spilled VGPRs",
+    "Spilled SGPRs",
+    "LDS size",
+    "Code size",
+]
 
 
 def label(program: Json) -> str:
@@ -38,7 +48,9 @@ def program_faults(card: str, sample: str, report: Json) -> Iterator[str]:
         return
     for name, row in worst_statistics([report]).items():
         for rule in BUDGETS["programs"]:
-            applies = card in rule.get("cards", [card]) and sample in rule.get("samples", [sample])
+            applies = card in rule.get("cards", [card]) and sample in rule.get(
+                "samples", [sample]
+            )
             if applies and any(fnmatch(name, pattern) for pattern in rule["names"]):
                 for column, most in rule["most"].items():
                     if row[column] > most:
@@ -64,7 +76,9 @@ def main() -> None:
     for sample, report in reports.items():
         faults += program_faults(card, sample, report)
         if report["validation_messages"]:
-            faults.append(f"{sample}: {report['validation_messages']} validation messages")
+            faults.append(
+                f"{sample}: {report['validation_messages']} validation messages"
+            )
     if faults:
         sys.exit("\n".join(f"{card}: {fault}" for fault in faults))
 
