@@ -26,11 +26,11 @@ vec3 without_nan(vec3 value) {
     return mix(value, vec3(0), isnan(value));
 }
 
-// Loose leaves and twigs, which have few vertices in common.
-bool is_foliage(Draw draw) {
-    bool is_leaf = materials[draw.material].translucency > 0.0 && (materials[draw.material].flags & MATERIAL_TWO_SIDED) != 0;
-    bool is_loose = 4 * draw.streams.vertex_count >= 5 * draw.streams.triangle_count;
-    return is_loose && (is_leaf || meshes[draw.info.mesh].wind.reach > 0.0);
+// Loose leaves, which have few vertices in common, or any part of a tree that is an impostor.
+bool is_foliage(Draw draw, bool is_impostor) {
+    bool is_tree = meshes[draw.info.mesh].wind.reach > 0.0;
+    bool is_leaf = (materials[draw.material].flags & MATERIAL_TWO_SIDED) != 0 && (is_tree || materials[draw.material].translucency > 0.0);
+    return (is_tree && is_impostor) || (is_leaf && 4 * draw.streams.vertex_count >= 5 * draw.streams.triangle_count);
 }
 
 // How far the camera's and the lights' forms of a surface are from its source, as a share of what
@@ -43,7 +43,8 @@ float simplification(Draw draw, float depth) {
     if (draw.hook_weights.x > 0.0) error = allowed;
 #endif
     uint mesh = draw.info.mesh;
-    if (draw.sway.metres > 0.0 || (meshes[mesh].impostor.count > 0 && meshes[mesh].impostor.error <= allowed)) error = allowed;
+    bool is_impostor = meshes[mesh].impostor.count > 0 && meshes[mesh].impostor.error <= allowed;
+    if (draw.sway.metres > 0.0 || is_impostor) error = allowed;
     // Beyond 0.6, the G-buffer holds 1 anyway.
     for (uint i = meshes[mesh].first_level + 1, end = i + meshes[mesh].level_count - 1;
          i < end && error < 0.6 * allowed && levels[i].min_cluster_error <= allowed; i++) {
@@ -51,7 +52,7 @@ float simplification(Draw draw, float depth) {
     }
     // Another level's leaves shade a leaf as much as its own do. With room for them, a far crown
     // would hardly shade itself.
-    return is_foliage(draw) ? 0.0 : error / allowed;
+    return is_foliage(draw, is_impostor) ? 0.0 : error / allowed;
 }
 
 void shade(uint material, uvec2 pixel) {

@@ -21,6 +21,9 @@ const EXACT_UV_BIAS: f32 = 0.05;
 const SHADING_SHARE: f64 = 0.4;
 /// Nor does it count for more than this share of the area that it affects.
 const SHADING_REACH: f64 = 0.02;
+/// In a crown, only these shares of the costs of UVs and colours count: no one leaf can be followed.
+const FOLIAGE_CHART_SHARE: f64 = 0.25;
+const FOLIAGE_COLOR_SHARE: f64 = 0.03;
 /// Bounds the work at the tip of a fan of thousands.
 const MAX_CANDIDATES: usize = 24;
 
@@ -236,6 +239,10 @@ impl Collapser<'_> {
         let (shading, area) = self.layer_cost(SHADING, corner);
         let (chart, _) = self.layer_cost(CHART, corner);
         let (color, _) = self.layer_cost(COLOR, corner);
+        let (chart, color) = match self.goal.foliage_error {
+            Some(_) => (chart * FOLIAGE_CHART_SHARE, color * FOLIAGE_COLOR_SHARE),
+            None => (chart, color),
+        };
         let cost = shape + chart + color + (shading * SHADING_SHARE).min(area * SHADING_REACH);
         let mixes_data = !self.goal.exact_words.is_empty() && self.changes_exact_uvs(to);
         let bias = if mixes_data { EXACT_UV_BIAS } else { LENGTH_BIAS };
