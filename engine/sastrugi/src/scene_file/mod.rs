@@ -79,6 +79,9 @@ pub struct SceneFile {
     /// For each `[[zones]]`, the zone and the instances that show it.
     #[cfg(feature = "procgen")]
     pub zones: Vec<(crate::building::Zone, crate::building::ZoneInstances)>,
+    /// For each `[[zones]]`, the materials of the models that it loaded.
+    #[doc(hidden)]
+    pub zone_materials: Vec<Vec<MaterialId>>,
     /// Every file that was read or looked for, the scene's own first.
     pub files: Vec<PathBuf>,
     /// What was repaired or left out.

@@ -35,12 +35,14 @@ pub(super) fn add(
     let tables = tables.collect::<Result<HashMap<_, _>>>()?;
 
     let (mut models, mut own_names) = (HashMap::new(), BTreeSet::new());
+    let mut own_ids = Vec::new();
     let mut added = |model: &Model, id: ModelId, scene: &mut Scene| {
         file.warnings.extend(model.info().warnings);
         file.files.extend_from_slice(&model.files);
         let ids = scene.model_materials(id).unwrap_or_default().to_vec();
         for (own, id) in model.materials().iter().zip(ids) {
             own_names.insert(own.name.clone());
+            own_ids.push(id);
             if let Some(&table) = tables.get(own.name.as_str()).or(tables.get(OTHERS)) {
                 let merged = materials.lay_over(table, own.clone(), &mut file.files)?;
                 scene.edit_material(id, |material| *material = merged)?;
@@ -71,6 +73,7 @@ pub(super) fn add(
         file.warnings.push(format!("{place}: none of this zone's pieces has a model to draw"));
     }
     file.zones.push((zone, instances));
+    file.zone_materials.push(own_ids);
     Ok(())
 }
 

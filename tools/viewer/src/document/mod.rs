@@ -299,7 +299,7 @@ impl Document {
             return Ok(());
         }
         Err(Error::invalid(
-            "all was saved but the edits to materials that share a name within their model, \
+            "all was saved but the edits to materials that share a name within their model or zone, \
             which a scene file cannot tell apart",
         ))
     }

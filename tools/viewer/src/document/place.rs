@@ -7,10 +7,12 @@ use sastrugi::{Material, MaterialId, Param, Result, SceneFile, Sky, Sun};
 /// A material as its scene file knows it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MaterialName {
-    /// `[materials.NAME]`.
+    /// `[materials.NAME]` itself, and none of the materials that it is laid over.
     Table(String),
     /// One of a model's own.
     OfModel { model: String, own: String },
+    /// One of the models of a `[[zones]]` entry. Each piece that uses it has a copy.
+    OfZone { zone: usize, own: String },
     /// No file can name it: this is its place among the scene's materials.
     Index(usize),
 }
@@ -21,23 +23,37 @@ pub fn materials(file: &SceneFile) -> BTreeMap<MaterialName, Vec<MaterialId>> {
         file.scene.materials().enumerate().map(|(index, (id, _))| (id, index)).collect();
     let mut named = BTreeMap::new();
     for (name, ids) in &file.materials {
-        let ids: Vec<_> = ids.iter().copied().filter(|id| unnamed.remove(id).is_some()).collect();
-        named.extend((!ids.is_empty()).then(|| (MaterialName::Table(name.clone()), ids)));
+        let own = ids.first().filter(|id| unnamed.remove(id).is_some());
+        named.extend(own.map(|&id| (MaterialName::Table(name.clone()), vec![id])));
     }
     for (model, &id) in &file.models {
-        let mut by_name = BTreeMap::<&str, Vec<MaterialId>>::new();
-        for &id in file.scene.model_materials(id).unwrap_or_default() {
-            let Some(material) = file.scene.material(id) else { continue };
-            by_name.entry(&material.name).or_default().push(id);
-        }
-        for (own, ids) in by_name {
+        for (own, ids) in by_name(file, file.scene.model_materials(id).unwrap_or_default()) {
             if ids.len() == 1 && unnamed.remove(&ids[0]).is_some() {
                 named.insert(MaterialName::OfModel { model: model.clone(), own: own.into() }, ids);
             }
         }
     }
+    for (zone, of_zone) in file.zone_materials.iter().enumerate() {
+        for (own, ids) in by_name(file, of_zone) {
+            if ids.iter().all(|&id| file.scene.material(id) == file.scene.material(ids[0])) {
+                for id in &ids {
+                    unnamed.remove(id);
+                }
+                named.insert(MaterialName::OfZone { zone, own: own.into() }, ids);
+            }
+        }
+    }
     named.extend(unnamed.into_iter().map(|(id, index)| (MaterialName::Index(index), vec![id])));
     named
+}
+
+fn by_name<'a>(file: &'a SceneFile, ids: &[MaterialId]) -> BTreeMap<&'a str, Vec<MaterialId>> {
+    let mut by_name = BTreeMap::<&str, Vec<MaterialId>>::new();
+    for &id in ids {
+        let Some(material) = file.scene.material(id) else { continue };
+        by_name.entry(&material.name).or_default().push(id);
+    }
+    by_name
 }
 
 /// A field of `T`, under its key in a scene file.

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use sastrugi::glam::{DVec3, Vec3};
 use sastrugi::{Camera, Error, Param, Projection, Result};
-use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike};
+use toml_edit::visit_mut::VisitMut;
+use toml_edit::{Array, DocumentMut, InlineTable, Item, KeyMut, Table, TableLike};
 
 use super::place::{MaterialName, Place, Value};
 
@@ -102,25 +103,105 @@ impl SceneText {
         path.iter().try_fold(root, |table, key| child(table, key, false))
     }
 
-    /// A model's own material gets a table that is laid over it.
+    /// A table that says what this material is, and no other. A model's own material gets one that
+    /// is laid over it, and a table that is shared is copied first.
     fn material(&mut self, material: &MaterialName) -> Result<&mut dyn TableLike> {
-        let name = match material {
-            MaterialName::Table(name) => name.clone(),
-            MaterialName::OfModel { model, own } => {
-                let taken = self.section(&["materials"])?;
-                let stem = if own.is_empty() { model } else { own };
-                let numbered = (2..).map(|number| format!("{stem}-{number}"));
-                let free =
-                    [stem.clone()].into_iter().chain(numbered).find(|n| !taken.contains_key(n));
-                let overlays = child(self.section(&["models", model])?, "materials", true)?;
-                let laid = overlays.get(own).and_then(Item::as_str).map(str::to_owned);
-                let name = laid.or(free).expect("the numbers have no end");
-                put(overlays, own, name.as_str().into());
-                name
+        let (stem, own) = match material {
+            MaterialName::Table(name) => {
+                if self.references(name).overlays > 0 {
+                    let copy = self.new_material(name, Some(name))?;
+                    self.visit_references(name, &mut |value, is_overlay| {
+                        if is_overlay {
+                            merge(value, copy.as_str().into());
+                        }
+                    });
+                }
+                return self.section(&["materials", name]);
             }
+            MaterialName::OfModel { model, own } => (if own.is_empty() { model } else { own }, own),
+            MaterialName::OfZone { own, .. } => (own, own),
             MaterialName::Index(_) => unreachable!("`set` leaves these out"),
         };
+        let overlays = self.overlays(material)?;
+        let [laid, of_all] =
+            [own.as_str(), "*"].map(|key| Some(overlays.get(key)?.as_str()?.to_owned()));
+        let is_unshared = |name: &String| self.references(name).all == 1;
+        let name = match laid.clone().filter(is_unshared) {
+            Some(name) => name,
+            None => {
+                let of_all = of_all.filter(|_| matches!(material, MaterialName::OfZone { .. }));
+                self.new_material(stem, laid.or(of_all).as_deref())?
+            }
+        };
+        put(self.overlays(material)?, own, name.as_str().into());
         self.section(&["materials", &name])
+    }
+
+    /// The `materials` of the model or zone that a material belongs to.
+    fn overlays(&mut self, material: &MaterialName) -> Result<&mut dyn TableLike> {
+        let owner = match material {
+            MaterialName::OfModel { model, .. } => self.section(&["models", model])?,
+            MaterialName::OfZone { zone, .. } => {
+                let entry = self.document.get_mut("zones").and_then(|all| all.get_mut(*zone));
+                let entry = entry.and_then(Item::as_table_like_mut);
+                entry.ok_or_else(|| Error::invalid("one of its `[[zones]]` has gone"))?
+            }
+            _ => unreachable!("nothing is laid over the others"),
+        };
+        child(owner, "materials", true)
+    }
+
+    /// Adds a table that has the keys of `original`, and returns its name.
+    fn new_material(&mut self, stem: &str, original: Option<&str>) -> Result<String> {
+        let all = self.section(&["materials"])?;
+        let numbered = (2..).map(|number| format!("{stem}-{number}"));
+        let mut names = [stem.to_owned()].into_iter().chain(numbered);
+        let name = names.find(|name| !all.contains_key(name)).expect("the numbers have no end");
+        let copy = original.and_then(|original| all.get(original)).cloned();
+        all.insert(&name, copy.unwrap_or_else(|| Table::new().into()));
+        Ok(name)
+    }
+
+    fn references(&mut self, name: &str) -> References {
+        let mut found = References { all: 0, overlays: 0 };
+        self.visit_references(name, &mut |_, is_overlay| {
+            found.all += 1;
+            found.overlays += usize::from(is_overlay);
+        });
+        found
+    }
+
+    /// Calls `visit` with each value that names a material, and whether it lays that over another.
+    fn visit_references(&mut self, name: &str, visit: &mut dyn FnMut(&mut toml_edit::Value, bool)) {
+        let users = self.document.iter_mut().filter(|(key, _)| key.get() != "materials");
+        let mut finder = ReferenceFinder { name, in_overlays: false, visit };
+        users.for_each(|(_, item)| finder.visit_item_mut(item));
+    }
+}
+
+/// How often a scene names one of its materials.
+struct References {
+    all: usize,
+    overlays: usize,
+}
+
+struct ReferenceFinder<'a> {
+    name: &'a str,
+    in_overlays: bool,
+    visit: &'a mut dyn FnMut(&mut toml_edit::Value, bool),
+}
+
+impl VisitMut for ReferenceFinder<'_> {
+    fn visit_table_like_kv_mut(&mut self, key: KeyMut<'_>, item: &mut Item) {
+        let names_a_material = self.in_overlays || key.get() == "material";
+        match item.as_value_mut().filter(|value| value.as_str() == Some(self.name)) {
+            Some(value) if names_a_material => (self.visit)(value, self.in_overlays),
+            _ => {
+                let outer = std::mem::replace(&mut self.in_overlays, key.get() == "materials");
+                self.visit_item_mut(item);
+                self.in_overlays = outer;
+            }
+        }
     }
 }
 

@@ -152,6 +152,49 @@ color = [1.0, 0.9, 0.8]
 }
 
 #[test]
+fn an_edit_changes_one_of_the_materials_that_share_a_table_also_once_saved() {
+    let scene = "[materials.matte]\nroughness = 0.9\n\
+        [models.a]\npath = 'tri.obj'\nmaterials = { Bark = 'matte' }\n\
+        [models.b]\npath = 'tri.obj'\nmaterials.Bark = 'matte'\n\
+        [[instances]]\nmodel = 'a'\nmaterial = 'matte'\n";
+    let ids = |file: &SceneFile| {
+        let own = |model: &str| file.scene.model_materials(file.models[model]).unwrap()[0];
+        [own("a"), own("b"), file.scene.instance(file.instances[0][0]).unwrap().material.unwrap()]
+    };
+    let factors = |file: &SceneFile| {
+        ids(file).map(|id| file.scene.material(id).map(|it| (it.metallic, it.roughness)).unwrap())
+    };
+    for clicked in 0..3 {
+        let folder = Folder::new(scene);
+        let mut document = folder.open("scene.toml");
+        let file = &document.content.as_ref().unwrap().file;
+        let (id, mut expected) = (ids(file)[clicked], factors(file));
+        let (name, _) = materials(file).into_iter().find(|(_, ids)| ids.contains(&id)).unwrap();
+        for (key, value) in [("metallic", 0.5), ("roughness", 0.25)] {
+            document.edit(Place::Factor(name.clone(), key), float(value)).unwrap();
+        }
+        expected[clicked] = (0.5, 0.25);
+        assert_eq!(factors(&document.content.as_ref().unwrap().file), expected);
+        document.save(None).unwrap();
+        let (saved, text) = (SceneFile::load(folder.path("scene.toml")), folder.read("scene.toml"));
+        assert_eq!(factors(&saved.unwrap()), expected, "{text}");
+        assert_eq!(text.matches("[materials.").count(), 2, "{text}");
+    }
+}
+
+#[test]
+fn a_material_of_a_zone_is_saved_apart_from_the_others() {
+    let scene = "[materials.snowy]\nroughness = 0.9\n[[zones]]\nmaterials = { '*' = 'snowy' }\n";
+    let mut text = SceneText::parse(scene).unwrap();
+    let stone = MaterialName::OfZone { zone: 0, own: "stone".into() };
+    text.set(&Place::Factor(stone, "metallic"), &float(0.5)).unwrap();
+    let saved: toml_edit::DocumentMut = text.text().parse().unwrap();
+    assert_eq!(saved["zones"][0]["materials"]["stone"].as_str(), Some("stone"));
+    assert_eq!(saved["materials"]["stone"].to_string(), "roughness = 0.9\nmetallic = 0.5\n");
+    assert_eq!(saved["materials"]["snowy"].to_string(), "roughness = 0.9\n");
+}
+
+#[test]
 fn a_model_is_saved_as_a_new_scene_and_never_over_another() {
     let folder = Folder::new(SCENE);
     let (mut document, mut second) = (folder.open("tri.obj"), folder.open("tri.obj"));

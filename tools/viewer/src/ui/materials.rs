@@ -14,8 +14,11 @@ pub fn show(ui: &mut Ui, app: &mut App) {
     let (scene, all) = (&content.file.scene, materials(&content.file));
     let listed = || {
         let used = used(scene);
+        // A table that is only laid over other materials shows as those.
+        let stands_alone = |name: &String| content.file.materials[name].len() == 1;
         all.iter().filter(move |(name, ids)| {
-            matches!(name, MaterialName::Table(_)) || used.contains(&ids[0])
+            matches!(name, MaterialName::Table(name) if stands_alone(name))
+                || ids.iter().any(|id| used.contains(id))
         })
     };
     if app.material.as_ref().is_none_or(|name| !all.contains_key(name)) {
@@ -28,6 +31,7 @@ pub fn show(ui: &mut Ui, app: &mut App) {
             (MaterialName::Table(name), _) => name.clone(),
             (MaterialName::OfModel { model, .. }, "") => format!("{model}'s own"),
             (MaterialName::OfModel { model, .. }, own) => format!("{own}  ({model})"),
+            (MaterialName::OfZone { zone, .. }, own) => format!("{own}  (zone {})", zone + 1),
             (MaterialName::Index(index), "") => format!("material {index}"),
             (MaterialName::Index(_), own) => own.to_owned(),
         };
@@ -77,6 +81,8 @@ fn used(scene: &Scene) -> BTreeSet<MaterialId> {
         };
     }
     used.extend(models.into_iter().filter_map(|model| scene.model_materials(model)).flatten());
+    used.extend(scene.volumes().filter_map(|(_, volume)| volume.material));
+    used.extend(scene.snow().and_then(|snow| snow.material));
     used
 }
 
