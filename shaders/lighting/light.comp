@@ -1,5 +1,10 @@
 #version 460
 // Lights each pixel of the camera, and paints the sky behind the rest.
+#ifdef WITH_DIRECTIONAL_AND_OCCLUSION
+#define WITH_OCCLUSION
+#elif !defined(WITH_DIRECTIONAL)
+#define ONLY_NEAR_LAMPS
+#endif
 #include "common/prelude.glsl"
 #include "visibility/target.glsl"
 #include "lighting/brdf.glsl"

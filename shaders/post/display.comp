@@ -8,6 +8,7 @@ layout(local_size_x = 8, local_size_y = 8) in;
 
 layout(rgba16f) readonly uniform image2D radiance;
 uniform sampler2D glow;
+layout(std430) readonly buffer Adaptation { float adapted_stops; };
 layout(rgba8) writeonly uniform image2D display;
 layout(push_constant) uniform Constants { DisplayConstants constants; };
 
@@ -33,6 +34,7 @@ vec3 develop(vec3 value, ivec2 pixel) {
     if (constants.bloom > 0.0) {
         value = mix(value, textureLod(glow, (vec2(pixel) + 0.5) * constants.glow_uv_per_pixel, 0.0).rgb, constants.bloom);
     }
+    value *= exp2(adapted_stops);
     if (constants.agx != 0) {
         value = tone_map_agx(value);
     } else {

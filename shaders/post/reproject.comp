@@ -14,21 +14,23 @@ layout(rgba16f) readonly uniform image2D radiance;
 layout(std430) readonly buffer Motion { uint motion[]; };
 uniform sampler2D previous_history;
 layout(std430) readonly buffer PreviousMarks { uint previous_marks[]; };
+layout(std430) readonly buffer Adaptation { float adapted_stops; };
 layout(rgba16f) writeonly uniform image2D history;
 layout(std430) writeonly buffer Marks { uint marks[]; };
 layout(push_constant) uniform Constants { vec2 jitter; float exposure_change; };
 
-// Lumas are pressed below this. A lower limit would darken every edge.
+// Lumas are pressed below this, as the display shows them. A lower limit would darken every edge.
 const float LUMA_LIMIT = 4.0;
+float pressure;
 
 // To YCoCg, with highlights pressed down so that one bright sample does not outweigh the others.
 vec3 compress(vec3 rgb) {
     vec3 ycocg = vec3(0.25 * (rgb.r + rgb.b) + 0.5 * rgb.g, 0.5 * (rgb.r - rgb.b), 0.5 * rgb.g - 0.25 * (rgb.r + rgb.b));
-    return ycocg / (1.0 + ycocg.x / LUMA_LIMIT);
+    return ycocg / (1.0 + ycocg.x * pressure);
 }
 
 vec3 expand(vec3 c) {
-    return vec3(c.x + c.y - c.z, c.x + c.z, c.x - c.y - c.z) / max(1.0 - c.x / LUMA_LIMIT, 1.0 / HALF_MAX);
+    return vec3(c.x + c.y - c.z, c.x + c.z, c.x - c.y - c.z) / max(1.0 - c.x * pressure, 1.0 / HALF_MAX);
 }
 
 // The 3x3 pixels around one.
@@ -85,6 +87,7 @@ vec3 sample_history(vec2 place, vec2 size) {
 void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), size = ivec2(views[0].region.size);
     if (any(greaterThanEqual(pixel, size))) return;
+    pressure = exp2(adapted_stops) / LUMA_LIMIT;
     Neighbourhood n = gather(pixel, size);
 
     // The nearest surface leads, so that an edge moves with the object whose edge it is.

@@ -39,12 +39,26 @@ vec3 face_from_light(uint face, vec3 v) {
     return (face & 1) == 0 ? v : v * vec3(-1, 1, -1);
 }
 
-LightPoint sun_point(vec3 from_eye, float footprint) {
+LightPoint directional_point(uint map, uint first_level, vec3 from_eye, float footprint) {
     uint level = uint(clamp(rounded_log2(footprint) - SUN_FINEST_EXPONENT, 0, int(SUN_LEVELS) - 1));
-    return LightPoint(false, 0, mat3(shadow_maps[SUN_MAP].light_from_world) * from_eye, level, SUN_LEVELS - 1);
+    return LightPoint(false, 0, mat3(shadow_maps[map].light_from_world) * from_eye, first_level + level, first_level + SUN_LEVELS - 1);
+}
+
+LightPoint sun_point(vec3 from_eye, float footprint) {
+    return directional_point(SUN_MAP, 0, from_eye, footprint);
+}
+
+// A lamp's slot may hold a directional light, whose levels are like the sun's.
+bool is_directional(uint map) {
+#ifdef ONLY_NEAR_LAMPS
+    return false;
+#else
+    return shadow_maps[map].focal_px == 0.0;
+#endif
 }
 
 LightPoint lamp_point(uint map, vec3 from_eye, float footprint) {
+    if (is_directional(map)) return directional_point(map, shadow_maps[map].first_level, from_eye, footprint);
     vec3 v = mat3(shadow_maps[map].light_from_world) * (from_eye + shadow_maps[map].eye), size = abs(v);
     uint face = size.z >= max(size.x, size.y) ? uint(v.z < 0.0) : size.x >= size.y ? 2 + uint(v.x < 0.0) : 4 + uint(v.y < 0.0);
     if (shadow_maps[map].faces == 1) face = 0;
@@ -85,9 +99,10 @@ LevelPoint level_point(LightPoint point, uint levels_up) {
     } else {
         // Every pixel comes here, and the sun's levels are regular enough to save it three loads.
         vec3 position = point.position + shadow_levels[at.level].eye;
-        at.side = shadow_levels[0].side;
-        at.first_entry = at.level * at.side * at.side;
-        at.texels_per_metre = uintBitsToFloat((127 - SUN_FINEST_EXPONENT - at.level) << 23);
+        uint first = point.last_level - (SUN_LEVELS - 1), level = at.level - first;
+        at.side = shadow_levels[first].side;
+        at.first_entry = (first == 0 ? 0 : shadow_levels[first].first_entry) + level * at.side * at.side;
+        at.texels_per_metre = uintBitsToFloat((127 - SUN_FINEST_EXPONENT - level) << 23);
         at.texel = position.xy * at.texels_per_metre;
         at.depth = position.z;
     }

@@ -31,6 +31,7 @@ void main() {
     for (uint map = SUN_MAP + 1; map < shadow_state.map_count; map++) {
         if (!lamp_reaches(map, position, radius)) continue;
         mark_air(lamp_point(map, position, footprint), radius);
+        if (is_directional(map)) continue;
         // Near a lamp the grid is too sparse to meet every direction, so reading falls back on these.
         for (uint face = 0; face < shadow_maps[map].faces; face++) {
             want_page(shadow_maps[map].first_level + (face + 1) * LAMP_LEVELS - 1, ivec2(0));

@@ -628,9 +628,11 @@ typedef struct SastrugiSkyDesc {
   float intensity;
   // Turns the environment about the Y axis.
   float rotation;
+  // The sky that follows the sun is lit as if that stood at least this many degrees high.
+  float lowest_sun;
 } SastrugiSkyDesc;
 
-// A point or spot light, in glTF's units.
+// A point, spot or directional light, in glTF's units.
 typedef struct SastrugiLightDesc {
   size_t struct_size;
   double position[3];
@@ -652,6 +654,8 @@ typedef struct SastrugiLightDesc {
   SastrugiBool fog_self_shadow;
   // Turns its IES profile.
   float ies_rotation[4];
+  // Whether it shines along `direction` everywhere, with an `intensity` in lux.
+  SastrugiBool is_directional;
 } SastrugiLightDesc;
 
 typedef struct SastrugiLightId {
@@ -1501,7 +1505,8 @@ enum SastrugiStatus sastrugi_scene_get_sky(struct SastrugiScene scene, struct Sa
 enum SastrugiStatus sastrugi_scene_set_sky(struct SastrugiScene scene,
                                            const struct SastrugiSkyDesc *desc);
 
-// An equirectangular image in nits, or with none the sky that follows the sun.
+// An equirectangular image in nits, or with none the sky that follows the sun. Under an image, only a
+// sun that has been set shines.
 enum SastrugiStatus sastrugi_scene_set_environment(struct SastrugiScene scene,
                                                    struct SastrugiTexture image);
 
@@ -1728,8 +1733,8 @@ enum SastrugiStatus sastrugi_scene_set_snow(struct SastrugiScene scene,
 enum SastrugiStatus sastrugi_scene_set_snow_mask(struct SastrugiScene scene,
                                                  struct SastrugiTexture mask);
 
-// Up to 64 points of three numbers, around which instances leave trails. With none, the camera is
-// the focus.
+// Up to 64 points of three numbers, around which instances leave trails. With none, they do so
+// everywhere.
 enum SastrugiStatus sastrugi_scene_set_snow_foci(struct SastrugiScene scene,
                                                  const double *foci,
                                                  size_t count);

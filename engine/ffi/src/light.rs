@@ -45,6 +45,8 @@ pub struct SastrugiSkyDesc {
     pub intensity: f32,
     /// Turns the environment about the Y axis.
     pub rotation: f32,
+    /// The sky that follows the sun is lit as if that stood at least this many degrees high.
+    pub lowest_sun: f32,
 }
 
 impl Default for SastrugiSkyDesc {
@@ -54,8 +56,8 @@ impl Default for SastrugiSkyDesc {
 }
 
 impl From<Sky> for SastrugiSkyDesc {
-    fn from(Sky { intensity, rotation, .. }: Sky) -> Self {
-        Self { struct_size: 0, intensity, rotation }
+    fn from(Sky { intensity, rotation, lowest_sun, .. }: Sky) -> Self {
+        Self { struct_size: 0, intensity, rotation, lowest_sun }
     }
 }
 
@@ -66,7 +68,7 @@ pub struct SastrugiLightId {
 }
 scene_id!(SastrugiLightId, LightId);
 
-/// A point or spot light, in glTF's units.
+/// A point, spot or directional light, in glTF's units.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SastrugiLightDesc {
@@ -90,8 +92,10 @@ pub struct SastrugiLightDesc {
     pub fog_self_shadow: SastrugiBool,
     /// Turns its IES profile.
     pub ies_rotation: [f32; 4],
+    /// Whether it shines along `direction` everywhere, with an `intensity` in lux.
+    pub is_directional: SastrugiBool,
 }
-growable!(SastrugiSunDesc, SastrugiSkyDesc, SastrugiLightDesc);
+growable!(SastrugiSunDesc, SastrugiSkyDesc since lowest_sun, SastrugiLightDesc since is_directional);
 
 impl Default for SastrugiLightDesc {
     fn default() -> Self {
@@ -105,6 +109,7 @@ impl From<&Light> for SastrugiLightDesc {
             LightKind::Spot { direction, inner_cone, outer_cone } => {
                 (1, direction, inner_cone, outer_cone)
             }
+            LightKind::Directional { direction } => (0, direction, 0.0, 45.0),
             _ => (0, Vec3::NEG_Y, 0.0, 45.0),
         };
         Self {
@@ -121,6 +126,7 @@ impl From<&Light> for SastrugiLightDesc {
             casts_shadow: light.casts_shadow.into(),
             fog_self_shadow: light.fog_self_shadow.into(),
             ies_rotation: light.ies_rotation.into(),
+            is_directional: matches!(light.kind, LightKind::Directional { .. }).into(),
         }
     }
 }
@@ -129,7 +135,11 @@ impl SastrugiLightDesc {
     fn lay_over(self, light: &mut Light) {
         let Self { direction, inner_cone, outer_cone, .. } = self;
         let spot = LightKind::Spot { direction: direction.into(), inner_cone, outer_cone };
-        light.kind = if self.is_spot != 0 { spot } else { LightKind::Point };
+        light.kind = match (self.is_directional, self.is_spot) {
+            (0, 0) => LightKind::Point,
+            (0, _) => spot,
+            _ => LightKind::Directional { direction: direction.into() },
+        };
         light.position = self.position.into();
         light.intensity = self.intensity;
         light.color = self.color.into();
@@ -196,12 +206,14 @@ pub unsafe extern "C" fn sastrugi_scene_set_sky(
         scene.edit(|scene| {
             let (desc, mut sky) = (read(desc)?, scene.sky());
             (sky.intensity, sky.rotation) = (desc.intensity, desc.rotation);
+            sky.lowest_sun = desc.lowest_sun;
             scene.set_sky(sky)
         })
     })
 }
 
-/// An equirectangular image in nits, or with none the sky that follows the sun.
+/// An equirectangular image in nits, or with none the sky that follows the sun. Under an image, only a
+/// sun that has been set shines.
 #[unsafe(no_mangle)]
 pub extern "C" fn sastrugi_scene_set_environment(
     scene: SastrugiScene,

@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::fog::{self, Fog};
 use crate::lighting::{self, Lighting, Shadowing, Subject};
 use crate::materials::{self, Shading};
-use crate::post::{self, HostImages, Sampler, Sampling, Taa};
+use crate::post::{self, AutoExposure, HostImages, Sampler, Sampling, Taa};
 use crate::scene::DeviceScene;
 use crate::scene::layout::FrameGlobals;
 use crate::visibility::layout::Pose;
@@ -68,6 +68,7 @@ pub(crate) struct State {
     pub fog: Fog,
     pub sampler: Sampler,
     pub taa: Taa,
+    pub exposure: AutoExposure,
 }
 
 impl State {
@@ -81,6 +82,7 @@ impl State {
             fog: Fog::default(),
             sampler: Sampler::default(),
             taa: Taa::default(),
+            exposure: AutoExposure::default(),
         })
     }
 }
@@ -152,7 +154,7 @@ pub(crate) fn record(
             (motion, air) = (surfaces.motion, veil.map(|veil| veil.integrated));
             match motion.as_ref().filter(|_| sampling.is_temporal) {
                 Some(motion) => {
-                    let exposure = plan.globals.exposure;
+                    let exposure = (plan.globals.exposure, &state.exposure.stops(context, input));
                     state.taa.resolve(context, &seen, &radiance, motion, *sampling, exposure)?
                 }
                 None => radiance,
@@ -171,7 +173,8 @@ pub(crate) fn record(
         view if materials::shows_surface(view) => shading.show(context, view)?,
         view => materials::describe(context, &scene, &seen, view, options.large_path)?,
     };
-    let display = post::display(context, &linear, input)?;
+    let adaptation = state.exposure.measure(context, &seen, &linear, input)?;
+    let display = post::display(context, &linear, &adaptation, input)?;
 
     state.scene.geometry.read_needs(context.graph, &scene.geometry);
     let depth = input.depth.then(|| seen.export_depth(context)).transpose()?;

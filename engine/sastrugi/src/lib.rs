@@ -40,6 +40,7 @@
 mod animation;
 #[cfg(feature = "procgen")]
 pub mod building;
+mod daylight;
 #[cfg(feature = "cook")]
 mod displace;
 mod engine;

@@ -7,7 +7,7 @@ use glam::{DVec3, Vec3, Vec4};
 use crate::animation::Animation;
 use crate::framing;
 use crate::{Camera, Instance, InstanceId, Material, MaterialId, Model, ModelId};
-use crate::{Light, LightId, Param, Result, Sky, Sun, Transform, Wind};
+use crate::{Light, LightId, Param, Result, Sun, Transform, Wind};
 
 /// What there is to draw: models, materials, instances, a camera and light.
 ///
@@ -23,6 +23,8 @@ pub struct Scene {
     pub(crate) terrain: Option<crate::Terrain>,
     pub(crate) animation: Animation,
     pub(crate) lens: framing::Lens,
+    /// `None` while it is the default.
+    pub(crate) stated_sun: Option<Sun>,
 }
 
 impl Scene {
@@ -59,26 +61,6 @@ impl Scene {
         self.set_camera(camera)
     }
 
-    /// The directional light.
-    pub fn sun(&self) -> Sun {
-        self.tables.sun
-    }
-
-    /// Sets the directional light.
-    pub fn set_sun(&mut self, sun: Sun) -> Result<()> {
-        sun.checked().map(|sun| self.tables.sun = sun)
-    }
-
-    /// The background and its light.
-    pub fn sky(&self) -> Sky {
-        self.tables.sky.clone()
-    }
-
-    /// Sets the background and its light.
-    pub fn set_sky(&mut self, sky: Sky) -> Result<()> {
-        sky.checked().map(|sky| self.tables.sky = sky)
-    }
-
     /// What sways the models that have baked wind.
     pub fn wind(&self) -> Wind {
         self.tables.wind
@@ -89,7 +71,7 @@ impl Scene {
         wind.checked().map(|wind| self.tables.wind = wind)
     }
 
-    /// Adds a point or spot light.
+    /// Adds a light beside the sun.
     pub fn add_light(&mut self, light: Light) -> Result<LightId> {
         self.tables.add_light(light)
     }
@@ -99,7 +81,7 @@ impl Scene {
         self.tables.light(id)
     }
 
-    /// Every point and spot light.
+    /// Every light but the sun.
     pub fn lights(&self) -> impl Iterator<Item = (LightId, &Light)> {
         self.tables.lights()
     }

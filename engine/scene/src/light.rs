@@ -8,7 +8,7 @@ use crate::error::{require, require_amount, require_color};
 use crate::instance::{check_pose, unit};
 use crate::{IesProfile, Result, Texture, Transform};
 
-/// The directional light.
+/// The directional light that the sky follows. Others are [`LightKind::Directional`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sun {
@@ -30,6 +30,12 @@ impl Default for Sun {
 }
 
 impl Sun {
+    /// How bright it is, for comparing it with another.
+    #[doc(hidden)]
+    pub fn power(&self) -> f32 {
+        self.intensity * self.color.element_sum()
+    }
+
     /// A model's directional lights.
     #[doc(hidden)]
     pub fn of_model(model: &CookedModel) -> impl Iterator<Item = Self> {
@@ -69,11 +75,14 @@ pub struct Sky {
     pub environment: Option<Texture>,
     /// Turns that image about the Y axis, in degrees.
     pub rotation: f32,
+    /// The sky that follows the sun is lit as if that stood at least this many degrees above the
+    /// horizon; -90 by default.
+    pub lowest_sun: f32,
 }
 
 impl Default for Sky {
     fn default() -> Self {
-        Self { intensity: 1.0, environment: None, rotation: 0.0 }
+        Self { intensity: 1.0, environment: None, rotation: 0.0, lowest_sun: -90.0 }
     }
 }
 
@@ -82,6 +91,8 @@ impl Sky {
     pub fn checked(self) -> Result<Self> {
         require_amount("intensity", self.intensity)?;
         require(self.rotation.is_finite(), "rotation", "finite", self.rotation)?;
+        let lowest = self.lowest_sun;
+        require((-90.0..=90.0).contains(&lowest), "lowest_sun", "-90 to 90 degrees", lowest)?;
         let flat = self.environment.as_ref().is_none_or(|image| image.size()[2] == 1);
         require(flat, "environment", "2D", "3D")?;
         Ok(self)
@@ -103,9 +114,15 @@ pub enum LightKind {
         /// The angle from the axis at which it ends, up to 90 degrees.
         outer_cone: f32,
     },
+    /// One way everywhere, as the sun does. Its intensity is in lux, and it has no position, range,
+    /// radius or profile.
+    Directional {
+        /// The way the light travels. Normalized when it enters a scene.
+        direction: Vec3,
+    },
 }
 
-/// A point or spot light, in glTF's units.
+/// A point, spot or directional light, in glTF's units.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Light {
@@ -155,6 +172,11 @@ impl Light {
         Self { kind, ..Self::point(position, intensity) }
     }
 
+    /// A white directional light, beside the sun.
+    pub fn directional(direction: Vec3, lux: f32) -> Self {
+        Self { kind: LightKind::Directional { direction }, ..Self::point(DVec3::ZERO, lux) }
+    }
+
     /// A model's point and spot lights, in its own space.
     #[doc(hidden)]
     pub fn of_model(model: &CookedModel) -> Vec<Self> {
@@ -193,6 +215,11 @@ impl Light {
         require_color("color", self.color)?;
         require(self.range > 0.0, "range", "above 0", self.range)?;
         require_amount("radius", self.radius)?;
+        if let LightKind::Directional { direction } = &mut self.kind {
+            *direction = unit_direction(*direction)?;
+            require(self.ies.is_none(), "ies", "left out of a directional light", "a profile")?;
+            (self.range, self.fog_self_shadow) = (f32::INFINITY, false);
+        }
         if let LightKind::Spot { direction, inner_cone: inner, outer_cone: outer } = &mut self.kind
         {
             *direction = unit_direction(*direction)?;

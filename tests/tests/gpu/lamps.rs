@@ -176,3 +176,28 @@ fn a_two_sided_leaf_shares_its_light_between_its_sides() {
     assert_eq!(seen(&mut rig, 5.0, -1.0), Vec3::ZERO);
     assert_within(seen(&mut rig, 5.0, 1.0), Vec3::ONE, 0.02);
 }
+
+#[test]
+fn a_directional_light_lights_and_shadows_as_the_sun_does() {
+    let mut rig = dark_rig();
+    rig.settings.shadows.enabled = true;
+    add_floor(&mut rig, grey(1.0, 0.0, 1.0), 8.0);
+    let cube = rig.model(meshes::cube(1));
+    rig.add(cube, scaled([0.0, 0.5, 0.0], 0.5));
+    rig.camera = Camera::looking([0.0, 5.0, 4.0], [0.0; 3]);
+    let toward = [Vec3::new(1.0, 1.0, 0.3), Vec3::new(-1.0, 0.6, -0.5)];
+    let by_suns = toward.map(|toward| {
+        set_sun(&mut rig, toward, 2.0);
+        rig.shoot(DebugView::Lit).color.pixels
+    });
+    assert!(by_suns[0].iter().filter(|&&color| color == Vec3::ZERO).count() > 200);
+    rig.scene.add_light(Light::directional(-toward[0], 2.0)).unwrap();
+    for sun_share in [1.0, 0.0] {
+        set_sun(&mut rig, toward[1], 2.0 * sun_share);
+        let lit = rig.shoot(DebugView::Lit).color.pixels;
+        let differs =
+            |&i: &usize| !lit[i].abs_diff_eq(by_suns[0][i] + by_suns[1][i] * sun_share, 0.01);
+        let wrong = (0..lit.len()).filter(differs).count();
+        assert!(wrong < 10, "{wrong} pixels differ");
+    }
+}

@@ -231,10 +231,46 @@ fn both_tone_mappers_rise_with_exposure_and_bleach_toward_white() {
 }
 
 #[test]
+fn exposure_adapts_only_to_what_is_blown_out_or_nearly_black_and_linear_values_never_do() {
+    let mut rig = glowing_square(0.6, Vec3::ONE);
+    rig.size = [33, 25];
+    let middle = 33 * 25 / 2;
+    let mut shown = |nits: f32, time: f64| {
+        [false, true].map(|adapts| {
+            let (id, _) = rig.scene.materials().last().unwrap();
+            rig.scene.edit_material(id, |it| it.emissive = Vec3::splat(nits)).unwrap();
+            (rig.settings.auto_exposure, rig.time) = (adapts, time);
+            develop(&mut rig)
+        })
+    };
+    for nits in [0.0, 0.08, 0.5, 1.5] {
+        let [fixed, adapted] = shown(nits, 0.0);
+        assert!(fixed.srgb() == adapted.srgb(), "{nits} nits are left alone");
+    }
+    for nits in [3e-4, 0.01, 6.0, 3e4] {
+        let [fixed, adapted] = shown(nits, 0.0);
+        let [before, after] = [&fixed, &adapted].map(|frame| frame.srgb().unwrap()[middle][1]);
+        assert!(!(10..250).contains(&before) && (165..220).contains(&after), "{nits}: {after}");
+        assert!(fixed.linear() == adapted.linear());
+    }
+
+    // While time runs, it follows a change within a second and not at once.
+    let (id, _) = rig.scene.materials().last().unwrap();
+    rig.scene.edit_material(id, |it| it.emissive = Vec3::splat(1.5e4)).unwrap();
+    let mut options = FrameOptions::new(rig.size);
+    let [soon, later] = [0.02, 1.5].map(|time| {
+        options.time = time;
+        rig.engine.render(&mut rig.scene, &options).unwrap().srgb().unwrap()[middle][1]
+    });
+    assert!(soon + 40 < later && later > 200, "{soon}, then {later}");
+}
+
+#[test]
 fn an_effect_that_is_off_runs_no_pass() {
     let (mut rig, _) = busy_scene();
     for (key, on, off, pass) in [
         ("aa", "taa", "off", "post/accumulate"),
+        ("auto_exposure", "true", "false", "post/meter"),
         ("bloom.intensity", "0.1", "0", "post/bloom"),
         ("ambient_occlusion.enabled", "true", "false", "lighting/horizons"),
     ] {

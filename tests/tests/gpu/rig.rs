@@ -127,6 +127,7 @@ impl Rig {
             ("fog.enabled", "false"),
             ("ambient_occlusion.enabled", "false"),
             ("bloom.intensity", "0"),
+            ("auto_exposure", "false"),
         ] {
             settings.set(key, value).unwrap();
         }

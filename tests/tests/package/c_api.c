@@ -126,6 +126,7 @@ static void draw(void) {
     engine.shader_pack = made.SastrugiShaderPack;
     OK(sastrugi_engine_create(&engine, &ENGINE));
     FAILS(sastrugi_engine_set_setting(ENGINE, "exposure", "bright"), INVALID_INPUT, "exposure");
+    OK(sastrugi_engine_set_setting(ENGINE, "auto_exposure", "false"));
     OK(sastrugi_scene_look_at(SCENE, eye, origin));
 
     DEFAULTS(SastrugiFrameDesc, frame, frame);

@@ -51,6 +51,9 @@ pub struct Input {
     /// Change a setting, such as lod.pixel_error=0.5; wins over the scene
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = setting)]
     pub settings: Vec<(String, String)>,
+    /// Light it by this equirectangular image, in place of the sky and the default sun
+    #[arg(long, value_name = "FILE")]
+    pub environment: Option<PathBuf>,
 }
 
 /// What `render` and `graph` both need to draw a frame.

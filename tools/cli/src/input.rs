@@ -12,7 +12,7 @@ impl Input {
         self.input.to_str()?.strip_prefix("sample:")
     }
 
-    /// Loads it with `--set` applied, and tells of its warnings.
+    /// Loads it with `--set` and `--environment` applied, and tells of its warnings.
     pub fn load(&self, loader: &Loader) -> Result<Content> {
         let mut content = match self.sample() {
             Some(name) => sastrugi_samples::load(name, loader)?,
@@ -26,6 +26,7 @@ impl Input {
                 checked.map_err(|cause| Error::invalid(cause).at(path.display()))?;
             }
         }
+        self.environment.iter().try_for_each(|path| content.file.load_environment(path))?;
         terminal::warn(&content.file.warnings);
         for (key, value) in &self.settings {
             content.file.settings.set(key, value)?;
@@ -38,6 +39,7 @@ impl Input {
             Some(name) => sastrugi_samples::viewer(name)?,
             None => Viewer::file(&self.input),
         };
+        let viewer = self.environment.into_iter().fold(viewer, Viewer::with_environment);
         Ok(viewer.with_settings(self.settings))
     }
 }

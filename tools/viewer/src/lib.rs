@@ -44,19 +44,19 @@ pub use content::{Behavior, Content, Pointer};
 pub use egui;
 use sastrugi::{Error, ErrorKind, Loader, Result, Settings};
 
-use crate::source::Source;
+use crate::source::{Opener, Source};
 
 /// A window that is yet to open.
 pub struct Viewer {
     source: Source,
     overrides: Vec<(String, String)>,
-    loader: Loader,
+    opener: Opener,
 }
 
 impl Viewer {
     /// Shows a model or a scene file.
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self { source: Source::File(path.into()), overrides: Vec::new(), loader: Loader::new() }
+        Self { source: Source::File(path.into()), overrides: Vec::new(), opener: Opener::default() }
     }
 
     /// Shows what `build` makes. It runs on another thread while the window shows its progress, and
@@ -66,7 +66,7 @@ impl Viewer {
         build: impl Fn(&Loader) -> Result<Content> + Send + Sync + 'static,
     ) -> Self {
         let source = Source::Generated { name: name.to_owned(), build: Arc::new(build) };
-        Self { source, overrides: Vec::new(), loader: Loader::new() }
+        Self { source, overrides: Vec::new(), opener: Opener::default() }
     }
 
     /// With keys and values that win over every scene's settings, as `--set` does.
@@ -78,7 +78,13 @@ impl Viewer {
     /// With the loader for all that it opens, such as one that has asset roots.
     #[must_use]
     pub fn with_loader(self, loader: Loader) -> Self {
-        Self { loader, ..self }
+        Self { opener: Opener { loader, ..self.opener }, ..self }
+    }
+
+    /// With an equirectangular image in place of the sky of all that it opens.
+    #[must_use]
+    pub fn with_environment(self, path: impl Into<PathBuf>) -> Self {
+        Self { opener: Opener { environment: Some(path.into()), ..self.opener }, ..self }
     }
 
     /// Opens the window, and returns when it is closed. Call it once, on the main thread.
@@ -88,14 +94,14 @@ impl Viewer {
     pub fn run(self) -> Result<()> {
         let mut settings = Settings::default();
         self.overrides.iter().try_for_each(|(key, value)| settings.set(key, value))?;
-        if let Source::File(path) = &self.source {
+        for path in self.source.path().into_iter().chain(self.opener.environment.as_deref()) {
             path.metadata().map_err(|cause| Error::io(path, cause))?;
         }
         if !has_display() {
             let message = "there is no display to open a window on; `sastrugi render` needs none";
             return Err(Error::new(ErrorKind::Unavailable, message));
         }
-        window::run(self.source, self.overrides, self.loader)
+        window::run(self.source, self.overrides, self.opener)
     }
 }
 

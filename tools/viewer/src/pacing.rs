@@ -55,7 +55,7 @@ impl Look {
         let fills_in = scene.snow().is_some_and(|snow| snow.fill_rate > 0.0);
         Self {
             camera: scene.camera(),
-            sun: scene.sun(),
+            sun: scene.shining_sun(),
             sky: scene.sky(),
             wind: scene.wind(),
             lights: scene.lights().map(|(_, light)| light.clone()).collect(),

@@ -39,6 +39,14 @@ impl Source {
     }
 }
 
+/// How every source is loaded.
+#[derive(Clone, Default)]
+pub struct Opener {
+    pub loader: Loader,
+    /// An image that takes the place of each one's sky.
+    pub environment: Option<PathBuf>,
+}
+
 /// A load that runs on its own thread. Dropping it discards the result.
 pub struct Loading {
     pub source: Source,
@@ -52,16 +60,21 @@ pub struct Loading {
 }
 
 impl Loading {
-    pub fn start(source: Source, is_reload: bool, loader: &Loader) -> Self {
+    pub fn start(source: Source, is_reload: bool, opener: &Opener) -> Self {
         let (started, files_read_after) = (Instant::now(), SystemTime::now());
         let cooking = Arc::new(Mutex::new(None));
         let (progress, own_source) = (cooking.clone(), source.clone());
-        let loader = loader.clone().with_progress(move |model, share| {
+        let Opener { loader, environment } = opener.clone();
+        let loader = loader.with_progress(move |model, share| {
             *progress.lock().expect("no holder panics") = Some((model.to_owned(), share));
         });
-        let thread = std::thread::spawn(move || match own_source {
-            Source::File(path) => loader.scene(path).map(Content::from),
-            Source::Generated { build, .. } => build(&loader),
+        let thread = std::thread::spawn(move || {
+            let mut content = match own_source {
+                Source::File(path) => loader.scene(path)?.into(),
+                Source::Generated { build, .. } => build(&loader)?,
+            };
+            environment.iter().try_for_each(|path| content.file.load_environment(path))?;
+            Ok(content)
         });
         Self { source, is_reload, started, files_read_after, cooking, thread }
     }

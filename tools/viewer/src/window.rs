@@ -12,7 +12,7 @@ use winit::window::{Window, WindowId};
 
 use crate::document::Document;
 use crate::session::Session;
-use crate::source::Source;
+use crate::source::{Opener, Source};
 
 const SIZE: LogicalSize<f64> = LogicalSize::new(1280.0, 720.0);
 const MIN_SIZE: LogicalSize<f64> = LogicalSize::new(320.0, 200.0);
@@ -24,13 +24,9 @@ struct Handler {
     result: Result<()>,
 }
 
-pub fn run(
-    source: Source,
-    overrides: Vec<(String, String)>,
-    loader: sastrugi::Loader,
-) -> Result<()> {
+pub fn run(source: Source, overrides: Vec<(String, String)>, opener: Opener) -> Result<()> {
     let events = EventLoop::new().map_err(no_window)?;
-    let document = Some(Document::new(source, overrides, loader));
+    let document = Some(Document::new(source, overrides, opener));
     let mut handler = Handler { document, session: None, result: Ok(()) };
     events.run_app(&mut handler).map_err(no_window)?;
     handler.result

@@ -118,7 +118,12 @@ fn daylight_change(past: &Past, now: &Past) -> f32 {
     let sky = relative_change(Vec3::splat(past.sky.intensity), Vec3::splat(now.sky.intensity));
     let turns = past.sun.direction.distance(now.sun.direction) * 4.0
         + (past.sky.rotation - now.sky.rotation).abs().to_radians();
-    sun.max(sky) + turns + f32::from(past.sky.environment != now.sky.environment)
+    let [before, after] = [past, now].map(|frame| {
+        frame.lamps.iter().filter(|(_, light)| matches!(light.kind, LightKind::Directional { .. }))
+    });
+    sun.max(sky)
+        + turns
+        + f32::from(past.sky.environment != now.sky.environment || before.ne(after))
 }
 
 /// The axis and the outer angle in radians.

@@ -1,8 +1,8 @@
-//! Point and spot lights: their records, and the clustered list that `lighting/lights.glsl` describes.
+//! All lights but the sun: their records, and the clustered list that `lighting/lights.glsl` describes.
 
 use glam::{Mat3, UVec2, Vec3, Vec4};
 use sastrugi_graph::Buffer;
-use sastrugi_scene::{Light, LightId, LightKind, Scene};
+use sastrugi_scene::{Light, LightId, LightKind, Scene, Sun};
 
 use super::layout::{LIGHT_SLICES, LightInfo, LightingFrame, NO_PROFILE, NO_SHADOW_MAP};
 use super::profiles::{Profiles, profile_from_world};
@@ -19,6 +19,9 @@ const MIN_TILE_BITS: u32 = 5;
 const MAX_TILE_MASK_BITS: u64 = 1 << 26;
 /// Slices spend none of their range nearer than this, in metres.
 const NEAREST_SLICE: f32 = 0.5;
+
+/// A directional light is a point this many metres away, so shaders need not know of the kind.
+const DISTANT: f32 = 1e12;
 
 /// Where a lamp's shadows are found.
 #[derive(Clone, Copy)]
@@ -43,16 +46,28 @@ impl Lamps {
         profiles: &mut Profiles,
     ) -> Self {
         let frustum = frustum(pose, size);
-        let mut records = Vec::new();
+        let (mut records, mut distant) = (Vec::new(), Vec::new());
         for (id, light) in scene.lights() {
             let from_eye = (light.position - scene.camera.position).as_vec3();
             let reaches = |plane: &Vec4| plane.dot(from_eye.extend(1.0)) + light.range >= 0.0;
-            if light.color * light.intensity != Vec3::ZERO && frustum.iter().all(reaches) {
+            if light.color * light.intensity == Vec3::ZERO {
+                continue;
+            } else if let LightKind::Directional { direction } = light.kind {
+                let near = record(light, from_eye, shadowing(id), profiles);
+                distant.push(LightInfo {
+                    from_eye: -direction * DISTANT,
+                    intensity: (near.intensity * (DISTANT * DISTANT)).min(Vec3::MAX),
+                    radius: DISTANT * (Sun::default().angle / 2.0).to_radians().sin(),
+                    ..near
+                });
+            } else if frustum.iter().all(reaches) {
                 records.push(record(light, from_eye, shadowing(id), profiles));
             }
         }
         sort_spatially(&mut records);
-        Self { grid: grid(&records, pose, size), records }
+        let grid = grid(&records, distant.len(), pose, size);
+        records.append(&mut distant);
+        Self { grid, records }
     }
 
     /// The records and the rows of bits. `frame` holds [`Self::grid`].
@@ -146,8 +161,9 @@ fn sort_spatially(records: &mut [LightInfo]) {
     });
 }
 
-fn grid(records: &[LightInfo], pose: &Pose, size: UVec2) -> LightingFrame {
-    let light_count = records.len() as u32;
+/// The `distant` lights follow the `records`, and reach every cluster.
+fn grid(records: &[LightInfo], distant: usize, pose: &Pose, size: UVec2) -> LightingFrame {
+    let light_count = (records.len() + distant) as u32;
     let tiles = |bits: u32| size.map(|side| side.div_ceil(1 << bits));
     let fits = |&bits: &u32| {
         u64::from(tiles(bits).element_product()) * u64::from(light_count) <= MAX_TILE_MASK_BITS

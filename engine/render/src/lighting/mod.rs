@@ -11,7 +11,7 @@ mod sky;
 
 use glam::UVec2;
 use sastrugi_graph::{Buffer, Image, Pass};
-use sastrugi_scene::{LightId, Scene, Settings};
+use sastrugi_scene::{LightId, LightKind, Scene, Settings};
 
 use self::lamps::Lamps;
 pub use self::lamps::Shadowing;
@@ -29,10 +29,14 @@ use crate::visibility::layout::Pose;
 
 const LIGHT: Shader = Shader::new(&["lighting/light.comp"]);
 const LIGHT_WITH_OCCLUSION: Shader = LIGHT.with("WITH_OCCLUSION");
+const LIGHT_WITH_DIRECTIONAL: Shader = LIGHT.with("WITH_DIRECTIONAL");
+const LIGHT_WITH_BOTH: Shader = LIGHT.with("WITH_DIRECTIONAL_AND_OCCLUSION");
 #[cfg(test)]
 pub const SHADERS: &[Shader] = &[
     LIGHT,
     LIGHT_WITH_OCCLUSION,
+    LIGHT_WITH_DIRECTIONAL,
+    LIGHT_WITH_BOTH,
     lamps::CLUSTER,
     occlusion::HORIZONS,
     occlusion::SMOOTH,
@@ -108,12 +112,24 @@ fn wants_occlusion(scene: &Scene, settings: &Settings) -> bool {
     settings.ambient_occlusion.enabled && scene.sky.intensity > 0.0
 }
 
+/// Only a scene with directional lights beside the sun pays for telling their shadows from a lamp's.
+fn light_shader(scene: &Scene, settings: &Settings) -> Shader {
+    let mut kinds = scene.lights().map(|(_, light)| light.kind);
+    let has_directional = kinds.any(|kind| matches!(kind, LightKind::Directional { .. }));
+    match (has_directional, wants_occlusion(scene, settings)) {
+        (false, false) => LIGHT,
+        (false, true) => LIGHT_WITH_OCCLUSION,
+        (true, false) => LIGHT_WITH_DIRECTIONAL,
+        (true, true) => LIGHT_WITH_BOTH,
+    }
+}
+
 /// The shaders that a lit frame is sure to run, or nearly.
 pub fn shaders(scene: &Scene, settings: &Settings) -> Vec<Shader> {
-    let mut shaders = match wants_occlusion(scene, settings) {
-        true => vec![LIGHT_WITH_OCCLUSION, occlusion::HORIZONS, occlusion::SMOOTH],
-        false => vec![LIGHT],
-    };
+    let mut shaders = vec![light_shader(scene, settings)];
+    if wants_occlusion(scene, settings) {
+        shaders.extend([occlusion::HORIZONS, occlusion::SMOOTH]);
+    }
     shaders.extend([sky::ATMOSPHERE, sky::HARMONICS, sky::REFLECTIONS]);
     shaders
 }
@@ -147,7 +163,7 @@ pub fn light(
         .transpose()?;
     let mut radiance = radiance_image(context, "lighting/radiance", subject.seen.size);
     context
-        .compute("lighting/light", if occlusion.is_some() { LIGHT_WITH_OCCLUSION } else { LIGHT })?
+        .compute("lighting/light", light_shader(scene, settings))?
         .with(|pass| subject.shadows.read(lights.read(subject.read(pass))))
         .with(|pass| match &occlusion {
             Some(occlusion) => pass.read("occlusion", occlusion),

@@ -65,7 +65,10 @@ impl SkyCache {
     pub fn update(&mut self, context: &mut Context, scene: &Scene) -> Result<SkyLight> {
         let source = match &scene.sky.environment {
             Some(image) => Source::Image(image.clone()),
-            None => Source::Atmosphere { sine_of_sun: -scene.sun.direction.y },
+            None => {
+                let lowest = scene.sky.lowest_sun.to_radians().sin();
+                Source::Atmosphere { sine_of_sun: lowest.max(-scene.sun.direction.y) }
+            }
         };
         let stored = match (self.0.take(), &source) {
             (Some(stored), _) if stored.source == source || scene.sky.intensity == 0.0 => {

@@ -5,16 +5,18 @@
 
 mod bloom;
 mod export;
+mod exposure;
 pub mod layout;
 mod sampling;
 mod taa;
 
 use glam::UVec2;
 use sastrugi_gpu::{Format, ImageDesc, SamplerDesc};
-use sastrugi_graph::Image;
+use sastrugi_graph::{Buffer, Image};
 use sastrugi_scene::{DebugView, ToneMapper};
 
 pub use self::export::{HostImages, Sources, export};
+pub use self::exposure::AutoExposure;
 use self::layout::DisplayConstants;
 pub use self::sampling::{Progress, Sampler, Sampling, is_temporal};
 pub use self::taa::Taa;
@@ -31,6 +33,7 @@ pub const SHADERS: &[Shader] = &[
     bloom::TIP,
     taa::ACCUMULATE,
     taa::REPROJECT,
+    exposure::METER,
     export::DEPTH,
     export::MOTION,
 ];
@@ -50,6 +53,7 @@ fn has_bloom(input: &FrameInput) -> bool {
 pub fn shaders(input: &FrameInput) -> Vec<Shader> {
     let mut shaders = vec![DISPLAY];
     shaders.extend(is_temporal(input).then_some(taa::ACCUMULATE));
+    shaders.extend(exposure::adapts(input).then_some(exposure::METER));
     if has_bloom(input) {
         shaders.extend([bloom::DOWNSAMPLE, bloom::TIP]);
     }
@@ -60,7 +64,13 @@ fn size_of_image(image: &Image) -> UVec2 {
     UVec2::from_slice(&image.desc().size)
 }
 
-pub fn display(context: &mut Context, radiance: &Image, input: &FrameInput) -> Result<Image> {
+/// `adaptation` is what [`AutoExposure::measure`] gave.
+pub fn display(
+    context: &mut Context,
+    radiance: &Image,
+    adaptation: &Buffer,
+    input: &FrameInput,
+) -> Result<Image> {
     let glow = has_bloom(input).then(|| bloom::glow(context, radiance)).transpose()?;
     let bloom = if glow.is_some() { input.settings.bloom.intensity } else { 0.0 };
     let glow = glow.as_ref().unwrap_or(radiance);
@@ -70,6 +80,7 @@ pub fn display(context: &mut Context, radiance: &Image, input: &FrameInput) -> R
         .compute("post/display", DISPLAY)?
         .read("radiance", radiance)
         .sample("glow", glow, BILINEAR)
+        .read("adaptation", adaptation)
         .write("display", &mut display)
         .constants(DisplayConstants {
             size: input.size,

@@ -57,7 +57,7 @@ impl Taa {
         radiance: &Image,
         motion: &Buffer,
         sampling: Sampling,
-        exposure: f32,
+        (exposure, adaptation): (f32, &Buffer),
     ) -> Result<Image> {
         let history = match self.0.take().filter(|history| history.size == seen.size) {
             Some(history) => history,
@@ -98,6 +98,7 @@ impl Taa {
             .with(|pass| seen.read(pass))
             .read("radiance", radiance)
             .read("motion", motion)
+            .read("adaptation", adaptation)
             .sample("previous_history", &last_color, BILINEAR)
             .read("previous_marks", &last_marks)
             .write("history", &mut color)

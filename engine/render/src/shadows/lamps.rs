@@ -1,7 +1,7 @@
 //! Chooses the lamps that cast shadows, and keeps each in its slot for as long as it does.
 
 use glam::{DVec3, Vec3};
-use sastrugi_scene::{Light, LightId, LightKind, Scene};
+use sastrugi_scene::{Light, LightId, LightKind, Scene, Sun};
 
 use crate::scene::layout::FAR_AWAY;
 
@@ -16,6 +16,8 @@ pub struct Lamp {
     pub radius: f32,
     /// How far it shines, in metres.
     pub reach: f32,
+    /// A directional light has levels like the sun's, and nothing else counts for it.
+    pub as_sun: Option<Sun>,
 }
 
 impl Lamp {
@@ -24,7 +26,16 @@ impl Lamp {
             LightKind::Spot { direction, outer_cone, .. } => Some((direction, outer_cone)),
             _ => None,
         };
+        let as_sun = match light.kind {
+            LightKind::Directional { direction } => {
+                let mut sun = Sun::default();
+                sun.direction = direction;
+                Some(sun)
+            }
+            _ => None,
+        };
         Self {
+            as_sun,
             position: light.position,
             cone,
             radius: light.radius,
@@ -45,7 +56,10 @@ impl LampSlots {
     pub fn choose(&mut self, scene: &Scene, limit: usize) {
         let weigh = |(id, light): (LightId, &Light)| {
             let power = f64::from(light.intensity * light.color.max_element());
-            let at_camera = power / light.position.distance_squared(scene.camera.position).max(1.0);
+            let at_camera = match light.kind {
+                LightKind::Directional { .. } => power,
+                _ => power / light.position.distance_squared(scene.camera.position).max(1.0),
+            };
             let advantage = if self.slot_of(id).is_some() { HOLDER_ADVANTAGE } else { 1.0 };
             (light.casts_shadow && power > 0.0).then_some((at_camera * advantage, id))
         };

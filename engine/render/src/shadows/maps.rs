@@ -61,6 +61,8 @@ impl Epochs {
 pub struct Maps<'a> {
     epochs: &'a mut Epochs,
     camera: DVec3,
+    /// What [`Self::add_sun`] was given, which serves every directional light.
+    sun_window: (u32, f32),
     pub maps: Vec<ShadowMap>,
     pub levels: Vec<ShadowLevel>,
     pub views: Vec<View>,
@@ -71,18 +73,27 @@ pub struct Maps<'a> {
 impl<'a> Maps<'a> {
     pub fn new(epochs: &'a mut Epochs, camera: DVec3) -> Self {
         let (maps, levels, views) = Default::default();
-        Self { epochs, camera, maps, levels, views, entry_count: 0 }
+        Self { epochs, camera, sun_window: (0, 0.0), maps, levels, views, entry_count: 0 }
     }
 
     /// `side` is the pages along a window, and `height_texels` the picture's height.
     pub fn add_sun(&mut self, sun: Option<&Sun>, side: u32, height_texels: f32) {
+        self.sun_window = (side, height_texels);
         let Some(sun) = sun else { return self.add_unused(SUN_LEVELS) };
+        self.add_directional(sun);
+    }
+
+    fn add_directional(&mut self, sun: &Sun) {
+        let ((side, height_texels), first_level) = (self.sun_window, self.levels.len() as u32);
         let (light_from_world, size) =
             (looking(sun.direction), (sun.angle / 2.0).to_radians().tan());
         self.maps.push(ShadowMap {
             light_from_world: Mat4::from_mat3(light_from_world.as_mat3()),
+            first_level,
             faces: 1,
             size,
+            reach: FAR_AWAY,
+            cone: -1.0,
             search_px: (size * PENUMBRA_HEIGHTS * height_texels.max(720.0)).min(MAX_PENUMBRA_PX),
             ..ShadowMap::default()
         });
@@ -92,7 +103,7 @@ impl<'a> Maps<'a> {
         // In pages, and whole, so that the levels' grids nest.
         let anchor = |level: u32| {
             let page = texel(level) * PAGE_TEXELS;
-            let known = self.epochs.known.get(level as usize).copied().flatten();
+            let known = self.epochs.known.get((first_level + level) as usize).copied().flatten();
             let old = known.map(|(projection, _)| projection.position);
             let near = |old: &DVec3| old.distance(self.camera) < ANCHOR_RANGE_TEXELS * texel(level);
             (old.filter(near).map_or(camera, |old| light_from_world * old) / page).round()
@@ -111,7 +122,7 @@ impl<'a> Maps<'a> {
                 eye: (camera - anchor).as_vec3(),
                 to_parent: (pages - parent).truncate().as_ivec2(),
                 side,
-                last_level: SUN_LEVELS - 1,
+                last_level: first_level + SUN_LEVELS - 1,
                 ..ShadowLevel::default()
             };
             self.add_level(level, projection, false);
@@ -120,6 +131,10 @@ impl<'a> Maps<'a> {
 
     pub fn add_lamp(&mut self, lamp: Option<&Lamp>) {
         let Some(lamp) = lamp else { return self.add_unused(LEVELS_PER_LAMP) };
+        if let Some(sun) = &lamp.as_sun {
+            self.add_directional(sun);
+            return self.skip_levels(LEVELS_PER_LAMP - SUN_LEVELS);
+        }
         let (light_from_world, cone) =
             lamp.cone.map_or((DMat3::IDENTITY, 180.0), |(axis, cone)| (looking(axis), cone));
         let (faces, half_width) =

@@ -117,9 +117,10 @@ impl Model {
         Light::of_model(&self.cooked)
     }
 
-    /// Its first directional light. A scene has one sun, so instances do not bring it along.
+    /// Its brightest directional light. Instances do not bring those along: see
+    /// [`Scene::light_by_models`](crate::Scene::light_by_models).
     pub fn sun(&self) -> Option<Sun> {
-        Sun::of_model(&self.cooked).next()
+        Sun::of_model(&self.cooked).min_by(|a, b| b.power().total_cmp(&a.power()))
     }
 
     /// Its file's cameras, in its own space and in the order of their nodes.

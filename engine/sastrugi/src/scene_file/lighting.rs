@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use glam::{Quat, Vec3};
 
 use super::colors::{self, Role};
+use super::models::ModelEntry;
 use super::node::{Node, Table};
 use super::{SceneFile, instances, tracks};
-use crate::{ColorSpace, IesProfile, Light, LightKind, Loader, Result, Sky, Sun, Texture};
+use crate::{IesProfile, Light, LightKind, Loader, Result, Sky, Sun};
 
 const LIGHT_KEYS: [&str; 12] = [
     "type",
@@ -25,6 +26,16 @@ const LIGHT_KEYS: [&str; 12] = [
     "fog_self_shadow",
 ];
 
+#[derive(Clone, Copy, PartialEq)]
+enum Type {
+    Point,
+    Spot,
+    Directional,
+}
+
+const TYPES: [(&str, Type); 3] =
+    [("point", Type::Point), ("spot", Type::Spot), ("directional", Type::Directional)];
+
 pub(super) fn read_sun(node: Node, file: &mut SceneFile) -> Result<()> {
     let table = node.table(&["direction", "intensity", "color", "angle"])?;
     let mut sun = Sun::default();
@@ -38,16 +49,34 @@ pub(super) fn read_sun(node: Node, file: &mut SceneFile) -> Result<()> {
 }
 
 pub(super) fn read_sky(node: Node, file: &mut SceneFile) -> Result<()> {
-    let table = node.table(&["intensity", "environment", "rotation"])?;
+    let table = node.table(&["intensity", "environment", "rotation", "lowest_sun"])?;
     let mut sky = Sky::default();
     sky.intensity = table.read("intensity", Node::float)?.unwrap_or(sky.intensity);
     sky.rotation = table.read("rotation", Node::float)?.unwrap_or(sky.rotation);
-    if let Some(node) = table.get("environment") {
-        let path = node.path()?;
-        sky.environment = Some(Texture::load(&path, ColorSpace::Srgb).map_err(|e| node.place(e))?);
-        file.files.push(path);
+    sky.lowest_sun = table.read("lowest_sun", Node::float)?.unwrap_or(sky.lowest_sun);
+    file.scene.set_sky(sky).map_err(|error| table.place(error))?;
+    let load = |node: Node| file.load_environment(node.path()?).map_err(|error| node.place(error));
+    table.read("environment", load).map(drop)
+}
+
+/// For a scene that states no sun. A model's directional lights count once, however many copies it has.
+pub(super) fn light_by_models(
+    root: &Table,
+    models: &[ModelEntry],
+    file: &mut SceneFile,
+) -> Result<()> {
+    let lit = models.iter().filter(|model| model.light_scale > 0.0);
+    let mut scales: HashMap<_, _> = lit.map(|it| (file.models[it.name], it.light_scale)).collect();
+    let first_copies = file.instances.iter().filter_map(|copies| {
+        let id = *copies.first()?;
+        Some((id, scales.remove(&file.scene.instance(id)?.model)?))
+    });
+    let (first_copies, sky) = (Vec::from_iter(first_copies), file.scene.sky());
+    file.scene.light_by_models(&first_copies).map_err(|error| root.node.place(error))?;
+    if root.entries_of("sky")?.iter().any(|entry| entry.key == "lowest_sun") {
+        file.scene.set_sky(sky)?;
     }
-    file.scene.set_sky(sky).map_err(|error| table.place(error))
+    Ok(())
 }
 
 pub(super) fn read_lights(node: Node, file: &mut SceneFile) -> Result<()> {
@@ -67,14 +96,27 @@ pub(super) fn read_lights(node: Node, file: &mut SceneFile) -> Result<()> {
     Ok(())
 }
 
+fn directional(table: &Table) -> Result<Light> {
+    let known = ["type", "direction", "intensity", "color", "casts_shadow"];
+    if let Some(odd) = table.entries.iter().find(|entry| !known.contains(&entry.key)) {
+        return Err(odd.invalid(format!("a directional light has no `{}`", odd.key)));
+    }
+    Ok(Light::directional(
+        table.read("direction", Node::vec3)?.unwrap_or(Vec3::NEG_Y),
+        table.read("intensity", Node::float)?.unwrap_or(Sun::default().intensity),
+    ))
+}
+
 fn light(table: &Table, ies: Option<IesProfile>, warnings: &mut Vec<String>) -> Result<Light> {
     let position = table.read("position", tracks::position)?.unwrap_or_default();
     let measured = ies.as_ref().map(IesProfile::peak_candela);
     let intensity = table.read("intensity", Node::float)?.or(measured).unwrap_or(50.0);
     // A profile is its own beam, so a direction only aims it.
     let spot_key = table.get("direction").filter(|_| ies.is_none()).or(table.get("cone"));
-    let is_spot = table.read("type", |node| node.choice(&[("point", false), ("spot", true)]))?;
-    let mut light = if is_spot.unwrap_or(spot_key.is_some()) {
+    let kind = table.read("type", |node| node.choice(&TYPES))?;
+    let mut light = if kind == Some(Type::Directional) {
+        directional(table)?
+    } else if kind.map_or(spot_key.is_some(), |kind| kind == Type::Spot) {
         let direction = table.read("direction", Node::vec3)?.unwrap_or(Vec3::NEG_Y);
         let with_cones = |[inner_cone, outer_cone]: [f32; 2]| {
             let mut light = Light::point(position, intensity);

@@ -26,8 +26,8 @@ use sastrugi_scene::node::{self, Node, Source, Table};
 use self::materials::MaterialReader;
 #[cfg(feature = "import")]
 pub(crate) use self::materials::WRAPS;
-use crate::{CookOptions, Instance, InstanceId, Loader, MaterialId, ModelId};
-use crate::{FrameOptions, LightId, Result, Scene, Settings, VolumeId, files};
+use crate::{ColorSpace, CookOptions, Instance, InstanceId, Loader, MaterialId, ModelId};
+use crate::{FrameOptions, LightId, Result, Scene, Settings, Texture, VolumeId, files};
 
 /// The newest version of the format.
 const VERSION: i64 = 1;
@@ -94,16 +94,25 @@ impl SceneFile {
         Loader::new().scene(path)
     }
 
-    /// A model that stands alone in a scene that frames it, under its own sun if it has one.
+    /// A model that stands alone in a scene that frames it, under its own lights if it has any.
     pub fn of_model(model: &crate::Model) -> Result<Self> {
         let (warnings, files) = (model.info().warnings, model.files.clone());
         let mut file = Self { warnings, files, ..Self::default() };
         let id = file.scene.add_model(model)?;
-        file.scene.set_sun(model.sun().unwrap_or_default())?;
         file.models.insert("model".into(), id);
         file.instances.push(vec![file.scene.add_instance(Instance::new(id))?]);
+        file.scene.light_by_models(&[(file.instances[0][0], 1.0)])?;
         file.scene.frame_all(FrameOptions::default().size)?;
         Ok(file)
+    }
+
+    /// Puts an equirectangular image in place of the sky, as `sky.environment` does.
+    pub fn load_environment(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        let (path, mut sky) = (path.as_ref(), self.scene.sky());
+        sky.environment = Some(Texture::load(path, ColorSpace::Srgb)?);
+        self.scene.set_sky(sky).map_err(|error| error.at(path.display()))?;
+        self.files.push(path.into());
+        Ok(())
     }
 
     /// Loads the file that `node` names, and lists it.
@@ -115,7 +124,7 @@ impl SceneFile {
 
 impl Loader {
     /// Loads a `.toml` scene file. Any other file is loaded as a model, and stands alone in a scene
-    /// that frames it, under its own sun if it has one.
+    /// that frames it, under its own lights if it has any.
     pub fn scene(&self, path: impl AsRef<Path>) -> Result<SceneFile> {
         let path = path.as_ref();
         if files::extension(path) == "toml" {
@@ -160,6 +169,9 @@ impl Loader {
         models.iter().try_for_each(|model| model.add(loader, &mut materials, &mut file))?;
         root.read("camera", |node| camera::take_from_model(node, &mut file))?;
         instances::add(instances, &mut file)?;
+        if root.get("sun").is_none() {
+            lighting::light_by_models(&root, &models, &mut file)?;
+        }
         #[cfg(feature = "import")]
         root.read("terrain", |node| terrain::add(node, self, &materials, &mut file))?;
         #[cfg(not(feature = "import"))]

@@ -28,7 +28,7 @@ pub(super) struct ModelEntry<'a> {
     path: Node<'a>,
     options: CookOptions,
     /// Multiplies the intensity of the model's lights; 0 leaves them out.
-    light_scale: f32,
+    pub light_scale: f32,
     /// Each `OwnName = "material"`, with that material's table.
     overlays: Vec<(Node<'a>, Node<'a>)>,
 }

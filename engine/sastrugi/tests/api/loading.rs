@@ -174,7 +174,7 @@ fn a_gltf_files_lights_reach_the_scene_also_through_a_cooked_file() {
                 instances = [{{ model = 'post', grid = {{ count = [2, 1, 1], spacing = 5 }} }}]"
             );
             let scene = SceneFile::load(folder.write("street.toml", text)).unwrap().scene;
-            assert_eq!(scene.sun(), Sun::default());
+            assert_eq!(scene.sun().intensity, if scale > 0.0 { 2.0 * scale } else { 3.0 });
             scene.lights().map(|(_, light)| light.clone()).collect::<Vec<_>>()
         };
         assert_eq!(lamps(0.5), [0.0, 5.0].map(|x| Light::point(DVec3::new(x, 2.0, 0.0), 4.0)));

@@ -72,6 +72,7 @@ fn with_a_shader_pack_nothing_is_compiled_even_for_a_material_that_was_unused() 
     let start = |pack: &ShaderPack| {
         let (mut settings, mut options) = (Settings::default(), EngineOptions::default());
         (settings.gpu.validation, settings.shadows.enabled) = (true, false);
+        settings.auto_exposure = false;
         options.shader_pack = Some(pack.clone());
         Engine::with_options(&settings, &options).unwrap()
     };

@@ -157,6 +157,8 @@ const KEYS: &[SettingInfo] = {
         ambient_occlusion.radius: Float(0.001, 100.0), ACTS, "How far away they count, in metres.";
         aa: AntiAliasing::KIND, ACTS, "How edges are smoothed.";
         exposure: Float(1e-6, 1e6), ACTS, "Multiplies radiance before tone mapping.";
+        auto_exposure: Bool, ACTS,
+            "Whether a picture that would be blown out or nearly black is brought into range.";
         bloom.intensity: Float(0.0, 1.0), ACTS,
             "The share of light that spreads into a glow; 0 turns it off.";
         tone_mapper: ToneMapper::KIND, ACTS, "How radiance is fitted to a display.";

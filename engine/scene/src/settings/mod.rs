@@ -93,6 +93,8 @@ branch! {
         aa: AntiAliasing = AntiAliasing::Taa,
         /// Multiplies radiance before tone mapping.
         exposure: f32 = 1.0,
+        /// Whether a picture that would be blown out or nearly black is brought into range.
+        auto_exposure: bool = true,
         /// The glow around bright pixels.
         bloom: BloomSettings = BloomSettings::default(),
         /// How radiance is fitted to a display.

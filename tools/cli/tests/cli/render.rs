@@ -1,7 +1,7 @@
 use crate::{Folder, SCENE};
 
 /// One channel of an OpenEXR file, which must have exactly `channels`.
-fn channel(folder: &Folder, file: &str, channels: &str, name: char) -> Vec<f32> {
+pub fn channel(folder: &Folder, file: &str, channels: &str, name: char) -> Vec<f32> {
     let image = exr::prelude::read_first_flat_layer_from_file(folder.path(file)).unwrap();
     let list = image.layer_data.channel_data.list;
     assert_eq!(list.iter().map(|channel| channel.name.to_string()).collect::<String>(), channels);

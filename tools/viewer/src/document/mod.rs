@@ -11,13 +11,13 @@ use std::path::{Path, PathBuf};
 
 use sastrugi::glam::DVec3;
 use sastrugi::internal::write_atomically;
-use sastrugi::{Camera, Error, Loader, Material, MaterialId, Result, Settings, Shader};
+use sastrugi::{Camera, Error, Material, MaterialId, Result, Settings, Shader};
 
 pub use self::place::{FACTORS, Field, MaterialName, Place, SKY, SUN, Value, materials};
 use self::save::SceneText;
 use self::watch::Watch;
 use crate::Content;
-use crate::source::{Loading, Source};
+use crate::source::{Loading, Opener, Source};
 
 /// After a failed load, at most this many files beside the source are watched.
 const MAX_NEIGHBORS: usize = 256;
@@ -55,7 +55,7 @@ pub struct Document {
     /// The file's own camera.
     pub home: Camera,
     overrides: Vec<(String, String)>,
-    loader: Loader,
+    opener: Opener,
     edits: BTreeMap<Place, Edit>,
     watch: Watch,
     /// Each material as it last compiled.
@@ -65,15 +65,15 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(source: Source, overrides: Vec<(String, String)>, loader: Loader) -> Self {
+    pub fn new(source: Source, overrides: Vec<(String, String)>, opener: Opener) -> Self {
         Self {
-            loading: Some(Loading::start(source.clone(), false, &loader)),
+            loading: Some(Loading::start(source.clone(), false, &opener)),
             source,
             content: None,
             error: None,
             home: Camera::default(),
             overrides,
-            loader,
+            opener,
             edits: BTreeMap::new(),
             watch: Watch::default(),
             last_good: BTreeMap::new(),
@@ -83,12 +83,12 @@ impl Document {
 
     /// What is open stays until the file has loaded.
     pub fn open(&mut self, path: PathBuf) {
-        self.loading = Some(Loading::start(Source::File(path), false, &self.loader));
+        self.loading = Some(Loading::start(Source::File(path), false, &self.opener));
     }
 
     pub fn reload(&mut self) {
         self.loading =
-            Some(Loading::start(self.source.clone(), self.content.is_some(), &self.loader));
+            Some(Loading::start(self.source.clone(), self.content.is_some(), &self.opener));
     }
 
     pub fn settings(&self) -> Settings {
@@ -273,8 +273,11 @@ impl Document {
             } else if path.exists() {
                 return Err(Error::invalid("it exists already; open it, and make the edits there"));
             } else {
-                SceneText::of_model(source)?
+                SceneText::of_model(source, self.opener.environment.as_deref())?
             };
+            if self.edits.keys().any(|place| matches!(place, Place::Sun(_))) {
+                self.content.iter().try_for_each(|content| text.state_daylight(&content.file))?;
+            }
             for (place, edit) in &self.edits {
                 saved.extend(text.set(place, &edit.now)?.then(|| place.clone()));
             }

@@ -146,7 +146,7 @@ impl Place {
         let material = |name| scene.material(*materials(file).get(name)?.last()?);
         let param = match self {
             Self::Setting(key) => return file.settings.get(key).ok().map(Value::Text),
-            Self::Sun(key) => get(SUN, key, &scene.sun()),
+            Self::Sun(key) => get(SUN, key, &scene.shining_sun()),
             Self::Sky(key) => get(SKY, key, &scene.sky()),
             Self::SceneParam(name) => scene.params().get(name).cloned(),
             Self::Factor(name, key) => get(FACTORS, key, material(name)?),
@@ -163,7 +163,7 @@ impl Place {
         match (self, value) {
             (Self::Setting(key), Value::Text(text)) => file.settings.set(key, text),
             (Self::Sun(key), Value::Param(value)) => {
-                let mut sun = file.scene.sun();
+                let mut sun = file.scene.shining_sun();
                 set(SUN, key, &mut sun, value);
                 file.scene.set_sun(sun)
             }

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use sastrugi::glam::{DVec3, Vec3};
-use sastrugi::{Camera, Error, Param, Projection, Result};
+use sastrugi::{Camera, Error, LightKind, Param, Projection, Result, SceneFile, Sky, Sun};
 use toml_edit::visit_mut::VisitMut;
-use toml_edit::{Array, DocumentMut, InlineTable, Item, KeyMut, Table, TableLike};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, KeyMut, Table, TableLike};
 
-use super::place::{MaterialName, Place, Value};
+use super::place::{MaterialName, Place, SUN, Value};
 
 const BOM: &str = "\u{feff}";
 
@@ -23,15 +23,53 @@ impl SceneText {
         Ok(Self { document, has_bom: text.starts_with(BOM), has_crlf: text.contains("\r\n") })
     }
 
-    /// A scene that shows a model file of its own folder.
-    pub fn of_model(model: &Path) -> Result<Self> {
-        let name = model.file_name().and_then(|name| name.to_str());
-        let name =
-            name.ok_or_else(|| Error::invalid("a scene file cannot hold this file's name"))?;
-        let path = toml_edit::Value::from(name);
-        Self::parse(&format!(
+    /// A scene that shows a model file of its own folder, under an image or the usual sky.
+    pub fn of_model(model: &Path, environment: Option<&Path>) -> Result<Self> {
+        let quoted = |path: &Path| {
+            let text = path.to_str().map(toml_edit::Value::from);
+            text.ok_or_else(|| Error::invalid("a scene file cannot hold this file's name"))
+        };
+        let absolute = |path| std::path::absolute(path).map_err(|cause| Error::io(path, cause));
+        let path = quoted(model.file_name().unwrap_or_default().as_ref())?;
+        let mut text = Self::parse(&format!(
             "version = 1\n\n[models.model]\npath = {path}\n\n[[instances]]\nmodel = \"model\"\n"
-        ))
+        ))?;
+        if let Some(image) = environment {
+            let (image, folder) = (absolute(image)?, absolute(model)?.with_file_name(""));
+            let image = quoted(image.strip_prefix(folder).unwrap_or(&image))?;
+            put(text.section(&["sky"])?, "environment", image);
+        }
+        Ok(text)
+    }
+
+    /// A `[sun]` takes the place of the models' directional lights, and shines under an image. So
+    /// before the file gets one, this writes down the light that the scene has without it.
+    pub fn state_daylight(&mut self, file: &SceneFile) -> Result<()> {
+        if self.document.contains_key("sun") {
+            return Ok(());
+        }
+        let (sun, sky) = (file.scene.shining_sun(), file.scene.sky());
+        for field in SUN.iter().filter(|it| (it.get)(&sun) != (it.get)(&Sun::default())) {
+            put(self.section(&["sun"])?, field.key, bare(&(field.get)(&sun)));
+        }
+        if sky.lowest_sun != Sky::default().lowest_sun {
+            put(self.section(&["sky"])?, "lowest_sun", number(sky.lowest_sun));
+        }
+        for (_, light) in file.scene.lights().filter(|(id, _)| !file.lights.contains(id)) {
+            let LightKind::Directional { direction } = light.kind else { continue };
+            let entry = InlineTable::from_iter([
+                ("type", "directional".into()),
+                ("direction", numbers(&direction.to_array())),
+                ("intensity", number(light.intensity)),
+                ("color", numbers(&light.color.to_array())),
+            ]);
+            match self.document.entry("lights").or_insert(ArrayOfTables::new().into()) {
+                Item::ArrayOfTables(lights) => lights.push(entry.into_table()),
+                Item::Value(toml_edit::Value::Array(lights)) => lights.push(entry),
+                _ => return Err(Error::invalid("`lights` must be written as [[lights]]")),
+            }
+        }
+        Ok(())
     }
 
     pub fn text(&self) -> String {

@@ -58,7 +58,7 @@ impl Folder {
 
     fn open(&self, name: &str) -> Document {
         let mut document =
-            Document::new(Source::File(self.path(name)), Vec::new(), sastrugi::Loader::new());
+            Document::new(Source::File(self.path(name)), Vec::new(), Opener::default());
         assert!(matches!(news(&mut document), News::Opened), "{:?}", document.error);
         document
     }
@@ -208,6 +208,22 @@ fn a_model_is_saved_as_a_new_scene_and_never_over_another() {
     let text = folder.read("tri.toml");
     assert!(second.save(None).unwrap_err().to_string().contains("exists already"));
     assert_eq!(folder.read("tri.toml"), text);
+}
+
+#[test]
+fn an_edited_sun_is_saved_with_the_light_that_it_would_replace() {
+    let mut file = SceneFile::default();
+    let (mut sun, mut sky) = (file.scene.sun(), file.scene.sky());
+    (sun.direction, sun.intensity, sky.lowest_sun) = (Vec3::X, 700.0, 45.0);
+    file.scene.set_sun(sun).unwrap();
+    file.scene.set_sky(sky.clone()).unwrap();
+    let fill = sastrugi::Light::directional(Vec3::Z, 20.0);
+    file.scene.add_light(fill.clone()).unwrap();
+    let mut text = SceneText::parse("").unwrap();
+    text.state_daylight(&file).unwrap();
+    let saved = sastrugi::Loader::new().scene_from_text(&text.text(), "a.toml").unwrap().scene;
+    assert_eq!((saved.sun(), saved.sky()), (sun, sky));
+    assert_eq!(Vec::from_iter(saved.lights().map(|(_, light)| light)), [&fill]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::document::{Place, SKY, SUN, Value};
 pub fn show(ui: &mut Ui, app: &mut App) {
     let Some(content) = &app.document.content else { return };
     let scene = &content.file.scene;
-    let (sun, sky, params) = (scene.sun(), scene.sky(), scene.params().clone());
+    let (sun, sky, params) = (scene.shining_sun(), scene.sky(), scene.params().clone());
     if content.behavior.is_some() {
         heading(ui, &app.document.source.name());
         ui.scope(|ui| {
