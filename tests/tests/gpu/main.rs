@@ -8,6 +8,7 @@ mod displacement;
 mod editing;
 mod fog;
 mod gltf;
+mod grass;
 mod impostors;
 mod lamps;
 mod lod;

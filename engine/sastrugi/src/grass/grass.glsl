@@ -1,6 +1,23 @@
 // Blades of grass: they bend in gusts that run with the wind, and sink away toward the cull distance.
+// A blade's first UV is the X and Z of its root in the patch.
+
+// How far a root must rise, at `from_center` in a flat patch that touches the ground at its centre.
+// It is infinite beyond the terrain's edge.
+float rise_to_ground(vec3 center, vec3 from_center) {
+    if (globals.terrain.size.x == 0) return 0.0;
+    ivec3 cell = ivec3(center);
+    vec2 start = center.xz - vec2(cell.xz), root = start + from_center.xz;
+    float rise = terrain_height_from(cell, root) - terrain_height_from(cell, start) - from_center.y;
+    vec2 on_map = vec2(cell.xz - globals.terrain.cell.xz) + (root - globals.terrain.offset.xz);
+    return on_map == clamp(on_map, vec2(0), vec2(globals.terrain.size - 1) * globals.terrain.spacing) ? rise : 1e30;
+}
 
 vec3 world_position_offset(Vertex v) {
+    vec3 root = vec3(v.uv[0].x, 0, v.uv[0].y);
+    float rise = rise_to_ground(v.world_from_local[3].xyz, mat3(v.world_from_local) * root);
+    // A blade that hangs over a cliff shrinks to a point.
+    if (abs(rise) > params.max_rise) return mat3(v.world_from_local) * (root - v.local_position);
+
     float along = max(v.local_position.y, 0.0) / params.blade_height;
     vec3 stem = v.world_from_local[1].xyz * max(v.local_position.y, 0.0);
     float sunk = smoothstep(0.7, 1.0, distance(v.position, frame.camera_position) / params.cull_distance);
@@ -22,7 +39,7 @@ vec3 world_position_offset(Vertex v) {
         vec2 aside = normalize(swirl + 6.0 * trail.away + 1e-3) * 0.7 * sqrt(stem.y * stem.y - room * room);
         offset = mix(offset, vec3(aside.x, room - stem.y, aside.y), min(4.0 * trail.pressed, 1.0));
     }
-    return mix(offset, -stem, sunk);
+    return mix(offset, -stem, sunk) + vec3(0, rise, 0);
 }
 
 void surface(Fragment f, inout Surface s) {

@@ -11,6 +11,8 @@ use crate::{CookOptions, Error, Instance, Loader, Material, Mesh, Result, Scatte
 const PATCH_BLADES: f32 = 128.0;
 /// In distances between patches. They overlap, so that their jitter leaves no gaps.
 const PATCH_RADIUS: f32 = 0.85;
+/// In a patch's radii: how far a blade leaves its plane to stand on the ground. More would cull worse.
+const MAX_RISE: f32 = 1.4;
 
 /// Blades of opaque geometry that sway.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,16 +63,17 @@ impl Grass {
 
     pub(crate) fn scatter_with(&self, loader: &Loader, scene: &mut Scene) -> Result<Scatter> {
         self.check()?;
+        let density = (self.blades_per_m2 / PATCH_BLADES).max(1.0);
+        let max_rise = MAX_RISE * PATCH_RADIUS / density.sqrt();
         let mut material = Material::new("grass")
             .with_shader(Shader::new("grass.glsl", include_str!("grass.glsl")))
             .with_param("blade_height", self.blade_height)
+            .with_param("max_rise", max_rise)
             .with_param("sway", self.sway)
             .with_param("cull_distance", self.cull_distance);
         (material.two_sided, material.translucency) = (true, 0.35);
         (material.base_color, material.metallic, material.roughness) = (glam::Vec4::ONE, 0.0, 0.7);
-        material.max_offset = 2.0 * (self.blade_height + self.sway.length());
-        // A patch is stiff, so a wide one would not follow the ground.
-        let density = (self.blades_per_m2 / PATCH_BLADES).max(1.0);
+        material.max_offset = 2.0 * (self.blade_height + self.sway.length()) + max_rise;
         let options = CookOptions { preserve_area: true, ..CookOptions::default() };
         let model = loader.mesh(self.patch(density), &[material], &options)?;
 
@@ -107,7 +110,7 @@ impl Grass {
 
     /// One of `density` patches to a square metre. A blade is three triangles.
     fn patch(&self, density: f32) -> Mesh {
-        let mut mesh = Mesh { name: "grass".into(), ..Mesh::default() };
+        let mut mesh = Mesh { name: "grass".into(), uv_sets: vec![Vec::new()], ..Mesh::default() };
         let mut random = Random::new(self.seed.into());
         let mut unit = || random.unit() as f32;
         let count = (self.blades_per_m2 / density).round();
@@ -121,12 +124,13 @@ impl Grass {
             let (height, lean) = (self.blade_height * (0.6 + 0.7 * unit()), 0.1 + 0.5 * unit());
             let (half_width, shade) =
                 (facing.cross(Vec3::Y) * self.blade_width / 2.0, 0.75 + 0.25 * unit());
-            // The root lies below the ground, which may curve away under the patch.
+            // The root lies below the ground, which is drawn only near its true height.
             for (along, side) in
                 [(-0.15, -1.0), (-0.15, 1.0), (0.55, -0.8), (0.55, 0.8), (1.0, 0.0)]
             {
                 let rise = Vec3::Y * along + facing * (lean * along * along);
                 mesh.positions.push(root + rise * height + half_width * side);
+                mesh.uv_sets[0].push(Vec2::new(root.x, root.z));
                 mesh.normals.push((Vec3::Y * (2.0 * lean * along) - facing).normalize());
                 mesh.colors.push(
                     (self.color.lerp(self.tip_color, f32::max(along, 0.0)) * shade).extend(1.0),
