@@ -130,8 +130,8 @@ pub extern "C" fn sastrugi_scene_set_snow_mask(
     })
 }
 
-/// Up to 64 points of three numbers, around which instances leave trails. With none, the camera is
-/// the focus.
+/// Up to 64 points of three numbers, around which instances leave trails. With none, they do so
+/// everywhere.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_scene_set_snow_foci(
     scene: SastrugiScene,

@@ -109,6 +109,15 @@ pub(crate) struct InstanceTracks {
 }
 
 impl InstanceTracks {
+    /// The times of the keys that place it, in rising order.
+    pub fn pose_times(&self) -> Vec<f64> {
+        let moves = self.position.keys.iter().chain(&self.scale.keys).map(|key| key.0);
+        let mut times = Vec::from_iter(moves.chain(self.rotation.keys.iter().map(|key| key.0)));
+        times.sort_by(f64::total_cmp);
+        times.dedup();
+        times
+    }
+
     pub fn transform_at(&self, time: f64, offset: DVec3) -> Transform {
         Transform {
             position: self.position.at(time) + offset,

@@ -59,6 +59,7 @@ mod scatter;
 mod scene;
 mod scene_file;
 mod snow;
+mod snow_history;
 #[cfg(feature = "cook")]
 mod terrain;
 #[cfg(all(feature = "procgen", feature = "cook"))]

@@ -6,6 +6,7 @@ use glam::{DVec3, Vec3, Vec4};
 
 use crate::animation::Animation;
 use crate::framing;
+use crate::snow_history::SnowHistory;
 use crate::{Camera, Instance, InstanceId, Material, MaterialId, Model, ModelId};
 use crate::{Light, LightId, Param, Result, Sun, Transform, Wind};
 
@@ -22,6 +23,7 @@ pub struct Scene {
     #[cfg(feature = "cook")]
     pub(crate) terrain: Option<crate::Terrain>,
     pub(crate) animation: Animation,
+    pub(crate) snow_history: SnowHistory,
     pub(crate) lens: framing::Lens,
     /// `None` while it is the default.
     pub(crate) stated_sun: Option<Sun>,

@@ -15,12 +15,12 @@ impl Scene {
         self.tables.set_snow(snow)
     }
 
-    /// The points around which instances leave trails; none while the camera is the focus.
+    /// The points around which instances leave trails; none while they do so everywhere.
     pub fn snow_foci(&self) -> &[DVec3] {
         self.tables.snow_foci()
     }
 
-    /// Sets up to 64 such points, for example one for each player. With none, the camera is the focus.
+    /// Confines new trails to squares around up to 64 points, for example one for each player.
     pub fn set_snow_foci(&mut self, foci: &[DVec3]) -> Result<()> {
         self.tables.set_snow_foci(foci)
     }
@@ -37,7 +37,11 @@ impl Scene {
     ///
     /// The scene must have snow. Up to 2²⁰ stamps can wait.
     pub fn stamp_trails(&mut self, stamps: &[Instance]) -> Result<()> {
-        self.tables.stamp_trails(stamps)
+        self.tables.stamp_trails(stamps)?;
+        if !self.animation.instances.is_empty() {
+            self.snow_history.note_stamps(stamps);
+        }
+        Ok(())
     }
 
     /// A copy of every trail, with the prints of the frames that have finished. Call
@@ -49,11 +53,16 @@ impl Scene {
     /// Replaces every trail, and drops the stamps that are waiting. The trails must have the snow's
     /// `texel_size`.
     pub fn set_trails(&mut self, trails: Trails) -> Result<()> {
-        self.tables.set_trails(trails)
+        // Only keys make time run backward for trails.
+        let kept = (!self.animation.instances.is_empty()).then(|| trails.clone());
+        self.tables.set_trails(trails)?;
+        self.snow_history.note_trails(kept);
+        Ok(())
     }
 
     /// Removes every trail, and the stamps that are waiting. What stands in the snow presses in again.
     pub fn clear_trails(&mut self) {
         self.tables.clear_trails();
+        self.snow_history.note_trails(None);
     }
 }

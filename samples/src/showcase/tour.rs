@@ -34,11 +34,13 @@ pub struct Tour {
     position: Option<DVec3>,
     /// Added to the time, to skip ahead.
     skipped: f64,
+    /// The time of the last update.
+    time: f64,
 }
 
 impl Tour {
     pub fn new(snowball: InstanceId, scene: &mut Scene) -> Result<Self> {
-        let mut tour = Self { snowball, position: None, skipped: 0.0 };
+        let mut tour = Self { snowball, position: None, skipped: 0.0, time: 0.0 };
         tour.lead(scene, 0.0)?;
         Ok(tour)
     }
@@ -56,7 +58,7 @@ impl Behavior for Tour {
         if self.position.is_some() {
             self.lead(scene, time)?;
         }
-        scene.set_transforms(&[(self.snowball, trails::snowball_at(time))])
+        trails::roll(scene, self.snowball, [std::mem::replace(&mut self.time, time), time])
     }
 
     fn keys(&self) -> &[(&str, &str)] {

@@ -31,6 +31,21 @@ pub fn snowball_at(time: f64) -> Transform {
     Transform::at(dvec3(-2.2 + 1.7 * sine, f64::from(BALL_RADIUS) + 0.04, 20.0 + 2.4 * cosine))
 }
 
+/// Rolls the snowball on from one time to another, and stamps the way if no frame shows it.
+pub fn roll(scene: &mut Scene, snowball: InstanceId, [from, to]: [f64; 2]) -> Result<()> {
+    /// The seconds between stamps, and the stamps in one round.
+    const STEP: f64 = 0.04;
+    const ROUND: f64 = 524.0;
+    let jumps = (to - from).abs() > 5.0 * STEP;
+    scene.edit_instance(snowball, |ball| {
+        (ball.transform, ball.deforms_snow) = (snowball_at(to), !jumps);
+    })?;
+    let Some(ball) = scene.instance(snowball).filter(|_| jumps) else { return Ok(()) };
+    let steps = 0..((to - from) / STEP).min(ROUND) as u32;
+    let pose = |back| ball.clone().with_transform(snowball_at(to - STEP * f64::from(back)));
+    scene.stamp_trails(&Vec::from_iter(steps.map(pose)))
+}
+
 /// Returns the snowball.
 pub fn add(scene: &mut Scene, loader: &Loader) -> Result<InstanceId> {
     let mut white = Material::new("snowball");

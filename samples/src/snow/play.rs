@@ -64,8 +64,7 @@ impl Play {
         for &id in &self.bodies {
             scene.edit_instance(id, |body| body.deforms_snow = deforms)?;
         }
-        // The figure leaves trails wherever the camera is.
-        scene.set_snow_foci(&[on_ground(self.world.figure.at), scene.camera().position])
+        Ok(())
     }
 }
 

@@ -96,9 +96,9 @@ impl Map {
         trails: &Trails,
         update: u32,
     ) -> Result<(TrailBuffers, Vec<I64Vec2>)> {
-        let (camera, reached) = (scene.camera.position, &scene.pressing().reached);
+        let (center, reached) = (scene.trail_center(), &scene.pressing().reached);
         let focus =
-            Focus { window: snow.window(camera), camera_tile: snow.tile_at(camera), update };
+            Focus { window: snow.window(center), center_tile: snow.tile_at(center), update };
         let moves = self.residency.update(trails, reached, focus);
         let filled = trails.filled() - std::mem::replace(&mut self.filled, trails.filled());
 

@@ -6,7 +6,7 @@ use glam::I64Vec2;
 use sastrugi_scene::Trails;
 use sastrugi_scene::snow::{CHUNK_BITS, Span};
 
-/// While tiles do not fit, they are chosen again when the camera has moved by this many.
+/// While tiles do not fit, they are chosen again when the window's centre has moved by this many.
 const SLACK_TILES: i64 = 4;
 
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub struct Moves {
 #[derive(Clone, Copy)]
 pub struct Focus {
     pub window: Span,
-    pub camera_tile: I64Vec2,
+    pub center_tile: I64Vec2,
     pub update: u32,
 }
 
@@ -57,7 +57,7 @@ impl Residency {
     /// Most frames only add some of the tiles that prints have `reached`.
     pub fn update(&mut self, trails: &Trails, reached: &HashSet<I64Vec2>, focus: Focus) -> Moves {
         let still_holds = |(then, purged_at): &(Focus, u64)| {
-            let moved = then.camera_tile.distance_squared(focus.camera_tile);
+            let moved = then.center_tile.distance_squared(focus.center_tile);
             (then.window, *purged_at) == (focus.window, trails.purged_at())
                 && (self.cut_off.is_none() || moved < SLACK_TILES * SLACK_TILES)
         };
@@ -67,7 +67,7 @@ impl Residency {
             let is_wanted = |tile: &I64Vec2| {
                 focus.window.contains(*tile >> CHUNK_BITS)
                     && !self.tiles.contains_key(tile)
-                    && self.cut_off.is_none_or(|far| tile.distance_squared(then.camera_tile) < far)
+                    && self.cut_off.is_none_or(|far| tile.distance_squared(then.center_tile) < far)
             };
             moves.came = reached.iter().copied().filter(is_wanted).collect();
         }
@@ -84,7 +84,7 @@ impl Residency {
     }
 
     fn choose(&mut self, trails: &Trails, focus: Focus) -> Moves {
-        let distance = |tile: &I64Vec2| tile.distance_squared(focus.camera_tile);
+        let distance = |tile: &I64Vec2| tile.distance_squared(focus.center_tile);
         let mut wanted: Vec<I64Vec2> = trails.tiles_in(focus.window).collect();
         // Room is left for new prints, so that this need not run in every frame.
         let room = (self.capacity - self.capacity / 8) as usize;

@@ -301,6 +301,7 @@ impl Engine {
             return Err(Error::invalid(format!("`jitter` must be -1 to 1 pixel, not {jitter:?}")));
         }
         scene.animate(options.time)?;
+        scene.bring_trails_to(options.time)?;
         scene.tables.prepare_snow(options.time, options.size, self.settings.lod.pixel_error)?;
         limits::room(self.device.caps()).check(scene.tables.mesh_instance_count())?;
 

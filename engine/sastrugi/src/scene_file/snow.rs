@@ -45,6 +45,8 @@ pub(super) fn read(node: Node, materials: &mut MaterialReader, file: &mut SceneF
         snow.extent = snow.extent.min(4096.0 * snow.texel_size);
     }
     file.scene.set_snow(Some(snow)).map_err(|error| table.place(error))?;
+    // The file's trails are those of time 0, whenever the first frame is.
+    file.scene.tables.set_snow_clock(0.0);
     table.read("foci", |node| {
         let foci = node.items("an array of points")?.into_iter().map(Node::dvec3);
         file.scene.set_snow_foci(&foci.collect::<Result<Vec<_>>>()?).map_err(|e| node.place(e))

@@ -14,6 +14,7 @@ mod surface;
 mod tests;
 mod tile;
 mod trails;
+mod window;
 
 use std::ops::RangeInclusive;
 
@@ -21,7 +22,7 @@ use glam::{DVec2, DVec3, I64Vec2, Vec3Swizzles};
 
 use self::cover::Cover;
 use self::press::Presser;
-pub use self::press::Pressing;
+pub use self::press::{Pressing, STEP_TEXELS};
 pub use self::surface::PATCH_ORIGIN_BITS;
 use self::surface::Surface;
 pub use self::tile::{CHUNK_BITS, Span, TILE_SIDE, Texels, UNTOUCHED};
@@ -47,8 +48,8 @@ pub struct Snow {
     pub depth: f32,
     /// The width of the trail map's texels, from 0.002 to 1; 0.02 by default.
     pub texel_size: f32,
-    /// The side of the square around each focus in which instances leave trails; 32 by default, and
-    /// at most 4,096 texels.
+    /// The side of the square around each focus, if there are any, in which instances leave trails;
+    /// 32 by default, and at most 4,096 texels.
     pub extent: f32,
     /// What comes nearer to the ground than this leaves a trail. By default it is `depth`, or 0.25
     /// where that is 0.
@@ -100,10 +101,10 @@ impl Snow {
         self.depth.max(self.rim_height).max(0.001)
     }
 
-    /// The chunks whose trails are drawn for a camera.
+    /// The chunks whose trails are drawn around [`Scene::trail_center`].
     #[doc(hidden)]
-    pub fn window(&self, camera: DVec3) -> Span {
-        Span::from(self.tile_at(camera) >> CHUNK_BITS).widened(WINDOW_REACH)
+    pub fn window(&self, center: DVec3) -> Span {
+        Span::from(self.tile_at(center) >> CHUNK_BITS).widened(WINDOW_REACH)
     }
 
     #[doc(hidden)]
@@ -140,6 +141,8 @@ impl Snow {
 pub(crate) struct SnowState {
     layer: Option<Snow>,
     foci: Vec<DVec3>,
+    /// What this frame draws trails around.
+    center: DVec3,
     trails: SharedTrails,
     presser: Presser,
     surface: Surface,
@@ -155,6 +158,7 @@ impl Default for SnowState {
         Self {
             layer: None,
             foci: Vec::new(),
+            center: DVec3::ZERO,
             trails: SharedTrails::new(Trails::new(Snow::default().texel_size)),
             presser: Presser::default(),
             surface: Surface::default(),
@@ -232,7 +236,7 @@ impl Scene {
         self.snow.note_edit();
     }
 
-    /// Empty while the camera is the focus.
+    /// Empty while instances leave trails everywhere.
     pub fn snow_foci(&self) -> &[DVec3] {
         &self.snow.foci
     }
@@ -288,6 +292,16 @@ impl Scene {
         self.snow.revision
     }
 
+    /// The point around which this frame draws trails.
+    pub fn trail_center(&self) -> DVec3 {
+        self.snow.center
+    }
+
+    /// Has the next frame fill trails in as if the last one had been at `time`.
+    pub fn set_snow_clock(&mut self, time: f64) {
+        self.snow.clock = Some((time, 0.0));
+    }
+
     /// To be called before each frame, while the list of changes is still whole.
     pub fn prepare_snow(&mut self, time: f64, size: [u32; 2], pixel_error: f32) -> Result<()> {
         self.snow.is_stale = false;
@@ -296,6 +310,7 @@ impl Scene {
             return Ok(());
         };
         self.snow.fill(snow.fill_rate, time);
+        self.snow.center = window::center(self, &snow, size);
         self.plan_pressing(&snow, time)?;
         self.fit_snow_surface(&snow, size, pixel_error)
     }

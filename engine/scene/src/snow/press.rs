@@ -3,6 +3,7 @@
 //! An instance that has not changed is not captured again. One that has moved far gets copies along
 //! its way, which last for one frame, as stamps do.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use glam::{DVec3, I64Vec2, Vec3Swizzles};
@@ -15,11 +16,12 @@ use crate::{Error, ErrorKind, Instance, InstanceId, MaterialId, ModelId, Param, 
 use crate::{Scene, Transform};
 
 /// The farthest that a point moves from one copy to the next. Anything as wide leaves no gap.
-const STEP_TEXELS: f64 = 2.0;
+pub const STEP_TEXELS: f64 = 2.0;
 const MAX_COPIES_OF_ONE: f64 = 1024.0;
 /// In one frame. More copies are spread out, and more stamps wait.
 const MAX_COPIES: usize = 8192;
-const MAX_STAMPED_TILES: usize = 8192;
+/// For deformers, and as many again for stamps. The rest wait.
+const MAX_TILES: usize = 8192;
 const MAX_WAITING_STAMPS: usize = 1 << 20;
 
 /// What a frame is to capture.
@@ -33,7 +35,7 @@ pub struct Pressing {
     pub models: HashSet<ModelId>,
     /// Whether hooks change the shape of anything in it.
     pub has_hooks: bool,
-    /// Whether stamps are left for later frames.
+    /// Whether anything is left for later frames.
     has_backlog: bool,
 }
 
@@ -47,12 +49,22 @@ impl Pressing {
     }
 }
 
+/// A pose that is pressed once.
+#[derive(Debug)]
+struct Stamp {
+    instance: Instance,
+    /// Whether it counts only around the foci, if the scene has any.
+    heeds_foci: bool,
+}
+
 /// An instance with `deforms_snow`.
 #[derive(Debug, Default)]
 struct Deformer {
     /// Where it stood when it was last captured.
     last: Option<Transform>,
     is_due: bool,
+    /// The frames in a row that had no room for it.
+    waited: u32,
     has_hooks: bool,
     /// Whether any of it that could touch lay beyond the captured squares.
     was_cut_off: bool,
@@ -65,7 +77,7 @@ type Moment = (f64, DVec3, BTreeMap<String, Param>);
 pub(super) struct Presser {
     /// `None` until the instances have been searched.
     deformers: Option<BTreeMap<InstanceId, Deformer>>,
-    stamps: VecDeque<Instance>,
+    stamps: VecDeque<Stamp>,
     /// What the last frame was planned for.
     squares: Vec<Span>,
     moment: Moment,
@@ -99,11 +111,15 @@ struct Planner<'a> {
     cover: Cover<'a>,
     /// For each material, whether it has raster hooks and how far they move vertices.
     hooks: HashMap<MaterialId, (bool, f32)>,
+    /// Around the foci, or else around the camera.
+    squares: &'a [Span],
+    /// Whether only those are captured.
+    has_foci: bool,
     pressing: Pressing,
     copies: Vec<Instance>,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
     /// Whether hooks or the wind change an instance's shape, and how far they move it.
     fn hooks_of(&mut self, instance: &Instance) -> (bool, f64) {
         let own = self.scene.model(instance.model).map_or(&[][..], |model| &model.materials);
@@ -140,10 +156,18 @@ impl Planner<'_> {
         touches.then(|| Span::covering([min.xz(), max.xz()], self.cover.texel_size))
     }
 
-    /// Adds the parts of a footprint that are captured, and returns whether there are any.
-    fn add_within(&mut self, footprint: Span, squares: &[Span]) -> bool {
-        let parts = squares.iter().filter_map(|square| square.intersection(footprint));
-        parts.map(|part| self.pressing.add(part)).count() > 0
+    /// The parts of a footprint that are captured. Of one that is too large to take whole, those are
+    /// its middle and the squares.
+    fn parts(&self, footprint: Span, heeds_foci: bool) -> impl Iterator<Item = Span> + use<'a> {
+        let own = square_around((footprint.min + footprint.max) >> 1, MAX_EXTENT_TEXELS);
+        let own = (!(heeds_foci && self.has_foci)).then_some(own);
+        let squares = self.squares.iter().copied().chain(own);
+        squares.filter_map(move |square| square.intersection(footprint))
+    }
+
+    /// Adds those, and returns whether there are any.
+    fn add(&mut self, footprint: Span, heeds_foci: bool) -> bool {
+        self.parts(footprint, heeds_foci).map(|part| self.pressing.add(part)).count() > 0
     }
 
     /// Into how many steps the way from a transform to an instance's own is cut.
@@ -166,19 +190,13 @@ impl Planner<'_> {
         steps.ceil().clamp(1.0, MAX_COPIES_OF_ONE)
     }
 
-    fn sweep(
-        &mut self,
-        deformer: &mut Deformer,
-        instance: &Instance,
-        steps: u32,
-        squares: &[Span],
-    ) {
+    fn sweep(&mut self, deformer: &mut Deformer, instance: &Instance, steps: u32) {
         let margin;
         (deformer.has_hooks, margin) = self.hooks_of(instance);
         let footprint = self.footprint(instance, margin);
-        let holds = |it: Span| squares.iter().any(|square| square.intersection(it) == Some(it));
+        let holds = |it: Span| self.parts(it, true).any(|part| part == it);
         deformer.was_cut_off = footprint.is_some_and(|footprint| !holds(footprint));
-        let mut presses = footprint.is_some_and(|footprint| self.add_within(footprint, squares));
+        let mut presses = footprint.is_some_and(|footprint| self.add(footprint, true));
         let (from, to) = (deformer.last.unwrap_or(instance.transform), instance.transform);
         for step in 1..steps {
             let share = f64::from(step) / f64::from(steps);
@@ -187,7 +205,7 @@ impl Planner<'_> {
                 rotation: from.rotation.slerp(to.rotation, share as f32),
                 scale: from.scale * (1.0 - share as f32) + to.scale * share as f32,
             });
-            if self.footprint(&copy, margin).is_some_and(|it| self.add_within(it, squares)) {
+            if self.footprint(&copy, margin).is_some_and(|it| self.add(it, true)) {
                 self.copies.push(copy);
                 presses = true;
             }
@@ -197,18 +215,17 @@ impl Planner<'_> {
     }
 
     /// Returns how many it took. One whose model or material has gone is dropped.
-    fn take_stamps(&mut self, stamps: &VecDeque<Instance>) -> usize {
-        let most_tiles = self.pressing.prints.len() + MAX_STAMPED_TILES;
-        for (taken, stamp) in stamps.iter().enumerate() {
+    fn take_stamps(&mut self, stamps: &VecDeque<Stamp>) -> usize {
+        let most_tiles = self.pressing.prints.len() + MAX_TILES;
+        for (taken, Stamp { instance: stamp, heeds_foci }) in stamps.iter().enumerate() {
             if taken == MAX_COPIES || self.pressing.prints.len() >= most_tiles {
                 self.pressing.has_backlog = true;
                 return taken;
             }
             let (has_hooks, margin) = self.hooks_of(stamp);
             let is_live = stamp.material.is_none_or(|id| self.scene.material(id).is_some());
-            if let Some(footprint) = self.footprint(stamp, margin).filter(|_| is_live) {
-                let center = (footprint.min + footprint.max) >> 1;
-                self.add_within(footprint, &[square_around(center, MAX_EXTENT_TEXELS)]);
+            let footprint = self.footprint(stamp, margin).filter(|_| is_live);
+            if footprint.is_some_and(|footprint| self.add(footprint, *heeds_foci)) {
                 self.pressing.has_hooks |= has_hooks;
                 self.pressing.models.insert(stamp.model);
                 self.copies.push(stamp.clone());
@@ -236,12 +253,42 @@ impl Scene {
         let check = |stamp: &Instance| {
             self.models.live(stamp.model)?;
             stamp.material.map(|id| self.materials.live(id)).transpose()?;
-            stamp.clone().checked()
+            Ok(Stamp { instance: stamp.clone().checked()?, heeds_foci: false })
         };
         let checked = stamps.iter().map(check).collect::<Result<Vec<_>>>()?;
         self.snow.is_stale |= !checked.is_empty();
         self.snow.presser.stamps.extend(checked);
         Ok(())
+    }
+
+    /// Presses the poses that deformers went through since the last frame, in place of the straight
+    /// way from there. Each comes with its age in seconds, for which it has filled in.
+    pub fn press_ways(&mut self, deformers: &[InstanceId], poses: Vec<(Instance, f64)>) {
+        let Some(snow) = &self.snow.layer else { return };
+        let (hooks, pressing, copies) = Default::default();
+        let cover = Cover::new(self, snow);
+        let planner =
+            Planner { scene: self, cover, hooks, squares: &[], has_foci: false, pressing, copies };
+        let room = MAX_WAITING_STAMPS.saturating_sub(self.snow.presser.stamps.len());
+        let stamps = poses.into_iter().take(room).filter_map(|(mut instance, age)| {
+            let filled = f64::from(snow.fill_rate) * age;
+            if filled >= 0.001 {
+                // A print fills in from the ground, however far below that its maker reached.
+                let [min, max] = planner.bounds(&instance, 0.0)?;
+                let ground = planner.cover.ground(planner.cover.clamp(min.midpoint(max).xz()));
+                let buried = if max.y >= ground { (ground - min.y).max(0.0) } else { return None };
+                instance.transform.position.y += filled + buried;
+            }
+            Some(Stamp { instance: instance.checked().ok()?, heeds_foci: true })
+        });
+        let stamps = Vec::from_iter(stamps);
+        let presser = &mut self.snow.presser;
+        presser.stamps.extend(stamps);
+        for id in deformers {
+            if let Some(deformer) = presser.deformers.as_mut().and_then(|all| all.get_mut(id)) {
+                deformer.last = None;
+            }
+        }
     }
 
     /// Has instances at rest captured again, as when their geometry has become finer.
@@ -267,7 +314,7 @@ impl Scene {
         if was_captured {
             presser.stamps.drain(..taken);
             let deformers = presser.deformers.iter_mut().flatten();
-            for (&id, deformer) in deformers.filter(|(_, deformer)| deformer.is_due) {
+            for (&id, deformer) in deformers.filter(|(_, it)| it.is_due && it.waited == 0) {
                 deformer.last = self.instances.get(id).map(|instance| instance.transform);
                 deformer.is_due = false;
             }
@@ -345,17 +392,25 @@ impl Presser {
         self.mark_due(scene, &squares, time);
 
         let (hooks, pressing, copies) = Default::default();
-        let mut planner = Planner { scene, cover, hooks, pressing, copies };
+        let (squares, has_foci) = (&squares[..], !scene.snow.foci.is_empty());
+        let mut planner = Planner { scene, cover, hooks, squares, has_foci, pressing, copies };
         let due = self.deformers.iter_mut().flatten().filter(|(_, deformer)| deformer.is_due);
         let due = due.filter_map(|(&id, deformer)| {
             let instance = scene.instance(id)?;
             Some((planner.steps(deformer.last, instance), deformer, instance))
         });
-        let due: Vec<_> = due.collect();
+        let mut due: Vec<_> = due.collect();
+        due.sort_by_key(|(_, deformer, _)| Reverse(deformer.waited));
         let wanted: f64 = due.iter().map(|(steps, ..)| steps - 1.0).sum();
         let share = (MAX_COPIES as f64 / wanted).min(1.0);
         for (steps, deformer, instance) in due {
-            planner.sweep(deformer, instance, 1 + ((steps - 1.0) * share) as u32, &squares);
+            // Foci bound the work by themselves.
+            if !has_foci && planner.pressing.prints.len() >= MAX_TILES {
+                (deformer.waited, planner.pressing.has_backlog) = (deformer.waited + 1, true);
+                continue;
+            }
+            deformer.waited = 0;
+            planner.sweep(deformer, instance, 1 + ((steps - 1.0) * share) as u32);
         }
         self.stamps_taken = planner.take_stamps(&self.stamps);
 

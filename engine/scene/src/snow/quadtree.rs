@@ -113,7 +113,7 @@ impl Relief {
     }
 }
 
-/// How finely the camera sees things. Turning a perspective camera changes nothing.
+/// How finely the camera sees things.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Eye {
     pub position: DVec3,
@@ -121,23 +121,25 @@ pub(super) struct Eye {
     focal_px: f64,
     /// An orthographic view's axis, and half of its diagonal.
     beam: Option<(DVec3, f64)>,
+    /// The chunks whose trails are drawn.
+    window: Span,
 }
 
 impl Eye {
-    pub fn new(camera: &Camera, size: [u32; 2], pixel_error: f32) -> Self {
+    pub fn new(camera: &Camera, size: [u32; 2], pixel_error: f32, window: Span) -> Self {
         let size = size.map(|side| side.max(1));
         let lens = Lens::of(camera.clip_from_view(size));
         let radius = lens.scale.as_dvec2().recip().length() / 2.0;
         let beam = (!lens.is_perspective).then(|| (camera.forward().as_dvec3(), radius));
         let focal_px = f64::from(size[1]) * f64::from(lens.scale.y)
             / f64::from(pixel_error).max(MIN_PIXEL_ERROR);
-        Self { position: camera.position, focal_px, beam }
+        Self { position: camera.position, focal_px, beam, window }
     }
 
     /// Whether patches that were chosen for `other` still serve.
     pub fn is_near(&self, other: &Self, metres: f64) -> bool {
         self.position.distance(other.position) <= metres
-            && (self.focal_px, self.beam) == (other.focal_px, other.beam)
+            && (self.focal_px, self.beam, self.window) == (other.focal_px, other.beam, other.window)
     }
 
     /// The distance to a box, and the most pixels that a metre in it spans.
@@ -179,8 +181,7 @@ impl<'a> Quadtree<'a> {
         let root_level = (side / (cover.texel_size * CELLS as f64)).log2().ceil().max(0.0) as u32;
         let texels = Span::covering(area.map(|at| at - cover.texel_size / 2.0), cover.texel_size);
 
-        let chunks =
-            cover.snow.window(eye.position).iter().filter(|&chunk| trails.has_chunk(chunk));
+        let chunks = eye.window.iter().filter(|&chunk| trails.has_chunk(chunk));
         let levels = CHUNK_BITS..=root_level.max(CHUNK_BITS);
         let above = |chunk: I64Vec2| {
             levels.clone().map(move |level| Node { level, at: chunk >> (level - CHUNK_BITS) })

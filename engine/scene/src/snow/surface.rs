@@ -129,7 +129,7 @@ impl Scene {
             let old = std::mem::replace(&mut self.snow.surface, fresh);
             self.remove_patches(old.patches.into_values().flatten());
         }
-        let eye = Eye::new(&self.camera, size, pixel_error);
+        let eye = Eye::new(&self.camera, size, pixel_error, snow.window(self.trail_center()));
         let Some(wanted) = self.choose_patches(snow, eye) else { return Ok(()) };
         self.show_patches(snow, &wanted, material)
             .inspect_err(|_| self.snow.surface.chosen_for = None)

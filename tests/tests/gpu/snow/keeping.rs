@@ -31,6 +31,7 @@ fn a_trail_keeps_its_bits_through_a_drifting_focus_a_long_trip_and_a_file() {
     let mut field = trodden();
     // This one stays, and is captured anew as the edge of the capture slides over its box.
     field.edit_snow(|snow| snow.extent = 2.0);
+    field.rig.scene.set_snow_foci(&[DVec3::ZERO]).unwrap();
     let resting = field.add(field.sphere, [0.0, 0.55, -0.7], 0.4);
     let before = state(&mut field);
     assert!(before.1.iter().filter(|texel| texel[0] > 0.1).count() > 1500);
@@ -41,6 +42,7 @@ fn a_trail_keeps_its_bits_through_a_drifting_focus_a_long_trip_and_a_file() {
         let drift = DVec3::new(0.037, 0.0, 0.013) * TEXEL * f64::from(frame);
         field.rig.camera.position = drift + DVec3::Y * 20.0;
         field.rig.camera.target = drift;
+        field.rig.scene.set_snow_foci(&[drift]).unwrap();
         field.rig.submit(DebugView::Snow);
         if frame % 50 == 49 {
             let reports = field.rig.collect().into_iter().map(|shot| shot.report.passes);

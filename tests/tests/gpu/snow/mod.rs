@@ -1,5 +1,6 @@
 //! Snow: the prints that things leave, how trails are kept, and the surface that shows them.
 
+mod history;
 mod keeping;
 mod prints;
 mod surface;
