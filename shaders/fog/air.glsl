@@ -23,3 +23,10 @@ vec3 scattered_sky(float anisotropy, vec3 ray) {
     if (anisotropy == 0.0) return mean;
     return max(mix(mean, sky_irradiance(ray * sign(anisotropy)) / PI, 1.5 * abs(anisotropy)), 0.0);
 }
+
+// What the height fog scatters along a ray where nothing shades it, for each unit of scattering.
+vec3 open_daylight(vec3 ray) {
+    vec3 light = globals.sun_illuminance * phase(fog.air_anisotropy, -dot(globals.now.sun_direction, ray));
+    if (globals.sky_intensity > 0.0) light += scattered_sky(fog.air_anisotropy, ray);
+    return light;
+}

@@ -23,12 +23,9 @@ vec4 in_grid(vec2 pixel, float depth) {
 // The height fog alone, under the open sun and sky.
 vec4 beyond_grid(vec2 pixel, float near, float far) {
     Ray ray = pixel_ray(pixel);
-    vec3 direction = normalize(ray.along);
     float extinction = mean_air_extinction(ray.start.y + near * ray.along.y, ray.start.y + far * ray.along.y);
     float passing = exp(-extinction * (far - near) * length(ray.along));
-    vec3 light = globals.sun_illuminance * phase(fog.air_anisotropy, -dot(globals.now.sun_direction, direction));
-    if (globals.sky_intensity > 0.0) light += scattered_sky(fog.air_anisotropy, direction);
-    return vec4(light * fog.air_albedo * (globals.exposure * (1.0 - passing)), passing);
+    return vec4(open_daylight(normalize(ray.along)) * fog.air_albedo * (globals.exposure * (1.0 - passing)), passing);
 }
 
 void main() {
@@ -36,11 +33,12 @@ void main() {
     if (any(greaterThanEqual(pixel, views[0].region.size))) return;
     float depth = min(key_depth(load_depth_key(pixel)), SKY_DEPTH);
     // Dense fog on a floor shows the slices as stripes. Two lookups half a slice apart cancel them.
-    float quarter = min(0.25 * log(2.0) * fog.octaves_per_slice * (depth + SLICE_OFFSET), 0.5 * depth);
+    float quarter = min(0.25 * log(2.0) * slice_octaves(depth_slice(depth)) * (depth + SLICE_OFFSET), 0.5 * depth);
     vec2 center = vec2(pixel) + 0.5;
     vec4 veil = 0.5 * (in_grid(center, depth - quarter) + in_grid(center, depth + quarter));
-    if (fog.air_extinction > 0.0 && depth > fog.view_distance) {
-        vec4 behind = beyond_grid(center, fog.view_distance, depth);
+    float reach = slice_depth(float(fog.size.z));
+    if (fog.air_extinction > 0.0 && depth > reach) {
+        vec4 behind = beyond_grid(center, reach, depth);
         veil = vec4(veil.rgb + veil.a * behind.rgb, veil.a * behind.a);
     }
     vec3 behind = imageLoad(radiance, ivec2(pixel)).rgb;

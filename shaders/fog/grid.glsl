@@ -9,11 +9,18 @@ layout(std430) readonly buffer Volumes { VolumeInfo volumes[]; };
 
 // Metres along the view axis. Slice `i` runs from `i` to `i + 1`.
 float slice_depth(float slice) {
-    return SLICE_OFFSET * (exp2(slice * fog.octaves_per_slice) - 1.0);
+    float near = min(slice, fog.near_slices);
+    return SLICE_OFFSET * (exp2(dot(vec2(near, slice - near), fog.octaves_per_slice)) - 1.0);
 }
 
 float depth_slice(float depth) {
-    return log2(max(depth, 0.0) / SLICE_OFFSET + 1.0) / fog.octaves_per_slice;
+    float octaves = log2(max(depth, 0.0) / SLICE_OFFSET + 1.0), beyond = octaves - fog.near_slices * fog.octaves_per_slice.x;
+    return beyond > 0.0 ? fog.near_slices + beyond / fog.octaves_per_slice.y : octaves / fog.octaves_per_slice.x;
+}
+
+// How many doublings of the depth a slice spans.
+float slice_octaves(float slice) {
+    return slice < fog.near_slices ? fog.octaves_per_slice.x : fog.octaves_per_slice.y;
 }
 
 // The points behind a pixel are `start + depth * along`.

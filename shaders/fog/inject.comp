@@ -49,9 +49,9 @@ void main() {
     begin_volume();
     uvec2 mask = masks[mask_index(column, chunk)];
     vec3 aside = right * (fog.jitter.x - 0.5) + down * (fog.jitter.y - 0.5);
-    float near = slice_depth(float(slices.x)), growth = exp2(fog.octaves_per_slice);
+    float near = slice_depth(float(slices.x));
     for (uint slice = slices.x; slice < slices.y; slice++) {
-        float far = (near + SLICE_OFFSET) * growth - SLICE_OFFSET, thickness = far - near;
+        float far = slice_depth(float(slice + 1)), thickness = far - near;
         float divisor = divisor_at(fog.pose, 0.5 * (near + far));
         vec2 inside = clip_to_box(start, along, half_size + 0.5 * spread * divisor, vec2(near, far));
         near = far;

@@ -12,9 +12,11 @@ layout(rgba16f) writeonly uniform image3D integrated;
 void main() {
     uvec2 column = gl_GlobalInvocationID.xy;
     if (any(greaterThanEqual(column, fog.size.xy))) return;
-    float metres = slice_depth(1.0) * length(column_ray(column).along), growth = exp2(fog.octaves_per_slice);
+    float near = 0.0, stretch = length(column_ray(column).along);
     vec4 sum = vec4(0, 0, 0, 1);
-    for (uint slice = 0; slice < fog.size.z; slice++, metres *= growth) {
+    for (uint slice = 0; slice < imageSize(integrated).z; slice++) {
+        float far = slice_depth(float(slice + 1)), metres = (far - near) * stretch;
+        near = far;
         vec4 source = texelFetch(lit, ivec3(column, slice), 0);
         // The slice dims its own light too, which keeps energy however dense it is.
         float depth = source.a * metres, passing = exp(-depth);

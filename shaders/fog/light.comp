@@ -1,6 +1,8 @@
 #version 460
 // Lights each froxel at a jittered point, and blends it with what was there in the last frame. The
 // result is the radiance added for each metre, times the exposure, and the extinction.
+//
+// Pixels also read froxels that reach behind their surface. Those stand for the air in front of it.
 #include "common/prelude.glsl"
 #include "distance_field/field.glsl"
 #include "fog/air.glsl"
@@ -9,6 +11,7 @@
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
+layout(std430) readonly buffer Columns { FogColumn columns[]; };
 layout(std430) readonly buffer Masks { uvec2 masks[]; };
 layout(std430) readonly buffer LampChanges { LampChange lamp_changes[]; };
 layout(rgba32ui) readonly uniform uimage3D media;
@@ -20,6 +23,9 @@ layout(rgba16f) writeonly uniform image3D lit;
 // thick white layer is about as bright as white paint.
 const float MULTIPLE_GAIN = 3.0, MULTIPLE_SKY_GAIN = 0.6, MULTIPLE_EXTINCTION = 0.45;
 const float INSET = 0.02;
+// In pixels' widths: how far a point is kept in front of a surface, and from how near a shadow's coarse
+// texels could reach through one.
+const float CLEARANCE_PX = 1.5, BESIDE_PX = 24.0;
 
 // A point's place in its shadow grid.
 struct SelfShadow {
@@ -53,8 +59,33 @@ float response(SelfShadow s, float optical_depth, float phase) {
     return left.x * phase + left.y * (s.multiple * MULTIPLE_GAIN * EVEN_PHASE);
 }
 
+// Beside a surface, this reads the finest level that has the point's page, and takes the nearest of
+// the four casters around it. No light then passes a flat wall, however steeply the light sees it.
+float visibility_beside_surface(LightPoint point) {
+    for (uint up = shadow_state.coarsening;; up++) {
+        LevelPoint at = level_point(point, up);
+        ivec2 own = texel_near(at, point.is_lamp, vec2(0));
+        uint pages = pages_at(at, own);
+        if (pages == 0 && at.level != point.last_level) continue;
+        float nearest = FAR_AWAY;
+        for (uint i = 0; i < 4; i++) {
+            ivec2 texel = texel_near(at, point.is_lamp, vec2(i & 1, i >> 1) - 0.5);
+            bool is_on_page = texel >> DEPTH_PAGE_BITS == own >> DEPTH_PAGE_BITS;
+            nearest = min(nearest, caster_depth(is_on_page ? pages : pages_at(at, texel), texel));
+        }
+        return float(nearest >= at.depth);
+    }
+}
+
+float air_visibility(uint map, vec3 position, float depth, bool is_beside_surface) {
+    if (map >= shadow_state.map_count || shadow_maps[map].faces == 0) return 1.0;
+    float footprint = shadow_footprint(max(depth, NEAREST_AIR));
+    LightPoint point = map == SUN_MAP ? sun_point(position, footprint) : lamp_point(map, position, footprint);
+    return is_beside_surface ? visibility_beside_surface(point) : visibility_in_air(point);
+}
+
 // What the medium would send to the eye for each unit of scattering. `size` is the froxel's.
-vec3 scattered_light(Mixture m, vec2 pixel, float depth, float size) {
+vec3 scattered_light(Mixture m, vec2 pixel, float depth, float size, bool is_beside_surface) {
     vec3 position = from_eye(fog.pose, pixel, depth), ray = ray_direction(fog.pose, pixel), light = vec3(0);
     SelfShadow s = SelfShadow(false, vec3(0), vec4(0), 0.0);
     // Neighbours nearly always share a grid, whose record then loads once for all of them.
@@ -68,7 +99,7 @@ vec3 scattered_light(Mixture m, vec2 pixel, float depth, float size) {
 
     if (globals.sun_illuminance != vec3(0)) {
         float toward_eye = phase(m.anisotropy, -dot(globals.now.sun_direction, ray));
-        light += globals.sun_illuminance * (response(s, s.depths[SUN_SLOT], toward_eye) * sun_visibility_in_air(position, depth));
+        light += globals.sun_illuminance * (response(s, s.depths[SUN_SLOT], toward_eye) * air_visibility(SUN_MAP, position, depth, is_beside_surface));
     }
     if (globals.sky_intensity > 0.0) {
         vec2 left = exp(-s.depths[SKY_SLOT] * vec2(1, MULTIPLE_EXTINCTION));
@@ -82,7 +113,7 @@ vec3 scattered_light(Mixture m, vec2 pixel, float depth, float size) {
         float share = response(s, optical_depth, phase(m.anisotropy, dot(incident.to_light, ray)));
         // A sample that lands beside the lamp would flash.
         float nearness = min(max(incident.distance, lights[index].radius) / (0.5 * size), 1.0);
-        if (shadow_map != NO_SHADOW_MAP) share *= light_visibility_in_air(shadow_map, position, depth);
+        if (shadow_map != NO_SHADOW_MAP) share *= air_visibility(shadow_map, position, depth, is_beside_surface);
         light += incident.illuminance * (share * nearness * nearness);
     }
     return light;
@@ -117,6 +148,27 @@ vec4 blend_with_history(vec4 now, vec3 center, bool varies) {
     return mix(now, past, weight);
 }
 
+float pixel_width(float depth) {
+    return divisor_at(fog.pose, depth) / fog.pose.focal_px.y;
+}
+
+float before_surface(float depth) {
+    return max(depth - CLEARANCE_PX * pixel_width(depth), 0.5 * depth);
+}
+
+// Lights a point of a froxel or, if pixels read the froxel and that point is hidden, one that is not.
+vec3 light_in_view(Mixture m, uvec2 column, FogColumn seen, vec2 depths, bool is_read) {
+    vec2 pixel = (vec2(column) + fog.jitter.xy) * fog.pixel_size;
+    float depth = mix(depths.x, depths.y, fog.jitter.z);
+    bool is_beside_surface = is_read && depth + BESIDE_PX * pixel_width(depth) > seen.nearest_depth;
+    if (is_beside_surface) {
+        pixel = depth < before_surface(seen.sampled_depth) ? seen.sampled_pixel : seen.farthest_pixel;
+        depth = min(depth, before_surface(seen.farthest_depth));
+    }
+    float size = max(depths.y - depths.x, fog.pixel_size * pixel_width(depths.y));
+    return scattered_light(m, pixel, depth, size, is_beside_surface);
+}
+
 void main() RECONVERGES {
     uvec3 froxel = gl_GlobalInvocationID;
     if (any(greaterThanEqual(froxel.xy, fog.size.xy))) return;
@@ -125,6 +177,10 @@ void main() RECONVERGES {
     if (mask != uvec2(0) || fog.air_extinction > 0.0) {
         Ray ray = column_ray(froxel.xy);
         float near = slice_depth(float(froxel.z)), far = slice_depth(float(froxel.z + 1));
+        FogColumn seen = columns[froxel.y * fog.size.x + froxel.x];
+        // Those that lie deeper are lit where they are, for when they come into view.
+        bool is_read = float(froxel.z) < depth_slice(seen.farthest_depth) + HIDDEN_SLICES;
+        if (is_read && float(froxel.z) >= seen.volumes_end && far > seen.nearest_depth) mask = uvec2(0);
         Mixture m = VACUUM;
         if (fog.air_extinction > 0.0) {
             m.extinction = min(mean_air_extinction(ray.start.y + near * ray.along.y, ray.start.y + far * ray.along.y), HALF_MAX);
@@ -135,13 +191,17 @@ void main() RECONVERGES {
 
         value = vec4(m.emissive, m.extinction);
         if (m.scattering != vec3(0)) {
-            vec2 pixel = (vec2(froxel.xy) + fog.jitter.xy) * fog.pixel_size;
-            float size = max(far - near, fog.pixel_size * divisor_at(fog.pose, far) / fog.pose.focal_px.y);
-            value.rgb += m.scattering * globals.exposure * min(scattered_light(m, pixel, mix(near, far, fog.jitter.z), size), FAR_AWAY);
+            // Far slices are there for volumes. The air between those is lit as if there were none.
+            bool is_open = mask.x == 0 && float(froxel.z) >= fog.near_slices;
+            vec3 light = is_open ? open_daylight(normalize(ray.along)) : light_in_view(m, froxel.xy, seen, vec2(near, far), is_read);
+            value.rgb += m.scattering * globals.exposure * min(light, FAR_AWAY);
         }
         value = min(value, HALF_MAX);
         if (fog.history_weight > 0.0 && (mask.y != 0 || value.a > 0.0)) {
-            value = min(blend_with_history(value, ray.start + ray.along * slice_depth(float(froxel.z) + 0.5), mask.y != 0), HALF_MAX);
+            // Filtering would bring the light of deeper froxels forward, a little in each frame.
+            float depth = slice_depth(float(froxel.z) + 0.5);
+            if (is_read && mask.y == 0) depth = min(depth, seen.farthest_depth);
+            value = min(blend_with_history(value, ray.start + ray.along * depth, mask.y != 0), HALF_MAX);
         }
     }
     imageStore(lit, ivec3(froxel), value);

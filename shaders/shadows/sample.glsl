@@ -217,14 +217,4 @@ float visibility_in_air(LightPoint point) {
     }
 }
 
-float sun_visibility_in_air(vec3 from_eye, float depth) {
-    if (shadow_maps[SUN_MAP].faces == 0) return 1.0;
-    return visibility_in_air(sun_point(from_eye, shadow_footprint(max(depth, NEAREST_AIR))));
-}
-
-float light_visibility_in_air(uint map, vec3 from_eye, float depth) {
-    if (map >= shadow_state.map_count) return 1.0;
-    return visibility_in_air(lamp_point(map, from_eye, shadow_footprint(max(depth, NEAREST_AIR))));
-}
-
 #endif

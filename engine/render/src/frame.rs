@@ -117,12 +117,13 @@ pub(crate) fn record(
     let prints = state.snow.update(context, plan, &state.scene, &mut scene)?;
 
     let for_fog = fog::Request { plan, on_device: &state.scene, buffers: &scene };
-    let froxels = state.fog.inject(context, &for_fog)?;
+    let mut froxels = state.fog.inject(context, &for_fog)?;
 
     let mut pose = Pose::of_camera(&plan.scene.camera, input.size);
     pose.center_px += sampling.jitter_px();
     let (seen, camera) = state.camera.draw(context, &scene, library, options, pose, input.size)?;
 
+    froxels.iter_mut().try_for_each(|froxels| froxels.find_surfaces(context, &seen))?;
     let air_depth = froxels.as_ref().map(fog::Injected::depth);
     let request = shadows::Request { plan, camera: &pose, seen: &seen, air_depth };
     let (shadows, shadow_counters) = state.shadows.update(context, &scene, library, &request)?;
@@ -151,7 +152,7 @@ pub(crate) fn record(
             if let Some(veil) = &veil {
                 veil.apply(context, &scene, &seen, &lights, &mut radiance)?;
             }
-            (motion, air) = (surfaces.motion, veil.map(|veil| veil.integrated));
+            (motion, air) = (surfaces.motion, veil.map(fog::Veil::into_exported));
             match motion.as_ref().filter(|_| sampling.is_temporal) {
                 Some(motion) => {
                     let exposure = (plan.globals.exposure, &state.exposure.stops(context, input));

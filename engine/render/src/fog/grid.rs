@@ -12,6 +12,10 @@ use crate::{Error, Result};
 pub const MAX_SIDE: u32 = 2048;
 /// About 2.5 GiB.
 const MAX_FROXELS: u64 = 1 << 26;
+/// There are half as many far slices as near ones, within these limits.
+const FAR_SLICES: [u32; 2] = [16, 64];
+/// From the shortest view distance, this reaches across the world.
+const MAX_FAR_OCTAVES: u32 = 32;
 /// Boxes are cut off this many metres in front of a perspective eye before they are projected.
 const NEAREST: f32 = 1e-4;
 
@@ -22,6 +26,9 @@ pub struct Grid {
     pub size: UVec3,
     pub pixel_size: f32,
     pub view_distance: f32,
+    /// The slices up to there. Any others span `far_octaves`, for the volumes that reach beyond it.
+    near_slices: u32,
+    far_octaves: u32,
 }
 
 #[allow(missing_docs)]
@@ -38,7 +45,60 @@ impl Grid {
             )));
         }
         let pixel_size = settings.grid_pixel_size as f32;
-        Ok(Self { size, pixel_size, view_distance: settings.view_distance })
+        let view_distance = settings.view_distance;
+        Ok(Self { size, pixel_size, view_distance, near_slices: size.z, far_octaves: 0 })
+    }
+
+    /// With far slices for so many doublings of the view distance.
+    pub(crate) fn extended(self, far_octaves: u32) -> Self {
+        let [fewest, most] = FAR_SLICES;
+        let far_slices =
+            if far_octaves > 0 { (self.near_slices / 2).clamp(fewest, most) } else { 0 };
+        Self { size: self.size.with_z(self.near_slices + far_slices), far_octaves, ..self }
+    }
+
+    pub(crate) fn far_octaves(&self) -> u32 {
+        self.far_octaves
+    }
+
+    /// The doublings of the view distance that it takes to hold all of a volume that is in view.
+    pub(crate) fn octaves_to_hold(&self, volume: &Volume, camera: &Camera, pose: &Pose) -> u32 {
+        let corners = corners_in_view(volume, camera, pose);
+        let depth = corners.iter().fold(0.0, |deepest, corner| corner.z.max(deepest));
+        let octaves = ((depth + SLICE_OFFSET) / (self.view_distance + SLICE_OFFSET)).log2().ceil();
+        let in_view =
+            octaves > 0.0 && self.extended(MAX_FAR_OCTAVES).around(pose, corners).is_some();
+        if in_view { (octaves as u32).min(MAX_FAR_OCTAVES) } else { 0 }
+    }
+
+    /// The depth at which the last slice ends.
+    pub(crate) fn reach(&self) -> f32 {
+        (self.view_distance + SLICE_OFFSET) * (self.far_octaves as f32).exp2() - SLICE_OFFSET
+    }
+
+    /// The part of the frame's constants that describes it.
+    pub(crate) fn constants(&self) -> FogFrame {
+        FogFrame {
+            size: self.size,
+            pixel_size: self.pixel_size,
+            near_slices: self.near_slices as f32,
+            octaves_per_slice: Vec2::new(self.octaves_per_slice(), self.octaves_per_far_slice()),
+            ..FogFrame::default()
+        }
+    }
+
+    fn octaves_per_far_slice(&self) -> f32 {
+        match self.size.z - self.near_slices {
+            0 => self.octaves_per_slice(),
+            far_slices => self.far_octaves as f32 / far_slices as f32,
+        }
+    }
+
+    /// As `depth_slice` in `fog/grid.glsl`.
+    fn slice_at(&self, depth: f32) -> f32 {
+        let even = (depth / SLICE_OFFSET + 1.0).log2() / self.octaves_per_slice();
+        let near = even.min(self.near_slices as f32);
+        near + (even - near) * self.octaves_per_slice() / self.octaves_per_far_slice()
     }
 
     pub fn image(&self, format: Format) -> ImageDesc {
@@ -50,7 +110,7 @@ impl Grid {
     }
 
     pub fn octaves_per_slice(&self) -> f32 {
-        (self.view_distance / SLICE_OFFSET + 1.0).log2() / self.size.z as f32
+        (self.view_distance / SLICE_OFFSET + 1.0).log2() / self.near_slices as f32
     }
 
     /// The volume's record without its material and shadow grid, if it reaches into the grid.
@@ -62,13 +122,8 @@ impl Grid {
     ) -> Option<VolumeInfo> {
         let axes = DMat3::from_quat(volume.rotation.as_dquat().normalize());
         let center = volume.position - camera.position;
-        let view_from_world = Mat3::from_mat4(pose.view_from_world);
-        let corner = |bits: u32| {
-            let side = (UVec3::new(bits, bits >> 1, bits >> 2) & 1).as_vec3() - 0.5;
-            view_from_world * (center + axes * (side * volume.size).as_dvec3()).as_vec3()
-        };
         let [first_froxel, last_froxel] =
-            self.around(pose, std::array::from_fn(|i| corner(i as u32)))?;
+            self.around(pose, corners_in_view(volume, camera, pose))?;
         let texels = volume.texture.as_ref().map_or([1; 3], |texture| texture.size());
         let row = |axis: usize| axes.col(axis).extend(-axes.col(axis).dot(center)).as_vec4();
         Some(VolumeInfo {
@@ -100,8 +155,7 @@ impl Grid {
         let froxel = |point: Vec3| {
             let divisor = if pose.perspective != 0 { point.z } else { 1.0 };
             let pixel = point.xy() * pose.focal_px / divisor + pose.center_px;
-            let slice = (point.z / SLICE_OFFSET + 1.0).log2() / self.octaves_per_slice();
-            [(pixel / self.pixel_size).extend(slice); 2]
+            [(pixel / self.pixel_size).extend(self.slice_at(point.z)); 2]
         };
         let [low, high] =
             edges.filter_map(cut).map(froxel).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?;
@@ -111,6 +165,17 @@ impl Grid {
             ((low - margin).max(Vec3::ZERO), (high + margin).min(self.size.as_vec3() - 0.5));
         low.cmple(high).all().then(|| [low.as_uvec3(), high.as_uvec3()])
     }
+}
+
+fn corners_in_view(volume: &Volume, camera: &Camera, pose: &Pose) -> [Vec3; 8] {
+    let (turn, center) =
+        (volume.rotation.as_dquat().normalize(), volume.position - camera.position);
+    std::array::from_fn(|corner| {
+        let bits = corner as u32;
+        let side = (UVec3::new(bits, bits >> 1, bits >> 2) & 1).as_vec3() - 0.5;
+        let from_eye = center + turn * (side * volume.size).as_dvec3();
+        Mat3::from_mat4(pose.view_from_world) * from_eye.as_vec3()
+    })
 }
 
 /// The first and last chunk of the columns that a volume writes.

@@ -1,6 +1,6 @@
 //! Fog as shaders read it.
 
-use glam::{UVec3, Vec3, Vec4};
+use glam::{UVec3, Vec2, Vec3, Vec4};
 use sastrugi_layout::{shared_constants, shared_structs};
 
 use crate::visibility::layout::Pose;
@@ -15,6 +15,8 @@ shared_constants! {
     pub const SKY_SLOT: u32 = 1;
     pub const FIRST_LAMP_SLOT: u32 = 2;
     pub const MAX_SHADOW_LAMPS: u32 = 14;
+    /// Froxels up to this many slices behind all that their pixels show can still be read.
+    pub const HIDDEN_SLICES: f32 = 2.0;
     /// No history is kept where the light has changed by 1 over this.
     pub const STALENESS_GAIN: f32 = 3.0;
 }
@@ -44,17 +46,33 @@ shared_structs! {
         pub shadow_grids: u32,
         /// The froxel at which the image of the volumes' media starts.
         pub media_origin: UVec3,
-        pub padding: u32,
+        pub volume_count: u32,
         pub air_falloff: f32,
         pub air_anisotropy: f32,
         /// Above the height fog's own.
         pub eye_height: f32,
-        pub view_distance: f32,
-        pub octaves_per_slice: f32,
+        /// The slices up to the view distance.
+        pub near_slices: f32,
+        /// Of those, and of the slices beyond them.
+        pub octaves_per_slice: Vec2,
         /// This frame's exposure over the last one's.
         pub exposure_change: f32,
         pub shadow_slots: u32,
         pub lamp_changes: u32,
+        pub padding: u32,
+        pub more_padding: Vec2,
+    }
+
+    /// The surfaces in the pixels that read a column of froxels. Depths are at most `FAR_AWAY`.
+    pub struct FogColumn {
+        /// The centre of the pixel in which this frame samples the column, and of the deepest one.
+        pub sampled_pixel: Vec2,
+        pub farthest_pixel: Vec2,
+        pub sampled_depth: f32,
+        pub farthest_depth: f32,
+        pub nearest_depth: f32,
+        /// Volumes from this slice on are behind those surfaces.
+        pub volumes_end: f32,
     }
 
     /// A volume in the camera's view.

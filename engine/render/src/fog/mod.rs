@@ -1,9 +1,9 @@
 //! Volumetric fog, in a grid of froxels over the camera's view.
 //!
 //! In: the scene's height fog and volumes, its lights and their shadows. Out: radiance with the fog in
-//! front of it. The frame spaces out three steps. On the compute queue, [`Fog::inject`] overlaps the
+//! front of it. The frame spaces out four steps. On the compute queue, [`Fog::inject`] overlaps the
 //! camera's raster, and [`Injected::light`] waits for shadow pages and overlaps shading. On the
-//! graphics queue, [`Veil::apply`] follows the lighting of surfaces.
+//! graphics queue, [`Injected::find_surfaces`] follows that raster, and [`Veil::apply`] the lighting.
 
 mod grid;
 mod history;
@@ -40,6 +40,7 @@ pub mod shaders {
     pub const INJECT: Shader = Shader::new(&["fog/inject.comp"]);
     pub const SHADOW_DENSITY: Shader = Shader::new(&["fog/shadow_density.comp"]);
     pub const SHADOW_MARCH: Shader = Shader::new(&["fog/shadow_march.comp"]);
+    pub const SURFACES: Shader = Shader::new(&["fog/surfaces.comp"]);
     pub const LIGHT: Shader = Shader::new(&["fog/light.comp"]);
     pub const INTEGRATE: Shader = Shader::new(&["fog/integrate.comp"]);
     pub const APPLY: Shader = Shader::new(&["fog/apply.comp"]);
@@ -100,12 +101,18 @@ pub struct Injected {
     /// The last frame's, and this one's.
     lit: [Image; 2],
     lamp_changes: Buffer,
+    /// A `FogColumn` for each column, which [`Self::find_surfaces`] fills in.
+    columns: Buffer,
+    /// The shape of a host's image of the fog, if it takes one.
+    exported: Option<ImageDesc>,
 }
 
 /// The light and transmittance from the eye to each froxel.
 pub struct Veil {
     frame: Buffer,
-    pub integrated: Image,
+    integrated: Image,
+    /// The same without the far slices, if there are any and a host takes it.
+    near: Option<Image>,
 }
 
 impl Fog {
@@ -137,6 +144,17 @@ impl Fog {
         )
     }
 
+    /// How far beyond the view distance the grid must reach. Another grid has no history, so while
+    /// things change it does not shrink.
+    fn far_octaves(&self, near_grid: &Grid, plan: &Plan) -> u32 {
+        let Plan { scene, input, sampling, .. } = plan;
+        let pose = Pose::of_camera(&scene.camera, input.size);
+        let needed =
+            scene.volumes().map(|(_, it)| near_grid.octaves_to_hold(it, &scene.camera, &pose));
+        let kept = self.history.as_ref().filter(|_| sampling.still_frames == 0);
+        needed.chain(kept.map(|history| history.grid.far_octaves())).max().unwrap_or(0)
+    }
+
     /// Fills the froxels and the shadow grids, if there is fog. It reads nothing that raster writes.
     pub fn inject(&mut self, context: &mut Context, request: &Request) -> Result<Option<Injected>> {
         let Plan { scene, input, sampling, .. } = request.plan;
@@ -151,8 +169,9 @@ impl Fog {
             self.media.iter_mut().for_each(|(media, _)| drop(media.forget_unused(scene)));
             return Ok(None);
         }
-        let grid = Grid::new(&input.settings.fog, input.size)?;
-        let later = [shaders::LIGHT, shaders::INTEGRATE, shaders::APPLY];
+        let near_grid = Grid::new(&input.settings.fog, input.size)?;
+        let grid = near_grid.extended(self.far_octaves(&near_grid, request.plan));
+        let later = [shaders::SURFACES, shaders::LIGHT, shaders::INTEGRATE, shaders::APPLY];
         context.programs.prefetch(&later, context.variant);
         let (library, blank) = match &mut self.media {
             Some(media) => media,
@@ -179,6 +198,7 @@ impl Fog {
 
         let mut constants = frame_constants(&grid, request);
         let (volumes, media) = place_volumes(&grid, request, library, &mut constants);
+        constants.volume_count = volumes.len() as u32;
         let media_size;
         [constants.media_origin, media_size] = grid::box_around(&volumes);
         let shadow_lamps = self_shadow::choose_lamps(scene, &mut constants);
@@ -213,7 +233,11 @@ impl Fog {
         };
         let (volumes, lamp_changes) =
             (injection.records, context.graph.upload("fog/lamp-changes", &lamp_changes));
+        let column_bytes = bytes_of::<FogColumn>(grid.size.x * grid.size.y);
+        let is_exported = input.host.is_some_and(|host| host.fog.is_some());
         Ok(Some(Injected {
+            columns: context.graph.buffer("fog/columns", column_bytes),
+            exported: is_exported.then(|| near_grid.image(Format::R16G16B16A16_SFLOAT)),
             grid,
             frame,
             volumes,
@@ -242,14 +266,8 @@ fn update_field(
 
 fn frame_constants(grid: &Grid, request: &Request) -> FogFrame {
     let camera = &request.plan.scene.camera;
-    let frame = FogFrame {
-        pose: Pose::of_camera(camera, request.plan.input.size),
-        size: grid.size,
-        pixel_size: grid.pixel_size,
-        view_distance: grid.view_distance,
-        octaves_per_slice: grid.octaves_per_slice(),
-        ..FogFrame::default()
-    };
+    let frame =
+        FogFrame { pose: Pose::of_camera(camera, request.plan.input.size), ..grid.constants() };
     let Some(air) = request.plan.scene.height_fog() else { return frame };
     FogFrame {
         air_albedo: air.albedo,
@@ -359,7 +377,19 @@ impl Injection<'_> {
 impl Injected {
     /// How deep into the view shadows are read.
     pub fn depth(&self) -> f32 {
-        self.grid.view_distance
+        self.grid.reach()
+    }
+
+    /// Finds where each column meets what the camera sees, so that no fog comes through that.
+    pub fn find_surfaces(&mut self, context: &mut Context, seen: &CameraVisibility) -> Result<()> {
+        context
+            .compute("fog/surfaces", shaders::SURFACES)?
+            .with(|pass| seen.read(pass))
+            .read("fog", &self.frame)
+            .read("volumes", &self.volumes)
+            .write("columns", &mut self.columns)
+            .dispatch_over(self.grid.size.with_z(1).into());
+        Ok(())
     }
 
     /// A lamp's slot in the shadow grids.
@@ -383,6 +413,7 @@ impl Injected {
             .read("globals", &scene.globals)
             .read("fog", &self.frame)
             .read("volumes", &self.volumes)
+            .read("columns", &self.columns)
             .read("masks", &self.masks)
             .read("media", &self.media)
             .read("optical_depths", &self.optical_depths)
@@ -393,18 +424,30 @@ impl Injected {
 
         // The last frame's image has been read, and the next frame will write all of it.
         let [mut integrated, lit] = self.lit;
-        context
-            .compute("fog/integrate", shaders::INTEGRATE)?
-            .queue(Queue::AsyncCompute)
-            .read("fog", &self.frame)
-            .read("lit", &lit)
-            .write("integrated", &mut integrated)
-            .dispatch_over(self.grid.size.with_z(1).into());
-        Ok(Veil { frame: self.frame, integrated })
+        let cropped = self.exported.filter(|_| self.grid.far_octaves() > 0);
+        let mut near = cropped.map(|desc| context.graph.image("fog/near", desc));
+        let mut integrate = |integrated: &mut Image| -> Result<()> {
+            context
+                .compute("fog/integrate", shaders::INTEGRATE)?
+                .queue(Queue::AsyncCompute)
+                .read("fog", &self.frame)
+                .read("lit", &lit)
+                .write("integrated", integrated)
+                .dispatch_over(self.grid.size.with_z(1).into());
+            Ok(())
+        };
+        integrate(&mut integrated)?;
+        near.iter_mut().try_for_each(integrate)?;
+        Ok(Veil { frame: self.frame, integrated, near })
     }
 }
 
 impl Veil {
+    /// What a host gets, which ends at the view distance.
+    pub fn into_exported(self) -> Image {
+        self.near.unwrap_or(self.integrated)
+    }
+
     /// Puts the fog in front of `radiance`.
     pub fn apply(
         &self,

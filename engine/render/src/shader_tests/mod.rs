@@ -112,7 +112,7 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         (post::SHADERS, &[buffer, image], &none),
         (distance_field::SHADERS, &[buffer], &none),
         (&[fog::SHADOW_MARCH, fog::LIGHT, fog::INTEGRATE], &[buffer], &none),
-        (&[fog::APPLY], &[image], &none),
+        (&[fog::SURFACES, fog::APPLY], &[image], &none),
         (&[fog::INJECT, fog::SHADOW_DENSITY], &[buffer], &medium.shade),
         (&[snow::LOAD, snow::SHAPE, snow::VIEW], &[image], &none),
         (&[snow::PRESS], &[pages], &none),

@@ -70,6 +70,8 @@ fn a_frame_fills_the_hosts_images_as_its_matrices_say() {
     let mut air = HeightFog::default();
     (air.extinction, air.falloff) = (0.1, 0.0);
     scene.set_height_fog(Some(air)).unwrap();
+    // A far volume lengthens the engine's grid, and not the host's.
+    scene.add_volume(sastrugi::Volume::new(dvec3(0.0, 0.0, -300.0), Vec3::splat(20.0))).unwrap();
     scene.set_camera(camera_at(eyes[1])).unwrap();
     let jitter = [0.45, -0.4];
     options.jitter = Some(jitter);

@@ -1,6 +1,7 @@
 //! Fog, against closed forms and a ray march.
 
 mod distance_field;
+mod hiding;
 mod lamps;
 mod light;
 mod media;

@@ -49,7 +49,8 @@ fn fog_runs_on_the_compute_queue_beside_raster_and_shading_with_the_same_result(
     let own = Rig::new();
     let mut two = busy(Rig::on_two_queues());
     let is_ours = |name: &str| {
-        name.starts_with("fog/") && name != "fog/apply" || name.starts_with("distance_field/")
+        name.starts_with("fog/") && !["fog/surfaces", "fog/apply"].contains(&name)
+            || name.starts_with("distance_field/")
     };
     let passes = two.shoot(DebugView::Lit).report.passes;
     let of_fog = ["inject", "shadow-march", "light", "integrate"].map(|it| format!("fog/{it}"));
