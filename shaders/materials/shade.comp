@@ -6,6 +6,7 @@
 #define GBUFFER_WRITABLE
 #include "materials/gbuffer.glsl"
 #include "visibility/target.glsl"
+#include "post/surface_change.glsl"
 
 layout(local_size_x = SHADE_GROUP_SIZE) in;
 
@@ -56,6 +57,9 @@ float simplification(Draw draw, float depth) {
 }
 
 void shade(uint material, uvec2 pixel) {
+#ifdef WRITE_MOTION
+    recall_surface(material, pixel);
+#endif
     vec2 center = vec2(ivec2(pixel)) + 0.5;
     Visibility seen = load_visibility(pixel);
     Draw draw = begin_draw(seen.visible_index, material);
@@ -75,7 +79,8 @@ void shade(uint material, uvec2 pixel) {
     store_point(pixel, SurfacePoint(without_nan(s.base_color), factors.x, factors.y, factors.z, translucency,
                                     without_nan(s.emissive), s.normal, hit.face_normal, simplified));
 #ifdef WRITE_MOTION
-    motion[pixel.y * views[0].region.size.x + pixel.x] = packHalf2x16(clamp(motion_px(draw, hit), -HALF_MAX, HALF_MAX));
+    uint change = pack_change(surface_change(s));
+    motion[pixel.y * views[0].region.size.x + pixel.x] = pack_motion(motion_px(draw, hit)) | change;
 #endif
 #endif
 }

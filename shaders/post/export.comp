@@ -2,6 +2,7 @@
 // The camera's depth or motion as a host takes it, row by row.
 #include "common/prelude.glsl"
 #include "post/camera_motion.glsl"
+#include "post/motion.glsl"
 #include "visibility/target.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
@@ -18,7 +19,7 @@ void main() {
     bool perspective = views[0].pose.perspective != 0;
 #ifdef EXPORT_MOTION
     vec2 of_sky = perspective ? camera_motion(vec2(pixel) + 0.5, SKY_DEPTH).xy : vec2(0);
-    texels[index] = key != 0 ? motion[index] : packHalf2x16(clamp(of_sky, -HALF_MAX, HALF_MAX));
+    texels[index] = key != 0 ? motion[index] & ~CHANGE_BITS : packHalf2x16(clamp(of_sky, -HALF_MAX, HALF_MAX));
 #else
     float farthest = (depth_map.y > 0.0) == perspective ? 0.0 : 1.0, depth = key_depth(key);
     float mapped = depth_map.x + (perspective ? depth_map.y / depth : depth_map.y * depth);

@@ -1,12 +1,13 @@
 #version 460
 // Anti-aliasing while things change: blends each pixel with where its surface was last frame.
 //
-// That history is dropped where it showed something nearer, or something that has moved away, and
-// is otherwise held within the colours around the pixel.
+// That history is dropped where it showed something nearer, something that has moved away or a
+// surface that has changed, and after a jump. It is otherwise held within the colours around the pixel.
 #include "common/prelude.glsl"
 #include "visibility/target.glsl"
 #include "post/camera_motion.glsl"
 #include "post/history.glsl"
+#include "post/motion.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
@@ -22,6 +23,8 @@ layout(push_constant) uniform Constants { vec2 jitter; float exposure_change; };
 // Lumas are pressed below this, as the display shows them. A lower limit would darken every edge.
 const float LUMA_LIMIT = 4.0;
 float pressure;
+// The camera has jumped where it moves a point by this share of the picture, or of its depth.
+const float JUMP_SHARE = 0.125;
 
 // To YCoCg, with highlights pressed down so that one bright sample does not outweigh the others.
 vec3 compress(vec3 rgb) {
@@ -43,14 +46,17 @@ struct Neighbourhood {
     uint nearest_key, own_key;
 };
 
-Neighbourhood gather(ivec2 pixel, ivec2 size) {
+// A narrow filter leaves some jitter in the colour, which history removes. Where there will be none
+// for frames on end, a tent takes it all out.
+Neighbourhood gather(ivec2 pixel, ivec2 size, bool is_changing) {
     Neighbourhood n = Neighbourhood(vec3(0), vec3(0), vec3(1e9), vec3(-1e9), vec3(0), vec3(0), pixel, 0, 0);
     float weights = 0.0;
     [[unroll]] for (int i = 0; i < 9; i++) {
         ivec2 offset = ivec2(i % 3, i / 3) - 1, at = clamp(pixel + offset, ivec2(0), size - 1);
         vec3 color = compress(sanitized(imageLoad(radiance, at).rgb));
         vec2 tent = max(1.0 - abs(vec2(offset) - jitter), 0.0);
-        float weight = tent.x * tent.x * tent.y * tent.y;
+        float weight = tent.x * tent.y;
+        if (!is_changing) weight *= weight;
         if (i == 4) n.own = color;
         n.color += color * weight;
         weights += weight;
@@ -88,26 +94,35 @@ void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), size = ivec2(views[0].region.size);
     if (any(greaterThanEqual(pixel, size))) return;
     pressure = exp2(adapted_stops) / LUMA_LIMIT;
-    Neighbourhood n = gather(pixel, size);
+    uint change = load_depth_key(pixel) != 0 ? unpack_change(motion[pixel.y * size.x + pixel.x]) : 0;
+    Neighbourhood n = gather(pixel, size, change > 1);
 
     // The nearest surface leads, so that an edge moves with the object whose edge it is.
-    vec3 still = camera_motion(vec2(n.nearest) + 0.5, min(key_depth(n.nearest_key), SKY_DEPTH));
+    float depth = min(key_depth(n.nearest_key), SKY_DEPTH);
+    vec3 still = camera_motion(vec2(n.nearest) + 0.5, depth);
     vec2 moved = views[0].pose.perspective != 0 ? still.xy : vec2(0);
     float own_speed = 0.0;
     if (n.nearest_key != 0) {
-        moved = unpackHalf2x16(motion[n.nearest.y * size.x + n.nearest.x]);
+        uint bits = motion[n.nearest.y * size.x + n.nearest.x];
+        moved = unpack_motion(bits);
+        change = max(change, unpack_change(bits));
         own_speed = distance(moved, still.xy);
     }
+
+    bool has_jumped = length(still.xy) > JUMP_SHARE * float(max(size.x, size.y))
+        || (views[0].pose.perspective != 0 && abs(still.z - depth) > JUMP_SHARE * depth);
 
     vec2 place = vec2(pixel) + 0.5 - moved;
     vec3 color = n.color;
     float frames = 1.0;
-    if (all(greaterThan(place, vec2(0))) && all(lessThan(place, vec2(size)))) {
+    if (!has_jumped && all(greaterThan(place, vec2(0))) && all(lessThan(place, vec2(size)))) {
         Mark mark = unpack_mark(previous_marks[int(place.y) * size.x + int(place.x)]);
         float uncovered = mark.depth < 0.95 * still.z ? 1.0 : smoothstep(0.1, 0.6, mark.speed - 2.0 * own_speed);
         // Resampling blurs, so a surface that moves keeps a shorter and a tighter history.
         float haste = min(3.0 * length(moved), 1.0);
         frames = min(mark.frames * (1.0 - uncovered) + 1.0, MAX_HISTORY_FRAMES - 7.0 * haste);
+        // The faster a surface changes, the fewer frames it can lag by unseen.
+        if (change != 0) frames = min(frames, change == 1 ? 5.0 : float(4 - change));
         // Over enough frames the jitter is filter enough.
         color = mix(n.own, n.color, 1.0 / frames);
         vec3 reach = n.deviation * mix(3.0, 1.25, haste);

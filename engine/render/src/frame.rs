@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::fog::{self, Fog};
 use crate::lighting::{self, Lighting, Shadowing, Subject};
 use crate::materials::{self, Shading};
-use crate::post::{self, AutoExposure, HostImages, Sampler, Sampling, Taa};
+use crate::post::{self, AutoExposure, HostImages, Jumps, Sampler, Sampling, Taa};
 use crate::scene::DeviceScene;
 use crate::scene::layout::FrameGlobals;
 use crate::visibility::layout::Pose;
@@ -66,6 +66,7 @@ pub(crate) struct State {
     pub shadows: shadows::Cache,
     pub lighting: Lighting,
     pub fog: Fog,
+    pub jumps: Jumps,
     pub sampler: Sampler,
     pub taa: Taa,
     pub exposure: AutoExposure,
@@ -80,6 +81,7 @@ impl State {
             shadows: shadows::Cache::new(),
             lighting: Lighting::default(),
             fog: Fog::default(),
+            jumps: Jumps::default(),
             sampler: Sampler::default(),
             taa: Taa::default(),
             exposure: AutoExposure::default(),

@@ -187,6 +187,9 @@ impl Renderer {
             state.camera.cut();
             self.last = None;
         }
+        // Culling and motion vectors are right after any jump, so only a stated cut resets those.
+        let camera_cut = state.jumps.follow(&scene.camera, input.size) || input.camera_cut;
+        let input = &FrameInput { camera_cut, ..*input };
         let same_view = |last: &LastFrame| {
             (last.camera, last.size, &last.settings) == (scene.camera, input.size, input.settings)
         };

@@ -18,7 +18,7 @@ pub struct FrameOptions {
     pub time: f64,
     /// What the picture shows.
     pub view: DebugView,
-    /// Says that the camera jumped, so the last frame is no guide to this one.
+    /// Says that the last frame is no guide to this one. A jump of the camera is noticed without it.
     pub camera_cut: bool,
     /// Reads back [`Frame::srgb`]. On by default.
     pub read_srgb: bool,

@@ -20,6 +20,7 @@ mod overflow;
 mod post;
 mod programs;
 mod rig;
+mod sequences;
 mod shading;
 mod shadow_cache;
 mod shadows;

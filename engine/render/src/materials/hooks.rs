@@ -11,6 +11,7 @@ use sastrugi_geometry::AlphaMode;
 use sastrugi_gpu::Compiler;
 use sastrugi_scene::Material;
 
+use super::animation;
 use super::dependence::Dependence;
 use super::glsl::{self, Declaration};
 use super::layout::*;
@@ -167,15 +168,16 @@ impl Recipe {
             for_raster.iter().flat_map(|declaration| declaration.text.lines()).map(str::trim);
         let lines = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
         let raster_text: String = directives.chain(lines).flat_map(|line| [line, "\n"]).collect();
+        let mut shade_files = files(&everything, &members, text.to_owned(), self.uses_alpha);
+        let for_surface = reached_from(all, &["surface"]);
+        let read = members.iter().filter(|member| reads(&for_surface, member));
+        shade_files[0].1 += &animation::define_condition(&for_surface, read);
         Analysis {
             raster: Code {
                 files: files(&for_raster, &members, raster_text, self.uses_alpha),
                 two_sided: self.two_sided,
             },
-            shade: Code {
-                files: files(&everything, &members, text.to_owned(), self.uses_alpha),
-                two_sided: false,
-            },
+            shade: Code { files: shade_files, two_sided: false },
             flags: flags | if self.two_sided { MATERIAL_TWO_SIDED } else { 0 },
             members,
             words,

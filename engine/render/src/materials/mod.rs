@@ -4,6 +4,7 @@
 //! and the [`Surfaces`] to light. Pixels are sorted by material and shaded once each, in compute, with
 //! one dispatch for each distinct program.
 
+mod animation;
 mod build;
 mod dependence;
 mod glsl;
@@ -98,7 +99,7 @@ impl Gbuffer {
 /// What shading found at each covered pixel. The other pixels hold nothing.
 pub struct Surfaces {
     pub gbuffer: Gbuffer,
-    /// Two halves, row by row: the pixels from where the surface was last frame, without jitter.
+    /// Row by row, as `post/motion.glsl` packs it: the pixels from where the surface was last frame, without jitter.
     pub motion: Option<Buffer>,
 }
 

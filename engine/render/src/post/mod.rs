@@ -6,6 +6,7 @@
 mod bloom;
 mod export;
 mod exposure;
+mod jumps;
 pub mod layout;
 mod sampling;
 mod taa;
@@ -17,6 +18,7 @@ use sastrugi_scene::{DebugView, ToneMapper};
 
 pub use self::export::{HostImages, Sources, export};
 pub use self::exposure::AutoExposure;
+pub use self::jumps::Jumps;
 use self::layout::DisplayConstants;
 pub use self::sampling::{Progress, Sampler, Sampling, is_temporal};
 pub use self::taa::Taa;
