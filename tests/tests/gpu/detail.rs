@@ -64,8 +64,8 @@ fn lined(rng: &mut Rng) -> Mesh {
 /// Bars that are far thinner than a pixel.
 fn fence(rng: &mut Rng) -> Mesh {
     let mut mesh = Mesh::default();
-    for _ in 0..rng.u32(30..60) {
-        let (x, width) = (between(rng, -1.0, 1.0), between(rng, 0.002, 0.008));
+    for _ in 0..rng.u32(80..120) {
+        let (x, width) = (between(rng, -1.0, 1.0), between(rng, 0.001, 0.003));
         append(&mut mesh, &block(Vec3::X * x, Vec3::new(width, 1.0, width)), 2);
     }
     mesh
@@ -189,7 +189,7 @@ fn thin_close_and_touching_parts_look_as_their_source_triangles_do() {
             let [drawn, source] = both(&mut rig, view);
             let brightest = source.surface().reduce(Vec3::max).unwrap().max_element();
             let [a, b] = [&drawn, &source].map(|shot| shot.surface().sum::<Vec3>());
-            let miss = ((a - b) / b.max_element()).abs().max_element();
+            let miss = ((a - b) / b).abs().max_element();
             let strays = strays(&drawn.color, &source.color, 0.2 * brightest)
                 + strays(&source.color, &drawn.color, 0.2 * brightest);
             let share = strays as f32 / source.depth.covered() as f32;
