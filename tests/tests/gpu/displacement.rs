@@ -86,7 +86,8 @@ fn pinned_pieces_meet_at_every_distance() {
         rig.size = [301, 301];
         rig.camera = Camera::looking(DVec3::new(3.0, 2.0, 20.0), [0.0; 3]).orthographic(9.0);
         let mut holes = 0;
-        for pixel_error in [0.0, 1.0, 4.0, 16.0] {
+        // Without the option, joints hold until a piece is 12 errors long. These are 67 pixels long.
+        for pixel_error in [0.0, 1.0, 4.0].into_iter().chain(lock_borders.then_some(16.0)) {
             rig.settings.lod.pixel_error = pixel_error;
             holes += 301 * 301 - rig.depth().covered();
         }

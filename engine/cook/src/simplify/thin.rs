@@ -63,11 +63,14 @@ impl AreaChange {
         self.cost(contrast).max(spot * contrast * contrast)
     }
 
+    pub fn is_bar(&self) -> bool {
+        self.longest_squared > BAR_ASPECT * self.before
+    }
+
     /// The area that a bar loses; none for anything else.
     pub fn lost_by_bar(&self) -> f32 {
-        let is_bar = self.longest_squared > BAR_ASPECT * self.before;
         let lost = self.before - self.after;
-        if is_bar && lost > SHARPNESS[0] * self.dying { lost } else { 0.0 }
+        if self.is_bar() && lost > SHARPNESS[0] * self.dying { lost } else { 0.0 }
     }
 }
 

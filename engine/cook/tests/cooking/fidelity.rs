@@ -189,3 +189,28 @@ fn shading_keeps_triangles_where_the_shape_needs_none() {
     let mean = misses.iter().sum::<f32>() / misses.len() as f32;
     assert!(mean < 0.03 && cut.triangles.len() < source.triangles.len() / 2, "{mean}");
 }
+
+#[test]
+fn a_fence_of_thin_bars_keeps_its_coverage_at_every_level() {
+    let mut fence = Mesh::default();
+    for index in 0..100 {
+        let (x, width) =
+            (shapes::noise(index) * 2.0 - 1.0, 0.001 + 0.002 * shapes::noise(index + 500));
+        let bar =
+            meshes::moved(&meshes::cube(1), |at| Vec3::X * x + at * Vec3::new(width, 1.0, width));
+        let first = fence.positions.len() as u32;
+        fence.positions.extend(&bar.positions);
+        fence.triangles.extend(bar.triangles.iter().map(|it| it.map(|vertex| first + vertex)));
+    }
+    let coverage = |mesh: &Mesh| {
+        let camera = |x: f64| Camera::looking([x, 0.3, 5.0], [0.0; 3]).orthographic(2.5);
+        let world = world(mesh);
+        let covered = [0.0, 1.5, 3.0, 5.0].map(|x| world.depth(&camera(x), [400; 2]).covered());
+        covered.iter().sum::<usize>() as f32
+    };
+    let (mesh, reference) = (cooked(&fence), coverage(&fence));
+    for error in [0.07, 0.14, 0.2, 0.4, 0.8] {
+        let ratio = coverage(&mesh.cut_at_error(error).unwrap()) / reference;
+        assert!((ratio - 1.0).abs() < 0.1, "{ratio} at {error}");
+    }
+}

@@ -55,6 +55,10 @@ impl Collapser<'_> {
             // A thin limb may go flat, but not vanish: that is left to when it is a shard.
             cost = cost.max((change.before - change.after) * 4.0 / SHARD_AREA);
         } else {
+            // A bar that folds keeps its area, and hides it.
+            if change.is_bar() {
+                change.after = (change.after - folded_area).max(0.0);
+            }
             loss = change.lost_by_bar();
             cost = cost.max(change.cost(1.0)).max(self.stripe_cost(from, to));
             if self.strands_a_point(from, to) {
