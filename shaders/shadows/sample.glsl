@@ -159,6 +159,13 @@ vec2 stray_texels(ShadowProbe probe, vec2 turn) {
     return turn * (shadow_state.edge_texels * sqrt((float(globals.noise_index & 15) + 0.5) / 16.0));
 }
 
+// Whether a tap has left the receiver, as over the edge of a closed room, and would let light in.
+bool is_past_receiver(ShadowProbe probe, vec2 stray) {
+    ivec2 texel = texel_near(probe.at, probe.is_lamp, stray);
+    float rise = dot(probe.rise, vec2(texel) + 0.5 - probe.at.texel);
+    return caster_depth(pages_near(probe, texel), texel) - probe.at.depth > probe.bias + max(-rise, 0.0);
+}
+
 // Percentage-closer soft shadows, with penumbrae of up to `radius` metres. `size` is the map's. Each
 // step narrows the radius, and most pixels end after the first, with a single tap.
 float soft_visibility(LightPoint point, vec3 normal, float size, float radius, Receiver receiver) {
@@ -167,8 +174,11 @@ float soft_visibility(LightPoint point, vec3 normal, float size, float radius, R
     float texel = 1.0 / fine.at.texels_per_metre, reach = REACH_TEXELS * texel / float(1 << shadow_state.coarsening);
     float angle = 6.2831853 * pixel_noise(receiver.pixel, globals.noise_index);
     vec2 turn = vec2(cos(angle), sin(angle));
-    float center = caster_gap(fine, stray_texels(fine, turn) * texel, 0.0), visible = float(center == 0.0);
-    if (is_behind_wall(fine, stray_texels(fine, turn))) visible = radius = 0.0;
+    vec2 stray = stray_texels(fine, turn);
+    bool strays = shadow_state.edge_texels > 0.0 && !is_past_receiver(fine, stray);
+    if (!strays) stray = vec2(0);
+    float center = caster_gap(fine, stray * texel, 0.0), visible = float(center == 0.0);
+    if (is_behind_wall(fine, stray)) visible = radius = 0.0;
     if (radius > reach) probe = shadow_probe(point, WIDE_LEVELS, normal, footprint, 1.0);
     if (radius > HARD_TEXELS * texel) radius = min(radius, penumbra(point, size, max(center, largest_gap(probe))));
 
@@ -182,7 +192,7 @@ float soft_visibility(LightPoint point, vec3 normal, float size, float radius, R
             if (radius <= reach) probe = fine;
         }
         float taps = 4.0 * min(ceil(0.5 * radius / texel), 4.0);
-        if (radius > HARD_TEXELS * texel) visible = filter_disc(probe, stray_texels(probe, turn) * texel, turn * radius, taps, gap);
+        if (radius > HARD_TEXELS * texel) visible = filter_disc(probe, strays ? stray_texels(probe, turn) * texel : vec2(0), turn * radius, taps, gap);
     }
     return visible;
 }

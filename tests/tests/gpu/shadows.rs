@@ -237,6 +237,24 @@ fn walls_that_are_never_simplified_let_no_light_through() {
 }
 
 #[test]
+fn smoothing_edges_carries_little_light_over_the_rim_of_a_closed_room() {
+    let mut rig = shadowed_rig([0.0, -1.0, 0.0]);
+    edit_sun(&mut rig, |sun| sun.intensity = 0.0);
+    rig.scene.add_light(Light::point(DVec3::new(3.3, 0.0, 1.0), 50.0)).unwrap();
+    // Its walls are less than a pixel thick.
+    let (slab, half) = (rig.model(meshes::cube(1)), Vec3::new(3.0, 1.5, 3.0));
+    for side in Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
+        let scale = Vec3::select(side.cmpeq(Vec3::ZERO), half, Vec3::splat(0.01));
+        rig.add(slab, Transform { scale, ..Transform::at((side * (half - 0.01)).as_dvec3()) });
+    }
+    rig.camera = Camera::looking([-2.0, 0.0, -2.0], [3.0, 0.0, 3.0]);
+    rig.settings.aa = sastrugi::AntiAliasing::Taa;
+    let settled = (0..16).map(|_| rig.shoot(DebugView::Lit)).last().unwrap();
+    let leaked: f32 = settled.surface().map(|color| color.x).sum();
+    assert!(leaked < 12.0, "{leaked}");
+}
+
+#[test]
 fn a_settled_edge_has_no_teeth_where_the_light_grazes() {
     let mut rig = shadowed_rig([-1.0, -0.45, -0.35]);
     (rig.settings.aa, rig.size) = (sastrugi::AntiAliasing::Taa, [161, 161]);
