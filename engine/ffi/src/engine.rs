@@ -124,7 +124,7 @@ pub struct SastrugiEngineInfo {
     /// Whether RenderDoc is loaded.
     pub can_capture: SastrugiBool,
 }
-growable!(SastrugiEngineDesc, SastrugiEngineInfo);
+growable!(SastrugiEngineDesc since for_surface, SastrugiEngineInfo);
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_engine_desc_init(

@@ -27,7 +27,8 @@ static void free_blocks(void) {
 
 static void *sized(size_t size, const void *contents) {
     if (has(NULL_POINTERS)) return NULL;
-    if (has(TRUNCATED_STRUCTS)) size -= 8;
+    // No release has had this size, since every struct is aligned for its first field.
+    if (has(TRUNCATED_STRUCTS)) size -= 4;
     void *bytes = block(size);
     if (contents) memcpy(bytes, contents, size);
     memcpy(bytes, &size, sizeof size);
