@@ -1,5 +1,6 @@
 //! `samples/cpp-host`, built with CMake against the package.
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use sastrugi::glam::{DQuat, DVec3, Vec3, dvec3, vec3};
@@ -27,9 +28,22 @@ fn cast(camera: &Camera, index: usize) -> Option<(f64, f64, usize)> {
     (depth < leave).then(|| (depth, depth * along.length(), enter.max_position()))
 }
 
+/// The sample's scene, with a glow in its fog in place of shadows and the sky's light. Those are looked up
+/// in front of Sastrugi's own surfaces, so the reference's cube would change the fog that it sees.
+fn write_scene(source: &Path, folder: &Path) -> PathBuf {
+    let glow = "[[volumes]]\nposition = [1.5, 2.5, 4]\nsize = 1\nextinction = 0\nemissive = [0, 0.1, 0.2]\n";
+    let scene = std::fs::read_to_string(source.join("scene.toml")).unwrap();
+    let scene = scene.replace("[settings]", "[settings]\nshadows.enabled = false")
+        + "[sky]\nintensity = 0\n"
+        + glow;
+    std::fs::copy(source.join("box.obj"), folder.join("box.obj")).unwrap();
+    std::fs::write(folder.join("scene.toml"), scene).unwrap();
+    folder.join("scene.toml")
+}
+
 /// The scene without the cube, and the light that fog adds in front of the cube.
-fn draw_in_rust(camera: Camera) -> [Frame; 2] {
-    let mut file = SceneFile::load(package("share/sastrugi/cpp-host/scene.toml")).unwrap();
+fn draw_in_rust(scene: &Path, camera: Camera) -> [Frame; 2] {
+    let mut file = SceneFile::load(scene).unwrap();
     file.scene.set_camera(camera).unwrap();
     let mut options = FrameOptions::new(SIZE);
     (options.read_linear, options.read_depth) = (true, true);
@@ -47,7 +61,7 @@ fn draw_in_rust(camera: Camera) -> [Frame; 2] {
 #[ignore = "run by tools/dev test-package"]
 fn the_host_composes_its_cube_with_the_picture_of_the_rust_api() {
     let (build, source) = (tempfile::tempdir().unwrap(), package("share/sastrugi/cpp-host"));
-    let (build, scene) = (build.path(), source.join("scene.toml"));
+    let (build, scene) = (build.path(), write_scene(&source, build.path()));
     let flags = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror -Wno-missing-field-initializers";
     run(Command::new("cmake")
         .args(["-G", "Ninja", flags, "-S"])
@@ -79,7 +93,7 @@ fn the_host_composes_its_cube_with_the_picture_of_the_rust_api() {
     assert_eq!(composed.len(), 320 * 180);
 
     let camera = Camera::look_at(EYE, EYE + DQuat::from_rotation_y(0.3) * DVec3::NEG_Z, Vec3::Y);
-    let [plain, fog] = draw_in_rust(camera);
+    let [plain, fog] = draw_in_rust(&scene, camera);
     let rgb = |frame: &Frame, index: usize| Vec3::from_slice(&frame.linear().unwrap()[index]);
     // For pixels beside the cube, where the scene hides it, and where it shows: all, and wrong ones.
     let mut counts = [[0; 2]; 3];
@@ -96,6 +110,10 @@ fn the_host_composes_its_cube_with_the_picture_of_the_rust_api() {
         counts[kind][0] += 1;
         counts[kind][1] += u32::from((found - expected).abs().cmpgt(expected * 0.01 + 0.001).any());
     }
+    let on_cube = (0..composed.len()).filter(|&index| cast(&camera, index).is_some());
+    let blues = on_cube.map(|index| rgb(&fog, index).z);
+    let (least, most) = blues.fold((f32::MAX, 0.0), |(a, b), it| (it.min(a), it.max(b)));
+    assert!(most - least > 0.1, "the glow's edge must cross the cube: {least} to {most}");
     println!("pixels and wrong ones: {counts:?}");
     // The two compute their matrices apart, so a pixel on an edge may fall either way.
     assert!(counts.iter().all(|&[all, wrong]| all > 500 && wrong * 200 <= all), "{counts:?}");
