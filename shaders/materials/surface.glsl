@@ -52,7 +52,15 @@ vec4 find_tangent(Draw draw, Hit hit, mat2x3 edges, mat3 moved_from_rest) {
 
 // Where the corners of a triangle fall, and their positions and offsets.
 vec4[3] project_triangle(Draw draw, uvec3 vertices, out mat3 grid_positions, out mat3 offsets) {
+#if defined(HAS_OFFSET) && !SOFTWARE_IDIOMS
+    // A hook may be long, so it is compiled once. Its results move up a place, which needs no index.
+    offsets = mat3(0);
+    [[dont_unroll]] for (uint i = 0; i < 3; i++, vertices = vertices.yzx) {
+        offsets = mat3(offsets[1], offsets[2], vertex_offset(draw, vertices.x));
+    }
+#else
     [[unroll]] for (uint i = 0; i < 3; i++) offsets[i] = vertex_offset(draw, vertices[i]);
+#endif
     vec4 corners[3];
     [[unroll]] for (uint i = 0; i < 3; i++) {
         grid_positions[i] = load_position(draw.streams, vertices[i]);
