@@ -1,9 +1,9 @@
 //! `.sgeo` files. In a fuzzing build every checksum passes, so that what lies behind them is reached.
-#![no_main]
+#![cfg_attr(fuzzing, no_main)]
 
 use sastrugi::{CookOptions, Loader, Scene};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+sastrugi_fuzz::fuzz_target!(|bytes: &[u8]| {
     let Ok(model) = Loader::new().model_from_bytes(bytes, "a.sgeo", &CookOptions::default()) else {
         return;
     };
