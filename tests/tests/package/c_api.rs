@@ -99,12 +99,22 @@ fn a_c_program_works_and_gets_errors_for_bad_calls_with_no_crash_or_leak() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     std::fs::write(folder.join("every_call.inc"), every_call()).unwrap();
+    run_under_sanitizer(folder, &["c_api.c", "landscape.c", "bad_calls.c"]);
+}
+
+#[test]
+#[ignore = "run by tools/dev test-package"]
+fn a_c_program_with_the_first_releases_header_keeps_working() {
+    run_under_sanitizer(tempfile::tempdir().unwrap().path(), &["released/program.c"]);
+}
+
+fn run_under_sanitizer(folder: &Path, names: &[&str]) {
     let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/package");
     run(Command::new("cc")
         .args(
             "-std=c99 -pedantic -Wall -Wextra -Werror -g -fsanitize=address -I. -o test".split(' '),
         )
-        .args(["c_api.c", "landscape.c", "bad_calls.c"].map(|name| sources.join(name)))
+        .args(names.iter().map(|name| sources.join(name)))
         .args(pkg_config())
         .current_dir(folder));
     // The loader would else unload the driver, and all that its globals hold would look leaked.

@@ -1,5 +1,7 @@
-//! The committed scene of format version 1, and the files that it names. No device is needed.
+//! What users have from the first release: a program, and a scene with the files that it names.
 #![cfg(all(feature = "import", feature = "procgen"))]
+
+mod program;
 
 use std::path::{Path, PathBuf};
 
@@ -8,6 +10,11 @@ use sastrugi::{Loader, Model, SceneFile, Wind};
 
 fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/version-1").join(name)
+}
+
+#[test]
+fn a_program_written_against_the_first_release_keeps_working() {
+    program::main().unwrap();
 }
 
 #[test]
