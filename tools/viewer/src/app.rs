@@ -50,7 +50,7 @@ pub struct App {
     pub tab: Tab,
     pub shows_panels: bool,
     pub shows_keys: bool,
-    /// What waits for an answer about unsaved edits.
+    /// The action that is waiting for the user to confirm that unsaved edits may be lost.
     pub leaving: Option<Leaving>,
     pub is_full_screen: bool,
     pub vsync: bool,
@@ -58,6 +58,8 @@ pub struct App {
     pub picture_rect: egui::Rect,
     /// Whether what is open has been drawn, with all its materials.
     pub has_picture: bool,
+    /// Whether it has just been opened, and its first frames are being drawn out of sight.
+    pub is_warming_up: bool,
 
     pub notices: Vec<Notice>,
     pub material_errors: Vec<MaterialError>,
@@ -65,7 +67,7 @@ pub struct App {
     pub draw_error: Option<String>,
 }
 
-/// What would drop unsaved edits.
+/// An action that would discard unsaved edits.
 #[derive(Clone)]
 pub enum Leaving {
     Quit,
@@ -93,6 +95,7 @@ impl App {
             vsync: true,
             picture_rect: egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(16.0, 9.0)),
             has_picture: false,
+            is_warming_up: false,
             notices: Vec::new(),
             material_errors: Vec::new(),
             draw_error: None,
@@ -155,6 +158,7 @@ impl App {
         match news {
             News::Opened => {
                 (self.selection, self.material, self.has_picture) = (None, None, false);
+                self.is_warming_up = true;
                 self.clock.rewind();
                 let result = self.reset_camera();
                 self.check(result);

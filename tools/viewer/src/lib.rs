@@ -34,6 +34,7 @@ mod profile;
 mod session;
 mod source;
 mod ui;
+mod warm_up;
 mod window;
 
 use std::path::PathBuf;

@@ -17,6 +17,7 @@ use crate::document::Document;
 use crate::input::Click;
 use crate::pacing::{Look, Pacing};
 use crate::ui;
+use crate::warm_up::WarmUp;
 
 /// How often it looks at the device, at a running clock, and at files.
 const DEVICE_POLL: Duration = Duration::from_millis(4);
@@ -50,6 +51,8 @@ pub struct Session {
     is_occluded: bool,
     title: String,
     is_full_screen: bool,
+    /// While it runs, it has the document's content.
+    warm_up: Option<WarmUp>,
 }
 
 impl Session {
@@ -80,6 +83,7 @@ impl Session {
             is_occluded: false,
             title: String::new(),
             is_full_screen: false,
+            warm_up: None,
         })
     }
 
@@ -107,25 +111,42 @@ impl Session {
         self.layout_due = Some(Instant::now());
     }
 
-    /// Starts a new engine if a setting or a capture calls for one.
+    /// Changes to a new engine if a new scene, a setting or a capture calls for one.
     pub fn with_wanted_engine(mut self) -> Result<Self> {
+        if let Some(warm_up) = &mut self.warm_up {
+            let Some((content, engine)) = warm_up.finish() else { return Ok(self) };
+            let startup = Startup::of(&content.file.settings, self.wants_renderdoc);
+            self.app.document.content = Some(content);
+            (self.warm_up, self.app.is_warming_up) = (None, false);
+            // The window's own engine will meet the same error, and show it.
+            if let Ok(engine) = engine {
+                self.display = self.display.hand_over(engine, startup)?;
+                self.startup = self.display.startup();
+                self.forget_frames();
+            }
+        }
         self.wants_renderdoc |= self.app.requests.capture && !self.display.engine.can_capture();
         let wanted = Startup::of(&self.app.document.settings(), self.wants_renderdoc);
         if wanted != self.startup {
             let refusal;
             (self.display, refusal) = self.display.restart(wanted)?;
-            self.errands.clear();
-            self.app.pacing.restart();
-            self.app.has_picture = false;
+            self.forget_frames();
             if let Some(error) = refusal {
                 (self.wants_renderdoc, self.app.requests.capture) =
                     (self.display.engine.can_capture(), false);
                 self.app.check::<()>(Err(error));
             }
             self.startup = Startup::of(&self.app.document.settings(), self.wants_renderdoc);
-            self.lay_out_soon();
         }
         Ok(self)
+    }
+
+    /// Forgets the frames of an engine that has been replaced.
+    fn forget_frames(&mut self) {
+        self.errands.clear();
+        self.app.pacing.restart();
+        self.app.has_picture = false;
+        self.lay_out_soon();
     }
 
     /// Returns how long to sleep, unless an event comes.
@@ -167,7 +188,7 @@ impl Session {
         let has_work = pacing.due().is_some() || is_asked;
         let poll = if has_content && has_work && !pacing.is_busy() {
             Duration::ZERO
-        } else if pacing.has_frames_in_flight() {
+        } else if pacing.has_frames_in_flight() || self.warm_up.is_some() {
             DEVICE_POLL
         } else if has_content && (clock.is_playing || input.is_flying()) {
             CLOCK_POLL
@@ -180,11 +201,17 @@ impl Session {
     }
 
     fn poll_files(&mut self) {
-        if self.files_polled.elapsed() >= FILE_POLL {
-            self.files_polled = Instant::now();
-            if self.app.poll_files() || self.app.document.loading.is_some() {
-                self.lay_out_soon();
-            }
+        if self.files_polled.elapsed() < FILE_POLL {
+            return;
+        }
+        self.files_polled = Instant::now();
+        let app = &mut self.app;
+        if self.warm_up.is_some() || app.poll_files() || app.document.loading.is_some() {
+            self.layout_due = Some(Instant::now());
+        }
+        if let Some(content) = app.document.content.take_if(|_| app.is_warming_up) {
+            let startup = Startup::of(&content.file.settings, self.wants_renderdoc);
+            self.warm_up = Some(WarmUp::start(content, startup, app.view, self.window.clone()));
         }
     }
 
@@ -254,7 +281,7 @@ impl Session {
         let app = &mut self.app;
         let Some(lens) = app.lens() else { return false };
         let settings = app.document.settings();
-        // The first frame takes a while, so the window first says what it is waiting for.
+        // The interface must have its layout on screen before the first picture goes into it.
         let must_wait = !app.has_picture && self.needs_paint;
         let wants_capture =
             app.requests.capture && app.has_picture && self.display.engine.can_capture();

@@ -13,7 +13,7 @@ use self::painter::Painter;
 pub use self::painter::{Drawing, PICTURE, WHOLE};
 use self::throttle::Throttle;
 
-/// What only a new engine can change.
+/// The settings that can be changed only by starting a new engine.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Startup {
     validation: bool,
@@ -31,6 +31,18 @@ impl Startup {
             capture,
         }
     }
+
+    /// What to start an engine with.
+    pub fn configuration(self) -> (Settings, EngineOptions) {
+        let mut settings = Settings::default();
+        settings.gpu.validation = self.validation;
+        settings.gpu.robustness = self.robustness;
+        settings.gpu.async_compute = self.async_compute;
+        let mut options = EngineOptions::default();
+        (options.capture, options.shader_debug_info) = (self.capture, self.capture);
+        options.window = true;
+        (settings, options)
+    }
 }
 
 pub struct Display {
@@ -45,15 +57,19 @@ pub struct Display {
 
 impl Display {
     pub fn open(window: Arc<Window>, startup: Startup) -> Result<Self> {
-        let mut settings = Settings::default();
-        settings.gpu.validation = startup.validation;
-        settings.gpu.robustness = startup.robustness;
-        settings.gpu.async_compute = startup.async_compute;
-        let mut options = EngineOptions::default();
-        (options.capture, options.shader_debug_info) = (startup.capture, startup.capture);
+        let (settings, options) = startup.configuration();
         let size = window.inner_size().into();
         let (engine, surface) = Engine::for_window(&settings, &options, window.clone(), size)?;
-        let cache_dir = options.cache_dir.map(|folder| folder.join("shaders"));
+        Self::new(engine, surface, window, startup)
+    }
+
+    fn new(
+        engine: Engine,
+        surface: Surface,
+        window: Arc<Window>,
+        startup: Startup,
+    ) -> Result<Self> {
+        let cache_dir = EngineOptions::default().cache_dir.map(|folder| folder.join("shaders"));
         let painter = Painter::new(engine.gpu(), cache_dir).map_err(device_error)?;
         let throttle = Throttle::of(&window);
         let mut display = Self { engine, surface, painter, throttle, window, startup };
@@ -71,6 +87,24 @@ impl Display {
             Ok(display) => Ok((display, None)),
             Err(error) => Ok((Self::open(window, before)?, Some(error))),
         }
+    }
+
+    /// Hands the window to an engine that was started elsewhere. With several cards, that engine may
+    /// not have picked the one that suits the window, and is then dropped.
+    pub fn hand_over(self, engine: Engine, startup: Startup) -> Result<Self> {
+        if engine.device().name != self.engine.device().name {
+            return Ok(self);
+        }
+        let (window, before) = (self.window.clone(), self.startup);
+        drop(self);
+        match engine.create_surface(window.clone(), window.inner_size().into()) {
+            Ok(surface) => Self::new(engine, surface, window, startup),
+            Err(_) => Self::open(window, before),
+        }
+    }
+
+    pub fn startup(&self) -> Startup {
+        self.startup
     }
 
     pub fn set_vsync(&mut self, vsync: bool) {

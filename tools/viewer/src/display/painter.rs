@@ -15,7 +15,7 @@ pub const PICTURE: TextureId = TextureId::User(0);
 pub const WHOLE: Rect = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
 const FORMAT: Format = Format::R8G8B8A8_UNORM;
 
-/// What the interface last made. It is kept on the host, so that it outlives a device.
+/// egui's latest meshes and textures. They are kept on the host, so that they outlive a device.
 #[derive(Default)]
 pub struct Drawing {
     pub primitives: Vec<ClippedPrimitive>,

@@ -101,7 +101,7 @@ fn progress(ui: &mut Ui, app: &App, width: f32) {
             loading.started.elapsed().as_secs()
         );
         (title, loading.cooking().filter(|(_, share)| *share < 1.0))
-    } else if app.document.content.is_some() && !app.has_picture {
+    } else if app.is_warming_up || (app.document.content.is_some() && !app.has_picture) {
         ("Compiling shaders".to_owned(), None)
     } else if app.requests.screenshot {
         ("Refining the screenshot".to_owned(), None)

@@ -16,7 +16,7 @@ pub fn show(ui: &mut Ui, app: &mut App) {
     window(ui, app);
     let settings = app.document.settings();
     let split = |info: &SettingInfo| info.key.split_once('.').unwrap_or(("picture", info.key));
-    let mut list: Vec<_> = Settings::list().iter().filter(|info| info.has_effect).collect();
+    let mut list: Vec<_> = Settings::list().iter().collect();
     list.sort_by_key(|info| info.key.contains('.'));
     for branch in list.chunk_by(|a, b| split(a).0 == split(b).0) {
         heading(ui, split(branch[0]).0);
