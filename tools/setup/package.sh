@@ -9,8 +9,13 @@ generate_header() {
     local tools=$cache/cbindgen-$cbindgen_version header=$root/engine/ffi/include/sastrugi.h
     [[ -x $tools/bin/cbindgen ]] ||
         step cargo install cbindgen --version "$cbindgen_version" --debug --locked --quiet --root "$tools"
-    local fresh
-    fresh=$("$tools/bin/cbindgen" --quiet --config "$root/engine/ffi/cbindgen.toml" "$root/engine/ffi/src/lib.rs")
+    local fresh sources
+    sources=$(mktemp -d)
+    cp "$root"/engine/ffi/src/* "$sources"
+    python3 "$root/tools/setup/material_desc.py" "$root/engine/geometry/src/material/table.rs" \
+        >"$sources/material_desc.rs"
+    fresh=$("$tools/bin/cbindgen" --quiet --config "$root/engine/ffi/cbindgen.toml" "$sources/lib.rs")
+    rm -r "$sources"
     if [[ $1 == --write ]]; then
         echo "$fresh" >"$header"
     else

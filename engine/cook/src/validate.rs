@@ -17,14 +17,7 @@ pub(crate) fn options(options: &CookOptions) -> Result<(), CookError> {
 }
 
 pub(crate) fn textures(material: &ModelMaterial) -> impl Iterator<Item = TextureRef> {
-    let slots = [
-        material.base_color_texture,
-        material.metallic_roughness_texture,
-        material.normal_texture,
-        material.occlusion_texture,
-        material.emissive_texture,
-    ];
-    slots.into_iter().flatten()
+    material.standard_textures().into_iter().flatten().copied()
 }
 
 pub(crate) fn model(model: &Model) -> Result<(), CookError> {
@@ -56,18 +49,7 @@ pub(crate) fn model(model: &Model) -> Result<(), CookError> {
 }
 
 fn check_material(material: &ModelMaterial, images: usize) -> Result<(), String> {
-    let ModelMaterial { metallic, roughness, normal_scale, occlusion_strength, .. } = *material;
-    let scalars = [
-        metallic,
-        roughness,
-        normal_scale,
-        occlusion_strength,
-        material.alpha_cutoff,
-        material.translucency,
-    ];
-    let is_finite = scalars.iter().all(|scalar| scalar.is_finite())
-        && material.base_color.is_finite()
-        && material.emissive.is_finite()
+    let is_finite = material.factors().iter().all(|value| value.is_finite())
         && textures(material).all(|texture| texture.texture_from_uv.is_finite());
     if !is_finite {
         return Err("has a number that is not finite".into());

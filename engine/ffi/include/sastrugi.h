@@ -24,6 +24,21 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// sRGB colour and linear alpha.
+#define SASTRUGI_SLOT_BASE_COLOR 0
+
+// Roughness in green, metallic in blue.
+#define SASTRUGI_SLOT_METALLIC_ROUGHNESS 1
+
+// Tangent-space normals, green pointing to the image's top.
+#define SASTRUGI_SLOT_NORMAL 2
+
+// Ambient occlusion in red.
+#define SASTRUGI_SLOT_OCCLUSION 3
+
+// sRGB colour.
+#define SASTRUGI_SLOT_EMISSIVE 4
+
 // How a call went. Later releases may add kinds of failure.
 typedef enum SastrugiStatus {
   SASTRUGI_STATUS_OK = 0,
@@ -415,22 +430,30 @@ typedef struct SastrugiModel {
 
 typedef uint32_t SastrugiAlphaMode;
 
-// The factors of glTF's metallic-roughness model. Hooks, textures and parameters are set apart.
+// The factors of glTF's metallic-roughness model. Hooks, textures and parameters have their own calls.
 typedef struct SastrugiMaterialDesc {
   size_t struct_size;
   // For reports, messages and captures. Null leaves it as it is.
   const char *name;
+  // Linear RGBA.
   float base_color[4];
+  // 0 for a dielectric, 1 for a metal.
   float metallic;
+  // Perceptual roughness, 0 to 1.
   float roughness;
-  // In nits.
+  // Linear RGB, in nits.
   float emissive[3];
+  // Scales the normal texture's X and Y.
   float normal_scale;
+  // How much of the occlusion texture applies, 0 to 1.
   float occlusion_strength;
+  // What the base colour's alpha does.
   SastrugiAlphaMode alpha_mode;
+  // Pixels whose alpha or `opacity_mask` is below this are dropped.
   float alpha_cutoff;
+  // Whether back faces are drawn.
   SastrugiBool two_sided;
-  // The share of diffuse light that passes through a two-sided surface.
+  // The share of diffuse light that passes through a two-sided surface, 0 to 1.
   float translucency;
   // An offset's length is clamped to this many metres, which culling relies on.
   float max_offset;
@@ -682,6 +705,7 @@ typedef struct SastrugiParamDesc {
   size_t key_count;
 } SastrugiParamDesc;
 
+// One of the `SASTRUGI_SLOT_` numbers.
 typedef uint32_t SastrugiTextureSlot;
 
 // The lowest and the highest corner of a box. The box around nothing has `min` above `max`.
@@ -980,17 +1004,6 @@ typedef struct SastrugiHit {
 
 // That share of the pixels is kept, in a dither pattern.
 #define SASTRUGI_ALPHA_BLEND 2
-
-#define SASTRUGI_SLOT_BASE_COLOR 0
-
-// Roughness in green, metallic in blue.
-#define SASTRUGI_SLOT_METALLIC_ROUGHNESS 1
-
-#define SASTRUGI_SLOT_NORMAL 2
-
-#define SASTRUGI_SLOT_OCCLUSION 3
-
-#define SASTRUGI_SLOT_EMISSIVE 4
 
 #define SASTRUGI_PARAM_FLOAT 0
 

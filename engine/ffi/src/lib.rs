@@ -34,6 +34,7 @@ pub mod fog;
 pub mod instance;
 pub mod light;
 pub mod material;
+pub mod material_desc;
 pub mod scene;
 
 pub mod scatter;

@@ -111,7 +111,8 @@ impl<O> Loans<O> {
         if blocks.is_empty() {
             return Ok(answer);
         }
-        // Destructors of a program's globals call us after the thread's storage has gone.
+        // This fails when a destructor of one of the program's globals calls us, after thread-local
+        // storage is gone.
         let _ = LAST_ANSWER.try_with(|last| last.replace(blocks.clone()));
         self.answers.insert(question.text.clone(), (question, blocks));
         if self.answers.len() > self.sweep_at {

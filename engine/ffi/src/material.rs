@@ -4,14 +4,16 @@ use std::ffi::c_char;
 
 use sastrugi::glam::{Affine2, Vec4};
 use sastrugi::{
-    AlphaMode, CurveKey, Error, Material, MaterialId, MaterialTexture, Param, Result, Scene, Shader,
+    CurveKey, Error, Material, MaterialId, MaterialTexture, Param, Result, Scene, Shader,
 };
+use sastrugi_geometry::SLOT_COUNT;
 
 use crate::handles::{Handle, scene_id, stale};
 use crate::loans::Loan;
+use crate::material_desc::SastrugiMaterialDesc;
 use crate::pointers::*;
 use crate::scene::{SastrugiScene, about, named};
-use crate::status::{SastrugiBool, SastrugiStatus, call};
+use crate::status::{SastrugiStatus, call};
 use crate::texture::SastrugiTexture;
 
 #[repr(C)]
@@ -28,83 +30,8 @@ pub const SASTRUGI_ALPHA_MASK: SastrugiAlphaMode = 1;
 /// That share of the pixels is kept, in a dither pattern.
 pub const SASTRUGI_ALPHA_BLEND: SastrugiAlphaMode = 2;
 
-/// The factors of glTF's metallic-roughness model. Hooks, textures and parameters are set apart.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct SastrugiMaterialDesc {
-    pub struct_size: usize,
-    /// For reports, messages and captures. Null leaves it as it is.
-    pub name: *const c_char,
-    pub base_color: [f32; 4],
-    pub metallic: f32,
-    pub roughness: f32,
-    /// In nits.
-    pub emissive: [f32; 3],
-    pub normal_scale: f32,
-    pub occlusion_strength: f32,
-    pub alpha_mode: SastrugiAlphaMode,
-    pub alpha_cutoff: f32,
-    pub two_sided: SastrugiBool,
-    /// The share of diffuse light that passes through a two-sided surface.
-    pub translucency: f32,
-    /// An offset's length is clamped to this many metres, which culling relies on.
-    pub max_offset: f32,
-}
-
-impl Default for SastrugiMaterialDesc {
-    fn default() -> Self {
-        Self::of(&Material::default(), std::ptr::null())
-    }
-}
-
-impl SastrugiMaterialDesc {
-    fn of(material: &Material, name: *const c_char) -> Self {
-        Self {
-            struct_size: 0,
-            name,
-            base_color: material.base_color.into(),
-            metallic: material.metallic,
-            roughness: material.roughness,
-            emissive: material.emissive.into(),
-            normal_scale: material.normal_scale,
-            occlusion_strength: material.occlusion_strength,
-            alpha_mode: match material.alpha_mode {
-                AlphaMode::Mask => SASTRUGI_ALPHA_MASK,
-                AlphaMode::Blend => SASTRUGI_ALPHA_BLEND,
-                _ => SASTRUGI_ALPHA_OPAQUE,
-            },
-            alpha_cutoff: material.alpha_cutoff,
-            two_sided: material.two_sided.into(),
-            translucency: material.translucency,
-            max_offset: material.max_offset,
-        }
-    }
-
-    pub(crate) unsafe fn laid_over(self, mut material: Material) -> Result<Material> {
-        let modes = [AlphaMode::Opaque, AlphaMode::Mask, AlphaMode::Blend];
-        material.name = optional_text(self.name, "name")?.map_or(material.name, Into::into);
-        material.base_color = self.base_color.into();
-        material.metallic = self.metallic;
-        material.roughness = self.roughness;
-        material.emissive = self.emissive.into();
-        material.normal_scale = self.normal_scale;
-        material.occlusion_strength = self.occlusion_strength;
-        material.alpha_mode = choose(self.alpha_mode, "alpha_mode", &modes)?;
-        material.alpha_cutoff = self.alpha_cutoff;
-        material.two_sided = self.two_sided != 0;
-        material.translucency = self.translucency;
-        material.max_offset = self.max_offset;
-        Ok(material)
-    }
-}
-
+/// One of the `SASTRUGI_SLOT_` numbers.
 pub type SastrugiTextureSlot = u32;
-pub const SASTRUGI_SLOT_BASE_COLOR: SastrugiTextureSlot = 0;
-/// Roughness in green, metallic in blue.
-pub const SASTRUGI_SLOT_METALLIC_ROUGHNESS: SastrugiTextureSlot = 1;
-pub const SASTRUGI_SLOT_NORMAL: SastrugiTextureSlot = 2;
-pub const SASTRUGI_SLOT_OCCLUSION: SastrugiTextureSlot = 3;
-pub const SASTRUGI_SLOT_EMISSIVE: SastrugiTextureSlot = 4;
 
 pub type SastrugiParamKind = u32;
 pub const SASTRUGI_PARAM_FLOAT: SastrugiParamKind = 0;
@@ -139,7 +66,7 @@ pub struct SastrugiParamDesc {
     pub keys: *const SastrugiCurveKey,
     pub key_count: usize,
 }
-growable!(SastrugiMaterialDesc, SastrugiParamDesc);
+growable!(SastrugiParamDesc);
 
 impl SastrugiParamDesc {
     unsafe fn param(self) -> Result<Param> {
@@ -306,15 +233,8 @@ pub unsafe extern "C" fn sastrugi_scene_set_material_texture(
     uv_set: u32,
     texture_from_uv: *const f32,
 ) -> SastrugiStatus {
-    let slots: [fn(&mut Material) -> &mut Option<MaterialTexture>; _] = [
-        |material| &mut material.base_color_texture,
-        |material| &mut material.metallic_roughness_texture,
-        |material| &mut material.normal_texture,
-        |material| &mut material.occlusion_texture,
-        |material| &mut material.emissive_texture,
-    ];
     call(|| {
-        let slot = choose(slot, "slot", &slots)?;
+        let slot = choose(slot, "slot", &Vec::from_iter(0..SLOT_COUNT))?;
         let mut filling = texture.cloned_if_any()?.map(MaterialTexture::from);
         if let Some(filling) = &mut filling {
             filling.uv_set = uv_set;
@@ -323,7 +243,7 @@ pub unsafe extern "C" fn sastrugi_scene_set_material_texture(
                 filling.texture_from_uv = Affine2::from_cols_array(&columns);
             }
         }
-        edit(scene, material, |material| *slot(material) = filling)
+        edit(scene, material, |material| *material.standard_textures_mut()[slot] = filling)
     })
 }
 

@@ -6,7 +6,7 @@ use sastrugi::{Material, Mesh, Model, Result};
 
 use crate::handles::{Handle, handle};
 use crate::loading::{SastrugiLoadDesc, load};
-use crate::material::SastrugiMaterialDesc;
+use crate::material_desc::SastrugiMaterialDesc;
 use crate::pointers::*;
 use crate::status::{SastrugiBool, SastrugiStatus, call};
 

@@ -52,7 +52,7 @@ pub extern "C" fn sastrugi_last_error() -> *const c_char {
 
 /// The body of an exported function.
 pub(crate) fn call(body: impl FnOnce() -> Result<()>) -> SastrugiStatus {
-    // It could wait for a lock that its own caller holds.
+    // A call from inside a callback could deadlock on a lock that the outer call holds.
     if IS_INSIDE.get() {
         return fail(SastrugiStatus::InvalidInput, "a callback must not call Sastrugi");
     }

@@ -62,7 +62,7 @@ impl Site {
 
     fn hide(&mut self) {
         if let Some((scene, instances)) = self.shown.take() {
-            // A scene that is gone shows nothing either.
+            // If the scene has been destroyed, there are no instances left to remove.
             let _ = scene.change(|file| instances.remove(&mut file.scene));
         }
     }
@@ -483,7 +483,8 @@ pub unsafe extern "C" fn sastrugi_zone_to_text(
 ) -> SastrugiStatus {
     give(out, || {
         let path = text(path, "path")?;
-        // Only the folder shows in the text, and autosaves may never use a name twice.
+        // The text depends only on the folder. Keeping one copy for each path would grow with every
+        // autosave.
         let folder = std::path::Path::new(path).parent();
         zone.lend_text(format!("text in {folder:?}"), |site| site.zone.to_text(path))
     })

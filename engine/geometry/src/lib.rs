@@ -25,6 +25,10 @@ pub use camera::ModelCamera;
 pub use cooked::{CookedMesh, CookedModel, PageError};
 pub use image::{CookedImage, CookedTexture, WeakImage};
 pub use light::{ModelLight, ModelLightKind};
+pub use material::fields::{
+    FACTORS, Factor, FactorKind, FactorValue, FactorValues, GltfProperty, SLOT_COUNT,
+    TEXTURE_SLOTS, TextureSlot, factor_index, slot_index,
+};
 pub use material::{AlphaMode, EncodedImage, Filter, ModelMaterial, Sampler, TextureRef, Wrap};
 pub use model::{Bounds, MAX_UV_SETS, Mesh, Model, Placement};
 pub use page::{EncodedPage, PageCluster, Pages};

@@ -69,7 +69,8 @@ pub fn read(tiff: &mut Tiff, rows: u32) -> Survey {
         [Tag::ModelPixelScaleTag, Tag::ModelTiepointTag, Tag::ModelTransformationTag]
             .map(&mut numbers);
     let keys = tiff.get_tag_u16_vec(Tag::GeoKeyDirectoryTag).unwrap_or_default();
-    // An entry is its key, where its value lies, a count, and the value if that place is 0.
+    // A GeoKey entry has four numbers: its ID, the tag that holds its value, a count, and the value
+    // itself if that tag is 0.
     let key =
         |key: u16| keys.as_chunks::<4>().0.iter().find(|it| it[..2] == [key, 0]).map(|it| it[3]);
     let mut text = |tag| tiff.get_tag_ascii_string(tag).unwrap_or_default();
@@ -95,7 +96,7 @@ pub fn read(tiff: &mut Tiff, rows: u32) -> Survey {
             return Survey::metres_of_degrees(steps, middle);
         }
         let metres = match key(PROJECTION) {
-            // Its metres are true only on the equator.
+            // Web Mercator's units are metres only at the equator.
             Some(WEB_MERCATOR) => (middle / EQUATOR_RADIUS_M).cosh().recip(),
             _ => key(LINEAR_UNITS).map_or(1.0, metres_of_unit),
         };
@@ -108,7 +109,7 @@ pub fn read(tiff: &mut Tiff, rows: u32) -> Survey {
         (_, Some("cm")) => 0.01,
         (_, Some("m" | "metre" | "meter" | "metres" | "meters")) => 1.0,
         _ if key(VERTICAL_SYSTEM) == Some(NAVD88_IN_US_FEET) => US_SURVEY_FOOT,
-        // A survey that measures the ground in feet measures heights so too.
+        // If horizontal distances are in feet, assume that heights are too.
         _ => key(LINEAR_UNITS).map_or(1.0, metres_of_unit).min(1.0),
     };
     Survey {

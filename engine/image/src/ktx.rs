@@ -69,7 +69,7 @@ pub fn read(bytes: &[u8], purpose: Purpose) -> Result<Image> {
             _ => Source::One,
         }));
     }
-    // The ways in which X, Y and Z grow. The usual ones are right, down and in.
+    // The directions in which X, Y and Z increase. The defaults are right, down and in.
     let orientation = value(b"KTXorientation\0");
     Ok(image.turned(false, b"luo".map(|letter| orientation.contains(&letter))))
 }

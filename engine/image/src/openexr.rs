@@ -31,7 +31,8 @@ pub fn read(bytes: &[u8], purpose: Purpose) -> Result<Image> {
     let (choice, warning) = choose(reader.headers(), purpose)?;
     let header = reader.headers()[choice.part].clone();
     let (data, display) = (header.data_window(), header.shared_attributes.display_window);
-    // A render's crop or overscan stores another rectangle than it shows. Heights are all data.
+    // With a crop or overscan, the data window differs from the display window. Colours use the display
+    // window, and heights the data window.
     let shown =
         if purpose == Purpose::Heights || data.size == display.size { data } else { display };
     let shift = [data.position.0 - shown.position.0, data.position.1 - shown.position.1];

@@ -35,7 +35,7 @@ pub(crate) use map_samples;
 
 /// A type of sample.
 pub(crate) trait Sample: Copy + Default {
-    /// What stands for 1.
+    /// The sample value that represents 1.
     const FULL: Self;
 }
 
@@ -149,7 +149,7 @@ impl Image {
         fn arrange<T: Sample, const N: usize>(all: &[T], from: usize, to: [Source; N]) -> Vec<T> {
             let fixed =
                 to.map(|source| if source == Source::Zero { T::default() } else { T::FULL });
-            // A constant is at a place that no texel has.
+            // A constant gets a channel index that is out of range.
             let places = to.map(|it| if let Source::Channel(own) = it { own } else { usize::MAX });
             let new = |old: &[T]| -> [T; N] {
                 std::array::from_fn(|at| old.get(places[at]).copied().unwrap_or(fixed[at]))

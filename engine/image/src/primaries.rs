@@ -30,7 +30,7 @@ pub fn convert(samples: &mut [f32], channels: usize, own: Primaries) {
         return;
     }
     for texel in samples.chunks_exact_mut(channels) {
-        // Infinities, as in a sun too bright for half floats, would cancel.
+        // Infinities, as in a sun too bright for half floats, would give NaN in the matrix product.
         let color =
             Vec3::from_slice(texel).map(|it| if it == f32::INFINITY { 65_504.0 } else { it });
         (rec_709_from_own * color).max(Vec3::ZERO).write_to_slice(texel);

@@ -7,7 +7,7 @@ use crate::{Image, Result, Samples, invalid};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
-    /// So many channels of R, RG, RGB or RGBA.
+    /// The number is the count of channels: R, RG, RGB or RGBA.
     U8(usize),
     U16(usize),
     F16(usize),
@@ -73,7 +73,7 @@ impl Layout {
             Self::F16(channels) => (channels, Samples::F16(halves().map(f16::from_bits).collect())),
             Self::F32(channels) => (channels, Samples::F32(words().map(f32::from_bits).collect())),
             Self::Rg11B10 => {
-                // Each is a half without its sign and its last bits.
+                // Each channel is a half float without its sign bit and its lowest mantissa bits.
                 let unpack = |it: u32| [it << 4 & 0x7ff0, it >> 7 & 0x7ff0, it >> 17 & 0x7fe0];
                 let bits = words().flat_map(unpack);
                 (3, Samples::F16(bits.map(|bits| f16::from_bits(bits as u16)).collect()))

@@ -30,7 +30,8 @@ fn failed(cause: TiffError) -> ImageError {
 }
 
 fn open(bytes: &[u8]) -> Result<Tiff<'_>> {
-    // A tag's values are allocated before they are read. The texels are held against our limits.
+    // The crate allocates a tag's values before it reads them, so tags need a limit. We check the
+    // image's size ourselves.
     let mut limits = Limits::default();
     (limits.decoding_buffer_size, limits.intermediate_buffer_size) =
         ((64 << 20).max(bytes.len()), usize::MAX);

@@ -100,7 +100,7 @@ impl Files {
 
     fn read_allowed(&mut self, path: &Path) -> io::Result<Vec<u8>> {
         let real = self.roots.resolve(&self.model, path);
-        // Programs look at the listed files too, and must not be sent to another machine.
+        // Callers watch the listed files, so a network path that was refused must not be listed.
         if real.is_ok() || !is_remote(path) {
             self.touch(path);
         }

@@ -74,7 +74,8 @@ impl<'a, I: Iterator<Item = (usize, &'a [u8])>> Numbers<I> {
 
 fn read(text: &[u8], files: &mut Files) -> Read<Photometry> {
     let mut lines = text::lines(text);
-    // Editions from 1995 on name themselves so, and give the ballast-lamp factor's place to others.
+    // Editions from 1995 on state their year, and use the ballast-lamp factor's field for something
+    // else.
     let mut has_lamp_factor = true;
     let tilt = lines.by_ref().find_map(|(_, line)| {
         let line = String::from_utf8_lossy(line).to_ascii_uppercase();
@@ -106,7 +107,7 @@ fn read(text: &[u8], files: &mut Files) -> Read<Photometry> {
     let [kind, _units, _, _, _, ballast, lamp, _watts] = numbers.many(8, "the header")?[..] else {
         unreachable!("eight numbers were read")
     };
-    // Writers that know no factor put 0.
+    // Some programs write 0 for an unknown factor.
     let factor = |value: f64| if value > 0.0 { value } else { 1.0 };
     let multiplier =
         multiplier * factor(ballast) * if has_lamp_factor { factor(lamp) } else { 1.0 };

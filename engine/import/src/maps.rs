@@ -29,7 +29,7 @@ impl From<TextureRef> for Scalar {
     }
 }
 
-/// What makes a scalar map's texels.
+/// Everything that a scalar map's texels depend on.
 type ScalarKey = (u32, Option<usize>, bool);
 
 impl Scalar {
@@ -149,7 +149,7 @@ impl Maps {
         distinct.into_par_iter().map(|index| (index, recall(index))).collect()
     }
 
-    /// What tells an image from others, in any model.
+    /// An image's name and bytes, which identify it across models.
     fn contents(&self, index: u32) -> (&str, &[u8]) {
         let image = &self.images[index as usize];
         (&image.name, &image.bytes)
@@ -193,7 +193,7 @@ impl Maps {
     ) {
         let (roughness, metallic) = (slots.roughness, slots.metallic);
         let Some(first) = roughness.or(metallic) else { return };
-        // Such an image is grey or packed as glTF's are, and serves as it is.
+        // Such an image is grey or already packed in glTF's channel order, so it needs no conversion.
         let is_ready = roughness == Some(first.texture.into())
             && metallic.map_or(material.metallic == 0.0, |metallic| metallic == first);
         let recipe = Recipe::RoughnessMetallic([roughness, metallic].map(|it| it.map(Scalar::key)));
@@ -280,14 +280,7 @@ impl Maps {
     fn used_by(self, materials: &mut [ModelMaterial]) -> Vec<EncodedImage> {
         let (mut used, mut renumbered) = (Vec::new(), vec![None; self.images.len()]);
         for it in materials {
-            let textures = [
-                &mut it.base_color_texture,
-                &mut it.metallic_roughness_texture,
-                &mut it.normal_texture,
-                &mut it.occlusion_texture,
-                &mut it.emissive_texture,
-            ];
-            for TextureRef { image, .. } in textures.into_iter().flatten() {
+            for TextureRef { image, .. } in it.standard_textures_mut().into_iter().flatten() {
                 *image = *renumbered[*image as usize].get_or_insert_with(|| {
                     used.push(self.images[*image as usize].clone());
                     used.len() as u32 - 1
@@ -322,7 +315,7 @@ fn alpha_of(image: &EncodedImage) -> Alpha {
     let header = sastrugi_image::portable(&image.bytes).and_then(Result::ok);
     let decoded = header.filter(|it| it.has_alpha).map(|_| images::decode(image, Purpose::Data));
     let Some(Ok(decoded)) = decoded else { return Alpha::Unused };
-    // By the upper four bits.
+    // A histogram of alpha, by its upper four bits.
     let mut counts = [0_usize; 16];
     let last = decoded.channels - 1;
     match &decoded.samples {

@@ -203,7 +203,7 @@ fn grouped_normals(
         let sum: Vec3 = same.iter().map(|&at| by_angle(mesh, star[at], faces)).sum();
         for &at in same {
             let own = faces[star[at] as usize / 3].normal.normalize_or(normals[at]);
-            // The two sides of a sheet cancel.
+            // The normals of a double-sided sheet sum to zero.
             normals[at] = if same.len() > 1 && sum.length() > 1e-3 { sum.normalize() } else { own };
         }
     }

@@ -49,7 +49,7 @@ fn read_binary(
              it is cut off, or is no STL file"
         ));
     }
-    // Programs that write as they go may never come back to the count. Others pad with zeros.
+    // Streaming exporters may never fill in the triangle count, and others pad the file with zeros.
     let filled = records.iter().rposition(|record| *record != [0; _]).map_or(0, |last| last + 1);
     let count = match count {
         _ if count >= filled => count,

@@ -24,7 +24,7 @@ pub fn next_line<'a>(text: &mut &'a [u8]) -> Option<&'a [u8]> {
     }
     let (line, rest) = text.split_at(memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len()));
     *text = match rest {
-        // The first is what a second conversion for Windows makes.
+        // CR CR LF comes from converting a file to Windows line ends twice.
         [b'\r', b'\r', b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] | [_, rest @ ..] => rest,
         [] => rest,
     };

@@ -22,7 +22,8 @@ pub fn grow(bounds: &mut Bounds, points: &[Vec3], transforms: &[DAffine3]) {
         let (center, half) = (transform.transform_point3(center), transform.matrix3.abs() * half);
         [center - half, center + half]
     };
-    // In file order, a growing row of instances would stick out every time.
+    // Visit instances with a stride. In file order, each one in a row would extend the bounds, and need
+    // its vertices transformed.
     let stride = transforms.len().isqrt().max(1);
     for transform in transforms.iter().rev().step_by(stride).chain(transforms) {
         let inside =

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::{Affine2, DAffine3, DMat4, Vec2, Vec3};
 use sastrugi_geometry::{AlphaMode, Filter, Mesh, Model, ModelMaterial, TextureRef, Wrap};
+use sastrugi_geometry::{FACTORS, GltfProperty, TEXTURE_SLOTS};
 use serde_json::{Value, json};
 
 use crate::{Error, ErrorKind, Result};
@@ -186,10 +187,7 @@ impl Glb {
                 json!({ "emissiveStrength": strength }),
             );
         }
-        if material.translucency > 0.0 {
-            let factor = json!({ "diffuseTransmissionFactor": material.translucency });
-            self.extend(&mut out, "KHR_materials_diffuse_transmission", factor);
-        }
+        self.add_extensions(&mut out, material, model);
 
         let mut set = |owner: &mut Value,
                        key: &str,
@@ -216,6 +214,26 @@ impl Glb {
         set(&mut out, "occlusionTexture", material.occlusion_texture, occlusion);
         set(&mut out, "emissiveTexture", material.emissive_texture, None);
         self.add("materials", out)
+    }
+
+    /// Writes the fields that the material table places in extensions, unless they are at their defaults.
+    fn add_extensions(&mut self, out: &mut Value, material: &ModelMaterial, model: &Model) {
+        let mut properties = Vec::new();
+        for (slot, texture) in TEXTURE_SLOTS.iter().zip(material.standard_textures()) {
+            let Some((place, texture)) = slot.gltf.zip(texture) else { continue };
+            properties.push((place, self.texture(texture, slot.is_color, model)));
+        }
+        let values = material.factors().into_iter().zip(ModelMaterial::default().factors());
+        for (factor, (value, default)) in FACTORS.iter().zip(values) {
+            let Some(place) = factor.gltf.filter(|_| value != default) else { continue };
+            let color = json!(value.truncate().to_array());
+            properties.push((place, if factor.width == 1 { value.x.into() } else { color }));
+        }
+        for (GltfProperty { extension, path }, value) in properties {
+            let owner = &mut out["extensions"][extension];
+            *path.split('/').fold(owner, |object, key| &mut object[key]) = value;
+            self.extensions.insert(extension);
+        }
     }
 
     /// A material's reference to a texture.
@@ -275,4 +293,41 @@ fn png_of_floats(file: &[u8], is_color: bool) -> Option<Arc<[u8]>> {
     use sastrugi_image::Purpose::{Color, Data};
     let image = sastrugi_image::decode(file, if is_color { Color } else { Data }).ok()?;
     Some(image.into_png(is_color).ok()?.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use sastrugi_geometry::{EncodedImage, Placement};
+
+    use super::*;
+
+    #[test]
+    fn what_the_material_table_places_in_extensions_is_written_and_read_back() {
+        let mut material = ModelMaterial::default();
+        let mut values = material.factors();
+        for (factor, value) in FACTORS.iter().zip(&mut values).filter(|(it, _)| it.gltf.is_some()) {
+            *value = factor.clamp(glam::Vec4::splat(0.375));
+        }
+        material.set_factors(values);
+        for (slot, texture) in TEXTURE_SLOTS.iter().zip(material.standard_textures_mut()) {
+            *texture = slot.gltf.map(|_| TextureRef::default());
+        }
+        let mut png = std::io::Cursor::new(Vec::new());
+        image::RgbImage::new(1, 1).write_to(&mut png, image::ImageFormat::Png).unwrap();
+        let mut mesh = Mesh { triangles: vec![[0, 1, 2]], ..Mesh::default() };
+        mesh.positions = vec![Vec3::ZERO, Vec3::X, Vec3::Y];
+        mesh.uv_sets = vec![vec![Vec2::ZERO; 3]];
+        let model = Model {
+            meshes: vec![mesh],
+            placements: vec![Placement { mesh: 0, model_from_mesh: DAffine3::IDENTITY }],
+            materials: vec![material],
+            images: vec![EncodedImage { name: "a".into(), bytes: png.into_inner().into() }],
+            ..Model::default()
+        };
+        let file = tempfile::Builder::new().suffix(".glb").tempfile().unwrap();
+        std::fs::write(&file, model_to_glb(&model).unwrap()).unwrap();
+        let read = sastrugi_import::import(file.path()).unwrap();
+        assert_ne!(model.materials[0], ModelMaterial::default());
+        assert_eq!((read.model.materials, read.warnings), (model.materials, vec![]));
+    }
 }

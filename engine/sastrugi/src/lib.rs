@@ -121,6 +121,7 @@ struct TerrainManual;
 #[doc(hidden)]
 pub mod internal {
     pub use sastrugi_geometry::abandon_unfinished_files;
+    pub use sastrugi_geometry::{FACTORS, Factor, FactorKind, factor_index, slot_index};
     pub use sastrugi_scene::names::unknown;
 
     #[cfg(all(feature = "procgen", feature = "import"))]

@@ -7,8 +7,10 @@ use std::sync::Arc;
 use glam::{Affine2, Vec3, Vec4};
 use rayon::prelude::*;
 use sastrugi_geometry::{AlphaMode, CookedModel, MAX_UV_SETS, ModelMaterial, TextureRef};
+use sastrugi_geometry::{FACTORS, Factor, SLOT_COUNT, TEXTURE_SLOTS};
+use sastrugi_geometry::{material_accessors, with_material_fields};
 
-use crate::error::{require, require_amount, require_color};
+use crate::error::require;
 use crate::names::check_identifier;
 use crate::{ColorSpace, Error, Param, Result, Texture};
 
@@ -54,72 +56,72 @@ impl From<Texture> for MaterialTexture {
     }
 }
 
-/// glTF's metallic-roughness model, in which each factor multiplies its texture, plus hooks.
-///
-/// The default is light grey matte paint.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Material {
-    /// For reports, messages and captures; may be empty or repeat.
-    pub name: String,
-    /// Linear RGBA.
-    pub base_color: Vec4,
-    /// 0 for a dielectric, 1 for a metal.
-    pub metallic: f32,
-    /// Perceptual roughness, 0 to 1.
-    pub roughness: f32,
-    /// Linear RGB, in nits.
-    pub emissive: Vec3,
-    /// Scales the normal texture's X and Y.
-    pub normal_scale: f32,
-    /// How much of the occlusion texture applies, 0 to 1.
-    pub occlusion_strength: f32,
-    /// What the base colour's alpha does.
-    pub alpha_mode: AlphaMode,
-    /// Pixels whose alpha or `opacity_mask` is below this are dropped.
-    pub alpha_cutoff: f32,
-    /// Whether back faces are drawn.
-    pub two_sided: bool,
-    /// The share of diffuse light that passes through a two-sided surface, 0 to 1.
-    pub translucency: f32,
-    /// Colour and alpha.
-    pub base_color_texture: Option<MaterialTexture>,
-    /// Roughness in green, metallic in blue.
-    pub metallic_roughness_texture: Option<MaterialTexture>,
-    /// Tangent-space normals, green pointing to the image's top.
-    pub normal_texture: Option<MaterialTexture>,
-    /// Ambient occlusion in red.
-    pub occlusion_texture: Option<MaterialTexture>,
-    /// Colour.
-    pub emissive_texture: Option<MaterialTexture>,
-    /// The hooks.
-    pub shader: Option<Shader>,
-    /// An offset's length is clamped to this many metres, which culling relies on; 1 by default.
-    pub max_offset: f32,
-    /// What hooks read as `params.NAME`.
-    pub params: BTreeMap<String, Param>,
-    /// The ends of a parameter's slider in the viewer. They do not limit its value.
-    pub param_ranges: BTreeMap<String, [f32; 2]>,
-    /// What hooks read as `textures.NAME`.
-    pub textures: BTreeMap<String, Texture>,
+macro_rules! material {
+    (
+        factors { $($(#[$a:meta])* $factor:ident: $type:ident = $default:expr, $about:expr;)* }
+        textures { $($(#[$b:meta])* $texture:ident: $slot:expr;)* }
+    ) => {
+        /// glTF's metallic-roughness model, in which each factor multiplies its texture, plus hooks.
+        ///
+        /// The default is light grey matte paint.
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub struct Material {
+            /// For reports, messages and captures; may be empty or repeat.
+            pub name: String,
+            $($(#[$a])* pub $factor: $type,)*
+            $($(#[$b])* pub $texture: Option<MaterialTexture>,)*
+            /// The hooks.
+            pub shader: Option<Shader>,
+            /// What hooks read as `params.NAME`.
+            pub params: BTreeMap<String, Param>,
+            /// The ends of a parameter's slider in the viewer. They do not limit its value.
+            pub param_ranges: BTreeMap<String, [f32; 2]>,
+            /// What hooks read as `textures.NAME`.
+            pub textures: BTreeMap<String, Texture>,
+        }
+
+        impl Default for Material {
+            fn default() -> Self {
+                Self {
+                    name: String::new(),
+                    $($factor: $default.into(),)*
+                    $($texture: None,)*
+                    shader: None,
+                    params: BTreeMap::new(),
+                    param_ranges: BTreeMap::new(),
+                    textures: BTreeMap::new(),
+                }
+            }
+        }
+
+        impl Material {
+            material_accessors!(MaterialTexture, [$($factor)*], [$($texture)*]);
+        }
+    };
+}
+with_material_fields!(material);
+
+/// A model material's textures, each with the colour space of its slot.
+fn references(material: &ModelMaterial) -> [Option<(TextureRef, ColorSpace)>; SLOT_COUNT] {
+    let textures = material.standard_textures();
+    std::array::from_fn(|slot| Some((*textures[slot]?, Material::color_space_of_slot(slot))))
 }
 
-impl Default for Material {
-    fn default() -> Self {
-        Self::from_factors(&ModelMaterial::default(), Default::default())
+fn check_factor(factor: &Factor, value: Vec4) -> Result<()> {
+    let (components, [min, max]) = (&value.to_array()[..factor.width], factor.range());
+    if components.iter().all(|component| (min..=max).contains(component)) {
+        return Ok(());
     }
-}
-
-/// A model material's textures, in the order of [`Material::standard_textures`].
-fn references(material: &ModelMaterial) -> [Option<(TextureRef, ColorSpace)>; 5] {
-    [
-        (material.base_color_texture, ColorSpace::Srgb),
-        (material.metallic_roughness_texture, ColorSpace::Linear),
-        (material.normal_texture, ColorSpace::Linear),
-        (material.occlusion_texture, ColorSpace::Linear),
-        (material.emissive_texture, ColorSpace::Srgb),
-    ]
-    .map(|(reference, space)| Some((reference?, space)))
+    let rule = match (min, max) {
+        (f32::MIN, f32::MAX) => "finite".into(),
+        (_, f32::MAX) => format!("finite and at least {min}"),
+        _ => format!("{min} to {max}"),
+    };
+    match components {
+        [number] => require(false, factor.key, &rule, number),
+        _ => require(false, factor.key, &rule, format_args!("{components:?}")),
+    }
 }
 
 impl Material {
@@ -148,32 +150,16 @@ impl Material {
         self
     }
 
-    /// Base colour, metallic-roughness, normal, occlusion and emissive.
+    /// How the images in one of the standard slots are usually encoded.
     #[doc(hidden)]
-    pub fn standard_textures(&self) -> [Option<&MaterialTexture>; 5] {
-        [
-            self.base_color_texture.as_ref(),
-            self.metallic_roughness_texture.as_ref(),
-            self.normal_texture.as_ref(),
-            self.occlusion_texture.as_ref(),
-            self.emissive_texture.as_ref(),
-        ]
+    pub fn color_space_of_slot(slot: usize) -> ColorSpace {
+        if TEXTURE_SLOTS[slot].is_color { ColorSpace::Srgb } else { ColorSpace::Linear }
     }
 
     /// Each use of an image by a model's materials, with its colour space.
     #[doc(hidden)]
     pub fn image_uses(model: &CookedModel) -> impl Iterator<Item = (TextureRef, ColorSpace)> {
         model.materials.iter().flat_map(references).flatten()
-    }
-
-    pub(crate) fn standard_textures_mut(&mut self) -> [&mut Option<MaterialTexture>; 5] {
-        [
-            &mut self.base_color_texture,
-            &mut self.metallic_roughness_texture,
-            &mut self.normal_texture,
-            &mut self.occlusion_texture,
-            &mut self.emissive_texture,
-        ]
     }
 
     /// A model's own materials. Each image is decoded once for each colour space that it is used
@@ -199,35 +185,14 @@ impl Material {
             let texture = decoded[&(image, space)].clone().ok()?.with_sampler(sampler);
             Some(MaterialTexture { texture, uv_set, texture_from_uv })
         };
-        let convert = |own| Self::from_factors(own, references(own).map(resolve));
+        let convert = |own: &ModelMaterial| {
+            let (mut material, values) = (Self::new(&own.name), own.factors());
+            material.set_factors(std::array::from_fn(|at| FACTORS[at].clamp(values[at])));
+            let slots = material.standard_textures_mut().into_iter().zip(references(own));
+            slots.for_each(|(slot, reference)| *slot = resolve(reference));
+            material
+        };
         model.materials.iter().map(convert).collect()
-    }
-
-    fn from_factors(own: &ModelMaterial, textures: [Option<MaterialTexture>; 5]) -> Self {
-        let [base_color, metallic_roughness, normal, occlusion, emissive] = textures;
-        Self {
-            name: own.name.clone(),
-            base_color: own.base_color.max(Vec4::ZERO),
-            metallic: own.metallic.clamp(0.0, 1.0),
-            roughness: own.roughness.clamp(0.0, 1.0),
-            emissive: own.emissive.max(Vec3::ZERO),
-            normal_scale: own.normal_scale,
-            occlusion_strength: own.occlusion_strength.clamp(0.0, 1.0),
-            alpha_mode: own.alpha_mode,
-            alpha_cutoff: own.alpha_cutoff,
-            two_sided: own.two_sided,
-            translucency: own.translucency.clamp(0.0, 1.0),
-            base_color_texture: base_color,
-            metallic_roughness_texture: metallic_roughness,
-            normal_texture: normal,
-            occlusion_texture: occlusion,
-            emissive_texture: emissive,
-            shader: None,
-            max_offset: 1.0,
-            params: BTreeMap::new(),
-            param_ranges: BTreeMap::new(),
-            textures: BTreeMap::new(),
-        }
     }
 
     #[doc(hidden)]
@@ -238,20 +203,7 @@ impl Material {
     /// As [`Self::check`], for callers that name the place themselves.
     #[doc(hidden)]
     pub fn check_values(&self) -> Result<()> {
-        require_color("base_color", self.base_color.truncate())?;
-        require_amount("base_color", self.base_color.w)?;
-        require_color("emissive", self.emissive)?;
-        require_amount("max_offset", self.max_offset)?;
-        for (name, value) in [
-            ("metallic", self.metallic),
-            ("roughness", self.roughness),
-            ("translucency", self.translucency),
-            ("occlusion_strength", self.occlusion_strength),
-        ] {
-            require((0.0..=1.0).contains(&value), name, "0 to 1", value)?;
-        }
-        require(self.normal_scale.is_finite(), "normal_scale", "finite", self.normal_scale)?;
-        require(self.alpha_cutoff.is_finite(), "alpha_cutoff", "finite", self.alpha_cutoff)?;
+        FACTORS.iter().zip(self.factors()).try_for_each(|(it, value)| check_factor(it, value))?;
         for slot in self.standard_textures().into_iter().flatten() {
             let MaterialTexture { texture, uv_set, texture_from_uv } = slot;
             require((*uv_set as usize) < MAX_UV_SETS, "uv_set", "0 to 3", uv_set)?;

@@ -200,7 +200,7 @@ impl<'a> Node<'a> {
             return Err(self.invalid(format!("the path {text:?} holds an escape; {BACKSLASHES}")));
         }
         let folder = self.source.path.parent().unwrap_or(Path::new(""));
-        // Where they are part of a name, that file wins.
+        // On Unix a backslash can be part of a file's name. If such a file exists, it is the one meant.
         let stated = folder.join(text);
         let is_meant = !text.contains('\\') || cfg!(windows) || stated.exists();
         Ok(if is_meant { stated } else { folder.join(text.replace('\\', "/")) })

@@ -51,7 +51,7 @@ pub struct Input {
     held: [bool; FLY_KEYS.len()],
     last_step: Option<Instant>,
     last_click: Option<(Pos2, Instant)>,
-    /// What the program last heard of the pointer.
+    /// The pointer state that was last sent to the program.
     told: Pointer,
 }
 

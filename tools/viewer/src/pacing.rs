@@ -22,7 +22,7 @@ const COMPILER_POLL: Duration = Duration::from_millis(300);
 /// The first frames of a view build pipelines and caches, so the quickest of so many counts.
 const TIMED_FRAMES: usize = 4;
 
-/// All that a picture depends on, but for what [`Scene::has_changes`] tells.
+/// Everything that a picture depends on, except for the edits that [`Scene::has_changes`] reports.
 #[derive(PartialEq)]
 pub struct Look {
     camera: Camera,
@@ -215,13 +215,14 @@ impl Pacing {
     }
 
     fn learn(&mut self, index: u64, ms: f64, is_settled: bool) {
-        // The first frame of a view culls against another view, so it is never the last word.
+        // The first frame after a change culls against the old view's HZB, so it never counts as
+        // settled.
         self.is_settled = is_settled && !self.is_stale && index > self.first_index;
         while let Some(sent) = self.in_flight.pop_front_if(|sent| sent.index <= index) {
             self.full_size_ms.push_front(ms * f64::from(sent.divisor.pow(2)));
             self.full_size_ms.truncate(TIMED_FRAMES);
         }
-        // Each change of size costs the engine its history, so a near miss changes nothing.
+        // Changing the size drops the engine's history, so keep the size while it is nearly right.
         let ideal = (self.full_size_ms() / MOVING_MS).sqrt();
         if !(-1.2..=0.2).contains(&(ideal - f64::from(self.moving_divisor))) || ideal < 0.9 {
             self.moving_divisor = (ideal.ceil() as u32).clamp(1, MAX_DIVISOR);

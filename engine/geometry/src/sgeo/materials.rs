@@ -1,12 +1,16 @@
-//! The record of a material.
+//! The record of a material, and the fields that are stored by key beside it.
 
 use glam::Affine2;
 
 use super::fields::{Read, Reader, Writer, check};
 use crate::{AlphaMode, Filter, MAX_UV_SETS, ModelMaterial, Sampler, TextureRef, Wrap};
+use crate::{FACTORS, TEXTURE_SLOTS, factor_index, slot_index};
+
+/// The record is fixed, and holds the first so many rows of the material table.
+const FACTORS_IN_RECORD: usize = 10;
+const TEXTURES_IN_RECORD: usize = 5;
 
 // A mode is stored as its index here: add to the end only.
-const ALPHA_MODES: [AlphaMode; 3] = [AlphaMode::Opaque, AlphaMode::Mask, AlphaMode::Blend];
 const WRAPS: [Wrap; 3] = [Wrap::Repeat, Wrap::Clamp, Wrap::Mirror];
 const FILTERS: [Filter; 2] = [Filter::Nearest, Filter::Linear];
 const MIP_FILTERS: [Option<Filter>; 3] = [None, Some(Filter::Nearest), Some(Filter::Linear)];
@@ -16,7 +20,6 @@ fn index<T: PartialEq>(choices: &[T], value: T) -> u32 {
 }
 
 pub(super) fn write(out: &mut Writer, material: &ModelMaterial) {
-    // No `..`: a new field must not compile until it has a place in the file.
     let ModelMaterial {
         ref name,
         base_color,
@@ -29,23 +32,16 @@ pub(super) fn write(out: &mut Writer, material: &ModelMaterial) {
         alpha_cutoff,
         two_sided,
         translucency,
-        base_color_texture,
-        metallic_roughness_texture,
-        normal_texture,
-        occlusion_texture,
-        emissive_texture,
+        ..
     } = *material;
     out.blob(name.as_bytes());
     out.f32s(&base_color.to_array());
     out.f32s(&emissive.to_array());
     out.f32s(&[metallic, roughness, normal_scale, occlusion_strength, alpha_cutoff, translucency]);
-    out.u32(index(&ALPHA_MODES, alpha_mode));
+    out.u32(index(&AlphaMode::ALL, alpha_mode));
     out.u32(two_sided.into());
-    write_texture(out, base_color_texture);
-    write_texture(out, metallic_roughness_texture);
-    write_texture(out, normal_texture);
-    write_texture(out, occlusion_texture);
-    write_texture(out, emissive_texture);
+    let textures = material.standard_textures().into_iter().take(TEXTURES_IN_RECORD);
+    textures.for_each(|texture| write_texture(out, texture.copied()));
 }
 
 pub(super) fn read(input: &mut Reader, images: usize) -> Read<ModelMaterial> {
@@ -59,14 +55,52 @@ pub(super) fn read(input: &mut Reader, images: usize) -> Read<ModelMaterial> {
         occlusion_strength: input.f32()?,
         alpha_cutoff: input.f32()?,
         translucency: input.f32()?,
-        alpha_mode: input.choice(&ALPHA_MODES)?,
+        alpha_mode: input.choice(&AlphaMode::ALL)?,
         two_sided: input.choice(&[false, true])?,
         base_color_texture: read_texture(input, images)?,
         metallic_roughness_texture: read_texture(input, images)?,
         normal_texture: read_texture(input, images)?,
         occlusion_texture: read_texture(input, images)?,
         emissive_texture: read_texture(input, images)?,
+        ..ModelMaterial::default()
     })
+}
+
+/// The fields that the records have no room for, where they differ from their defaults. `None` if
+/// there are none.
+pub(super) fn write_keyed(materials: &[ModelMaterial]) -> Option<Writer> {
+    let (mut out, mut is_needed) = (Writer::default(), false);
+    let defaults = ModelMaterial::default().factors();
+    for material in materials {
+        let values = material.factors();
+        let factors = (FACTORS_IN_RECORD..FACTORS.len()).filter(|&at| values[at] != defaults[at]);
+        let factors: Vec<_> = factors.collect();
+        let slots = TEXTURE_SLOTS.iter().zip(material.standard_textures()).skip(TEXTURES_IN_RECORD);
+        let slots: Vec<_> = slots.filter(|(_, texture)| texture.is_some()).collect();
+        is_needed |= !(factors.is_empty() && slots.is_empty());
+        out.list(factors, |out, at| {
+            out.blob(FACTORS[at].key.as_bytes());
+            out.f32s(&values[at].to_array());
+        });
+        out.list(slots, |out, (slot, texture)| {
+            out.blob(slot.key.as_bytes());
+            write_texture(out, texture.copied());
+        });
+    }
+    is_needed.then_some(out)
+}
+
+/// One material's part of that. A key from a later release is skipped.
+pub(super) fn read_keyed(input: &mut Reader, to: &mut ModelMaterial, images: usize) -> Read<()> {
+    let mut values = to.factors();
+    for (key, value) in input.list(|input| Ok((input.text()?, input.f32s::<4>()?)))? {
+        factor_index(&key).inspect(|&at| values[at] = value.into());
+    }
+    to.set_factors(values);
+    for (key, texture) in input.list(|input| Ok((input.text()?, read_texture(input, images)?)))? {
+        slot_index(&key).inspect(|&at| *to.standard_textures_mut()[at] = texture);
+    }
+    Ok(())
 }
 
 fn write_texture(out: &mut Writer, texture: Option<TextureRef>) {

@@ -40,6 +40,7 @@ const SUMMARY: Tag = *b"INFO";
 const PARENTS: Tag = *b"DEPS";
 const IMAGE_INDEX: Tag = *b"IMGX";
 const TEXTURES: Tag = *b"TEXB";
+const KEYED_FIELDS: Tag = *b"MATX";
 const CAMERAS: Tag = *b"CAMS";
 const WIND: Tag = *b"WIND";
 
@@ -92,8 +93,14 @@ impl Sgeo {
     pub fn without_meshes(&self) -> Read<CookedModel> {
         let file = &self.0;
         let images = images::read(file)?;
-        let materials =
+        let mut materials =
             Reader(&file.section(MATERIALS)?).list(|input| materials::read(input, images.len()))?;
+        if let Some(bytes) = file.optional(KEYED_FIELDS)? {
+            let mut input = Reader(&bytes);
+            for material in &mut materials {
+                materials::read_keyed(&mut input, material, images.len())?;
+            }
+        }
         let lights = Reader(&file.section(LIGHTS)?).list(lights::read)?;
         let cameras = file.optional(CAMERAS)?.map(|bytes| Reader(&bytes).list(cameras::read));
         let cameras = cameras.transpose()?.unwrap_or_default();
@@ -177,6 +184,8 @@ impl CookedModel {
             cameras.list(&self.cameras, cameras::write);
             sections.push(NewSection::records(CAMERAS, 0, cameras));
         }
+        let keyed = materials::write_keyed(&self.materials);
+        sections.extend(keyed.map(|fields| NewSection::records(KEYED_FIELDS, 0, fields)));
         sections.extend(wind::write(&self.meshes).map(|wind| NewSection::records(WIND, 0, wind)));
         sections.extend(images::write(&self.images));
         let pages = self.meshes.iter().flat_map(|mesh| mesh.pages.stored());

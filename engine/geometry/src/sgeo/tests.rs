@@ -110,6 +110,7 @@ fn sample() -> CookedModel {
         normal_texture: texture(3.0),
         occlusion_texture: texture(4.0),
         emissive_texture: texture(5.0),
+        ..ModelMaterial::default()
     };
     let plain =
         ModelMaterial { alpha_mode: AlphaMode::Blend, emissive_texture: None, ..material.clone() };
@@ -225,6 +226,16 @@ fn opening_reads_nothing_that_grows_with_the_geometry_or_the_images() {
     assert_eq!(opened.summary().unwrap(), Some(Summary::of(&sample())));
     assert_eq!(opened.without_meshes().unwrap().materials, sample().materials);
     assert!(opened.model().is_err());
+}
+
+#[test]
+fn every_field_of_the_material_table_is_stored() {
+    let mut model = sample();
+    let material = &mut model.materials[1];
+    let texture = material.normal_texture;
+    material.set_factors(std::array::from_fn(|index| Vec4::splat(2.0 + index as f32 / 64.0)));
+    material.standard_textures_mut().into_iter().for_each(|slot| *slot = texture);
+    assert_eq!(CookedModel::from_bytes(model.to_bytes()).unwrap().materials, model.materials);
 }
 
 #[test]

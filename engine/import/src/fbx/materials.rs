@@ -135,7 +135,8 @@ impl Materials {
             let add = || self.maps.add(name, texture.content.to_vec(), files);
             return self.embedded.entry(key).or_insert_with(add).clone();
         }
-        // The stated folders are the author's. These are where downloads and exporters put images.
+        // The path in the file is from the author's machine, so also try the folders where exporters
+        // usually put images.
         let file_name = name.rsplit(['/', '\\']).next().unwrap_or_default();
         let folder = files.folder();
         let usual =
@@ -188,13 +189,14 @@ fn opacity(source: &Material) -> f32 {
     {
         return 1.0;
     }
-    // Exporters disagree on the factor and the colour, and most also write what they come to.
+    // Exporters disagree on how the transparency factor and colour combine, but most also write the
+    // result as `Opacity`.
     let stated = source.element.props.find_prop("Opacity").map(|it| it.value_vec4.x as f32);
     let transparency = number(&fbx.transparency_factor).unwrap_or(0.0)
         * color(&fbx.transparency_color).map_or(1.0, mean);
     let physical =
         color(&pbr.opacity).map(mean).filter(|_| source.shader_type != ShaderType::BlenderPhong);
-    // Nobody exports a surface to hide it: such a value follows the other convention.
+    // An opacity of 0 almost always comes from an exporter that swaps opacity and transparency.
     let opacity = physical.or(stated).unwrap_or(1.0 - transparency);
     if opacity > 0.0 { opacity } else { 1.0 }
 }

@@ -24,7 +24,7 @@ pub fn resolve(uri: &str, files: &mut Files) -> Read<Vec<u8>> {
             return Ok(percent_decode_str(data).collect());
         }
         let decode = |text: &str| BASE64_STANDARD_NO_PAD.decode(text.trim_end_matches('='));
-        // Some writers wrap its lines, or escape it as the rest of a URI.
+        // Some exporters wrap Base64 in lines, or percent-encode it.
         let tidy =
             || percent_decode_str(data).decode_utf8_lossy().split_whitespace().collect::<String>();
         let decoded = decode(data).or_else(|_| decode(&tidy()));
@@ -106,7 +106,7 @@ impl<'a> Buffers<'a> {
         })
     }
 
-    /// What takes an accessor's integers to the numbers that they stand for.
+    /// The function that converts an accessor's normalized integers to floats.
     pub fn scale(&self, index: usize) -> Read<impl Fn(f32) -> f32 + use<>> {
         let accessor = self.accessor(index)?;
         let (full, lowest) = match component(accessor).ok().filter(|_| accessor.normalized) {

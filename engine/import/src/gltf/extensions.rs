@@ -2,18 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use sastrugi_geometry::{FACTORS, TEXTURE_SLOTS};
 use serde_json::Value;
 
 use crate::Read;
 use crate::files::{self, Files};
 
-const READ: [&str; 14] = [
+/// The material table names more.
+const READ: [&str; 13] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
     "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
-    "KHR_materials_diffuse_transmission",
     "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_mesh_quantization",
@@ -65,7 +66,9 @@ const COSMETIC: [&str; 13] = [
 /// `used` are those that some object has. Exporters list others too.
 pub fn check(used: &BTreeSet<String>, required: &Value, files: &mut Files) -> Read<()> {
     let is_among = |starts: &[&str], name: &str| starts.iter().any(|start| name.starts_with(start));
-    let is_missed = |name: &&str| !READ.contains(name) && !is_among(&INVISIBLE, name);
+    let of_table = FACTORS.iter().map(|it| it.gltf).chain(TEXTURE_SLOTS.iter().map(|it| it.gltf));
+    let read: Vec<_> = of_table.flatten().map(|place| place.extension).chain(READ).collect();
+    let is_missed = |name: &&str| !read.contains(name) && !is_among(&INVISIBLE, name);
     let required = required.as_array().into_iter().flatten().filter_map(Value::as_str);
     if let Some(name) = required.filter(is_missed).find(|name| !is_among(&COSMETIC, name)) {
         return Err(format!("the required extension {} is not supported", files::quoted(name)));

@@ -8,11 +8,12 @@ use gltf::json::{Material, Root};
 use sastrugi_geometry::{
     AlphaMode, EncodedImage, Filter, MAX_UV_SETS, ModelMaterial, Sampler, TextureRef, Wrap,
 };
+use sastrugi_geometry::{FACTORS, Factor, FactorKind, GltfProperty, TEXTURE_SLOTS};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::accessors::{self, Buffers};
-use super::document::{cosmetic, extension};
+use super::document::{cosmetic, extension, typed};
 use super::item;
 use crate::files::Files;
 use crate::{Read, images};
@@ -44,7 +45,6 @@ struct SpecularGlossiness {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct DiffuseTransmission {
-    diffuse_transmission_factor: f32,
     diffuse_transmission_color_factor: Option<[f32; 3]>,
     #[serde(flatten)]
     rest: Map<String, Value>,
@@ -105,7 +105,7 @@ impl<'a> Materials<'a> {
         }
         let material = match found {
             Some(source) => self.convert(source, files),
-            // The specification's default is a rough metal, which nobody means.
+            // The specification's default is a rough metal, which authors rarely intend.
             None => ModelMaterial { base_color: Vec4::ONE, ..ModelMaterial::default() },
         };
         self.materials.push(material);
@@ -129,10 +129,13 @@ impl<'a> Materials<'a> {
             cosmetic(all, "KHR_materials_pbrSpecularGlossiness", files);
         let pbr = &source.pbr_metallic_roughness;
         let share = |value: f32| value.clamp(0.0, 1.0);
-        let mut texture = |used: Option<Use>| {
-            let texture = self.texture(used?, files);
-            texture.inspect_err(|cause| files.warn(format!("a texture is left out: {cause}"))).ok()
-        };
+        let mut extended = ModelMaterial::default();
+        read_factors(&mut extended, all, files);
+        for (slot, to) in TEXTURE_SLOTS.iter().zip(extended.standard_textures_mut()) {
+            let info = property(all, slot.gltf, files, typed::<Info>);
+            *to = self.optional_texture(texture_use!(info), files);
+        }
+        let mut texture = |used: Option<Use>| self.optional_texture(used, files);
         let mut material = ModelMaterial {
             name: source.name.clone().unwrap_or_default(),
             base_color: Vec4::from(pbr.base_color_factor.0).map(share),
@@ -151,15 +154,15 @@ impl<'a> Materials<'a> {
             },
             alpha_cutoff: source.alpha_cutoff.map_or(0.5, |cutoff| cutoff.0.clamp(0.0, 2.0)),
             two_sided: source.double_sided,
-            translucency: share(thin.diffuse_transmission_factor),
             base_color_texture: texture(texture_use!(pbr.base_color_texture)),
             metallic_roughness_texture: texture(texture_use!(pbr.metallic_roughness_texture)),
             normal_texture: texture(texture_use!(source.normal_texture)),
             occlusion_texture: texture(texture_use!(source.occlusion_texture)),
             emissive_texture: texture(texture_use!(source.emissive_texture)),
+            ..extended
         };
         if let Some(older) = older {
-            // The factor alone would make a mirror of what its texture dulls.
+            // The glossiness texture is not read, and the factor alone would often give a mirror.
             let mapped = if older.specular_glossiness_texture.is_some() { 0.5 } else { 1.0 };
             material.base_color = older.diffuse_factor.map_or(Vec4::ONE, Vec4::from).map(share);
             material.base_color_texture = texture(texture_use!(older.diffuse_texture));
@@ -169,6 +172,11 @@ impl<'a> Materials<'a> {
             files.warn("specular-glossiness materials are approximated by their diffuse colour");
         }
         material
+    }
+
+    fn optional_texture(&mut self, used: Option<Use>, files: &mut Files) -> Option<TextureRef> {
+        let texture = self.texture(used?, files);
+        texture.inspect_err(|cause| files.warn(format!("a texture is left out: {cause}"))).ok()
     }
 
     fn texture(&mut self, (index, uv_set, all): Use, files: &mut Files) -> Read<TextureRef> {
@@ -191,7 +199,7 @@ impl<'a> Materials<'a> {
         let other = |name| extension::<OtherSource>(all, name).map(|e| e.map(|e| e.source));
         // The crate reads a missing source as the largest index.
         let own = Some(texture.source.value()).filter(|&source| source != u32::MAX as usize);
-        // Basis loses the most, and exports often ship only one of the images that they name.
+        // Try each source in turn, since exports often ship only one. The lossy GPU formats come last.
         let mut image = Err(format!("textures[{index}] has no image"));
         for source in [
             other("EXT_texture_webp")?,
@@ -222,6 +230,34 @@ impl<'a> Materials<'a> {
         self.images.push(images::checked(&name, bytes, files)?);
         Ok(*self.image_indices[index].insert(self.images.len() as u32 - 1))
     }
+}
+
+/// Reads a property from a material's extensions. One that is not valid is left out with a warning.
+fn property<T>(
+    all: Option<&Map<String, Value>>,
+    place: Option<GltfProperty>,
+    files: &mut Files,
+    read: impl FnOnce(&Value) -> Read<T>,
+) -> Option<T> {
+    let GltfProperty { extension, path } = place?;
+    let value = read(all?.get(extension)?.pointer(&format!("/{path}"))?);
+    value
+        .inspect_err(|cause| files.warn(format!("{extension}: {path}: {cause}; it is left out")))
+        .ok()
+}
+
+/// Sets the factors that the material table places in extensions.
+fn read_factors(to: &mut ModelMaterial, all: Option<&Map<String, Value>>, files: &mut Files) {
+    let read = |factor: &Factor, value: &Value| match factor.kind {
+        FactorKind::Number(..) => typed::<f32>(value).map(Vec4::splat),
+        _ => typed::<[f32; 3]>(value).map(|color| Vec3::from(color).extend(1.0)),
+    };
+    let mut values = to.factors();
+    for (factor, value) in FACTORS.iter().zip(&mut values) {
+        let given = property(all, factor.gltf, files, |value| read(factor, value));
+        *value = given.map_or(*value, |given| factor.clamp(given));
+    }
+    to.set_factors(values);
 }
 
 fn convert_sampler(source: &gltf::json::texture::Sampler) -> Sampler {

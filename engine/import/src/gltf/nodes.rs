@@ -56,7 +56,7 @@ pub fn flatten(
         return Ok(vec![once; meshes.len()]);
     }
     let mut uses = vec![Uses::default(); meshes.len()];
-    // Only skins look a node's place up.
+    // Only skins need each node's transform by its index.
     let mut placed = vec![None; if document.root.skins.is_empty() { 0 } else { nodes.len() }];
     for &(node, transform) in visits {
         if let Some(place @ None) = placed.get_mut(node) {

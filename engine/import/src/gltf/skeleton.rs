@@ -77,7 +77,7 @@ pub fn read(
         let joints = joints.collect::<Read<Vec<u32>>>()?;
         let binds = skin.inverse_bind_matrices.map(|list| buffers.floats::<16>(list.value(), 16));
         let binds = binds.transpose()?.unwrap_or_default();
-        // The nodes' own transforms may be any pose. The mesh is drawn as it was bound.
+        // The nodes' own transforms may hold any pose, but the mesh is drawn in its bind pose.
         for (index, &joint) in joints.iter().enumerate() {
             let inverse_bind = binds.get(index).map_or(Mat4::IDENTITY, Mat4::from_cols_array);
             let mesh_from_joint = DAffine3::from_mat4(inverse_bind.as_dmat4()).inverse();

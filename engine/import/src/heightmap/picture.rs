@@ -78,7 +78,7 @@ fn unpack(image: &Image, packing: HeightEncoding) -> Read<(Vec<f32>, [f32; 2])> 
         let code = u32::from(rest[2]) | u32::from(rest[1]) << 8 | u32::from(rest[0]) << 16;
         rest = &rest[image.channels..];
         (least, most) = (least.min(code), most.max(code));
-        // Services fill what they have not surveyed with black.
+        // Map services fill areas without data with black.
         *value = if code == 0 { f32::NAN } else { metres(code) };
     }
     Ok((values, [least, most].map(metres)))
@@ -90,14 +90,14 @@ fn detect(image: &Image, files: &mut Files) -> Read<(Vec<f32>, bool)> {
     let few = (count / 100).max(usize::from(count >= 16));
     let is_colored =
         |pixel: &&[u8]| pixel[..3].iter().any(|it| f32::from(it.abs_diff(pixel[1])) > GREY_NOISE);
-    // This spares a map tile the pass over its greys.
+    // A quick test, so that a Terrain-RGB tile skips the full check for a grey image.
     let is_plainly_colored = match &image.samples {
         Samples::U8(all) => all.chunks_exact(image.channels).filter(is_colored).nth(few).is_some(),
         _ => false,
     };
     if !is_plainly_colored {
         let (greys, [tinted, colored]) = grey(image);
-        // A tile that is nearly all unsurveyed is black, and so grey too.
+        // A colour tile with almost no data is mostly black, which would pass for grey.
         let lit = || greys.iter().filter(|&&grey| grey > 0.0).count();
         if colored == 0 || (colored <= few && 2 * colored < lit()) {
             if tinted > 0 {
@@ -108,7 +108,7 @@ fn detect(image: &Image, files: &mut Files) -> Read<(Vec<f32>, bool)> {
             return Ok((greys, !image.is_float()));
         }
     }
-    // What lies under a clear pixel tells nothing.
+    // The colour of a transparent pixel means nothing.
     let alphas = image.has_alpha().then(|| image.channel(image.channels - 1));
     let is_shown = |at: usize| alphas.as_ref().is_none_or(|alphas| alphas[at] > 0.0);
     for (packing, range) in [(TerrainRgb, TERRAIN_RGB_M), (Terrarium, TERRARIUM_M)] {

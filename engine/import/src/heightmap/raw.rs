@@ -7,7 +7,7 @@ use super::{Grid, checked_size};
 use crate::Read;
 use crate::files::Files;
 
-/// So many times smoother, the other byte order is the file's own.
+/// If the other byte order gives heights this many times smoother, it is taken to be the right one.
 const SMOOTHER: u64 = 8;
 /// Signed samples that lie within this of zero are metres on Earth.
 const EARTH_M: i16 = 11_000;
@@ -130,7 +130,7 @@ fn is_void(sample: i16) -> bool {
 fn looks_signed(samples: impl Iterator<Item = i16> + Clone) -> bool {
     let (low, high) =
         samples.clone().fold((i16::MAX, i16::MIN), |(low, high), it| (low.min(it), high.max(it)));
-    // A mask of two values may have 0 beside 65,535.
+    // An unsigned image with only two values may have 0 next to 65,535, which is not a sign change.
     (low < 0 && (0..=EARTH_M).contains(&high))
         && samples.clone().all(|it| is_void(it) || it >= -EARTH_M)
         && samples.clone().any(|it| it != low && it != high)

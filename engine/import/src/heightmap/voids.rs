@@ -3,8 +3,8 @@
 use crate::Read;
 use crate::files::Files;
 
-/// What surveys write for no height. A sea floor that really lies there gets
-/// nearly the same from its neighbours.
+/// Customary no-data values. Real ground at such a height is filled in from its neighbours, with nearly
+/// the same result.
 const CUSTOMARY: [f32; 6] =
     [HIGHEST_CUSTOMARY, -32_767.0, -32_768.0, -99_999.0, -999_999.0, -1_000_000.0];
 pub const HIGHEST_CUSTOMARY: f32 = -9999.0;
@@ -56,7 +56,7 @@ pub fn fill(size: [u32; 2], values: &mut [f32], count: usize, files: &mut Files)
 
 /// One value far below all others is often no-data. It may as well be a moat, so it stays.
 fn point_out_pits(values: &[f32], files: &mut Files) {
-    // An odd step does not keep to the same columns.
+    // An odd stride avoids sampling the same columns in every row.
     let some = || values.iter().copied().step_by((values.len() / SURVEYED) | 1);
     let (lowest, highest) = (some().fold(f32::MAX, f32::min), some().fold(f32::MIN, f32::max));
     let next = some().filter(|&value| value > lowest).fold(f32::MAX, f32::min);
@@ -84,7 +84,7 @@ fn push_pull([width, height]: [usize; 2], values: &mut [f32]) {
     };
     let mut coarse: Vec<f32> = (0..half[0] * half[1]).map(mean).collect();
     push_pull(half, &mut coarse);
-    // A sample lies a quarter of the way from its own coarse one to the next.
+    // Bilinear upsampling: a fine sample lies a quarter of the way from its coarse sample to the next.
     let pair = |at: usize, axis: usize| {
         [at / 2, (at / 2 + at % 2 * 2).saturating_sub(1).min(half[axis] - 1)]
     };

@@ -16,7 +16,7 @@ const KINDS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
 /// An index for each of [`KINDS`].
 type Corner = [u32; 3];
 const NONE: u32 = u32::MAX;
-/// Of statements that are not read.
+/// The most unknown statements that warnings name.
 const MAX_NAMED: usize = 8;
 
 #[derive(Default)]

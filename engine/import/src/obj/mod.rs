@@ -20,7 +20,8 @@ use crate::text;
 pub fn read(bytes: Vec<u8>, files: &mut Files) -> Read<Model> {
     let text = text::unmarked(bytes);
     let model = read_text(&text, files);
-    // Some exporters pad with zeros, so they prove nothing until reading has failed.
+    // Some exporters pad text with zero bytes, so those count as a sign of a binary file only once
+    // parsing has failed.
     let is_binary = || text.iter().take(4096).any(|&byte| byte == 0);
     model.map_err(|cause| match is_binary() {
         true => "this is no OBJ file: it holds binary data, or UTF-16 without its mark".into(),

@@ -92,11 +92,11 @@ impl<'a> Reader<'a> {
         let share = |value: f32| value.clamp(0.0, 1.0);
         // The GGX lobe as wide as a Blinn-Phong lobe with this exponent.
         let from_exponent = |exponent: f32| (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25);
-        // Exporters write some grey beside vertex colours.
+        // Exporters write an arbitrary grey `Kd` for meshes with vertex colours.
         let is_meant =
             |it: &Vec3| surface.colors.is_empty() || it.min_element() != it.max_element();
         let diffuse = self.color("kd").filter(is_meant).unwrap_or(plain.base_color.truncate());
-        // Some write Tr for opacity, so a material that it would hide is meant to be solid.
+        // Some exporters write opacity in `Tr`, so `Tr 1` is taken to mean solid.
         let transparency = self.number("tr").filter(|&value| value < 1.0);
         let alpha = self.number("d").or(transparency.map(|value| 1.0 - value));
         if alpha == Some(0.0) {
@@ -120,7 +120,7 @@ impl<'a> Reader<'a> {
     }
 
     fn slots(&mut self, normal_scale: &mut f32) -> Slots {
-        // Blender has its own use for two statements.
+        // Blender writes roughness in `map_Ns`, and metallic in `map_refl`.
         let is_blender = self.definition.library.text.starts_with(b"# Blender");
         let (roughness, metallic): (&[_], &[_]) = match is_blender {
             true => (&["map_pr", "map_ns"], &["map_pm", "map_refl", "refl"]),
@@ -260,7 +260,7 @@ impl<'a> MapOptions<'a> {
             }
             map.name = words.rest();
         }
-        // The options speak of V upwards, and meshes have it downwards.
+        // MTL's V axis points up, and ours points down.
         offset.y = 1.0 - scale.y - offset.y;
         map.texture.texture_from_uv = Affine2::from_scale_angle_translation(scale, 0.0, offset);
         map

@@ -31,7 +31,7 @@ pub fn read(bytes: Vec<u8>, files: &mut Files) -> Read<Model> {
     let mut binary = Binary { rest: body, is_big_endian, is_cut_off: false };
     let mut reader = Reader::default();
 
-    // What follows the last element that is used need not be whole.
+    // Reading stops after the last element that we use, so damage beyond it does not matter.
     let mut elements = Vec::new();
     for element in header.elements.iter().filter(|element| element.count > 0) {
         let limit = if element.name == "face" { MAX_MESH_TRIANGLES } else { MAX_ELEMENTS };

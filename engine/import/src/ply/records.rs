@@ -90,7 +90,7 @@ impl Layout {
         record.indices.clear();
         record.corner_uvs.clear();
         for &(role, length, number) in &self.0 {
-            // A header may list more than its writer wrote.
+            // Some exporters list properties in the header that they leave out of the records.
             if role == Role::Unused && values.is_at_line_end() {
                 continue;
             }

@@ -31,7 +31,8 @@ pub fn decompress(frame: &[u8], length: usize) -> Read<Vec<u8>> {
     for block in plain.chunks_mut(block_bytes) {
         let mut parts = Stream::new(frame);
         parts.offset = stream.value::<u32>()? as usize;
-        // A full block of enough small values has a part for each byte of a value.
+        // Blosc splits a full block into one stream for each byte of a value, if the values are small
+        // and many enough.
         let is_split = flags & NOT_SPLIT == 0
             && block.len() == block_bytes
             && value_bytes <= 16

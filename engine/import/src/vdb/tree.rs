@@ -95,7 +95,8 @@ impl Encoding {
     /// Reads a node's array, and returns the values of its active places.
     fn active_values(self, stream: &mut Stream, active: Mask) -> Read<Vec<Vec3>> {
         const HOLDS_ALL_VALUES: u8 = 6;
-        // How inactive values are told: by so many values, and perhaps a mask that picks among them.
+        // This byte says how inactive voxels are stored: up to two values, and perhaps a mask that
+        // selects between them.
         let kind: u8 = stream.value()?;
         let (inactive_values, has_mask) = match kind {
             0 | 1 | HOLDS_ALL_VALUES => (0, false),
@@ -123,7 +124,7 @@ impl Encoding {
         {
             return Ok(stream.bytes(length)?.to_vec());
         }
-        // Negative where compressing did not pay.
+        // A negative size means that the data is stored uncompressed.
         let size: i64 = stream.value()?;
         let packed = stream.bytes(size.unsigned_abs() as usize)?;
         let mut plain = Vec::new();

@@ -33,7 +33,7 @@ impl Lattice {
         let points = std::iter::repeat_with(|| Vec3::from([(); 3].map(|()| random.unit() as f32)));
         let count = cells.iter().product();
         let vectors = if basis == Basis::Perlin {
-            // Those in the ball point every way alike.
+            // Rejection sampling: vectors inside the ball have uniformly distributed directions.
             let in_ball = |vector: &Vec3| (1e-3..0.25).contains(&vector.length_squared());
             points
                 .map(|point| point - 0.5)

@@ -37,7 +37,7 @@ pub(super) fn bands(
             Side::Free => cell.pin.is_some(),
         })
     };
-    // With their neighbours, the cells of a slanted rim are connected too.
+    // Include each rim cell's neighbours, so that a diagonal rim is connected.
     let mut is_rim = vec![false; cells.len()];
     for cell in (0..cells.len()).filter(|&cell| is_held(&cells[cell])) {
         beside(cell).chain([cell]).for_each(|near| is_rim[near] = true);
@@ -48,7 +48,8 @@ pub(super) fn bands(
         None => (random.below(cells.len()), WIDTH_WITHOUT),
     };
 
-    // A wave that takes 1 or 2 ticks per cell, so that it is rough, and none along a rim.
+    // Bands come from a flood fill. A step costs 1 or 2 at random, which makes their edges irregular,
+    // and 0 along a rim.
     let mut bands = vec![u16::MAX; cells.len()];
     for start in [first].into_iter().chain(0..cells.len()) {
         if bands[start] != u16::MAX {

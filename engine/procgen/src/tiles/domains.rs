@@ -74,7 +74,8 @@ impl<'a, const W: usize> Domains<'a, W> {
         }
 
         let mut domains = Self::with(adjacency, masks, neighbors);
-        // Pins go first, so that what is left beside a pin matches it, and only a pin can empty one.
+        // Propagate from pins first. Their neighbours then match them, and only another pin can
+        // contradict one.
         let pins = (0..count).filter(|&cell| region.cells[cell].pin.is_some());
         pins.chain(0..count).for_each(|cell| domains.announce(cell));
         while let Err(Contradiction(cell)) = domains.propagate() {

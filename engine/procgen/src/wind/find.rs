@@ -148,7 +148,7 @@ impl Wood {
     fn nearest(&self, to: Vec3) -> (f32, Spot) {
         let entry = |(level, at): Cube| {
             let [min, max] = [at, at + 1].map(|corner| (corner << level).as_vec3() * CELL);
-            // Floats of one sign are in the order of their bits.
+            // Non-negative floats sort in the same order as their bits.
             Reverse((to.distance(to.clamp(min, max)).to_bits(), level, at.to_array()))
         };
         let mut queue: BinaryHeap<_> = self.roots.iter().copied().map(entry).collect();
@@ -218,7 +218,7 @@ impl Finder<'_> {
     /// The part that holds `starts`, nearest first.
     fn walk(&mut self, starts: &[u32]) -> Vec<u32> {
         starts.iter().for_each(|&start| self.distances[start as usize] = 0.0);
-        // Floats of one sign are in the order of their bits.
+        // Non-negative floats sort in the same order as their bits.
         let mut queue: BinaryHeap<_> = starts.iter().map(|&start| Reverse((0, start))).collect();
         let mut order = Vec::new();
         while let Some(Reverse((bits, point))) = queue.pop() {
@@ -252,7 +252,7 @@ impl Finder<'_> {
             if piece.is_empty() {
                 continue;
             }
-            // It bends where the ways from the root enter it.
+            // A branch's pivot is where the shortest paths from the root enter it.
             let before = piece.iter().map(|&point| self.previous[point as usize]);
             let entries = before.filter(|&it| it != NONE && branch_of[it as usize] != branch);
             self.branches.push(match self.previous[first as usize] {

@@ -181,7 +181,7 @@ pub fn poses(rig: &Rig, surface: &Surface, options: &WindBake) -> Vec<BranchPose
             }
         }
     }
-    // What little the end misses the start by is spread over the loop.
+    // Spread the small difference between the last and the first frame over the loop, to close it.
     let closed = |frame: usize| {
         let ends = turns[0].iter().zip(&turns[frames]);
         let drifts = ends.map(|(first, last)| (first - last) * (frame as f32 / frames as f32));

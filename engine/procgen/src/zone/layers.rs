@@ -134,7 +134,7 @@ impl Update<'_> {
             self.put(key, Some(tile));
         }
 
-        // A fallback tile beside a change gets another chance, unless it is wished for as it is.
+        // Solve a fallback tile next to a change again, unless the caller asked for that very tile.
         let wished: FxHashSet<_> = wishes.iter().map(|wish| wish.0).collect();
         let needs_solving = |key: &TileKey| match self.layers.tiles.get(key) {
             None => false,
@@ -190,7 +190,8 @@ impl Update<'_> {
             if !has_rim {
                 break;
             }
-            // Impossible among these tiles proves nothing. Impossible with none around does.
+            // A contradiction may be caused by the fixed tiles around the region. It proves the edit
+            // impossible only if it remains without them.
             if let Failure::Impossible(position) = failure {
                 let alone = tiles::solve(set, &self.region(&window.cells, false).0, trial);
                 failure = alone.err().unwrap_or(Failure::OutOfBudget(position));

@@ -74,7 +74,7 @@ impl ZoneInstances {
     fn despawn(&mut self, scene: &mut Scene, props: &[Prop]) {
         for prop in props {
             let Some(mut ids) = self.ids.remove(prop) else { continue };
-            // The program may have removed it already, which is as good.
+            // The program may have removed the instance already.
             ids.pop().map(|id| scene.remove_instance(id));
             if !ids.is_empty() {
                 self.ids.insert(*prop, ids);

@@ -1,7 +1,7 @@
 //! Procedural building: voxels that assemble themselves into buildings and parks.
 //!
-//! A [`Zone`] turns voxels into [`Prop`]s, through a shape grammar or a tile solver for each
-//! category. It needs no device and no scene. [`ZoneInstances`] keeps a scene in step with it.
+//! A [`Zone`] turns voxels into [`Prop`]s, through a shape grammar or wave function collapse for
+//! each category. It needs no device and no scene. [`ZoneInstances`] keeps a scene in step with it.
 //!
 //! ```
 //! use sastrugi::building::ZoneLoader;

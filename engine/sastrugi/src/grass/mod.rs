@@ -116,7 +116,7 @@ impl Grass {
         let count = (self.blades_per_m2 / density).round();
         let flat = |angle: f32| Vec3::new(angle.cos(), 0.0, angle.sin());
         for blade in 0..count as u32 {
-            // A sunflower's spiral, loosened, that thins out toward its rim.
+            // Blades lie on a jittered Fibonacci spiral that thins out toward its rim.
             let outward = 1.0 - (1.0 - (blade as f32 + unit()) / count).powf(0.7);
             let root = flat(2.399_963 * blade as f32 + 0.6 * unit())
                 * (PATCH_RADIUS * (outward / density).sqrt());

@@ -161,7 +161,7 @@ impl Loader {
             self.report(name, share);
         };
 
-        // Images are cached apart, so the meshes' entry only keeps their places.
+        // Images are cached separately, so the meshes' entry holds only placeholders for them.
         let blank = geometry::EncodedImage { name: String::new(), bytes: Arc::new([]) };
         let blanks = vec![blank; source.images.len()];
         let images = std::mem::replace(&mut source.images, blanks);
@@ -171,7 +171,7 @@ impl Loader {
             let of_all = |share| progress(share * of_meshes);
             let cooked = sastrugi_cook::cook_with_progress(&source, &options, &of_all)?;
             entry.iter().for_each(|entry| entry.write(&cooked));
-            // From its file, its pages take no memory until they are needed.
+            // Reopen it from the cache, so that its pages take no memory until they are needed.
             Ok(entry.as_ref().and_then(Entry::read).unwrap_or(cooked))
         });
         let cooked = cooked.map(|cooked: CookedModel| {

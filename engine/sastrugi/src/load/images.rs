@@ -22,7 +22,7 @@ type Key = (u128, BTreeSet<ColorSpace>);
 #[derive(Default)]
 struct Held {
     images: HashMap<Key, WeakImage>,
-    /// With so many entries, the dead ones are dropped.
+    /// The number of entries at which the dead ones are next swept out.
     sweep_at: usize,
 }
 
@@ -96,7 +96,7 @@ impl Loader {
         let is_large = !image.textures.is_empty() || source.bytes.len() >= MIN_CACHED_BYTES;
         if let Some(entry) = self.cache_entry_for(key).filter(|_| is_large) {
             entry.write(&CookedModel { images: vec![image.clone()], ..CookedModel::default() });
-            // From its file, it takes no memory until it is needed.
+            // Reopen it from the cache, so that it takes no memory until it is needed.
             image = entry.read().and_then(|mut stored| stored.images.pop()).unwrap_or(image);
         }
         held().insert(key.clone(), &image);

@@ -91,18 +91,7 @@ impl Mesh {
 
 /// The part of a material that a `.sgeo` can hold without encoded images.
 pub(super) fn factors(material: &Material) -> ModelMaterial {
-    ModelMaterial {
-        name: material.name.clone(),
-        base_color: material.base_color,
-        metallic: material.metallic,
-        roughness: material.roughness,
-        emissive: material.emissive,
-        normal_scale: material.normal_scale,
-        occlusion_strength: material.occlusion_strength,
-        alpha_mode: material.alpha_mode,
-        alpha_cutoff: material.alpha_cutoff,
-        two_sided: material.two_sided,
-        translucency: material.translucency,
-        ..ModelMaterial::default()
-    }
+    let mut stored = ModelMaterial { name: material.name.clone(), ..ModelMaterial::default() };
+    stored.set_factors(material.factors());
+    stored
 }

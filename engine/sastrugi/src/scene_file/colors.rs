@@ -5,7 +5,7 @@ use glam::{Vec3, Vec4};
 use super::node::Node;
 use crate::Result;
 
-/// What a colour is, which says how large it can be meant to get.
+/// A colour's meaning, which decides how large a value can be before it is taken for 0 to 255.
 #[derive(Clone, Copy)]
 pub(super) enum Role {
     /// A share of the light that is reflected.

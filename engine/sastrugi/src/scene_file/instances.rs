@@ -13,12 +13,8 @@ use super::tracks::{self, Keys};
 use crate::animation::{InstanceTracks, Rotation};
 use crate::{Error, ErrorKind, Instance, Result};
 
-const KEYS: [&str; 19] = [
-    "model",
-    "material",
-    "position",
-    "rotation",
-    "scale",
+/// An instance has these in common with scatter and grass.
+pub(super) const SWITCH_KEYS: [&str; 8] = [
     "evaluate_offset",
     "offset_distance",
     "mask_distance",
@@ -27,6 +23,13 @@ const KEYS: [&str; 19] = [
     "visible",
     "casts_shadow",
     "in_distance_field",
+];
+const KEYS: [&str; 11] = [
+    "model",
+    "material",
+    "position",
+    "rotation",
+    "scale",
     "deforms_snow",
     "wind_strength",
     "wind_phase",
@@ -79,7 +82,7 @@ fn read_one<'a>(
     models: &BTreeSet<&str>,
     materials: &MaterialReader<'a>,
 ) -> Result<InstanceEntry<'a>> {
-    let table = node.table(&KEYS)?;
+    let table = node.table(&[&KEYS[..], &SWITCH_KEYS].concat())?;
     let reference = table.require("model")?;
     let model = reference.text()?;
     if !models.contains(model) {
@@ -149,7 +152,7 @@ pub(super) fn read_switches(table: &Table, instance: &mut Instance) -> Result<()
 }
 
 pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<()> {
-    // A refusal comes before any copy is made, and is placed at the largest entry.
+    // Check the limit before creating any instance, and report it at the largest entry.
     let wanted = Vec::from_iter(entries.iter().map(|it| (file.models[it.model], it.copies())));
     if let Some(InstanceEntry { table, .. }) = entries.iter().max_by_key(|it| it.copies()) {
         let culprit = table.get("grid").unwrap_or(table.node);

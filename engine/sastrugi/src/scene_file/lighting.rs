@@ -111,7 +111,7 @@ fn light(table: &Table, ies: Option<IesProfile>, warnings: &mut Vec<String>) -> 
     let position = table.read("position", tracks::position)?.unwrap_or_default();
     let measured = ies.as_ref().map(IesProfile::peak_candela);
     let intensity = table.read("intensity", Node::float)?.or(measured).unwrap_or(50.0);
-    // A profile is its own beam, so a direction only aims it.
+    // An IES profile has its own beam shape, so `direction` only aims it and does not make a spot.
     let spot_key = table.get("direction").filter(|_| ies.is_none()).or(table.get("cone"));
     let kind = table.read("type", |node| node.choice(&TYPES))?;
     let mut light = if kind == Some(Type::Directional) {

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use glam::Vec3;
+use glam::Vec4;
+use sastrugi_geometry::{FACTORS, Factor, FactorKind, FactorValue, TEXTURE_SLOTS};
+use sastrugi_geometry::{factor_index, slot_index};
 use sastrugi_scene::names;
 
 use super::colors::{self, Role};
@@ -11,35 +13,12 @@ use super::node::{Node, Table};
 use super::{SceneFile, params};
 use crate::load::volumes::voxel_grid;
 use crate::{
-    AlphaMode, ColorSpace, Filter, Material, MaterialTexture, Result, Shader, Texture, VoxelGrid,
-    Wrap,
+    ColorSpace, Filter, Material, MaterialTexture, Result, Shader, Texture, VoxelGrid, Wrap,
 };
 
-const KEYS: [&str; 19] = [
-    "base_color",
-    "metallic",
-    "roughness",
-    "emissive",
-    "normal_scale",
-    "occlusion_strength",
-    "alpha_mode",
-    "alpha_cutoff",
-    "two_sided",
-    "translucency",
-    "base_color_texture",
-    "metallic_roughness_texture",
-    "normal_texture",
-    "occlusion_texture",
-    "emissive_texture",
-    "shader",
-    "max_offset",
-    "params",
-    "textures",
-];
+const HOOK_KEYS: [&str; 3] = ["shader", "params", "textures"];
 const TEXTURE_KEYS: [&str; 4] = ["path", "color_space", "wrap", "filter"];
 const VOLUME_TEXTURE_KEYS: [&str; 2] = ["slices", "grid"];
-const ALPHA_MODES: [(&str, AlphaMode); 3] =
-    [("opaque", AlphaMode::Opaque), ("mask", AlphaMode::Mask), ("blend", AlphaMode::Blend)];
 const COLOR_SPACES: [(&str, ColorSpace); 2] =
     [("srgb", ColorSpace::Srgb), ("linear", ColorSpace::Linear)];
 pub(crate) const WRAPS: [(&str, Wrap); 3] =
@@ -94,31 +73,19 @@ impl<'a> MaterialReader<'a> {
         mut material: Material,
         files: &mut Vec<PathBuf>,
     ) -> Result<Material> {
-        use ColorSpace::{Linear, Srgb};
-        let table = node.table(&KEYS)?;
+        let factors = FACTORS.iter().map(|factor| factor.key);
+        let slots = TEXTURE_SLOTS.iter().map(|slot| slot.key);
+        let table = node.table(&Vec::from_iter(factors.chain(slots).chain(HOOK_KEYS)))?;
+        let mut values = material.factors();
         let m = &mut material;
         for &entry in &table.entries {
-            let mut slot = |space| self.standard_texture(entry, space, files).map(Some);
+            if let Some(at) = factor_index(entry.key) {
+                values[at] = read_factor(entry, &FACTORS[at], values[at], &mut self.warnings)?;
+            } else if let Some(at) = slot_index(entry.key) {
+                let space = Material::color_space_of_slot(at);
+                *m.standard_textures_mut()[at] = Some(self.standard_texture(entry, space, files)?);
+            }
             match entry.key {
-                "base_color" => {
-                    m.base_color =
-                        colors::rgba(entry, m.base_color.w, Role::Reflectance, &mut self.warnings)?
-                }
-                "metallic" => m.metallic = entry.float()?,
-                "roughness" => m.roughness = entry.float()?,
-                "emissive" => m.emissive = entry.vec3()?,
-                "normal_scale" => m.normal_scale = entry.float()?,
-                "occlusion_strength" => m.occlusion_strength = entry.float()?,
-                "alpha_mode" => m.alpha_mode = entry.choice(&ALPHA_MODES)?,
-                "alpha_cutoff" => m.alpha_cutoff = entry.float()?,
-                "translucency" => m.translucency = entry.float()?,
-                "two_sided" => m.two_sided = entry.flag()?,
-                "base_color_texture" => m.base_color_texture = slot(Srgb)?,
-                "metallic_roughness_texture" => m.metallic_roughness_texture = slot(Linear)?,
-                "normal_texture" => m.normal_texture = slot(Linear)?,
-                "occlusion_texture" => m.occlusion_texture = slot(Linear)?,
-                "emissive_texture" => m.emissive_texture = slot(Srgb)?,
-                "max_offset" => m.max_offset = entry.float()?,
                 "shader" => {
                     m.shader = Some(Shader::load(entry.path()?).map_err(|e| entry.place(e))?);
                     files.push(entry.path()?);
@@ -136,16 +103,17 @@ impl<'a> MaterialReader<'a> {
                             .map_err(|e| named.place(e))?;
                         let texture = self.texture(
                             &texture_table(named, &VOLUME_TEXTURE_KEYS)?,
-                            Srgb,
+                            ColorSpace::Srgb,
                             files,
                         )?;
                         m.textures.insert(named.key.into(), texture);
                     }
                 }
-                other => unreachable!("`{other}` is in KEYS but is not read"),
+                _ => {}
             }
         }
-        open_factors(&table, &mut material);
+        whiten_unstated_factors(&table, &mut values);
+        material.set_factors(values);
         material.check_values().map_err(|error| table.place(error))?;
         Ok(material)
     }
@@ -220,25 +188,33 @@ impl<'a> MaterialReader<'a> {
     }
 }
 
-/// A texture that is named alone is meant as it is, so the default of its factor gives way to 1.
-fn open_factors(table: &Table, material: &mut Material) {
-    let plain = Material::default();
-    let is_alone = |texture, factor| table.get(texture).is_some() && table.get(factor).is_none();
-    let color = &mut material.base_color;
-    if is_alone("base_color_texture", "base_color")
-        && color.truncate() == plain.base_color.truncate()
-    {
-        *color = Vec3::ONE.extend(color.w);
-    }
-    if is_alone("emissive_texture", "emissive") && material.emissive == plain.emissive {
-        material.emissive = Vec3::ONE;
-    }
-    if is_alone("metallic_roughness_texture", "metallic") && material.metallic == plain.metallic {
-        material.metallic = 1.0;
-    }
-    if is_alone("metallic_roughness_texture", "roughness") && material.roughness == plain.roughness
-    {
-        material.roughness = 1.0;
+/// A colour that leaves out its alpha keeps that of `old`.
+fn read_factor(node: Node, factor: &Factor, old: Vec4, warnings: &mut Vec<String>) -> Result<Vec4> {
+    Ok(match factor.kind {
+        FactorKind::Number(..) => node.float()?.to_vec4(),
+        FactorKind::Reflectance if factor.width == 4 => {
+            colors::rgba(node, old.w, Role::Reflectance, warnings)?
+        }
+        FactorKind::Reflectance => colors::rgb(node, Role::Reflectance, warnings)?.to_vec4(),
+        FactorKind::Radiance => node.vec3()?.to_vec4(),
+        FactorKind::Flag => node.flag()?.to_vec4(),
+        FactorKind::Choice(words) => {
+            let numbered: Vec<_> = words.iter().copied().zip(0u8..).collect();
+            f32::from(node.choice(&numbered)?).to_vec4()
+        }
+    })
+}
+
+/// A texture that is given without its factor should show unchanged, so a factor that is still at
+/// its default becomes 1. Alpha stays as it is.
+fn whiten_unstated_factors(table: &Table, values: &mut [Vec4]) {
+    let given = TEXTURE_SLOTS.iter().filter(|slot| table.get(slot.key).is_some());
+    let unstated = given.flat_map(|slot| slot.multiplies).filter(|key| table.get(key).is_none());
+    let defaults = Material::default().factors();
+    for at in unstated.filter_map(|key| factor_index(key)) {
+        if values[at].truncate() == defaults[at].truncate() {
+            values[at] = Vec4::ONE.with_w(values[at].w);
+        }
     }
 }
 

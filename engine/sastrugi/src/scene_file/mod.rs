@@ -129,7 +129,7 @@ impl Loader {
         let path = path.as_ref();
         if files::extension(path) == "toml" {
             let text = node::read_text(path, "scene")?;
-            // Valid TOML, but what a failed save leaves.
+            // An empty file is valid TOML, but is usually the result of a failed save.
             if text.is_empty() {
                 return Err(crate::Error::invalid("the file is empty").at(path.display()));
             }

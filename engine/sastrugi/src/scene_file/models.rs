@@ -83,7 +83,7 @@ impl ModelEntry<'_> {
         file: &mut SceneFile,
     ) -> Result<()> {
         let place = |error| self.path.place(error);
-        // A cook that an option makes fail names its key.
+        // If the cook fails because of an option, report the line of that option.
         let place_at_key = |error: crate::Error| {
             let is_named = |key: &Node| error.to_string().contains(&format!("`{}`", key.key));
             self.table.entries.iter().copied().find(is_named).unwrap_or(self.path).place(error)

@@ -9,7 +9,7 @@ use super::{SceneFile, instances};
 use crate::{Error, ErrorKind, Instance, LayerMap, Loader, Result, Scatter};
 
 /// Where copies stand, and how each is drawn.
-const SHARED_KEYS: [&str; 18] = [
+const SHARED_KEYS: [&str; 10] = [
     "seed",
     "area",
     "density_map",
@@ -20,14 +20,6 @@ const SHARED_KEYS: [&str; 18] = [
     "height_fade",
     "scale",
     "align",
-    "evaluate_offset",
-    "offset_distance",
-    "mask_distance",
-    "depth_offset_distance",
-    "cull_distance",
-    "visible",
-    "casts_shadow",
-    "in_distance_field",
 ];
 const SCATTER_KEYS: [&str; 9] = [
     "model",
@@ -95,7 +87,7 @@ fn read_models<'a>(
     materials: &MaterialReader,
     file: &SceneFile,
 ) -> Result<(Table<'a>, Scatter)> {
-    let table = node.table(&[&SCATTER_KEYS[..], &SHARED_KEYS].concat())?;
+    let table = node.table(&[&SCATTER_KEYS[..], &SHARED_KEYS, &instances::SWITCH_KEYS].concat())?;
     let material = table.read("material", |node| materials.find(node))?;
     let offset = table.read("offset", super::tracks::position)?.unwrap_or_default();
     let vec4 = |node: Node| node.array(Node::float).map(Vec4::from);
@@ -124,7 +116,7 @@ fn read_grass<'a>(
     file: &mut SceneFile,
 ) -> Result<(Table<'a>, Scatter)> {
     let keys = ["blade_height", "blade_width", "blades_per_m2", "color", "tip_color", "sway"];
-    let table = node.table(&[&keys[..], &SHARED_KEYS].concat())?;
+    let table = node.table(&[&keys[..], &SHARED_KEYS, &instances::SWITCH_KEYS].concat())?;
     let mut grass = crate::Grass::default();
     let mut reflectance =
         |node| super::colors::rgb(node, super::colors::Role::Reflectance, &mut file.warnings);

@@ -40,7 +40,7 @@ pub(super) fn read(node: Node, materials: &mut MaterialReader, file: &mut SceneF
             _ => {}
         }
     }
-    // Fine texels need no smaller extent to be stated as well.
+    // Shrink the default extent if small texels would exceed the limit.
     if table.get("extent").is_none() {
         snow.extent = snow.extent.min(4096.0 * snow.texel_size);
     }

@@ -112,7 +112,8 @@ impl Cook<'_> {
             cooked.map(Arc::new)
         };
         self.loader.report(self.name, 0.0);
-        // A thread that waits for a tile's groups starts other tiles, so few are offered at a time.
+        // Cook in small batches. A rayon thread that waits inside one tile steals others, which would
+        // hold many in memory.
         let batches = tiles.chunks(4 * rayon::current_num_threads());
         let cooked: Result<Vec<Vec<_>>> =
             batches.map(|batch| batch.par_iter().with_max_len(1).map(cook).collect()).collect();

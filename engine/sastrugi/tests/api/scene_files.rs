@@ -215,3 +215,29 @@ fn a_mistake_is_told_with_its_line_and_cause() {
     let newer = load(&folder, "portals = 1\nversion = 2").unwrap_err();
     assert!(newer.kind() == ErrorKind::Unavailable && newer.to_string().contains("version 2"));
 }
+
+#[test]
+fn every_field_of_the_material_table_is_a_key_and_is_in_the_manual() {
+    use sastrugi_geometry::{FACTORS, FactorKind, TEXTURE_SLOTS};
+    let folder = Folder::new();
+    image::RgbImage::new(1, 1).save(folder.path("a.png")).unwrap();
+    let load = |key: &str, value: &str| {
+        assert!(include_str!("../../../../docs/scenes.md").contains(&format!("`{key}`")), "{key}");
+        let file = SceneFile::load(folder.write("a.toml", format!("materials.a.{key} = {value}")));
+        file.unwrap().scene.materials().next().unwrap().1.clone()
+    };
+    for (at, factor) in FACTORS.iter().enumerate() {
+        let number = 0.375_f32.clamp(factor.range()[0], factor.range()[1]);
+        let (text, expected) = match factor.kind {
+            FactorKind::Number(..) => (number.to_string(), number),
+            FactorKind::Reflectance | FactorKind::Radiance => ("[0.375, 0, 0]".into(), 0.375),
+            FactorKind::Flag => ("true".into(), 1.0),
+            FactorKind::Choice(words) => (format!("'{}'", words[1]), 1.0),
+        };
+        assert_eq!(load(factor.key, &text).factors()[at].x, expected, "{}", factor.key);
+    }
+    for (at, slot) in TEXTURE_SLOTS.iter().enumerate() {
+        let filled = load(slot.key, "'a.png'").standard_textures().map(|it| it.is_some());
+        assert_eq!(filled, std::array::from_fn(|index| index == at), "{}", slot.key);
+    }
+}

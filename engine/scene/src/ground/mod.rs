@@ -135,7 +135,7 @@ impl Ground {
             _ => return Stale::Everywhere,
         };
         let layers = layers.map(|shares| shares.map(|share| share * self.extent()));
-        // Normals read this far.
+        // A changed height affects normals up to this many samples away.
         let reach = 2.0;
         let heights = self.heights.changed_since(&old.heights).map(|[first, last]| {
             [first.as_dvec2() - reach, last.as_dvec2() + reach].map(|at| at * self.spacing)
@@ -182,7 +182,7 @@ impl Scene {
         }
         let live = self.terrain.instances.iter().filter(|&&id| self.instance(id).is_some());
         let more = tiles.len().saturating_sub(live.count());
-        // Each new tile comes before the one that it replaces goes.
+        // A new tile is added before the old one is removed, so one more material must fit.
         self.check_material_room(more + usize::from(!tiles.is_empty()))?;
         let stale = match (&ground, self.ground()) {
             (Some(new), Some(old)) => new.changed_since(old),

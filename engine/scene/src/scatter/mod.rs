@@ -248,7 +248,8 @@ impl Scene {
                 }
                 sowings.push(sowing);
             }
-            // Where this one's copies change, those of later ones do within its clearance.
+            // Where this scatter's copies change, later scatters' copies change too, out to its
+            // clearance.
             let wider = (f64::from(scatter.clearance) - widest).max(0.0);
             if let Stale::Within([min, max]) = stale {
                 (stale, widest) = (Stale::Within([min - wider, max + wider]), widest + wider);

@@ -12,7 +12,7 @@ use crate::{Material, Result};
 #[derive(Debug)]
 struct Known<Key> {
     textures: HashMap<Key, (Weak<TextureData>, Option<Weak<Cooked>>)>,
-    /// With so many entries, the dead ones are dropped.
+    /// The number of entries at which the dead ones are next swept out.
     sweep_at: usize,
 }
 

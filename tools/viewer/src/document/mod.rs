@@ -13,7 +13,7 @@ use sastrugi::glam::DVec3;
 use sastrugi::internal::write_atomically;
 use sastrugi::{Camera, Error, Material, MaterialId, Result, Settings, Shader};
 
-pub use self::place::{FACTORS, Field, MaterialName, Place, SKY, SUN, Value, materials};
+pub use self::place::{Field, MaterialName, Place, SKY, SUN, Value, factor, materials};
 use self::save::SceneText;
 use self::watch::Watch;
 use crate::Content;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use sastrugi::internal::{FACTORS, FactorKind, factor_index};
 use sastrugi::{Material, MaterialId, Param, Result, SceneFile, Sky, Sun};
 
 /// A material as its scene file knows it.
@@ -82,27 +83,28 @@ macro_rules! field {
     (@range $range:expr) => { Some($range) };
 }
 
-pub const FACTORS: &[Field<Material>] = &[
-    Field {
-        key: "base_color",
-        range: None,
-        get: |material| Param::Color(material.base_color.truncate()),
-        set: |material, value| {
-            if let Param::Color(color) = value {
-                material.base_color = color.extend(material.base_color.w);
-            }
-        },
-    },
-    field!(metallic: Float, [0.0, 1.0]),
-    field!(roughness: Float, [0.0, 1.0]),
-    field!(emissive: Color),
-    field!(normal_scale: Float, [0.0, 2.0]),
-    field!(occlusion_strength: Float, [0.0, 1.0]),
-    field!(alpha_cutoff: Float, [0.0, 1.0]),
-    field!(translucency: Float, [0.0, 1.0]),
-    field!(max_offset: Float, [0.0, 2.0]),
-    field!(two_sided: Bool),
-];
+/// A row of the material table as a widget edits it. `None` for a choice, which has no widget.
+pub fn factor(material: &Material, key: &str) -> Option<Param> {
+    let at = factor_index(key)?;
+    let value = material.factors()[at];
+    match FACTORS[at].kind {
+        FactorKind::Number(..) => Some(Param::Float(value.x)),
+        FactorKind::Reflectance | FactorKind::Radiance => Some(Param::Color(value.truncate())),
+        FactorKind::Flag => Some(Param::Bool(value.x != 0.0)),
+        FactorKind::Choice(_) => None,
+    }
+}
+
+fn set_factor(material: &mut Material, key: &str, value: &Param) {
+    let (Some(at), mut values) = (factor_index(key), material.factors()) else { return };
+    match *value {
+        Param::Float(number) => values[at].x = number,
+        Param::Color(color) => values[at] = color.extend(values[at].w),
+        Param::Bool(flag) => values[at].x = flag.into(),
+        _ => {}
+    }
+    material.set_factors(values);
+}
 
 pub const SUN: &[Field<Sun>] = &[
     field!(direction: Vec3),
@@ -149,7 +151,7 @@ impl Place {
             Self::Sun(key) => get(SUN, key, &scene.shining_sun()),
             Self::Sky(key) => get(SKY, key, &scene.sky()),
             Self::SceneParam(name) => scene.params().get(name).cloned(),
-            Self::Factor(name, key) => get(FACTORS, key, material(name)?),
+            Self::Factor(name, key) => factor(material(name)?, key),
             Self::Param(name, key) => material(name)?.params.get(key).cloned(),
         };
         param.map(Value::Param)
@@ -176,7 +178,7 @@ impl Place {
                 file.scene.set_param(name, value.clone())
             }
             (Self::Factor(name, key), Value::Param(value)) => {
-                edit_materials(file, name, &|material| set(FACTORS, key, material, value))
+                edit_materials(file, name, &|material| set_factor(material, key, value))
             }
             (Self::Param(name, key), Value::Param(value)) => {
                 edit_materials(file, name, &|material| {

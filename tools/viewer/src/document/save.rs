@@ -116,7 +116,8 @@ impl SceneText {
         if table.contains_key("keys") {
             return Err(Error::invalid("its camera follows `keys`, which a view would replace"));
         }
-        // Five digits of the distance are far below a pixel, and spare the file a row of noise.
+        // Round to five significant digits of the distance, which is far below a pixel and keeps the
+        // file readable.
         let digits = 5 - camera.position.distance(target).log10().ceil().clamp(-9.0, 5.0) as i32;
         let round = |value: f64| (value * 10f64.powi(digits)).round() / 10f64.powi(digits);
         for (key, point) in [("position", camera.position), ("target", target)] {

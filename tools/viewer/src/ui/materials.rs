@@ -3,18 +3,19 @@
 use std::collections::BTreeSet;
 
 use egui::{ComboBox, Ui};
+use sastrugi::internal::{FACTORS, Factor, FactorKind, factor_index, slot_index};
 use sastrugi::{AlphaMode, Material, MaterialId, Scene};
 
 use super::widgets::{self, fact, heading};
 use crate::app::App;
-use crate::document::{FACTORS, MaterialName, Place, materials};
+use crate::document::{MaterialName, Place, factor, materials};
 
 pub fn show(ui: &mut Ui, app: &mut App) {
     let Some(content) = &app.document.content else { return };
     let (scene, all) = (&content.file.scene, materials(&content.file));
     let listed = || {
         let used = used(scene);
-        // A table that is only laid over other materials shows as those.
+        // A table that only overrides other materials is listed through those materials.
         let stands_alone = |name: &String| content.file.materials[name].len() == 1;
         all.iter().filter(move |(name, ids)| {
             matches!(name, MaterialName::Table(name) if stands_alone(name))
@@ -57,8 +58,11 @@ pub fn show(ui: &mut Ui, app: &mut App) {
         widgets::param(ui, app, Place::Param(name.clone(), key.clone()), key, value, range);
     }
     heading(ui, "Surface");
-    let factors = FACTORS.iter().filter(|factor| applies(factor.key, &material));
-    widgets::fields(ui, app, factors, &material, |key| Place::Factor(name.clone(), key));
+    for row in FACTORS.iter().filter(|row| applies(row, &material)) {
+        let Some(value) = factor(&material, row.key) else { continue };
+        let range = matches!(row.kind, FactorKind::Number(..)).then_some(row.slider);
+        widgets::param(ui, app, Place::Factor(name.clone(), row.key), row.key, &value, range);
+    }
 
     if let Some(shader) = &material.shader {
         heading(ui, "Hooks");
@@ -87,15 +91,16 @@ fn used(scene: &Scene) -> BTreeSet<MaterialId> {
 }
 
 /// Whether a factor can change how this material looks.
-fn applies(key: &str, material: &Material) -> bool {
+fn applies(factor: &Factor, material: &Material) -> bool {
     let defines =
         |hook| material.shader.as_ref().is_some_and(|shader| shader.source.contains(hook));
-    match key {
-        "normal_scale" => material.normal_texture.is_some(),
-        "occlusion_strength" => material.occlusion_texture.is_some(),
+    let is_set = |key| match factor_index(key) {
+        Some(at) => material.factors()[at] != Material::default().factors()[at],
+        None => slot_index(key).is_some_and(|at| material.standard_textures()[at].is_some()),
+    };
+    match factor.key {
         "alpha_cutoff" => material.alpha_mode == AlphaMode::Mask || defines("opacity_mask"),
-        "translucency" => material.two_sided,
         "max_offset" => defines("world_position_offset"),
-        _ => true,
+        _ => factor.needs.is_none_or(is_set),
     }
 }

@@ -1,5 +1,9 @@
 //! The materials that come with a model: glTF's metallic-roughness model.
 
+#[macro_use]
+mod table;
+pub mod fields;
+
 use std::sync::Arc;
 
 use glam::{Affine2, Vec3, Vec4};
@@ -83,63 +87,34 @@ pub enum AlphaMode {
     Blend,
 }
 
-/// A material as a model file describes it. Each factor multiplies its texture.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ModelMaterial {
-    /// The name by which a scene refers to it; may be empty or repeat.
-    pub name: String,
-    /// Linear RGBA.
-    pub base_color: Vec4,
-    /// 0 for a dielectric, 1 for a metal.
-    pub metallic: f32,
-    /// Perceptual roughness.
-    pub roughness: f32,
-    /// Linear RGB, in nits.
-    pub emissive: Vec3,
-    /// Scales the normal texture's X and Y.
-    pub normal_scale: f32,
-    /// How much of the occlusion texture applies.
-    pub occlusion_strength: f32,
-    /// What alpha does.
-    pub alpha_mode: AlphaMode,
-    /// The threshold of [`AlphaMode::Mask`].
-    pub alpha_cutoff: f32,
-    /// Whether back faces are drawn.
-    pub two_sided: bool,
-    /// The share of diffuse light that passes through.
-    pub translucency: f32,
-    /// sRGB colour and linear alpha.
-    pub base_color_texture: Option<TextureRef>,
-    /// Roughness in green, metallic in blue.
-    pub metallic_roughness_texture: Option<TextureRef>,
-    /// Tangent-space normals, green pointing to the image's top.
-    pub normal_texture: Option<TextureRef>,
-    /// Ambient occlusion in red.
-    pub occlusion_texture: Option<TextureRef>,
-    /// sRGB colour.
-    pub emissive_texture: Option<TextureRef>,
+impl AlphaMode {
+    /// Every mode. `.sgeo` files and the C interface use the index, so add only at the end.
+    #[doc(hidden)]
+    pub const ALL: [Self; 3] = [Self::Opaque, Self::Mask, Self::Blend];
+    /// What scene files call each of them.
+    const WORDS: &[&str] = &["opaque", "mask", "blend"];
 }
 
-impl Default for ModelMaterial {
-    /// Light grey matte paint, for files that bring no material.
-    fn default() -> Self {
-        Self {
-            name: String::new(),
-            base_color: Vec4::new(0.6, 0.6, 0.6, 1.0),
-            metallic: 0.0,
-            roughness: 0.6,
-            emissive: Vec3::ZERO,
-            normal_scale: 1.0,
-            occlusion_strength: 1.0,
-            alpha_mode: AlphaMode::Opaque,
-            alpha_cutoff: 0.5,
-            two_sided: false,
-            translucency: 0.0,
-            base_color_texture: None,
-            metallic_roughness_texture: None,
-            normal_texture: None,
-            occlusion_texture: None,
-            emissive_texture: None,
+macro_rules! model_material {
+    (
+        factors { $($(#[$a:meta])* $factor:ident: $type:ident = $default:expr, $about:expr;)* }
+        textures { $($(#[$b:meta])* $texture:ident: $slot:expr;)* }
+    ) => {
+        /// A material as a model file describes it. Each factor multiplies its texture.
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct ModelMaterial {
+            /// The name by which a scene refers to it; may be empty or repeat.
+            pub name: String,
+            $($(#[$a])* pub $factor: $type,)*
+            $($(#[$b])* pub $texture: Option<TextureRef>,)*
         }
-    }
+
+        impl Default for ModelMaterial {
+            /// Light grey matte paint, for files that bring no material.
+            fn default() -> Self {
+                Self { name: String::new(), $($factor: $default.into(),)* $($texture: None,)* }
+            }
+        }
+    };
 }
+with_material_fields!(model_material);
