@@ -8,7 +8,7 @@ pub const PIXEL_ERROR: f32 = 1.0;
 /// The way the light travels.
 pub const SUN_DIRECTION: Vec3 = vec3(-1.0, -2.0, -1.0);
 pub const BASE_COLOR: f32 = 0.8;
-const PITCH_METRES: f32 = 1.25;
+pub const PITCH_METRES: f32 = 1.25;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Viewpoint {

@@ -5,14 +5,18 @@
 mod benchmarks;
 mod bevy;
 mod classic;
+mod desktop;
 mod dragon;
+mod driver;
 mod field;
 mod ours;
+mod piped;
 mod process;
 mod quality;
 mod reference;
 mod statistics;
 mod table;
+mod version;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -27,17 +31,21 @@ use crate::table::Row;
 #[derive(Parser)]
 #[command(bin_name = "tools/dev bench")]
 struct Options {
-    /// Runs only the benchmarks whose names contain this
-    filter: Option<String>,
+    /// Runs only the benchmarks whose names contain one of these
+    filters: Vec<String>,
     /// Also writes the rows to this file
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
-    /// Interleaved pairs per ratio; cooking takes a third as many, and `growth` a fifth
+    /// Interleaved pairs per ratio; cooking takes a third as many, `growth` a fifth, and whatever
+    /// starts a process for each a tenth
     #[arg(long, value_name = "N", default_value = "30")]
     pairs: NonZeroUsize,
-    /// Leaves out Bevy, ghx_proc_gen and the classic draw
+    /// Leaves out the release, Bevy, ghx_proc_gen and the classic draw
     #[arg(long)]
     alone: bool,
+    /// Shrinks the pictures of `wide` and all of `release`, to see that they work
+    #[arg(long)]
+    quick: bool,
     /// Adds a row for each of Sastrugi's passes
     #[arg(long)]
     passes: bool,
@@ -59,6 +67,9 @@ struct Options {
     /// The same for `showcase`
     #[arg(long, hide = true)]
     start_showcase: bool,
+    /// The same for `release` and `wide`
+    #[arg(long, hide = true)]
+    drive: bool,
 }
 
 fn main() -> Result<()> {
@@ -72,15 +83,24 @@ fn main() -> Result<()> {
     if options.start_showcase {
         return benchmarks::start_showcase();
     }
-    let filter = options.filter.as_deref().unwrap_or_default();
-    let chosen: Vec<_> = Benchmark::all().filter(|one| one.name().contains(filter)).collect();
-    ensure!(!chosen.is_empty(), "no benchmark's name contains `{filter}`; --list gives the names");
+    if options.drive {
+        return driver::main().map_err(anyhow::Error::from_boxed);
+    }
+    let filters = &options.filters;
+    let has = |one: &Benchmark, filter: &String| one.name().contains(filter);
+    for filter in filters {
+        let is_known = Benchmark::all().any(|one| has(&one, filter));
+        ensure!(is_known, "no benchmark's name contains `{filter}`; --list gives the names");
+    }
+    let is_chosen = |one: &Benchmark| filters.is_empty() || filters.iter().any(|it| has(one, it));
+    let chosen = Benchmark::all().filter(is_chosen);
     if options.list {
         for benchmark in chosen {
             let note = match benchmark {
                 _ if options.alone => "",
                 _ if benchmark.has_bevy() => " (needs Bevy)",
                 _ if benchmark.has_ghx() => " (needs ghx_proc_gen)",
+                _ if benchmark.has_release() => " (needs the release)",
                 _ => "",
             };
             println!("{}{note}", benchmark.name());
@@ -90,6 +110,10 @@ fn main() -> Result<()> {
 
     let mut runner = Runner::new(&options)?;
     for benchmark in chosen {
+        if benchmark.has_release() && filters.is_empty() && !version::has_release() {
+            // A bundle has no room for the release, so a run of everything leaves these out.
+            continue;
+        }
         runner.run(benchmark).with_context(|| benchmark.name())?;
         // Written as the run goes, so that a late failure loses nothing.
         if let Some(path) = &options.json {

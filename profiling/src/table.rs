@@ -87,7 +87,7 @@ impl Table {
 }
 
 fn print_line([name, value, interval, target, verdict]: [&str; 5]) {
-    let line = format!("{name:<58} {value:>10}  {interval:<16} {target:<7} {verdict}");
+    let line = format!("{name:<66} {value:>10}  {interval:<16} {target:<7} {verdict}");
     println!("{}", line.trim_end());
 }
 

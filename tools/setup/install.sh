@@ -129,10 +129,14 @@ install_window_libraries() {
     fi
 }
 
-install_test_programs() {
+install_desktop() {
     install_window_libraries
-    apt_install xvfb xauth xdotool graphviz libvulkan1 ||
-        say "the tests of the window and the graph need Xvfb, xauth, xdotool and Graphviz"
+    apt_install xvfb xauth xdotool libvulkan1 || say "driving the window needs Xvfb, xauth and xdotool"
+}
+
+install_test_programs() {
+    install_desktop
+    apt_install graphviz || say "the test of the graph needs Graphviz"
     apt_install renderdoccmd librenderdoc python3-renderdoc ||
         say "the capture test needs RenderDoc and its Python module"
 }
@@ -163,9 +167,31 @@ fetch_dragon() {
 
 build_bevy_peer() {
     export SASTRUGI_BEVY_PEER=$cache/bevy-target/release/bevy-peer
-    [[ -x $SASTRUGI_BEVY_PEER ]] || say "building Bevy once, which takes about 15 minutes on two cores"
+    [[ -x $SASTRUGI_BEVY_PEER ]] || say "building Bevy once, which takes about half an hour on two cores"
     cargo build --release --locked --target-dir "$cache/bevy-target" \
         --manifest-path "$root/profiling/peers/bevy/Cargo.toml"
+}
+
+# Builds the release from the repository's history: its command, its C library, and the benchmarks'
+# driver program against its crates.
+build_release_peer() {
+    local commit=ca30d68 folder driver
+    folder=$cache/release-$commit
+    driver=$folder/source/tools/cli/src/bin/driver
+    export SASTRUGI_RELEASE=$folder/target/release
+    if [[ ! -d $driver ]]; then
+        git -C "$root" cat-file -e "$commit" || fail "this clone lacks the release; run git fetch --unshallow"
+        say "building the release once, which takes about 10 minutes on two cores"
+        mkdir -p "$folder/source"
+        git -C "$root" archive "$commit" | tar -xm -C "$folder/source"
+        mkdir -p "$driver"
+    fi
+    # An unchanged file keeps its date, so that cargo builds nothing.
+    cmp -s "$root/profiling/src/driver/mod.rs" "$driver/main.rs" ||
+        cp "$root/profiling/src/driver/mod.rs" "$driver/main.rs"
+    cmp -s {"$root/profiling/src/driver","$driver"}/forest.rs || cp "$root/profiling/src/driver/forest.rs" "$driver"
+    cargo build --release --locked --target-dir "$folder/target" \
+        --manifest-path "$folder/source/Cargo.toml" -p sastrugi-cli -p sastrugi-ffi
 }
 
 build_ghx_peer() {

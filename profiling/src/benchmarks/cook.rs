@@ -67,7 +67,7 @@ impl Runner<'_> {
             self.note(&format!("{side}-root-triangles"), built.root_triangles as f64);
         }
         let ratio = Estimate::ratio(&seconds[0], &seconds[1]);
-        self.table.add(self.row("time/clod_build", ratio).at_most(0.7));
+        self.table.add(self.row("time/clod_build", ratio).at_most(0.35));
         Ok(())
     }
 

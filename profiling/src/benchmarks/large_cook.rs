@@ -78,7 +78,7 @@ impl Runner<'_> {
             seconds_per_triangle.push(seconds / triangles);
         }
         let growth = seconds_per_triangle[1] / seconds_per_triangle[0];
-        self.table.add(self.row("time-per-triangle/small", growth).at_most(1.3));
+        self.table.add(self.row("time-per-triangle/small", growth).at_most(1.15));
         Ok(())
     }
 }

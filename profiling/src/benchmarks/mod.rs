@@ -9,18 +9,21 @@ mod growth;
 mod large_cook;
 mod peers;
 mod programmable;
+mod release;
 mod shadows;
 mod showcase;
 mod snow;
 mod streaming;
 mod terrain;
 mod tiles;
+mod wide;
 
 use std::cell::OnceCell;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use image::DynamicImage;
-use sastrugi::{AntiAliasing, Counters, DeviceKind, Engine, Report, Settings};
+use sastrugi::{Counters, DeviceKind, Engine, Report, Settings};
 
 pub use self::growth::load_once;
 pub use self::large_cook::cook_once;
@@ -31,6 +34,7 @@ use crate::Options;
 use crate::bevy::Bevy;
 use crate::classic::Classic;
 use crate::dragon::{Dragon, PlacedModel};
+use crate::driver::PLAIN_SETTINGS;
 use crate::field::{self, Field, Viewpoint};
 use crate::ours::{Content, Ours};
 use crate::statistics::{Estimate, interleave};
@@ -60,6 +64,8 @@ pub enum Benchmark {
     StrategyMap,
     Forest(forest::Comparison),
     Showcase,
+    Release(release::Case),
+    Wide(wide::Case),
 }
 
 impl Benchmark {
@@ -81,6 +87,8 @@ impl Benchmark {
             .chain([Self::TileMap, Self::LargeTerrain, Self::StrategyMap])
             .chain(forest::Comparison::ALL.map(Self::Forest))
             .chain([Self::Showcase])
+            .chain(release::Case::ALL.map(Self::Release))
+            .chain(wide::Case::all().map(Self::Wide))
     }
 
     pub fn name(self) -> String {
@@ -108,11 +116,17 @@ impl Benchmark {
             Self::StrategyMap => "terrain/strategy-map".into(),
             Self::Forest(comparison) => format!("forest/{}", comparison.name()),
             Self::Showcase => "showcase".into(),
+            Self::Release(case) => format!("release/{}", case.name()),
+            Self::Wide(case) => format!("wide/{}", case.name()),
         }
     }
 
     pub fn has_ghx(self) -> bool {
         matches!(self, Self::TileSpeed)
+    }
+
+    pub fn has_release(self) -> bool {
+        matches!(self, Self::Release(_) | Self::Wide(_))
     }
 
     pub fn has_bevy(self) -> bool {
@@ -138,9 +152,7 @@ impl<'a> Runner<'a> {
     pub fn new(options: &'a Options) -> Result<Self> {
         let mut settings = Settings::default();
         settings.lod.pixel_error = field::PIXEL_ERROR;
-        settings.aa = AntiAliasing::Off;
-        (settings.shadows.enabled, settings.fog.enabled) = (false, false);
-        (settings.ambient_occlusion.enabled, settings.bloom.intensity) = (false, 0.0);
+        PLAIN_SETTINGS.iter().try_for_each(|(key, value)| settings.set(key, value))?;
         for change in &options.set {
             let (key, value) = change.split_once('=').context("--set takes KEY=VALUE")?;
             settings.set(key, value)?;
@@ -197,6 +209,8 @@ impl<'a> Runner<'a> {
             Benchmark::StrategyMap => self.strategy_map(),
             Benchmark::Forest(comparison) => self.forest(comparison),
             Benchmark::Showcase => self.showcase(),
+            Benchmark::Release(case) => self.against_release(case),
+            Benchmark::Wide(case) => self.wide(case),
         }
     }
 
@@ -242,10 +256,15 @@ impl<'a> Runner<'a> {
         }
     }
 
-    fn save(&self, name: &str, picture: impl Into<DynamicImage>) -> Result<()> {
-        let Some(folder) = &self.options.pictures else { return Ok(()) };
+    /// Where a picture goes, if pictures are wanted.
+    fn picture_path(&self, name: &str) -> Result<Option<PathBuf>> {
+        let Some(folder) = &self.options.pictures else { return Ok(None) };
         std::fs::create_dir_all(folder)?;
-        let path = folder.join(format!("{}-{name}.png", self.name.replace('/', "-")));
+        Ok(Some(folder.join(format!("{}-{name}.png", self.name.replace('/', "-")))))
+    }
+
+    fn save(&self, name: &str, picture: impl Into<DynamicImage>) -> Result<()> {
+        let Some(path) = self.picture_path(name)? else { return Ok(()) };
         Ok(picture.into().into_rgb8().save(path)?)
     }
 

@@ -61,12 +61,12 @@ impl Runner<'_> {
                 let same =
                     quality.coverage_error <= MAX_COVERAGE_ERROR && flip_ratio <= MAX_FLIP_RATIO;
                 flip = flip.at_most(MAX_FLIP_RATIO);
-                let limit = if field.count >= 100_000 { 0.25 } else { 0.5 };
+                let limit = if field.count >= 100_000 { 0.1 } else { 0.25 };
                 time = time.at_most(limit).provided(same, "not at the same quality");
             } else {
                 self.note("classic-triangles", classic_triangles as f64);
                 if field.count == 1000 {
-                    time = time.at_most(1.0);
+                    time = time.at_most(0.8);
                 }
             }
             self.table.add(flip);

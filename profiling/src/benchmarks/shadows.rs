@@ -28,7 +28,7 @@ impl Runner<'_> {
         }
         self.note("pages-drawn", last_counters(&frames[0]).shadow_pages_drawn as f64);
         let ratio = Estimate::ratio(&wall_ms(&frames[0]), &wall_ms(&frames[1]));
-        let row = self.row("time/no-shadows", ratio).at_most(if cached { 1.35 } else { 2.5 });
+        let row = self.row("time/no-shadows", ratio).at_most(if cached { 1.25 } else { 2.0 });
         self.table.add(row.provided(has_shadows, "the picture has no shadows"));
         Ok(())
     }

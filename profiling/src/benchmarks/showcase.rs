@@ -1,6 +1,5 @@
 //! The showcase: how soon it starts, with empty caches and with full ones, and its frames.
 
-use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -10,6 +9,7 @@ use super::{Runner, last_counters, wall_ms};
 use crate::field::SIZE;
 use crate::ours::Ours;
 use crate::statistics::Estimate;
+use crate::version::Caches;
 
 const LATER_STARTS: usize = 7;
 
@@ -33,10 +33,9 @@ pub fn start_showcase() -> Result<()> {
 impl Runner<'_> {
     /// Each start is a process of its own. They share caches that start empty, the driver's too.
     pub(super) fn showcase(&mut self) -> Result<()> {
-        let caches = tempfile::tempdir()?;
+        let caches = Caches::empty()?;
         let start = |_| {
-            let mut command = Command::new(std::env::current_exe()?);
-            command.env("XDG_CACHE_HOME", caches.path()).env_remove("SASTRUGI_CACHE");
+            let mut command = caches.command(&std::env::current_exe()?);
             let output = command.arg("--start-showcase").output()?;
             ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
             Ok(serde_json::from_slice(&output.stdout)?)

@@ -1,4 +1,4 @@
-//! The tile solver on the corpus's sets, beside `ghx_proc_gen`.
+//! Wave function collapse on the corpus's sets, beside `ghx_proc_gen`.
 
 use std::collections::HashMap;
 use std::process::Command;

@@ -1,7 +1,7 @@
 //! Each importer, cook option, scatter rule and scene table at a usual size and at ten times that.
 
 mod cases;
-mod meshes;
+pub mod meshes;
 
 use std::path::Path;
 use std::process::Command;
