@@ -9,6 +9,6 @@ layout(location = 0) out vec4 color;
 
 void main() {
     float w = log2(view_depth * fog_depth_scale + 1.0) * fog_w_scale + fog_w_bias;
-    vec4 veil = textureLod(fog, vec3(gl_FragCoord.xy * fog_uv_per_pixel, w), 0.0);
-    color = vec4(radiance * veil.a + veil.rgb, 1);
+    vec4 scattering = textureLod(fog, vec3(gl_FragCoord.xy * fog_uv_per_pixel, w), 0.0);
+    color = vec4(radiance * scattering.a + scattering.rgb, 1);
 }

@@ -12,7 +12,7 @@ struct CubeConstants {
     float fog_w_bias;
 };
 
-// Draws over a picture, tested against its reversed depth and veiled by a fog volume.
+// Draws over a picture, tested against its reversed depth and fogged by its froxel volume.
 class Cube {
 public:
     Cube(Gpu& gpu, const Image& color, const Image& depth, const Image& fog);

@@ -21,9 +21,9 @@ float density(Froxel f, float height, float depth) {
     float billows = layered_noise(textures.noise, bent, params.billow_size, drift).a - 0.5;
     float below_top = depth + params.depth * (2.6 * billows - 0.1) - height;
     float body = clamp(below_top / params.softness, 0.0, 1.0);
-    float veil = smoothstep(-0.3, 0.0, below_top) * smoothstep(TALLEST * depth, 1.2 * depth, height);
+    float haze = smoothstep(-0.3, 0.0, below_top) * smoothstep(TALLEST * depth, 1.2 * depth, height);
 #ifndef NO_EARLY_EXIT
-    if (body == 1.0 || body + veil == 0.0) return body;
+    if (body == 1.0 || body + haze == 0.0) return body;
 #endif
 
     // Finer noise, bent much more, frays the billows and draws thin strands above them.
@@ -31,7 +31,7 @@ float density(Froxel f, float height, float depth) {
     float detail = panning_noise(textures.noise, bent, 0.45 * params.billow_size, drift + vec3(0, 0.08, 0)).a;
     body = edge_detail(body, detail, 0.6 * params.wisps, height, 0.15);
     float strands = smoothstep(0.5, 0.8, detail);
-    return min(body * body + 0.12 * params.wisps * veil * strands, 1.0);
+    return min(body * body + 0.12 * params.wisps * haze * strands, 1.0);
 }
 
 void medium(Froxel f, inout Medium m) {

@@ -1,4 +1,4 @@
-//! Houses from the grammar, a park from the tile solver, and lamps that stand in dry ice.
+//! Houses from the grammar, a park from wave function collapse, and lamps that stand in dry ice.
 
 use sastrugi::building::ZoneInstances;
 use sastrugi::glam::{DVec3, Vec3, dvec3, vec3};

@@ -110,7 +110,7 @@ fn a_slit_one_pixel_wide_shows_what_is_behind_it_at_odd_sizes() {
     });
     for size in [[129, 67], [127, 131], [97, 33]] {
         let [width, height] = size.map(f64::from);
-        // The last row and column are what a pyramid that rounds down loses.
+        // The last row and column are what an HZB that rounds down loses.
         let slits = [(0, width - 1.0), (0, 0.0), (0, 63.0), (1, height - 1.0), (1, 0.0), (1, 32.0)];
         for (axis, pixel) in slits.into_iter().flat_map(|slit| [slit; 2]) {
             pair.frame(&format!("{size:?}, axis {axis}, pixel {pixel}"), |rig, walls| {
