@@ -5,34 +5,27 @@ use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
-const FOLDERS: &[&str] = &[
-    "common",
-    "distance_field",
-    "fog",
-    "lighting",
-    "materials",
-    "post",
-    "scene",
-    "shadows",
-    "snow",
-    "streaming",
-    "terrain",
-    "visibility",
-];
+const LAYERS: [&str; 6] = ["core", "world", "raster", "shadows", "view", "snow"];
+
+fn list(folder: &str, table: &mut String) -> Result<(), Box<dyn Error>> {
+    let names =
+        fs::read_dir(folder)?.map(|entry| Ok(format!("{folder}/{}", entry?.file_name().display())));
+    let mut names = names.collect::<std::io::Result<Vec<_>>>()?;
+    names.sort();
+    for name in names {
+        match fs::canonicalize(&name)? {
+            path if path.is_dir() => list(&name, table)?,
+            path => writeln!(table, "    ({name:?}, include_str!({path:?})),")?,
+        }
+    }
+    Ok(())
+}
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut table = String::from("&[\n");
-    for folder in FOLDERS {
-        println!("cargo::rerun-if-changed={folder}");
-        let mut files = fs::read_dir(folder)?
-            .map(|entry| Ok(entry?.file_name()))
-            .collect::<std::io::Result<Vec<_>>>()?;
-        files.sort();
-        for file in files {
-            let name = format!("{folder}/{}", file.display());
-            let path = fs::canonicalize(&name)?;
-            writeln!(table, "    ({name:?}, include_str!({path:?})),")?;
-        }
+    for layer in LAYERS {
+        println!("cargo::rerun-if-changed={layer}");
+        list(layer, &mut table)?;
     }
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("files.rs"), table + "]")?)
 }

@@ -1,6 +1,6 @@
 #version 460
 // Finds a place for each page that is needed and not in the pool. A workgroup takes a level.
-#include "common/prelude.glsl"
+#include "core/prelude.glsl"
 #include "shadows/pool.glsl"
 
 layout(local_size_x = LIST_GROUP_SIZE) in;

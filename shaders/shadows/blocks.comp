@@ -1,8 +1,8 @@
 #version 460
 // The nearest depth in each block of the pages that were drawn. It bounds the width of penumbrae.
-#include "common/prelude.glsl"
+#include "core/prelude.glsl"
 #include "shadows/maps.glsl"
-#include "visibility/target.glsl"
+#include "raster/target.glsl"
 
 layout(local_size_x = LIST_GROUP_SIZE) in;
 

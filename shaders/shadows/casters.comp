@@ -1,10 +1,10 @@
 #version 460
 // Compares each mesh of each instance with what it was a frame ago, and lists where shadows change.
 // Only the device knows all of it, since hooks and cull distances follow the camera.
-#include "common/prelude.glsl"
-#include "common/dispatch.glsl"
-#include "scene/wind.glsl"
-#include "snow/revisions.glsl"
+#include "core/prelude.glsl"
+#include "core/dispatch.glsl"
+#include "world/wind.glsl"
+#include "world/trails/revisions.glsl"
 #define MEMORY_ACCESS
 #include "shadows/pool.glsl"
 
@@ -66,7 +66,7 @@ Caster describe(uint slot, out bool is_animated) {
         reads |= READS_TIME;
     }
     if (reads != 0) {
-        Moment now = globals.now;
+        FrameState now = globals.now;
         if ((reads & READS_TERRAIN) != 0) mix_in(pose, globals.terrain.revision);
         if ((reads & READS_TIME) != 0) mix_in(pose, floatBitsToUint(now.time));
         if ((reads & READS_FRAME_INDEX) != 0) mix_in(pose, now.index);

@@ -1,8 +1,8 @@
 #version 460
 // A thread flags the pages that one change covers in one level.
-#include "common/prelude.glsl"
+#include "core/prelude.glsl"
 #include "shadows/pool.glsl"
-#include "visibility/bounds.glsl"
+#include "raster/bounds.glsl"
 
 layout(local_size_x = LIST_GROUP_SIZE) in;
 

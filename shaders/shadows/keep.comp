@@ -1,6 +1,6 @@
 #version 460
 // A thread decides for one page of the pool: it stays, is drawn again where it is, or can be taken.
-#include "common/prelude.glsl"
+#include "core/prelude.glsl"
 #include "shadows/pool.glsl"
 
 layout(local_size_x = LIST_GROUP_SIZE) in;
@@ -19,7 +19,7 @@ void main() {
         uint entry = level_entry(level, held.page), flags = flags_of(entry);
         bool is_stale = held.epoch != shadow_levels[level].epoch || (flags & PAGE_DIRTY << layer) != 0;
         if (is_needed(flags, layer)) {
-            // Drawing it in place lets its old pyramid guess at occlusion.
+            // Drawing it in place lets its old HZB guess at occlusion.
             if (is_stale) draw_page(level, layer, held.page, pool_page);
             publish(entry, layer, pool_page);
             atomicAdd(shadow_state.kept, 1);

@@ -2,14 +2,17 @@
 #ifndef SHADOWS_MAPS
 #define SHADOWS_MAPS
 
-#include "common/rounding.glsl"
+#include "core/rounding.glsl"
 
 #ifdef SHADOW_STATE_WRITABLE
 layout(std430) buffer Shadow_State { ShadowState shadow_state; };
 #else
 layout(std430) readonly buffer Shadow_State { ShadowState shadow_state; };
 #endif
-layout(std430) readonly buffer ShadowMaps { ShadowMap shadow_maps[]; };
+layout(std430) readonly buffer ShadowMaps {
+    ShadowReader shadow_reader;
+    ShadowMap shadow_maps[];
+};
 layout(std430) readonly buffer ShadowLevels { ShadowLevel shadow_levels[]; };
 
 // A point as one light sees it.
@@ -25,7 +28,7 @@ struct LightPoint {
 
 // The size that texels should have for a pixel at a depth, in metres.
 float shadow_footprint(float depth) {
-    precise float metres = fma(shadow_state.footprint.x, depth, shadow_state.footprint.y);
+    precise float metres = fma(shadow_reader.footprint.x, depth, shadow_reader.footprint.y);
     return metres;
 }
 
@@ -39,13 +42,14 @@ vec3 face_from_light(uint face, vec3 v) {
     return (face & 1) == 0 ? v : v * vec3(-1, 1, -1);
 }
 
-LightPoint directional_point(uint map, uint first_level, vec3 from_eye, float footprint) {
+LightPoint directional_point(uint map, vec3 from_eye, float footprint) {
+    uint first_level = shadow_maps[map].first_level;
     uint level = uint(clamp(rounded_log2(footprint) - SUN_FINEST_EXPONENT, 0, int(SUN_LEVELS) - 1));
     return LightPoint(false, 0, mat3(shadow_maps[map].light_from_world) * from_eye, first_level + level, first_level + SUN_LEVELS - 1);
 }
 
 LightPoint sun_point(vec3 from_eye, float footprint) {
-    return directional_point(SUN_MAP, 0, from_eye, footprint);
+    return directional_point(SUN_MAP, from_eye, footprint);
 }
 
 // A lamp's slot may hold a directional light, whose levels are like the sun's.
@@ -58,7 +62,7 @@ bool is_directional(uint map) {
 }
 
 LightPoint lamp_point(uint map, vec3 from_eye, float footprint) {
-    if (is_directional(map)) return directional_point(map, shadow_maps[map].first_level, from_eye, footprint);
+    if (is_directional(map)) return directional_point(map, from_eye, footprint);
     vec3 v = mat3(shadow_maps[map].light_from_world) * (from_eye + shadow_maps[map].eye), size = abs(v);
     uint face = size.z >= max(size.x, size.y) ? uint(v.z < 0.0) : size.x >= size.y ? 2 + uint(v.x < 0.0) : 4 + uint(v.y < 0.0);
     if (shadow_maps[map].faces == 1) face = 0;
@@ -97,11 +101,11 @@ LevelPoint level_point(LightPoint point, uint levels_up) {
         at.texel = point.position.xy * at.texels_per_metre + float(int(at.side * (DEPTH_PAGE_SIDE / 2)));
         at.depth = point.position.z;
     } else {
-        // Every pixel comes here, and the sun's levels are regular enough to save it three loads.
+        // Every pixel comes here, and the sun's levels are regular enough to save it two loads.
         vec3 position = point.position + shadow_levels[at.level].eye;
         uint first = point.last_level - (SUN_LEVELS - 1), level = at.level - first;
         at.side = shadow_levels[first].side;
-        at.first_entry = (first == 0 ? 0 : shadow_levels[first].first_entry) + level * at.side * at.side;
+        at.first_entry = shadow_levels[at.level].first_entry;
         at.texels_per_metre = uintBitsToFloat((127 - SUN_FINEST_EXPONENT - level) << 23);
         at.texel = position.xy * at.texels_per_metre;
         at.depth = position.z;

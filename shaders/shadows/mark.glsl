@@ -26,7 +26,7 @@ void want_page(uint level, ivec2 page) {
             atomicAdd(shadow_state.wanted[step], 1);
         }
         ivec4 bounds = ivec4(page, -page);
-        [[unroll]] for (uint i = 0; i < 4; i++) atomicMax(extents[level * COARSENING_STEPS + step][i], bounds[i]);
+        [[unroll]] for (uint i = 0; i < 4; i++) atomicMax(extents[at.home * COARSENING_STEPS + step][i], bounds[i]);
         if (level < at.last_level) {
             level++;
             page = (page + at.to_parent) >> 1;

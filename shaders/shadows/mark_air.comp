@@ -1,8 +1,8 @@
 #version 460
 // Marks the coarse pages that fog reads. A thread takes a point of a sparse grid through the frustum.
-#include "common/prelude.glsl"
+#include "core/prelude.glsl"
 #include "shadows/mark.glsl"
-#include "scene/view.glsl"
+#include "raster/views.glsl"
 
 layout(local_size_x = 4, local_size_y = 4, local_size_z = 4) in;
 

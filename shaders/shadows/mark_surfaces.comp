@@ -1,8 +1,8 @@
 #version 460
 // Marks the pages that each of the camera's pixels will read, of every light that reaches it.
-#include "common/prelude.glsl"
+#include "core/prelude.glsl"
 #include "shadows/mark.glsl"
-#include "visibility/target.glsl"
+#include "raster/target.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
@@ -10,7 +10,7 @@ layout(local_size_x = 8, local_size_y = 8) in;
 void mark_surface(LightPoint point, float reach) {
     if (is_new_cell(point, MARK_SURFACE)) {
         for (uint up = 0; up <= (reach > REACH_TEXELS ? WIDE_LEVELS : 0); up += WIDE_LEVELS) {
-            mark_around_cell(point, up, (reach > 0.0 ? REACH_TEXELS : 0.0) + 1.0 + MAX_STRAY_STRETCH * shadow_state.edge_texels);
+            mark_around_cell(point, up, (reach > 0.0 ? REACH_TEXELS : 0.0) + 1.0 + MAX_STRAY_STRETCH * shadow_reader.edge_texels);
         }
     }
 }

@@ -2,9 +2,9 @@
 #ifndef SHADOWS_SAMPLE
 #define SHADOWS_SAMPLE
 
-#include "common/noise.glsl"
+#include "core/noise.glsl"
 #include "shadows/maps.glsl"
-#include "visibility/target.glsl"
+#include "raster/target.glsl"
 
 layout(std430) readonly buffer ShadowLookup { uint shadow_lookup[]; };
 layout(std430) readonly buffer ShadowPool { uint shadow_pool[]; };
@@ -69,7 +69,7 @@ ShadowProbe shadow_probe(LightPoint point, uint levels_up, vec3 normal, float fo
     // The camera and the light draw different levels of detail. Allowing for that in depth, and not
     // along the normal, leaves the shadow's edge where it is.
     simplification = texel > 1.42 * footprint ? 1.0 : max(simplification, shadow_state.least_simplification);
-    float bias = 0.5 * texel + simplification * dot(shadow_state.tolerance, vec2(texel, footprint)) + 1e-6 * abs(at.depth);
+    float bias = 0.5 * texel + simplification * dot(shadow_reader.tolerance, vec2(texel, footprint)) + 1e-6 * abs(at.depth);
     vec2 rise = normal.xy * (steepness * texel * (facing < 0.0 ? -RISE_MARGIN : RISE_MARGIN));
     return ShadowProbe(at, point.is_lamp, page_key(own), pages_at(at, own), rise, bias * steepness);
 }
@@ -156,7 +156,7 @@ vec2 stray_texels(ShadowProbe probe, vec2 turn) {
     vec2 level = across * (dot(across, turn) / max(slope2, 1e-6));
     // Straying up the slope needs a deeper bias, which would let light through walls.
     turn = level * stretch + (turn - level) * inversesqrt(stretch);
-    return turn * (shadow_state.edge_texels * sqrt((float(globals.noise_index & 15) + 0.5) / 16.0));
+    return turn * (shadow_reader.edge_texels * sqrt((float(globals.noise_index & 15) + 0.5) / 16.0));
 }
 
 // Whether a tap has left the receiver, as over the edge of a closed room, and would let light in.
@@ -175,7 +175,7 @@ float soft_visibility(LightPoint point, vec3 normal, float size, float radius, R
     float angle = 6.2831853 * pixel_noise(receiver.pixel, globals.noise_index);
     vec2 turn = vec2(cos(angle), sin(angle));
     vec2 stray = stray_texels(fine, turn);
-    bool strays = shadow_state.edge_texels > 0.0 && !is_past_receiver(fine, stray);
+    bool strays = shadow_reader.edge_texels > 0.0 && !is_past_receiver(fine, stray);
     if (!strays) stray = vec2(0);
     float center = caster_gap(fine, stray * texel, 0.0), visible = float(center == 0.0);
     if (is_behind_wall(fine, stray)) visible = radius = 0.0;

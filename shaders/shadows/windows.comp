@@ -1,8 +1,8 @@
 #version 460
 // Chooses the least coarsening at which the wanted pages fit the pool and their windows, slides each
 // window over its pages, and lists the levels that can have pages. One workgroup.
-#include "common/prelude.glsl"
-#include "common/dispatch.glsl"
+#include "core/prelude.glsl"
+#include "core/dispatch.glsl"
 #define MEMORY_ACCESS
 #include "shadows/pool.glsl"
 

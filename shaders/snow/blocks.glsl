@@ -1,6 +1,6 @@
 // For the passes that write the trail map. A workgroup takes a tile, and a thread 4x4 of its texels.
 #define TRAIL_POOL_ACCESS
-#include "snow/map.glsl"
+#include "world/trails/map.glsl"
 
 const uint TILE_BLOCKS = TRAIL_TILE_SIDE / 4;
 layout(local_size_x = TILE_BLOCKS, local_size_y = TILE_BLOCKS) in;

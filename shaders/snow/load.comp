@@ -1,7 +1,7 @@
 #version 460
 // Brings tiles up to date without a capture: starts them afresh or fills them in, and presses the
 // host's texels into them. The host's can be a few frames behind, so they never raise anything.
-#include "common/prelude.glsl"
+#include "core/prelude.glsl"
 #include "snow/blocks.glsl"
 
 layout(std430) readonly buffer Loads { TrailLoad loads[]; };

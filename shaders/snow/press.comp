@@ -1,10 +1,10 @@
 #version 460
 // Compares what the capture saw from below with the ground. The print goes to the host, and into the
 // trail map if that holds its tile.
-#include "common/prelude.glsl"
+#include "core/prelude.glsl"
 #include "snow/blocks.glsl"
-#include "terrain/terrain.glsl"
-#include "visibility/target.glsl"
+#include "world/terrain/terrain.glsl"
+#include "raster/target.glsl"
 
 layout(std430) readonly buffer Presses { TrailPress presses[]; };
 layout(std430) writeonly buffer Prints { uint prints[]; };

@@ -1,7 +1,7 @@
 #version 460
 // Works out the snow's surface near blocks that have just changed: the prints with softened walls,
 // and the rims that rise where snow has been pushed aside. It reads only what no thread here writes.
-#include "common/prelude.glsl"
+#include "core/prelude.glsl"
 #include "snow/blocks.glsl"
 
 layout(std430) readonly buffer Tiles { uvec2 tiles[]; };

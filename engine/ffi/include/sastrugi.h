@@ -344,6 +344,10 @@ typedef struct SastrugiFogGrid {
   float w_bias;
 } SastrugiFogGrid;
 
+typedef struct SastrugiViewId {
+  uint64_t id;
+} SastrugiViewId;
+
 // The inside of a window.
 typedef struct SastrugiSurface {
   uint64_t id;
@@ -713,6 +717,18 @@ typedef struct SastrugiBox {
   double min[3];
   double max[3];
 } SastrugiBox;
+
+// Where a view is drawn. Views with a viewport make up the frame's picture in place of the scene's
+// own camera, and later ones lie over earlier ones. The first of them has the main camera.
+typedef struct SastrugiViewDesc {
+  size_t struct_size;
+  // Left, top, width and height, as shares of the frame's picture; all of it by default.
+  float viewport[4];
+  // Unless both are 0, the view has an image of its own with this size, and no viewport.
+  uint32_t image_size[2];
+  // A name that `--view` takes, or null to follow the frame.
+  const char *debug_view;
+} SastrugiViewDesc;
 
 // A rectangle of the world, seen from above.
 typedef struct SastrugiArea {
@@ -1238,6 +1254,17 @@ enum SastrugiStatus sastrugi_engine_submit_to(struct SastrugiEngine engine,
                                               const struct SastrugiTargetsDesc *targets,
                                               uint64_t *out);
 
+// The same, with targets also for `count` views that have an image of their own: `view_targets`
+// points to each one's. Only the wait and the signal of `targets` count, and it may hold no image.
+enum SastrugiStatus sastrugi_engine_submit_views_to(struct SastrugiEngine engine,
+                                                    struct SastrugiScene scene,
+                                                    const struct SastrugiFrameDesc *desc,
+                                                    const struct SastrugiTargetsDesc *targets,
+                                                    const struct SastrugiViewId *views,
+                                                    const struct SastrugiTargetsDesc *const *view_targets,
+                                                    size_t count,
+                                                    uint64_t *out);
+
 enum SastrugiStatus sastrugi_surface_desc_init(struct SastrugiSurfaceDesc *desc, size_t size);
 
 // It needs an engine made with `for_surface` or `window`. Destroy both the surface and the engine
@@ -1682,6 +1709,61 @@ enum SastrugiStatus sastrugi_scene_get_bounds(struct SastrugiScene scene,
 
 // Moves what the scene's file gave `keys` to where it is at `time`. Drawing a frame does this.
 enum SastrugiStatus sastrugi_scene_animate(struct SastrugiScene scene, double time);
+
+enum SastrugiStatus sastrugi_view_desc_init(struct SastrugiViewDesc *desc, size_t size);
+
+// Adds a view with the default camera. A scene holds 16 at most, and each frame draws them all.
+enum SastrugiStatus sastrugi_scene_add_view(struct SastrugiScene scene,
+                                            const struct SastrugiViewDesc *desc,
+                                            struct SastrugiViewId *out);
+
+enum SastrugiStatus sastrugi_scene_get_view(struct SastrugiScene scene,
+                                            struct SastrugiViewId view,
+                                            struct SastrugiViewDesc *out);
+
+// It keeps its camera, its settings and, unless its size changes, its history.
+enum SastrugiStatus sastrugi_scene_set_view(struct SastrugiScene scene,
+                                            struct SastrugiViewId view,
+                                            const struct SastrugiViewDesc *desc);
+
+enum SastrugiStatus sastrugi_scene_get_view_camera(struct SastrugiScene scene,
+                                                   struct SastrugiViewId view,
+                                                   struct SastrugiCameraDesc *out);
+
+enum SastrugiStatus sastrugi_scene_set_view_camera(struct SastrugiScene scene,
+                                                   struct SastrugiViewId view,
+                                                   const struct SastrugiCameraDesc *desc);
+
+// As sastrugi_scene_set_camera_matrices, for a view such as one eye.
+enum SastrugiStatus sastrugi_scene_set_view_camera_matrices(struct SastrugiScene scene,
+                                                            struct SastrugiViewId view,
+                                                            const double *view_from_world,
+                                                            const float *clip_from_view);
+
+// Gives a view its own value of a setting. The budgets, `gpu`,
+// `distance_field`, `shadows.cache` and `shadows.max_lights` are the same for all views.
+enum SastrugiStatus sastrugi_scene_set_view_setting(struct SastrugiScene scene,
+                                                    struct SastrugiViewId view,
+                                                    const char *key,
+                                                    const char *value);
+
+// Has a view follow the engine in a setting again.
+enum SastrugiStatus sastrugi_scene_reset_view_setting(struct SastrugiScene scene,
+                                                      struct SastrugiViewId view,
+                                                      const char *key);
+
+enum SastrugiStatus sastrugi_scene_remove_view(struct SastrugiScene scene,
+                                               struct SastrugiViewId view);
+
+// Every view, as they were added. A scene file's `[[views]]` come in the file's order.
+enum SastrugiStatus sastrugi_scene_list_views(struct SastrugiScene scene,
+                                              const struct SastrugiViewId **out,
+                                              size_t *count);
+
+// A new frame that holds the pictures of a view with an image of its own.
+enum SastrugiStatus sastrugi_frame_get_view(struct SastrugiFrame frame,
+                                            struct SastrugiViewId view,
+                                            struct SastrugiFrame *out);
 
 enum SastrugiStatus sastrugi_scatter_desc_init(struct SastrugiScatterDesc *desc, size_t size);
 

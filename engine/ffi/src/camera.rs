@@ -1,7 +1,7 @@
 //! The camera.
 
 use sastrugi::glam::{DMat4, Mat4, Quat};
-use sastrugi::{Camera, Error, Projection};
+use sastrugi::{Camera, Error, Projection, Result};
 
 use crate::handles::Handle;
 use crate::model::SastrugiModel;
@@ -36,6 +36,22 @@ growable!(SastrugiCameraDesc);
 impl Default for SastrugiCameraDesc {
     fn default() -> Self {
         Camera::default().into()
+    }
+}
+
+impl SastrugiCameraDesc {
+    pub(crate) fn camera(self) -> Result<Camera> {
+        let projections = [
+            Projection::Perspective { fov_y: self.fov_y },
+            Projection::Orthographic { height: self.ortho_height },
+            Projection::Matrix { clip_from_view: Mat4::from_cols_array(&self.clip_from_view) },
+        ];
+        let projection = choose(self.projection, "projection", &projections)?;
+        let mut camera = Camera::default().with_projection(projection);
+        camera.position = self.position.into();
+        camera.rotation = Quat::from_array(self.rotation);
+        camera.near = self.near_plane;
+        Ok(camera)
     }
 }
 
@@ -85,19 +101,19 @@ pub unsafe extern "C" fn sastrugi_scene_set_camera(
     desc: *const SastrugiCameraDesc,
 ) -> SastrugiStatus {
     call(|| {
-        let desc = read(desc)?;
-        let projections = [
-            Projection::Perspective { fov_y: desc.fov_y },
-            Projection::Orthographic { height: desc.ortho_height },
-            Projection::Matrix { clip_from_view: Mat4::from_cols_array(&desc.clip_from_view) },
-        ];
-        let projection = choose(desc.projection, "projection", &projections)?;
-        let mut camera = Camera::default().with_projection(projection);
-        camera.position = desc.position.into();
-        camera.rotation = Quat::from_array(desc.rotation);
-        camera.near = desc.near_plane;
+        let camera = read(desc)?.camera()?;
         scene.edit(|scene| scene.set_camera(camera))
     })
+}
+
+pub(crate) unsafe fn from_matrices(
+    view_from_world: *const f64,
+    clip_from_view: *const f32,
+) -> Result<Camera> {
+    Camera::from_matrices(
+        DMat4::from_cols_array(&array(view_from_world, "view_from_world")?),
+        Mat4::from_cols_array(&array(clip_from_view, "clip_from_view")?),
+    )
 }
 
 /// Takes the program's own matrices, of 16 numbers each, so that both draw the same view.
@@ -111,10 +127,7 @@ pub unsafe extern "C" fn sastrugi_scene_set_camera_matrices(
     clip_from_view: *const f32,
 ) -> SastrugiStatus {
     call(|| {
-        let camera = Camera::from_matrices(
-            DMat4::from_cols_array(&array(view_from_world, "view_from_world")?),
-            Mat4::from_cols_array(&array(clip_from_view, "clip_from_view")?),
-        )?;
+        let camera = from_matrices(view_from_world, clip_from_view)?;
         scene.edit(|scene| scene.set_camera(camera))
     })
 }

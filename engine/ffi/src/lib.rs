@@ -36,6 +36,7 @@ pub mod light;
 pub mod material;
 pub mod material_desc;
 pub mod scene;
+pub mod view;
 
 pub mod scatter;
 pub mod snow;

@@ -13,6 +13,7 @@ use crate::frame::SastrugiFrameDesc;
 use crate::pointers::*;
 use crate::scene::SastrugiScene;
 use crate::status::{SastrugiBool, SastrugiStatus, inside, keep};
+use crate::view::SastrugiViewId;
 
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
@@ -241,21 +242,53 @@ pub unsafe extern "C" fn sastrugi_engine_submit_to(
     targets: *const SastrugiTargetsDesc,
     out: *mut u64,
 ) -> SastrugiStatus {
-    let image = |SastrugiVulkanImage { image, format, layout, size }| {
-        (image != 0).then(|| HostImage::from_raw(image, format, size, layout))
-    };
-    let point = |SastrugiVulkanPoint { semaphore, value }| {
-        (semaphore != 0).then(|| TimelinePoint::from_raw(semaphore, value))
-    };
     give(out, || {
-        let (given, mut targets) = (read(targets)?, Targets::default());
-        targets.srgb = image(given.srgb);
-        targets.linear = image(given.linear);
-        targets.depth = image(given.depth);
-        targets.motion = image(given.motion);
-        targets.fog = image(given.fog);
-        (targets.wait, targets.signal) = (point(given.wait), point(given.signal));
+        let targets = read(targets)?.targets();
         engine
             .draw(scene, desc, |engine, scene, options| engine.submit_to(scene, options, &targets))
     })
+}
+
+/// The same, with targets also for `count` views that have an image of their own: `view_targets`
+/// points to each one's. Only the wait and the signal of `targets` count, and it may hold no image.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_submit_views_to(
+    engine: SastrugiEngine,
+    scene: SastrugiScene,
+    desc: *const SastrugiFrameDesc,
+    targets: *const SastrugiTargetsDesc,
+    views: *const SastrugiViewId,
+    view_targets: *const *const SastrugiTargetsDesc,
+    count: usize,
+    out: *mut u64,
+) -> SastrugiStatus {
+    give(out, || {
+        let pairs =
+            slice(views, count, "views")?.iter().zip(slice(view_targets, count, "view_targets")?);
+        let of_views = pairs.map(|(&view, &given)| Ok((view.into(), read(given)?.targets())));
+        let (targets, of_views) =
+            (read(targets)?.targets(), of_views.collect::<sastrugi::Result<Vec<_>>>()?);
+        engine.draw(scene, desc, |engine, scene, options| {
+            engine.submit_views_to(scene, options, &targets, &of_views)
+        })
+    })
+}
+
+impl SastrugiTargetsDesc {
+    unsafe fn targets(self) -> Targets {
+        let image = |SastrugiVulkanImage { image, format, layout, size }| {
+            (image != 0).then(|| HostImage::from_raw(image, format, size, layout))
+        };
+        let point = |SastrugiVulkanPoint { semaphore, value }| {
+            (semaphore != 0).then(|| TimelinePoint::from_raw(semaphore, value))
+        };
+        let mut targets = Targets::default();
+        targets.srgb = image(self.srgb);
+        targets.linear = image(self.linear);
+        targets.depth = image(self.depth);
+        targets.motion = image(self.motion);
+        targets.fog = image(self.fog);
+        (targets.wait, targets.signal) = (point(self.wait), point(self.signal));
+        targets
+    }
 }

@@ -3,7 +3,7 @@
 //! A frame goes through four stages, a folder each:
 //!
 //! 1. `declare`: features add resources and passes to a [`Graph`].
-//! 2. `lower`: the declarations are held against the programs' reflection.
+//! 2. `lower`: the programs are compiled, and the declarations are checked against their reflection.
 //! 3. `schedule`: a pure function drops passes, places transients, and derives all synchronization.
 //! 4. `execute`: the [`Executor`] records the plan on several threads, submits it and times it.
 //!
@@ -16,13 +16,16 @@ mod declare;
 #[allow(unsafe_code)]
 mod execute;
 mod graphviz;
+mod history;
 mod lower;
 mod schedule;
 
 pub use declare::{
-    Batch, Buffer, Graph, Image, IndexedDraw, Load, Pass, Readback, RenderArea, Resource,
+    Batch, Buffer, Graph, Image, IndexedDraw, LazyProgram, Load, Pass, ProgramRef, Readback,
+    RenderArea, Resource,
 };
 pub use execute::{
     CpuSpan, Executor, FinishedFrame, OwnerMemory, PassTime, ProgramRun, SubmitTimes,
 };
+pub use history::{History, Kept, Shape};
 pub use sastrugi_gpu::Queue;

@@ -1,205 +1,125 @@
-//! The steps of a frame, in order.
+//! The whole frame, top to bottom.
 
-use std::sync::Arc;
+use std::collections::HashMap;
 
-use glam::{UVec2, Vec2};
-use sastrugi_gpu::Device;
-use sastrugi_graph::{Buffer, Image, Readback};
-use sastrugi_scene::{DebugView, Scene, Settings};
+use sastrugi_scene::Scene;
 
 use crate::Result;
-use crate::context::Context;
-use crate::fog::{self, Fog};
-use crate::lighting::{self, Lighting, Shadowing, Subject};
-use crate::materials::{self, Shading};
-use crate::post::{self, AutoExposure, HostImages, Jumps, Sampler, Sampling, Taa};
-use crate::scene::DeviceScene;
-use crate::scene::layout::FrameGlobals;
-use crate::visibility::layout::Pose;
-use crate::visibility::{self, CameraHistory, Counters};
-use crate::{shadows, snow};
+use crate::core::changes::ChangeDetector;
+use crate::core::context::Context;
+use crate::core::frame_view::FrameView;
+use crate::core::input::FrameInput;
+use crate::core::limits;
+use crate::core::programs::Variant;
+use crate::core::stats::FrameStats;
+use crate::shadows::{Receiver, ShadowCaches};
+use crate::snow::Snow;
+use crate::view::fog::{Froxels, IntegratedFog};
+use crate::view::output::{self, DrawnView, Picture};
+use crate::view::post::{self, AutoExposure};
+use crate::view::{self, ViewState, debug, gbuffer, lighting, taa};
+use crate::world::World;
 
-/// What to draw, apart from the scene.
-#[derive(Clone, Copy, Debug)]
-pub struct FrameInput<'a> {
-    /// Checked already.
-    pub settings: &'a Settings,
-    /// In pixels.
-    pub size: UVec2,
-    /// In seconds, as hooks read it.
-    pub time: f64,
-    /// What the picture shows.
-    pub view: DebugView,
-    /// Whether this frame has nothing to do with the last.
-    pub camera_cut: bool,
-    /// Whether to wait for new materials, rather than compile them in the background.
-    pub wait_for_shaders: bool,
-    /// Whether to wait for the pages that are known to be due, rather than decode them in the background.
-    pub wait_for_streaming: bool,
-    /// Whether to fill [`FrameOutput::depth`].
-    pub depth: bool,
-    /// A pixel to report in the frame's counters.
-    pub pick: Option<UVec2>,
-    /// A host's shift of the picture, in place of that of our anti-aliasing.
-    pub jitter_px: Option<Vec2>,
-    /// A host's images to fill.
-    pub host: Option<&'a HostImages>,
+/// What the host keeps from one frame to the next, beside the [`World`].
+#[derive(Default)]
+pub struct State {
+    changes: ChangeDetector,
+    shadows: ShadowCaches,
+    snow: Snow,
+    /// By each view's key.
+    views: HashMap<u64, ViewState>,
 }
 
-/// A frame's pictures.
-pub struct FrameOutput {
-    /// RGBA16F: radiance times `exposure`, or a debug view's raw values.
-    pub linear: Image,
-    /// What `linear` has been multiplied by.
-    pub exposure: f32,
-    /// RGBA8 UNORM that holds sRGB.
-    pub display: Image,
-    /// An `f32` for each pixel, top row first: metres along the view axis, infinite where empty.
-    pub depth: Option<Buffer>,
-}
+/// Declares a frame's passes. Returns its pictures, and the counters that the host knows.
+pub fn record(
+    cx: &mut Context,
+    (on_device, state): (&mut World, &mut State),
+    scene: &mut Scene,
+    input: &FrameInput,
+) -> Result<(Vec<Picture>, FrameStats)> {
+    let views = prepare(cx, on_device, state, scene, input)?;
+    let mut world = on_device.upload(cx, scene, &views, &view::media_needs(cx, &views))?;
+    state.snow.press(cx, &mut world, &views)?;
 
-/// What features keep from one frame to the next.
-pub(crate) struct State {
-    pub scene: DeviceScene,
-    pub camera: CameraHistory,
-    pub snow: snow::Cache,
-    pub shadows: shadows::Cache,
-    pub lighting: Lighting,
-    pub fog: Fog,
-    pub jumps: Jumps,
-    pub sampler: Sampler,
-    pub taa: Taa,
-    pub exposure: AutoExposure,
-}
-
-impl State {
-    pub fn new(device: &Arc<Device>) -> Result<Self> {
-        Ok(Self {
-            scene: DeviceScene::new(device)?,
-            camera: CameraHistory::default(),
-            snow: snow::Cache::default(),
-            shadows: shadows::Cache::new(),
-            lighting: Lighting::default(),
-            fog: Fog::default(),
-            jumps: Jumps::default(),
-            sampler: Sampler::default(),
-            taa: Taa::default(),
-            exposure: AutoExposure::default(),
-        })
+    let (mut visibilities, mut all_froxels) = (Vec::new(), Vec::new());
+    for view in &views {
+        let (cx, own) = (&mut cx.for_view(view), state.views.entry(view.key()).or_default());
+        let mut froxels = own.fog.inject(cx, &world, view)?;
+        let visibility = own.raster.draw(cx, &world, view)?;
+        froxels.iter_mut().for_each(|froxels| froxels.find_surfaces(cx, &visibility));
+        visibilities.push(visibility);
+        all_froxels.push(froxels);
     }
-}
 
-/// What has been worked out for this frame on the host.
-pub(crate) struct Plan<'a> {
-    pub input: &'a FrameInput<'a>,
-    pub scene: &'a Scene,
-    pub globals: FrameGlobals,
-    pub options: visibility::Options,
-    pub sampling: Sampling,
-}
+    let air_depths = all_froxels.iter().map(|froxels| froxels.as_ref().map(Froxels::depth));
+    let receivers = visibilities
+        .iter()
+        .zip(air_depths)
+        .map(|(visibility, air_depth)| Receiver { visibility, air_depth });
+    let all_shadows = state.shadows.update(cx, &world, &Vec::from_iter(receivers))?;
 
-/// What the device will send back.
-pub(crate) struct Readbacks {
-    pub camera: Counters,
-    pub camera_had_history: bool,
-    pub prints: Option<snow::Prints>,
-    pub shadows: Option<shadows::Counters>,
-    pub faulty_offsets: Option<Readback>,
-    pub pick: Option<Readback>,
-}
-
-pub(crate) fn record(
-    context: &mut Context,
-    state: &mut State,
-    plan: &Plan,
-) -> Result<(FrameOutput, Readbacks)> {
-    let Plan { input, options, sampling, .. } = plan;
-    let mut scene = state.scene.upload(context, plan.scene, plan.globals)?;
-    let library = &state.scene.materials;
-    let prints = state.snow.update(context, plan, &state.scene, &mut scene)?;
-
-    let for_fog = fog::Request { plan, on_device: &state.scene, buffers: &scene };
-    let mut froxels = state.fog.inject(context, &for_fog)?;
-
-    let mut pose = Pose::of_camera(&plan.scene.camera, input.size);
-    pose.center_px += sampling.jitter_px();
-    let (seen, camera) = state.camera.draw(context, &scene, library, options, pose, input.size)?;
-
-    froxels.iter_mut().try_for_each(|froxels| froxels.find_surfaces(context, &seen))?;
-    let air_depth = froxels.as_ref().map(fog::Injected::depth);
-    let request = shadows::Request { plan, camera: &pose, seen: &seen, air_depth };
-    let (shadows, shadow_counters) = state.shadows.update(context, &scene, library, &request)?;
-
-    let shadow_error_px = shadows::error_px(input.settings);
-    let mut shading =
-        Shading { scene: &scene, library, seen: &seen, shadow_error_px, faulty_offsets: None };
-    let mut light_the_air = |context: &mut Context, froxels: Option<fog::Injected>| -> Result<_> {
-        let shadowing = |lamp| Shadowing {
-            map: shadows.map_of(lamp),
-            fog_slot: froxels.as_ref().and_then(|froxels| froxels.slot_of(lamp)),
+    let mut drawn = Vec::new();
+    for ((visibility, froxels), shadows) in visibilities.iter().zip(all_froxels).zip(&all_shadows) {
+        let (cx, view) = (&mut cx.for_view(visibility.view), visibility.view);
+        let lights =
+            lighting::cull(cx, &world, view, shadows, |lamp| froxels.as_ref()?.slot_of(lamp));
+        let fog = froxels.map(|froxels| froxels.light(cx, visibility, &lights, shadows));
+        let gbuffer = gbuffer::resolve(cx, visibility);
+        let mut color = lighting::apply(cx, visibility, &gbuffer, &lights, shadows);
+        fog.iter().for_each(|fog| fog.apply(cx, visibility, &lights, &mut color));
+        let exposure = AutoExposure::of(cx, view)?;
+        let color = taa::resolve(cx, visibility, &gbuffer, color, &exposure.stops)?;
+        let sources = debug::Sources {
+            world: &world,
+            visibility,
+            gbuffer: &gbuffer,
+            shadows,
+            lights: &lights,
+            fog: fog.as_ref(),
         };
-        let lights = state.lighting.prepare(context, plan.scene, input.size, &shadowing)?;
-        let veil = froxels.map(|froxels| froxels.light(context, &scene, &lights, &shadows));
-        Ok((lights, veil.transpose()?))
-    };
-    let (mut motion, mut air) = (None, None);
-    let linear = match input.view {
-        DebugView::Lit => {
-            let (lights, veil) = light_the_air(context, froxels)?;
-            let surfaces = shading.surfaces(context, post::needs_motion(input))?;
-            let subject =
-                Subject { buffers: &scene, seen: &seen, surfaces: &surfaces, shadows: &shadows };
-            let mut radiance =
-                lighting::light(context, plan.scene, input.settings, &subject, &lights)?;
-            if let Some(veil) = &veil {
-                veil.apply(context, &scene, &seen, &lights, &mut radiance)?;
-            }
-            (motion, air) = (surfaces.motion, veil.map(fog::Veil::into_exported));
-            match motion.as_ref().filter(|_| sampling.is_temporal) {
-                Some(motion) => {
-                    let exposure = (plan.globals.exposure, &state.exposure.stops(context, input));
-                    state.taa.resolve(context, &seen, &radiance, motion, *sampling, exposure)?
-                }
-                None => radiance,
-            }
-        }
-        DebugView::Fog => {
-            let (lights, veil) = light_the_air(context, froxels)?;
-            fog::show(context, &scene, &seen, &lights, veil)?
-        }
-        DebugView::DistanceField => state.fog.show_field(context, &for_fog)?,
-        DebugView::Snow => snow::show(context, &scene, &seen)?,
-        view if shadows::is_shown_by(view) => {
-            let surfaces = shading.surfaces(context, false)?;
-            shadows.show(context, &scene, &seen, &surfaces, view)?
-        }
-        view if materials::shows_surface(view) => shading.show(context, view)?,
-        view => materials::describe(context, &scene, &seen, view, options.large_path)?,
-    };
-    let adaptation = state.exposure.measure(context, &seen, &linear, input)?;
-    let display = post::display(context, &linear, &adaptation, input)?;
-
-    state.scene.geometry.read_needs(context.graph, &scene.geometry);
-    let depth = input.depth.then(|| seen.export_depth(context)).transpose()?;
-    let picked = input.pick.filter(|pixel| pixel.cmplt(input.size).all());
-    let pick = picked.map(|pixel| seen.pick(context, &scene, pixel)).transpose()?;
-    if let Some(host) = input.host {
-        let (camera, motion, fog) = (&plan.scene.camera, motion.as_ref(), air.as_ref());
-        let (seen, display, linear) = (&seen, &display, &linear);
-        post::export(context, host, &post::Sources { camera, seen, display, linear, motion, fog })?;
-    } else {
-        // A frame that nobody reads back is a benchmark's, and must cost what a shown one does.
-        context.graph.keep(&display);
+        let linear = debug::replace(cx, color, sources);
+        let display = post::display(cx, visibility, &linear, exposure);
+        let (motion, fog) = (gbuffer.motion, fog.map(IntegratedFog::into_exported));
+        drawn.push(DrawnView { visibility, linear, display, motion, fog });
     }
-    Ok((
-        FrameOutput { linear, exposure: plan.globals.exposure, display, depth },
-        Readbacks {
-            camera,
-            camera_had_history: seen.had_history,
-            prints,
-            shadows: shadow_counters,
-            faulty_offsets: shading.faulty_offsets,
-            pick,
-        },
-    ))
+
+    let snow_materials = scene.snow_materials().map(|pair| pair.map(|id| id.index()));
+    let pictures = output::assemble(cx, input.pictures, drawn, snow_materials)?;
+    let buffers = world.buffers;
+    let mut stats = on_device.end_frame(cx, &buffers);
+    stats.settled &= views.iter().all(|view| view.jitter.is_settled());
+    stats.settled &= state.snow.end_frame(scene, &on_device.tables);
+    Ok((pictures, stats))
+}
+
+/// The host's part: takes in the scene's edits, compiles its materials, and follows each view.
+fn prepare<'a>(
+    cx: &mut Context,
+    world: &mut World,
+    state: &mut State,
+    scene: &mut Scene,
+    input: &'a FrameInput,
+) -> Result<Vec<FrameView<'a>>> {
+    let is_edited = world.absorb(scene, input)?;
+    cx.variant = world.variant(cx.device, cx.tuning, scene);
+    let new_view = |index: usize| {
+        let target = limits::target_for(input.views[index].size, cx.device.caps(), cx.tuning);
+        FrameView::new(scene, input, index, Variant { target, ..cx.variant })
+    };
+    let mut views = Vec::from_iter((0..input.views.len()).map(new_view));
+    let needs = view::surface_needs(cx, &views, scene.snow().is_some())?;
+    world.build_materials(cx.programs, scene, input, &needs);
+
+    let has_changed = state.changes.has_changed(scene, input.time, world.progress()) || is_edited;
+    state.views.retain(|&key, _| views.iter().any(|view| view.key() == key));
+    for index in 0..views.len() {
+        let (earlier, [view, ..]) = views.split_at_mut(index) else {
+            unreachable!("it is in range")
+        };
+        let own = state.views.entry(view.key()).or_default();
+        let may_differ = is_edited || input.camera_cut || own.tracker.has_changed(view);
+        view.pixel_error = own.raster.pixel_error(view.pixel_error, may_differ);
+        own.tracker.advance(view, earlier, has_changed);
+    }
+    Ok(views)
 }

@@ -1,42 +1,31 @@
 //! Internal to Sastrugi: the passes of a frame.
 //!
-//! `frame.rs` lists a frame's steps. Each feature has a folder here, and one of the same name among
-//! the shaders.
+//! `frame.rs` is the whole frame, top to bottom. It is made of six layers, and each imports only
+//! those before it: `core`, `world`, `raster`, `shadows`, `view` and `snow`. The shaders lie in
+//! folders of the same names.
 
 #![forbid(unsafe_code)]
 
-mod context;
-mod distance_field;
-mod fog;
+mod core;
 mod frame;
-mod jobs;
-mod lighting;
-mod limits;
-mod materials;
-mod post;
-mod programs;
+mod raster;
 mod renderer;
-mod scene;
 #[cfg(test)]
 mod shader_tests;
 mod shadows;
 mod shared;
 mod snow;
-mod stats;
-mod streaming;
-mod table;
-mod terrain;
-mod tuning;
-mod visibility;
-mod workers;
+mod view;
+mod world;
 
-pub use fog::Grid as FogGrid;
-pub use fog::layout::SLICE_OFFSET as FOG_SLICE_OFFSET;
-pub use frame::{FrameInput, FrameOutput};
-pub use materials::MaterialError;
-pub use post::HostImages;
-pub use renderer::Renderer;
 pub use sastrugi_gpu::{Error, Result};
-pub use scene::max_instances;
-pub use stats::{BinStats, FrameStats, Pick, ShadowStats, Shortage};
-pub use tuning::paths;
+
+pub use self::core::input::{FrameInput, HostImages, PictureInput};
+pub use self::core::stats::{BinStats, FrameStats, Pick, ShadowStats, Shortage};
+pub use self::core::tuning::paths;
+pub use self::renderer::Renderer;
+pub use self::view::fog::Grid as FogGrid;
+pub use self::view::fog::layout::SLICE_OFFSET as FOG_SLICE_OFFSET;
+pub use self::view::output::Picture;
+pub use self::world::materials::MaterialError;
+pub use self::world::max_instances;

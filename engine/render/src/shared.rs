@@ -1,27 +1,31 @@
 //! Gathers the structs and constants that Rust defines for the shaders.
 
-use std::sync::LazyLock;
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
 
 use sastrugi_geometry::cluster;
+use sastrugi_gpu::Compiler;
 use sastrugi_layout::Layout;
 
-use crate::{distance_field, fog, lighting, materials, post, scene, shadows, snow, visibility};
+use crate::view::{debug, fog, gbuffer, lighting, output, post, taa};
+use crate::world::{distance_field, materials, sky, trails};
+use crate::{core, raster, shadows, snow, world};
 
-/// The path under which shaders include [`GLSL`].
-pub const PATH: &str = "generated/shared.glsl";
-
-pub static GLSL: LazyLock<String> = LazyLock::new(|| {
+static GLSL: LazyLock<String> = LazyLock::new(|| {
     let constants = [
         cluster::glsl_constants(),
-        scene::layout::glsl_constants(),
-        visibility::layout::glsl_constants(),
+        core::layout::glsl_constants(),
+        world::layout::glsl_constants(),
         materials::layout::glsl_constants(),
+        sky::layout::glsl_constants(),
+        trails::layout::glsl_constants(),
+        distance_field::layout::glsl_constants(),
+        raster::layout::glsl_constants(),
         shadows::layout::glsl_constants(),
         lighting::layout::glsl_constants(),
-        post::layout::glsl_constants(),
-        distance_field::layout::glsl_constants(),
         fog::layout::glsl_constants(),
-        snow::layout::glsl_constants(),
+        post::layout::glsl_constants(),
     ];
     constants.into_iter().chain(layouts().iter().map(Layout::glsl)).collect()
 });
@@ -30,15 +34,31 @@ pub static GLSL: LazyLock<String> = LazyLock::new(|| {
 pub fn layouts() -> Vec<Layout> {
     [
         cluster::layouts(),
-        scene::layout::layouts(),
-        visibility::layout::layouts(),
+        core::layout::layouts(),
+        world::layout::layouts(),
         materials::layout::layouts(),
-        shadows::layout::layouts(),
-        lighting::layout::layouts(),
-        post::layout::layouts(),
+        sky::layout::layouts(),
+        trails::layout::layouts(),
         distance_field::layout::layouts(),
+        raster::layout::layouts(),
+        shadows::layout::layouts(),
+        gbuffer::layout::layouts(),
+        lighting::layout::layouts(),
         fog::layout::layouts(),
+        taa::layout::layouts(),
+        post::layout::layouts(),
+        debug::layout::layouts(),
+        output::layout::layouts(),
         snow::layout::layouts(),
     ]
     .concat()
+}
+
+/// A compiler for the engine's shaders, which include all this as `generated/shared.glsl`.
+pub fn compiler(cache: Option<PathBuf>, debug_info: bool) -> Compiler {
+    let source = |path: &str| match path {
+        "generated/shared.glsl" => Some(Cow::from(GLSL.as_str())),
+        _ => sastrugi_shaders::source(path),
+    };
+    Compiler::new(cache, debug_info, Arc::new(source))
 }

@@ -129,7 +129,8 @@ impl InstanceTracks {
 
 #[derive(Debug, Default)]
 pub(crate) struct Animation {
-    pub camera: Option<CameraTracks>,
+    /// By view; `None` for the scene's own camera.
+    pub cameras: std::collections::BTreeMap<Option<crate::ViewId>, CameraTracks>,
     pub instances: Vec<InstanceTracks>,
     applied_time: Option<f64>,
 }
@@ -142,8 +143,10 @@ impl Animation {
         if self.applied_time == Some(time) {
             return Ok(());
         }
-        if let Some(camera) = &self.camera {
-            scene.camera = camera.at(time)?;
+        for (&view, tracks) in &self.cameras {
+            if view.is_some() || scene.main_view().is_none() {
+                scene.set_camera(view, tracks.at(time)?)?;
+            }
         }
         for tracks in &mut self.instances {
             tracks.copies.retain(|&(id, _)| scene.instance(id).is_some());

@@ -6,7 +6,7 @@ use std::path::Path;
 use ::exr::prelude::{self as exr, WritableImage};
 use image::ImageEncoder;
 
-use crate::{DebugView, Error, InstanceId, MaterialId, Report, Result, files};
+use crate::{DebugView, Error, InstanceId, MaterialId, Report, Result, ViewId, files};
 
 /// What one frame shows, and what is read back from it.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,7 +16,7 @@ pub struct FrameOptions {
     pub size: [u32; 2],
     /// In seconds, for hooks and a scene file's keys.
     pub time: f64,
-    /// What the picture shows.
+    /// What the picture shows, where a [`View`](crate::View) does not say.
     pub view: DebugView,
     /// Says that the last frame is no guide to this one. A jump of the camera is noticed without it.
     pub camera_cut: bool,
@@ -88,6 +88,7 @@ pub struct Frame {
     pub(crate) pick: Option<Pick>,
     pub(crate) settled: bool,
     pub(crate) report: Report,
+    pub(crate) views: Vec<(ViewId, Frame)>,
 }
 
 impl std::fmt::Debug for Frame {
@@ -126,6 +127,11 @@ impl Frame {
     /// What is drawn at [`FrameOptions::pick`]; `None` over the background.
     pub fn pick(&self) -> Option<Pick> {
         self.pick
+    }
+
+    /// The pictures of a view that has an image of its own. They are read back like the frame's.
+    pub fn view(&self, id: ViewId) -> Option<&Frame> {
+        self.views.iter().find(|(view, _)| *view == id).map(|(_, frame)| frame)
     }
 
     /// Whether drawing the same scene again would no longer change the picture.

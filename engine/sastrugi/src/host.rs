@@ -12,9 +12,10 @@ pub use sastrugi_gpu::{
     HostDevice, HostImage, HostQueue, PhysicalDevice, Requirements, TimelinePoint,
 };
 use sastrugi_render::HostImages;
+use sastrugi_scene::PlacedView;
 
 use crate::engine::device_error;
-use crate::{DebugView, Engine, Error, FrameOptions, Result, Scene};
+use crate::{DebugView, Engine, Error, FrameOptions, Result, Scene, Settings, ViewId};
 
 /// What Sastrugi needs of a device. It fails with what the device lacks if that is unfit.
 pub fn requirements(device: &PhysicalDevice) -> Result<Requirements> {
@@ -70,7 +71,11 @@ impl Engine {
     /// The fog's grid for frames of this size, under the present settings.
     pub fn fog_grid(&self, size: [u32; 2]) -> Result<FogGrid> {
         self.settings().check()?;
-        let grid = sastrugi_render::FogGrid::new(&self.settings().fog, size.into());
+        Self::fog_grid_under(self.settings(), size)
+    }
+
+    fn fog_grid_under(settings: &Settings, size: [u32; 2]) -> Result<FogGrid> {
+        let grid = sastrugi_render::FogGrid::new(&settings.fog, size.into());
         let grid = grid.map_err(device_error)?;
         let texels = grid.size.as_vec3();
         Ok(FogGrid {
@@ -91,14 +96,57 @@ impl Engine {
         options: &FrameOptions,
         targets: &Targets,
     ) -> Result<u64> {
-        let images = self.checked(options, targets)?;
-        self.submit_with(scene, options, Some(&images), |graph, _| {
+        self.submit_views_to(scene, options, targets, &[])
+    }
+
+    /// As [`Self::submit_to`], with targets also for views that have an image of their own. Only the
+    /// `wait` and `signal` of `targets` count, and it may hold no image.
+    pub fn submit_views_to(
+        &mut self,
+        scene: &mut Scene,
+        options: &FrameOptions,
+        targets: &Targets,
+        of_views: &[(ViewId, Targets)],
+    ) -> Result<u64> {
+        if !self.gpu().is_borrowed() {
+            return Err(Error::invalid("only an engine on the program's own device fills targets"));
+        }
+        self.settings().check()?;
+        let views = scene.tables.place_views(options.size, self.settings(), options.view)?;
+        let mut images = Vec::new();
+        for (owner, targets) in
+            [(None, targets)].into_iter().chain(of_views.iter().map(|(id, it)| (Some(*id), it)))
+        {
+            let shown = Vec::from_iter(
+                views.iter().filter(|view| owner == view.id.filter(|_| view.has_image)),
+            );
+            if shown.is_empty() || images.iter().any(|&(other, _)| other == owner) {
+                return Err(Error::invalid(
+                    "a view takes targets once, and only if it has an image of its own",
+                ));
+            }
+            let size = owner.map_or(options.size, |_| shown[0].size.into());
+            let Targets { srgb, linear, depth, motion, fog, .. } = *targets;
+            if [srgb, linear, depth, motion, fog].iter().any(Option::is_some) {
+                images.push((owner, self.checked(targets, size, &shown)?));
+            }
+        }
+        if images.is_empty() {
+            return Err(Error::invalid("the targets hold no image"));
+        }
+        self.submit_with(scene, options, &images, |graph, _| {
             graph.order_host_images(targets.wait, targets.signal);
         })
         .inspect(|&index| self.note_shown(index, options))
     }
 
-    fn checked(&self, options: &FrameOptions, targets: &Targets) -> Result<HostImages> {
+    /// `views` are drawn into a picture of `size`.
+    fn checked(
+        &self,
+        targets: &Targets,
+        size: [u32; 2],
+        views: &[&PlacedView],
+    ) -> Result<HostImages> {
         const SRGB: &[Format] = &[
             Format::R8G8B8A8_UNORM,
             Format::R8G8B8A8_SRGB,
@@ -111,17 +159,16 @@ impl Engine {
             Format::B10G11R11_UFLOAT_PACK32,
         ];
         let Targets { srgb, linear, depth, motion, fog, .. } = *targets;
-        if !self.gpu().is_borrowed() {
-            return Err(Error::invalid("only an engine on the program's own device fills targets"));
-        }
-        if [srgb, linear, depth, motion, fog].iter().all(Option::is_none) {
-            return Err(Error::invalid("the targets hold no image"));
-        }
-        if options.view != DebugView::Lit && (motion.is_some() || fog.is_some()) {
+        if views.iter().any(|view| view.debug_view != DebugView::Lit)
+            && (motion.is_some() || fog.is_some())
+        {
             return Err(Error::invalid("the targets `motion` and `fog` need the view `lit`"));
         }
-        let picture = [options.size[0], options.size[1], 1];
-        let grid = fog.map(|_| self.fog_grid(options.size)).transpose()?;
+        if fog.is_some() && !matches!(views, [view] if view.size == size.into()) {
+            return Err(Error::invalid("the target `fog` needs a picture that one view fills"));
+        }
+        let picture = [size[0], size[1], 1];
+        let grid = fog.map(|_| Self::fog_grid_under(&views[0].settings, size)).transpose()?;
         for (name, image, formats, size) in [
             ("srgb", srgb, SRGB, picture),
             ("linear", linear, LINEAR, picture),

@@ -65,6 +65,7 @@ mod terrain;
 #[cfg(all(feature = "procgen", feature = "cook"))]
 mod tree;
 mod trim;
+mod views;
 
 #[cfg(feature = "cook")]
 pub use displace::{Displacement, DisplacementRule};
@@ -98,6 +99,7 @@ pub use sastrugi_scene::{
 pub use sastrugi_scene::{BranchSource, Wind, WindBake};
 pub use sastrugi_scene::{LayerMap, Scatter, ScatterId};
 pub use sastrugi_scene::{Snow, SnowSettings, Trails};
+pub use sastrugi_scene::{View, ViewId, ViewTarget};
 pub use scene::Scene;
 pub use scene_file::SceneFile;
 #[cfg(feature = "cook")]

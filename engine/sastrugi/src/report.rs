@@ -170,7 +170,7 @@ pub struct BinCounters {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct ProgramStatistics {
-    /// Its shader, such as `visibility/raster_small.comp`. One shader can make several programs.
+    /// Its shader, such as `raster/raster_small.comp`. One shader can make several programs.
     pub name: String,
     /// The first pass that ran it.
     pub pass: String,

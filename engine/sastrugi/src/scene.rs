@@ -35,15 +35,15 @@ impl Scene {
         Self::default()
     }
 
-    /// The main view.
+    /// The main camera: that of the first view with a viewport, or else the scene's own.
     pub fn camera(&self) -> Camera {
-        self.tables.camera
+        self.tables.camera()
     }
 
-    /// Sets the main view, and drops the camera's keys if a scene file gave it any.
+    /// Sets the main camera, and drops its keys if a scene file gave it any.
     pub fn set_camera(&mut self, camera: Camera) -> Result<()> {
-        self.tables.camera = camera.checked()?;
-        self.animation.camera = None;
+        self.tables.set_camera(None, camera)?;
+        self.animation.cameras.remove(&self.tables.main_view());
         Ok(())
     }
 

@@ -72,7 +72,7 @@ fn near_of(clip_from_view: Mat4) -> Result<f32> {
     Ok(near)
 }
 
-/// The main view. It has no far plane.
+/// Where a view looks from, and how it projects. It has no far plane.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Camera {

@@ -28,6 +28,7 @@ mod settings;
 mod slots;
 pub mod snow;
 mod texture;
+mod view;
 mod wind;
 
 pub use camera::{Camera, Lens, Projection};
@@ -50,7 +51,8 @@ pub use settings::{
     FogSettings, GpuSettings, GpuTuning, LodSettings, RasterPath, RasterSettings, SettingInfo,
     SettingKind, Settings, ShadowSettings, SnowSettings, StreamingSettings, ToneMapper,
 };
-pub use slots::{InstanceId, LightId, MaterialId, ModelId, ScatterId, VolumeId};
+pub use slots::{InstanceId, LightId, MaterialId, ModelId, ScatterId, ViewId, VolumeId};
 pub use snow::{Snow, Trails};
 pub use texture::{ColorSpace, TexelFormat, Texture, TextureData};
+pub use view::{MAX_VIEWS, PlacedView, View, ViewTarget};
 pub use wind::{BranchSource, Wind, WindBake};

@@ -16,7 +16,8 @@ use crate::scatter::Scatters;
 use crate::slots::Slots;
 use crate::snow::SnowState;
 use crate::texture::SharedTextures;
-use crate::{Camera, Error, ErrorKind, Instance, InstanceId, Material, MaterialId};
+use crate::view::Views;
+use crate::{Error, ErrorKind, Instance, InstanceId, Material, MaterialId};
 use crate::{Light, LightId, ModelId, Param, Result, Sky, Sun, Transform, Wind};
 
 /// The most materials in a scene, the models' own included.
@@ -56,8 +57,6 @@ pub(crate) struct Shared<T> {
 /// What there is to draw. An edit that fails changes nothing.
 #[derive(Debug)]
 pub struct Scene {
-    /// The main view.
-    pub camera: Camera,
     /// The directional light.
     pub sun: Sun,
     /// The background and its light.
@@ -73,6 +72,7 @@ pub struct Scene {
     pub(crate) scatters: Scatters,
     pub(crate) lamps: Lamps,
     pub(crate) fog: Fog,
+    pub(crate) views: Views,
     pub(crate) snow: SnowState,
     pub(crate) mesh_instances: usize,
     /// Unique in the process, and renewed whenever the changes are taken.
@@ -87,7 +87,7 @@ pub(crate) fn next_revision() -> u64 {
 impl Default for Scene {
     fn default() -> Self {
         Self {
-            camera: Camera::default(),
+            views: Views::default(),
             sun: Sun::default(),
             sky: Sky::default(),
             wind: Wind::default(),

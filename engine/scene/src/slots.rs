@@ -58,6 +58,7 @@ handle!(MaterialId, "material");
 handle!(InstanceId, "instance");
 handle!(ScatterId, "scatter");
 handle!(LightId, "light");
+handle!(ViewId, "view");
 handle!(VolumeId, "volume");
 
 #[derive(Clone, Debug)]

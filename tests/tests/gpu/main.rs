@@ -29,4 +29,5 @@ mod snow;
 mod streaming;
 mod studio;
 mod terrain;
+mod views;
 mod wind;

@@ -159,6 +159,30 @@ static void draw(void) {
     REQUIRE(strcmp(value, "2") == 0);
 }
 
+static void draw_a_second_view(void) {
+    DEFAULTS(SastrugiViewDesc, view, view);
+    view.image_size[0] = view.image_size[1] = 9;
+    OK(sastrugi_scene_add_view(SCENE, &view, &made.SastrugiViewId));
+    TO_FILL(SastrugiCameraDesc, camera);
+    OK(sastrugi_scene_get_camera(SCENE, &camera));
+    camera.position[2] += 2;
+    OK(sastrugi_scene_set_view_camera(SCENE, made.SastrugiViewId, &camera));
+    OK(sastrugi_scene_set_view_setting(SCENE, made.SastrugiViewId, "aa", "off"));
+    FAILS(sastrugi_scene_set_view_setting(SCENE, made.SastrugiViewId, "gpu.timeout", "9"), INVALID_INPUT, "share");
+
+    DEFAULTS(SastrugiFrameDesc, frame, desc);
+    desc.size[0] = desc.size[1] = 8;
+    desc.read_depth = 1;
+    SastrugiFrame frame, own;
+    OK(sastrugi_engine_render(ENGINE, SCENE, &desc, &frame));
+    OK(sastrugi_frame_get_view(frame, made.SastrugiViewId, &own));
+    OK(sastrugi_frame_destroy(frame));
+    TO_FILL(SastrugiFrameInfo, info);
+    OK(sastrugi_frame_get_info(own, &info));
+    REQUIRE(info.size[0] == 9 && NEAR(info.depth[4 * 9 + 4], 6));
+    OK(sastrugi_frame_destroy(own));
+}
+
 static void light_and_fog(void) {
     DEFAULTS(SastrugiLightDesc, light, light);
     light.is_spot = 1;
@@ -333,6 +357,7 @@ int main(void) {
     load_through_callbacks();
     add_from_memory();
     draw();
+    draw_a_second_view();
     snow_and_wind();
     light_and_fog();
     build();

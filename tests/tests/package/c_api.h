@@ -41,6 +41,7 @@ typedef struct {
     SastrugiTerrain SastrugiTerrain;
     SastrugiTexture SastrugiTexture;
     SastrugiTrails SastrugiTrails;
+    SastrugiViewId SastrugiViewId;
     SastrugiVolumeId SastrugiVolumeId;
     SastrugiZone SastrugiZone;
 } Objects;

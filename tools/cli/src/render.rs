@@ -1,9 +1,11 @@
 //! `render` and `graph`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sastrugi::internal::{extension, write_atomically};
-use sastrugi::{Engine, EngineOptions, Frame, FrameOptions, Loader, Result};
+use sastrugi::{
+    Engine, EngineOptions, Frame, FrameOptions, Loader, Result, SceneFile, ViewId, ViewTarget,
+};
 use sastrugi_viewer::Content;
 
 use crate::args::{Graph, Render, Shot};
@@ -26,6 +28,18 @@ fn prepare(shot: &Shot, outputs: &Outputs, loader: &Loader) -> Result<(Content, 
     Ok((content, options))
 }
 
+/// Where each view with an image of its own is written: beside `output`, with its place in `[[views]]`.
+fn own_images(file: &SceneFile, output: &Path) -> Vec<(ViewId, PathBuf)> {
+    let has_image =
+        |id| file.scene.view(id).is_some_and(|view| matches!(view.target, ViewTarget::Image(_)));
+    let name = |(number, &id): (u32, &ViewId)| {
+        let mut name = output.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("-view{number}.{}", extension(output)));
+        has_image(id).then(|| (id, output.with_file_name(name)))
+    };
+    (1..).zip(&file.views).filter_map(name).collect()
+}
+
 pub fn render(args: &Render, loader: &Loader) -> Result<()> {
     let outputs = Outputs {
         pictures: args.depth.iter().chain([&args.output]).collect(),
@@ -33,6 +47,9 @@ pub fn render(args: &Render, loader: &Loader) -> Result<()> {
         frames: args.frames,
     };
     let (mut content, mut options) = prepare(&args.shot, &outputs, loader)?;
+    let own_images = own_images(&content.file, &args.output);
+    let pictures = outputs.pictures.into_iter().chain(own_images.iter().map(|(_, path)| path));
+    Outputs { pictures: pictures.collect(), ..outputs }.check(&content.file.files)?;
 
     let mut engine_options = EngineOptions::default();
     engine_options.capture = args.capture.is_some();
@@ -59,6 +76,9 @@ pub fn render(args: &Render, loader: &Loader) -> Result<()> {
         let capture = args.capture.as_deref().filter(|_| last);
         let frame = draw(&mut engine, &mut content, &options, index == 0, capture)?;
         image.map(|path| frame.save_image(path)).transpose()?;
+        for (view, path) in &own_images {
+            frame.view(*view).zip(due(path)).map(|(own, path)| own.save_image(path)).transpose()?;
+        }
         depth.map(|path| frame.save_depth(path)).transpose()?;
         run.add(frame.report(), args.report.is_some());
     }

@@ -1,13 +1,11 @@
 //! Many commands in one pass.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use bytemuck::{NoUninit, bytes_of};
-use sastrugi_gpu::Program;
 
-use super::Pass;
 use super::work::{Draw, Launch};
+use super::{Pass, ProgramRef};
 
 /// Where a draw lands.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,13 +52,13 @@ impl<'g> Batch<'g> {
     pub fn dispatch(
         &mut self,
         label: &str,
-        program: &Arc<Program>,
+        program: impl Into<ProgramRef>,
         constants: impl NoUninit,
         workgroups: [u32; 3],
     ) {
         self.pass.add_command(
             label,
-            program.clone(),
+            program.into(),
             bytes_of(&constants),
             Launch::Dispatch(workgroups),
         );
@@ -70,13 +68,13 @@ impl<'g> Batch<'g> {
     pub fn dispatch_indirect(
         &mut self,
         label: &str,
-        program: &Arc<Program>,
+        program: impl Into<ProgramRef>,
         constants: impl NoUninit,
         offset: u64,
     ) {
         self.pass.add_command(
             label,
-            program.clone(),
+            program.into(),
             bytes_of(&constants),
             Launch::DispatchIndirect(offset),
         );
@@ -91,7 +89,7 @@ impl<'g> Batch<'g> {
     pub fn draw(
         &mut self,
         label: &str,
-        program: &Arc<Program>,
+        program: impl Into<ProgramRef>,
         constants: impl NoUninit,
         vertices: Range<u32>,
         instances: Range<u32>,
@@ -110,7 +108,7 @@ impl<'g> Batch<'g> {
     pub fn draw_indexed(
         &mut self,
         label: &str,
-        program: &Arc<Program>,
+        program: impl Into<ProgramRef>,
         constants: impl NoUninit,
         ranges: IndexedDraw,
         area: RenderArea,
@@ -123,7 +121,7 @@ impl<'g> Batch<'g> {
     pub fn draw_indirect(
         &mut self,
         label: &str,
-        program: &Arc<Program>,
+        program: impl Into<ProgramRef>,
         constants: impl NoUninit,
         offset: u64,
         area: RenderArea,
@@ -135,7 +133,7 @@ impl<'g> Batch<'g> {
     pub fn draw_indexed_indirect(
         &mut self,
         label: &str,
-        program: &Arc<Program>,
+        program: impl Into<ProgramRef>,
         constants: impl NoUninit,
         offset: u64,
         area: RenderArea,
@@ -146,14 +144,14 @@ impl<'g> Batch<'g> {
     fn add_draw(
         &mut self,
         label: &str,
-        program: &Arc<Program>,
+        program: impl Into<ProgramRef>,
         constants: &[u8],
         what: Draw,
         area: RenderArea,
     ) {
         self.pass.add_command(
             label,
-            program.clone(),
+            program.into(),
             constants,
             Launch::Draw { what, area, scissor: self.scissor },
         );

@@ -1,6 +1,7 @@
 //! What a frame is to do, as its features state it. Nothing here touches the device.
 
 mod batch;
+mod lazy;
 mod pass;
 mod transfer;
 pub(crate) mod work;
@@ -10,11 +11,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytemuck::NoUninit;
-use sastrugi_gpu::{
-    DeviceBuffer, DeviceImage, Error, ImageDesc, Program, Queue, Swapchain, TimelinePoint,
-};
+use sastrugi_gpu::{DeviceBuffer, DeviceImage, Error, ImageDesc, Queue, Swapchain, TimelinePoint};
 
 pub use batch::{Batch, IndexedDraw, RenderArea};
+pub use lazy::{LazyProgram, ProgramRef};
 pub use pass::{Load, Pass};
 use work::{Declared, Work};
 
@@ -160,6 +160,11 @@ impl Graph {
         }
     }
 
+    /// Tells it from every other graph: see [`FinishedFrame::graph_id`](crate::FinishedFrame::graph_id).
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
     /// A buffer that lasts from its first use in this frame to its last. Its contents start undefined.
     pub fn buffer(&mut self, name: &str, bytes: u64) -> Buffer {
         Buffer { handle: self.add(name, Source::TransientBuffer(bytes)), size: bytes }
@@ -222,8 +227,8 @@ impl Graph {
     }
 
     /// Starts a pass of one dispatch of `program`.
-    pub fn compute(&mut self, name: &str, program: &Arc<Program>) -> Pass<'_> {
-        Pass::new(self, name, Some(program.clone()))
+    pub fn compute(&mut self, name: &str, program: impl Into<ProgramRef>) -> Pass<'_> {
+        Pass::new(self, name, Some(program.into()))
     }
 
     /// Starts a pass of any number of dispatches and draws, which [`Pass::batch`] takes.

@@ -1,13 +1,12 @@
 //! The builder of a pass that runs programs.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use bytemuck::NoUninit;
-use sastrugi_gpu::{Program, Queue, SamplerDesc, TextureTable};
+use sastrugi_gpu::{Queue, SamplerDesc, TextureTable};
 
 use super::work::{Access, Command, Launch, Named, Programs, Work};
-use super::{Batch, Buffer, Graph, Image, Resource};
+use super::{Batch, Buffer, Graph, Image, ProgramRef, Resource};
 
 const USUAL_BINDINGS: usize = 32;
 
@@ -29,13 +28,13 @@ pub struct Pass<'g> {
     graph: &'g mut Graph,
     name: String,
     queue: Queue,
-    program: Option<Arc<Program>>,
+    program: Option<ProgramRef>,
     constants: Range<usize>,
     work: Box<Programs>,
 }
 
 impl<'g> Pass<'g> {
-    pub(super) fn new(graph: &'g mut Graph, name: &str, program: Option<Arc<Program>>) -> Self {
+    pub(super) fn new(graph: &'g mut Graph, name: &str, program: Option<ProgramRef>) -> Self {
         Self {
             graph,
             name: name.into(),
@@ -139,18 +138,17 @@ impl<'g> Pass<'g> {
 
     /// Ends the pass with a dispatch of so many workgroups.
     pub fn dispatch(self, workgroups: [u32; 3]) {
-        self.end_with(Launch::Dispatch(workgroups));
+        self.end_with(Launch::Dispatch(workgroups), false);
     }
 
     /// Ends the pass with a dispatch of enough workgroups for so many threads.
     pub fn dispatch_over(self, threads: [u32; 3]) {
-        let size = self.program.as_ref().map_or([1; 3], |program| program.workgroup_size());
-        self.dispatch(std::array::from_fn(|axis| threads[axis].div_ceil(size[axis])));
+        self.end_with(Launch::Dispatch(threads), true);
     }
 
     /// Ends the pass with a dispatch whose three workgroup counts lie at a byte offset in `arguments`.
     pub fn dispatch_indirect(self, arguments: &Buffer, offset: u64) {
-        self.indirect(arguments).end_with(Launch::DispatchIndirect(offset));
+        self.indirect(arguments).end_with(Launch::DispatchIndirect(offset), false);
     }
 
     /// Ends the declarations, and takes commands.
@@ -188,9 +186,14 @@ impl<'g> Pass<'g> {
         })
     }
 
-    fn end_with(mut self, launch: Launch) {
+    fn end_with(mut self, launch: Launch, counts_threads: bool) {
         match self.program.take() {
-            Some(program) => self.add_command("", program, &[], launch),
+            Some(program) => {
+                let (label, constants) = (String::new(), self.constants.clone());
+                self.work
+                    .requests
+                    .push((Command { label, program, constants, launch }, counts_threads));
+            }
             None => {
                 self.graph.refuse(&self.name, "it has no program; start it with `compute`".into())
             }
@@ -201,13 +204,15 @@ impl<'g> Pass<'g> {
     pub(super) fn add_command(
         &mut self,
         label: &str,
-        program: Arc<Program>,
+        program: ProgramRef,
         constants: &[u8],
         launch: Launch,
     ) {
         let constants =
             if constants.is_empty() { self.constants.clone() } else { self.store(constants) };
-        self.work.commands.push(Command { label: label.into(), program, constants, launch });
+        self.work
+            .requests
+            .push((Command { label: label.into(), program, constants, launch }, false));
     }
 
     pub(super) fn end(&mut self) {

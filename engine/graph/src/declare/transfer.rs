@@ -3,7 +3,7 @@
 use ash::vk;
 use sastrugi_gpu::{Queue, Swapchain};
 
-use super::work::Work;
+use super::work::{Fit, Work};
 use super::{Buffer, Graph, Image, Readback, Resource, Source};
 
 /// A level's data must start at a multiple of its format's block, and none is larger than this.
@@ -145,20 +145,34 @@ impl Graph {
         if shape(from) != shape(to) {
             return self.refuse(name, format!("{:?} does not fit {:?}", from.desc, to.desc));
         }
-        self.add_image_copy(name, from, to, false);
+        self.add_image_copy(name, from, to, Fit::Whole);
+    }
+
+    /// Copies an image into a part of another of the same format, and leaves the rest as it is.
+    pub fn copy_image_at(&mut self, name: &str, from: &Image, to: &mut Image, corner: [u32; 2]) {
+        let fits = |axis: usize| {
+            corner[axis]
+                .checked_add(from.desc.size[axis])
+                .is_some_and(|end| end <= to.desc.size[axis])
+        };
+        if from.desc.format != to.desc.format || from.desc.is_3d() || !fits(0) || !fits(1) {
+            let problem = format!("{:?} at {corner:?} does not fit {:?}", from.desc, to.desc);
+            return self.refuse(name, problem);
+        }
+        self.add_image_copy(name, from, to, Fit::At(corner));
     }
 
     /// Replaces an image of one level with the nearest texels of another, in its own format.
     pub fn convert_image(&mut self, name: &str, from: &Image, to: &mut Image) {
-        self.add_image_copy(name, from, to, true);
+        self.add_image_copy(name, from, to, Fit::Stretched);
     }
 
-    fn add_image_copy(&mut self, name: &str, from: &Image, to: &Image, converts: bool) {
+    fn add_image_copy(&mut self, name: &str, from: &Image, to: &Image, fit: Fit) {
         let is_plain = |image: &Image| !image.desc.is_compressed() && !image.desc.is_depth();
         if !is_plain(from) || !is_plain(to) || to.desc.mip_levels != 1 || from.handle == to.handle {
             return self.refuse(name, format!("{:?} cannot replace {:?}", from.desc, to.desc));
         }
-        self.push(name, Work::CopyImage { from: self.index(from), to: self.index(to), converts });
+        self.push(name, Work::CopyImage { from: self.index(from), to: self.index(to), fit });
     }
 
     /// Brings a buffer's contents at this point of the frame back to the host.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ash::vk;
 use sastrugi_gpu::{MAX_CONSTANT_BYTES, Program, ProgramKind, Queue, SamplerDesc, TextureLease};
 
-use super::{IndexedDraw, Load, RenderArea};
+use super::{IndexedDraw, Load, ProgramRef, RenderArea};
 
 pub(crate) struct Declared {
     pub name: String,
@@ -38,11 +38,11 @@ pub(crate) enum Work {
         from: usize,
         to: usize,
     },
-    /// The first level: bit for bit, or else stretched and converted to the target's format.
+    /// The first level only.
     CopyImage {
         from: usize,
         to: usize,
-        converts: bool,
+        fit: Fit,
     },
     Present {
         from: usize,
@@ -50,6 +50,17 @@ pub(crate) enum Work {
     },
     /// Only the barriers that its uses call for.
     Nothing,
+}
+
+/// How one image is copied into another.
+#[derive(Clone, Copy)]
+pub(crate) enum Fit {
+    /// Bit for bit, over all of it.
+    Whole,
+    /// Bit for bit, with its top left corner at this texel.
+    At([u32; 2]),
+    /// Stretched over all of it, and converted to its format.
+    Stretched,
 }
 
 /// What a pass lets its programs do to a resource.
@@ -93,6 +104,9 @@ pub(crate) struct Programs {
     pub depth: Option<(usize, Load<f32>)>,
     /// The constants of the pass and of all its commands.
     pub constants: Vec<u8>,
+    /// The commands as declared, each with whether it counts threads in place of workgroups.
+    pub requests: Vec<(Command<ProgramRef>, bool)>,
+    /// The same once their programs are compiled.
     pub commands: Vec<Command>,
 }
 
@@ -116,9 +130,9 @@ impl Programs {
     }
 }
 
-pub(crate) struct Command {
+pub(crate) struct Command<P = Arc<Program>> {
     pub label: String,
-    pub program: Arc<Program>,
+    pub program: P,
     pub constants: Range<usize>,
     pub launch: Launch,
 }

@@ -58,7 +58,8 @@ pub struct FinishedFrame {
     pub programs: Vec<ProgramRun>,
     /// Its schedule for Graphviz, after [`Executor::request_graphviz`].
     pub graphviz: Option<String>,
-    graph_id: u64,
+    /// The [`Graph::id`] of the graph that it was declared in.
+    pub graph_id: u64,
     readbacks: HashMap<usize, Vec<u8>>,
 }
 

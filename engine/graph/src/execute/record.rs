@@ -9,7 +9,7 @@ use super::marks::Marks;
 use super::recorder::Recorder;
 use super::resources::Bound;
 use super::timing::{CpuSpan, Stamps};
-use crate::declare::work::Work;
+use crate::declare::work::{Fit, Work};
 use crate::lower::Frame;
 use crate::schedule::{Barrier, Dependency, Handover, Plan};
 
@@ -172,7 +172,7 @@ impl<'a> Recording<'a> {
         }
     }
 
-    fn copy_image(self, from: &DeviceImage, to: &DeviceImage, converts: bool) {
+    fn copy_image(self, from: &DeviceImage, to: &DeviceImage, fit: Fit) {
         let (core, commands) = (&self.job.device.vk().core, self.commands);
         let vk::BufferImageCopy { image_subresource: layers, image_extent, .. } =
             level_copy(from, 0, 0);
@@ -183,10 +183,12 @@ impl<'a> Recording<'a> {
         let blit = vk::ImageBlit::default().src_subresource(layers).dst_subresource(layers);
         let blit = blit.src_offsets(corners(from)).dst_offsets(corners(to));
         let copy = vk::ImageCopy::default().src_subresource(layers).dst_subresource(layers);
+        let [x, y] = if let Fit::At(corner) = fit { corner.map(|at| at as i32) } else { [0; 2] };
+        let copy = copy.dst_offset(vk::Offset3D { x, y, z: 0 });
         let (from, to) = (from.raw(), to.raw());
         // SAFETY: declaring checked the shapes, and the step's barriers put the images in these layouts.
         unsafe {
-            if converts {
+            if let Fit::Stretched = fit {
                 core.cmd_blit_image(
                     commands,
                     from,
@@ -284,8 +286,8 @@ impl<'a> Recording<'a> {
                         &[level_copy(from, 0, to.offset)],
                     );
                 }
-                Work::CopyImage { from, to, converts } => {
-                    self.copy_image(bound[from].image(), bound[to].image(), converts);
+                Work::CopyImage { from, to, fit } => {
+                    self.copy_image(bound[from].image(), bound[to].image(), fit);
                 }
                 Work::Present { from, to } => {
                     let (from, Bound::Window(window)) = (bound[from].image(), &bound[to]) else {

@@ -1,6 +1,7 @@
 //! From declarations to the scheduler's input: what each pass really uses, and the passes that the
 //! graph adds by itself.
 
+mod compile;
 mod gather;
 mod programs;
 
@@ -11,7 +12,7 @@ use sastrugi_gpu::{Caps, Error, Queue, Result, TimelinePoint};
 
 pub(crate) use programs::Sets;
 
-use crate::declare::work::{Declared, Work};
+use crate::declare::work::{Declared, Fit, Work};
 use crate::declare::{Entry, Graph, Source};
 use crate::schedule::{FrameUses, Lifetime, Mode, PassUses, ResourceInfo, Scope, Use};
 
@@ -51,6 +52,7 @@ pub(crate) fn lower(mut graph: Graph, caps: &Caps, poison: bool) -> Result<Frame
     if let Some(error) = graph.error.take() {
         return Err(error);
     }
+    compile::programs(&mut graph)?;
     let in_table = |index: &usize| matches!(&graph.resources[*index].source, Source::Image(image) if image.is_in_table());
     let textures: Vec<usize> = (0..graph.resources.len()).filter(in_table).collect();
 
@@ -128,6 +130,9 @@ fn transfer_uses(work: &Work, resources: &[Entry]) -> Vec<Use> {
                 transfer(from, Mode::Read),
                 transfer(to, if whole { Mode::Overwrite } else { Mode::Write }),
             ]
+        }
+        Work::CopyImage { from, to, fit: Fit::At(_) } => {
+            vec![transfer(from, Mode::Read), transfer(to, Mode::Write)]
         }
         Work::WriteImage { from, to, .. }
         | Work::ReadImage { from, to }

@@ -20,7 +20,7 @@ pub(crate) fn schedule<E>(
     frame: &FrameUses,
     needs: impl FnMut(usize, bool) -> Result<vk::MemoryRequirements, E>,
 ) -> Result<Plan, E> {
-    let steps = (live_passes(frame).into_iter())
+    let steps = (live_passes(&frame.resources, &frame.passes).into_iter())
         .map(|pass| {
             let queue = if frame.async_queue { frame.passes[pass].queue } else { Queue::Graphics };
             Step { pass, queue, ..Step::default() }
@@ -33,11 +33,11 @@ pub(crate) fn schedule<E>(
 }
 
 /// The passes whose results are seen outside the frame, or by a later pass that is kept.
-fn live_passes(frame: &FrameUses) -> Vec<usize> {
-    let lasts = |resource: usize| frame.resources[resource].lifetime != Lifetime::Transient;
-    let mut wanted = vec![false; frame.resources.len()];
-    let mut live = Vec::with_capacity(frame.passes.len());
-    for (index, pass) in frame.passes.iter().enumerate().rev() {
+pub(crate) fn live_passes(resources: &[ResourceInfo], passes: &[PassUses]) -> Vec<usize> {
+    let lasts = |resource: usize| resources[resource].lifetime != Lifetime::Transient;
+    let mut wanted = vec![false; resources.len()];
+    let mut live = Vec::with_capacity(passes.len());
+    for (index, pass) in passes.iter().enumerate().rev() {
         let matters =
             |used: &Use| used.mode != Mode::Read && (wanted[used.resource] || lasts(used.resource));
         if pass.keep || pass.read_by_host || pass.uses.iter().any(matters) {

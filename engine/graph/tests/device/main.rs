@@ -5,6 +5,7 @@ mod capture;
 mod compute;
 mod draws;
 mod faults;
+mod lasting;
 mod mistakes;
 mod profiling;
 mod rig;

@@ -10,13 +10,17 @@ use sastrugi_geometry::AlphaMode;
 use sastrugi_gpu::{Compiled, Compiler};
 use sastrugi_scene::{Material, Param};
 
-use crate::fog::shaders as fog;
-use crate::materials::{Recipe, shaders as materials};
-use crate::programs::{Code, Shader, Variant, compiler, describe};
+use crate::core::programs::{Code, Shader, Variant, describe};
+use crate::core::tuning::TargetKind;
+use crate::raster::shaders as raster;
 use crate::shadows::shaders as shadows;
+use crate::shared::{self, compiler};
 use crate::snow::shaders as snow;
-use crate::visibility::{TargetKind, shaders as visibility};
-use crate::{distance_field, lighting, post, scene, shared};
+use crate::view::fog::shaders as fog;
+use crate::view::gbuffer::shaders as gbuffer;
+use crate::view::{debug, lighting, output, post, taa};
+use crate::world::materials::Recipe;
+use crate::world::{distance_field, sky, tables};
 
 /// The macros that follow from a device.
 fn device(subgroups: bool) -> [(&'static str, u32); 9] {
@@ -55,14 +59,7 @@ fn hooked(source: &str) -> Material {
 }
 
 fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
-    let buffer = Variant {
-        target: TargetKind::Buffer,
-        many_views: false,
-        geometry_chunks: 1,
-        terrain_chunks: 1,
-        count_overdraw: false,
-        has_wind: false,
-    };
+    let buffer = Variant::PLAIN;
     let image = Variant {
         target: TargetKind::Image,
         geometry_chunks: 4,
@@ -71,54 +68,77 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         has_wind: true,
         ..buffer
     };
-    let pages = Variant { target: TargetKind::Pages, many_views: true, ..buffer };
+    let pages = buffer.paged();
     let plain = Recipe::plain(false).analyse_without_source();
     let mut two_sided = hooked(EVERY_HOOK);
     two_sided.two_sided = true;
     let hooks = Recipe::of(&two_sided, &[]).analyse(compiler).unwrap();
 
-    let raster = [
-        visibility::RASTER_SMALL,
-        visibility::RASTER_LARGE,
-        visibility::RASTER_VERTEX,
-        visibility::RASTER_MESH,
-    ];
+    let rasterizers =
+        [raster::RASTER_SMALL, raster::RASTER_LARGE, raster::RASTER_VERTEX, raster::RASTER_MESH];
     let of_camera = [
-        visibility::EXPORT_DEPTH,
-        visibility::PICK,
-        visibility::PYRAMID_COARSE,
-        visibility::COUNT_SLICES,
-        visibility::ALLOCATE_SLICES,
-        visibility::SCATTER_TO_SLICES,
-        materials::COUNT_PIXELS,
-        materials::LIST_PIXELS,
-        materials::DEBUG_VIEW,
+        raster::HZB_COARSE,
+        raster::COUNT_SLICES,
+        raster::ALLOCATE_SLICES,
+        raster::SCATTER_TO_SLICES,
+        gbuffer::COUNT_PIXELS,
+        gbuffer::LIST_PIXELS,
+        taa::ACCUMULATE,
+        taa::REPROJECT,
     ];
-    let shade = [materials::SHADE, materials::SHADE_WITH_MOTION, materials::SHOW_SURFACE];
+    let shade = [gbuffer::SHADE, gbuffer::SHADE_WITH_MOTION, gbuffer::SHOW_SURFACE];
     let medium = Recipe::of_medium(&two_sided, &[]).analyse(compiler).unwrap();
     let none = Code::default();
     let groups: [(&[Shader], &[Variant], &Code); _] = [
-        (&[scene::UPDATE_INSTANCES, materials::ALLOCATE], &[buffer], &none),
-        (visibility::OF_EVERY_FRAME, &[buffer, image, pages], &none),
+        (&[tables::UPDATE_INSTANCES, gbuffer::ALLOCATE], &[buffer], &none),
         (
-            &[visibility::RASTER_IMPOSTORS, visibility::CULL_ROOTS, visibility::CLEAR],
+            &[
+                raster::HZB_FINE,
+                raster::BIN_SCATTER,
+                raster::CULL_CLUSTERS,
+                raster::CULL_NODES,
+                raster::CULL_INSTANCES,
+                raster::CULL_CELLS,
+            ],
             &[buffer, image, pages],
             &none,
         ),
-        (&[visibility::PAGE_MASK], &[pages], &none),
-        (shadows::OF_EVERY_FRAME, &[buffer, Variant { has_wind: true, ..buffer }], &none),
-        (&[shadows::MARK_SURFACES, shadows::MARK_AIR, shadows::VIEW], &[buffer, image], &none),
+        (
+            &[raster::RASTER_IMPOSTORS, raster::CULL_ROOTS, raster::CLEAR],
+            &[buffer, image, pages],
+            &none,
+        ),
+        (&[raster::PAGE_MASK], &[pages], &none),
+        (
+            &[
+                shadows::BLOCKS,
+                shadows::ALLOCATE,
+                shadows::KEEP,
+                shadows::INVALIDATE,
+                shadows::WINDOWS,
+                shadows::CASTERS,
+            ],
+            &[buffer, Variant { has_wind: true, ..buffer }],
+            &none,
+        ),
+        (&[shadows::MARK_SURFACES, shadows::MARK_AIR], &[buffer, image], &none),
         (lighting::SHADERS, &[buffer, image], &none),
         (post::SHADERS, &[buffer, image], &none),
+        (debug::SHADERS, &[buffer, image], &none),
+        (output::SHADERS, &[buffer, image], &none),
         (distance_field::SHADERS, &[buffer], &none),
         (&[fog::SHADOW_MARCH, fog::LIGHT, fog::INTEGRATE], &[buffer], &none),
         (&[fog::SURFACES, fog::APPLY], &[image], &none),
         (&[fog::INJECT, fog::SHADOW_DENSITY], &[buffer], &medium.shade),
-        (&[snow::LOAD, snow::SHAPE, snow::VIEW], &[image], &none),
+        (
+            &[snow::LOAD, snow::SHAPE, sky::ATMOSPHERE, sky::HARMONICS, sky::REFLECTIONS],
+            &[image],
+            &none,
+        ),
         (&[snow::PRESS], &[pages], &none),
         (&of_camera, &[buffer, image], &none),
-        (&raster, &[buffer, image, pages], &plain.raster),
-        (&raster, &[buffer, image, pages], &hooks.raster),
+        (&rasterizers, &[buffer, image, pages], &plain.raster),
+        (&rasterizers, &[buffer, image, pages], &hooks.raster),
         (&shade, &[buffer], &plain.shade),
         (&shade, &[image], &hooks.shade),
     ];

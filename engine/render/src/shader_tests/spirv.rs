@@ -85,7 +85,7 @@ fn every_load_from_the_geometry_pools_buffers_is_non_uniform() {
             }
         }
     }
-    assert!(found.contains("visibility/cull_clusters.comp"), "{found:?}");
+    assert!(found.contains("raster/cull_clusters.comp"), "{found:?}");
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! Chooses the lamps that cast shadows, and keeps each in its slot for as long as it does.
 
+use std::collections::HashSet;
+
 use glam::{DVec3, Vec3};
 use sastrugi_scene::{Light, LightId, LightKind, Scene, Sun};
 
-use crate::scene::layout::FAR_AWAY;
+use crate::core::layout::FAR_AWAY;
 
 /// A lamp that has a slot counts this many times brighter, so that two do not take turns.
 const HOLDER_ADVANTAGE: f64 = 2.0;
@@ -47,40 +49,44 @@ impl Lamp {
 #[derive(Default)]
 pub struct LampSlots {
     pub slots: Vec<Option<LightId>>,
-    /// Lamps that should cast shadows and got no slot.
-    pub left_out: u32,
 }
 
 impl LampSlots {
-    /// Gives at most `limit` slots to the lamps that are brightest at the camera.
-    pub fn choose(&mut self, scene: &Scene, limit: usize) {
+    /// The `limit` lamps that are brightest at a camera, and how many more would cast shadows.
+    pub fn brightest(&self, scene: &Scene, camera: DVec3, limit: usize) -> (Vec<LightId>, u32) {
         let weigh = |(id, light): (LightId, &Light)| {
             let power = f64::from(light.intensity * light.color.max_element());
             let at_camera = match light.kind {
                 LightKind::Directional { .. } => power,
-                _ => power / light.position.distance_squared(scene.camera.position).max(1.0),
+                _ => power / light.position.distance_squared(camera).max(1.0),
             };
             let advantage = if self.slot_of(id).is_some() { HOLDER_ADVANTAGE } else { 1.0 };
             (light.casts_shadow && power > 0.0).then_some((at_camera * advantage, id))
         };
         let mut chosen: Vec<(f64, LightId)> = scene.lights().filter_map(weigh).collect();
-        self.left_out = chosen.len().saturating_sub(limit) as u32;
+        let left_out = chosen.len().saturating_sub(limit) as u32;
         if chosen.len() > limit {
             chosen.select_nth_unstable_by(limit, |a, b| b.0.total_cmp(&a.0));
             chosen.truncate(limit);
         }
+        (chosen.into_iter().map(|(_, id)| id).collect(), left_out)
+    }
 
-        self.slots.resize(limit, None);
+    /// Gives a slot to each lamp that any view has chosen, as far as `room` slots go.
+    pub fn assign(&mut self, mut chosen: Vec<LightId>, room: usize) {
+        let mut listed = HashSet::new();
+        chosen.retain(|&id| listed.insert(id));
+        self.slots.resize(room, None);
         for slot in &mut self.slots {
-            slot.take_if(|held| !chosen.iter().any(|(_, id)| id == held));
+            slot.take_if(|held| !listed.contains(held));
         }
-        chosen.retain(|&(_, id)| self.slot_of(id).is_none());
+        chosen.retain(|&id| self.slot_of(id).is_none());
         let empty = self.slots.iter_mut().filter(|slot| slot.is_none());
-        empty.zip(chosen).for_each(|(slot, (_, id))| *slot = Some(id));
+        empty.zip(chosen).for_each(|(slot, id)| *slot = Some(id));
         while self.slots.pop_if(|slot| slot.is_none()).is_some() {}
     }
 
-    pub fn slot_of(&self, id: LightId) -> Option<u32> {
+    fn slot_of(&self, id: LightId) -> Option<u32> {
         self.slots.iter().position(|&slot| slot == Some(id)).map(|slot| slot as u32)
     }
 }

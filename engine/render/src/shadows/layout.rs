@@ -3,7 +3,7 @@
 use glam::{IVec2, IVec3, Mat4, Vec2, Vec3};
 use sastrugi_layout::{shared_constants, shared_structs};
 
-use crate::visibility::layout::DEPTH_PAGE_SIDE;
+use crate::raster::layout::DEPTH_PAGE_SIDE;
 
 shared_constants! {
     /// The sun's finest texel is 2 to the power of this many metres, and each level doubles it.
@@ -49,7 +49,19 @@ shared_constants! {
 }
 
 shared_structs! {
-    /// The levels of one light.
+    /// How one view reads shadows. Its `ShadowMap`s follow this.
+    pub struct ShadowReader {
+        /// A pixel at depth d should have texels of `footprint.x * d + footprint.y` metres.
+        pub footprint: Vec2,
+        /// How far a simplified surface may be from its image in a map: in texels, and in such
+        /// footprints.
+        pub tolerance: Vec2,
+        /// How far a pixel's taps may stray together, in texels. Only frames that are averaged stray.
+        pub edge_texels: f32,
+        pub padding: [u32; 3],
+    }
+
+    /// The levels of one light, as one view reads them.
     pub struct ShadowMap {
         /// A rotation only; the light looks along +Z.
         pub light_from_world: Mat4,
@@ -85,7 +97,9 @@ shared_structs! {
         pub last_level: u32,
         /// Changes when all that it has drawn becomes wrong. Never 0.
         pub epoch: u32,
-        pub padding: [u32; 2],
+        /// The level that holds its pages: itself, or that of another view whose window has room.
+        pub home: u32,
+        pub padding: u32,
     }
 
     /// The pages of a level that can be in the pool. The sun's windows slide with the camera.
@@ -129,21 +143,14 @@ shared_structs! {
 
     /// One frame's shadows. The host fills in the first part, and the passes count in the rest.
     pub struct ShadowState {
-        /// A pixel at depth d should have texels of `footprint.x * d + footprint.y` metres.
-        pub footprint: Vec2,
-        /// How far a simplified surface may be from its image in a map: in texels, and in such
-        /// footprints.
-        pub tolerance: Vec2,
         pub map_count: u32,
         pub level_count: u32,
         pub page_count: u32,
         /// Flags that every page has.
         pub everywhere: u32,
-        /// How far a pixel's taps may stray together, in texels. Only frames that are averaged stray.
-        pub edge_texels: f32,
         /// 1 where casters are drawn coarser than shading knows, and else 0.
         pub least_simplification: f32,
-        pub padding: [u32; 2],
+        pub padding: [u32; 3],
 
         /// Virtual pages that are wanted at each step of coarsening, and the step that was chosen.
         pub wanted: [u32; 8],

@@ -9,9 +9,10 @@ use sastrugi_graph::{Buffer, Graph, Pass};
 use super::layout::*;
 use super::shaders;
 use crate::Result;
-use crate::context::{Context, With, bytes_of};
-use crate::visibility::layout::{DEPTH_PAGE_SIDE, PAGE_PYRAMID_WORDS, Pose};
-use crate::visibility::{CameraVisibility, MAX_VIEWS, Views};
+use crate::core::context::{Context, With, bytes_of};
+use crate::core::layout::Pose;
+use crate::raster::layout::{DEPTH_PAGE_SIDE, PAGE_HZB_WORDS};
+use crate::raster::{MAX_VIEWS, Views, Visibility};
 
 const PAGE_WORDS: u32 = DEPTH_PAGE_SIDE * DEPTH_PAGE_SIDE;
 /// A page's number plus one has 16 bits in the lookup table.
@@ -22,7 +23,7 @@ const MAX_AIR_SLICES: u32 = 256;
 pub struct Pool {
     pub page_count: u32,
     texels: Arc<DeviceBuffer>,
-    pyramids: Arc<DeviceBuffer>,
+    hzbs: Arc<DeviceBuffer>,
     blocks: Arc<DeviceBuffer>,
     records: Arc<DeviceBuffer>,
     /// The frames in which casters last changed, then each level's window.
@@ -32,7 +33,7 @@ pub struct Pool {
 /// The pool in one frame's graph.
 pub struct PoolBuffers {
     pub texels: Buffer,
-    pub pyramids: Buffer,
+    pub hzbs: Buffer,
     pub blocks: Buffer,
     pub records: Buffer,
     pub memory: Buffer,
@@ -42,25 +43,25 @@ impl Pool {
     /// The pages that a budget pays for, as far as one descriptor reaches.
     pub fn pages_within(budget_mb: u32, caps: &Caps) -> u32 {
         let paid = (u64::from(budget_mb) << 20)
-            / bytes_of::<u32>(PAGE_WORDS + PAGE_PYRAMID_WORDS + PAGE_BLOCKS);
+            / bytes_of::<u32>(PAGE_WORDS + PAGE_HZB_WORDS + PAGE_BLOCKS);
         paid.min(caps.max_storage_buffer_bytes / bytes_of::<u32>(PAGE_WORDS)).min(MAX_PAGES) as u32
     }
 
     /// A pool that holds the pages of `old`, if that is no larger.
-    pub fn new(context: &mut Context, page_count: u32, old: Option<Self>) -> Result<Self> {
-        let create = |name, bytes| context.device.create_buffer(name, bytes);
+    pub fn new(cx: &mut Context, page_count: u32, old: Option<Self>) -> Result<Self> {
+        let create = |name, bytes| cx.device.create_buffer(name, bytes);
         let per_page = |words| bytes_of::<u32>(words) * u64::from(page_count);
         let pool = Self {
             page_count,
             texels: create("shadows/pool", per_page(PAGE_WORDS))?,
-            pyramids: create("shadows/pyramids", per_page(PAGE_PYRAMID_WORDS))?,
+            hzbs: create("shadows/hzbs", per_page(PAGE_HZB_WORDS))?,
             blocks: create("shadows/blocks", per_page(PAGE_BLOCKS))?,
             records: create("shadows/pool-pages", bytes_of::<PoolPage>(page_count))?,
             memory: create("shadows/memory", bytes_of::<ShadowWindow>(1 + MAX_VIEWS as u32 / 2))?,
         };
-        let graph = &mut *context.graph;
-        let PoolBuffers { pyramids, records, memory, .. } = pool.import(graph);
-        for mut buffer in [pyramids, records, memory] {
+        let graph = &mut *cx.graph;
+        let PoolBuffers { hzbs, records, memory, .. } = pool.import(graph);
+        for mut buffer in [hzbs, records, memory] {
             graph.fill("shadows/new-pool", &mut buffer, 0);
         }
         for old in old.iter().filter(|old| old.page_count <= page_count) {
@@ -73,20 +74,19 @@ impl Pool {
     }
 
     fn buffers(&self) -> [&Arc<DeviceBuffer>; 5] {
-        [&self.texels, &self.pyramids, &self.blocks, &self.records, &self.memory]
+        [&self.texels, &self.hzbs, &self.blocks, &self.records, &self.memory]
     }
 
     pub fn import(&self, graph: &mut Graph) -> PoolBuffers {
-        let [texels, pyramids, blocks, records, memory] =
+        let [texels, hzbs, blocks, records, memory] =
             self.buffers().map(|buffer| graph.import_buffer(buffer));
-        PoolBuffers { texels, pyramids, blocks, records, memory }
+        PoolBuffers { texels, hzbs, blocks, records, memory }
     }
 }
 
 /// One frame's tables of virtual pages.
 pub struct PageTables {
     pub state: Buffer,
-    pub maps: Buffer,
     pub levels: Buffer,
     /// For each virtual page, the pool's page plus one in each layer; 0 unless it is wanted.
     pub lookup: Buffer,
@@ -96,7 +96,6 @@ pub struct PageTables {
     flags: Buffer,
     /// For each level and step of coarsening, the rectangle of its wanted pages.
     extents: Buffer,
-    filter: Buffer,
     level_count: u32,
 }
 
@@ -104,7 +103,6 @@ impl PageTables {
     pub fn new(
         graph: &mut Graph,
         state: ShadowState,
-        maps: &[ShadowMap],
         levels: &[ShadowLevel],
         entry_count: u32,
     ) -> Self {
@@ -120,79 +118,65 @@ impl PageTables {
             to_draw: filled("shadows/to-draw", 2 * table_bytes, u32::MAX),
             flags: filled("shadows/page-flags", table_bytes, 0),
             extents: filled("shadows/extents", extent_bytes, i32::MIN.cast_unsigned()),
-            filter: filled("shadows/mark-filter", bytes_of::<u32>(MARK_FILTER_WORDS), u32::MAX),
             state: graph.upload("shadows/state", &[state]),
-            maps: graph.upload("shadows/maps", maps),
             levels: graph.upload("shadows/levels", levels),
             level_count,
         }
     }
 
     fn bind<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
-        pass.read("shadow_maps", &self.maps)
-            .read("shadow_levels", &self.levels)
+        pass.read("shadow_levels", &self.levels)
             .atomic("shadow_state", &mut self.state)
             .atomic("page_flags", &mut self.flags)
     }
 
-    fn bind_to_mark<'g>(&mut self, pass: Pass<'g>, seen: &CameraVisibility) -> Pass<'g> {
-        self.bind(seen.read(pass))
-            .atomic("extents", &mut self.extents)
-            .atomic("mark_filter", &mut self.filter)
-    }
-
-    /// Marks the pages that the camera's pixels will read.
-    pub fn mark_surfaces(&mut self, context: &mut Context, seen: &CameraVisibility) -> Result<()> {
-        context
-            .compute("shadows/mark", shaders::MARK_SURFACES)?
-            .with(|pass| self.bind_to_mark(pass, seen))
-            .dispatch_over(seen.threads());
-        Ok(())
-    }
-
-    /// Marks coarse pages throughout the frustum, up to `depth`.
-    pub fn mark_air(
+    /// Marks the pages that a view's pixels will read, and coarse ones throughout its frustum up to
+    /// `air_depth`. `maps` are that view's.
+    pub fn mark(
         &mut self,
-        context: &mut Context,
-        seen: &CameraVisibility,
-        camera: &Pose,
-        depth: f32,
-    ) -> Result<()> {
-        // Slices are as far apart as the points within one.
-        let (spacing, most) = (AIR_STEP_PX as f32 / camera.focal_px.y, MAX_AIR_SLICES as f32 - 1.0);
-        let (slices, growth, step) = if camera.perspective == 0 {
-            let slices = (depth / spacing).clamp(1.0, most).ceil();
-            (slices, 1.0, depth / slices)
-        } else {
-            let range = (depth / NEAREST_AIR).max(1.0).ln();
-            let slices = (range / spacing.ln_1p()).clamp(1.0, most).ceil();
-            (slices, (range / slices).exp(), 0.0)
+        cx: &mut Context,
+        visibility: &Visibility,
+        maps: &Buffer,
+        air_depth: Option<f32>,
+    ) {
+        let (cx, view) = (&mut cx.for_view(visibility.view), visibility.view);
+        let mut filter = cx.graph.buffer("shadows/mark-filter", bytes_of::<u32>(MARK_FILTER_WORDS));
+        cx.graph.fill("shadows/mark-filter", &mut filter, u32::MAX);
+        let mut mark = |name, shader, constants: AirConstants, threads| {
+            self.bind(visibility.read(cx.compute(name, shader)))
+                .read("shadow_maps", maps)
+                .atomic("extents", &mut self.extents)
+                .atomic("mark_filter", &mut filter)
+                .constants(constants)
+                .dispatch_over(threads);
         };
-        let points: UVec2 = seen.size.map(|side| side.div_ceil(AIR_STEP_PX) + 1);
-        context
-            .compute("shadows/mark-air", shaders::MARK_AIR)?
-            .with(|pass| self.bind_to_mark(pass, seen))
-            .constants(AirConstants { slices: slices as u32, growth, step })
-            .dispatch_over(points.extend(slices as u32 + 1).into());
-        Ok(())
+        mark("shadows/mark", shaders::MARK_SURFACES, AirConstants::default(), view.threads());
+        if let Some(slices) = air_depth.map(|depth| air_slices(&view.pose, depth)) {
+            let points: UVec2 = view.size.map(|side| side.div_ceil(AIR_STEP_PX) + 1);
+            mark(
+                "shadows/mark-air",
+                shaders::MARK_AIR,
+                slices,
+                points.extend(slices.slices + 1).into(),
+            );
+        }
     }
 
     /// Gives every wanted page a place in the pool, and returns the list of those to be drawn.
     pub fn allocate(
         &mut self,
-        context: &mut Context,
+        cx: &mut Context,
         pool: &mut PoolBuffers,
         views: &mut Views,
         changes: &Buffer,
-    ) -> Result<Buffer> {
+    ) -> Buffer {
         let page_count = (pool.records.size() / bytes_of::<PoolPage>(1)) as u32;
-        let graph = &mut *context.graph;
+        let graph = &mut *cx.graph;
         let mut live = graph.buffer("shadows/live-levels", bytes_of::<u32>(self.level_count));
         let mut available = graph.buffer("shadows/available", bytes_of::<u32>(page_count));
         let mut drawn = graph.buffer("shadows/drawn", bytes_of::<u32>(page_count));
         let mut dispatch = graph.buffer("shadows/change-dispatch", bytes_of::<IVec4>(1));
-        context
-            .compute("shadows/windows", shaders::WINDOWS)?
+        cx.compute("shadows/windows", shaders::WINDOWS)
             .read("shadow_levels", &self.levels)
             .read("extents", &self.extents)
             .write("shadow_state", &mut self.state)
@@ -201,8 +185,7 @@ impl PageTables {
             .write("live_levels", &mut live)
             .write("change_dispatch", &mut dispatch)
             .dispatch([1; 3]);
-        context
-            .compute("shadows/invalidate", shaders::INVALIDATE)?
+        cx.compute("shadows/invalidate", shaders::INVALIDATE)
             .with(|pass| self.bind(pass))
             .read("shadow_memory", &pool.memory)
             .read("views", &views.buffer)
@@ -213,8 +196,7 @@ impl PageTables {
             ("shadows/keep", shaders::KEEP, [page_count, 1, 1]),
             ("shadows/allocate", shaders::ALLOCATE, [1, self.level_count, 1]),
         ] {
-            context
-                .compute(name, shader)?
+            cx.compute(name, shader)
                 .with(|pass| self.bind(pass))
                 .read("shadow_memory", &pool.memory)
                 .atomic("shadow_lookup", &mut self.lookup)
@@ -224,6 +206,20 @@ impl PageTables {
                 .write("drawn", &mut drawn)
                 .dispatch_over(threads);
         }
-        Ok(drawn)
+        drawn
     }
+}
+
+fn air_slices(pose: &Pose, depth: f32) -> AirConstants {
+    // Slices are as far apart as the points within one.
+    let (spacing, most) = (AIR_STEP_PX as f32 / pose.focal_px.y, MAX_AIR_SLICES as f32 - 1.0);
+    let (slices, growth, step) = if pose.perspective == 0 {
+        let slices = (depth / spacing).clamp(1.0, most).ceil();
+        (slices, 1.0, depth / slices)
+    } else {
+        let range = (depth / NEAREST_AIR).max(1.0).ln();
+        let slices = (range / spacing.ln_1p()).clamp(1.0, most).ceil();
+        (slices, (range / slices).exp(), 0.0)
+    };
+    AirConstants { slices: slices as u32, growth, step }
 }

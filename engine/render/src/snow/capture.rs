@@ -8,19 +8,19 @@ use std::collections::BTreeMap;
 use glam::{DVec2, DVec3, I64Vec2, Mat3, Mat4, UVec2, Vec2, Vec3, Vec3Swizzles};
 use sastrugi_geometry::cluster::NO_PAGE;
 use sastrugi_graph::Readback;
-use sastrugi_scene::snow::{Pressing, TILE_SIDE, Texels};
+use sastrugi_scene::snow::{TILE_SIDE, Texels};
 use sastrugi_scene::{Scene, Snow};
 
 use super::layout::*;
 use super::residency::Residency;
 use super::shaders;
-use crate::context::{Context, With, bytes_of};
-use crate::materials::Library;
-use crate::scene::SceneBuffers;
-use crate::scene::layout::{FAR_AWAY, INSTANCE_DEFORMS_SNOW, split_position};
-use crate::visibility::layout::{DEPTH_PAGE_BITS, DEPTH_PAGE_SIDE, Pose, Region, View};
-use crate::visibility::{self, Canvas, Options, Target, Views};
-use crate::{Result, shadows};
+use crate::core::context::{Context, With, bytes_of};
+use crate::core::frame_view::FrameView;
+use crate::core::layout::{FAR_AWAY, Pose, split_position};
+use crate::raster::layout::{DEPTH_PAGE_BITS, DEPTH_PAGE_SIDE, Region, View};
+use crate::raster::{self, Options, Outputs, Target, Views};
+use crate::world::WorldFrame;
+use crate::world::layout::INSTANCE_DEFORMS_SNOW;
 
 /// Tiles along a side of a page, and pages along a side of a view, as powers of two.
 const PAGE_BITS: u32 = DEPTH_PAGE_BITS - TILE_SIDE.ilog2();
@@ -40,10 +40,11 @@ pub struct Batch {
 pub struct Capture<'a> {
     pub scene: &'a Scene,
     pub snow: &'a Snow,
-    pub pressing: &'a Pressing,
-    pub library: &'a Library,
-    pub options: &'a Options,
-    pub residency: &'a Residency,
+    /// The one whose camera the deformers' hooks see.
+    pub view: &'a FrameView<'a>,
+    pub options: Options,
+    /// Each trail map's place among the world's, and the tiles that it holds.
+    pub maps: Vec<(usize, &'a Residency)>,
     pub constants: TrailConstants,
     /// Whether it only tells streaming what it needs, and leaves no prints.
     pub is_rehearsal: bool,
@@ -53,16 +54,16 @@ pub struct Capture<'a> {
 type PageKey = [[i64; 2]; 2];
 
 impl Capture<'_> {
-    pub fn draw(&self, context: &mut Context, buffers: &mut SceneBuffers) -> Result<Vec<Batch>> {
+    pub fn draw(&self, cx: &mut Context, world: &mut WorldFrame) -> Vec<Batch> {
         let mut pages = BTreeMap::<PageKey, Vec<I64Vec2>>::new();
-        for &tile in self.pressing.prints.keys() {
+        for &tile in self.scene.pressing().prints.keys() {
             let key =
                 [PAGE_BITS + VIEW_BITS, PAGE_BITS].map(|bits| [tile.y >> bits, tile.x >> bits]);
             pages.entry(key).or_default().push(tile);
         }
         let pages = Vec::from_iter(pages);
         let batches = pages.chunks(BATCH_PAGES);
-        batches.filter_map(|pages| self.draw_batch(context, buffers, pages).transpose()).collect()
+        batches.filter_map(|pages| self.draw_batch(cx, world, pages)).collect()
     }
 
     /// Looks straight up from a view's first corner, with the world's Z as its X.
@@ -92,13 +93,14 @@ impl Capture<'_> {
         }
     }
 
+    /// It lacks its `entry`, which differs between maps.
     fn press(&self, tile: I64Vec2, pose: &Pose, page: u32) -> TrailPress {
-        let (first, texels) = (tile * TILE_SIDE, self.pressing.prints[&tile]);
+        let (first, texels) = (tile * TILE_SIDE, self.scene.pressing().prints[&tile]);
         let center = (first.as_dvec2() + 0.5) * f64::from(self.snow.texel_size);
         let in_page = (first & i64::from(DEPTH_PAGE_SIDE - 1)).as_uvec2();
         TrailPress {
             cell: pose.cell,
-            entry: self.residency.entry(tile),
+            entry: 0,
             offset: (center - pose.cell.xz().as_dvec2()).as_vec2(),
             in_pool: UVec2::new(in_page.y, page * DEPTH_PAGE_SIDE + in_page.x),
             first: (texels.min - first).as_uvec2(),
@@ -108,10 +110,10 @@ impl Capture<'_> {
 
     fn draw_batch(
         &self,
-        context: &mut Context,
-        buffers: &mut SceneBuffers,
+        cx: &mut Context,
+        world: &mut WorldFrame,
         pages: &[(PageKey, Vec<I64Vec2>)],
-    ) -> Result<Option<Batch>> {
+    ) -> Option<Batch> {
         let view_metres = f64::from(DEPTH_PAGE_SIDE << VIEW_BITS) * f64::from(self.snow.texel_size);
         let (mut views, mut page_table) = (Vec::new(), Vec::new());
         let (mut presses, mut tiles, mut pool_page) = (Vec::new(), Vec::new(), 0);
@@ -129,7 +131,7 @@ impl Capture<'_> {
             }
         }
 
-        let graph = &mut *context.graph;
+        let graph = &mut *cx.graph;
         if pages.len() == BATCH_PAGES {
             graph.split();
         }
@@ -141,11 +143,10 @@ impl Capture<'_> {
             instance_flags: graph.upload("snow/no-flags", &[0_u32]),
             is_cache: false,
         };
-        let mut pyramid = graph.upload("snow/no-pyramid", &[0_u32]);
+        let mut hzb = graph.upload("snow/no-hzb", &[0_u32]);
         let mut prints = graph
             .buffer("snow/prints", bytes_of::<Texels>((tiles.len() as u32).next_multiple_of(64)));
-        let (views, presses) =
-            (Views::upload(graph, "snow", views), graph.upload("snow/presses", &presses));
+        let views = Views::upload(graph, "snow", views);
 
         let max_clusters = self.options.max_clusters.min(MAX_CLUSTERS);
         let options = Options {
@@ -154,26 +155,30 @@ impl Capture<'_> {
             occlusion: false,
             deformers_only: true,
             max_clusters,
-            ..*self.options
+            ..self.options
         };
-        let mut paged = Context {
-            variant: shadows::variant(context.variant),
-            graph: &mut *context.graph,
-            ..*context
-        };
-        let canvas = Canvas { target: &mut target, pyramid: &mut pyramid, overdraw: None };
-        visibility::draw(&mut paged, buffers, self.library, &views, &options, canvas)?;
+        let cx = &mut cx.with_variant(cx.variant.paged());
+        let outputs = Outputs { target: &mut target, hzb: &mut hzb, overdraw: None };
+        raster::draw(cx, world.bindings(self.view), &views, &options, outputs);
         if self.is_rehearsal {
-            return Ok(None);
+            return None;
         }
-        paged
-            .compute("snow/press", shaders::PRESS)?
-            .with(|pass| buffers.trails.write(buffers.terrain.read(target.read(pass))))
-            .read("globals", &buffers.globals)
-            .read("presses", &presses)
-            .write("prints", &mut prints)
-            .constants(self.constants)
-            .dispatch([tiles.len() as u32, 1, 1]);
-        Ok(Some(Batch { tiles, prints: paged.graph.read_buffer("snow/read-prints", &prints) }))
+        for &(index, residency) in &self.maps {
+            presses
+                .iter_mut()
+                .zip(&tiles)
+                .for_each(|(press, &tile)| press.entry = residency.entry(tile));
+            let presses = cx.graph.upload("snow/presses", &presses);
+            cx.compute("snow/press", shaders::PRESS)
+                .with(|pass| {
+                    world.trails[index].write(world.buffers.terrain.read(target.read(pass)))
+                })
+                .read("globals", &world.globals[self.view.index])
+                .read("presses", &presses)
+                .write("prints", &mut prints)
+                .constants(self.constants)
+                .dispatch([tiles.len() as u32, 1, 1]);
+        }
+        Some(Batch { tiles, prints: cx.graph.read_buffer("snow/read-prints", &prints) })
     }
 }

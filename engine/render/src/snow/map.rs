@@ -1,9 +1,9 @@
-//! The device's copy of the trails near the camera, and the uploads that keep it up to date.
+//! The device's copy of the trails near one camera, and the uploads that keep it up to date.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use glam::{I64Vec2, Vec3Swizzles};
+use glam::{DVec3, I64Vec2, Vec3Swizzles};
 use rayon::prelude::*;
 use sastrugi_gpu::{Caps, DeviceBuffer};
 use sastrugi_scene::snow::{CHUNK_BITS, PATCH_ORIGIN_BITS, Span, TILE_SIDE, TrailStore};
@@ -11,11 +11,13 @@ use sastrugi_scene::{Scene, Snow, Trails};
 
 use super::layout::*;
 use super::residency::{Focus, Moves, Residency};
-use super::{TrailBuffers, describe, shaders};
+use super::shaders;
 use crate::Result;
-use crate::context::{Context, With, bytes_of};
-use crate::scene::layout::split_position;
-use crate::table::Table;
+use crate::core::context::{Context, With, bytes_of};
+use crate::core::layout::split_position;
+use crate::core::table::Table;
+use crate::world::trails::TrailBuffers;
+use crate::world::trails::layout::*;
 
 const TILE_ENTRIES: u32 = TRAIL_TABLE_SIDE * TRAIL_TABLE_SIDE;
 const CHUNKS_SIDE: u32 = TRAIL_TABLE_SIDE / TRAIL_CHUNK_SIDE;
@@ -53,15 +55,10 @@ impl Map {
         (bytes / bytes_of::<u32>(TRAIL_SLOT_WORDS)).clamp(1, MAX_SLOTS) as u32
     }
 
-    pub fn new(
-        context: &mut Context,
-        store: &TrailStore,
-        snow: &Snow,
-        capacity: u32,
-    ) -> Result<Self> {
-        let table = context.device.create_buffer("snow/table", TABLE_BYTES)?;
-        let mut imported = context.graph.import_buffer(&table);
-        context.graph.clear("snow/clear-table", &mut imported);
+    pub fn new(cx: &mut Context, store: &TrailStore, snow: &Snow, capacity: u32) -> Result<Self> {
+        let table = cx.device.create_buffer("snow/table", TABLE_BYTES)?;
+        let mut imported = cx.graph.import_buffer(&table);
+        cx.graph.clear("snow/clear-table", &mut imported);
         Ok(Self {
             residency: Residency::new(capacity),
             revision: store.revision,
@@ -90,13 +87,14 @@ impl Map {
     /// Returns the buffers, and the tiles whose surface this frame may change.
     pub fn update(
         &mut self,
-        context: &mut Context,
+        cx: &mut Context,
         scene: &Scene,
         snow: &Snow,
         trails: &Trails,
+        center: DVec3,
         update: u32,
     ) -> Result<(TrailBuffers, Vec<I64Vec2>)> {
-        let (center, reached) = (scene.trail_center(), &scene.pressing().reached);
+        let reached = &scene.pressing().reached;
         let focus =
             Focus { window: snow.window(center), center_tile: snow.tile_at(center), update };
         let moves = self.residency.update(trails, reached, focus);
@@ -121,11 +119,11 @@ impl Map {
         self.pool.reserve(self.residency.slot_count * TRAIL_SLOT_WORDS);
         let most = bytes_of::<u32>(self.residency.capacity * TRAIL_SLOT_WORDS);
         let mut buffers = TrailBuffers {
-            table: context.graph.import_buffer(&self.table),
-            pool: self.pool.flush_up_to(most, context.device, context.graph)?,
+            table: cx.graph.import_buffer(&self.table),
+            pool: self.pool.flush_up_to(most, cx.device, cx.graph)?,
         };
         let words = self.table_words(snow, focus, &moves, &changed);
-        context.graph.write_buffer("snow/upload-table", &mut buffers.table, words);
+        cx.graph.write_buffer("snow/upload-table", &mut buffers.table, words);
 
         let constants =
             TrailConstants { update, filled: filled.min(TRAIL_UNTOUCHED.into()) as u32 };
@@ -150,7 +148,7 @@ impl Map {
                 lost_neighbour: beside_gone.contains(tile).into(),
             });
         }
-        load(context, &loads, &sources, constants, &mut buffers)?;
+        load(cx, &loads, &sources, constants, &mut buffers);
         Ok((buffers, changed))
     }
 
@@ -194,24 +192,32 @@ impl Map {
 }
 
 fn load(
-    context: &mut Context,
+    cx: &mut Context,
     loads: &[TrailLoad],
     sources: &[u16],
     constants: TrailConstants,
     buffers: &mut TrailBuffers,
-) -> Result<()> {
+) {
     if !loads.is_empty() {
-        let uploaded = [
-            context.graph.upload("snow/loads", loads),
-            context.graph.upload("snow/sources", sources),
-        ];
-        context
-            .compute("snow/load", shaders::LOAD)?
+        let uploaded =
+            [cx.graph.upload("snow/loads", loads), cx.graph.upload("snow/sources", sources)];
+        cx.compute("snow/load", shaders::LOAD)
             .with(|pass| buffers.write(pass))
             .read("loads", &uploaded[0])
             .read("sources", &uploaded[1])
             .constants(constants)
             .dispatch([loads.len() as u32, 1, 1]);
     }
-    Ok(())
+}
+
+/// The part of the table's head that the snow decides. The map is made afresh when it changes.
+fn describe(snow: &Snow) -> TrailMap {
+    TrailMap {
+        ceiling: snow.ceiling().into(),
+        texels_per_metre: 1.0 / snow.texel_size,
+        depth: snow.depth,
+        rim_height: snow.rim_height,
+        max_offset: snow.max_offset(),
+        ..TrailMap::default()
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use sastrugi_scene::{ModelId, Scene};
 
-use crate::scene::DeviceScene;
+use crate::world::tables::SceneTables;
 
 /// A model that is not whole is drawn in this many frames before it leaves prints, so that
 /// streaming hears what the capture needs of it. While those pages load it waits longer.
@@ -22,10 +22,10 @@ pub struct Readiness {
 
 impl Readiness {
     /// To be called once a frame.
-    pub fn keeps_prints(&mut self, scene: &Scene, on_device: &DeviceScene) -> bool {
-        let (pressing, geometry) = (scene.pressing(), &on_device.geometry);
+    pub fn keeps_prints(&mut self, scene: &Scene, tables: &SceneTables) -> bool {
+        let (pressing, geometry) = (scene.pressing(), &tables.geometry);
         self.rehearsals.retain(|&model, _| scene.model(model).is_some());
-        let mut keeps = !(pressing.has_hooks && on_device.materials.is_building());
+        let mut keeps = !(pressing.has_hooks && tables.materials.is_building());
         for &model in pressing.models.iter().filter(|&&model| !geometry.is_whole(model)) {
             let frames = self.rehearsals.entry(model).or_default();
             let has_arrived = *frames >= FEWEST_REHEARSALS && !geometry.is_loading(model);
@@ -37,7 +37,7 @@ impl Readiness {
     }
 
     /// Whether what stands still should be captured again, because it may have become finer.
-    pub fn take_refined(&mut self, on_device: &DeviceScene) -> bool {
-        self.coarse_at.take_if(|&mut then| then != on_device.geometry.revision()).is_some()
+    pub fn take_refined(&mut self, tables: &SceneTables) -> bool {
+        self.coarse_at.take_if(|&mut then| then != tables.geometry.revision()).is_some()
     }
 }

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use sastrugi_gpu::{Device, DeviceOptions};
 use sastrugi_graph::{Executor, Graph, Image};
-use sastrugi_render::{FrameInput, HostImages, Renderer};
+use sastrugi_render::{FrameInput, HostImages, PictureInput, Renderer};
 use sastrugi_scene::Mirror;
 
 pub use self::devices::{DeviceSurvey, devices};
@@ -28,7 +28,7 @@ pub use self::surface::Surface;
 use self::trace::Trace;
 use crate::host::HostDevice;
 use crate::{
-    DeviceInfo, Error, ErrorKind, Frame, FrameOptions, MaterialId, Result, Scene, Settings,
+    DeviceInfo, Error, ErrorKind, Frame, FrameOptions, MaterialId, Result, Scene, Settings, ViewId,
 };
 
 /// The first frame of a view has no last frame to cull against, and may build pipelines.
@@ -61,6 +61,8 @@ pub struct Engine {
     info: DeviceInfo,
     settings: Settings,
     mirror: Mirror,
+    /// Holds for the next frame only.
+    compiles_unused_materials: bool,
     in_flight: VecDeque<InFlight>,
     /// Finished, and not yet handed out.
     ready: Vec<Frame>,
@@ -129,11 +131,12 @@ impl Engine {
         let renderer = Renderer::new(device.clone(), shader_cache, pack);
         Ok(Self {
             executor: Executor::new(device.clone()).map_err(device_error)?,
-            renderer: renderer.map_err(device_error)?,
+            renderer,
             info: devices::info(device.caps()),
             device,
             settings: settings.clone(),
             mirror: Mirror::default(),
+            compiles_unused_materials: false,
             in_flight: VecDeque::new(),
             ready: Vec::new(),
             shown: BTreeSet::new(),
@@ -206,7 +209,7 @@ impl Engine {
     ///
     /// A material that does not compile is no error here: see [`Self::material_errors`].
     pub fn submit(&mut self, scene: &mut Scene, options: &FrameOptions) -> Result<u64> {
-        self.submit_with(scene, options, None, |_, _| {})
+        self.submit_with(scene, options, &[], |_, _| {})
     }
 
     /// The frames that have finished since the last call, oldest first, without waiting. Those from
@@ -285,12 +288,13 @@ impl Engine {
         &self.device
     }
 
-    /// `finish` adds passes after the readbacks, and gets the picture for a display.
+    /// `finish` adds passes after the readbacks, and gets the picture for a display. `host` has a
+    /// program's images for the frame's picture, under `None`, and for views that have their own.
     pub(crate) fn submit_with(
         &mut self,
         scene: &mut Scene,
         options: &FrameOptions,
-        host: Option<&HostImages>,
+        host: &[(Option<ViewId>, HostImages)],
         finish: impl FnOnce(&mut Graph, &mut Image),
     ) -> Result<u64> {
         #[cfg(feature = "tracy")]
@@ -302,29 +306,41 @@ impl Engine {
         }
         scene.animate(options.time)?;
         scene.bring_trails_to(options.time)?;
-        scene.tables.prepare_snow(options.time, options.size, self.settings.lod.pixel_error)?;
+        let views = scene.tables.place_views(options.size, &self.settings, options.view)?;
+        scene.tables.prepare_snow(options.time, &views)?;
         limits::room(self.device.caps()).check(scene.tables.mesh_instance_count())?;
+
+        let own_images =
+            views.iter().filter(|view| view.has_image).map(|view| (view.id, view.size));
+        let picture = |(owner, size): (Option<ViewId>, _)| PictureInput {
+            owner,
+            size,
+            depth: options.read_depth,
+            pick: options.pick.filter(|_| owner.is_none()).map(Into::into),
+            host: host.iter().find(|(view, _)| *view == owner).map(|&(_, images)| images),
+        };
+        let inputs = Vec::from_iter(
+            [(None, options.size.into())].into_iter().chain(own_images).map(picture),
+        );
 
         let mut graph = Graph::new();
         let output = self.mirror.read(&mut scene.tables, |scene, switched| {
             let input = FrameInput {
                 settings: &self.settings,
-                size: options.size.into(),
+                views: &views,
+                pictures: &inputs,
                 time: options.time,
-                view: options.view,
                 camera_cut: options.camera_cut || switched,
                 wait_for_shaders: options.wait_for_shaders,
                 wait_for_streaming: options.wait_for_streaming,
-                depth: options.read_depth,
-                pick: options.pick.map(Into::into),
                 jitter_px: options.jitter.map(Into::into),
-                host,
+                compiles_unused_materials: std::mem::take(&mut self.compiles_unused_materials),
             };
             self.renderer.record(&mut graph, scene, &input)
         });
-        let mut output = output.map_err(device_error)?;
-        let mut in_flight = InFlight::new(&mut graph, &output, options, &self.settings, began);
-        finish(&mut graph, &mut output.display);
+        let mut pictures = output.map_err(device_error)?;
+        let mut in_flight = InFlight::new(&mut graph, &pictures, &inputs, options, began);
+        finish(&mut graph, &mut pictures[0].display);
         in_flight.declared = Instant::now();
 
         let capture = self.capture.take();

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use bytemuck::pod_collect_to_vec;
+use glam::UVec2;
 use half::f16;
 use sastrugi_graph::{FinishedFrame, Graph, OwnerMemory, Readback};
-use sastrugi_render::{FrameOutput, FrameStats, Shortage};
+use sastrugi_render::{FrameStats, Picture, PictureInput, Shortage};
 
 use crate::{BinCounters, Counters, Engine, Frame, FrameOptions, FrameTimes, PassTime, Pick};
-use crate::{ProgramStatistics, Queue, Report, Settings, report};
+use crate::{ProgramStatistics, Queue, Report, ViewId, report};
 
 /// What the host knows of a frame that the device has not finished.
 pub(super) struct InFlight {
@@ -18,12 +19,35 @@ pub(super) struct InFlight {
     /// When all its passes had been declared.
     pub declared: Instant,
     cpu: Duration,
-    size: [u32; 2],
-    exposure: f32,
-    wanted_error: f32,
+    /// The frame's own comes first.
+    pictures: Vec<Pictures>,
+}
+
+/// The readbacks of one picture.
+struct Pictures {
+    owner: Option<ViewId>,
+    size: UVec2,
+    exposures: Vec<(UVec2, UVec2, f32)>,
     srgb: Option<Readback>,
     linear: Option<Readback>,
     depth: Option<Readback>,
+}
+
+impl Pictures {
+    /// Decodes the half floats, and takes each view's exposure out of them.
+    fn unexposed(&self, bytes: &[u8]) -> Vec<[f32; 4]> {
+        let texels: &[[u8; 8]] = bytes.as_chunks().0;
+        let mut pixels = vec![[0.0, 0.0, 0.0, 1.0]; texels.len()];
+        for &(origin, size, exposure) in &self.exposures {
+            let starts = (origin.y..origin.y + size.y).map(|y| y * self.size.x + origin.x);
+            for index in starts.flat_map(|start| start as usize..(start + size.x) as usize) {
+                let [r, g, b, a] = bytemuck::cast::<_, [u16; 4]>(texels[index])
+                    .map(|bits| f16::from_bits(bits).to_f32());
+                pixels[index] = [r / exposure, g / exposure, b / exposure, a];
+            }
+        }
+        pixels
+    }
 }
 
 pub(super) fn ms(duration: Duration) -> f64 {
@@ -34,28 +58,26 @@ impl InFlight {
     /// Adds the readbacks that `options` ask for.
     pub fn new(
         graph: &mut Graph,
-        output: &FrameOutput,
+        pictures: &[Picture],
+        inputs: &[PictureInput],
         options: &FrameOptions,
-        settings: &Settings,
         began: Instant,
     ) -> Self {
-        Self {
-            index: 0,
-            began,
-            declared: began,
-            cpu: Duration::ZERO,
-            size: options.size,
-            exposure: output.exposure,
-            wanted_error: settings.lod.pixel_error,
-            srgb: options.read_srgb.then(|| graph.read_image("post/read-srgb", &output.display)),
+        let read = |(picture, input): (&Picture, &PictureInput)| Pictures {
+            owner: input.owner,
+            size: input.size,
+            exposures: picture.exposures.clone(),
+            srgb: options.read_srgb.then(|| graph.read_image("post/read-srgb", &picture.display)),
             linear: options
                 .read_linear
-                .then(|| graph.read_image("post/read-linear", &output.linear)),
-            depth: output
+                .then(|| graph.read_image("post/read-linear", &picture.linear)),
+            depth: picture
                 .depth
                 .as_ref()
                 .map(|depth| graph.read_buffer("visibility/read-depth", depth)),
-        }
+        };
+        let pictures = pictures.iter().zip(inputs).map(read).collect();
+        Self { index: 0, began, declared: began, cpu: Duration::ZERO, pictures }
     }
 
     pub fn submitted(&mut self, index: u64, waited: Duration) {
@@ -71,27 +93,28 @@ impl InFlight {
     ) -> Frame {
         let report = self.report(&finished, &stats, engine);
         let mut take = |ticket: &Option<Readback>| finished.take(ticket.as_ref()?);
-        let unexpose = |texel: &[u8; 8]| {
-            let [r, g, b, a] =
-                bytemuck::cast::<_, [u16; 4]>(*texel).map(|bits| f16::from_bits(bits).to_f32());
-            [r / self.exposure, g / self.exposure, b / self.exposure, a]
-        };
         let pick = |pick: sastrugi_render::Pick| Pick {
             instance: pick.instance,
             material: pick.material,
             depth: pick.depth,
         };
-        Frame {
+        let mut frame = |pictures: &Pictures, report| Frame {
             index: self.index,
-            size: self.size,
-            srgb: take(&self.srgb).map(|bytes| pod_collect_to_vec(&bytes)),
-            linear: take(&self.linear)
-                .map(|bytes| bytes.as_chunks().0.iter().map(unexpose).collect()),
-            depth: take(&self.depth).map(|bytes| pod_collect_to_vec(&bytes)),
-            pick: stats.pick.map(pick),
+            size: pictures.size.into(),
+            srgb: take(&pictures.srgb).map(|bytes| pod_collect_to_vec(&bytes)),
+            linear: take(&pictures.linear).map(|bytes| pictures.unexposed(&bytes)),
+            depth: take(&pictures.depth).map(|bytes| pod_collect_to_vec(&bytes)),
+            pick: None,
             settled: stats.settled,
             report,
-        }
+            views: Vec::new(),
+        };
+        let views = self
+            .pictures
+            .iter()
+            .filter_map(|it| Some((it.owner?, frame(it, report.clone()))))
+            .collect();
+        Frame { pick: stats.pick.map(pick), views, ..frame(&self.pictures[0], report) }
     }
 
     fn report(&self, finished: &FinishedFrame, stats: &FrameStats, engine: &Engine) -> Report {
@@ -105,7 +128,7 @@ impl InFlight {
             ms: pass.ms,
         };
         let bin = |bin: &sastrugi_render::BinStats| BinCounters {
-            name: bin.name.clone(),
+            name: bin.name.to_string(),
             clusters: bin.clusters,
             triangles: bin.triangles,
         };
@@ -130,7 +153,7 @@ impl InFlight {
                 compute_clusters: stats.compute_clusters,
                 hardware_clusters: stats.hardware_clusters,
                 impostors: stats.impostors,
-                raster_bins: stats.raster_bins,
+                raster_bins: stats.bins.len() as u32,
                 bin_bytes: stats.bin_bytes,
                 dispatches: finished.dispatches.into(),
                 barriers: finished.barriers.into(),
@@ -151,7 +174,7 @@ impl InFlight {
             clamped_materials: stats.clamped_materials.clone(),
             memory,
             transient_memory,
-            warnings: warnings(stats, self.wanted_error),
+            warnings: warnings(stats),
             validation_messages: engine.validation_messages().len() as u64,
         }
     }
@@ -167,9 +190,9 @@ fn memory(owners: Vec<OwnerMemory>) -> (BTreeMap<String, u64>, BTreeMap<String, 
 }
 
 /// These hold no figures that vary, so that a run of frames tells each once.
-fn warnings(stats: &FrameStats, wanted_error: f32) -> Vec<String> {
+fn warnings(stats: &FrameStats) -> Vec<String> {
     let mut warnings = stats.damage.clone();
-    if stats.overflowed || stats.pixel_error > wanted_error {
+    if stats.overflowed || stats.is_coarsened {
         let text = "the list of visible clusters overflowed, so the picture is coarser than \
             `lod.pixel_error` asks; raise `cull.max_clusters`";
         warnings.push(text.into());

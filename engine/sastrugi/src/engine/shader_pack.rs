@@ -60,7 +60,7 @@ impl Engine {
     /// loading screen. A material that does not compile is an error.
     pub fn compile_materials(&mut self, scene: &mut Scene, options: &FrameOptions) -> Result<()> {
         let options = FrameOptions { wait_for_shaders: true, ..options.clone() };
-        self.renderer.compile_everything();
+        self.compiles_unused_materials = true;
         self.render(scene, &options)?;
         // Some passes run only once there is a last frame, and time has moved.
         self.render(scene, &FrameOptions { time: options.time + 0.01, ..options.clone() })?;

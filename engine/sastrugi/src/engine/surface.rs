@@ -74,7 +74,7 @@ impl Engine {
         surface: &mut Surface,
     ) -> Result<u64> {
         self.check_owns(surface)?;
-        self.submit_with(scene, options, None, |graph, picture| {
+        self.submit_with(scene, options, &[], |graph, picture| {
             graph.present(picture, &mut surface.swapchain);
         })
         .inspect(|&index| self.note_shown(index, options))
@@ -90,7 +90,7 @@ impl Engine {
         compose: impl FnOnce(&mut Graph, &Image) -> Image,
     ) -> Result<u64> {
         self.check_owns(surface)?;
-        self.submit_with(scene, options, None, |graph, picture| {
+        self.submit_with(scene, options, &[], |graph, picture| {
             let composed = compose(graph, picture);
             graph.present(&composed, &mut surface.swapchain);
         })

@@ -1,4 +1,4 @@
-//! `[camera]`.
+//! `[camera]`, and the camera of each of `[[views]]`.
 
 use glam::{DVec3, Vec3};
 use sastrugi_scene::names;
@@ -8,9 +8,10 @@ use super::node::Node;
 use super::tracks::{self, Keys};
 use crate::animation::{CameraTracks, Track};
 use crate::framing::Lens;
-use crate::{Camera, FrameOptions, Result};
+use crate::{Camera, FrameOptions, Result, ViewId};
 
-pub(super) fn read(node: Node, file: &mut SceneFile) -> Result<()> {
+/// `view` is `None` for the scene's own camera.
+pub(super) fn read(node: Node, view: Option<ViewId>, file: &mut SceneFile) -> Result<()> {
     let table = node.table(&[
         "position",
         "target",
@@ -50,35 +51,48 @@ pub(super) fn read(node: Node, file: &mut SceneFile) -> Result<()> {
         return Err(node.invalid("the camera's `position` and `target` are the same point"));
     }
     let camera = tracks.at(0.0).map_err(|error| table.place(error))?;
-    file.scene.set_camera(camera)?;
     if keys.find("position").or(keys.find("target")).is_some() {
-        file.camera_target = Some(tracks.target.at(0.0));
+        place(camera, tracks.target.at(0.0), view, file)?;
+    } else if view.is_some() {
+        return Err(node.invalid("a view's camera needs a `position`, a `target` or a `model`"));
     } else {
+        file.scene.set_camera(camera)?;
         file.scene.lens = Lens {
             projection: keys.find("fov_y").or(keys.find("ortho_height")).map(|_| camera.projection),
             up: keys.find("up").map(|_| tracks.up.at(0.0).as_vec3()),
             near: table.get("near").map(|_| camera.near),
         };
     }
-    file.scene.animation.camera = (!keys.keys.is_empty()).then_some(tracks);
+    file.scene.animation.cameras.extend((!keys.keys.is_empty()).then_some((view, tracks)));
     Ok(())
+}
+
+fn place(camera: Camera, target: DVec3, view: Option<ViewId>, file: &mut SceneFile) -> Result<()> {
+    if view == file.scene.tables.main_view() {
+        file.camera_target = Some(target);
+    }
+    file.scene.tables.set_camera(view, camera)
 }
 
 /// Aims a camera that the file has not placed. One whose lens has keys then stays where it is.
 pub(super) fn frame(file: &mut SceneFile) -> Result<()> {
-    let tracks = file.scene.animation.camera.take();
+    let tracks = file.scene.animation.cameras.remove(&None);
     file.scene.frame_all(FrameOptions::default().size)?;
     if let Some((tracks, [min, max])) = tracks.zip(file.scene.bounds()) {
         let fixed = |value| Track { keys: vec![(0.0, value)] };
         let (position, target) = (fixed(file.scene.camera().position), fixed(min.midpoint(max)));
         file.camera_target = Some(min.midpoint(max));
-        file.scene.animation.camera = Some(CameraTracks { position, target, ..tracks });
+        file.scene.animation.cameras.insert(None, CameraTracks { position, target, ..tracks });
     }
     Ok(())
 }
 
 /// Takes a model's camera, if that is asked for. The models must have been added.
-pub(super) fn take_from_model(node: Node, file: &mut SceneFile) -> Result<()> {
+pub(super) fn take_from_model(
+    node: Node,
+    view: Option<ViewId>,
+    file: &mut SceneFile,
+) -> Result<()> {
     let Some(table) = node.table(&["model", "number"]).ok().filter(|it| it.get("model").is_some())
     else {
         return Ok(());
@@ -99,6 +113,6 @@ pub(super) fn take_from_model(node: Node, file: &mut SceneFile) -> Result<()> {
         );
     };
     let distance = camera.position.distance(model.bounds.min.midpoint(model.bounds.max));
-    file.camera_target = Some(camera.position - (camera.rotation * Vec3::Z).as_dvec3() * distance);
-    file.scene.set_camera(camera).map_err(|error| reference.place(error))
+    let target = camera.position - (camera.rotation * Vec3::Z).as_dvec3() * distance;
+    place(camera, target, view, file).map_err(|error| reference.place(error))
 }

@@ -13,6 +13,7 @@ mod snow;
 #[cfg(feature = "import")]
 mod terrain;
 mod tracks;
+mod views;
 mod wind;
 #[cfg(feature = "procgen")]
 mod zones;
@@ -35,6 +36,7 @@ const KEYS: &[&str] = &[
     "version",
     "settings",
     "camera",
+    "views",
     "sun",
     "sky",
     "wind",
@@ -60,9 +62,11 @@ pub struct SceneFile {
     pub scene: Scene,
     /// The defaults, with the file's `[settings]` laid over them.
     pub settings: Settings,
-    /// What the file's camera looks at, at time 0. `None` when the file places no camera: the scene is
+    /// What the file's main camera looks at, at time 0. `None` when the file places no camera: the scene is
     /// then framed for the default size, and [`Scene::frame_all`] frames it for another.
     pub camera_target: Option<DVec3>,
+    /// The handle of each `[[views]]`.
+    pub views: Vec<crate::ViewId>,
     /// The handle of each `[models.NAME]`.
     pub models: BTreeMap<String, ModelId>,
     /// The handle of each `[materials.NAME]`, then those of the models' materials that it is laid
@@ -147,9 +151,10 @@ impl Loader {
         let mut file = SceneFile { files: vec![source.path.into()], ..SceneFile::default() };
 
         for entry in root.entries_of("settings")? {
-            read_setting(entry, entry.key, &mut file.settings)?;
+            read_setting(entry, entry.key, &mut |key, value| file.settings.set(key, value))?;
         }
-        root.read("camera", |node| camera::read(node, &mut file))?;
+        let view_cameras = views::read(&root, &mut file)?;
+        root.read("camera", |node| camera::read(node, None, &mut file))?;
         root.read("sun", |node| lighting::read_sun(node, &mut file))?;
         root.read("sky", |node| lighting::read_sky(node, &mut file))?;
         root.read("wind", |node| wind::read(node, &mut file.scene))?;
@@ -167,7 +172,10 @@ impl Loader {
         let instances = instances::read(&root, &models, &materials)?;
         let loader = &self.for_models_of(source.path);
         models.iter().try_for_each(|model| model.add(loader, &mut materials, &mut file))?;
-        root.read("camera", |node| camera::take_from_model(node, &mut file))?;
+        root.read("camera", |node| camera::take_from_model(node, None, &mut file))?;
+        for (view, node) in view_cameras {
+            camera::take_from_model(node, Some(view), &mut file)?;
+        }
         instances::add(instances, &mut file)?;
         if root.get("sun").is_none() {
             lighting::light_by_models(&root, &models, &mut file)?;
@@ -195,8 +203,6 @@ impl Loader {
         file.warnings.retain(|warning| said.insert(warning.clone()));
         let mut seen = std::collections::HashSet::new();
         file.files.retain(|path| seen.insert(path.clone()));
-        let mut told = std::collections::HashSet::new();
-        file.warnings.retain(|warning| told.insert(warning.clone()));
         Ok(file)
     }
 }
@@ -207,14 +213,18 @@ fn root_table(root: Node<'_>) -> Result<Table<'_>> {
 }
 
 /// Dotted keys, nested tables and quoted keys with dots all mean the same.
-fn read_setting(node: Node, key: &str, settings: &mut Settings) -> Result<()> {
+fn read_setting(
+    node: Node,
+    key: &str,
+    set: &mut dyn FnMut(&str, &str) -> Result<()>,
+) -> Result<()> {
     let info = Settings::list().iter().find(|info| info.key == key);
     match (node.scalar_text(), info) {
         (None, Some(info)) => Err(node.must_be(info.kind)),
         (None, None) if node.value.is_table() => node
             .entries()?
             .into_iter()
-            .try_for_each(|entry| read_setting(entry, &format!("{key}.{}", entry.key), settings)),
-        (text, _) => settings.set(key, &text.unwrap_or_default()).map_err(|e| node.place(e)),
+            .try_for_each(|entry| read_setting(entry, &format!("{key}.{}", entry.key), set)),
+        (text, _) => set(key, &text.unwrap_or_default()).map_err(|e| node.place(e)),
     }
 }

@@ -146,6 +146,35 @@ fn a_frame_fills_the_hosts_images_as_its_matrices_say() {
 }
 
 #[test]
+fn viewports_and_a_views_own_image_fill_the_hosts_images() {
+    let mut host = Host::new(true);
+    let mut settings = Settings::default();
+    (settings.aa, settings.gpu.validation, settings.shadows.enabled) =
+        (AntiAliasing::Off, true, false);
+    let mut engine = Engine::on_device(&settings, &EngineOptions::default(), &host.shared).unwrap();
+    let mut scene = SceneFile::load(Folder::new().path("square.obj")).unwrap().scene;
+    let eyes = [5.0, 4.0, 3.0].map(|z| dvec3(0.0, 0.0, z));
+    let top = scene.add_view(View::in_viewport(camera_at(eyes[0]), [0.0, 0.0, 1.0, 0.5])).unwrap();
+    scene.add_view(View::in_viewport(camera_at(eyes[1]), [0.0, 0.5, 1.0, 0.5])).unwrap();
+    let own = scene.add_view(View::in_image(camera_at(eyes[2]), [64, 48])).unwrap();
+
+    let depths = [[64, 96, 1], SIZE].map(|size| host.image(Format::D32_SFLOAT, size));
+    let [mut targets, mut of_own] = [Targets::default(); 2];
+    (targets.depth, targets.signal, of_own.depth) =
+        (Some(depths[0].target), host.point(1), Some(depths[1].target));
+    let options = FrameOptions::new([64, 96]);
+    assert!(engine.submit_views_to(&mut scene, &options, &targets, &[(top, of_own)]).is_err());
+    engine.submit_views_to(&mut scene, &options, &targets, &[(own, of_own)]).unwrap();
+    let all = depths.each_ref().map(|image| host.read::<f32>(image, 1)).concat();
+    for (eye, picture) in eyes.into_iter().zip(all.chunks(64 * 48)) {
+        let center = project(eye, DVec3::ZERO);
+        assert!((picture[center.y as usize * 64 + center.x as usize] - center.z).abs() < 1e-5);
+    }
+    drop(engine);
+    assert_eq!(host.close(), [""; 0]);
+}
+
+#[test]
 fn a_device_without_our_features_is_refused_by_their_names() {
     let host = Host::new(false);
     let error = Engine::on_device(&Settings::default(), &EngineOptions::default(), &host.shared);

@@ -72,7 +72,7 @@ impl Heights {
     }
 
     /// On the full grid's triangles, whose diagonal is the one whose ends differ least. The mesher
-    /// and `terrain/terrain.glsl` split cells the same way.
+    /// and `world/terrain/terrain.glsl` split cells the same way.
     pub(super) fn height(&self, place: DVec2) -> f64 {
         let (cell, DVec2 { x, y }) = self.locate(place);
         let pair = |row: u32| [0, 1].map(|step| self.row(row)[cell.x as usize + step]);

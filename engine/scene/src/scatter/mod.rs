@@ -6,7 +6,7 @@ mod clearings;
 mod places;
 mod rule;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use glam::{DVec2, DVec3, I64Vec2, Vec3Swizzles};
 use rayon::prelude::*;
@@ -52,8 +52,8 @@ struct Sown {
     rank: u64,
     /// Also those in which nothing stands.
     cells: BTreeMap<CellKey, Vec<InstanceId>>,
-    /// For a scatter that follows the camera: the sphere within which it may move without new cells.
-    leash: Option<(DVec3, f64)>,
+    /// For a scatter that follows the cameras: how far they may move without new cells.
+    leash: Option<Leash>,
 }
 
 #[derive(Debug, Default)]
@@ -70,8 +70,11 @@ pub(crate) struct Sowing {
     id: ScatterId,
     emptied: Vec<CellKey>,
     filled: Vec<(CellKey, Vec<Place>)>,
-    leash: Option<(DVec3, f64)>,
+    leash: Option<Leash>,
 }
+
+/// Where the cameras stood, and a distance in metres.
+type Leash = (Vec<DVec3>, f64);
 
 impl Scene {
     /// `None` when the handle is stale.
@@ -180,9 +183,9 @@ impl Scene {
         Ok(())
     }
 
-    /// Adds the cells that the camera has come near, and removes those that it has left.
+    /// Adds the cells that a camera has come near, and removes those that all have left.
     pub fn scatter_around_camera(&mut self) -> Result<()> {
-        let leashes = || self.scatters.all.iter().map(|(_, sown)| sown.leash);
+        let leashes = || self.scatters.all.iter().map(|(_, sown)| &sown.leash);
         if leashes().any(|leash| self.has_strayed(leash)) {
             let sowings = self.plan_scatter_on(self.ground(), Stale::Nowhere, 0)?;
             self.uproot(&sowings);
@@ -191,8 +194,11 @@ impl Scene {
         Ok(())
     }
 
-    fn has_strayed(&self, leash: Option<(DVec3, f64)>) -> bool {
-        leash.is_some_and(|(center, length)| center.distance(self.camera.position) > length)
+    fn has_strayed(&self, leash: &Option<Leash>) -> bool {
+        leash.as_ref().is_some_and(|(then, length)| {
+            let now = self.camera_positions();
+            now.len() != then.len() || now.iter().zip(then).any(|(a, b)| a.distance(*b) > *length)
+        })
     }
 
     /// What a change of the ground needs. It leaves room for `reserved` more instances.
@@ -229,7 +235,7 @@ impl Scene {
                 let mut earlier = first.filter(|_| id != first_id).into_iter().chain(earlier);
                 earlier.any(|field| field.is_in_the_way(at))
             };
-            if stale != Stale::Nowhere || self.has_strayed(sown.leash) {
+            if stale != Stale::Nowhere || self.has_strayed(&sown.leash) {
                 let sowing = match field {
                     Some(field) => self.plan_cells(id, ground, field, is_taken, stale)?,
                     None => {
@@ -281,9 +287,9 @@ impl Scene {
         is_taken: impl Fn(DVec2) -> bool + Sync,
         stale: Stale,
     ) -> Result<Sowing> {
-        let (side, eye, reach) =
-            (field.cell_side(), self.camera.position, self.reach(field.scatter));
-        let leash = reach.is_finite().then_some((eye, side / 2.0));
+        let (side, eyes, reach) =
+            (field.cell_side(), self.camera_positions(), self.reach(field.scatter));
+        let leash = reach.is_finite().then(|| (eyes.clone(), side / 2.0));
         let reach = reach + side / 2.0;
         // The limit holds wherever the camera is, so that no later frame fails by it.
         let span = (field.area[1] - field.area[0]).min(DVec2::splat(2.0 * reach));
@@ -302,8 +308,10 @@ impl Scene {
         });
         let corner = |[row, column]: CellKey| I64Vec2::new(column, row).as_dvec2() * side;
         let is_wanted = |key: CellKey| {
-            let nearest = eye.xz().clamp(corner(key), corner(key) + side);
-            eye.distance(DVec3::new(nearest.x, eye.y.clamp(low, high), nearest.y)) <= reach
+            eyes.iter().any(|eye| {
+                let nearest = eye.xz().clamp(corner(key), corner(key) + side);
+                eye.distance(DVec3::new(nearest.x, eye.y.clamp(low, high), nearest.y)) <= reach
+            })
         };
         let is_stale = |key: CellKey| match stale {
             Stale::Nowhere => false,
@@ -315,12 +323,16 @@ impl Scene {
         let existing = &self.scatters.all.live(id)?.cells;
         let emptied = existing.keys().copied().filter(|&key| is_stale(key) || !is_wanted(key));
 
-        let near = [field.area[0].max(eye.xz() - reach), field.area[1].min(eye.xz() + reach)];
-        let is_near = near[0].cmple(near[1]).all();
-        let cells = is_near.then(|| rectangle(near.map(|at| (at / side).floor().as_i64vec2())));
+        let cells_near = |eye: &DVec3| {
+            let near = [field.area[0].max(eye.xz() - reach), field.area[1].min(eye.xz() + reach)];
+            let is_near = near[0].cmple(near[1]).all();
+            is_near.then(|| rectangle(near.map(|at| (at / side).floor().as_i64vec2())))
+        };
         let is_missing = |key| is_wanted(key) && (is_stale(key) || !existing.contains_key(&key));
-        let missing: Vec<_> =
-            cells.into_iter().flatten().filter(|&at| is_missing(key_of(at))).collect();
+        let mut listed = HashSet::new();
+        let cells = eyes.iter().filter_map(cells_near).flatten();
+        let missing =
+            Vec::from_iter(cells.filter(|&at| is_missing(key_of(at)) && listed.insert(at)));
         let filled =
             missing.into_par_iter().map(|cell| (key_of(cell), field.places(cell, &is_taken)));
         Ok(Sowing { id, emptied: emptied.collect(), filled: filled.collect(), leash })

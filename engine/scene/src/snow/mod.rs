@@ -29,7 +29,7 @@ pub use self::tile::{CHUNK_BITS, Span, TILE_SIDE, Texels, UNTOUCHED};
 pub use self::trails::{SharedTrails, TrailStore, Trails};
 use crate::error::{require, require_amount};
 use crate::scene::next_revision;
-use crate::{Error, ErrorKind, MAX_POSITION, MaterialId, Result, Scene, Texture};
+use crate::{Error, ErrorKind, MAX_POSITION, MaterialId, PlacedView, Result, Scene, Texture};
 
 /// Trails are drawn in this many chunks to each side of the camera's.
 pub const WINDOW_REACH: i64 = 15;
@@ -142,7 +142,8 @@ pub(crate) struct SnowState {
     layer: Option<Snow>,
     foci: Vec<DVec3>,
     /// What this frame draws trails around.
-    center: DVec3,
+    /// For each view.
+    centers: Vec<DVec3>,
     trails: SharedTrails,
     presser: Presser,
     surface: Surface,
@@ -158,7 +159,7 @@ impl Default for SnowState {
         Self {
             layer: None,
             foci: Vec::new(),
-            center: DVec3::ZERO,
+            centers: Vec::new(),
             trails: SharedTrails::new(Trails::new(Snow::default().texel_size)),
             presser: Presser::default(),
             surface: Surface::default(),
@@ -293,8 +294,8 @@ impl Scene {
     }
 
     /// The point around which this frame draws trails.
-    pub fn trail_center(&self) -> DVec3 {
-        self.snow.center
+    pub fn trail_center(&self, view: usize) -> DVec3 {
+        self.snow.centers[view]
     }
 
     /// Has the next frame fill trails in as if the last one had been at `time`.
@@ -303,15 +304,15 @@ impl Scene {
     }
 
     /// To be called before each frame, while the list of changes is still whole.
-    pub fn prepare_snow(&mut self, time: f64, size: [u32; 2], pixel_error: f32) -> Result<()> {
+    pub fn prepare_snow(&mut self, time: f64, views: &[PlacedView]) -> Result<()> {
         self.snow.is_stale = false;
         let Some(snow) = self.snow.layer.clone() else {
             self.snow.clock = None;
             return Ok(());
         };
         self.snow.fill(snow.fill_rate, time);
-        self.snow.center = window::center(self, &snow, size);
+        self.snow.centers = views.iter().map(|view| window::center(self, &snow, view)).collect();
         self.plan_pressing(&snow, time)?;
-        self.fit_snow_surface(&snow, size, pixel_error)
+        self.fit_snow_surface(&snow, views)
     }
 }

@@ -365,7 +365,7 @@ impl Presser {
                 deformers.remove(&id);
             }
         }
-        let moment = (time, scene.camera.position, scene.params().clone());
+        let moment = (time, scene.camera().position, scene.params().clone());
         let all = std::mem::take(&mut self.must_repeat)
             || scene.materials.has_changes()
             || self.ground_revision != scene.ground_revision();
@@ -382,8 +382,8 @@ impl Presser {
     /// Returns the instances that the frame needs beside the scene's own.
     fn plan(&mut self, scene: &Scene, snow: &Snow, time: f64) -> Vec<Instance> {
         let cover = Cover::new(scene, snow);
-        let camera = [scene.camera.position];
-        let foci = if scene.snow.foci.is_empty() { &camera[..] } else { &scene.snow.foci };
+        let cameras = scene.camera_positions();
+        let foci = if scene.snow.foci.is_empty() { &cameras } else { &scene.snow.foci };
         let square = |focus: &DVec3| {
             let center = Span::covering([focus.xz(); 2], cover.texel_size).min;
             square_around(center, snow.extent / snow.texel_size)

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::cover::Cover;
 use super::tile::{CHUNK_BITS, Span, TILE_SIDE};
 use super::trails::Trails;
-use crate::Camera;
+use crate::PlacedView;
 use crate::camera::Lens;
 
 /// Cells along a side of a patch. One of level 0 is a tile of the trail map.
@@ -126,8 +126,9 @@ pub(super) struct Eye {
 }
 
 impl Eye {
-    pub fn new(camera: &Camera, size: [u32; 2], pixel_error: f32, window: Span) -> Self {
-        let size = size.map(|side| side.max(1));
+    pub fn new(view: &PlacedView, window: Span) -> Self {
+        let (camera, pixel_error) = (&view.camera, view.settings.lod.pixel_error);
+        let size = view.size.to_array().map(|side| side.max(1));
         let lens = Lens::of(camera.clip_from_view(size));
         let radius = lens.scale.as_dvec2().recip().length() / 2.0;
         let beam = (!lens.is_perspective).then(|| (camera.forward().as_dvec3(), radius));
@@ -156,7 +157,7 @@ impl Eye {
 
 pub(super) struct Quadtree<'a> {
     cover: &'a Cover<'a>,
-    eye: Eye,
+    eyes: &'a [Eye],
     trails: &'a Trails,
     /// The nodes from a chunk's size up that hold trails within the window.
     trodden: HashSet<Node>,
@@ -171,24 +172,28 @@ pub(super) struct Quadtree<'a> {
 impl<'a> Quadtree<'a> {
     pub fn new(
         cover: &'a Cover,
-        eye: Eye,
+        eyes: &'a [Eye],
         trails: &'a Trails,
         old_reliefs: HashMap<Node, Relief>,
     ) -> Self {
-        let center = eye.position.xz();
-        let area = cover.area.unwrap_or([center - HORIZON, center + HORIZON]);
-        let side = cover.area.map_or(HORIZON, |[min, max]| (max - min).max_element());
+        let places = eyes.iter().map(|eye| eye.position.xz());
+        let low = places.clone().fold(DVec2::MAX, DVec2::min);
+        let high = places.fold(DVec2::MIN, DVec2::max);
+        let area = cover.area.unwrap_or([low - HORIZON, high + HORIZON]);
+        let endless = HORIZON.max((high - low).max_element());
+        let side = cover.area.map_or(endless, |[min, max]| (max - min).max_element());
         let root_level = (side / (cover.texel_size * CELLS as f64)).log2().ceil().max(0.0) as u32;
         let texels = Span::covering(area.map(|at| at - cover.texel_size / 2.0), cover.texel_size);
 
-        let chunks = eye.window.iter().filter(|&chunk| trails.has_chunk(chunk));
+        let chunks =
+            eyes.iter().flat_map(|eye| eye.window.iter()).filter(|&chunk| trails.has_chunk(chunk));
         let levels = CHUNK_BITS..=root_level.max(CHUNK_BITS);
         let above = |chunk: I64Vec2| {
             levels.clone().map(move |level| Node { level, at: chunk >> (level - CHUNK_BITS) })
         };
         Self {
             cover,
-            eye,
+            eyes,
             trails,
             trodden: chunks.flat_map(above).collect(),
             roots: texels.tiles().coarsened(root_level),
@@ -228,7 +233,11 @@ impl<'a> Quadtree<'a> {
 
     fn look(&self, node: Node) -> (f64, f64) {
         let ([min, max], [low, high]) = (node.corners(self.cover), self.reliefs[&node].heights);
-        self.eye.look([DVec3::new(min.x, low, min.y), DVec3::new(max.x, high, max.y)])
+        let bounds = [DVec3::new(min.x, low, min.y), DVec3::new(max.x, high, max.y)];
+        let looks = self.eyes.iter().map(|eye| eye.look(bounds));
+        looks.fold((f64::INFINITY, 0.0), |most, (distance, px)| {
+            (distance.min(most.0), px.max(most.1))
+        })
     }
 
     fn is_too_coarse(&self, node: Node, slack: f64) -> bool {

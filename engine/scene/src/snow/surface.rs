@@ -10,7 +10,8 @@ use super::cover::Cover;
 use super::quadtree::{Eye, Leaf, Node, Quadtree, Relief};
 use super::{Snow, patch};
 use crate::{
-    Instance, InstanceId, MAX_POSITION, Material, MaterialId, ModelId, Param, Result, Scene, Shader,
+    Instance, InstanceId, MAX_POSITION, Material, MaterialId, ModelId, Param, PlacedView, Result,
+    Scene, Shader,
 };
 
 /// A patch's `instance_data` holds this many of the low bits of its first texel, which a float can.
@@ -31,7 +32,7 @@ pub(super) struct Surface {
     /// The snow and the ground's revision that the patches were built for.
     built_for: Option<(Snow, u64)>,
     /// The view, and the trails' generation and turnover, that they were chosen for.
-    chosen_for: Option<(Eye, [u64; 2])>,
+    chosen_for: Option<(Vec<Eye>, [u64; 2])>,
 }
 
 /// The user's material, or the engine's, made to follow the trails.
@@ -111,12 +112,7 @@ impl Scene {
         Ok(id)
     }
 
-    pub(super) fn fit_snow_surface(
-        &mut self,
-        snow: &Snow,
-        size: [u32; 2],
-        pixel_error: f32,
-    ) -> Result<()> {
+    pub(super) fn fit_snow_surface(&mut self, snow: &Snow, views: &[PlacedView]) -> Result<()> {
         if snow.depth == 0.0 {
             self.remove_snow_surface();
             return Ok(());
@@ -129,30 +125,33 @@ impl Scene {
             let old = std::mem::replace(&mut self.snow.surface, fresh);
             self.remove_patches(old.patches.into_values().flatten());
         }
-        let eye = Eye::new(&self.camera, size, pixel_error, snow.window(self.trail_center()));
-        let Some(wanted) = self.choose_patches(snow, eye) else { return Ok(()) };
+        let eye = |(index, view)| Eye::new(view, snow.window(self.trail_center(index)));
+        let eyes = views.iter().enumerate().map(eye).collect();
+        let Some(wanted) = self.choose_patches(snow, eyes) else { return Ok(()) };
         self.show_patches(snow, &wanted, material)
             .inspect_err(|_| self.snow.surface.chosen_for = None)
     }
 
     /// The leaves, each with whether it holds trails; `None` if the present ones still serve.
-    fn choose_patches(&mut self, snow: &Snow, eye: Eye) -> Option<Vec<(Leaf, bool)>> {
+    fn choose_patches(&mut self, snow: &Snow, eyes: Vec<Eye>) -> Option<Vec<(Leaf, bool)>> {
         let shared = self.snow.trails.clone();
         let store = shared.lock();
         let tiles = [store.generation, store.trails.turnover];
-        let serves = |(old_eye, old_tiles): &(Eye, _)| {
-            *old_tiles == tiles && eye.is_near(old_eye, SLACK_TEXELS * f64::from(snow.texel_size))
+        let slack = SLACK_TEXELS * f64::from(snow.texel_size);
+        let serves = |(old_eyes, old_tiles): &(Vec<Eye>, _)| {
+            (*old_tiles, old_eyes.len()) == (tiles, eyes.len())
+                && eyes.iter().zip(old_eyes).all(|(eye, old)| eye.is_near(old, slack))
         };
         if self.snow.surface.chosen_for.as_ref().is_some_and(serves) {
             return None;
         }
         let reliefs = std::mem::take(&mut self.snow.surface.reliefs);
         let cover = Cover::new(self, snow);
-        let mut tree = Quadtree::new(&cover, eye, &store.trails, reliefs);
+        let mut tree = Quadtree::new(&cover, &eyes, &store.trails, reliefs);
         let leaves =
             tree.leaves().into_iter().map(|leaf| (leaf, tree.has_trails(leaf.node))).collect();
         self.snow.surface.reliefs = tree.reliefs;
-        self.snow.surface.chosen_for = Some((eye, tiles));
+        self.snow.surface.chosen_for = Some((eyes, tiles));
         Some(leaves)
     }
 

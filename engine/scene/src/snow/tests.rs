@@ -23,6 +23,11 @@ fn ramps() -> Trails {
     trails
 }
 
+fn prepare(scene: &mut Scene, time: f64, size: [u32; 2]) {
+    let views = scene.place_views(size, &Default::default(), crate::DebugView::Lit).unwrap();
+    scene.prepare_snow(time, &views).unwrap();
+}
+
 #[test]
 fn a_file_of_version_1_opens_whole() {
     let trails = Trails::from_bytes(VERSION_1).unwrap();
@@ -86,7 +91,7 @@ fn trails_that_have_filled_in_take_no_memory() {
     scene.set_snow(Some(Snow { fill_rate: 0.1, ..Snow::default() })).unwrap();
     scene.set_trails(ramps()).unwrap();
     let mut depth_after = |time| {
-        scene.prepare_snow(time, [64, 64], 1.0).unwrap();
+        prepare(&mut scene, time, [64, 64]);
         scene.snow_depth_at(0.05, 0.09)
     };
     assert_eq!([0.0, 0.5, 0.25, 0.75, 3.0].map(&mut depth_after), [0.06, 0.11, 0.11, 0.16, 0.25]);
@@ -125,8 +130,10 @@ fn patches_of_all_levels_share_every_edge() {
     let area = Some([DVec2::splat(0.01 - 20.48), DVec2::splat(0.01 + 20.48)]);
     scene.set_snow(Some(Snow { area, ..Snow::default() })).unwrap();
     scene.set_trails(ramps()).unwrap();
-    scene.camera = Camera::look_at(dvec3(0.3, 1.0, 0.9), DVec3::ZERO, glam::Vec3::Y);
-    scene.prepare_snow(0.0, [1280, 720], 1.0).unwrap();
+    scene
+        .set_camera(None, Camera::look_at(dvec3(0.3, 1.0, 0.9), DVec3::ZERO, glam::Vec3::Y))
+        .unwrap();
+    prepare(&mut scene, 0.0, [1280, 720]);
 
     let triangles = upward_triangles(&scene);
     let areas: Vec<i64> = triangles.iter().map(|&[a, b, c]| (c - a).perp_dot(b - a)).collect();
@@ -156,10 +163,10 @@ fn patches_of_all_levels_share_every_edge() {
 fn snow_ends_at_the_edge_of_the_world() {
     for side in [-1.0, 1.0] {
         let mut scene = crate::Scene::default();
-        scene.camera.position =
-            glam::DVec3::splat(side * (crate::MAX_POSITION - 100.0)).with_y(2.0);
+        let position = glam::DVec3::splat(side * (crate::MAX_POSITION - 100.0)).with_y(2.0);
+        scene.set_camera(None, Camera { position, ..scene.camera() }).unwrap();
         scene.set_snow(Some(crate::Snow::default())).unwrap();
-        scene.prepare_snow(0.0, [64, 36], 1.0).unwrap();
+        prepare(&mut scene, 0.0, [64, 36]);
         assert!(scene.instance_count() > 0);
     }
 }

@@ -1,21 +1,21 @@
 //! Places the window in which trails are drawn, which is of a fixed size.
 
-use glam::{DVec2, DVec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
 use super::cover::Cover;
 use super::tile::{CHUNK_BITS, TILE_SIDE};
 use super::{Snow, WINDOW_REACH};
 use crate::camera::Lens;
-use crate::{MAX_POSITION, Scene};
+use crate::{MAX_POSITION, PlacedView, Scene};
 
 /// A ray looks for the ground at 1 m and then in steps of this factor, so many times.
 const STEP_GROWTH: f64 = 1.1;
 const STEPS: i32 = 120;
 
 /// The camera, unless all the ground that it sees is far away, as through a long lens.
-pub(super) fn center(scene: &Scene, snow: &Snow, size: [u32; 2]) -> DVec3 {
-    let (camera, cover) = (&scene.camera, Cover::new(scene, snow));
-    let lens = Lens::of(camera.clip_from_view(size.map(|side| side.max(1))));
+pub(super) fn center(scene: &Scene, snow: &Snow, view: &PlacedView) -> DVec3 {
+    let (camera, cover) = (&view.camera, Cover::new(scene, snow));
+    let lens = Lens::of(camera.clip_from_view(view.size.max(UVec2::ONE).into()));
     let ground_behind = |share: DVec2| {
         let aside = (share - lens.center.as_dvec2()) / lens.scale.as_dvec2();
         let aside = camera.rotation.as_dquat() * DVec3::new(aside.x, -aside.y, 0.0);

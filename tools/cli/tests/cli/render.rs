@@ -142,3 +142,29 @@ fn another_vector_width_of_the_software_driver_gives_the_same_picture() {
     assert!(narrow.env("LP_NATIVE_VECTOR_WIDTH", "128").status().unwrap().success());
     assert_eq!(folder.read("a.png"), folder.read("b.png"));
 }
+
+#[test]
+fn a_files_views_fill_their_viewports_and_their_own_images() {
+    let folder = Folder::new();
+    let camera = "camera = { position = [0, 0, 5], target = [0, 0, 0], ortho_height = 2 }";
+    let scene = |views: &str| {
+        let text = format!("{views}\n[models.m]\npath = 'flat.obj'\n[[instances]]\nmodel = 'm'\n");
+        std::fs::write(folder.path("views.toml"), text).unwrap();
+    };
+    std::fs::write(folder.path("flat.obj"), "v -9 -9 0\nv 9 -9 0\nv 0 9 0\nf 1 2 3\n").unwrap();
+    scene(&format!(
+        "[[views]]\nviewport = [0, 0, 0.5, 1]\n{camera}\n\
+         [[views]]\nviewport = [0.5, 0, 0.5, 1]\nview = 'normals'\n\
+         camera = {{ target = [0, 0, 0], keys = [{{ time = 0, position = [0, 0, 1] }}, {{ time = 2, position = [0, 0, 3] }}] }}\n\
+         [[views]]\nsize = [5, 3]\nsettings = {{ bloom.intensity = 0 }}\n{camera}"
+    ));
+    folder.ok("render views.toml -o a.exr --size 16x8 --depth z.exr --time 1 --set aa=off");
+    let (depth, blue) =
+        (channel(&folder, "z.exr", "Z", 'Z'), channel(&folder, "a.exr", "BGR", 'B'));
+    assert!((depth[7] - 5.0).abs() < 1e-3 && (depth[8] - 2.0).abs() < 1e-3 && blue[8] == 1.0);
+    assert_eq!(channel(&folder, "a-view3.exr", "BGR", 'B').len(), 15);
+
+    scene(&format!("{camera}\n[[views]]\n{camera}"));
+    let refusal = sastrugi::SceneFile::load(folder.path("views.toml")).unwrap_err().to_string();
+    assert!(refusal.contains("views.toml:1") && refusal.contains("take the place of"), "{refusal}");
+}

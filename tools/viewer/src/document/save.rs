@@ -112,6 +112,11 @@ impl SceneText {
     }
 
     pub fn set_camera(&mut self, camera: &Camera, target: DVec3) -> Result<()> {
+        if self.document.contains_key("views") && !self.document.contains_key("camera") {
+            return Err(Error::invalid(
+                "its cameras are those of `[[views]]`, which are not saved",
+            ));
+        }
         let table = self.section(&["camera"])?;
         if table.contains_key("keys") {
             return Err(Error::invalid("its camera follows `keys`, which a view would replace"));

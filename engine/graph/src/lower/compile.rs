@@ -1,0 +1,80 @@
+//! Compiles the lazy programs of the passes whose results are needed, and empties the other passes.
+
+use ash::vk;
+use sastrugi_gpu::Result;
+
+use super::{info, transfer_uses};
+use crate::ProgramRef;
+use crate::declare::work::{Access, Command, Declared, Launch, Programs, Work};
+use crate::declare::{Graph, Source};
+use crate::schedule::{self, Lifetime, Mode, PassUses, ResourceInfo, Scope, Use};
+
+/// Turns every pass's requests into commands.
+pub(super) fn programs(graph: &mut Graph) -> Result<()> {
+    let is_lazy = |program: &ProgramRef| matches!(program, ProgramRef::Lazy(_));
+    if requested(&graph.passes).any(is_lazy) {
+        empty_unneeded_passes(graph);
+        requested(&graph.passes).for_each(ProgramRef::start);
+        // The workers start from the front, so this thread helps from the back.
+        requested(&graph.passes).rev().for_each(|program| drop(program.wait()));
+    }
+    for pass in &mut graph.passes {
+        let Work::Programs(work) = &mut pass.work else { continue };
+        for (Command { label, program, constants, mut launch }, counts_threads) in
+            work.requests.drain(..)
+        {
+            let program = program.wait()?;
+            if let (Launch::Dispatch(counts), true) = (&mut launch, counts_threads) {
+                let size = program.workgroup_size();
+                *counts = std::array::from_fn(|axis| counts[axis].div_ceil(size[axis]));
+            }
+            work.commands.push(Command { label, program, constants, launch });
+        }
+    }
+    Ok(())
+}
+
+fn requested(passes: &[Declared]) -> impl DoubleEndedIterator<Item = &ProgramRef> {
+    let requests = passes.iter().flat_map(|pass| match &pass.work {
+        Work::Programs(work) => &work.requests[..],
+        _ => &[],
+    });
+    requests.map(|(command, _)| &command.program)
+}
+
+/// Without reflection, a pass is taken to use all that it declares. The scheduler may drop more.
+fn empty_unneeded_passes(graph: &mut Graph) {
+    let uses_of = |pass: &Declared| {
+        let uses = match &pass.work {
+            Work::Programs(work) => declared_uses(work),
+            transfer => transfer_uses(transfer, &graph.resources),
+        };
+        let keep =
+            uses.iter().any(|used| used.mode != Mode::Read && graph.kept.contains(&used.resource));
+        PassUses { queue: pass.queue, uses, read_by_host: false, keep }
+    };
+    // An upload that is written becomes a transient.
+    let resources = Vec::from_iter(graph.resources.iter().map(|entry| match entry.source {
+        Source::Upload(_) => ResourceInfo { lifetime: Lifetime::Transient, is_image: false },
+        _ => info(entry),
+    }));
+    let live = schedule::live_passes(&resources, &Vec::from_iter(graph.passes.iter().map(uses_of)));
+    for (index, pass) in graph.passes.iter_mut().enumerate() {
+        if matches!(pass.work, Work::Programs(_)) && live.binary_search(&index).is_err() {
+            pass.work = Work::Nothing;
+        }
+    }
+}
+
+fn declared_uses(work: &Programs) -> Vec<Use> {
+    let named = work.named.iter().flat_map(|named| {
+        let mode = if named.access == Access::Read { Mode::Read } else { Mode::Write };
+        named.elements().take(1 + named.further.len()).map(move |resource| (resource, mode))
+    });
+    let read = work.indirect.iter().chain(&work.index_buffer).chain(&work.vertex_buffers);
+    let all = named
+        .chain(read.map(|&resource| (resource, Mode::Read)))
+        .chain(work.attachments().map(|resource| (resource, Mode::Write)));
+    let (scope, layout) = (Scope::default(), vk::ImageLayout::UNDEFINED);
+    all.map(|(resource, mode)| Use { resource, scope, layout, mode }).collect()
+}

@@ -1,0 +1,111 @@
+//! One view in one frame: its camera, its settings, and what follows from them.
+
+use std::ops::Deref;
+
+use sastrugi_scene::{AntiAliasing, DebugView, PlacedView, Scene, ViewId};
+
+use super::input::{FrameInput, HostImages};
+use super::jitter::Jitter;
+use super::layout::Pose;
+use super::programs::Variant;
+
+pub struct FrameView<'a> {
+    placed: &'a PlacedView,
+    pub frame: &'a FrameInput<'a>,
+    /// Among the frame's views.
+    pub index: usize,
+    /// Without jitter.
+    pub pose: Pose,
+    pub variant: Variant,
+    /// What it fills of a host's images.
+    pub host: HostImages,
+    pub draws_fog: bool,
+
+    // `ViewTracker` fills in the rest.
+    /// The index of the first view that stands in nearly the same place, such as the other eye.
+    /// Those share all that follows a camera: the distance field, the trails and faded casters.
+    pub vantage: usize,
+    pub jitter: Jitter,
+    /// The setting, or more while the lists of clusters would overflow.
+    pub pixel_error: f32,
+    /// Whether the last frame is no guide to this one, by the program's word or by a jump.
+    pub is_cut: bool,
+    /// Since its last frame.
+    pub elapsed_seconds: f64,
+    /// This frame's exposure over the last one's.
+    pub exposure_change: f32,
+}
+
+impl Deref for FrameView<'_> {
+    type Target = PlacedView;
+
+    fn deref(&self) -> &PlacedView {
+        self.placed
+    }
+}
+
+impl<'a> FrameView<'a> {
+    pub fn new(scene: &Scene, frame: &'a FrameInput<'a>, index: usize, variant: Variant) -> Self {
+        let placed = &frame.views[index];
+        let picture = frame.pictures.iter().find(|picture| picture.shows(placed));
+        let has_air = scene.height_fog().is_some_and(|air| air.extinction > 0.0);
+        Self {
+            placed,
+            frame,
+            index,
+            pose: Pose::of_camera(&placed.camera, placed.size),
+            variant: Variant {
+                count_overdraw: placed.debug_view == DebugView::Overdraw,
+                ..variant
+            },
+            host: picture.and_then(|picture| picture.host).unwrap_or_default(),
+            draws_fog: placed.settings.fog.enabled
+                && matches!(placed.debug_view, DebugView::Lit | DebugView::Fog)
+                && (has_air || scene.volumes().next().is_some()),
+            vantage: index,
+            jitter: Jitter::default(),
+            pixel_error: placed.settings.lod.pixel_error,
+            is_cut: frame.camera_cut,
+            elapsed_seconds: 0.0,
+            exposure_change: 1.0,
+        }
+    }
+
+    /// Tells it from the other views, and stays the same from frame to frame.
+    pub fn key(&self) -> u64 {
+        self.id.map_or(0, ViewId::to_bits)
+    }
+
+    /// Whether it shows the lit scene, and no debug view.
+    pub fn is_lit(&self) -> bool {
+        self.debug_view == DebugView::Lit
+    }
+
+    /// What its radiance is multiplied by.
+    pub fn exposure(&self) -> f32 {
+        if self.is_lit() { self.settings.exposure } else { 1.0 }
+    }
+
+    pub fn has_taa(&self) -> bool {
+        self.is_lit() && self.settings.aa == AntiAliasing::Taa
+    }
+
+    pub fn needs_motion(&self) -> bool {
+        self.has_taa() || self.host.motion.is_some()
+    }
+
+    /// Whether it shows the sun's shadow or its pages as a debug view.
+    pub fn shows_shadows(&self) -> bool {
+        matches!(self.debug_view, DebugView::Shadow | DebugView::ShadowPages)
+    }
+
+    pub fn draws_shadows(&self) -> bool {
+        let shows_light = self.is_lit() || self.debug_view == DebugView::Fog;
+        self.settings.shadows.enabled && (shows_light || self.shows_shadows())
+    }
+
+    /// A thread for each pixel.
+    pub fn threads(&self) -> [u32; 3] {
+        self.size.extend(1).into()
+    }
+}

@@ -1,0 +1,284 @@
+//! Volumetric fog, in a grid of froxels over a view.
+//!
+//! In: the scene's height fog and volumes, its lights and their shadows. Out: radiance with the fog in
+//! front of it. The frame spaces out four steps. On the compute queue, [`Fog::inject`] overlaps the
+//! camera's raster, and [`Froxels::light`] waits for shadow pages and overlaps shading. On the graphics
+//! queue, [`Froxels::find_surfaces`] follows that raster, and [`IntegratedFog::apply`] the lighting.
+
+mod grid;
+mod history;
+mod inject;
+pub mod layout;
+mod self_shadow;
+
+use std::cmp::Reverse;
+
+use glam::{UVec3, Vec3};
+use sastrugi_gpu::{Format, ImageDesc};
+use sastrugi_graph::{Buffer, Image, Queue};
+use sastrugi_scene::{LightId, Scene, Volume};
+
+pub use self::grid::Grid;
+use self::history::{History, SAMPLES};
+use self::inject::Injection;
+use self::layout::*;
+use super::lighting::Lights;
+use crate::Result;
+use crate::core::context::{Context, With, bytes_of};
+use crate::core::frame_view::FrameView;
+use crate::raster::Visibility;
+use crate::shadows::Shadows;
+use crate::world::WorldFrame;
+use crate::world::distance_field::FieldImages;
+use crate::world::materials::{Media, Medium};
+
+pub mod shaders {
+    use crate::core::programs::Shader;
+
+    pub const INJECT: Shader = Shader::new(&["view/fog/inject.comp"]);
+    pub const SHADOW_DENSITY: Shader = Shader::new(&["view/fog/shadow_density.comp"]);
+    pub const SHADOW_MARCH: Shader = Shader::new(&["view/fog/shadow_march.comp"]);
+    pub const SURFACES: Shader = Shader::new(&["view/fog/surfaces.comp"]);
+    pub const LIGHT: Shader = Shader::new(&["view/fog/light.comp"]);
+    pub const INTEGRATE: Shader = Shader::new(&["view/fog/integrate.comp"]);
+    pub const APPLY: Shader = Shader::new(&["view/fog/apply.comp"]);
+}
+
+/// What a view's fog keeps from one frame to the next.
+#[derive(Default)]
+pub struct Fog(Option<History>);
+
+/// The froxels before they are lit.
+pub struct Froxels<'a> {
+    grid: Grid,
+    frame: Buffer,
+    volumes: Buffer,
+    masks: Buffer,
+    media: Image,
+    optical_depths: Image,
+    shadow_lamps: Vec<LightId>,
+    field: &'a FieldImages,
+    /// This frame's, and the last one's.
+    lit: [Image; 2],
+    lamp_changes: Buffer,
+    /// A `FogColumn` for each column, which [`Self::find_surfaces`] fills in.
+    columns: Buffer,
+    /// The shape of a host's image of the fog, if it takes one.
+    exported: Option<ImageDesc>,
+}
+
+/// The light and transmittance from the eye to each froxel.
+pub struct IntegratedFog {
+    frame: Buffer,
+    integrated: Image,
+    /// The same without the far slices, if there are any and a host takes it.
+    near: Option<Image>,
+}
+
+impl Fog {
+    /// How far beyond the view distance the grid must reach. Another grid has no history, so while
+    /// things change it does not shrink.
+    fn far_octaves(&self, near_grid: &Grid, scene: &Scene, view: &FrameView) -> u32 {
+        let needed =
+            scene.volumes().map(|(_, it)| near_grid.octaves_to_hold(it, &view.camera, &view.pose));
+        let kept = self.0.as_ref().filter(|_| view.jitter.still_frames == 0);
+        needed.chain(kept.map(|history| history.grid.far_octaves())).max().unwrap_or(0)
+    }
+
+    /// Fills the froxels and the shadow grids, if the view has fog. It reads nothing that raster writes.
+    pub fn inject<'a>(
+        &mut self,
+        cx: &mut Context,
+        world: &'a WorldFrame,
+        view: &FrameView,
+    ) -> Result<Option<Froxels<'a>>> {
+        let sources = world.media.as_ref().zip(world.fields[view.index].as_ref());
+        let Some((materials, field)) = sources.filter(|_| view.draws_fog) else {
+            self.0 = None;
+            return Ok(None);
+        };
+        let (scene, near_grid) = (world.scene, Grid::new(&view.settings.fog, view.size)?);
+        let grid = near_grid.extended(self.far_octaves(&near_grid, scene, view));
+        if view.settings.fog.history_weight > 0.0 && view.jitter.still_frames < SAMPLES {
+            cx.readbacks.on_finish(|_, stats| stats.settled = false);
+        }
+
+        let mut constants = frame_constants(&grid, scene, view);
+        let (volumes, media) = place_volumes(&grid, scene, view, materials.library, &mut constants);
+        constants.volume_count = volumes.len() as u32;
+        let media_size;
+        [constants.media_origin, media_size] = grid::box_around(&volumes);
+        let shadow_lamps = self_shadow::choose_lamps(scene, view.camera.position, &mut constants);
+        self.0.take_if(|history| history.grid != grid);
+        let lamp_changes =
+            self.0.get_or_insert(History::new(grid)).advance(scene, view, &mut constants);
+        let lit = cx.history("fog/lit", grid.image(Format::R16G16B16A16_SFLOAT), true)?.handles;
+
+        let frame = cx.graph.upload("fog/frame", &[constants]);
+        // A binding is never shorter than one record.
+        let records =
+            cx.graph.upload("fog/volumes", &[&volumes[..], &[VolumeInfo::default()]].concat());
+        let lamp_changes = [lamp_changes, vec![LampChange::default()]].concat();
+        let injection = Injection {
+            world: world.bindings(view),
+            materials,
+            field,
+            frame: &frame,
+            records: &records,
+            volumes: &volumes,
+            media,
+        };
+        let (masks, media) =
+            injection.fill(cx, &grid, media_size.min(grid.size.max(UVec3::splat(2))))?;
+        let optical_depths = match constants.shadow_grids {
+            0 => cx.graph.import_image(materials.blank),
+            _ => self_shadow::draw(cx, &injection, &constants)?,
+        };
+        Ok(Some(Froxels {
+            columns: cx
+                .graph
+                .buffer("fog/columns", bytes_of::<FogColumn>(grid.size.x * grid.size.y)),
+            exported: view.host.fog.map(|_| near_grid.image(Format::R16G16B16A16_SFLOAT)),
+            lamp_changes: cx.graph.upload("fog/lamp-changes", &lamp_changes),
+            volumes: records,
+            grid,
+            frame,
+            masks,
+            media,
+            optical_depths,
+            shadow_lamps,
+            field,
+            lit,
+        }))
+    }
+}
+
+fn frame_constants(grid: &Grid, scene: &Scene, view: &FrameView) -> FogFrame {
+    let frame = FogFrame { pose: view.pose, ..grid.constants() };
+    let Some(air) = scene.height_fog() else { return frame };
+    FogFrame {
+        air_albedo: air.albedo,
+        air_extinction: air.extinction,
+        air_falloff: air.falloff,
+        air_anisotropy: air.anisotropy,
+        eye_height: (view.camera.position.y - air.height) as f32,
+        ..frame
+    }
+}
+
+/// The volumes in view. Those with a shadow grid come first, and the largest on screen get one.
+fn place_volumes<'a>(
+    grid: &Grid,
+    scene: &Scene,
+    view: &FrameView,
+    library: &'a Media,
+    frame: &mut FogFrame,
+) -> (Vec<VolumeInfo>, Vec<Medium<'a>>) {
+    let place = |(_, volume): (_, &Volume)| {
+        let placed = grid.place(volume, &view.camera, &frame.pose)?;
+        let medium = library.of(volume)?;
+        let varies =
+            volume.material.is_some() || volume.texture.is_some() || volume.emissive != Vec3::ZERO;
+        let info = VolumeInfo {
+            texture: medium.texture,
+            params: medium.params,
+            varies: varies.into(),
+            ..placed
+        };
+        Some((volume.self_shadow && view.settings.fog.self_shadow, info, medium))
+    };
+    let mut placed: Vec<_> = scene.volumes().filter_map(place).collect();
+    placed.sort_by_key(|(asks, info, _)| Reverse(asks.then(|| self_shadow::froxels_around(info))));
+    let asking = placed.partition_point(|(asks, ..)| *asks);
+    let (mut volumes, media): (Vec<_>, _) =
+        placed.into_iter().map(|(_, info, medium)| (info, medium)).unzip();
+    self_shadow::lay_out(&mut volumes[..asking], frame);
+    (volumes, media)
+}
+
+impl Froxels<'_> {
+    /// How deep into the view shadows are read.
+    pub fn depth(&self) -> f32 {
+        self.grid.reach()
+    }
+
+    /// Finds where each column meets what the camera sees, so that no fog comes through that.
+    pub fn find_surfaces(&mut self, cx: &mut Context, visibility: &Visibility) {
+        cx.compute("fog/surfaces", shaders::SURFACES)
+            .with(|pass| visibility.read(pass))
+            .read("fog", &self.frame)
+            .read("volumes", &self.volumes)
+            .write("columns", &mut self.columns)
+            .dispatch_over(self.grid.size.with_z(1).into());
+    }
+
+    /// A lamp's slot in the shadow grids.
+    pub fn slot_of(&self, lamp: LightId) -> Option<u32> {
+        let position = self.shadow_lamps.iter().position(|&id| id == lamp)?;
+        Some(FIRST_LAMP_SLOT + position as u32)
+    }
+
+    pub fn light(
+        mut self,
+        cx: &mut Context,
+        visibility: &Visibility,
+        lights: &Lights,
+        shadows: &Shadows,
+    ) -> IntegratedFog {
+        let [lit, history] = &mut self.lit;
+        cx.compute("fog/light", shaders::LIGHT)
+            .queue(Queue::AsyncCompute)
+            .with(|pass| self.field.read(shadows.read(lights.read(pass))))
+            .read("globals", visibility.world.globals)
+            .read("fog", &self.frame)
+            .read("volumes", &self.volumes)
+            .read("columns", &self.columns)
+            .read("masks", &self.masks)
+            .read("media", &self.media)
+            .read("optical_depths", &self.optical_depths)
+            .read("lamp_changes", &self.lamp_changes)
+            .read("history", history)
+            .write("lit", lit)
+            .dispatch_over(self.grid.size.into());
+
+        // The last frame's image has been read, and the next frame will write all of it.
+        let [lit, mut integrated] = self.lit;
+        let cropped = self.exported.filter(|_| self.grid.far_octaves() > 0);
+        let mut near = cropped.map(|desc| cx.graph.image("fog/near", desc));
+        let mut integrate = |integrated: &mut Image| {
+            cx.compute("fog/integrate", shaders::INTEGRATE)
+                .queue(Queue::AsyncCompute)
+                .read("fog", &self.frame)
+                .read("lit", &lit)
+                .write("integrated", integrated)
+                .dispatch_over(self.grid.size.with_z(1).into());
+        };
+        integrate(&mut integrated);
+        near.iter_mut().for_each(integrate);
+        IntegratedFog { frame: self.frame, integrated, near }
+    }
+}
+
+impl IntegratedFog {
+    /// What a host gets, which ends at the view distance.
+    pub fn into_exported(self) -> Image {
+        self.near.unwrap_or(self.integrated)
+    }
+
+    /// Puts the fog in front of `radiance`.
+    pub fn apply(
+        &self,
+        cx: &mut Context,
+        visibility: &Visibility,
+        lights: &Lights,
+        radiance: &mut Image,
+    ) {
+        cx.compute("fog/apply", shaders::APPLY)
+            .with(|pass| lights.read(visibility.read(pass)))
+            .read("globals", visibility.world.globals)
+            .read("fog", &self.frame)
+            .read("integrated", &self.integrated)
+            .write("radiance", radiance)
+            .dispatch_over(visibility.view.threads());
+    }
+}

@@ -1,0 +1,196 @@
+//! Resolves the visibility buffer into a G-buffer.
+//!
+//! In: a view's visibility buffer. Out: its [`GBuffer`]. Pixels are sorted by material and shaded once
+//! each, in compute, with one dispatch for each distinct program.
+
+pub mod layout;
+
+use glam::{UVec2, UVec4};
+use sastrugi_gpu::{Format, ImageDesc};
+use sastrugi_graph::{Buffer, Image, Pass};
+use sastrugi_scene::DebugView;
+
+use self::layout::*;
+use crate::core::context::{Context, With, bytes_of};
+use crate::core::frame_view::FrameView;
+use crate::core::programs::Shader;
+use crate::core::tuning::TargetKind;
+use crate::raster::Visibility;
+use crate::shadows;
+
+pub mod shaders {
+    use crate::core::programs::Shader;
+
+    pub const COUNT_PIXELS: Shader = Shader::new(&["view/gbuffer/classify.comp"]);
+    pub const LIST_PIXELS: Shader = COUNT_PIXELS.with("LIST_PIXELS");
+    pub const ALLOCATE: Shader = Shader::new(&["view/gbuffer/allocate.comp"]);
+    pub const SHADE: Shader = Shader::new(&["view/gbuffer/shade.comp"]);
+    pub const SHADE_WITH_MOTION: Shader = SHADE.with("WRITE_MOTION");
+    pub const SHOW_SURFACE: Shader = SHADE.with("SHOW_SURFACE");
+}
+
+/// The shader that a view runs materials in.
+pub fn shader(view: &FrameView) -> Shader {
+    match view.debug_view {
+        DebugView::Albedo | DebugView::Normals | DebugView::Motion => shaders::SHOW_SURFACE,
+        _ if view.needs_motion() => shaders::SHADE_WITH_MOTION,
+        _ => shaders::SHADE,
+    }
+}
+
+/// What shading found at each covered pixel. The other pixels hold nothing.
+pub struct GBuffer {
+    texels: Texels,
+    /// Row by row, as `view/gbuffer/motion.glsl` packs it: motion vectors in pixels, without jitter.
+    pub motion: Option<Buffer>,
+}
+
+/// As `view/gbuffer/gbuffer.glsl` packs them.
+enum Texels {
+    Image(Image),
+    Rows(Buffer),
+}
+
+impl GBuffer {
+    pub fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        match &self.texels {
+            Texels::Image(image) => pass.read("gbuffer", image),
+            Texels::Rows(buffer) => pass.read("gbuffer", buffer),
+        }
+    }
+
+    fn write<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
+        let pass = match &mut self.motion {
+            Some(motion) => pass.write("motion", motion),
+            None => pass,
+        };
+        match &mut self.texels {
+            Texels::Image(image) => pass.write("gbuffer", image),
+            Texels::Rows(buffer) => pass.write("gbuffer", buffer),
+        }
+    }
+}
+
+pub fn resolve(cx: &mut Context, visibility: &Visibility) -> GBuffer {
+    let (view, name) = (visibility.view, "materials/gbuffer");
+    let pixels = view.size.element_product();
+    let texels = match cx.variant.target {
+        TargetKind::Image => Texels::Image(
+            cx.graph.image(name, ImageDesc::new_2d(Format::R32G32B32A32_UINT, view.size.into())),
+        ),
+        _ => Texels::Rows(cx.graph.buffer(name, bytes_of::<UVec4>(pixels))),
+    };
+    let motion =
+        view.needs_motion().then(|| cx.graph.buffer("materials/motion", bytes_of::<u32>(pixels)));
+    let shader = if motion.is_some() { shaders::SHADE_WITH_MOTION } else { shaders::SHADE };
+    let mut gbuffer = GBuffer { texels, motion };
+    let faults = shade(cx, visibility, shader, |pass| gbuffer.write(pass));
+    // A readback would keep these passes for a debug view that has no use for them.
+    if view.is_lit() {
+        report_faults(cx, &faults);
+    }
+    gbuffer
+}
+
+/// One of the surface's values, with more bits than the G-buffer has.
+pub fn show_surface(cx: &mut Context, visibility: &Visibility) -> Image {
+    let mut values = cx.color_image("materials/values", visibility.view.size);
+    cx.graph.clear("materials/clear", &mut values);
+    let faults =
+        shade(cx, visibility, shaders::SHOW_SURFACE, |pass| pass.write("values", &mut values));
+    report_faults(cx, &faults);
+    values
+}
+
+fn report_faults(cx: &mut Context, faults: &Buffer) {
+    cx.read_back("materials/read-faults", faults, |words: &[u32], stats| {
+        stats.offset_faults.resize(words.len(), 0);
+        stats.offset_faults.iter_mut().zip(words).for_each(|(all, word)| *all |= word);
+    });
+}
+
+/// Runs each pixel's material. Returns what was wrong with each material's offset at any pixel.
+fn shade(
+    cx: &mut Context,
+    visibility: &Visibility,
+    shader: Shader,
+    outputs: impl FnOnce(Pass) -> Pass,
+) -> Buffer {
+    let (world, view) = (visibility.world, visibility.view);
+    let bins = world.library.shade_bins();
+    let list = sort_pixels(cx, visibility, bins.len() as u32);
+    let no_faults = vec![0_u32; world.materials.count as usize / 16 + 1];
+    let mut faults = cx.graph.upload("materials/faulty-offsets", &no_faults);
+    let mut batch = outputs(cx.graph.pass("materials/shade"))
+        .with(|pass| visibility.read(world.read_with_hooks(pass)))
+        .read("levels", &world.geometry.levels)
+        .read("ranges", &list.ranges)
+        .read("batches", &list.batches)
+        .read("pixels", &list.pixels)
+        .read("group_materials", &list.group_materials)
+        .atomic("faulty_offsets", &mut faults)
+        .indirect(&list.batches)
+        .batch();
+    for (bin, index) in bins.iter().zip(0..) {
+        let constants = ShadeConstants {
+            view: view.debug_view as u32,
+            program: index,
+            shadow_error_px: shadows::error_px(view),
+        };
+        let program = cx.programs.of_material(&bin.programs, shader, cx.variant);
+        batch.dispatch_indirect(
+            &bin.name,
+            program,
+            constants,
+            u64::from(index) * size_of::<ShadeBatch>() as u64,
+        );
+    }
+    drop(batch);
+    faults
+}
+
+/// A view's pixels, sorted by material.
+struct PixelList {
+    ranges: Buffer,
+    batches: Buffer,
+    pixels: Buffer,
+    group_materials: Buffer,
+}
+
+fn sort_pixels(cx: &mut Context, visibility: &Visibility, program_count: u32) -> PixelList {
+    let world = visibility.world;
+    let (graph, group_size) = (&mut *cx.graph, cx.tuning.shade_group_size);
+    // Each material may leave its last workgroup partly empty.
+    let groups = visibility.view.size.element_product().div_ceil(group_size)
+        + world.materials.count.next_power_of_two();
+    let mut list = PixelList {
+        ranges: graph.buffer(
+            "materials/ranges",
+            bytes_of::<PixelRange>(world.materials.count.next_power_of_two()),
+        ),
+        batches: graph.upload(
+            "materials/batches",
+            &vec![ShadeBatch::default(); program_count.max(1) as usize],
+        ),
+        pixels: graph.buffer("materials/pixels", bytes_of::<u32>(groups * group_size)),
+        group_materials: graph.buffer("materials/group-materials", bytes_of::<u32>(groups)),
+    };
+    graph.fill("materials/sort/pixels/reset", &mut list.ranges, 0);
+    cx.compute("materials/sort/pixels/count", shaders::COUNT_PIXELS)
+        .with(|pass| visibility.read(pass))
+        .atomic("ranges", &mut list.ranges)
+        .dispatch_over(visibility.tile_threads());
+    cx.compute("materials/sort/pixels/allocate", shaders::ALLOCATE)
+        .read("materials", &world.materials.materials)
+        .write("ranges", &mut list.ranges)
+        .write("batches", &mut list.batches)
+        .constants(UVec2::new(world.materials.count, program_count))
+        .dispatch([1; 3]);
+    cx.compute("materials/sort/pixels/list", shaders::LIST_PIXELS)
+        .with(|pass| visibility.read(pass))
+        .atomic("ranges", &mut list.ranges)
+        .write("pixels", &mut list.pixels)
+        .write("group_materials", &mut list.group_materials)
+        .dispatch_over(visibility.tile_threads());
+    list
+}

@@ -1,0 +1,49 @@
+//! What each view does with its visibility buffer: the G-buffer, lighting, fog, TAA, post-processing
+//! and debug views, and the pictures that views are drawn into.
+
+pub mod debug;
+pub mod fog;
+pub mod gbuffer;
+pub mod lighting;
+pub mod output;
+pub mod post;
+pub mod taa;
+
+use self::fog::Fog;
+use crate::Result;
+use crate::core::context::Context;
+use crate::core::frame_view::FrameView;
+use crate::core::tracker::ViewTracker;
+use crate::raster::{CameraRaster, Options};
+use crate::world::materials::Needs;
+
+/// What the host keeps of one view between frames. Its images are the graph's history.
+#[derive(Default)]
+pub struct ViewState {
+    pub tracker: ViewTracker,
+    pub raster: CameraRaster,
+    pub fog: Fog,
+}
+
+/// The programs that these views run for each surface's material. `draws_pages` is whether anything
+/// but their shadows is drawn into depth pages.
+pub fn surface_needs(cx: &Context, views: &[FrameView], draws_pages: bool) -> Result<Needs> {
+    let mut needs =
+        Needs { shade: Vec::new(), raster: Vec::new(), wait: views[0].frame.wait_for_shaders };
+    for view in views {
+        needs.shade.push((gbuffer::shader(view), view.variant));
+        let paged = (draws_pages || view.draws_shadows()).then_some(view.variant.paged());
+        for variant in paged.into_iter().chain([view.variant]) {
+            needs
+                .raster
+                .extend(Options::new(cx, view)?.rasterizers().map(|shader| (shader, variant)));
+        }
+    }
+    Ok(needs)
+}
+
+/// The same for each fog volume's material.
+pub fn media_needs(cx: &Context, views: &[FrameView]) -> Needs {
+    let shade = vec![(fog::shaders::INJECT, cx.variant)];
+    Needs { shade, raster: Vec::new(), wait: views[0].frame.wait_for_shaders }
+}

@@ -1,0 +1,58 @@
+//! Post-processing: automatic exposure, bloom and tone mapping.
+//!
+//! In: a view's exposed radiance, or a debug view's values. Out: its picture in 8-bit sRGB.
+
+mod bloom;
+mod exposure;
+pub mod layout;
+
+use glam::UVec2;
+use sastrugi_gpu::{Format, ImageDesc};
+use sastrugi_graph::Image;
+use sastrugi_scene::ToneMapper;
+
+pub use self::exposure::AutoExposure;
+use self::layout::DisplayConstants;
+use super::taa::BILINEAR;
+use crate::core::context::Context;
+use crate::core::programs::Shader;
+use crate::raster::Visibility;
+
+const DISPLAY: Shader = Shader::new(&["view/post/display.comp"]);
+#[cfg(test)]
+pub const SHADERS: &[Shader] =
+    &[DISPLAY, bloom::DOWNSAMPLE, bloom::UPSAMPLE, bloom::TIP, exposure::METER];
+
+fn size_of_image(image: &Image) -> UVec2 {
+    UVec2::from_slice(&image.desc().size)
+}
+
+pub fn display(
+    cx: &mut Context,
+    visibility: &Visibility,
+    radiance: &Image,
+    mut exposure: AutoExposure,
+) -> Image {
+    let view = visibility.view;
+    exposure.measure(cx, visibility, radiance);
+    let glow =
+        (view.is_lit() && view.settings.bloom.intensity > 0.0).then(|| bloom::glow(cx, radiance));
+    let bloom = if glow.is_some() { view.settings.bloom.intensity } else { 0.0 };
+    let glow = glow.as_ref().unwrap_or(radiance);
+    let desc = ImageDesc { format: Format::R8G8B8A8_UNORM, ..radiance.desc() };
+    let mut display = cx.graph.image("post/display", desc);
+    cx.compute("post/display", DISPLAY)
+        .read("radiance", radiance)
+        .sample("glow", glow, BILINEAR)
+        .read("adaptation", &exposure.stops)
+        .write("display", &mut display)
+        .constants(DisplayConstants {
+            size: view.size,
+            glow_uv_per_pixel: 1.0 / (size_of_image(glow).as_vec2() * bloom::GLOW_TEXEL_PX),
+            view: view.debug_view as u32,
+            agx: (view.settings.tone_mapper == ToneMapper::Agx).into(),
+            bloom,
+        })
+        .dispatch_over(desc.size);
+    display
+}

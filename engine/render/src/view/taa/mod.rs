@@ -1,0 +1,70 @@
+//! Temporal anti-aliasing (TAA). While things change, it follows motion vectors and guards against
+//! ghosting. While nothing does, it takes the plain mean of the frames, and needs no guard.
+
+pub mod layout;
+
+use sastrugi_gpu::SamplerDesc;
+use sastrugi_graph::{Buffer, Image};
+
+use self::layout::AccumulateConstants;
+use super::gbuffer::GBuffer;
+use crate::Result;
+use crate::core::context::{Context, With, bytes_of, color_desc};
+use crate::core::jitter::SAMPLES;
+use crate::core::programs::Shader;
+use crate::raster::Visibility;
+
+pub const ACCUMULATE: Shader = Shader::new(&["view/taa/accumulate.comp"]);
+pub const REPROJECT: Shader = Shader::new(&["view/taa/reproject.comp"]);
+
+/// For images of one level, on which a software driver would otherwise spend time choosing it.
+pub const BILINEAR: SamplerDesc = SamplerDesc { mip: None, ..SamplerDesc::LINEAR_CLAMP };
+/// Beyond this the mean forgets, so that a hook that animates by the frame's index still shows.
+const MAX_MEAN_FRAMES: u32 = 8 * SAMPLES;
+
+/// The anti-aliased picture, which the next frame reads and nothing else may write; or `radiance`
+/// itself for a view without TAA. `adaptation` is the last frame's automatic exposure.
+pub fn resolve(
+    cx: &mut Context,
+    visibility: &Visibility,
+    gbuffer: &GBuffer,
+    radiance: Image,
+    adaptation: &Buffer,
+) -> Result<Image> {
+    let (view, jitter) = (visibility.view, visibility.view.jitter);
+    let Some(motion) = gbuffer.motion.as_ref().filter(|_| jitter.is_temporal) else {
+        return Ok(radiance);
+    };
+    // While things change, the second of each pair is the last frame's. While nothing does, the first
+    // is written in place, and the second ones together hold the mean of the frames.
+    let is_moving = jitter.still_frames == 0;
+    let [mut color, mut other_color] =
+        cx.history("post/history", color_desc(view.size), is_moving)?.handles;
+    let mark_bytes = bytes_of::<u32>(view.size.element_product());
+    let [mut marks, mut other_marks] = cx.history("post/marks", mark_bytes, is_moving)?.handles;
+
+    let pass = if is_moving {
+        cx.compute("post/reproject", REPROJECT)
+            .read("motion", motion)
+            .read("adaptation", adaptation)
+            .sample("previous_history", &other_color, BILINEAR)
+            .read("previous_marks", &other_marks)
+            .constants(jitter.offset_px().extend(view.exposure_change))
+    } else {
+        // A history that has been still from its start holds nothing that should fade out.
+        let faded = if jitter.still_frames > jitter.index { 1 } else { SAMPLES };
+        cx.compute("post/accumulate", ACCUMULATE)
+            .write("mean_halves", &mut other_color)
+            .write("mean_red", &mut other_marks)
+            .constants(AccumulateConstants {
+                frame_share: 1.0 / jitter.still_frames.min(MAX_MEAN_FRAMES) as f32,
+                mean_share: jitter.still_frames.min(faded) as f32 / faded as f32,
+            })
+    };
+    pass.with(|pass| visibility.read(pass))
+        .read("radiance", &radiance)
+        .write("history", &mut color)
+        .write("marks", &mut marks)
+        .dispatch_over(view.threads());
+    Ok(color)
+}

@@ -1,0 +1,195 @@
+//! The world as shaders read it.
+
+use glam::{IVec3, UVec2, UVec4, Vec2, Vec3, Vec4};
+use sastrugi_layout::{shared_constants, shared_structs};
+
+use crate::core::layout::LIST_GROUP_SIZE;
+
+shared_constants! {
+    /// The most instances in a cell: a workgroup's worth.
+    pub const CELL_CAPACITY: u32 = LIST_GROUP_SIZE;
+    /// The share of its distance over which a hook fades out.
+    pub const HOOK_FADE_SHARE: f32 = 0.2;
+    /// The bits that hold a material's index where it shares a word.
+    pub const MATERIAL_MASK: u32 = 0xffff;
+    pub const NO_MATERIAL: u32 = MATERIAL_MASK;
+    /// In the pool, a cluster's `material` is the scene's, with the cluster's level from this bit on.
+    pub const CLUSTER_LEVEL_SHIFT: u32 = 16;
+    /// In the pool, the place of a cluster's wind among all shares starts at this bit of its `data`,
+    pub const CLUSTER_WIND_LOW_SHIFT: u32 = 16;
+    /// and goes on from this one of its `counts`.
+    pub const CLUSTER_WIND_HIGH_SHIFT: u32 = 22;
+    /// An impostor has this many views along a side of the octahedron, and texels along a view's.
+    pub const IMPOSTOR_VIEWS: u32 = 16;
+    pub const IMPOSTOR_SIDE: u32 = 16;
+    /// Its texels name one of this many clusters and a triangle of that, in these bits.
+    pub const IMPOSTOR_CLUSTERS: u32 = 4;
+    pub const IMPOSTOR_NAME_BITS: u32 = 9;
+    /// The bits above count these steps to its radius.
+    pub const IMPOSTOR_DEPTH_STEPS: f32 = 63.0;
+    pub const INSTANCE_VISIBLE: u32 = 1 << 16;
+    pub const INSTANCE_CASTS_SHADOW: u32 = 1 << 17;
+    pub const INSTANCE_IN_FIELD: u32 = 1 << 18;
+    pub const INSTANCE_DEFORMS_SNOW: u32 = 1 << 23;
+}
+
+shared_structs! {
+    /// Where one mesh of an instance stands.
+    pub struct InstanceTransform {
+        /// From the mesh's grid to metres from `cell`.
+        pub rows: [Vec4; 3],
+        pub cell: IVec3,
+        /// The most metres that a grid step spans; negative when the transform mirrors.
+        pub signed_scale: f32,
+    }
+
+    /// The rest of what is known of one mesh of an instance.
+    pub struct InstanceInfo {
+        /// Around the whole model, from the transform's cell, so that its meshes fade together.
+        pub sphere: Vec4,
+        pub data: Vec4,
+        /// How far the offset, the mask and the depth offset reach; negative for not at all.
+        pub hook_distances: Vec3,
+        pub cull_distance: f32,
+        pub mesh: u32,
+        /// The material that replaces the model's own, and `INSTANCE_` flags.
+        pub material_and_flags: u32,
+        /// The index of the scene's instance.
+        pub id: u32,
+        pub changed_frame: u32,
+        /// Zero for a mesh without baked wind.
+        pub wind_strength: f32,
+        pub wind_phase: f32,
+        pub padding: [u32; 2],
+    }
+
+    pub struct InstanceUpdate {
+        pub transform: InstanceTransform,
+        pub info: InstanceInfo,
+        pub slot: u32,
+        pub is_new: u32,
+        pub padding: [u32; 2],
+    }
+
+    /// A box around instances that lie near each other.
+    pub struct Cell {
+        pub cell: IVec3,
+        pub count: u32,
+        /// From `cell`.
+        pub center: Vec3,
+        pub padding: u32,
+        pub extent: Vec3,
+        pub more_padding: u32,
+    }
+
+    /// A mesh's baked wind. Lengths are in grid steps.
+    pub struct WindInfo {
+        /// From the point that poses turn about to the grid's origin.
+        pub from_origin: Vec3,
+        /// What a stored position of 1 stands for.
+        pub position_scale: f32,
+        /// Where its texture starts among all poses.
+        pub first_pose: u32,
+        pub branches: u32,
+        pub frames: u32,
+        pub loops_per_second: f32,
+        pub uv_set: u32,
+        /// The farthest that any vertex moves at strength 1.
+        pub reach: f32,
+        pub padding: [u32; 2],
+    }
+
+    /// A mesh's impostor. Lengths are in grid steps.
+    pub struct ImpostorInfo {
+        /// Twice each one's index in its page, plus 1 if it was baked as two-sided.
+        pub clusters: UVec4,
+        /// Of those; 0 for a mesh that has no impostor.
+        pub count: u32,
+        /// In the page table.
+        pub page: u32,
+        /// Where its texels start, two to a word.
+        pub first_word: u32,
+        /// Around the mesh's centre.
+        pub radius: f32,
+        pub error: f32,
+        pub padding: [u32; 3],
+    }
+
+    /// A cooked mesh, with indices into the scene's tables.
+    pub struct MeshInfo {
+        pub center: Vec3,
+        pub first_level: u32,
+        pub extent: Vec3,
+        pub level_count: u32,
+        pub lod_sphere: Vec4,
+        pub grid_origin: Vec3,
+        pub grid_step: f32,
+        /// The farthest that any of its own materials moves a vertex.
+        pub max_offset: f32,
+        /// Whether all its pages are.
+        pub is_resident: u32,
+        /// Its own materials, in the list of all meshes' materials.
+        pub first_material: u32,
+        pub material_count: u32,
+        /// No other mesh has had it, and it changes when all its pages go at once.
+        pub revision: u32,
+        /// The nodes of its groups that have no coarser form.
+        pub first_root_group: u32,
+        pub root_group_count: u32,
+        pub padding: u32,
+        /// The box in which pages came or went in the frame with this index.
+        pub streamed_center: Vec3,
+        pub streamed_frame: u32,
+        pub streamed_extent: Vec3,
+        pub more_padding: u32,
+        pub wind: WindInfo,
+        pub impostor: ImpostorInfo,
+    }
+
+    /// The time, the camera and the weather of one frame, as hooks see them.
+    pub struct FrameState {
+        pub camera_cell: IVec3,
+        pub time: f32,
+        pub camera_offset: Vec3,
+        pub index: u32,
+        pub sun_direction: Vec3,
+        /// Where the scene's parameters start among the parameter words.
+        pub scene_params: u32,
+        /// Along X and Z, of unit length.
+        pub wind_direction: Vec2,
+        pub wind_strength: f32,
+        pub padding: u32,
+    }
+
+    pub struct TerrainInfo {
+        /// With `offset`, where its first sample lies at height 0.
+        pub cell: IVec3,
+        pub spacing: f32,
+        pub offset: Vec3,
+        /// Changes when anything that a hook can read of it does.
+        pub revision: u32,
+        /// In samples and in texels; zero where there are none.
+        pub size: UVec2,
+        pub layers_size: UVec2,
+        /// Weights to a texel, or 0 for types.
+        pub weight_count: u32,
+        pub padding: u32,
+        pub more_padding: UVec2,
+    }
+
+    /// Each view has its own.
+    pub struct FrameGlobals {
+        pub now: FrameState,
+        pub before: FrameState,
+        pub terrain: TerrainInfo,
+        pub sun_illuminance: Vec3,
+        pub sky_intensity: f32,
+        pub exposure: f32,
+        /// The farthest that any material in use, and the wind, move a vertex.
+        pub max_offset: f32,
+        /// Whether any material in use has a raster bin of its own.
+        pub any_raster_hooks: u32,
+        /// Counts frames under temporal anti-aliasing, and is 0 without it. Noise steps by this.
+        pub noise_index: u32,
+    }
+}

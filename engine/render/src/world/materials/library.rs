@@ -1,0 +1,405 @@
+//! Follows the scene's materials: their programs, raster bins and records on the device.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use sastrugi_gpu::{Device, TextureTable};
+use sastrugi_graph::Graph;
+use sastrugi_scene::{Material, MaterialId, Scene, StreamingSettings, Texture};
+
+use super::build::{Build, Candidate, Interner, Needs};
+use super::dependence::{self, Dependence};
+use super::hooks::{Recipe, explain};
+use super::layout::*;
+use super::params::SceneParams;
+use super::records::{MaterialBuffers, Record, Records};
+use crate::core::programs::{ProgramSet, Programs};
+use crate::core::table::entry;
+use crate::world::counts::Users;
+use crate::world::layout::FrameGlobals;
+use crate::{Error, Result};
+
+/// A visible cluster has 15 bits for its bin, and impostors take one of those.
+const MAX_BINS: usize = (1 << 15) - 1;
+
+/// Why a material's GLSL is not running.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MaterialError {
+    /// The material. It keeps its last good programs, or has none of its hooks.
+    pub material: MaterialId,
+    /// The compiler's lines, each starting with the user's file and line.
+    pub message: String,
+}
+
+/// A distinct raster or shading program.
+pub struct Bin {
+    /// That of its first material.
+    pub name: Arc<str>,
+    pub runs_pixel_hooks: bool,
+    pub programs: Arc<ProgramSet>,
+    /// False if no cluster can be in it.
+    pub is_used: bool,
+    /// False if no cluster of an instance that deforms snow can.
+    pub has_deformers: bool,
+}
+
+struct Entry {
+    id: MaterialId,
+    name: Arc<str>,
+    recipe: Recipe,
+    running: Arc<Build>,
+    candidate: Option<Candidate>,
+    error: Option<String>,
+    /// 0 unless `running` moves vertices.
+    max_offset: f32,
+    /// Its raster bin and its shading program.
+    numbers: [u32; 2],
+    record: Record,
+}
+
+pub struct MaterialLibrary {
+    /// By the scene's index.
+    entries: Vec<Option<Entry>>,
+    /// Instances and models that draw with each material. Only used ones are compiled.
+    users: Vec<Users>,
+    interner: Interner,
+    /// Without hooks: one-sided and two-sided.
+    plain: [Arc<Build>; 2],
+    scene_params: SceneParams,
+    records: Records,
+    bins: Vec<Bin>,
+    shade_bins: Vec<Bin>,
+    /// Indices of used materials that have a candidate.
+    building: BTreeSet<u32>,
+    /// Indices of materials whose records must be written.
+    dirty: BTreeSet<u32>,
+    bins_are_stale: bool,
+    offsets_changed: bool,
+    largest_offset: f32,
+    reads_camera: bool,
+}
+
+impl MaterialLibrary {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        let mut interner = Interner::default();
+        Ok(Self {
+            entries: Vec::new(),
+            users: Vec::new(),
+            plain: [false, true]
+                .map(|two_sided| interner.build(Recipe::plain(two_sided).analyse_without_source())),
+            interner,
+            scene_params: SceneParams::default(),
+            records: Records::new(device)?,
+            bins: Vec::new(),
+            shade_bins: Vec::new(),
+            building: BTreeSet::new(),
+            dirty: BTreeSet::new(),
+            bins_are_stale: true,
+            offsets_changed: false,
+            largest_offset: 0.0,
+            reads_camera: false,
+        })
+    }
+
+    /// The first two are `BIN_FIXED_FUNCTION` and `BIN_TWO_SIDED`.
+    pub fn bins(&self) -> &[Bin] {
+        &self.bins
+    }
+
+    pub fn shade_bins(&self) -> &[Bin] {
+        &self.shade_bins
+    }
+
+    pub fn textures(&self) -> &TextureTable {
+        self.records.textures()
+    }
+
+    /// The bytes of textures that are on the device, and that are left out for their budget.
+    pub fn texture_bytes(&self) -> [u64; 2] {
+        self.records.textures.budget.bytes()
+    }
+
+    pub fn texture_damage(&self) -> BTreeSet<String> {
+        self.records.textures.damage.values().cloned().collect()
+    }
+
+    /// Keeps the scene's textures within their budget. To be called before each upload.
+    pub fn fit_textures(&mut self, scene: &Scene, settings: &StreamingSettings) {
+        fn textures(material: &Material) -> impl Iterator<Item = &Texture> {
+            let standard = material.standard_textures().into_iter().flatten();
+            standard.map(|slot| &slot.texture).chain(material.textures.values())
+        }
+        let dirty = self.dirty.iter().filter_map(|&index| self.entries[index as usize].as_ref());
+        let changed = dirty.filter_map(|entry| scene.material(entry.id)).flat_map(textures);
+        let all = scene.materials().flat_map(|(_, material)| textures(material));
+        if self.records.textures.fit(settings, changed, all) {
+            self.dirty.extend(self.entries.iter().flatten().map(|entry| entry.id.index()));
+        }
+    }
+
+    pub fn id_at(&self, index: u32) -> Option<MaterialId> {
+        Some(self.entries.get(index as usize)?.as_ref()?.id)
+    }
+
+    pub fn name_at(&self, index: u32) -> Option<String> {
+        Some(self.entries.get(index as usize)?.as_ref()?.name.to_string())
+    }
+
+    pub fn max_offset_at(&self, index: u32) -> f32 {
+        self.entries[index as usize].as_ref().map_or(0.0, |entry| entry.max_offset)
+    }
+
+    pub fn take_offsets_changed(&mut self) -> bool {
+        std::mem::take(&mut self.offsets_changed)
+    }
+
+    /// Whether the next upload changes any record.
+    pub fn has_changes(&self) -> bool {
+        !self.dirty.is_empty()
+    }
+
+    /// Whether a raster hook in use reads where the camera is.
+    pub fn reads_camera(&self) -> bool {
+        self.reads_camera
+    }
+
+    pub fn is_building(&self) -> bool {
+        !self.building.is_empty()
+    }
+
+    pub fn errors(&self) -> Vec<MaterialError> {
+        let error = |entry: &Entry| {
+            Some(MaterialError { material: entry.id, message: entry.error.clone()? })
+        };
+        self.entries.iter().flatten().filter_map(error).collect()
+    }
+
+    pub fn count_users(&mut self, id: MaterialId, change: Users) {
+        self.bins_are_stale |= entry(&mut self.users, id.index()).add(change) != Users::default();
+    }
+
+    pub fn absorb(&mut self, scene: &Scene, changed: &[MaterialId]) {
+        let old_words = self.scene_params.words.clone();
+        let all: Vec<MaterialId> = match self.scene_params.update(scene.params()) {
+            true => scene.materials().map(|(id, _)| id).collect(),
+            false => Vec::new(),
+        };
+        if old_words != self.scene_params.words {
+            let follows = |entry: &&Entry| {
+                entry.running.dependences.iter().any(Dependence::reads_scene_params)
+            };
+            let followers = self.entries.iter().flatten().filter(follows);
+            self.dirty.extend(followers.map(|entry| entry.id.index()));
+        }
+        for &id in changed.iter().chain(&all) {
+            entry(&mut self.users, id.index());
+            let slot = entry(&mut self.entries, id.index());
+            let Some(material) = scene.material(id) else {
+                slot.take().into_iter().for_each(|entry| self.records.release(entry.record));
+                self.bins_are_stale = true;
+                continue;
+            };
+            let entry = slot.get_or_insert_with(|| Entry {
+                id,
+                name: Arc::default(),
+                recipe: Recipe::plain(material.two_sided),
+                running: self.plain[usize::from(material.two_sided)].clone(),
+                candidate: None,
+                error: None,
+                max_offset: 0.0,
+                numbers: [0; 2],
+                record: Record::default(),
+            });
+            let name = if material.name.is_empty() {
+                &format!("material {}", id.index())
+            } else {
+                &material.name
+            };
+            if *entry.name != **name {
+                (entry.name, self.bins_are_stale) = (name.as_str().into(), true);
+            }
+            let recipe = Recipe::of(material, &self.scene_params.members);
+            if recipe != entry.recipe {
+                (entry.candidate, entry.recipe) =
+                    (Some(Candidate::Waiting(recipe.clone())), recipe);
+                self.building.insert(id.index());
+            }
+            self.dirty.insert(id.index());
+        }
+    }
+
+    /// Moves compilation on, and puts to use what has finished. Returns whether anything has.
+    pub fn build(&mut self, programs: &Programs, scene: &Scene, needs: &Needs) -> bool {
+        if self.bins_are_stale {
+            self.building = self.entries.iter().flatten().map(|entry| entry.id.index()).collect();
+        }
+        let mut any_finished = false;
+        // Everything is started before anything is waited for, so that it compiles in parallel.
+        for wait in [false, needs.wait] {
+            self.building.retain(|&index| {
+                let Some(entry) = self.entries[index as usize]
+                    .as_mut()
+                    .filter(|_| self.users[index as usize].all > 0)
+                else {
+                    return false;
+                };
+                let Some(candidate) = &mut entry.candidate else { return false };
+                let Some(result) = candidate.advance(programs, &mut self.interner, needs, wait)
+                else {
+                    return true;
+                };
+                let shader = scene.material(entry.id).and_then(|material| material.shader.as_ref());
+                entry.error = result
+                    .as_ref()
+                    .err()
+                    .map(|error| explain(error, shader.map_or("material", |shader| &shader.name)));
+                entry.running = result.unwrap_or_else(|_| entry.running.clone());
+                entry.candidate = None;
+                self.dirty.insert(index);
+                any_finished = true;
+                false
+            });
+        }
+        if std::mem::take(&mut self.bins_are_stale) || any_finished {
+            self.number_bins();
+        }
+        self.update_offsets(scene);
+        any_finished
+    }
+
+    /// As [`Self::build`], also for the materials that nothing uses.
+    pub fn build_all(&mut self, programs: &Programs, scene: &Scene, needs: &Needs) {
+        self.users.iter_mut().for_each(|users| users.all += 1);
+        self.bins_are_stale = true;
+        self.build(programs, scene, needs);
+        self.users.iter_mut().for_each(|users| users.all -= 1);
+        self.bins_are_stale = true;
+    }
+
+    fn number_bins(&mut self) {
+        let fixed = |name: &str, build: &Build| Bin {
+            name: name.into(),
+            runs_pixel_hooks: false,
+            programs: build.raster.clone(),
+            is_used: false,
+            has_deformers: false,
+        };
+        self.bins =
+            vec![fixed("fixed function", &self.plain[0]), fixed("two-sided", &self.plain[1])];
+        self.shade_bins.clear();
+        let mut raster_numbers: HashMap<_, _> =
+            self.bins.iter().map(|bin| Arc::as_ptr(&bin.programs)).zip(0..).collect();
+        let mut shade_numbers = HashMap::new();
+        (self.largest_offset, self.reads_camera) = (0.0, false);
+        for entry in self
+            .entries
+            .iter_mut()
+            .flatten()
+            .filter(|entry| self.users[entry.id.index() as usize].all > 0)
+        {
+            let number =
+                |bins: &mut Vec<Bin>, numbers: &mut HashMap<_, u32>, programs: &Arc<ProgramSet>| {
+                    *numbers.entry(Arc::as_ptr(programs)).or_insert_with(|| {
+                        bins.push(Bin {
+                            name: entry.name.clone(),
+                            runs_pixel_hooks: entry.running.flags
+                                & (MATERIAL_MASKED | MATERIAL_DEPTH_OFFSET)
+                                != 0,
+                            programs: programs.clone(),
+                            is_used: false,
+                            has_deformers: false,
+                        });
+                        bins.len() as u32 - 1
+                    })
+                };
+            let numbers = [
+                number(&mut self.bins, &mut raster_numbers, &entry.running.raster),
+                number(&mut self.shade_bins, &mut shade_numbers, &entry.running.shade),
+            ];
+            let users = self.users[entry.id.index() as usize];
+            let moves = users.with_offset > 0;
+            let may_be_on =
+                MATERIAL_MASKED | MATERIAL_DEPTH_OFFSET | if moves { MATERIAL_OFFSET } else { 0 };
+            let hooked = (entry.running.flags & may_be_on != 0).then_some(numbers[0] as usize);
+            // It falls back to this bin where its hooks are off.
+            let plain = usize::from(entry.running.flags & MATERIAL_TWO_SIDED != 0);
+            for bin in hooked.into_iter().chain([plain]) {
+                self.bins[bin].is_used = true;
+                self.bins[bin].has_deformers |= users.deforming > 0;
+            }
+            self.shade_bins[numbers[1] as usize].is_used = true;
+            self.reads_camera |= entry.running.dependences.iter().any(Dependence::reads_camera);
+            self.largest_offset =
+                self.largest_offset.max(if moves { entry.max_offset } else { 0.0 });
+            if std::mem::replace(&mut entry.numbers, numbers) != numbers {
+                self.dirty.insert(entry.id.index());
+            }
+        }
+    }
+
+    fn update_offsets(&mut self, scene: &Scene) {
+        for &index in &self.dirty {
+            let Some(entry) = &mut self.entries[index as usize] else { continue };
+            let moving =
+                scene.material(entry.id).filter(|_| entry.running.flags & MATERIAL_OFFSET != 0);
+            let max_offset = moving.map_or(0.0, |material| material.max_offset);
+            self.offsets_changed |=
+                std::mem::replace(&mut entry.max_offset, max_offset) != max_offset;
+        }
+        if self.offsets_changed {
+            let used = self
+                .entries
+                .iter()
+                .flatten()
+                .filter(|entry| self.users[entry.id.index() as usize].with_offset > 0);
+            self.largest_offset = used.map(|entry| entry.max_offset).fold(0.0, f32::max);
+        }
+    }
+
+    /// Adds the passes that upload what changed, and fills in the materials' part of `globals`.
+    pub fn upload(
+        &mut self,
+        device: &Arc<Device>,
+        graph: &mut Graph,
+        scene: &Scene,
+        globals: &mut FrameGlobals,
+    ) -> Result<MaterialBuffers> {
+        if self.bins.len() > MAX_BINS {
+            return Err(Error::Unsupported(format!(
+                "a scene can use at most {MAX_BINS} distinct raster programs"
+            )));
+        }
+        for index in std::mem::take(&mut self.dirty) {
+            let Some(entry) = &mut self.entries[index as usize] else { continue };
+            let Some(material) = scene.material(entry.id) else { continue };
+            let [bin, program] = entry.numbers;
+            let head = MaterialInfo {
+                bin,
+                program,
+                max_offset: entry.max_offset,
+                ..MaterialInfo::default()
+            };
+            let mut info = self.records.fill(
+                device,
+                graph,
+                &mut entry.record,
+                material,
+                &entry.running,
+                head,
+            )?;
+            let (hooks, words) = (&entry.running.dependences, entry.record.words());
+            dependence::complete(&mut info, hooks, words, &self.scene_params.words);
+            self.records.write(index, &info);
+            // Its previous parameters catch up in the next frame.
+            if entry.record.params_changed() {
+                self.dirty.insert(index);
+            }
+        }
+        globals.max_offset = self.largest_offset;
+        globals.any_raster_hooks =
+            self.bins[self.plain.len()..].iter().any(|bin| bin.is_used).into();
+        [globals.now.scene_params, globals.before.scene_params] =
+            self.records.write_scene_params(&self.scene_params.words)?;
+        self.records.flush(device, graph)
+    }
+}

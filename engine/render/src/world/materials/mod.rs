@@ -1,0 +1,24 @@
+//! Materials: their hooks, their programs, and their records and bindless textures on the device.
+//!
+//! In: the scene's materials. Out: a raster bin and a shading program for each distinct piece of
+//! GLSL, and [`MaterialBuffers`]. The materials of fog volumes are kept apart, in [`Media`].
+
+mod animation;
+mod build;
+mod dependence;
+mod glsl;
+mod hooks;
+pub mod layout;
+mod library;
+mod media;
+mod params;
+mod records;
+mod textures;
+
+pub use self::build::Needs;
+#[cfg(test)]
+pub use self::hooks::Recipe;
+pub use self::library::{Bin, MaterialError, MaterialLibrary};
+pub use self::media::{Media, Medium};
+pub use self::records::MaterialBuffers;
+pub use self::textures::upload as upload_texture;

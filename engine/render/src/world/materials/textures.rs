@@ -1,0 +1,197 @@
+//! Puts each texture on the device once, for as long as a material uses it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use sastrugi_geometry::{CookedTexture, Filter, Sampler, Wrap};
+use sastrugi_gpu::{
+    self as gpu, Device, DeviceImage, Format, ImageDesc, SamplerDesc, TextureTable,
+};
+use sastrugi_graph::Graph;
+use sastrugi_scene::{StreamingSettings, TexelFormat, Texture, TextureData};
+
+use crate::Result;
+use crate::world::streaming::{TextureBudget, TextureForm};
+
+/// One use of a texture, to be handed back to [`Textures::release`].
+pub struct TextureUse {
+    key: (TextureForm, Sampler),
+    pub index: u32,
+}
+
+struct Shared {
+    /// Keeps its id from being reused.
+    _texture: Texture,
+    image: Arc<DeviceImage>,
+    /// Each sampler's index in the table, and its number of uses.
+    entries: HashMap<Sampler, (u32, usize)>,
+}
+
+pub struct Textures {
+    pub table: TextureTable,
+    pub budget: TextureBudget,
+    shared: HashMap<TextureForm, Shared>,
+    /// A message for each one that was found damaged.
+    pub damage: HashMap<TextureForm, String>,
+    /// The settings that the budget was last shared out under; `None` once a texture has gone.
+    fitted: Option<StreamingSettings>,
+}
+
+impl Textures {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        Ok(Self {
+            table: TextureTable::new(device)?,
+            budget: TextureBudget::new(device.caps().bc_formats),
+            shared: HashMap::new(),
+            damage: HashMap::new(),
+            fitted: None,
+        })
+    }
+
+    /// Shares out the budget among `all` if the settings or the set of textures may have changed.
+    /// Returns whether any texture must be acquired again.
+    pub fn fit<'a>(
+        &mut self,
+        settings: &StreamingSettings,
+        mut changed: impl Iterator<Item = &'a Texture>,
+        all: impl Iterator<Item = &'a Texture>,
+    ) -> bool {
+        let is_current = self.fitted.replace(settings.clone()).is_some_and(|old| old == *settings)
+            && changed.all(|texture| self.index_of(texture).is_some());
+        !is_current && self.budget.share_out(settings, all)
+    }
+
+    pub fn acquire(
+        &mut self,
+        device: &Arc<Device>,
+        graph: &mut Graph,
+        texture: &Texture,
+    ) -> Result<TextureUse> {
+        use std::collections::hash_map::Entry::{Occupied, Vacant};
+        let (form, sampler) = (self.budget.form_of(texture), texture.sampler());
+        let shared = match self.shared.entry(form) {
+            Occupied(entry) => entry.into_mut(),
+            Vacant(entry) => {
+                let (image, damage) = upload_form(device, graph, texture, form)?;
+                self.damage.extend(damage.map(|message| (form, message)));
+                entry.insert(Shared { _texture: texture.clone(), image, entries: HashMap::new() })
+            }
+        };
+        let (index, uses) = match shared.entries.entry(sampler) {
+            Occupied(entry) => entry.into_mut(),
+            Vacant(entry) => {
+                entry.insert((self.table.add(shared.image.clone(), sampler_desc(sampler))?, 0))
+            }
+        };
+        *uses += 1;
+        Ok(TextureUse { key: (form, sampler), index: *index })
+    }
+
+    /// `None` unless it has been acquired.
+    pub fn index_of(&self, texture: &Texture) -> Option<u32> {
+        let shared = self.shared.get(&self.budget.form_of(texture))?;
+        shared.entries.get(&texture.sampler()).map(|&(index, _)| index)
+    }
+
+    pub fn release(&mut self, texture: TextureUse) {
+        let (key, sampler) = texture.key;
+        let Some(shared) = self.shared.get_mut(&key) else { return };
+        if let Some((_, uses)) = shared.entries.get_mut(&sampler) {
+            *uses -= 1;
+            if *uses == 0 {
+                shared.entries.remove(&sampler);
+                self.table.remove(texture.index);
+            }
+        }
+        if shared.entries.is_empty() {
+            self.shared.remove(&key);
+            self.damage.remove(&key);
+            self.fitted = None;
+        }
+    }
+}
+
+/// Returns the image, and what is wrong with the texture if it is damaged.
+fn upload_form(
+    device: &Arc<Device>,
+    graph: &mut Graph,
+    texture: &Texture,
+    form: TextureForm,
+) -> Result<(Arc<DeviceImage>, Option<String>)> {
+    let (first, mut damage) = (form.first_level as usize, None);
+    let mut send = |format, levels: &[&[u8]], level_count: usize| {
+        let size = texture.size().map(|side| (side >> (level_count - levels.len())).max(1));
+        create(device, graph, ("materials", texture.name()), format, size, levels)
+    };
+    if let Some(CookedTexture { is_srgb, levels, .. }) =
+        texture.blocks().filter(|_| form.is_compressed)
+    {
+        let read: Result<Vec<_>, _> = levels[first..].iter().map(|level| level.read()).collect();
+        match read {
+            Ok(blocks) => {
+                let format =
+                    if *is_srgb { Format::BC7_SRGB_BLOCK } else { Format::BC7_UNORM_BLOCK };
+                let blocks = Vec::from_iter(blocks.iter().map(|level| &level[..]));
+                return Ok((send(format, &blocks, levels.len())?, None));
+            }
+            Err(cause) => damage = Some(cause),
+        }
+    }
+    // In place of damaged blocks, the image one level coarser takes no more memory than they would.
+    let TextureData { format, levels, .. } = &**texture.data();
+    let first = (first + usize::from(damage.is_some())).min(levels.len() - 1);
+    let texels = Vec::from_iter(levels[first..].iter().map(Vec::as_slice));
+    let name = texture.name().escape_debug();
+    let message = |cause| format!("texture `{name}` is damaged: {cause}; it is drawn coarser");
+    Ok((send(device_format(*format), &texels, levels.len())?, damage.map(message)))
+}
+
+/// `owner` is the folder of the feature whose memory it counts as.
+pub fn upload(
+    device: &Arc<Device>,
+    graph: &mut Graph,
+    owner: &str,
+    data: &TextureData,
+) -> Result<Arc<DeviceImage>> {
+    create(device, graph, (owner, &data.name), device_format(data.format), data.size, &data.levels)
+}
+
+fn create(
+    device: &Arc<Device>,
+    graph: &mut Graph,
+    (owner, name): (&str, &str),
+    format: Format,
+    size: [u32; 3],
+    levels: &[impl AsRef<[u8]>],
+) -> Result<Arc<DeviceImage>> {
+    let desc = ImageDesc { format, size, mip_levels: levels.len() as u32 };
+    let image = device.create_image(&format!("{owner}/texture {name}"), desc)?;
+    let mut imported = graph.import_image(&image);
+    graph.write_image(&format!("{owner}/upload-texture"), &mut imported, levels);
+    Ok(image)
+}
+
+fn device_format(format: TexelFormat) -> Format {
+    match format {
+        TexelFormat::Rgba8Srgb => Format::R8G8B8A8_SRGB,
+        TexelFormat::Rgba8 => Format::R8G8B8A8_UNORM,
+        TexelFormat::Rgba16Float => Format::R16G16B16A16_SFLOAT,
+        TexelFormat::Rgba32Float => Format::R32G32B32A32_SFLOAT,
+    }
+}
+
+fn sampler_desc(sampler: Sampler) -> SamplerDesc {
+    let filter =
+        |filter| if filter == Filter::Nearest { gpu::Filter::Nearest } else { gpu::Filter::Linear };
+    let [u, v] = sampler.wrap.map(|wrap| match wrap {
+        Wrap::Clamp => gpu::Wrap::Clamp,
+        Wrap::Mirror => gpu::Wrap::Mirror,
+        _ => gpu::Wrap::Repeat,
+    });
+    SamplerDesc {
+        wrap: [u, v, u],
+        mag: filter(sampler.mag),
+        min: filter(sampler.min),
+        mip: sampler.mip.map(filter),
+    }
+}

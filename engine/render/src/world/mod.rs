@@ -1,0 +1,330 @@
+//! What all views share: instances, geometry and textures with their streaming, materials, terrain,
+//! the sky and the distance field.
+//!
+//! In: the scene, and its list of changes. Out: a [`WorldFrame`], which every later layer reads.
+
+pub mod bindings;
+mod cells;
+mod counts;
+pub mod distance_field;
+mod ies;
+mod instances;
+pub mod layout;
+pub mod materials;
+pub mod sky;
+mod streaming;
+pub mod tables;
+mod terrain;
+pub mod trails;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use sastrugi_gpu::{Device, DeviceImage, Format, ImageDesc};
+use sastrugi_graph::{Buffer, FinishedFrame};
+use sastrugi_scene::{DebugView, Scene};
+
+use self::bindings::{WorldBindings, WorldBuffers};
+use self::distance_field::{DistanceField, FieldImages};
+pub use self::ies::Profiles;
+use self::layout::{FrameGlobals, FrameState};
+use self::materials::layout::{OFFSET_CLAMPED, OFFSET_NOT_FINITE};
+use self::materials::{MaterialError, Media, Needs};
+use self::sky::{SkyCache, SkyImages};
+use self::tables::SceneTables;
+pub use self::tables::max_instances;
+use self::trails::TrailBuffers;
+use crate::Result;
+use crate::core::changes::Progress;
+use crate::core::context::Context;
+use crate::core::frame_view::FrameView;
+use crate::core::input::FrameInput;
+use crate::core::layout::split_position;
+use crate::core::programs::{Programs, Variant};
+use crate::core::stats::{FrameStats, Pick};
+use crate::core::tuning::Tuning;
+
+/// What stays on the device from frame to frame.
+pub struct World {
+    pub tables: SceneTables,
+    /// What shaders know the frame by.
+    frame_index: u32,
+    /// Each view's last frame, by its key.
+    last_states: HashMap<u64, FrameState>,
+    sky: SkyCache,
+    profiles: Profiles,
+    /// From the first frame with fog on, so that its hooks are compiled once. The image stands in
+    /// for those that a pass must have bound and does not read.
+    media: Option<(Media, Arc<DeviceImage>)>,
+    draws_fog: bool,
+    /// For each vantage that reads one, by the key of its first view.
+    fields: HashMap<u64, DistanceField>,
+}
+
+/// The world in one frame's graph.
+pub struct WorldFrame<'a> {
+    pub scene: &'a Scene,
+    pub tables: &'a SceneTables,
+    pub buffers: WorldBuffers,
+    pub sky: SkyImages,
+    pub profiles: (&'a Profiles, Buffer),
+    /// There if any view draws fog.
+    pub media: Option<MediaFrame<'a>>,
+    /// By view, as are the rest.
+    pub globals: Vec<Buffer>,
+    /// Only that of each vantage's first view counts.
+    pub trails: Vec<TrailBuffers>,
+    /// There if the view draws fog or shows the field.
+    pub fields: Vec<Option<FieldImages>>,
+}
+
+/// The materials of fog volumes.
+pub struct MediaFrame<'a> {
+    pub library: &'a Media,
+    pub param_words: Buffer,
+    pub blank: &'a Arc<DeviceImage>,
+}
+
+impl WorldFrame<'_> {
+    pub fn bindings(&self, view: &FrameView) -> WorldBindings<'_> {
+        WorldBindings {
+            buffers: &self.buffers,
+            library: &self.tables.materials,
+            globals: &self.globals[view.index],
+            trails: &self.trails[view.vantage],
+        }
+    }
+}
+
+impl World {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        Ok(Self {
+            tables: SceneTables::new(device)?,
+            frame_index: 0,
+            last_states: HashMap::new(),
+            sky: SkyCache::default(),
+            profiles: Profiles::default(),
+            media: None,
+            draws_fog: false,
+            fields: HashMap::new(),
+        })
+    }
+
+    /// Takes in the scene's edits and the geometry that is due. Returns whether there were edits.
+    pub fn absorb(&mut self, scene: &mut Scene, input: &FrameInput) -> Result<bool> {
+        let budget = u64::from(input.settings.streaming.budget_mb) << 20;
+        let is_edited = self.tables.absorb(scene, budget, self.frame_index)?;
+        self.tables.geometry.stream(input, is_edited)?;
+        Ok(is_edited)
+    }
+
+    /// What the world compiles into every program.
+    pub fn variant(&self, device: &Device, tuning: &Tuning, scene: &Scene) -> Variant {
+        Variant {
+            target: tuning.target,
+            many_views: false,
+            geometry_chunks: self.tables.geometry.chunk_count(),
+            terrain_chunks: terrain::chunk_count(device.caps(), scene),
+            count_overdraw: false,
+            has_wind: self.tables.has_wind(),
+        }
+    }
+
+    /// Moves the materials' compilation on, and fits their textures into the budget.
+    pub fn build_materials(
+        &mut self,
+        programs: &Programs,
+        scene: &Scene,
+        input: &FrameInput,
+        needs: &Needs,
+    ) {
+        let materials = &mut self.tables.materials;
+        if input.compiles_unused_materials {
+            materials.build_all(programs, scene, needs);
+        }
+        materials.build(programs, scene, needs);
+        materials.fit_textures(scene, &input.settings.streaming);
+    }
+
+    pub fn progress(&self) -> Progress {
+        Progress {
+            is_compiling: self.is_compiling(),
+            geometry_revision: self.tables.geometry.revision(),
+            texture_bytes: self.tables.materials.texture_bytes(),
+        }
+    }
+
+    /// Adds the passes that bring it up to date. `media_needs` are the programs of a fog volume.
+    pub fn upload<'a>(
+        &'a mut self,
+        cx: &mut Context,
+        scene: &'a Scene,
+        views: &[FrameView],
+        media_needs: &Needs,
+    ) -> Result<WorldFrame<'a>> {
+        let mut common = FrameGlobals {
+            now: FrameState {
+                time: views[0].frame.time as f32,
+                index: self.frame_index,
+                sun_direction: scene.sun.direction.normalize_or_zero(),
+                wind_direction: scene.wind.direction.normalize_or_zero(),
+                wind_strength: scene.wind.strength,
+                ..FrameState::default()
+            },
+            sun_illuminance: scene.sun.color * scene.sun.intensity,
+            sky_intensity: scene.sky.intensity,
+            ..FrameGlobals::default()
+        };
+        let buffers = self.tables.upload(cx, scene, &mut common)?;
+        let globals = self.upload_globals(cx, &common, views);
+
+        self.draws_fog = views.iter().any(|view| view.draws_fog);
+        let sky = match self.draws_fog || views.iter().any(FrameView::is_lit) {
+            true => self.sky.update(cx, scene)?,
+            false => SkyImages::unread(cx),
+        };
+        if self.draws_fog && self.media.is_none() {
+            let desc = ImageDesc { format: Format::R16_SFLOAT, size: [2; 3], mip_levels: 1 };
+            self.media = Some((Media::new(cx.device)?, cx.device.create_image("fog/blank", desc)?));
+        }
+        let media = match &mut self.media {
+            Some((library, _)) if !self.draws_fog => {
+                library.forget_unused(scene);
+                None
+            }
+            Some((library, blank)) => {
+                let param_words = library.update(cx, scene, media_needs)?;
+                Some(MediaFrame { library, param_words, blank })
+            }
+            None => None,
+        };
+        let profiles = self.profiles.upload(cx, scene)?;
+        let mut frame = WorldFrame {
+            scene,
+            tables: &self.tables,
+            buffers,
+            sky,
+            profiles: (&self.profiles, profiles),
+            media,
+            globals,
+            trails: views.iter().map(|_| TrailBuffers::none(cx.graph)).collect(),
+            fields: Vec::new(),
+        };
+        frame.fields = update_fields(cx, &mut self.fields, &frame, views, media_needs)?;
+        Ok(frame)
+    }
+
+    fn upload_globals(
+        &mut self,
+        cx: &mut Context,
+        common: &FrameGlobals,
+        views: &[FrameView],
+    ) -> Vec<Buffer> {
+        let last_states = std::mem::take(&mut self.last_states);
+        let upload = |view: &FrameView| {
+            let (camera_cell, camera_offset) = split_position(view.camera.position);
+            let now = FrameState { camera_cell, camera_offset, ..common.now };
+            self.last_states.insert(view.key(), now);
+            // Motion vectors are right after any jump, so only a stated cut resets them.
+            let before = last_states.get(&view.key()).filter(|_| !view.frame.camera_cut);
+            let globals = FrameGlobals {
+                now,
+                before: FrameState {
+                    scene_params: common.before.scene_params,
+                    ..*before.unwrap_or(&now)
+                },
+                exposure: view.exposure(),
+                // A host that jitters averages frames, and wants other noise in each.
+                noise_index: view.jitter.given_px.map_or(view.jitter.index, |_| now.index),
+                ..*common
+            };
+            cx.graph.upload("scene/globals", &[globals])
+        };
+        views.iter().map(upload).collect()
+    }
+
+    /// To be called after the frame's last pass that culls. Returns what the host knows of the frame.
+    pub fn end_frame(&mut self, cx: &mut Context, buffers: &WorldBuffers) -> FrameStats {
+        self.frame_index = self.frame_index.wrapping_add(1);
+        self.tables.geometry.read_needs(cx.graph, &buffers.geometry);
+        let SceneTables { geometry, materials, totals, .. } = &self.tables;
+        FrameStats {
+            instances: totals.instances,
+            source_triangles: totals.source_triangles,
+            geometry_bytes_resident: geometry.resident_bytes(),
+            geometry_bytes_missing: geometry.missing_bytes(),
+            geometry_bytes_loaded: geometry.loaded_bytes(),
+            geometry_is_over_budget: geometry.is_over_budget(),
+            texture_bytes_resident: materials.texture_bytes()[0],
+            texture_bytes_missing: materials.texture_bytes()[1],
+            damage: geometry.damage().chain(materials.texture_damage()).collect(),
+            settled: !self.is_compiling() && self.fields.values().all(DistanceField::is_settled),
+            ..FrameStats::default()
+        }
+    }
+
+    /// Takes in the pages that a finished frame needed, and turns its indices into names and handles.
+    pub fn finished(&mut self, frame: &mut FinishedFrame, stats: &mut FrameStats) {
+        stats.settled &= self.tables.geometry.finished(frame);
+        let (tables, faults) = (&self.tables, &stats.offset_faults);
+        [stats.clamped_materials, stats.non_finite_materials] = [OFFSET_CLAMPED, OFFSET_NOT_FINITE]
+            .map(|fault| {
+                let has_fault =
+                    |index: &u32| faults[*index as usize / 16] >> (index % 16 * 2) & fault != 0;
+                let faulty = (0..16 * faults.len() as u32).filter(has_fault);
+                faulty.filter_map(|index| tables.materials.name_at(index)).collect()
+            });
+        stats.pick = stats.picked.and_then(|(instance, material, depth)| {
+            let material = tables.materials.id_at(material)?;
+            Some(Pick { instance: tables.instance_at(instance)?, material, depth })
+        });
+    }
+
+    /// Whether materials in use are still compiling.
+    pub fn is_compiling(&self) -> bool {
+        self.tables.materials.is_building()
+            || self.draws_fog && self.media.iter().any(|(media, _)| media.is_building())
+    }
+
+    pub fn material_errors(&self) -> Vec<MaterialError> {
+        let of_media = self.media.iter().flat_map(|(media, _)| media.errors());
+        self.tables.materials.errors().into_iter().chain(of_media).collect()
+    }
+}
+
+/// Keeps a distance field for each vantage from which one is read, and returns each view's.
+fn update_fields(
+    cx: &mut Context,
+    fields: &mut HashMap<u64, DistanceField>,
+    world: &WorldFrame,
+    views: &[FrameView],
+    media_needs: &Needs,
+) -> Result<Vec<Option<FieldImages>>> {
+    // The sky's visibility is traced through the field, so the sky's light in fog needs it too.
+    let has_sky = world.scene.sky.intensity > 0.0;
+    let fog_reads = match &world.media {
+        Some(media) => has_sky || media.library.any_reads(cx, media_needs, "field_distances")?,
+        None => false,
+    };
+    let reads = |view: &FrameView| {
+        view.draws_fog && fog_reads || view.debug_view == DebugView::DistanceField
+    };
+    let mut old = std::mem::take(fields);
+    for first in views {
+        let mut readers = views.iter().filter(|view| view.vantage == first.index && reads(view));
+        if readers.clone().next().is_some() {
+            let settings = &first.frame.settings.distance_field;
+            let mut field =
+                DistanceField::reuse(old.remove(&first.key()), cx.device, world.scene, settings)?;
+            let with_sky = has_sky && readers.any(|view| view.draws_fog);
+            let sources = (world.scene, world.tables, world.bindings(first));
+            field.update(cx, sources, first.camera.position, with_sky)?;
+            fields.insert(first.key(), field);
+        }
+    }
+    let images = |view: &FrameView| match fields.get(&views[view.vantage].key()) {
+        Some(field) => Some(field.images(cx, view.camera.position)),
+        None => world.media.as_ref().map(|media| FieldImages::absent(cx, media.blank)),
+    };
+    Ok(views.iter().map(images).collect())
+}

@@ -1,0 +1,94 @@
+//! Baked wind as `world/wind.glsl` reads it.
+
+use std::ops::Range;
+
+use glam::{I16Vec4, Vec4};
+use sastrugi_geometry::CookedMesh;
+use sastrugi_geometry::cluster::Cluster;
+use sastrugi_geometry::wind::{ClusterWind, WindTexture};
+
+use crate::Result;
+use crate::core::table::{Ranges, Table};
+use crate::world::layout::*;
+
+/// A quaternion and a position, as 16-bit snorm.
+pub type PackedPose = [I16Vec4; 2];
+
+/// A cluster's header has room for this many.
+pub const MAX_SHARES: u32 = 1 << (64 - CLUSTER_WIND_LOW_SHIFT - CLUSTER_WIND_HIGH_SHIFT);
+
+/// Rounding two poses moves a point against the other by at most this share of its distance from
+/// their origin and of the largest position.
+const ROUNDING: f32 = 3e-4;
+
+fn largest_position(texture: &WindTexture) -> f32 {
+    texture.poses.iter().map(|pose| pose.position.abs().max_element()).fold(1e-20, f32::max)
+}
+
+pub fn pack_poses(texture: &WindTexture) -> Vec<PackedPose> {
+    let largest = largest_position(texture);
+    let snorm = |values: Vec4| (values * 32767.0).round().as_i16vec4();
+    let values =
+        texture.poses.iter().map(|it| [it.rotation.into(), it.position.extend(0.0) / largest]);
+    values.map(|pose| pose.map(snorm)).collect()
+}
+
+/// All zeros for a mesh that does not sway.
+#[derive(Default)]
+pub struct DeviceWind {
+    pub info: WindInfo,
+    /// Its part of the table of shares, and where in that table each page's start.
+    pub shares: Range<u32>,
+    page_starts: Vec<u32>,
+    /// What every slack grows by, since poses are rounded.
+    pub tolerance: f32,
+}
+
+impl DeviceWind {
+    /// Each cluster gets its anchor with the number of its shares, and then those, in `table`.
+    pub fn new(
+        mesh: &CookedMesh,
+        first_pose: u32,
+        table: &mut (Ranges, Table<u64>),
+    ) -> Result<Self> {
+        let Some(wind) = &mesh.wind else { return Ok(Self::default()) };
+        let from_origin = ((mesh.grid_origin - wind.texture.origin) / mesh.grid_step).as_vec3();
+        let position_scale = largest_position(&wind.texture) / mesh.grid_step as f32;
+        let farthest = ((from_origin + mesh.center).abs() + mesh.extent).length();
+        let tolerance = ROUNDING * (farthest + position_scale);
+        let info = WindInfo {
+            from_origin,
+            position_scale,
+            first_pose,
+            branches: wind.texture.branches,
+            frames: wind.texture.frames(),
+            loops_per_second: wind.texture.seconds.recip(),
+            uv_set: wind.uv_set,
+            reach: wind.reach + tolerance,
+            padding: [0; 2],
+        };
+        let (mut entries, mut page_starts) = (Vec::new(), Vec::new());
+        for page in &wind.clusters {
+            page_starts.push(entries.len() as u32);
+            for ClusterWind { anchor, shares } in page {
+                let counts = anchor.branch | (shares.len() as u32) << 16;
+                entries.push(bytemuck::cast([counts, (anchor.slack + tolerance).to_bits()]));
+                entries.extend(shares.iter().map(|&share| bytemuck::cast::<_, u64>(share)));
+            }
+        }
+        let shares = table.0.allocate(entries.len())?;
+        table.1.write(shares.start, &entries);
+        Ok(Self { info, shares, page_starts, tolerance })
+    }
+
+    /// Points the headers of a page that has been decoded at their shares.
+    pub fn link(&self, mesh: &CookedMesh, page: usize, clusters: &mut [Cluster]) {
+        let Some(wind) = &mesh.wind else { return };
+        let mut place = self.shares.start + self.page_starts[page];
+        for (cluster, ClusterWind { shares, .. }) in clusters.iter_mut().zip(&wind.clusters[page]) {
+            cluster.data |= place << CLUSTER_WIND_LOW_SHIFT;
+            cluster.counts |= place >> (32 - CLUSTER_WIND_LOW_SHIFT) << CLUSTER_WIND_HIGH_SHIFT;
+            place += 1 + shares.len() as u32;
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Keeps the scene's instances, geometry, materials and terrain on the device.
+//!
+//! The work follows what changed, so a still scene uploads nothing.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use sastrugi_gpu::{Caps, Device};
+use sastrugi_scene::{Changes, InstanceId, Scene};
+
+use super::bindings::WorldBuffers;
+use super::counts::{Totals, Users};
+use super::instances::{Instances, Uses};
+use super::layout::*;
+use super::materials::MaterialLibrary;
+use super::streaming::GeometryPool;
+use super::terrain::DeviceTerrain;
+use crate::Result;
+use crate::core::context::Context;
+use crate::core::programs::Shader;
+use crate::core::table::Table;
+
+pub const UPDATE_INSTANCES: Shader = Shader::new(&["world/update_instances.comp"]);
+
+/// The most mesh instances that a device draws: the table with the largest rows must fit one buffer.
+pub fn max_instances(caps: &Caps) -> usize {
+    let row_bytes = size_of::<InstanceInfo>().max(size_of::<InstanceTransform>());
+    (caps.max_storage_buffer_bytes as usize / row_bytes).min(sastrugi_scene::MAX_MESH_INSTANCES)
+}
+
+pub struct SceneTables {
+    pub geometry: GeometryPool,
+    pub materials: MaterialLibrary,
+    pub totals: Totals,
+    /// Of the instances that deform snow.
+    deformer_totals: Totals,
+    /// The instances that are culled, or whose hooks fade, at a distance from the camera.
+    fading_instances: i64,
+    /// What this frame took in.
+    pub changes: Changes,
+    instances: Instances,
+    /// For each model with baked wind, by its index: the most metres that any of its instances has
+    /// moved at strength 1.
+    sways: BTreeMap<u32, f32>,
+    terrain: DeviceTerrain,
+    /// Now and a frame ago.
+    transforms: [Table<InstanceTransform>; 2],
+    infos: [Table<InstanceInfo>; 2],
+}
+
+impl SceneTables {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        Ok(Self {
+            geometry: GeometryPool::new(device.caps()),
+            materials: MaterialLibrary::new(device)?,
+            totals: Totals::default(),
+            deformer_totals: Totals::default(),
+            fading_instances: 0,
+            changes: Changes::default(),
+            instances: Instances::new(),
+            sways: BTreeMap::new(),
+            terrain: DeviceTerrain::default(),
+            transforms: ["scene/transforms", "scene/previous-transforms"].map(Table::new),
+            infos: ["scene/instances", "scene/previous-instances"].map(Table::new),
+        })
+    }
+
+    pub fn instance_at(&self, index: u32) -> Option<InstanceId> {
+        self.instances.id_at(index)
+    }
+
+    /// Takes in what changed, and returns whether anything did. What goes is taken out first,
+    /// because what comes may have the same index.
+    pub fn absorb(&mut self, scene: &mut Scene, geometry_budget: u64, frame: u32) -> Result<bool> {
+        let changes = scene.take_changes();
+        for &id in &changes.instances {
+            let Some(old) = self.instances.uses(id) else { continue };
+            let new = scene.instance(id).filter(|_| self.instances.id_at(id.index()) == Some(id));
+            if new.is_some_and(|new| new.model == old.model) {
+                continue;
+            }
+            self.count(old, -1);
+            self.instances.remove(id);
+        }
+        self.geometry.absorb(scene, &changes.models, geometry_budget)?;
+        for &id in &changes.models {
+            match scene.model(id).is_some() && self.geometry.model(id).sways() {
+                true => drop(self.sways.entry(id.index()).or_default()),
+                false => drop(self.sways.remove(&id.index())),
+            }
+        }
+        self.instances.reserve(changes.instances.len());
+        for &id in &changes.instances {
+            let Some(instance) = scene.instance(id) else { continue };
+            let (old, new) = (self.instances.uses(id), Uses::of(instance));
+            if old != Some(new) {
+                self.count(new, 1);
+                old.into_iter().for_each(|old| self.count(old, -1));
+                self.geometry.bake_impostors(new.model)?;
+            }
+            let sway = self.instances.set(id, instance, self.geometry.model(instance.model), frame);
+            if sway > 0.0 {
+                self.sways.entry(instance.model.index()).and_modify(|most| *most = most.max(sway));
+            }
+        }
+        self.instances.commit();
+        self.materials.absorb(scene, &changes.materials);
+        self.changes = changes;
+        Ok(self.changes != Changes::default())
+    }
+
+    /// Whether any model has baked wind.
+    pub fn has_wind(&self) -> bool {
+        !self.sways.is_empty()
+    }
+
+    /// Whether where the camera stands decides what is drawn, or its shape.
+    pub fn follows_the_camera(&self) -> bool {
+        self.fading_instances > 0 || self.materials.reads_camera()
+    }
+
+    /// Counts an instance in (`sign` 1) or out (-1).
+    fn count(&mut self, uses: Uses, sign: i64) {
+        let model = self.geometry.model_mut(uses.model);
+        model.instances += sign;
+        self.fading_instances += sign * i64::from(uses.fades);
+        let change = Users {
+            all: sign,
+            with_offset: sign * i64::from(uses.evaluates_offset),
+            deforming: sign * i64::from(uses.deforms_snow),
+        };
+        self.totals.add(&model.totals, sign);
+        self.deformer_totals.add(&model.totals, change.deforming);
+        if let Some(material) = uses.material {
+            return self.materials.count_users(material, change);
+        }
+        // A model counts as one user of its own materials.
+        let change = model.own_material_users.add(change);
+        if change != Users::default() {
+            model.materials.iter().for_each(|&own| self.materials.count_users(own, change));
+        }
+    }
+
+    /// Adds the passes that upload it all, and fills in its part of `globals`.
+    pub fn upload(
+        &mut self,
+        cx: &mut Context,
+        scene: &Scene,
+        globals: &mut FrameGlobals,
+    ) -> Result<WorldBuffers> {
+        let (device, graph) = (cx.device, &mut *cx.graph);
+        if self.materials.take_offsets_changed() {
+            self.geometry.refresh_offsets();
+        }
+        let assets_changed = self.materials.has_changes() || self.geometry.has_changes();
+        let materials = self.materials.upload(device, graph, scene, globals)?;
+        if self.has_wind() {
+            // A little more, for the rounding of poses.
+            let sway = 1.05 * self.sways.values().fold(0.0, |most, &sway| sway.max(most));
+            globals.max_offset += sway * globals.now.wind_strength;
+        }
+        let geometry = self
+            .geometry
+            .upload(device, graph, globals.now.index, |at| self.materials.max_offset_at(at))?;
+
+        let terrain;
+        (globals.terrain, terrain) = self.terrain.upload(device, graph, scene)?;
+
+        let slots = self.instances.slot_count;
+        self.transforms.iter_mut().for_each(|table| table.reserve(slots));
+        self.infos.iter_mut().for_each(|table| table.reserve(slots));
+        let (updates, has_wind) = (self.instances.take_updates(globals.now.index), self.has_wind());
+        let cells = &mut self.instances.cells;
+        let mut buffers = WorldBuffers {
+            geometry,
+            materials,
+            transforms: [
+                self.transforms[0].flush(device, graph)?,
+                self.transforms[1].flush(device, graph)?,
+            ],
+            infos: [self.infos[0].flush(device, graph)?, self.infos[1].flush(device, graph)?],
+            cells: cells.cells.flush(device, graph)?,
+            cell_members: cells.cell_members.flush(device, graph)?,
+            terrain,
+            cell_count: cells.cells.len(),
+            slot_count: slots,
+            assets_changed,
+            instances_changed: !updates.is_empty(),
+            may_deform: has_wind || globals.any_raster_hooks != 0,
+            hierarchy_depth: self.geometry.hierarchy_depth(),
+            has_impostors: self.geometry.has_impostors(),
+            totals: self.totals,
+            deformer_totals: self.deformer_totals,
+        };
+        update_instances(cx, updates, &mut buffers);
+        Ok(buffers)
+    }
+}
+
+fn update_instances(cx: &mut Context, mut updates: Vec<u8>, buffers: &mut WorldBuffers) {
+    /// Keeps a batch within the smallest range that a device may give a storage buffer.
+    const BATCH_BYTES: usize = size_of::<InstanceUpdate>() << 19;
+    let ([transforms, previous_transforms], [infos, previous_infos]) =
+        (&mut buffers.transforms, &mut buffers.infos);
+    while !updates.is_empty() {
+        let batch = match updates.len().saturating_sub(BATCH_BYTES) {
+            0 => std::mem::take(&mut updates),
+            rest => updates.split_off(rest),
+        };
+        let count = (batch.len() / size_of::<InstanceUpdate>()) as u32;
+        let uploaded = cx.graph.upload_bytes("scene/updates", batch);
+        cx.compute("scene/update-instances", UPDATE_INSTANCES)
+            .read("updates", &uploaded)
+            .write("transforms", transforms)
+            .write("previous_transforms", previous_transforms)
+            .write("instances", infos)
+            .write("previous_instances", previous_infos)
+            .constants(count)
+            .dispatch_over([count, 1, 1]);
+    }
+}

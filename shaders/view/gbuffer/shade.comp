@@ -1,0 +1,94 @@
+#version 460
+// Shades the pixels of one program's materials. A thread is a pixel, and a workgroup has one material.
+#include "core/prelude.glsl"
+#include "core/dispatch.glsl"
+#include "view/gbuffer/surface.glsl"
+#define GBUFFER_WRITABLE
+#include "view/gbuffer/gbuffer.glsl"
+#include "raster/target.glsl"
+#include "view/gbuffer/surface_change.glsl"
+
+layout(local_size_x = SHADE_GROUP_SIZE) in;
+
+layout(std430) readonly buffer Levels { Level levels[]; };
+layout(std430) readonly buffer Batches { ShadeBatch batches[]; };
+layout(std430) readonly buffer Ranges { PixelRange ranges[]; };
+layout(std430) readonly buffer Pixels { uint pixels[]; };
+layout(std430) readonly buffer GroupMaterials { uint group_materials[]; };
+// The `OFFSET_` bits of each material, sixteen to a word.
+layout(std430) buffer FaultyOffsets { uint faulty_offsets[]; };
+layout(std430) writeonly buffer Motion { uint motion[]; };
+// For the debug views, which want more bits than the G-buffer has.
+layout(rgba16f) writeonly uniform image2D values;
+layout(push_constant) uniform Constants { ShadeConstants constants; };
+
+// A hook may return anything.
+vec3 without_nan(vec3 value) {
+    return mix(value, vec3(0), isnan(value));
+}
+
+// Loose leaves, which have few vertices in common, or any part of a tree that is an impostor.
+bool is_foliage(Draw draw, bool is_impostor) {
+    bool is_tree = meshes[draw.info.mesh].wind.reach > 0.0;
+    bool is_leaf = (materials[draw.material].flags & MATERIAL_TWO_SIDED) != 0 && (is_tree || materials[draw.material].translucency > 0.0);
+    return (is_tree && is_impostor) || (is_leaf && 4 * draw.streams.vertex_count >= 5 * draw.streams.triangle_count);
+}
+
+// How far the camera's and the lights' forms of a surface are from its source, as a share of what
+// shadows allow. They must leave room for that much, which also lets light through thin walls.
+float simplification(Draw draw, float depth) {
+    float metres = constants.shadow_error_px * divisor_at(draw.pose, depth) / draw.pose.focal_px.y;
+    float allowed = max(metres / abs(draw.transform.signed_scale), 1e-20);
+    float error = CLUSTER(visible_item(draw.visible_index).index).error;
+#ifdef HAS_OFFSET
+    if (draw.hook_weights.x > 0.0) error = allowed;
+#endif
+    uint mesh = draw.info.mesh;
+    bool is_impostor = meshes[mesh].impostor.count > 0 && meshes[mesh].impostor.error <= allowed;
+    if (draw.sway.metres > 0.0 || is_impostor) error = allowed;
+    // Beyond 0.6, the G-buffer holds 1 anyway.
+    for (uint i = meshes[mesh].first_level + 1, end = i + meshes[mesh].level_count - 1;
+         i < end && error < 0.6 * allowed && levels[i].min_cluster_error <= allowed; i++) {
+        error = max(error, levels[i - 1].max_error);
+    }
+    // Another level's leaves shade a leaf as much as its own do. With room for them, a far crown
+    // would hardly shade itself.
+    return is_foliage(draw, is_impostor) ? 0.0 : error / allowed;
+}
+
+void shade(uint material, uvec2 pixel) {
+#ifdef WRITE_MOTION
+    recall_surface(material, pixel);
+#endif
+    vec2 center = vec2(ivec2(pixel)) + 0.5;
+    Visibility visibility = load_visibility(pixel);
+    Draw draw = begin_draw(visibility.visible_index, material);
+    float simplified = simplification(draw, key_depth(visibility.depth_key));
+    Hit hit = find_hit(draw, visibility.triangle, center);
+    uint bits = offset_faults << 2 * (material & 15);
+    if (bits != 0 && (faulty_offsets[material >> 4] & bits) != bits) atomicOr(faulty_offsets[material >> 4], bits);
+
+    Surface s = evaluate_surface(draw, hit);
+#ifdef SHOW_SURFACE
+    vec3 shown = constants.view == VIEW_NORMALS ? s.normal : s.base_color;
+    if (constants.view == VIEW_MOTION) shown = vec3(motion_px(draw, hit), 0);
+    imageStore(values, ivec2(pixel), vec4(clamp(without_nan(shown), -HALF_MAX, HALF_MAX), 1));
+#else
+    vec3 factors = without_nan(vec3(s.metallic, s.roughness, s.occlusion));
+    float translucency = (materials[material].flags & MATERIAL_TWO_SIDED) != 0 && s.translucency > 0.0 ? s.translucency : 0.0;
+    store_point(pixel, SurfacePoint(without_nan(s.base_color), factors.x, factors.y, factors.z, translucency,
+                                    without_nan(s.emissive), s.normal, hit.face_normal, simplified));
+#ifdef WRITE_MOTION
+    uint change = pack_change(surface_change(s));
+    motion[pixel.y * views[0].region.size.x + pixel.x] = pack_motion(motion_px(draw, hit)) | change;
+#endif
+#endif
+}
+
+void main() {
+    if (unfolded_group() < batches[constants.program].groups) {
+        uint group = batches[constants.program].first_group + unfolded_group();
+        uint material = group_materials[group], slot = group * SHADE_GROUP_SIZE + gl_LocalInvocationIndex;
+        if (slot < ranges[material].end) shade(material, uvec2(pixels[slot] & 0xffff, pixels[slot] >> 16));
+    }
+}

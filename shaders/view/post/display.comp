@@ -1,0 +1,63 @@
+#version 460
+// Maps the frame's linear values to 8-bit sRGB.
+#include "core/prelude.glsl"
+#include "core/noise.glsl"
+#include "view/post/tone_map.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+
+layout(rgba16f) readonly uniform image2D radiance;
+uniform sampler2D glow;
+layout(std430) readonly buffer Adaptation { float adapted_stops; };
+layout(rgba8) writeonly uniform image2D display;
+layout(push_constant) uniform Constants { DisplayConstants constants; };
+
+// The curve is fitted by square roots, which are far cheaper than a power, to a thirtieth of a step.
+vec3 encode_srgb(vec3 linear) {
+    linear = clamp(linear, 0.0, 1.0);
+    vec3 root2 = sqrt(linear), root4 = sqrt(root2);
+    vec3 curve = root4 * (0.204145 - 0.314147 * root2) + 1.102399 * root2 + 0.073348 * linear - 0.065706;
+    return mix(curve, 12.92 * linear, lessThan(linear, vec3(0.0031308)));
+}
+
+// Black for none, then blue, green, yellow and red, to white at 16 layers.
+vec3 heat(float layers) {
+    const vec3 STOPS[] = vec3[](vec3(0), vec3(0.1, 0.2, 0.7), vec3(0.1, 0.7, 0.3), vec3(0.95, 0.85, 0.1),
+                                vec3(0.9, 0.15, 0.1), vec3(1));
+    float place = layers < 1.0 ? 0.0 : 1.0 + log2(layers);
+    vec3 color = STOPS[0];
+    [[unroll]] for (int i = 1; i < STOPS.length(); i++) color = mix(color, STOPS[i], clamp(place - float(i - 1), 0.0, 1.0));
+    return color;
+}
+
+vec3 develop(vec3 value, ivec2 pixel) {
+    if (constants.bloom > 0.0) {
+        value = mix(value, textureLod(glow, (vec2(pixel) + 0.5) * constants.glow_uv_per_pixel, 0.0).rgb, constants.bloom);
+    }
+    value *= exp2(adapted_stops);
+    if (constants.agx != 0) {
+        value = tone_map_agx(value);
+    } else {
+        value = tone_map_neutral(value);
+    }
+    // Less than a step of noise keeps the sky's slow gradients from banding.
+    return encode_srgb(value) + (pixel_noise(pixel, 0) - 0.5) * (0.9 / 255.0);
+}
+
+void main() {
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    if (any(greaterThanEqual(pixel, ivec2(constants.size)))) return;
+    vec3 value = imageLoad(radiance, pixel).rgb, color;
+    if (constants.view == VIEW_LIT) {
+        color = develop(value, pixel);
+    } else if (constants.view == VIEW_NORMALS) {
+        color = value == vec3(0) ? value : value * 0.5 + 0.5;
+    } else if (constants.view == VIEW_MOTION) {
+        color = value / 32.0 + 0.5;
+    } else if (constants.view == VIEW_OVERDRAW) {
+        color = heat(value.r);
+    } else {
+        color = encode_srgb(value);
+    }
+    imageStore(display, pixel, vec4(color, 1));
+}
