@@ -54,14 +54,16 @@ impl Runner<'_> {
         let starts = self.options.pairs.get().div_ceil(10);
         match case {
             Case::Showcase => self.frames(&versions, size, sample),
-            Case::Forest if is_quick => self.frames(&versions, size, "forest:100:0.01"),
+            Case::Forest if is_quick => self.frames(&versions, size, "forest:2000:0.01"),
             Case::Forest => self.frames(&versions, size, "forest:10000:1"),
             Case::Moving(language) => {
                 let scene = tempfile::Builder::new().suffix(".toml").tempfile()?;
                 std::fs::write(&scene, self.field_scene(if is_quick { 100 } else { 1000 }))?;
                 let input = scene.path().display().to_string();
                 let mut programs = self.open_settled(&versions, language, size, &input)?;
-                let ms = self.ask_in_turns(&mut programs, "move")?;
+                let mut ms = self.ask_in_turns(&mut programs, "move")?;
+                // Noise can make a difference negative, and a negative ratio would meet any target.
+                ms.iter_mut().flatten().for_each(|ms| *ms = ms.max(1e-3));
                 self.compare(&versions, "added-cpu-ms", &ms, Some(0.25));
                 Ok(())
             }

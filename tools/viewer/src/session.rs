@@ -16,10 +16,11 @@ use crate::display::{Display, Drawing, Startup};
 use crate::document::Document;
 use crate::input::Click;
 use crate::pacing::{Look, Pacing};
+use crate::source::Loading;
 use crate::ui;
 use crate::warm_up::WarmUp;
 
-/// How often it looks at the device, at a running clock, and at files.
+/// How often it looks at the device, at a running clock or another thread, and at files.
 const DEVICE_POLL: Duration = Duration::from_millis(4);
 const CLOCK_POLL: Duration = Duration::from_millis(16);
 const FILE_POLL: Duration = Duration::from_millis(120);
@@ -185,12 +186,13 @@ impl Session {
         let App { pacing, clock, input, requests, document, .. } = &self.app;
         let has_content = document.content.is_some();
         let is_asked = self.app.has_picture && (requests.screenshot || requests.capture);
+        let is_waiting = document.loading.is_some() || self.warm_up.is_some();
         let has_work = pacing.due().is_some() || is_asked;
         let poll = if has_content && has_work && !pacing.is_busy() {
             Duration::ZERO
-        } else if pacing.has_frames_in_flight() || self.warm_up.is_some() {
+        } else if pacing.has_frames_in_flight() {
             DEVICE_POLL
-        } else if has_content && (clock.is_playing || input.is_flying()) {
+        } else if is_waiting || (has_content && (clock.is_playing || input.is_flying())) {
             CLOCK_POLL
         } else {
             FILE_POLL
@@ -201,7 +203,8 @@ impl Session {
     }
 
     fn poll_files(&mut self) {
-        if self.files_polled.elapsed() < FILE_POLL {
+        let has_loaded = self.app.document.loading.as_ref().is_some_and(Loading::is_finished);
+        if self.files_polled.elapsed() < FILE_POLL && !(has_loaded && self.warm_up.is_none()) {
             return;
         }
         self.files_polled = Instant::now();
