@@ -128,7 +128,7 @@ impl<'a> Node<'a> {
         Ok(())
     }
 
-    /// For a key that is kept for a feature which this version lacks.
+    /// For a key whose cargo feature this build lacks.
     pub fn unavailable(self) -> Error {
         let message = format!("`{}` is not available in this version", self.key);
         self.place(Error::new(ErrorKind::Unavailable, message))

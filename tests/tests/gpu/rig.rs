@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{DAffine3, DVec3, Vec3};
 use sastrugi::{
@@ -111,7 +111,8 @@ impl Rig {
 
     /// On the device's own compute queue, or else on one that a layer shows.
     pub fn on_two_queues() -> Self {
-        let has_two = Self::new().engine.gpu().caps().async_queue;
+        static HAS_TWO: OnceLock<bool> = OnceLock::new();
+        let has_two = *HAS_TWO.get_or_init(|| Self::new().engine.gpu().caps().async_queue);
         let layer = (!has_two).then(|| "VK_LAYER_SASTRUGI_two_queues".into());
         let rig = Self::with_options(|options| options.extra_layers.extend(layer));
         assert!(rig.engine.gpu().caps().async_queue);

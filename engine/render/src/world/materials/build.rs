@@ -7,6 +7,7 @@ use sastrugi_graph::LazyProgram;
 
 use super::dependence::Dependence;
 use super::hooks::{Analysis, Recipe};
+use super::optional::OptionalFields;
 use super::params::Member;
 use crate::Result;
 use crate::core::programs::{Code, ProgramSet, Programs, Shader, Variant};
@@ -20,6 +21,7 @@ pub struct Build {
     pub flags: u32,
     pub members: Vec<Member>,
     pub words: u32,
+    pub optional: OptionalFields,
     pub dependences: [Dependence; 3],
 }
 
@@ -37,13 +39,14 @@ pub struct Interner(HashMap<Code, Weak<ProgramSet>>);
 
 impl Interner {
     pub fn build(&mut self, analysis: Analysis) -> Arc<Build> {
-        let Analysis { raster, shade, flags, members, words, dependences } = analysis;
+        let Analysis { raster, shade, flags, members, words, optional, dependences } = analysis;
         Arc::new(Build {
             raster: self.intern(raster),
             shade: self.intern(shade),
             flags,
             members,
             words,
+            optional,
             dependences,
         })
     }

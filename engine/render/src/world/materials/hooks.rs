@@ -15,6 +15,7 @@ use super::animation;
 use super::dependence::{Dependence, SNOW_OFFSET};
 use super::glsl::{self, Declaration};
 use super::layout::*;
+use super::optional::OptionalFields;
 use super::params::{self, Block, Member};
 use crate::core::programs::Code;
 use crate::{Error, Result};
@@ -69,6 +70,7 @@ const HOOKS: [Hook; 6] = [
 pub struct Recipe {
     source: Option<Arc<str>>,
     members: Vec<Member>,
+    optional: OptionalFields,
     uses_alpha: bool,
     two_sided: bool,
     /// Whether the shading code is to hold the `medium` hook, in place of the others.
@@ -85,6 +87,7 @@ impl Recipe {
                 .chain(scene_members.iter().cloned())
                 .filter(mentioned)
                 .collect(),
+            optional: OptionalFields::of(material),
             uses_alpha: material.alpha_mode != AlphaMode::Opaque,
             source,
             ..Self::plain(material.two_sided)
@@ -169,6 +172,9 @@ impl Recipe {
         let for_surface = reached_from(all, &["surface"]);
         let read = members.iter().filter(|member| reads(&for_surface, member));
         shade_files[0].1 += &animation::define_condition(&for_surface, read);
+        if !self.is_medium {
+            shade_files[0].1 += &self.optional.declare(words as usize);
+        }
         Analysis {
             raster: Code {
                 files: files(&for_raster, &members, raster_text, self.uses_alpha),
@@ -178,6 +184,7 @@ impl Recipe {
             flags: flags | if self.two_sided { MATERIAL_TWO_SIDED } else { 0 },
             members,
             words,
+            optional: self.optional.clone(),
             dependences,
         }
     }
@@ -203,6 +210,8 @@ pub struct Analysis {
     /// The values that the hooks read, and how many words the material's own take.
     pub members: Vec<Member>,
     pub words: u32,
+    /// Their values follow those words.
+    pub optional: OptionalFields,
     pub dependences: [Dependence; 3],
 }
 

@@ -3,6 +3,9 @@
 use glam::{UVec3, Vec2, Vec3, Vec4};
 use sastrugi_layout::{shared_constants, shared_structs};
 
+/// Every material has the material table's first so many textures. For the rest, see `optional.rs`.
+pub const SLOTS_IN_RECORD: usize = 5;
+
 shared_constants! {
     /// What can be wrong with a material's offset: longer than its `max_offset`, or NaN or infinite.
     pub const OFFSET_CLAMPED: u32 = 1;
@@ -33,7 +36,6 @@ shared_constants! {
     pub const SLOT_OCCLUSION: u32 = 3;
     pub const SLOT_EMISSIVE: u32 = 4;
     pub const NO_TEXTURE: u32 = u32::MAX;
-
 }
 
 shared_structs! {
@@ -48,7 +50,7 @@ shared_structs! {
     }
 
     pub struct MaterialInfo {
-        pub slots: [TextureSlot; 5],
+        pub slots: [TextureSlot; SLOTS_IN_RECORD],
         pub base_color: Vec4,
         pub emissive: Vec3,
         pub metallic: f32,

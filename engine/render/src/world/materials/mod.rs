@@ -11,6 +11,7 @@ mod hooks;
 pub mod layout;
 mod library;
 mod media;
+mod optional;
 mod params;
 mod records;
 mod textures;

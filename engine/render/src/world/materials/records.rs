@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::Vec4;
-use sastrugi_geometry::AlphaMode;
+use sastrugi_geometry::{AlphaMode, SLOT_COUNT};
 use sastrugi_gpu::{Device, TextureTable};
 use sastrugi_graph::{Buffer, Graph};
 use sastrugi_scene::{Material, Texture};
@@ -126,7 +126,7 @@ impl Records {
             Ok(index)
         };
 
-        let mut slots = [TextureSlot { index: NO_TEXTURE, ..TextureSlot::default() }; 5];
+        let mut slots = [TextureSlot { index: NO_TEXTURE, ..TextureSlot::default() }; SLOT_COUNT];
         for (slot, texture) in slots.iter_mut().zip(material.standard_textures()) {
             let Some(texture) = texture else { continue };
             *slot = TextureSlot {
@@ -136,7 +136,8 @@ impl Records {
                 uv_set: texture.uv_set,
             };
         }
-        let words = params::words_of(material, (&build.members, build.words), index_of)?;
+        let mut words = params::words_of(material, (&build.members, build.words), index_of)?;
+        words.extend(build.optional.words(material, &slots));
 
         // Last frame's words must not name a texture that has just been released.
         let same_textures = old_textures
@@ -149,7 +150,7 @@ impl Records {
         let [params, previous_params] =
             self.write_pair(&mut record.params, &words, same_build && same_textures)?;
         Ok(MaterialInfo {
-            slots,
+            slots: std::array::from_fn(|slot| slots[slot]),
             base_color: material.base_color,
             emissive: material.emissive,
             metallic: material.metallic,
