@@ -82,10 +82,20 @@ impl Drop for Watch {
     }
 }
 
+fn start(settings: &Settings, options: &EngineOptions) -> (Engine, Watch) {
+    let engine = Engine::with_options(settings, options).expect("GPU tests need a device");
+    let watch = Watch(engine.gpu().validation_log().clone());
+    (engine, watch)
+}
+
 /// Sizes are odd, so that a picture has a centre pixel.
 pub struct Rig {
     pub engine: Engine,
     watch: Watch,
+    options: EngineOptions,
+    /// An engine for each GPU row of the tuning table, since changing an engine's row rebuilds all its
+    /// pipelines.
+    retuned: Vec<(GpuTuning, Engine, Watch)>,
     pub scene: Scene,
     pub settings: Settings,
     pub camera: Camera,
@@ -134,10 +144,12 @@ impl Rig {
         }
         let mut options = EngineOptions::default();
         change(&mut options);
-        let engine = Engine::with_options(&settings, &options).expect("GPU tests need a device");
+        let (engine, watch) = start(&settings, &options);
         Self {
-            watch: Watch(engine.gpu().validation_log().clone()),
             engine,
+            watch,
+            options,
+            retuned: Vec::new(),
             scene: Scene::new(),
             settings,
             camera: Camera::looking([0.3, 0.4, 5.0], [0.0; 3]),
@@ -299,7 +311,8 @@ impl Rig {
     }
 
     /// Runs `check` with each raster path that the device has and with their mix, which between
-    /// them take every row of the tuning table.
+    /// them take every row of the tuning table. Each step changes engines, so it uploads the whole
+    /// scene and starts without history.
     pub fn on_each_path(&mut self, mut check: impl FnMut(&mut Self)) {
         let has_mesh_shaders = self.engine.gpu().caps().mesh_shaders;
         for (path, tuning) in [
@@ -312,10 +325,26 @@ impl Rig {
             if path != RasterPath::Mesh || has_mesh_shaders {
                 println!("on the path {path:?} tuned as {tuning:?}, with {:?}", self.camera);
                 (self.settings.raster.path, self.settings.gpu.tuning) = (path, tuning);
+                self.swap_engine(tuning);
                 check(self);
+                self.swap_engine(tuning);
             }
         }
         self.settings.gpu.tuning = GpuTuning::Auto;
+    }
+
+    /// Exchanges the rig's own engine with the one for this row, if that has one.
+    fn swap_engine(&mut self, row: GpuTuning) {
+        let has_own = matches!(row, GpuTuning::Desktop | GpuTuning::DataCentre);
+        if has_own && self.retuned.iter().all(|(known, ..)| *known != row) {
+            let (engine, watch) = start(&self.settings, &self.options);
+            self.retuned.push((row, engine, watch));
+        }
+        if let Some((_, engine, watch)) = self.retuned.iter_mut().find(|(known, ..)| *known == row)
+        {
+            std::mem::swap(&mut self.engine, engine);
+            std::mem::swap(&mut self.watch, watch);
+        }
     }
 
     #[track_caller]
