@@ -73,14 +73,14 @@ bool add_impostor(Item item, Placed placed, MeshInfo mesh, Footprint footprint, 
     uvec4 used = uvec4(replacing_material(item.instance));
     [[unroll]] for (uint i = 0; i < IMPOSTOR_CLUSTERS; i++) {
         if (fits && i < impostor.count) {
-            if (used[i] == NO_MATERIAL) used[i] = CLUSTER(page + (impostor.clusters[i] >> 1)).material & MATERIAL_MASK;
-            fits = choose_bin(used[i], placed.hook_weights) == ((impostor.clusters[i] & 1) != 0 ? BIN_TWO_SIDED : BIN_FIXED_FUNCTION);
+            if (used[i] == NO_MATERIAL) used[i] = CLUSTER(page + (impostor.clusters[i] >> 2)).material & MATERIAL_MASK;
+            fits = ((impostor.clusters[i] & 3) >> min(choose_bin(used[i], placed.hook_weights), 2) & 1) != 0;
         }
     }
     if (fits) {
         uint slot = reserve_visible(impostor.count);
         [[unroll]] for (uint i = 0; i < IMPOSTOR_CLUSTERS; i++) {
-            item.index = page + (impostor.clusters[i] >> 1);
+            item.index = page + (impostor.clusters[i] >> 2);
             if (i < impostor.count) add_visible(slot + i, item, used[i], constants.impostor_bucket, uint(i == 0));
         }
     }

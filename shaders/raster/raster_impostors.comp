@@ -44,7 +44,7 @@ void draw_rows(uint visible_index) {
     MeshInfo mesh = meshes[instances[item.instance].mesh];
     ImpostorInfo impostor = mesh.impostor;
     uint place = 0, own = item.index - page_addresses[impostor.page];
-    [[unroll]] for (uint i = 1; i < IMPOSTOR_CLUSTERS; i++) place += i < impostor.count && impostor.clusters[i] >> 1 == own ? i : 0;
+    [[unroll]] for (uint i = 1; i < IMPOSTOR_CLUSTERS; i++) place += i < impostor.count && impostor.clusters[i] >> 2 == own ? i : 0;
 
     Pose pose = views[item.view].pose;
     InstanceTransform transform = load_transform(item.instance);

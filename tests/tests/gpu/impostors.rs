@@ -84,6 +84,23 @@ fn rocks_keep_their_light_as_they_turn_into_impostors() {
 }
 
 #[test]
+fn a_one_sided_material_on_a_two_sided_model_keeps_its_impostors_only_if_it_is_closed() {
+    let mut rig = Rig::new();
+    rig.camera = Camera::looking([0.0, 0.0, 400.0], [0.0; 3]);
+    let mut own = sastrugi::Material::default();
+    let one_sided = rig.material(own.clone());
+    own.two_sided = true;
+    for mesh in [meshes::rock(16, 1), meshes::sheet(4)] {
+        let model = rig.model_with(mesh, std::slice::from_ref(&own), &Default::default());
+        for [x, y] in (0..SIDE * SIDE).map(|index| place(index, 3.01)) {
+            rig.add_with(model, one_sided, at([x, y, 0.0]));
+        }
+        rig.shoot(DebugView::Lit);
+        assert_eq!(rig.shoot(DebugView::Lit).counters().impostors, 1024);
+    }
+}
+
+#[test]
 fn hooks_other_sides_and_a_small_error_keep_the_triangles() {
     let mut rig = Rig::new();
     let rock = rocks(&mut rig);

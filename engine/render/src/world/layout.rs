@@ -101,7 +101,8 @@ shared_structs! {
 
     /// A mesh's impostor. Lengths are in grid steps.
     pub struct ImpostorInfo {
-        /// Twice each one's index in its page, plus 1 if it was baked as two-sided.
+        /// Four times each one's index in its page, plus 1 if it suits a one-sided material and 2 if it
+        /// suits a two-sided one. Those are the bits of the two fixed-function bins.
         pub clusters: UVec4,
         /// Of those; 0 for a mesh that has no impostor.
         pub count: u32,

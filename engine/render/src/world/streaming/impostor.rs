@@ -17,6 +17,11 @@ use crate::world::layout::*;
 const MIN_INSTANCES: i64 = 1024;
 /// How far a point lies off for the width of a texel and the angle between views, in radii.
 const SAMPLING_ERROR: f32 = 1.0 / 12.0;
+/// A two-sided mesh counts as closed if culling its back faces changes at most this share of its texels.
+const MAX_BACK_FACE_SHARE: f32 = 0.02;
+/// The low bits of `ImpostorInfo::clusters`.
+const FOR_ONE_SIDED: u32 = 1;
+const FOR_TWO_SIDED: u32 = 2;
 
 struct Triangle {
     /// From -1 to 1 across the impostor's sphere.
@@ -77,7 +82,7 @@ fn bake(model: &CookedModel, mesh: &CookedMesh) -> Option<(ImpostorInfo, Vec<u16
     for (place, &index) in clusters.iter().enumerate() {
         let material = Cluster::in_page(&words, index).material;
         let two_sided = model.materials[material as usize].two_sided;
-        listed[place] = index << 1 | u32::from(two_sided);
+        listed[place] = index << 2 | if two_sided { FOR_TWO_SIDED } else { FOR_ONE_SIDED };
         let cluster = mesh.cluster_mesh(&words, index);
         let corner = |at: u32| cluster.positions[at as usize] / mesh.grid_step as f32 - mesh.center;
         let named = cluster.triangles.iter().zip((place as u16) << 7..);
@@ -90,13 +95,15 @@ fn bake(model: &CookedModel, mesh: &CookedMesh) -> Option<(ImpostorInfo, Vec<u16
     let radius = triangles.iter().flat_map(|it| it.corners).map(Vec3::length).fold(1.0, f32::max);
     triangles.iter_mut().flat_map(|it| &mut it.corners).for_each(|corner| *corner /= radius);
 
-    let mut texels = vec![0; (IMPOSTOR_VIEWS * IMPOSTOR_SIDE).pow(2) as usize];
-    for (view, tile) in (0..).zip(texels.chunks_mut(IMPOSTOR_SIDE.pow(2) as usize)) {
-        let forward = direction(view);
-        let right = forward.cross(Vec3::Y).normalize();
-        let in_view =
-            |at: Vec3| Vec3::from([right, forward.cross(right), forward].map(|it| it.dot(at)));
-        triangles.iter().for_each(|it| draw(tile, it, it.corners.map(in_view)));
+    let texels = draw_views(&triangles);
+    // OBJ, PLY and STL models are two-sided, and are often given a one-sided material.
+    if triangles.iter().any(|it| it.two_sided) {
+        triangles.iter_mut().for_each(|it| it.two_sided = false);
+        let changed = texels.iter().zip(draw_views(&triangles)).filter(|&(&a, b)| a != b).count();
+        let covered = texels.iter().filter(|&&texel| texel != 0).count();
+        if changed as f32 <= MAX_BACK_FACE_SHARE * covered as f32 {
+            listed |= FOR_ONE_SIDED;
+        }
     }
     let info = ImpostorInfo {
         clusters: listed,
@@ -106,6 +113,18 @@ fn bake(model: &CookedModel, mesh: &CookedMesh) -> Option<(ImpostorInfo, Vec<u16
         ..ImpostorInfo::default()
     };
     Some((info, texels))
+}
+
+fn draw_views(triangles: &[Triangle]) -> Vec<u16> {
+    let mut texels = vec![0; (IMPOSTOR_VIEWS * IMPOSTOR_SIDE).pow(2) as usize];
+    for (view, tile) in (0..).zip(texels.chunks_mut(IMPOSTOR_SIDE.pow(2) as usize)) {
+        let forward = direction(view);
+        let right = forward.cross(Vec3::Y).normalize();
+        let in_view =
+            |at: Vec3| Vec3::from([right, forward.cross(right), forward].map(|it| it.dot(at)));
+        triangles.iter().for_each(|it| draw(tile, it, it.corners.map(in_view)));
+    }
+    texels
 }
 
 /// The way that a view looks: the middle of its square of the octahedron.
