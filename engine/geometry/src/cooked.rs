@@ -3,7 +3,8 @@
 use glam::{DVec3, Vec3, Vec4};
 
 use crate::cluster::{Cluster, Level, Node};
-use crate::page::{EncodedPage, Pages, parents_of};
+use crate::page::{EncodedPage, PageCluster, Pages, parents_of};
+use crate::vertex::VertexFormat;
 use crate::wind::MeshWind;
 use crate::{Bounds, CookedImage, ModelCamera, ModelLight, ModelMaterial, Placement};
 
@@ -99,6 +100,12 @@ impl CookedMesh {
     pub fn set_pages(&mut self, pages: Vec<EncodedPage>, materials: u32) {
         self.page_bytes = pages.iter().map(|page| page.decoded_bytes).collect();
         self.pages = Pages::new(pages, materials);
+    }
+
+    /// Gives it one page that is neither compressed nor checked. Such a mesh can be drawn, but not saved.
+    pub fn set_plain_page(&mut self, format: VertexFormat, clusters: &[PageCluster]) {
+        self.pages = Pages::plain(format, clusters);
+        self.page_bytes = self.pages.plain.iter().map(|words| 4 * words.len() as u32).collect();
     }
 }
 

@@ -69,9 +69,6 @@ fn read_geometry(
     let triangle_count = input.get(7) + 1;
     let walk = topology::read(input, triangle_count as usize).ok_or("an index is out of range")?;
     let parents = &walk.parents;
-    cluster.counts =
-        parents.len() as u32 | triangle_count << CLUSTER_TRIANGLES_SHIFT | format.count_bits();
-
     let [x, y, z] = [(); 3].map(|()| channel::read(input, parents));
     let mut positions = Vec::with_capacity(parents.len());
     for position in (0..parents.len()).map(|v| IVec3::new(x[v], y[v], z[v]).as_uvec3()) {
@@ -80,7 +77,7 @@ fn read_geometry(
         words.extend([packed as u32, (packed >> 32) as u32]);
         positions.push(position.as_vec3());
     }
-    measure(cluster, &positions, &walk.triangles);
+    measure(cluster, format, &positions, &walk.triangles);
 
     let snorm = |value: i32| value.clamp(-32767, 32767);
     let normals = if format.normals { read_halves(input, parents, snorm) } else { Vec::new() };
@@ -116,7 +113,15 @@ fn read_halves(input: &mut BitReader, parents: &[Parents], map: impl Fn(i32) -> 
     low.iter().zip(high).map(|(&low, high)| (map(low) & 0xffff | map(high) << 16) as u32).collect()
 }
 
-fn measure(cluster: &mut Cluster, positions: &[Vec3], triangles: &[[u8; 3]]) {
+/// Fills in what a cluster's header says about its geometry.
+pub(super) fn measure(
+    cluster: &mut Cluster,
+    format: VertexFormat,
+    positions: &[Vec3],
+    triangles: &[[u8; 3]],
+) {
+    let counts = positions.len() | triangles.len() << CLUSTER_TRIANGLES_SHIFT;
+    cluster.counts = counts as u32 | format.count_bits();
     let min = positions.iter().copied().fold(Vec3::MAX, Vec3::min);
     let max = positions.iter().copied().fold(Vec3::MIN, Vec3::max);
     cluster.center = (min + max) / 2.0;

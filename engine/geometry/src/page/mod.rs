@@ -4,6 +4,7 @@ mod bits;
 mod channel;
 mod decode;
 mod encode;
+mod plain;
 mod topology;
 
 use std::fmt;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 pub use encode::{EncodedPage, PageCluster};
 
 use crate::source::{Source, Stored, read_checked};
+use crate::vertex::VertexFormat;
 
 /// Bytes in memory.
 pub(crate) type Storage = Arc<dyn AsRef<[u8]> + Send + Sync>;
@@ -34,6 +36,8 @@ pub struct Pages {
     pub(crate) parents: Option<Arc<[Vec<u32>]>>,
     /// How many materials the model has.
     pub(crate) materials: u32,
+    /// The only page of a mesh that is never stored, as it is decoded.
+    pub(crate) plain: Option<Arc<Vec<u32>>>,
 }
 
 /// What a page must stay within.
@@ -73,6 +77,17 @@ impl Pages {
             source: Source::Memory(Arc::new(bytes)),
             parents,
             materials,
+            plain: None,
+        }
+    }
+
+    pub(crate) fn plain(format: VertexFormat, clusters: &[PageCluster]) -> Self {
+        let entry = PageEntry { range: 0..0, checksum: 0, clusters: clusters.len() as u32 };
+        Self {
+            entries: [entry].into(),
+            parents: Some([Vec::new()].into()),
+            plain: Some(plain::lay_out(format, clusters).into()),
+            ..Self::default()
         }
     }
 
@@ -91,6 +106,9 @@ impl Pages {
 
     pub(crate) fn decode(&self, page: u32, decoded_bytes: u32) -> Result<Vec<u32>, &'static str> {
         let entry = self.entries.get(page as usize).ok_or("there is no such page")?;
+        if let Some(words) = &self.plain {
+            return Ok(words.to_vec());
+        }
         let bytes = read_checked(&self.source, entry.range.clone(), entry.checksum)?;
         let limits = PageLimits {
             clusters: entry.clusters as usize,

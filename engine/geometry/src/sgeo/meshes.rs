@@ -75,8 +75,13 @@ pub(super) fn read(
         unread.start += stored;
         Ok(PageEntry { range: unread.start - stored..unread.start, checksum, clusters })
     })?;
-    mesh.pages =
-        Pages { source: source.clone(), entries: entries.into(), parents: None, materials };
+    mesh.pages = Pages {
+        source: source.clone(),
+        entries: entries.into(),
+        parents: None,
+        materials,
+        plain: None,
+    };
     check_hierarchy(&mut mesh)?;
     Ok(mesh)
 }

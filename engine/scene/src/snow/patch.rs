@@ -7,9 +7,7 @@
 use glam::{DAffine3, DVec2, DVec3, I64Vec2, Vec2, Vec3, Vec3Swizzles};
 use sastrugi_geometry::cluster::{Level, NO_PAGE, Node, ROOT_ERROR, sphere_around_box};
 use sastrugi_geometry::vertex::{VertexFormat, pack_direction};
-use sastrugi_geometry::{
-    Bounds, CookedMesh, CookedModel, EncodedPage, ModelMaterial, PageCluster, Placement,
-};
+use sastrugi_geometry::{Bounds, CookedMesh, CookedModel, ModelMaterial, PageCluster, Placement};
 
 use super::cover::Cover;
 use super::quadtree::{CELLS, Leaf};
@@ -166,7 +164,6 @@ fn one_group(clusters: &[Cluster], [min, max]: [Vec3; 2], grid_step: f64) -> Coo
         lod_sphere: Default::default(),
         finer_page: NO_PAGE,
     });
-    let page = EncodedPage::new(FORMAT, &page.collect::<Vec<_>>());
     let triangles: usize = clusters.iter().map(|(_, triangles)| triangles.len()).sum();
     let (center, extent, count) = ((min + max) / 2.0, (max - min) / 2.0, clusters.len() as u32);
     let lod_sphere = sphere_around_box(min, max);
@@ -193,6 +190,6 @@ fn one_group(clusters: &[Cluster], [min, max]: [Vec3; 2], grid_step: f64) -> Coo
         root_pages: 1,
         ..CookedMesh::default()
     };
-    mesh.set_pages(vec![page], 1);
+    mesh.set_plain_page(FORMAT, &page.collect::<Vec<_>>());
     mesh
 }
