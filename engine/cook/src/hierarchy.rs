@@ -6,6 +6,7 @@ use sastrugi_geometry::Mesh;
 use sastrugi_geometry::cluster::{MAX_LEVELS, ROOT_ERROR};
 use sastrugi_geometry::vertex::VertexFormat;
 
+use crate::grouping::Locks;
 use crate::meshlet::{self, FULL, Meshlet};
 use crate::progress::Progress;
 use crate::simplify::{Coverage, Foliage, Joints, Simplifier};
@@ -20,6 +21,20 @@ const MAX_GROUP_TRIANGLES: usize = 16 * GROUP_TRIANGLES;
 const FAR_TRIANGLES: usize = 12 * FULL;
 /// A mesh of this many triangles, such as a box, is its own root.
 pub(crate) const ROOT_TRIANGLES: usize = 12;
+/// A round of so few groups is quick, and worth more tries.
+const FEW_GROUPS: usize = 5;
+/// Outliers are a group or two, or up to one in this many of a round's triangles,
+const OUTLIERS_ONE_IN: usize = 6;
+/// whose error is more than this many times that of any other.
+const OUTLIER_ERRORS: f32 = 3.0;
+
+/// A group's simplified form.
+struct Coarser {
+    meshlets: Vec<Meshlet>,
+    error: f32,
+    /// Around the group.
+    sphere: Vec4,
+}
 
 /// Clusters that were simplified together.
 pub(crate) struct Group {
@@ -77,44 +92,54 @@ impl Hierarchy {
     ) -> Result<Self, CookError> {
         let soup = Soup::from_mesh(mesh, &grid, options, context)?;
         let mut pending = meshlet::cluster_source(&soup, progress);
-        let (format, point_positions) = (soup.format, soup.point_positions());
+        let (format, points) = (soup.format, soup.point_count());
         drop(soup);
-        let branches = (options.wind.as_ref())
-            .map(|_| PointBranches::take(&mut pending, format, point_positions.len()));
+        let branches =
+            (options.wind.as_ref()).map(|_| PointBranches::take(&mut pending, format, points));
 
         let mut hierarchy = Self { grid, format, groups: Vec::new() };
         let foliage = options.preserve_area.then(|| Foliage::new(&pending, format.stride()));
         let joints = Joints::find(&pending, format.stride()).filter(|_| foliage.is_none());
         let (min, max) = spatial::bounds(pending.iter().flat_map(|it| [it.min, it.max]));
         let length = (max - min).max_element();
-        let mut simplifier =
-            Simplifier { format, grid, options, coverage: None, foliage, joints, length };
-        let borders = match options.lock_borders {
-            true => grouping::border_points(&pending, point_positions.len()),
-            false => Vec::new(),
+        let mut simplifier = Simplifier {
+            format,
+            grid,
+            options,
+            coverage: None,
+            foliage,
+            joints,
+            length,
+            has_few_groups: false,
         };
+        let mut locks = Locks::new(points);
+        if options.lock_borders {
+            let borders = grouping::border_points(&pending, points);
+            borders.into_iter().for_each(|point| locks.lock_for_ever(point));
+        }
         let mut group_triangles = GROUP_TRIANGLES;
         // Rounds that get nowhere add no level, but they too must end.
-        for _ in 1..MAX_LEVELS {
+        for round in 0..MAX_LEVELS as usize - 1 {
             let before = triangles(&pending);
             if before <= ROOT_TRIANGLES {
                 break;
             }
-            let groups = grouping::partition(pending, format, &point_positions, group_triangles);
+            let groups = grouping::partition(pending, format, group_triangles, round);
             let is_whole = groups.len() == 1;
+            simplifier.has_few_groups = groups.len() <= FEW_GROUPS;
             if is_whole && simplifier.coverage.is_none() && simplifier.foliage.is_none() {
                 simplifier.coverage = Some(Coverage::of(&groups[0], format));
             }
-            let mut shared = grouping::shared_points(&groups, point_positions.len());
-            borders.iter().for_each(|&point| shared[point] = true);
+            locks.lock_shared(&groups);
             let simplify = |group: &Vec<Meshlet>| {
                 let count = triangles(group);
                 let target = target(count, is_whole, joints.is_some());
-                let coarser = simplifier.simplify(group, &shared, target, is_whole);
+                let coarser = simplifier.simplify(group, &locks, target, is_whole);
                 progress.advance(count);
-                coarser
+                coarser.map(|(meshlets, error)| Coarser { meshlets, error, sphere: sphere(group) })
             };
-            let coarser = groups.par_iter().with_max_len(1).map(simplify).collect();
+            let mut coarser: Vec<_> = groups.par_iter().with_max_len(1).map(simplify).collect();
+            put_off_outliers(&groups, &mut coarser);
             pending = hierarchy.add_level(groups, coarser);
             let after = triangles(&pending);
             if let Some(foliage) = &mut simplifier.foliage {
@@ -131,8 +156,9 @@ impl Hierarchy {
             }
         }
         let level = hierarchy.next_level();
-        for meshlets in grouping::partition(pending, format, &point_positions, group_triangles) {
-            hierarchy.add_group(meshlets, ROOT_ERROR, level);
+        for meshlets in grouping::partition(pending, format, group_triangles, 0) {
+            let sphere = sphere(&meshlets);
+            hierarchy.groups.push(Group { meshlets, error: ROOT_ERROR, sphere, level });
         }
         if let Some(branches) = branches {
             let meshlets = hierarchy.groups.iter_mut().flat_map(|group| &mut group.meshlets);
@@ -149,32 +175,50 @@ impl Hierarchy {
     fn add_level(
         &mut self,
         groups: Vec<Vec<Meshlet>>,
-        coarser: Vec<Option<(Vec<Meshlet>, f32)>>,
+        coarser: Vec<Option<Coarser>>,
     ) -> Vec<Meshlet> {
         let level = self.next_level();
-        let mut next = Vec::new();
-        for (meshlets, coarser) in groups.into_iter().zip(coarser) {
-            let Some((coarser, error)) = coarser else {
+        let mut next = Vec::with_capacity(groups.iter().map(Vec::len).sum());
+        for (mut meshlets, coarser) in groups.into_iter().zip(coarser) {
+            let Some(Coarser { meshlets: made, error, sphere }) = coarser else {
                 // With other neighbours they may do better.
                 next.extend(meshlets);
                 continue;
             };
             let source = Some(self.groups.len());
-            let sphere = self.add_group(meshlets, error, level);
-            next.extend(coarser.into_iter().map(|made| Meshlet { error, sphere, source, ..made }));
+            next.extend(made.into_iter().map(|made| Meshlet { error, sphere, source, ..made }));
+            for meshlet in &mut meshlets {
+                (meshlet.witnesses, meshlet.guards) = (Vec::new(), Vec::new());
+            }
+            self.groups.push(Group { meshlets, error, sphere, level });
         }
         next
     }
+}
 
-    /// Returns its sphere.
-    fn add_group(&mut self, mut meshlets: Vec<Meshlet>, error: f32, level: usize) -> Vec4 {
-        let spheres: Vec<Vec4> = meshlets.iter().map(|meshlet| meshlet.sphere).collect();
-        let sphere = spatial::enclosing_sphere(&spheres);
-        for meshlet in &mut meshlets {
-            (meshlet.witnesses, meshlet.guards) = (Vec::new(), Vec::new());
-        }
-        self.groups.push(Group { meshlets, error, sphere, level });
-        sphere
+fn sphere(meshlets: &[Meshlet]) -> Vec4 {
+    spatial::enclosing_sphere(&Vec::from_iter(meshlets.iter().map(|meshlet| meshlet.sphere)))
+}
+
+/// Drops the coarser forms whose error is far above that of nearly all others, as when a building's
+/// few wall triangles have a group to themselves. Every group above would inherit that error, and
+/// keep its furniture until the walls may go.
+fn put_off_outliers(groups: &[Vec<Meshlet>], coarser: &mut [Option<Coarser>]) {
+    let made = groups.iter().zip(&*coarser);
+    let mut errors =
+        Vec::from_iter(made.filter_map(|(of, it)| Some((it.as_ref()?.error, triangles(of)))));
+    errors.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let total: usize = errors.iter().map(|it| it.1).sum();
+    let room = (total / OUTLIERS_ONE_IN).max((total * 2 / 5).min(2 * GROUP_TRIANGLES));
+    let mut passed = 0;
+    let usual = errors.into_iter().find_map(|(error, triangles)| {
+        passed += triangles;
+        (passed > room).then_some(error)
+    });
+    let Some(usual) = usual else { return };
+    for (group, coarser) in groups.iter().zip(coarser) {
+        let own = group.iter().map(|meshlet| meshlet.error).fold(usual, f32::max);
+        coarser.take_if(|coarser| coarser.error > OUTLIER_ERRORS * own);
     }
 }
 

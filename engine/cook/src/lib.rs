@@ -31,7 +31,7 @@ use crate::progress::Progress;
 use crate::source::{Clearances, Context};
 
 /// Changes whenever the same input and options cook to different bytes. Put it in cache keys.
-pub const COOK_VERSION: u32 = 10;
+pub const COOK_VERSION: u32 = 11;
 
 /// Searches around a point look at no more of its triangles, or else one that thousands share would
 /// take quadratic time. Ordinary points have six.
@@ -55,12 +55,9 @@ pub fn cook_with_progress(
     for texture in model.materials.iter().flat_map(validate::textures) {
         textured_sets[texture.uv_set as usize] = true;
     }
-    // Leaves lie on each other everywhere, and may change places.
-    let clearances = if options.preserve_area { Vec::new() } else { Clearances::of_model(model) };
-    let mut contexts = Vec::from_iter(
-        clearances.into_iter().map(|clearances| Context { textured_sets, clearances }),
-    );
-    contexts.resize_with(model.meshes.len(), || Context { textured_sets, ..Context::default() });
+    let clearances = Clearances::of_model(model, options.preserve_area).into_iter();
+    let contexts =
+        Vec::from_iter(clearances.map(|clearances| Context { textured_sets, clearances }));
     let split = |(mesh, context): (_, &Context)| match options.grid_step {
         Some(_) => vec![Cow::Borrowed(mesh)],
         None => source::split_by_scale(mesh, &context.clearances),

@@ -1,11 +1,23 @@
 //! Boxes, spheres and spatial order.
 
-use glam::{Vec3, Vec4};
+use glam::{Vec3, Vec3A, Vec4};
+use rayon::prelude::*;
 
 /// The lowest and highest corner of the box around some points.
 pub(crate) fn bounds(points: impl IntoIterator<Item = Vec3>) -> (Vec3, Vec3) {
-    let grow = |(min, max): (Vec3, Vec3), point| (min.min(point), max.max(point));
-    points.into_iter().fold((Vec3::MAX, Vec3::MIN), grow)
+    let grow =
+        |(min, max): (Vec3A, Vec3A), point: Vec3| (min.min(point.into()), max.max(point.into()));
+    let (min, max) = points.into_iter().fold((Vec3A::MAX, Vec3A::MIN), grow);
+    (min.into(), max.into())
+}
+
+/// The same in parallel, if there are many.
+pub(crate) fn par_bounds<T: Sync>(
+    items: &[T],
+    position: impl Fn(&T) -> Vec3 + Sync,
+) -> (Vec3, Vec3) {
+    let boxes = items.par_chunks(1 << 16).map(|chunk| bounds(chunk.iter().map(&position)));
+    boxes.reduce(|| (Vec3::MAX, Vec3::MIN), |a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
 /// A sphere around at least one other, with room for a shader's rounding.
@@ -33,7 +45,8 @@ pub(crate) fn split<T>(
     count: usize,
     position: impl Fn(&T) -> Vec3,
 ) -> (&mut [T], &mut [T]) {
-    let (min, max) = bounds(items.iter().map(&position));
+    // A sample tells which side is longest.
+    let (min, max) = bounds(items.iter().step_by((items.len() >> 12) | 1).map(&position));
     let axis = (max - min).max_position();
     items.select_nth_unstable_by(count, |a, b| position(a)[axis].total_cmp(&position(b)[axis]));
     items.split_at_mut(count)

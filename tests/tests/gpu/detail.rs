@@ -5,7 +5,7 @@ use fastrand::Rng;
 use glam::{DVec3, Quat, Vec2, Vec3, Vec4};
 use sastrugi::{ColorSpace, CookOptions, DebugView, Filter, Material, Texture, Transform};
 use sastrugi_geometry::Mesh;
-use sastrugi_tests::{Camera, Picture, meshes};
+use sastrugi_tests::{Camera, Picture, compare, meshes};
 
 use crate::rig::{Rig, Shot, at, scaled};
 use crate::shadows::{edit_sun, lying, shadowed_rig};
@@ -237,5 +237,29 @@ fn a_room_that_is_sealed_by_modular_pieces_is_black_inside() {
             assert_eq!((lit, shot.depth.covered()), (0, shot.depth.pixels.len()), "seed {seed}");
         }
         instances.into_iter().for_each(|it| rig.scene.remove_instance(it).unwrap());
+    }
+}
+
+#[test]
+fn tiles_with_straight_open_borders_show_no_pinhole_where_they_meet() {
+    let mut rig = Rig::new();
+    rig.size = [401, 401];
+    // Each has detail beside some of its borders, so that they would keep different vertices.
+    let weight = |at: Vec3| (1.0 - at.x.abs().max(at.y.abs())).min(0.1) * (at.x + at.y).max(0.0);
+    let wave = |at: Vec3| weight(at) * (at.x * 23.0).sin() * (at.y * 19.0).sin();
+    let bumpy = meshes::moved(&meshes::sheet(40), |at| at.with_z(0.2 * wave(at)));
+    let mut flat = meshes::sheet(40);
+    flat.colors =
+        Vec::from_iter(flat.positions.iter().map(|&at| Vec4::splat(0.5 + 2.0 * wave(at))));
+    for tile in [bumpy, flat] {
+        let tile = rig.model(tile);
+        let place = |index: u32| [index % 8, index / 8].map(|at| f64::from(2 * at) - 7.0);
+        let tiles = Vec::from_iter((0..64).map(place).map(|[x, y]| rig.add(tile, at([x, y, 0.0]))));
+        for step in 0..12 {
+            let (sin, cos) = f64::from(step).sin_cos();
+            rig.camera = Camera::looking([4.0 * sin, 4.0 * cos, 9.0 + sin], [0.0; 3]);
+            assert_eq!(compare::pinholes(&rig.depth()), [], "step {step}");
+        }
+        tiles.into_iter().for_each(|it| rig.scene.remove_instance(it).unwrap());
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Neighbours are found by point, so seams and flat shading do not break a surface apart.
 
-use glam::Vec3;
+use glam::Vec3A;
 use sastrugi_geometry::cluster::MAX_CLUSTER_VERTICES;
 
 use super::FULL;
@@ -35,7 +35,7 @@ struct Point {
 #[derive(Clone, Copy)]
 struct Triangle {
     points: [u32; 3],
-    center: Vec3,
+    center: Vec3A,
     is_taken: bool,
 }
 
@@ -47,7 +47,7 @@ pub(super) struct Grower<'a> {
     points: Vec<Point>,
     users: Vec<u32>,
     /// Clusters spread from here, so that what is left stays in one piece.
-    corner: Vec3,
+    corner: Vec3A,
     /// Triangles beside finished clusters.
     seeds: Vec<u32>,
     cluster: u32,
@@ -61,18 +61,20 @@ pub(super) struct Grower<'a> {
 
 impl<'a> Grower<'a> {
     pub fn new(soup: &'a Soup, members: &'a [u32]) -> Self {
-        let mut local = Numbering::new(soup.points.len().min(3 * members.len()));
+        let mut local = Numbering::new(members.len() * 2 / 3);
         let mut points = Vec::<Point>::with_capacity(members.len());
+        let mut positions = Vec::<Vec3A>::with_capacity(members.len());
         let mut triangles = Vec::with_capacity(members.len());
         for &member in members {
-            let mut triangle = Triangle { points: [0; 3], center: Vec3::ZERO, is_taken: false };
+            let mut triangle = Triangle { points: [0; 3], center: Vec3A::ZERO, is_taken: false };
             for (point, vertex) in triangle.points.iter_mut().zip(soup.triangles[member as usize]) {
                 *point = local.number(soup.points[vertex as usize]);
                 if *point as usize == points.len() {
                     points.push(Point::default());
+                    positions.push((soup.position(vertex) * (1.0 / 3.0)).into());
                 }
                 points[*point as usize].free += 1;
-                triangle.center += soup.position(vertex) * (1.0 / 3.0);
+                triangle.center += positions[*point as usize];
             }
             triangles.push(triangle);
         }
@@ -88,7 +90,7 @@ impl<'a> Grower<'a> {
                 points[point as usize].end += 1;
             }
         }
-        let corner = triangles.iter().map(|triangle| triangle.center).fold(Vec3::MAX, Vec3::min);
+        let corner = triangles.iter().map(|triangle| triangle.center).fold(Vec3A::MAX, Vec3A::min);
         let [seeds, gates, enclosed] = Default::default();
         let nearby = Vec::new();
         Self {
@@ -123,14 +125,14 @@ impl<'a> Grower<'a> {
     }
 
     /// The bits of the squared distance, and the index, of each triangle in no cluster.
-    fn distances_from(&self, place: Vec3) -> impl Iterator<Item = (u32, u32)> {
+    fn distances_from(&self, place: Vec3A) -> impl Iterator<Item = (u32, u32)> {
         let free = (0..).zip(&self.triangles).filter(|(_, triangle)| !triangle.is_taken);
         free.map(move |(index, triangle)| {
             (triangle.center.distance_squared(place).to_bits(), index)
         })
     }
 
-    fn next_triangle(&mut self, center: Vec3) -> Option<u32> {
+    fn next_triangle(&mut self, center: Vec3A) -> Option<u32> {
         while let Some(triangle) = self.enclosed.pop() {
             if !self.triangles[triangle as usize].is_taken {
                 return Some(triangle);
@@ -155,7 +157,7 @@ impl<'a> Grower<'a> {
         if kept > 0 { Some(best as u32) } else { self.jump(center) }
     }
 
-    fn jump(&mut self, center: Vec3) -> Option<u32> {
+    fn jump(&mut self, center: Vec3A) -> Option<u32> {
         self.nearby.retain(|&(_, triangle)| !self.triangles[triangle as usize].is_taken);
         if self.nearby.is_empty() {
             self.nearby = self.distances_from(center).collect();
@@ -207,16 +209,26 @@ impl<'a> Grower<'a> {
 
     /// Looks at the triangles of a point that has just joined the cluster.
     fn find_gates(&mut self, users: std::ops::Range<usize>) {
-        let free = self.users[users].iter().filter(|&&it| !self.triangles[it as usize].is_taken);
-        for &user in free.take(MAX_VALENCE) {
-            let triangle = &self.triangles[user as usize];
-            let is_inside = |point: &&u32| self.points[**point as usize].cluster == self.cluster;
-            match triangle.points.iter().filter(is_inside).count() {
-                2 => self.gates.push(user),
-                3 => self.enclosed.push(user),
-                _ => {}
+        let (mut gates, mut enclosed, mut free) = (self.gates.len(), self.enclosed.len(), 0);
+        // Each is written to both lists, and kept where it belongs. Branches would be guessed wrong.
+        let room = users.len().min(MAX_VALENCE) + 1;
+        self.gates.resize(gates + room, 0);
+        self.enclosed.resize(enclosed + room, 0);
+        for &user in &self.users[users] {
+            let Triangle { points: [a, b, c], is_taken, .. } = self.triangles[user as usize];
+            let inside =
+                |point: u32| u32::from(self.points[point as usize].cluster == self.cluster);
+            let inside = (inside(a) + inside(b) + inside(c)) * u32::from(!is_taken);
+            (self.gates[gates], self.enclosed[enclosed]) = (user, user);
+            gates += usize::from(inside == 2);
+            enclosed += usize::from(inside == 3);
+            free += usize::from(!is_taken);
+            if free == MAX_VALENCE {
+                break;
             }
         }
+        self.gates.truncate(gates);
+        self.enclosed.truncate(enclosed);
     }
 }
 
@@ -231,7 +243,7 @@ impl Iterator for Grower<'_> {
             triangles: Vec::with_capacity(FULL),
             corners: Vec::with_capacity(FULL),
         };
-        let mut sum = Vec3::ZERO;
+        let mut sum = Vec3A::ZERO;
         while let Some(triangle) = next
             && self.take(triangle, &mut grown)
             && grown.triangles.len() < FULL

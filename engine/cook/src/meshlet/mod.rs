@@ -2,9 +2,11 @@
 
 mod grow;
 
+use std::hash::BuildHasher;
+
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use sastrugi_geometry::cluster::{MAX_CLUSTER_TRIANGLES, sphere_around_box};
 use sastrugi_geometry::vertex::VertexFormat;
 
@@ -18,6 +20,7 @@ pub(crate) const FULL: usize = MAX_CLUSTER_TRIANGLES as usize;
 const PIECE: usize = 128 * FULL;
 
 /// A cluster that holds all of its own data.
+#[derive(Default)]
 pub(crate) struct Meshlet {
     pub vertices: Vec<u32>,
     /// Each vertex's point, as in [`Soup`].
@@ -55,14 +58,12 @@ pub(crate) fn cluster_source(soup: &Soup, progress: &Progress) -> Vec<Meshlet> {
 fn cluster_pieces(soup: &Soup, triangles: &mut [(Vec3, u32)], progress: &Progress) -> Vec<Meshlet> {
     // Materials that are finely mixed would each make clusters as wide as the whole piece.
     let materials = || {
-        triangles
-            .iter()
-            .map(|&(_, index)| soup.materials[index as usize])
-            .collect::<FxHashSet<_>>()
-            .len()
+        let material = |&(_, index): &(Vec3, u32)| soup.materials[index as usize];
+        let runs = triangles.chunk_by(|a, b| material(a) == material(b));
+        runs.map(|run| material(&run[0])).collect::<FxHashSet<_>>().len()
     };
     if triangles.len() <= PIECE && triangles.len() <= (PIECE / materials().max(1)).max(8 * FULL) {
-        let meshlets = cluster(soup, without_repeats(soup, triangles.iter().map(|it| it.1)), &[]);
+        let meshlets = cluster(soup, without_repeats(soup, triangles), &[]);
         progress.advance(triangles.len());
         return meshlets;
     }
@@ -78,13 +79,22 @@ fn cluster_pieces(soup: &Soup, triangles: &mut [(Vec3, u32)], progress: &Progres
 
 /// An exact copy of a triangle changes no picture, and would keep its points from being simplified.
 /// Copies have one centre, so at most one in each piece is left.
-fn without_repeats(soup: &Soup, triangles: impl ExactSizeIterator<Item = u32>) -> Vec<u32> {
-    let mut seen = FxHashSet::with_capacity_and_hasher(triangles.len(), Default::default());
-    let is_new = |&index: &u32| {
-        let [a, b, c] = soup.triangles[index as usize];
-        seen.insert(([a, b, c].min([b, c, a]).min([c, a, b]), soup.materials[index as usize]))
+fn without_repeats(soup: &Soup, triangles: &[(Vec3, u32)]) -> Vec<u32> {
+    // Only the few whose centres hash alike are compared.
+    let mut counts = vec![0u8; (8 * triangles.len()).next_power_of_two()];
+    let mask = counts.len() - 1;
+    let slot = |center: Vec3| FxBuildHasher.hash_one(center.as_ivec3()) as usize & mask;
+    for &(center, _) in triangles {
+        counts[slot(center)] = counts[slot(center)].saturating_add(1);
+    }
+    let mut seen = FxHashSet::default();
+    let is_new = |&&(center, index): &&(Vec3, u32)| {
+        counts[slot(center)] == 1 || {
+            let [a, b, c] = soup.triangles[index as usize];
+            seen.insert(([a, b, c].min([b, c, a]).min([c, a, b]), soup.materials[index as usize]))
+        }
     };
-    triangles.filter(is_new).collect()
+    triangles.iter().filter(is_new).map(|&(_, index)| index).collect()
 }
 
 /// Clusters some of a soup's triangles, one material at a time, as if they were source triangles.
@@ -95,9 +105,8 @@ pub(crate) fn cluster(
     witnesses: &[Option<Vec3>],
 ) -> Vec<Meshlet> {
     let material = |triangle: u32| soup.materials[triangle as usize];
-    triangles.sort_unstable_by_key(|&triangle| {
-        u64::from(material(triangle)) << 32 | u64::from(triangle)
-    });
+    triangles.sort_unstable();
+    triangles.sort_by_key(|&triangle| material(triangle));
     let runs = triangles.chunk_by(|&a, &b| material(a) == material(b));
     runs.flat_map(|run| Grower::new(soup, run))
         .map(|grown| gather(soup, grown, witnesses))
@@ -130,13 +139,14 @@ fn gather(soup: &Soup, grown: Grown, witnesses: &[Option<Vec3>]) -> Meshlet {
 /// A coarser level's have been handed down. The source's are its vertices and its edges' middles.
 fn guards(soup: &Soup, grown: &Grown) -> Vec<(u8, Guard)> {
     let mut guards = Vec::new();
+    let has_layer = |&at: &u32| soup.clearances.get(at as usize).is_some_and(|it| !it.is_free());
     if !soup.guards.is_empty() {
         for (&triangle, corners) in grown.triangles.iter().zip(&grown.corners) {
-            let first = soup.guards.partition_point(|(corner, _)| corner / 3 < triangle);
+            let first = soup.guards.partition_point(|(corner, _)| *corner < 3 * triangle);
             let own = soup.guards[first..].iter().take_while(|(corner, _)| corner / 3 == triangle);
             guards.extend(own.map(|&(corner, guard)| (corners[corner as usize % 3], guard)));
         }
-    } else if !soup.clearances.is_empty() {
+    } else if grown.vertices.iter().any(has_layer) {
         let vertices = (0..grown.vertices.len()).map(|vertex| [vertex as u8; 2]);
         let edges = grown.corners.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
         for ends in vertices.chain(edges.filter(|[from, to]| from < to)) {

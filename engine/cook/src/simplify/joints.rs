@@ -1,11 +1,12 @@
 //! The sides of a modular piece, where it meets its neighbours.
 //!
 //! A mesh counts as one along an axis if it ends in a flat face or an open border on both sides of
-//! its box. Its points there stay in that plane, and an open border keeps its profile.
+//! its box. Its points there stay in that plane, and an open border keeps them all, since a
+//! T-junction would show pinholes. A flat mesh could never shrink that way, so it overlaps instead.
 
 use glam::{BVec3, Vec3};
 
-use super::patch::Patch;
+use super::patch::{Patch, next};
 use crate::meshlet::Meshlet;
 use crate::{source, spatial};
 
@@ -13,6 +14,9 @@ use crate::{source, spatial};
 const LEAST_EXTENT: f32 = 1.0 / 32.0;
 /// A joint may open once the piece is this many pixels long.
 const PIECE_PIXELS: f32 = 12.0;
+/// A flat mesh's edge reaches this share of its length beyond a joint. From 8 pixels on, that is more
+/// than the rasterizer's rounding can open.
+const OVERLAP: f32 = 1.0 / 2048.0;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Joints {
@@ -20,6 +24,8 @@ pub(crate) struct Joints {
     planes: [Vec3; 2],
     /// The error that opening one counts as.
     pub(super) error: f32,
+    /// Whether the mesh lies in a plane of the axes.
+    pub(super) is_flat: bool,
 }
 
 impl Joints {
@@ -54,19 +60,33 @@ impl Joints {
                 && is_joint(axis, max[axis])
         }));
         let planes = [min, max].map(|corner| Vec3::select(axes, corner, Vec3::NAN));
-        axes.any().then_some(Self { planes, error: length / PIECE_PIXELS })
+        let is_flat = (max - min).min_element() <= 1.0;
+        axes.any().then_some(Self { planes, error: length / PIECE_PIXELS, is_flat })
     }
 
-    /// A bit for each joint that a place on the grid lies in.
+    /// A bit for each joint that a place on the grid lies in or beyond.
     pub(super) fn sides(&self, at: Vec3) -> u32 {
-        at.cmpeq(self.planes[0]).bitmask() | at.cmpeq(self.planes[1]).bitmask() << 3
+        at.cmple(self.planes[0]).bitmask() | at.cmpge(self.planes[1]).bitmask() << 3
     }
 
-    /// Puts the points that lay in a joint at the `start` back into it.
-    pub(super) fn restore(&self, patch: &mut Patch, start: &[Vec3]) {
-        for (position, &start) in patch.positions.iter_mut().zip(start) {
-            let [low, high] = self.planes.map(|plane| plane.cmpeq(start + patch.origin));
-            *position = Vec3::select(low | high, start, *position);
+    /// Puts the points that lay in a joint at the `start` back into it, or for a flat mesh just
+    /// beyond. Returns the farthest that is.
+    pub(super) fn restore(&self, patch: &mut Patch, start: &[Vec3]) -> f32 {
+        let mut overlaps = vec![0.0f32; start.len()];
+        for corner in (0..patch.corners.len()).filter(|_| self.is_flat) {
+            let ends = [corner, next(corner)].map(|end| patch.corners[end] as usize);
+            let [from, to] = ends.map(|point| start[point] + patch.origin);
+            if self.sides(from) & self.sides(to) != 0 {
+                for point in ends.into_iter().filter(|&point| !patch.locked[point]) {
+                    overlaps[point] = overlaps[point].max(OVERLAP * from.distance(to));
+                }
+            }
         }
+        let [low, high] = self.planes.map(|plane| plane - patch.origin);
+        for ((position, &start), &overlap) in patch.positions.iter_mut().zip(start).zip(&overlaps) {
+            *position = Vec3::select(start.cmple(low), start.min(low - overlap), *position);
+            *position = Vec3::select(start.cmpge(high), start.max(high + overlap), *position);
+        }
+        overlaps.into_iter().fold(0.0, f32::max)
     }
 }

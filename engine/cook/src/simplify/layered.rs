@@ -5,6 +5,7 @@
 
 use glam::Vec3;
 
+use super::metric::smaller;
 use super::nearest::Sample;
 use super::patch::{Fans, Patch};
 use crate::source::{Clearance, Guard};
@@ -46,8 +47,9 @@ impl Limit {
     /// How far the place lies from the guard, away from the layer.
     fn offset(&self, patch: &Patch) -> f32 {
         let Sample { position, triangle, nearest, .. } = self.sample;
-        let heights = patch.triangle(triangle).map(|corner| (corner - position).dot(self.away));
-        nearest.weights.dot(heights.into())
+        let ([a, b, c], weights) = (patch.triangle(triangle), nearest.weights);
+        let height = |corner: Vec3| (corner - position).dot(self.away);
+        weights.dot(Vec3::new(height(a), height(b), height(c)))
     }
 }
 
@@ -88,13 +90,17 @@ pub(super) fn back_off(
         *farthest = farthest.max(limit.offset(patch).abs());
     }
     let (unmoved, reach) = (patch.positions.clone(), REACH * cost.max(1.0));
-    for limit in (0..ROUNDS).flat_map(|_| &limits) {
-        let (Clearance { gap, opposite_gap, .. }, triangle) =
-            (limit.clearance, limit.sample.triangle);
-        let wanted = (MARGIN * farthest[triangle] - SLACK * gap).min(SLACK * opposite_gap);
-        let miss = wanted - limit.offset(patch);
-        // Less than half a step would be rounded away.
-        if miss > 0.5 {
+    for _ in 0..ROUNDS {
+        let mut has_moved = false;
+        for limit in &limits {
+            let (Clearance { gap, opposite_gap, .. }, triangle) =
+                (limit.clearance, limit.sample.triangle);
+            let wanted = smaller(MARGIN * farthest[triangle] - SLACK * gap, SLACK * opposite_gap);
+            let miss = wanted - limit.offset(patch);
+            // Less than half a step would be rounded away.
+            if miss <= 0.5 {
+                continue;
+            }
             let points = patch.triangles()[triangle].map(|point| point as usize);
             let is_free = points.map(|point| f32::from(!patch.locked[point] && !is_held(point)));
             let free = limit.sample.nearest.weights * Vec3::from(is_free);
@@ -103,6 +109,10 @@ pub(super) fn back_off(
                 let moved = patch.positions[point] + limit.away * step - unmoved[point];
                 patch.positions[point] = unmoved[point] + moved.clamp_length_max(reach);
             }
+            has_moved |= free != Vec3::ZERO;
+        }
+        if !has_moved {
+            break;
         }
     }
     let result = review(patch, &limits);

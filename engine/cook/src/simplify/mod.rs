@@ -30,6 +30,7 @@ use self::nearest::Sample;
 use self::patch::{Fans, NONE, Patch, next};
 use self::refit::Before;
 use crate::CookOptions;
+use crate::grouping::Locks;
 use crate::hierarchy::ROOT_TRIANGLES;
 use crate::meshlet::{self, FULL, Meshlet};
 use crate::source::{Grid, LAST_STEP, Soup};
@@ -57,7 +58,8 @@ const FACET_PIXELS: f32 = 100.0;
 
 /// When measuring raises an error by more than this, the worst places are pinned for another try.
 const OUTLIER_RATIO: f32 = 1.2;
-const RETRIES: usize = 3;
+/// In a round of many groups, where an outlier can wait for the next, and in one of few.
+const RETRIES: [usize; 2] = [1, 3];
 
 struct Attempt {
     patch: Patch,
@@ -89,20 +91,22 @@ pub(crate) struct Simplifier<'a> {
     pub joints: Option<Joints>,
     /// The longest side of the mesh's box, in grid steps.
     pub length: f32,
+    /// In this round.
+    pub has_few_groups: bool,
 }
 
 impl Simplifier<'_> {
     /// About `target` triangles with the group's border, and an error no less than any of the
-    /// group's own; `None` when too few could go. `shared` marks the points of that border.
+    /// group's own; `None` when too few could go. `locks` holds the points of that border.
     pub fn simplify(
         &self,
         group: &[Meshlet],
-        shared: &[bool],
+        locks: &Locks,
         target: usize,
         is_whole: bool,
     ) -> Option<(Vec<Meshlet>, f32)> {
         let mut goal = self.goal(group, target);
-        let patch = || Patch::new(group, self.format, |point| shared[point as usize]);
+        let patch = || Patch::new(group, self.format, |point| locks.holds(point));
         let mut best = self.attempt(patch(), &goal, is_whole);
         // A whole mesh has no other groups to keep in step with, and takes what error it needs.
         while is_whole
@@ -115,9 +119,11 @@ impl Simplifier<'_> {
         let mut best = best?;
         // One spike that wore away would set the error of this group and of all above it.
         let mut pinned = Vec::new();
-        for _ in 0..RETRIES {
+        for _ in 0..RETRIES[usize::from(self.has_few_groups)] {
             let limit = OUTLIER_RATIO * best.estimate.max(best.cost) / DEVIATION_SHARE;
-            if best.deviation <= limit && best.backed_off.crossed_width <= DEVIATION_SHARE * limit {
+            let crosses =
+                self.has_few_groups && best.backed_off.crossed_width > DEVIATION_SHARE * limit;
+            if best.deviation <= limit && !crosses {
                 break;
             }
             let outliers =
@@ -197,9 +203,7 @@ impl Simplifier<'_> {
         if let Some(coverage) = self.coverage.as_ref().filter(|_| is_coarse) {
             coverage.restore(&mut patch, &fixed, error);
         }
-        if let Some(joints) = &self.joints {
-            joints.restore(&mut patch, &start);
-        }
+        let overlap = self.joints.map_or(0.0, |joints| joints.restore(&mut patch, &start));
         let origin = patch.origin;
         let is_held = |at: usize| self.joints.is_some_and(|it| it.sides(start[at] + origin) != 0);
         let backed_off = layered::back_off(&mut patch, &fans, &heirs, is_held, cost, self.length);
@@ -210,7 +214,7 @@ impl Simplifier<'_> {
         let deviation = deviation::measure(&patch, &mut samples, moved.fold(0.0, f32::max));
         // What strays farther in foliage is the tip of a twig, and too thin to see.
         let deviation = deviation.min(goal.foliage_error.unwrap_or(f32::MAX) / DEVIATION_SHARE);
-        let estimate = error.max(long_edge_error(&patch, goal)).max(backed_off.error);
+        let estimate = error.max(long_edge_error(&patch, goal)).max(backed_off.error).max(overlap);
         Some(Attempt { patch, samples, estimate, cost, deviation, backed_off })
     }
 

@@ -1,7 +1,8 @@
 //! The nearest place on a triangle, and on a patch.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
+use super::metric::larger;
 use super::patch::{Fans, Patch};
 
 #[derive(Clone, Copy)]
@@ -12,8 +13,8 @@ pub(super) struct Nearest {
 }
 
 /// The foot of `target` on the triangle's plane, if that lies inside it.
-#[inline]
-fn straight_below(target: Vec3, [a, b, c]: [Vec3; 3]) -> Option<Nearest> {
+#[inline(always)]
+fn straight_below(target: Vec3A, [a, b, c]: [Vec3A; 3]) -> Option<Nearest> {
     let (u, v, offset) = (b - a, c - a, target - a);
     let normal = u.cross(v);
     let (across, whole) = (offset.cross(normal), normal.length_squared());
@@ -25,13 +26,14 @@ fn straight_below(target: Vec3, [a, b, c]: [Vec3; 3]) -> Option<Nearest> {
     })
 }
 
-pub(super) fn nearest_on_triangle(target: Vec3, [a, b, c]: [Vec3; 3]) -> Nearest {
+#[inline]
+pub(super) fn nearest_on_triangle(target: Vec3A, [a, b, c]: [Vec3A; 3]) -> Nearest {
     if let Some(inside) = straight_below(target, [a, b, c]) {
         return inside;
     }
     let (u, v, offset) = (b - a, c - a, target - a);
-    let on_edge = |offset: Vec3, edge: Vec3| {
-        let along = (offset.dot(edge) / edge.length_squared().max(1e-9)).clamp(0.0, 1.0);
+    let on_edge = |offset: Vec3A, edge: Vec3A| {
+        let along = (offset.dot(edge) / larger(edge.length_squared(), 1e-9)).clamp(0.0, 1.0);
         (along, offset.distance_squared(edge * along))
     };
     let (ab, ac, bc) = (on_edge(offset, u), on_edge(offset, v), on_edge(offset - u, v - u));
@@ -62,7 +64,7 @@ impl Sample {
         // On a smooth surface it lies just above one triangle, and the others need no look.
         let close = position.distance_squared(patch.positions[heir as usize]) / 16.0;
         for triangle in fans.around(heir).map(|corner| corner / 3) {
-            let below = straight_below(position, patch.triangle(triangle));
+            let below = straight_below(position.into(), patch.wide_triangle(triangle));
             if let Some(nearest) = below.filter(|below| below.distance_squared <= close) {
                 return Self { position, point, triangle, nearest };
             }
@@ -86,7 +88,7 @@ impl Sample {
 
     /// Moves to this triangle if it is nearer.
     pub fn consider(&mut self, patch: &Patch, triangle: usize) {
-        let nearest = nearest_on_triangle(self.position, patch.triangle(triangle));
+        let nearest = nearest_on_triangle(self.position.into(), patch.wide_triangle(triangle));
         if nearest.distance_squared < self.nearest.distance_squared {
             (self.triangle, self.nearest) = (triangle, nearest);
         }

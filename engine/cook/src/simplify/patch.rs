@@ -4,22 +4,22 @@
 
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use sastrugi_geometry::vertex::VertexFormat;
 
 use crate::MAX_VALENCE;
-use crate::meshlet::{FULL, Meshlet};
+use crate::meshlet::Meshlet;
 use crate::numbering::Numbering;
 use crate::source::{self, Clearance, Guard, LAST_STEP, Soup};
 
 pub(super) const NONE: u32 = u32::MAX;
 
 pub(super) fn next(corner: usize) -> usize {
-    if corner % 3 == 2 { corner - 2 } else { corner + 1 }
+    if corner as u32 % 3 == 2 { corner - 2 } else { corner + 1 }
 }
 
 pub(super) fn previous(corner: usize) -> usize {
-    if corner.is_multiple_of(3) { corner + 2 } else { corner - 1 }
+    if (corner as u32).is_multiple_of(3) { corner + 2 } else { corner - 1 }
 }
 
 /// Rows of words, in which each point holds any one row once, unless it has very many.
@@ -66,6 +66,8 @@ pub(super) struct Layer {
     pub words: Vec<u32>,
     /// Each corner's wedge; empty when `range` is.
     pub wedges: Vec<u32>,
+    /// Whether any point has several wedges.
+    pub has_seams: bool,
 }
 
 impl Layer {
@@ -115,6 +117,7 @@ impl Patch {
         is_locked: impl Fn(u32) -> bool,
     ) -> Self {
         let vertices = meshlets.iter().map(|meshlet| meshlet.points.len()).sum();
+        let corners = meshlets.iter().map(|meshlet| 3 * meshlet.triangles.len()).sum();
         let ranges = [3..format.uvs().start, format.uvs()];
         let mut rows = ranges.clone().map(|range| Rows::new(range.len(), vertices));
         let mut patch = Self {
@@ -123,9 +126,13 @@ impl Patch {
             positions: Vec::with_capacity(vertices),
             numbers: Vec::with_capacity(vertices),
             locked: Vec::new(),
-            corners: Vec::with_capacity(3 * FULL * meshlets.len()),
-            materials: Vec::new(),
-            layers: ranges.map(|range| Layer { range, ..Layer::default() }),
+            corners: Vec::with_capacity(corners),
+            materials: Vec::with_capacity(corners / 3),
+            layers: ranges.map(|range| Layer {
+                wedges: Vec::with_capacity(range.len().min(1) * corners),
+                range,
+                ..Layer::default()
+            }),
             witnesses: Vec::new(),
             guards: Vec::new(),
             clearances: Vec::new(),
@@ -165,6 +172,7 @@ impl Patch {
             patch.clearances[point as usize].join(guard.clearance);
         }
         for (layer, rows) in patch.layers.iter_mut().zip(rows) {
+            layer.has_seams = rows.earlier.len() > patch.positions.len();
             layer.words = rows.words;
         }
         patch.locked = patch.numbers.iter().map(|&number| is_locked(number)).collect();
@@ -189,6 +197,14 @@ impl Patch {
         [self.positions[a as usize], self.positions[b as usize], self.positions[c as usize]]
     }
 
+    /// The same in vector registers.
+    #[inline(always)]
+    pub fn wide_triangle(&self, triangle: usize) -> [Vec3A; 3] {
+        let [a, b, c] = self.triangle(triangle);
+        [a.into(), b.into(), c.into()]
+    }
+
+    #[inline]
     pub fn area(&self, triangle: usize) -> f32 {
         let [a, b, c] = self.triangle(triangle);
         (b - a).cross(c - a).length() / 2.0
@@ -225,7 +241,7 @@ impl Patch {
     pub fn to_soup(&self) -> Soup {
         let mut rows = Rows::new(self.format.stride(), self.positions.len());
         let mut words = vec![0; self.format.stride()];
-        let mut points = Vec::new();
+        let mut points = Vec::with_capacity(self.positions.len());
         // Most corners of a point have the wedges of the one before.
         let mut latest = vec![([NONE; 2], NONE); self.positions.len()];
         let mut vertex = |corner: usize| {
@@ -244,8 +260,11 @@ impl Patch {
             *latest = (wedges, vertex);
             vertex
         };
-        let triangles = (0..self.triangle_count()).map(|t| [0, 1, 2].map(|i| vertex(3 * t + i)));
-        let (triangles, materials) = (triangles.collect(), self.materials.clone());
+        let mut triangles = vec![[0; 3]; self.triangle_count()];
+        for (corner, index) in triangles.as_flattened_mut().iter_mut().enumerate() {
+            *index = vertex(corner);
+        }
+        let materials = self.materials.clone();
         Soup {
             format: self.format,
             stride: rows.width,
@@ -300,9 +319,11 @@ impl Fans {
         // Around an inner point, the edges that leave cancel those that arrive.
         let mut balance = vec![0u32; self.first.len()];
         let scatter = |point: u32| (point + 1).wrapping_mul(0x9e37_79b9).rotate_left(15);
-        for (corner, &point) in patch.corners.iter().enumerate() {
-            let [to, from] = [next(corner), previous(corner)].map(|c| scatter(patch.corners[c]));
-            balance[point as usize] = balance[point as usize].wrapping_add(to).wrapping_sub(from);
+        for &[a, b, c] in patch.triangles() {
+            for [point, to, from] in [[a, b, c], [b, c, a], [c, a, b]] {
+                let sum = &mut balance[point as usize];
+                *sum = sum.wrapping_add(scatter(to)).wrapping_sub(scatter(from));
+            }
         }
         balance.into_iter().map(|balance| balance != 0).collect()
     }

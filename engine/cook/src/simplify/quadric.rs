@@ -1,97 +1,142 @@
 //! Sums of squared linear functions of a position (Garland and Heckbert), and of the differences
-//! between an attribute and its linear fields (Hoppe).
+//! between attributes and their linear fields (Hoppe).
+//!
+//! Each is a function of the offset from the point that holds it. Its terms are then no larger than
+//! the edges around that point, and 32 bits resolve a thousandth of an edge.
 
-use std::ops::{AddAssign, Mul};
+use std::ops::AddAssign;
 
-use glam::{DVec3, DVec4};
+use glam::{Vec3A, Vec3Swizzles, Vec4};
 
 /// A weighted sum of squared linear functions.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Quadric {
-    /// The factors of the products in [`Place`].
-    factors: [f64; 10],
+    /// The factors of x², y² and z²; of xy, yz and zx; and of x, y and z.
+    squares: Vec3A,
+    products: Vec3A,
+    linear: Vec3A,
+    constant: f32,
     /// What a mean divides by.
-    pub weight: f64,
-}
-
-/// A position with the products of its coordinates, ready for many quadrics.
-#[derive(Clone, Copy)]
-pub(super) struct Place([f64; 10]);
-
-impl Place {
-    #[inline]
-    pub fn new(DVec3 { x, y, z }: DVec3) -> Self {
-        Self([x, y, z, 1.0, x * x, y * y, z * z, x * y, y * z, z * x])
-    }
-
-    #[inline]
-    fn homogeneous(&self) -> DVec4 {
-        DVec4::from_slice(&self.0)
-    }
+    pub weight: f32,
 }
 
 impl Quadric {
-    /// `weight` times the square of `function · (x, y, z, 1)`.
+    /// The squared distance to a plane through the point, whose normal has unit length.
     #[inline]
-    pub fn new(function: DVec4, weight: f64) -> Self {
-        let DVec4 { x, y, z, w } = function;
-        let (x2, y2, z2) = (2.0 * x, 2.0 * y, 2.0 * z);
-        let mut factors =
-            [x2 * w, y2 * w, z2 * w, w * w, x * x, y * y, z * z, x2 * y, y2 * z, z2 * x];
-        factors.iter_mut().for_each(|factor| *factor *= weight);
-        Self { factors, weight }
-    }
-
-    /// The squared distance to a plane with a normal of unit length.
-    #[inline]
-    pub fn plane(normal: DVec3, through: DVec3, weight: f64) -> Self {
-        Self::new(normal.extend(-normal.dot(through)), weight)
+    pub fn plane(normal: Vec3A, weight: f32) -> Self {
+        let weighted = normal * weight;
+        let (squares, products) = (weighted * normal, 2.0 * weighted * normal.yzx());
+        Self { squares, products, weight, ..Self::default() }
     }
 
     #[inline]
-    pub fn sum_at(&self, Place(products): &Place) -> f64 {
-        // Two sums let the compiler use both halves of a vector register.
-        let mut sums = [0.0; 2];
-        for (f, p) in self.factors.as_chunks::<2>().0.iter().zip(products.as_chunks::<2>().0) {
-            sums = [sums[0] + f[0] * p[0], sums[1] + f[1] * p[1]];
-        }
-        sums[0] + sums[1]
+    pub fn sum_at(&self, offset: Vec3A) -> f32 {
+        offset.dot(self.squares * offset + self.products * offset.yzx() + self.linear)
+            + self.constant
+    }
+
+    /// The same sum, for the point at an offset to hold.
+    #[inline]
+    pub fn moved(&self, offset: Vec3A) -> Self {
+        let mixed = self.products * offset.yzx() + (self.products * offset).zxy();
+        let linear = self.linear + 2.0 * self.squares * offset + mixed;
+        Self { linear, constant: self.sum_at(offset), ..*self }
     }
 }
 
 impl AddAssign<&Quadric> for Quadric {
     #[inline]
     fn add_assign(&mut self, other: &Quadric) {
-        self.factors.iter_mut().zip(&other.factors).for_each(|(own, other)| *own += other);
+        self.squares += other.squares;
+        self.products += other.products;
+        self.linear += other.linear;
+        self.constant += other.constant;
         self.weight += other.weight;
     }
 }
 
-/// A weighted sum of one attribute's linear fields. With the [`Quadric`] of the same fields, it
-/// gives the weighted sum of their squared differences from any value.
+/// The weighted, squared differences between the linear fields of four channels and any values.
+/// Those are given as their change from the values at the point.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Field {
-    function: DVec4,
-    weight: f64,
+pub(super) struct Fields {
+    /// The sum without any change.
+    quadric: Quadric,
+    /// Weighted sums for each channel: of its slope along each axis, and of its miss at the point.
+    slopes: [Vec4; 3],
+    misses: Vec4,
+    weights: Vec4,
 }
 
-impl Field {
+impl Fields {
+    /// Those of a triangle at the point.
     #[inline]
-    pub fn new(function: DVec4, weight: f64) -> Self {
-        Self { function: function.mul(weight), weight }
+    pub fn new([x, y, z]: [Vec4; 3], weights: Vec4, area: f32) -> Self {
+        let slopes = [x * weights, y * weights, z * weights];
+        let quadric = Quadric {
+            squares: Vec3A::new(slopes[0].dot(x), slopes[1].dot(y), slopes[2].dot(z)),
+            products: 2.0 * Vec3A::new(slopes[0].dot(y), slopes[1].dot(z), slopes[2].dot(x)),
+            weight: area,
+            ..Quadric::default()
+        };
+        Self { quadric, slopes, misses: Vec4::ZERO, weights }
     }
 
-    /// What `value` adds to the quadric's sum.
+    pub fn area(&self) -> f32 {
+        self.quadric.weight
+    }
+
     #[inline]
-    pub fn sum_at(&self, place: &Place, value: f64) -> f64 {
-        value * (value * self.weight - 2.0 * self.function.dot(place.homogeneous()))
+    fn misses_at(&self, offset: Vec3A) -> Vec4 {
+        let [x, y, z] = self.slopes;
+        x * offset.x + y * offset.y + z * offset.z + self.misses
+    }
+
+    #[inline]
+    pub fn sum_at(&self, offset: Vec3A, change: Vec4) -> f32 {
+        self.quadric.sum_at(offset)
+            + change.dot(self.weights * change - 2.0 * self.misses_at(offset))
+    }
+
+    /// The same sum, for the point at an offset to hold, whose values differ by `change`.
+    #[inline]
+    pub fn moved(&self, offset: Vec3A, change: Vec4) -> Self {
+        let (mut quadric, [x, y, z]) = (self.quadric.moved(offset), self.slopes);
+        quadric.linear -= 2.0 * Vec3A::new(x.dot(change), y.dot(change), z.dot(change));
+        quadric.constant = self.sum_at(offset, change);
+        Self { quadric, misses: self.misses_at(offset) - self.weights * change, ..*self }
     }
 }
 
-impl AddAssign<&Field> for Field {
+impl AddAssign<&Fields> for Fields {
     #[inline]
-    fn add_assign(&mut self, other: &Field) {
-        self.function += other.function;
-        self.weight += other.weight;
+    fn add_assign(&mut self, other: &Fields) {
+        self.quadric += &other.quadric;
+        (0..3).for_each(|axis| self.slopes[axis] += other.slopes[axis]);
+        self.misses += other.misses;
+        self.weights += other.weights;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sum_is_the_same_from_whichever_point_holds_it() {
+        let slopes =
+            [Vec4::new(1.0, -2.0, 0.5, 0.0), Vec4::splat(0.3), Vec4::new(0.0, 1.0, 2.0, 3.0)];
+        let weights = Vec4::new(1.0, 2.0, 3.0, 4.0);
+        let steps = [
+            (Vec3A::new(1.0, 2.0, -1.5), Vec4::new(0.5, -1.0, 2.0, 1.0)),
+            (Vec3A::new(-0.5, 0.7, 2.0), Vec4::new(1.5, 0.2, -1.0, 0.0)),
+            (Vec3A::new(0.3, -1.0, 0.4), Vec4::new(-0.5, 0.6, 0.1, 2.0)),
+        ];
+        let (mut fields, mut misses) = (Fields::new(slopes, weights, 1.0), Vec4::ZERO);
+        for (offset, change) in steps {
+            misses += slopes[0] * offset.x + slopes[1] * offset.y + slopes[2] * offset.z - change;
+            let (sum, wanted) = (fields.sum_at(offset, change), weights.dot(misses * misses));
+            assert!((sum - wanted).abs() < 1e-3, "{sum} for {wanted}");
+            fields = fields.moved(offset, change);
+        }
     }
 }

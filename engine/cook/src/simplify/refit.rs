@@ -11,7 +11,7 @@ use super::nearest::Sample;
 use super::patch::{Fans, NONE, Patch, SHADING};
 
 /// Normals that differ by more, about 30 degrees, form an edge at every distance.
-const CREASE: f64 = 0.5;
+const CREASE: f32 = 0.5;
 /// A point's colour changes by at most so many errors over its triangles' width. More would tint the
 /// wide faces beside a sharp edge.
 const TINT_ERRORS: f32 = 0.5;
@@ -116,8 +116,8 @@ impl Before {
         let values: Vec<Vec4> = layer.words.chunks(layer.range.len()).map(unpack).collect();
         let misses = self.mean_misses(patch, removed, |sample| {
             let own = values.get(self.wedges[sample.point as usize] as usize)?;
-            let [a, b, c] =
-                [0, 1, 2].map(|i| values[layer.wedges[3 * sample.triangle + i] as usize]);
+            let [a, b, c] = layer.wedges.as_chunks().0[sample.triangle];
+            let (a, b, c) = (values[a as usize], values[b as usize], values[c as usize]);
             let Vec3 { x, y, z } = sample.nearest.weights;
             Some(*own - (a * x + b * y + c * z))
         });
@@ -169,25 +169,28 @@ pub(super) fn facet(patch: &mut Patch, direction_bits: u32) {
         words.push(vertex::pack_direction(normal, direction_bits));
         words.extend(&old[1..]);
     }
-    patch.layers[SHADING].words = words;
+    (patch.layers[SHADING].words, patch.layers[SHADING].has_seams) = (words, true);
     patch.layers[SHADING].wedges = (0..patch.corners.len() as u32).collect();
 }
 
 /// Joins shading wedges at a point where the step between them is too small to see at this error,
 /// so that a faceted mesh comes to share its vertices.
 pub(super) fn smooth_creases(patch: &mut Patch, fans: &Fans, metric: &Metric, error: f32) {
+    if !patch.layers[SHADING].has_seams {
+        return;
+    }
     let mut kept = Vec::new();
     for point in 0..patch.positions.len() as u32 {
         kept.clear();
         for corner in fans.around(point) {
             let layer = &patch.layers[SHADING];
-            let Some(&wedge) = layer.wedges.get(corner) else { return };
+            let wedge = layer.wedges[corner];
             if kept.contains(&wedge) {
                 continue;
             }
             let tangent = |wedge| vertex::unpack_tangent(layer.wedge(wedge)[1]);
             let is_alike = |&other: &u32| {
-                let visible = f64::from(4.0 * error * error / patch.area(corner / 3).max(1.0));
+                let visible = 4.0 * error * error / patch.area(corner / 3).max(1.0);
                 let limit = visible.min((CREASE * NORMAL_WEIGHT).powi(2));
                 metric.shading_difference(wedge, other) <= limit
                     && (!patch.format.tangents || tangent(wedge).dot(tangent(other)) > 1.85)

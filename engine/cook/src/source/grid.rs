@@ -24,8 +24,9 @@ pub(crate) struct Grid {
 impl Grid {
     pub fn choose(mesh: &Mesh, options: &CookOptions) -> Result<Self, CookError> {
         let refuse = |cause: String| Err(CookError::mesh(mesh, cause));
-        let used = mesh.triangles.as_flattened().iter().map(|&v| mesh.positions[v as usize]);
-        let (min, max) = spatial::bounds(used);
+        let (min, max) = spatial::par_bounds(mesh.triangles.as_flattened(), |&vertex| {
+            mesh.positions[vertex as usize]
+        });
         let (min, max) = (min.as_dvec3(), max.as_dvec3());
         let size = if min == max { 1.0 } else { (max - min).max_element() };
         let own_edge = typical_edge(mesh).unwrap_or(size);

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use sastrugi_geometry::{Mesh, Model, Placement};
 
 use super::grid::SMALL_MESH;
-use super::parts::islands;
+use super::parts::{islands, parts};
 use super::search::{ANY_LOOK, Face, Faces};
 use crate::{spatial, validate};
 
@@ -17,6 +17,8 @@ use crate::{spatial, validate};
 const REACH_IN_SIZES: f32 = 1.0 / 64.0;
 /// and within this many of a triangle's edges.
 const REACH_IN_EDGES: f32 = 8.0;
+/// In foliage, a loose part with less than this share of its mesh's area is a leaf.
+const LEAF_SHARE: f32 = 1.0 / 256.0;
 /// Placements after a mesh's first are searched while they add no more triangles than this.
 const REPEATED_TRIANGLES: usize = 1 << 18;
 /// Bounds the search's memory.
@@ -73,30 +75,34 @@ impl Clearances {
     }
 
     /// For each mesh of a model.
-    pub fn of_model(model: &Model) -> Vec<Self> {
+    pub fn of_model(model: &Model, is_foliage: bool) -> Vec<Self> {
         let placements = searched_placements(model);
         let looks: Vec<_> = placements.par_iter().enumerate().map(|it| looks(model, it)).collect();
         let mut all = looks.iter().flatten();
-        let mut at_vertices = vec![Vec::new(); model.meshes.len()];
+        let mut found = Found { model, placements: &placements, at_vertices: Vec::new() };
+        found.at_vertices.resize(model.meshes.len(), Vec::new());
         if all.next().is_some_and(|first| *first == ANY_LOOK || all.any(|look| look != first)) {
-            let faces = (placements.par_iter().zip(&looks).enumerate())
-                .flat_map(|(index, (placement, looks))| faces(model, placement, index, looks));
-            for (face, side, gap) in Faces::new(faces.collect()).layers() {
-                let placement = &placements[face.placement as usize];
-                let mesh = &model.meshes[placement.mesh as usize];
-                let triangle = mesh.triangles[face.triangle as usize];
-                let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
-                let away = (b - a).cross(c - a).normalize_or_zero() * side;
-                let stretched = placement.model_from_mesh.transform_vector3(away.as_dvec3());
-                let gap = gap / stretched.as_vec3().dot(face.normal()).abs();
-                let own = &mut at_vertices[placement.mesh as usize];
-                own.resize(mesh.positions.len(), Clearance::FREE);
-                for vertex in triangle.into_iter().filter(|_| gap.is_finite()) {
-                    own[vertex as usize].join(Clearance { away, gap, ..Clearance::FREE });
-                }
+            let faces = (placements.par_iter().zip(&looks).enumerate()).flat_map(
+                |(index, (placement, looks))| faces(model, placement, index, looks, is_foliage),
+            );
+            let mut others: Vec<_> = faces.collect();
+            let leaves = Vec::from_iter(others.extract_if(.., |face| face.is_leaf));
+            let tree = Faces::new(others);
+            // Scouts find where layers lie, and the other faces only where those end.
+            let all = || tree.all().par_iter().chain(&leaves);
+            tree.layers(all().filter(|face| face.is_scout)).for_each(|it| found.add(it));
+            let rims = Vec::from_par_iter(
+                all().filter(|it| !it.is_scout && matches!(found.layered(it), 1 | 2)),
+            );
+            tree.layers(rims.into_par_iter()).for_each(|it| found.add(it));
+            // What passed for a leaf and lies on a surface is a label, which all below it must find.
+            let labels = Vec::from_iter(leaves.into_iter().filter(|it| found.layered(it) > 0));
+            if !labels.is_empty() {
+                Faces::new(labels).layers(tree.all().par_iter()).for_each(|it| found.add(it));
             }
         }
-        model.meshes.par_iter().zip(at_vertices).map(|(mesh, own)| Self::weld(mesh, own)).collect()
+        let meshes = model.meshes.par_iter().zip(found.at_vertices);
+        meshes.map(|(mesh, own)| Self::weld(mesh, own)).collect()
     }
 
     fn weld(mesh: &Mesh, at_vertices: Vec<Clearance>) -> Self {
@@ -106,6 +112,39 @@ impl Clearances {
             points.entry(super::position_key(position)).or_insert(Clearance::FREE).join(own);
         }
         Self(points)
+    }
+}
+
+/// The layers that a search has come upon.
+struct Found<'a> {
+    model: &'a Model,
+    placements: &'a [Placement],
+    /// For each mesh; empty until it has one.
+    at_vertices: Vec<Vec<Clearance>>,
+}
+
+impl Found<'_> {
+    fn add(&mut self, (face, side, gap): (&Face, f32, f32)) {
+        let placement = &self.placements[face.placement as usize];
+        let mesh = &self.model.meshes[placement.mesh as usize];
+        let triangle = mesh.triangles[face.triangle as usize];
+        let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
+        let away = (b - a).cross(c - a).normalize_or_zero() * side;
+        let stretched = placement.model_from_mesh.transform_vector3(away.as_dvec3());
+        let gap = gap / stretched.as_vec3().dot(face.normal()).abs();
+        let own = &mut self.at_vertices[placement.mesh as usize];
+        own.resize(mesh.positions.len(), Clearance::FREE);
+        for vertex in triangle.into_iter().filter(|_| gap.is_finite()) {
+            own[vertex as usize].join(Clearance { away, gap, ..Clearance::FREE });
+        }
+    }
+
+    /// How many of a face's vertices have a layer next to them.
+    fn layered(&self, face: &Face) -> usize {
+        let mesh = self.placements[face.placement as usize].mesh as usize;
+        let triangle = &self.model.meshes[mesh].triangles[face.triangle as usize];
+        let own = triangle.iter().filter_map(|&vertex| self.at_vertices[mesh].get(vertex as usize));
+        own.filter(|clearance| !clearance.is_free()).count()
     }
 }
 
@@ -129,10 +168,14 @@ fn material_of(mesh: &Mesh, triangle: usize) -> usize {
 fn looks(model: &Model, (index, placement): (usize, &Placement)) -> Vec<u32> {
     let mesh = &model.meshes[placement.mesh as usize];
     let mut own_islands = None;
+    let is_plain =
+        |material| mesh.colors.is_empty() && validate::textures(material).next().is_none();
+    let mut last = None;
     let look = |(triangle, corners): (usize, &[u32; 3])| {
         let number = material_of(mesh, triangle);
         let material = &model.materials[number];
-        if mesh.colors.is_empty() && validate::textures(material).next().is_none() {
+        let known = last.filter(|&(of, _)| of == number);
+        if last.insert(known.unwrap_or_else(|| (number, is_plain(material)))).1 {
             return number as u32;
         }
         // A surface can be its own lining only if its back shows. On a scan that is rare, and
@@ -146,11 +189,39 @@ fn looks(model: &Model, (index, placement): (usize, &Placement)) -> Vec<u32> {
     mesh.triangles.iter().enumerate().map(look).collect()
 }
 
+/// For each triangle, whether it is one of about a third that together have every vertex.
+fn scouts(mesh: &Mesh) -> Vec<bool> {
+    let mut is_scout = vec![false; mesh.triangles.len()];
+    let mut is_covered = vec![false; mesh.positions.len()];
+    for least in [3, 2, 1] {
+        for (triangle, is_scout) in mesh.triangles.iter().zip(&mut is_scout) {
+            if triangle.iter().filter(|&&vertex| !is_covered[vertex as usize]).count() >= least {
+                triangle.iter().for_each(|&vertex| is_covered[vertex as usize] = true);
+                *is_scout = true;
+            }
+        }
+    }
+    is_scout
+}
+
+/// For each vertex of a leaf, the side of a square with that leaf's area.
+fn leaf_sizes(mesh: &Mesh, positions: &[Vec3]) -> Vec<Option<f32>> {
+    let (parts, mut areas) = (parts(mesh), vec![0.0; positions.len()]);
+    for triangle in &mesh.triangles {
+        let [a, b, c] = triangle.map(|vertex| positions[vertex as usize]);
+        areas[parts[triangle[0] as usize] as usize] += (b - a).cross(c - a).length() / 2.0;
+    }
+    let largest = LEAF_SHARE * areas.iter().sum::<f32>();
+    let size = |&part: &u32| Some(areas[part as usize]).filter(|&it| it < largest).map(f32::sqrt);
+    parts.iter().map(size).collect()
+}
+
 fn faces<'a>(
     model: &'a Model,
     placement: &Placement,
     index: usize,
     looks: &'a [u32],
+    is_foliage: bool,
 ) -> impl ParallelIterator<Item = Face> + use<'a> {
     let mesh = &model.meshes[placement.mesh as usize];
     let center: DVec3 = model.bounds.min.midpoint(model.bounds.max);
@@ -162,14 +233,19 @@ fn faces<'a>(
     let (min, max) = spatial::bounds(positions.iter().copied());
     let reach = REACH_IN_SIZES * (max - min).max_element();
     let is_mirrored = placed.matrix3.determinant() < 0.0;
+    let is_scout = scouts(mesh);
+    let leaf_sizes = if is_foliage { leaf_sizes(mesh, &positions) } else { Vec::new() };
     mesh.triangles.par_iter().enumerate().map(move |(triangle, vertices)| {
         let [a, b, c] = vertices.map(|vertex| positions[vertex as usize]);
         let edge = a.distance_squared(b).max(a.distance_squared(c)).sqrt();
+        let leaf_size = leaf_sizes.get(vertices[0] as usize).copied().flatten();
         Face {
             corners: if is_mirrored { [a, c, b] } else { [a, b, c] },
             look: looks[triangle],
             two_sided: model.materials[material_of(mesh, triangle)].two_sided,
-            reach: reach.min(REACH_IN_EDGES * edge),
+            is_scout: is_scout[triangle],
+            is_leaf: leaf_size.is_some(),
+            reach: leaf_size.map_or(reach, |size| REACH_IN_SIZES * size).min(REACH_IN_EDGES * edge),
             placement: index as u32,
             triangle: triangle as u32,
         }

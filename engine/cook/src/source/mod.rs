@@ -52,6 +52,7 @@ fn position_key(position: Vec3) -> [u32; 3] {
 }
 
 /// The position in a vertex's words.
+#[inline]
 pub(crate) fn position(vertex: &[u32]) -> Vec3 {
     UVec3::from_slice(vertex).as_ivec3().as_vec3()
 }
@@ -122,14 +123,8 @@ impl Soup {
         position(self.vertex(index))
     }
 
-    /// Where each point lies.
-    pub fn point_positions(&self) -> Vec<Vec3> {
-        let count = self.points.iter().max().map_or(0, |&last| last as usize + 1);
-        let mut positions = vec![Vec3::ZERO; count];
-        for (vertex, &point) in (0..).zip(&self.points) {
-            positions[point as usize] = self.position(vertex);
-        }
-        positions
+    pub fn point_count(&self) -> usize {
+        self.points.iter().max().map_or(0, |&last| last as usize + 1)
     }
 
     fn quantize(
@@ -186,7 +181,7 @@ impl Soup {
             stride: format.stride(),
             vertices,
             points: Vec::new(),
-            triangles: mesh.triangles.clone(),
+            triangles: mesh.triangles.par_iter().copied().collect(),
             materials,
             clearances,
             guards: Vec::new(),
@@ -212,16 +207,17 @@ impl Soup {
                 }
             }
         }
-        let mut kept = 0;
-        for index in 0..self.triangles.len() {
-            let triangle = self.triangles[index];
+        let weld = |triangle: &mut [u32; 3]| {
             let [a, b, c] = triangle.map(|vertex| points[vertex as usize]);
-            self.triangles[kept] = triangle.map(|vertex| first_equal[vertex as usize]);
-            self.materials[kept] = self.materials[index];
-            kept += usize::from(a != b && b != c && c != a);
+            *triangle = triangle.map(|vertex| first_equal[vertex as usize]);
+            a != b && b != c && c != a
+        };
+        let is_kept: Vec<bool> = self.triangles.par_iter_mut().map(weld).collect();
+        if is_kept.contains(&false) {
+            let (mut of_triangles, mut of_materials) = (is_kept.iter(), is_kept.iter());
+            self.triangles.retain(|_| of_triangles.next() == Some(&true));
+            self.materials.retain(|_| of_materials.next() == Some(&true));
         }
-        self.triangles.truncate(kept);
-        self.materials.truncate(kept);
         self.points = points;
     }
 }

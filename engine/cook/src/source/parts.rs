@@ -111,11 +111,17 @@ fn connect(mesh: &Mesh, mut parents: Vec<u32>) -> Vec<u32> {
     parents
 }
 
-/// Each triangle's part and index, sorted. Vertices at one position connect.
-fn triangles_by_part(mesh: &Mesh) -> Vec<(u32, u32)> {
-    let mut first_at = FxHashMap::default();
+/// The same, where vertices at one position connect.
+pub(super) fn parts(mesh: &Mesh) -> Vec<u32> {
+    let mut first_at =
+        FxHashMap::with_capacity_and_hasher(mesh.positions.len(), Default::default());
     let first = |(vertex, &at)| *first_at.entry(super::position_key(at)).or_insert(vertex);
-    let parts = connect(mesh, (0..).zip(&mesh.positions).map(first).collect());
+    connect(mesh, (0..).zip(&mesh.positions).map(first).collect())
+}
+
+/// Each triangle's part and index, sorted.
+fn triangles_by_part(mesh: &Mesh) -> Vec<(u32, u32)> {
+    let parts = parts(mesh);
     let part_of = |(index, triangle): (u32, &[u32; 3])| (parts[triangle[0] as usize], index);
     let mut by_part: Vec<_> = (0..).zip(&mesh.triangles).map(part_of).collect();
     by_part.par_sort_unstable();

@@ -1,6 +1,8 @@
 //! A tree of boxes over a model's triangles, in which each looks along its normal for a layer.
 
-use glam::{Vec3, Vec3A};
+use std::ops::Range;
+
+use glam::{UVec4, Vec3, Vec3A, Vec4};
 use rayon::prelude::*;
 
 use crate::spatial;
@@ -14,7 +16,6 @@ const PRECISION: f32 = 4.0 * f32::EPSILON;
 /// A face whose normal has less along an axis is no layer of one whose normal has most there.
 const LEAST_ALONG_AXIS: f32 = 0.26;
 const LEAF_FACES: usize = 4;
-const BRANCHES: usize = 4;
 /// Bounds one search in a heap of large triangles.
 const MAX_VISITS: usize = 200;
 
@@ -24,6 +25,10 @@ pub(super) struct Face {
     pub corners: [Vec3; 3],
     pub look: u32,
     pub two_sided: bool,
+    /// Whether it is one of a few faces that together have every vertex.
+    pub is_scout: bool,
+    /// Whether it is part of a leaf of a crown. Those lie on each other everywhere, and may change places.
+    pub is_leaf: bool,
     /// The widest gap that counts.
     pub reach: f32,
     pub placement: u32,
@@ -46,8 +51,10 @@ impl Face {
     }
 
     /// How far along `normal` this face lies from `from`, and whether it faces the same way.
-    fn crossing(&self, from: Vec3, normal: Vec3) -> Option<(f32, bool)> {
+    #[inline]
+    fn crossing(&self, from: Vec3A, normal: Vec3A) -> Option<(f32, bool)> {
         let [a, b, c] = self.corners;
+        let (a, b, c) = (Vec3A::from(a), Vec3A::from(b), Vec3A::from(c));
         let (u, v, offset) = (b - a, c - a, from - a);
         let own = u.cross(v);
         let facing = own.dot(normal);
@@ -56,37 +63,64 @@ impl Face {
         }
         let across = offset.cross(normal) / facing;
         let (at_b, at_c, distance) = (-across.dot(v), across.dot(u), -offset.dot(own) / facing);
-        let is_inside = at_b.min(at_c).min(1.0 - at_b - at_c) >= -PRECISION;
+        let is_inside =
+            Vec3::new(at_b, at_c, 1.0 - at_b - at_c).cmpge(Vec3::splat(-PRECISION)).all();
         let noise = PRECISION * (a.abs() + from.abs()).dot(normal.abs());
         (is_inside && distance.abs() > noise).then_some((distance, facing > 0.0))
     }
 }
 
+/// What is known of some faces.
 #[derive(Clone, Copy)]
-struct Node {
+struct Summary {
     min: Vec3A,
     max: Vec3A,
     look: u32,
-    /// A bit for each axis that some of its faces' normals lie nearest to.
+    /// A bit for each axis that some of their normals lie nearest to.
     axes: u32,
 }
 
-impl Node {
+impl Summary {
     fn join(self, other: Self) -> Self {
         let look = if self.look == other.look { self.look } else { ANY_LOOK };
-        Self {
-            min: self.min.min(other.min),
-            max: self.max.max(other.max),
-            look,
-            axes: self.axes | other.axes,
-        }
+        let (min, max) = (self.min.min(other.min), self.max.max(other.max));
+        Self { min, max, look, axes: self.axes | other.axes }
     }
 }
 
+/// The summaries of up to four children, a lane for each.
+#[derive(Clone, Copy, Default)]
+struct Node {
+    min: [Vec4; 3],
+    max: [Vec4; 3],
+    looks: UVec4,
+    /// For each axis, a bit for each child.
+    along_axes: [u32; 3],
+    /// A leaf's first face and their count, or a node's index and 0.
+    children: [[u32; 2]; 4],
+}
+
+/// A face's order in the tree, and its index.
+type Key = (u64, u32);
+
 pub(super) struct Faces {
     faces: Vec<Face>,
-    /// Leaves first. A node covers [`BRANCHES`] of the row before.
-    rows: Vec<Vec<Node>>,
+    /// The root is the last.
+    nodes: Vec<Node>,
+}
+
+/// Parts sorted keys at the highest bit in which they differ, unless they fit a leaf.
+fn halve(keys: &[Key], range: Range<usize>) -> [Range<usize>; 2] {
+    let own = &keys[range.clone()];
+    let lower = match own {
+        _ if own.len() <= LEAF_FACES => own.len(),
+        [(first, _), .., (last, _)] if first != last => {
+            let shift = (first ^ last).ilog2();
+            own.partition_point(|(key, _)| key >> shift == first >> shift)
+        }
+        _ => own.len() / 2,
+    };
+    [range.start..range.start + lower, range.start + lower..range.end]
 }
 
 impl Faces {
@@ -100,28 +134,55 @@ impl Faces {
             let place = spatial::morton((face.center() - min) / size) >> 3;
             ((face.axis() as u64) << 60 | u64::from(class) << 57 | place, index as u32)
         };
-        let mut order: Vec<_> = faces.par_iter().enumerate().map(key).collect();
-        order.par_sort_unstable();
-        let faces: Vec<_> = order.par_iter().map(|&(_, index)| faces[index as usize]).collect();
-        let boxed = |face: &Face| {
-            let (min, max) = spatial::bounds(face.corners);
-            Node { min: min.into(), max: max.into(), look: face.look, axes: 1 << face.axis() }
-        };
-        let leaf = |faces: &[Face]| faces.iter().map(boxed).reduce(Node::join);
-        let leaves: Vec<_> = faces.par_chunks(LEAF_FACES).filter_map(leaf).collect();
-        let parents = |row: &Vec<Node>| {
-            let parent = |children: &[Node]| children.iter().copied().reduce(Node::join);
-            (row.len() > 1).then(|| row.chunks(BRANCHES).filter_map(parent).collect())
-        };
-        Self { faces, rows: std::iter::successors(Some(leaves), parents).collect() }
+        let mut keys: Vec<Key> = faces.par_iter().enumerate().map(key).collect();
+        keys.par_sort_unstable();
+        let faces: Vec<_> = keys.par_iter().map(|&(_, index)| faces[index as usize]).collect();
+        let mut tree = Self { faces, nodes: Vec::new() };
+        tree.add_node(&keys, 0..keys.len());
+        tree
     }
 
-    /// Each face that has a layer next to it, with the gap and the way that leads away from that
-    /// layer: 1 along its normal, or -1.
-    pub fn layers(&self) -> impl Iterator<Item = (&Face, f32, f32)> {
+    fn add_node(&mut self, keys: &[Key], range: Range<usize>) -> Option<Summary> {
+        let (mut node, mut all) = (Node::default(), None);
+        let quarters = halve(keys, range).into_iter().flat_map(|half| halve(keys, half));
+        for (lane, quarter) in quarters.enumerate() {
+            let (summary, child) = if quarter.len() <= LEAF_FACES {
+                let of_face = |face: &Face| {
+                    let (min, max) = spatial::bounds(face.corners);
+                    let (look, axes) = (face.look, 1 << face.axis());
+                    Summary { min: min.into(), max: max.into(), look, axes }
+                };
+                let child = [quarter.start, quarter.len()];
+                (self.faces[quarter].iter().map(of_face).reduce(Summary::join), child)
+            } else {
+                (self.add_node(keys, quarter), [self.nodes.len() - 1, 0])
+            };
+            let Some(summary) = summary else { continue };
+            for axis in 0..3 {
+                (node.min[axis][lane], node.max[axis][lane]) =
+                    (summary.min[axis], summary.max[axis]);
+                node.along_axes[axis] |= (summary.axes >> axis & 1) << lane;
+            }
+            (node.looks[lane], node.children[lane]) = (summary.look, child.map(|it| it as u32));
+            all = Some(summary.join(all.unwrap_or(summary)));
+        }
+        self.nodes.push(node);
+        all
+    }
+
+    pub fn all(&self) -> &[Face] {
+        &self.faces
+    }
+
+    /// Each of `seekers` that has a layer next to it, and that layer. With each comes the way that
+    /// leads away from the other, 1 along its normal or -1, and the gap.
+    pub fn layers<'a>(
+        &'a self,
+        seekers: impl ParallelIterator<Item = &'a Face>,
+    ) -> impl Iterator<Item = (&'a Face, f32, f32)> {
         let search = |stack: &mut _, face| self.search(face, stack).map(|it| Some((face, it?)));
-        let found = self.faces.par_iter().map_init(Vec::new, search).flatten_iter().flatten();
-        let found: Vec<_> = found.collect();
+        let found: Vec<_> =
+            seekers.map_init(Vec::new, search).flatten_iter().flatten_iter().collect();
         found.into_iter().flat_map(|(face, (other, distance))| {
             let (side, facing) = (distance.signum(), face.normal().dot(other.normal()).signum());
             [(face, -side, distance.abs()), (other, side * facing, distance.abs())]
@@ -129,32 +190,39 @@ impl Faces {
     }
 
     /// The nearest layers behind and before a face's centre, and how far along its normal they lie.
-    fn search(&self, face: &Face, stack: &mut Vec<(usize, usize)>) -> [Option<(&Face, f32)>; 2] {
-        let (from, normal) = (face.center(), face.normal());
-        let (origin, inverse) = (Vec3A::from(from), Vec3A::from(normal + 1e-20).recip());
+    fn search(&self, face: &Face, stack: &mut Vec<[u32; 2]>) -> [Option<(&Face, f32)>; 2] {
+        let (from, normal) = (Vec3A::from(face.center()), Vec3A::from(face.normal()));
+        let inverse = (normal + 1e-20).recip();
         let is_alike = |look: u32| look == face.look && look != ANY_LOOK;
-        let axes = normal.abs().cmpge(Vec3::splat(LEAST_ALONG_AXIS)).bitmask();
+        let axes = normal.abs().cmpge(Vec3A::splat(LEAST_ALONG_AXIS)).bitmask();
         let (mut found, mut reaches) = ([None; 2], [face.reach; 2]);
-        let may_hold = |node: &Node, reaches: [f32; 2]| {
-            let (low, high) = ((node.min - origin) * inverse, (node.max - origin) * inverse);
-            let enters = low.min(high).max_element().max(-reaches[0]);
-            let is_met = enters <= low.max(high).min_element().min(reaches[1]);
-            is_met & (node.axes & axes != 0) & !is_alike(node.look)
+        // A bit for each child that may hold a layer.
+        let children_met = |node: &Node, reaches: [f32; 2]| {
+            let (mut enters, mut leaves) = (Vec4::splat(-reaches[0]), Vec4::splat(reaches[1]));
+            let mut parallel = 0;
+            for axis in 0..3 {
+                let low = (node.min[axis] - from[axis]) * inverse[axis];
+                let high = (node.max[axis] - from[axis]) * inverse[axis];
+                (enters, leaves) = (enters.max(low.min(high)), leaves.min(low.max(high)));
+                parallel |= node.along_axes[axis] * (axes >> axis & 1);
+            }
+            let alike = node.looks.cmpeq(UVec4::splat(face.look)).bitmask();
+            enters.cmple(leaves).bitmask() & parallel & !(alike * u32::from(face.look != ANY_LOOK))
         };
         stack.clear();
-        stack.extend((normal != Vec3::ZERO).then_some((self.rows.len() - 1, 0)));
+        stack.push([self.nodes.len() as u32 - 1, 0]);
         for _ in 0..MAX_VISITS {
-            let Some((row, index)) = stack.pop() else { break };
-            if row > 0 {
-                let children = self.rows[row - 1].iter().enumerate().skip(BRANCHES * index);
-                for (child, node) in children.take(BRANCHES) {
-                    if may_hold(node, reaches) {
-                        stack.push((row - 1, child));
-                    }
+            let Some([index, count]) = stack.pop() else { break };
+            if count == 0 {
+                let node = &self.nodes[index as usize];
+                let mut met = children_met(node, reaches);
+                while met != 0 {
+                    stack.push(node.children[met.trailing_zeros() as usize]);
+                    met &= met - 1;
                 }
                 continue;
             }
-            let leaf = self.faces[LEAF_FACES * index..].iter().take(LEAF_FACES);
+            let leaf = self.faces[index as usize..][..count as usize].iter();
             for other in leaf.filter(|other| !is_alike(other.look) && !std::ptr::eq(*other, face)) {
                 let Some((distance, faces_alike)) = other.crossing(from, normal) else { continue };
                 let side = usize::from(distance > 0.0);

@@ -91,7 +91,9 @@ fn every_kind_of_closed_mesh_has_closed_cuts_and_a_small_root() {
             assert_eq!(open_edges(&cut), 0, "{name} at {pixels_per_unit}");
             sizes.push(cut.triangles.len());
         }
-        assert!(sizes[19] > 0 && 4 * sizes[19] < sizes[0], "{name}: {sizes:?}");
+        // The eye moves, so the first cut need not be the finest.
+        let finest = sizes[0].max(sizes[1]);
+        assert!(sizes[19] > 0 && 4 * sizes[19] < finest, "{name}: {sizes:?}");
     }
 }
 

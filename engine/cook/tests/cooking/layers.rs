@@ -5,7 +5,7 @@ use sastrugi_cook::{CookOptions, cook};
 use sastrugi_geometry::{Mesh, Placement};
 use sastrugi_tests::{Camera, Hit, Shape, Solid, World, meshes};
 
-use crate::{cooked, model};
+use crate::{cooked, model, shapes};
 
 /// Which of `meshes` each pixel of a view along -Z shows, within `height` of the axis.
 fn nearest(meshes: Vec<Mesh>, height: f64) -> Vec<Option<usize>> {
@@ -44,6 +44,49 @@ fn a_label_of_its_own_mesh_stays_on_top_at_any_pair_of_levels() {
         let wrong = seen.iter().filter(|&&index| index != Some(1)).count();
         assert!(wrong * 200 <= seen.len(), "{wrong} pixels at errors of {below} and {above}");
     }
+}
+
+fn append(mesh: &mut Mesh, part: &Mesh, material: u32) {
+    let first = mesh.positions.len() as u32;
+    mesh.positions.extend(&part.positions);
+    mesh.triangles.extend(part.triangles.iter().map(|it| it.map(|vertex| first + vertex)));
+    mesh.triangle_materials.resize(mesh.triangles.len(), material);
+}
+
+#[test]
+fn a_label_on_a_trunk_stays_on_top_with_preserve_area() {
+    let rock = meshes::rock(24, 2);
+    let mut label = meshes::moved(&rock, |at| at * 1.001);
+    label.triangles.retain(|it| rock.positions[it[0] as usize].normalize().z > 0.55);
+    let crown = shapes::scattered(&meshes::sheet(1), 2000, 0.03);
+    let mut tree = Mesh::default();
+    append(&mut tree, &rock, 0);
+    append(&mut tree, &label, 1);
+    append(&mut tree, &meshes::moved(&crown, |at| at + 2.2 * Vec3::Y), 2);
+    let cooked =
+        crate::cooked_with(&tree, &CookOptions { preserve_area: true, ..Default::default() });
+    let camera = Camera::looking([0.0, 0.0, 5.0], [0.0; 3]).orthographic(0.8);
+    for error in [0.02, 0.04, 0.08] {
+        let cut = cooked.cut_at_error(error).unwrap();
+        assert!(error < 0.08 || 2 * cut.triangles.len() < tree.triangles.len());
+        let material = |hit: Option<Hit>| hit.map(|hit| hit.material());
+        let seen = crate::world(&cut).render(&camera, [64; 2], |_| true, material).pixels;
+        let wrong = seen.iter().filter(|&&material| material != Some(1)).count();
+        assert!(wrong * 200 <= seen.len(), "{wrong} pixels at an error of {error}");
+    }
+}
+
+#[test]
+fn a_few_large_walls_do_not_hold_back_the_furniture() {
+    let Some(flat) = crate::corpus_model("gltf/models/apartment.glb") else { return };
+    let source = &flat.meshes[0];
+    let [min, max] =
+        [Vec3::min, Vec3::max].map(|of| source.positions.iter().copied().reduce(of).unwrap());
+    let parts = cook(&flat, &CookOptions::default()).unwrap().meshes;
+    let cuts =
+        parts.iter().map(|part| part.cut_at_error((max - min).max_element() / 32.0).unwrap());
+    let left: usize = cuts.map(|cut| cut.triangles.len()).sum();
+    assert!(left < 5000, "{left} of {} at 32 pixels", source.triangles.len());
 }
 
 #[test]

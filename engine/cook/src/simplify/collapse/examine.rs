@@ -3,7 +3,7 @@
 use super::{Candidate, Collapser, MAX_CANDIDATES, Spoke};
 use crate::simplify::area::SHARD_AREA;
 use crate::simplify::joints::Joints;
-use crate::simplify::metric::COLOR;
+use crate::simplify::metric::{Kind, larger};
 use crate::simplify::nearest::nearest_on_triangle;
 use crate::simplify::patch::{CHART, SHADING};
 use crate::simplify::thin::AreaChange;
@@ -13,14 +13,12 @@ use crate::simplify::{DEVIATION_SHARE, LONG_EDGE_SHARE, layered};
 const FOLD_COSINE: f32 = 0.2;
 /// Most textures run on across their charts' seams.
 const CHART_CONTRAST: f32 = 0.1;
-/// In grid steps. A border whose points lie so near a line is straight but for rounding.
-const STRAIGHT: f32 = 1.5;
 
 impl Collapser<'_> {
     /// Adds folds, tips that wear away, lines and parts that vanish, joints that open, layers that
     /// are crossed and long edges.
     pub(super) fn examine(&self, from: u32, candidate: Candidate) -> Candidate {
-        let position = |point: u32| self.patch.positions[point as usize];
+        let position = |point: u32| self.metric.places[point as usize];
         let (to, old, new) = (candidate.to, position(from), position(candidate.to));
         let share = DEVIATION_SHARE * DEVIATION_SHARE;
         let mut gap = old.distance_squared(new);
@@ -31,7 +29,7 @@ impl Collapser<'_> {
             let before = (b - old).cross(c - old);
             let before_length = before.length();
             change.before += before_length / 2.0;
-            change.longest_squared = change.longest_squared.max(old.distance_squared(b));
+            change.longest_squared = larger(change.longest_squared, old.distance_squared(b));
             if spoke.corner_at(to).is_some() {
                 change.dying += before_length / 2.0;
                 continue;
@@ -47,7 +45,7 @@ impl Collapser<'_> {
             if share * gap > candidate.cost {
                 gap = gap.min(nearest_on_triangle(old, [new, b, c]).distance_squared);
             }
-            longest = longest.max(new.distance_squared(b));
+            longest = larger(longest, new.distance_squared(b));
         }
         let mut cost = candidate.cost.max(share * gap).max(share * folded_area);
         let (mut rank, mut loss) = (candidate.rank, 0.0);
@@ -105,8 +103,8 @@ impl Collapser<'_> {
         if self.wedges[CHART].len() > 1 {
             weigh(&|a, b| CHART_CONTRAST * f32::from(wedge(CHART, a) != wedge(CHART, b)));
         }
-        if self.wedges[SHADING].len() > 1 && self.metric.has(COLOR) {
-            let difference = |a, b| self.metric.difference(COLOR, a, b).sqrt() as f32;
+        if self.wedges[SHADING].len() > 1 && self.patch.format.colors {
+            let difference = |a, b| self.metric.difference(Kind::Color, a, b).sqrt();
             weigh(&|a, b| difference(wedge(SHADING, a), wedge(SHADING, b)));
         }
         highest
@@ -114,7 +112,7 @@ impl Collapser<'_> {
 
     fn area_change(&self, spoke: &Spoke, from: u32, to: u32) -> AreaChange {
         let [old, new, b, c] =
-            [from, to, spoke.next, spoke.previous].map(|it| self.patch.positions[it as usize]);
+            [from, to, spoke.next, spoke.previous].map(|it| self.metric.places[it as usize]);
         let [before, after] = [old, new].map(|apex| (b - apex).cross(c - apex).length() / 2.0);
         AreaChange {
             before,
@@ -127,26 +125,26 @@ impl Collapser<'_> {
     /// Whether a point between two layers, which cannot back off from both, would reach one.
     fn crosses_a_layer(&self, from: u32, to: u32) -> bool {
         self.patch.clearances.get(from as usize).is_some_and(|clearance| {
-            let room = f64::from((layered::SLACK * clearance.opposite_gap).max(1.0));
-            self.metric.shape_cost(from, to) > room * room
+            let room = (layered::SLACK * clearance.opposite_gap).max(1.0);
+            self.metric.shape_cost(from, self.metric.offset(from, to)) > room * room
         })
     }
 
-    /// Whether the point leaves a joint, or changes the course of an open border in one.
+    /// Whether the point leaves a joint, or is one that an open border there must keep.
     fn opens(&self, joints: &Joints, from: u32, to: u32) -> bool {
-        let position = |point: u32| self.patch.positions[point as usize];
-        let [own, new] = [from, to].map(|point| joints.sides(position(point) + self.patch.origin));
-        if own == 0 || own & !new != 0 {
+        let sides =
+            |point: u32| joints.sides(self.patch.positions[point as usize] + self.patch.origin);
+        let own = sides(from);
+        if own == 0 || own & !sides(to) != 0 {
             return own != 0;
         }
         // All neighbours cancel but the two along a border.
         let ends = self.spokes.iter().fold(0, |odd, spoke| odd ^ spoke.next ^ spoke.previous);
         let other = ends ^ to;
         let is_straight = || {
-            let chord = [to, other, other].map(position);
-            nearest_on_triangle(position(from), chord).distance_squared <= STRAIGHT * STRAIGHT
+            self.spokes.iter().any(|it| it.corner_at(other).is_some()) && own & !sides(other) == 0
         };
-        ends != 0 && !(self.spokes.iter().any(|it| it.corner_at(other).is_some()) && is_straight())
+        ends != 0 && !(joints.is_flat && is_straight())
     }
 
     /// Whether some point would lose all its triangles: a part, or the end of one, vanishes.

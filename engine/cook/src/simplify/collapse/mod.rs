@@ -9,21 +9,23 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
+use glam::Vec3A;
+
 use super::joints::Joints;
-use super::metric::{COLOR, Metric, wedge_layer};
-use super::patch::{CHART, Fans, NONE, Patch, SHADING, next, previous};
+use super::metric::{Attribute, Kind, Metric, larger, smaller};
+use super::patch::{CHART, Fans, NONE, Patch, next, previous};
 
 /// Among equal costs short edges go first, which keeps triangles even.
 const LENGTH_BIAS: f32 = 1e-5;
 /// Puts off merging points whose exact UVs differ.
 const EXACT_UV_BIAS: f32 = 0.05;
 /// A change of normals orders collapses in full, but only this share of its cost counts as error.
-const SHADING_SHARE: f64 = 0.4;
+const SHADING_SHARE: f32 = 0.4;
 /// Nor does it count for more than this share of the area that it affects.
-const SHADING_REACH: f64 = 0.02;
+const SHADING_REACH: f32 = 0.02;
 /// In a crown, only these shares of the costs of UVs and colours count: no one leaf can be followed.
-const FOLIAGE_CHART_SHARE: f64 = 0.25;
-const FOLIAGE_COLOR_SHARE: f64 = 0.03;
+const FOLIAGE_CHART_SHARE: f32 = 0.25;
+const FOLIAGE_COLOR_SHARE: f32 = 0.03;
 /// Bounds the work at the tip of a fan of thousands.
 const MAX_CANDIDATES: usize = 24;
 
@@ -200,7 +202,7 @@ impl Collapser<'_> {
         let Some((&(mut cheapest), others)) = self.candidates.split_first() else { return };
         let mut runner_up = f32::INFINITY;
         for &other in others {
-            runner_up = runner_up.min(other.rank.max(cheapest.rank));
+            runner_up = smaller(runner_up, larger(other.rank, cheapest.rank));
             cheapest = if other.rank < cheapest.rank { other } else { cheapest };
         }
         self.known[from as usize] = Some((cheapest, runner_up));
@@ -208,14 +210,18 @@ impl Collapser<'_> {
 
     fn gather(&mut self, point: u32) {
         let corners = &self.patch.corners;
-        let spoke = |c| Spoke { corner: c, next: corners[next(c)], previous: corners[previous(c)] };
         self.spokes.clear();
-        for corner in self.fans.around(point).filter(|&corner| self.alive[corner / 3]) {
-            self.spokes.push(spoke(corner));
+        for corner in self.fans.around(point) {
+            // A branch on whether it is alive would often be guessed wrong.
+            let kept = self.spokes.len() + usize::from(self.alive[corner / 3]);
+            let (next, previous) = (corners[next(corner)], corners[previous(corner)]);
+            self.spokes.push(Spoke { corner, next, previous });
+            self.spokes.truncate(kept);
         }
         for (wedges, layer) in self.wedges.iter_mut().zip(&self.patch.layers) {
             wedges.clear();
-            for &wedge in self.spokes.iter().map_while(|spoke| layer.wedges.get(spoke.corner)) {
+            let spokes = self.spokes.iter().take(if layer.has_seams { usize::MAX } else { 1 });
+            for &wedge in spokes.map_while(|spoke| layer.wedges.get(spoke.corner)) {
                 if wedges.first() != Some(&wedge) && !wedges.contains(&wedge) {
                     wedges.push(wedge);
                 }
@@ -235,40 +241,48 @@ impl Collapser<'_> {
     #[inline(always)]
     fn estimate(&self, from: u32, corner: usize) -> Candidate {
         let to = self.patch.corners[corner];
-        let shape = self.metric.shape_cost(from, to);
-        let (shading, area) = self.layer_cost(SHADING, corner);
-        let (chart, _) = self.layer_cost(CHART, corner);
-        let (color, _) = self.layer_cost(COLOR, corner);
-        let (chart, color) = match self.goal.foliage_error {
-            Some(_) => (chart * FOLIAGE_CHART_SHARE, color * FOLIAGE_COLOR_SHARE),
-            None => (chart, color),
-        };
-        let cost = shape + chart + color + (shading * SHADING_SHARE).min(area * SHADING_REACH);
+        let offset = self.metric.offset(from, to);
+        let shape = self.metric.shape_cost(from, offset);
+        let (mut cost, mut rank) = (shape, shape);
+        let is_foliage = self.goal.foliage_error.is_some();
+        for attribute in &self.metric.attributes {
+            let (own, area) = self.attribute_cost(attribute, corner, offset);
+            let own = match attribute.kind {
+                Kind::Uvs if is_foliage => own * FOLIAGE_CHART_SHARE,
+                Kind::Color if is_foliage => own * FOLIAGE_COLOR_SHARE,
+                _ => own,
+            };
+            rank += own;
+            cost += match attribute.kind {
+                Kind::Normal => smaller(own * SHADING_SHARE, area * SHADING_REACH),
+                _ => own,
+            };
+        }
         let mixes_data = !self.goal.exact_words.is_empty() && self.changes_exact_uvs(to);
         let bias = if mixes_data { EXACT_UV_BIAS } else { LENGTH_BIAS };
-        let positions = &self.patch.positions;
-        let length_squared = positions[from as usize].distance_squared(positions[to as usize]);
-        let rank = (shape + shading + chart + color) as f32 + bias * length_squared;
-        Candidate { to, cost: cost as f32, rank, loss: 0.0 }
+        Candidate { to, cost, rank: rank + bias * offset.length_squared(), loss: 0.0 }
     }
 
-    /// The highest cost among the point's wedges in a layer, and their area.
+    /// The highest cost among the point's wedges, and their area.
     #[inline(always)]
-    fn layer_cost(&self, layer: usize, corner: usize) -> (f64, f64) {
-        if !self.metric.has(layer) {
-            return (0.0, 0.0);
+    fn attribute_cost(&self, attribute: &Attribute, corner: usize, offset: Vec3A) -> (f32, f32) {
+        let layer = attribute.kind.layer();
+        if let [only] = self.wedges[layer][..] {
+            let new = self.patch.layers[layer].wedges[corner];
+            return (attribute.cost(only, offset, new), attribute.area(only));
         }
-        let (to, own) = (self.patch.corners[corner], &self.wedges[wedge_layer(layer)]);
-        let (mut highest, mut area) = (0.0f64, 0.0);
-        for &wedge in own {
-            let new = match own.len() {
-                1 => self.patch.layers[wedge_layer(layer)].wedges[corner],
-                _ => self.wedge_at(wedge_layer(layer), wedge, to),
-            };
-            highest = highest.max(self.metric.wedge_cost(layer, wedge, to, new));
-            area += self.metric.wedge_area(layer, wedge);
-        }
-        (highest, area)
+        // As `wedge_at` has it for an edge of up to two triangles.
+        let (wedges, to) = (&self.patch.layers[layer].wedges, self.patch.corners[corner]);
+        let mut sides = self
+            .spokes
+            .iter()
+            .filter_map(|it| Some((wedges[it.corner], wedges[it.corner_at(to)?])));
+        let [first, second] = [sides.next(), sides.next()].map(|it| it.unwrap_or((NONE, NONE)));
+        self.wedges[layer].iter().fold((0.0, 0.0), |(highest, area), &wedge| {
+            let new = if wedge == second.0 { second.1 } else { wedge };
+            let new = if wedge == first.0 { first.1 } else { new };
+            (larger(highest, attribute.cost(wedge, offset, new)), area + attribute.area(wedge))
+        })
     }
 
     fn changes_exact_uvs(&self, to: u32) -> bool {
@@ -284,10 +298,7 @@ impl Collapser<'_> {
             for index in 0..self.wedges[layer].len() {
                 let old = self.wedges[layer][index];
                 let new = self.wedge_at(layer, old, to);
-                if new == old {
-                    continue;
-                }
-                self.metric.merge_wedges(layer, old, new);
+                self.metric.merge_wedges(layer, old, self.metric.offset(from, to), new);
                 let wedges = &mut self.patch.layers[layer].wedges;
                 for spoke in &self.spokes {
                     if wedges[spoke.corner] == old {
