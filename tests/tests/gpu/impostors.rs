@@ -146,9 +146,14 @@ fn a_forest_keeps_its_coverage_light_and_shadows_as_it_turns_into_impostors() {
         let coverage = far.depth.covered() as f32 / near.depth.covered() as f32;
         let light = mean(&far).y / mean(&near).y;
         println!("{coverage} of the coverage and {light} of the light at {metres_per_pixel} m");
-        let bound = if far.counters().impostors > 0 { 0.03 } else { 0.1 };
+        let bound = if far.counters().impostors > 0 { 0.03 } else { 0.05 };
         assert!((coverage - 1.0).abs() < 0.1 && (light - 1.0).abs() < bound);
         counts.push(far.counters().impostors);
+        if counts.iter().filter(|&&count| count > 0).count() == 1 {
+            (rig.settings.lod.pixel_error, rig.settings.lod.impostors) = (1.0, false);
+            let light = mean(&far).y / mean(&rig.shoot(DebugView::Lit)).y;
+            assert!((light - 1.0).abs() < 0.03, "{light} of the level that they take over from");
+        }
     }
     assert!(counts[0] == 0 && counts[3] == 1024, "{counts:?}");
 

@@ -4,10 +4,10 @@
 //! that lie together then merge into larger ones, so no area is lost and none changes its material.
 //! Larger parts are collapsed as usual, and then widened by what they lost.
 
-use glam::{Vec3, Vec4};
+use glam::{Mat3, Vec3, Vec4};
 use sastrugi_geometry::vertex::{self, VertexFormat};
 
-use super::blob::Blob;
+use super::blob::{Blob, outer};
 use super::patch::{Patch, SHADING};
 use crate::spatial;
 
@@ -21,6 +21,7 @@ const SPECK_AREA: f32 = 2.0;
 /// A shard's partner is among this many that follow it in spatial order.
 const WINDOW: usize = 20;
 const MERGE_PASSES: usize = 4;
+const TURNING_STEPS: usize = 12;
 
 #[derive(Clone, Copy)]
 struct Part {
@@ -31,6 +32,8 @@ struct Part {
     /// Sums over its area.
     normal: Vec3,
     color: Vec4,
+    /// Of each normal's outer product with itself, which tells how it faces from either side.
+    facing: Mat3,
     /// Another group uses one of its points, so it must stay where it is.
     is_held: bool,
 }
@@ -42,6 +45,7 @@ impl Part {
         largest: (-1.0, 0),
         normal: Vec3::ZERO,
         color: Vec4::ZERO,
+        facing: Mat3::ZERO,
         is_held: false,
     };
 }
@@ -90,6 +94,8 @@ impl Parts {
         for _ in 0..MERGE_PASSES {
             merge(&mut shards, &patch.materials, error);
         }
+        let material = |shard: &Part| patch.materials[shard.largest.1];
+        shards.chunk_by_mut(|a, b| material(a) == material(b)).for_each(face_alike);
 
         let is_spared = |point: u32| !is_small(&before[part_of[point as usize] as usize]);
         let mut alive: Vec<bool> = patch.triangles().iter().map(|t| is_spared(t[0])).collect();
@@ -171,10 +177,25 @@ fn merge(shards: &mut Vec<Part>, materials: &[u32], error: f32) {
         // It faces as one of the two does. Means would turn all shards the same way, and change both
         // how much a crown covers from each side and how it is lit.
         let heir = if chance(blob.center) * blob.area <= a.blob.area { a } else { b };
-        shards[first] = Part { blob, color: a.color + b.color, ..heir };
+        shards[first] =
+            Part { blob, color: a.color + b.color, facing: a.facing + b.facing, ..heir };
         shards[second].triangles = 0;
     }
     shards.retain(|shard| shard.triangles > 0);
+}
+
+/// Turns shards until together they face as what they stand for does. A few that each face as one
+/// leaf did would make a far crown a tenth brighter or darker, by chance.
+fn face_alike(shards: &mut [Part]) {
+    let area: f32 = shards.iter().map(|shard| shard.blob.area).sum();
+    let wanted: Mat3 = shards.iter().map(|shard| shard.facing).sum();
+    for _ in 0..TURNING_STEPS {
+        let now: Mat3 = shards.iter().map(|shard| outer(shard.normal) * shard.blob.area).sum();
+        let pull = (wanted - now) * (1.0 / area.max(1e-20));
+        for shard in &mut *shards {
+            shard.normal = (shard.normal + pull * shard.normal).normalize_or(shard.normal);
+        }
+    }
 }
 
 /// Makes a shard out of its largest triangle.
@@ -222,6 +243,7 @@ fn measure(patch: &Patch, part_of: &[u32]) -> Vec<Part> {
         part.blob = part.blob.join(blob);
         part.triangles += 1;
         part.normal += (b - a).cross(c - a) / 2.0;
+        part.facing += outer((b - a).cross(c - a).normalize_or_zero()) * blob.area;
         part.is_held |= points.iter().any(|&point| patch.locked[point as usize]);
         if blob.area > part.largest.0 {
             part.largest = (blob.area, triangle);

@@ -13,7 +13,7 @@ pub(super) struct Blob {
     spread: Mat3,
 }
 
-fn outer(vector: Vec3) -> Mat3 {
+pub(super) fn outer(vector: Vec3) -> Mat3 {
     Mat3::from_cols(vector * vector.x, vector * vector.y, vector * vector.z)
 }
 
