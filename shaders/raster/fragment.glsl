@@ -142,24 +142,22 @@ uint alpha_layer(Draw draw) {
     return draw.info.id * 31 + draw.material;
 }
 
-// The base colour as a mask reads it. Filtering would turn thin wires into a haze below the cutoff,
-// and mix the colours of holes into them. So a pixel takes one of the texels under it, by chance.
+// Where in its pixel a mask looks: two R2 sequences, over the pixels and over the frames, in fixed point.
+vec2 place_by_chance(Fragment f, uint noise_index) {
+    const uvec2 R2 = uvec2(3242174889u, 2447445414u);
+    uvec2 pixel = uvec2(ivec2(f.pixel));
+    return vec2((pixel.x * R2 + pixel.y * R2.yx + noise_index * R2) >> 9) / float(1 << 23) - 0.5;
+}
+
+// The base colour as a mask reads it.
 vec4 unfiltered_base_color(uint material, Fragment f, uint noise_index) {
     TextureSlot slot = materials[material].slots[SLOT_BASE_COLOR];
     vec4 color = materials[material].base_color * f.color;
     if (slot.index != NO_TEXTURE) {
-        vec2 size = vec2(texture_size(Texture2D(slot.index)));
         mat2 linear = mat2(slot.linear);
-        vec2 at = (linear * pick_set(f.uv, slot.uv_set) + slot.translation) * size;
-        vec2 dx = linear * pick_set(f.uv_dx, slot.uv_set) * size, dy = linear * pick_set(f.uv_dy, slot.uv_set) * size;
-        // Two R2 sequences, over the pixels and over the frames, in fixed point.
-        const uvec2 R2 = uvec2(3242174889u, 2447445414u);
-        uvec2 pixel = uvec2(ivec2(f.pixel));
-        vec2 chance = vec2((pixel.x * R2 + pixel.y * R2.yx + noise_index * R2) >> 9) / float(1 << 23) - 0.5;
-        vec2 texel = floor(at + dx * chance.x + dy * chance.y) + 0.5;
-        // Texels that are no smaller than a pixel are blended as ever, which keeps outlines smooth.
-        vec2 minified = clamp(2.0 * max(abs(dx), abs(dy)) - 2.0, 0.0, 1.0);
-        color *= sample_texture_lod(Texture2D(slot.index), mix(at, texel, minified) / size, 0.0);
+        color *= sample_for_mask(Texture2D(slot.index), linear * pick_set(f.uv, slot.uv_set) + slot.translation,
+                                 linear * pick_set(f.uv_dx, slot.uv_set), linear * pick_set(f.uv_dy, slot.uv_set),
+                                 place_by_chance(f, noise_index));
     }
     return color;
 }

@@ -95,7 +95,10 @@ bool is_masked_out(Draw draw, Fragment f, uvec2 pixel) {
     }
 #endif
 #ifdef HAS_MASK
+    mask_place_in_pixel = place_by_chance(f, pattern_index() + alpha_layer(draw));
+    mask_is_running = true;
     is_out = is_out || opacity_mask(f) < cutoff;
+    mask_is_running = false;
 #endif
     // Toward `mask_distance`, more and more pixels ignore the mask.
     return all(bvec2(is_out, draw.hook_weights.y >= dither(pixel.yx, 0)));

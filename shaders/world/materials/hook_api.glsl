@@ -85,7 +85,22 @@ const float TEXTURE_FOOTPRINT = 0.5;
 const float TEXTURE_FOOTPRINT = 1.0;
 #endif
 
-vec4 sample_texture(Texture2D t, vec2 uv, vec2 dx, vec2 dy) {
+// While a mask runs, and the place in its pixel that chance has picked, from -0.5 to 0.5.
+bool mask_is_running = false;
+vec2 mask_place_in_pixel;
+
+// A texture as a mask reads it. Filtering would turn thin wires into a haze below the cutoff, and mix
+// the colours of holes into them. So a pixel takes one of the texels under it. Texels that are no
+// smaller than a pixel are blended as ever, which keeps outlines smooth.
+#define MASK_TEXEL(at, dx, dy, place) \
+    mix(at, floor(at + dx * place.x + dy * place.y) + 0.5, clamp(2.0 * max(abs(dx), abs(dy)) - 2.0, 0.0, 1.0))
+
+vec4 sample_for_mask(Texture2D t, vec2 uv, vec2 dx, vec2 dy, vec2 place) {
+    vec2 size = vec2(textureSize(textures_2d[nonuniformEXT(t.index)], 0));
+    return textureLod(textures_2d[nonuniformEXT(t.index)], MASK_TEXEL(uv * size, dx * size, dy * size, place) / size, 0.0);
+}
+
+vec4 sample_over_footprint(Texture2D t, vec2 uv, vec2 dx, vec2 dy) {
 #if ANISOTROPY_IN_SHADER
     // Taps along the footprint's longer side, each about as wide as the footprint.
     vec2 texels = vec2(textureSize(textures_2d[nonuniformEXT(t.index)], 0)) * TEXTURE_FOOTPRINT;
@@ -104,8 +119,15 @@ vec4 sample_texture(Texture2D t, vec2 uv, vec2 dx, vec2 dy) {
 #endif
 }
 
+vec4 sample_texture(Texture2D t, vec2 uv, vec2 dx, vec2 dy) {
+    return mask_is_running ? sample_for_mask(t, uv, dx, dy, mask_place_in_pixel) : sample_over_footprint(t, uv, dx, dy);
+}
+
 vec4 sample_texture(Texture3D t, vec3 uv, vec3 dx, vec3 dy) {
-    return textureGrad(textures_3d[nonuniformEXT(t.index)], uv, dx * TEXTURE_FOOTPRINT, dy * TEXTURE_FOOTPRINT);
+    vec3 size = vec3(textureSize(textures_3d[nonuniformEXT(t.index)], 0));
+    return mask_is_running
+        ? textureLod(textures_3d[nonuniformEXT(t.index)], MASK_TEXEL(uv * size, dx * size, dy * size, mask_place_in_pixel) / size, 0.0)
+        : textureGrad(textures_3d[nonuniformEXT(t.index)], uv, dx * TEXTURE_FOOTPRINT, dy * TEXTURE_FOOTPRINT);
 }
 
 vec4 sample_texture_lod(Texture2D t, vec2 uv, float lod) {

@@ -66,10 +66,10 @@ fn a_mask_reads_a_texture_through_custom_uvs() {
 }
 
 #[test]
-fn a_mask_picks_its_mip_level_from_the_gradients() {
+fn a_hooks_mask_keeps_its_coverage_at_every_size() {
     let mut rig = Rig::exact();
     rig.face_the_sheet();
-    // A quarter of the texels are solid, so every coarser level is below the cutoff.
+    // A quarter of the texels are solid, so every coarser mip level is below the cutoff.
     let texels =
         (0..512 * 512).flat_map(|i| [255 * u8::from(i % 2 == 0 && i / 512 % 2 == 0); 4]).collect();
     let dots = Texture::from_rgba8("dots", [512, 512, 1], texels, ColorSpace::Linear).unwrap();
@@ -82,10 +82,12 @@ fn a_mask_picks_its_mip_level_from_the_gradients() {
     let sheet = rig.model(meshes::sheet(30));
     rig.add_with(sheet, material, at([0.0; 3]));
     rig.on_each_path(|rig| {
-        rig.set_param(material, "zoom", 1.0);
-        assert_eq!(rig.depth().covered(), 0);
-        rig.set_param(material, "zoom", 0.03);
-        assert!(rig.depth().covered() > 2000);
+        let sheet = rig.reference().covered() as f32;
+        for zoom in [1.0, 3.3, 40.0] {
+            rig.set_param(material, "zoom", zoom);
+            let coverage = rig.depth().covered() as f32 / sheet;
+            assert!((coverage - 0.25).abs() < 0.03, "{coverage} at {zoom}");
+        }
     });
 }
 
