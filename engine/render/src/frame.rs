@@ -44,11 +44,10 @@ pub fn record(
     let (mut visibilities, mut all_froxels) = (Vec::new(), Vec::new());
     for view in &views {
         let (cx, own) = (&mut cx.for_view(view), state.views.entry(view.key()).or_default());
-        let mut froxels = own.fog.inject(cx, &world, view)?;
+        let froxels = own.fog.prepare(cx, &world, view)?;
         let visibility = own.raster.draw(cx, &world, view)?;
-        froxels.iter_mut().for_each(|froxels| froxels.find_surfaces(cx, &visibility));
+        all_froxels.push(froxels.map(|froxels| froxels.fill(cx, &visibility)).transpose()?);
         visibilities.push(visibility);
-        all_froxels.push(froxels);
     }
 
     let air_depths = all_froxels.iter().map(|froxels| froxels.as_ref().map(Froxels::depth));

@@ -33,7 +33,7 @@ void main() {
     if (any(greaterThanEqual(pixel, views[0].region.size))) return;
     float depth = min(key_depth(load_depth_key(pixel)), SKY_DEPTH);
     // Dense fog on a floor shows the slices as stripes. Two lookups half a slice apart cancel them.
-    float quarter = min(0.25 * log(2.0) * slice_octaves(depth_slice(depth)) * (depth + SLICE_OFFSET), 0.5 * depth);
+    float quarter = lookup_spread(depth);
     vec2 center = vec2(pixel) + 0.5;
     vec4 veil = 0.5 * (in_grid(center, depth - quarter) + in_grid(center, depth + quarter));
     float reach = slice_depth(float(fog.size.z));

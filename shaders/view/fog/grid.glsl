@@ -23,6 +23,11 @@ float slice_octaves(float slice) {
     return slice < fog.near_slices ? fog.octaves_per_slice.x : fog.octaves_per_slice.y;
 }
 
+// A pixel looks the fog up this far before and behind its surface, which is a quarter of a slice.
+float lookup_spread(float depth) {
+    return min(0.25 * log(2.0) * slice_octaves(depth_slice(depth)) * (depth + SLICE_OFFSET), 0.5 * depth);
+}
+
 // The points behind a pixel are `start + depth * along`.
 struct Ray {
     vec3 start;

@@ -1,11 +1,14 @@
 #version 460
 // Adds volumes to the froxels that they cover. A job is a volume. A thread takes a chunk of a column,
 // and visits only the slices that reach the box.
+//
+// Pixels also read froxels that reach behind their surface. Those get the medium in front of it.
 #include "core/prelude.glsl"
 #include "view/fog/medium.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
+layout(std430) readonly buffer Columns { FogColumn columns[]; };
 layout(std430) buffer Masks { uvec2 masks[]; };
 layout(rgba32ui) uniform uimage3D media;
 #include "core/jobs.glsl"
@@ -23,6 +26,28 @@ float covered_share(vec3 center, vec3 length, vec3 width) {
     vec3 half_size = volumes[volume].half_size, narrow = max(min(length, width), 1e-7), wide = max(max(length, width), narrow);
     vec3 share = share_below(half_size - center, wide, narrow) - share_below(-half_size - center, wide, narrow);
     return share.x * share.y * share.z;
+}
+
+// The depths before a surface whose mean medium, in all froxels that reach behind it, gives a pixel
+// there the fog that it really has in front of it.
+vec2 depths_before(float surface) {
+    float in_slice = surface - slice_depth(floor(depth_slice(surface)));
+    return vec2(surface - max(in_slice, 0.5 * (in_slice + lookup_spread(surface))), surface);
+}
+
+// Moves a froxel's depths, and its ray through the volume, to where they can be seen. Returns whether
+// it was hidden.
+bool bring_into_view(uint column, uint slice, inout vec2 depths, inout vec3 start, inout vec3 along) {
+    float surface = columns[column].center_depth, farthest = columns[column].farthest_depth;
+    bool is_hidden = depths.y > surface && float(slice) < depth_slice(farthest) + HIDDEN_SLICES;
+    if (is_hidden && depths.x >= surface && floor(depth_slice(farthest)) > depth_slice(surface)) {
+        Ray ray = pixel_ray(columns[column].farthest_pixel);
+        start = to_volume(volume, ray.start, 1.0);
+        along = to_volume(volume, ray.along, 0.0);
+        surface = farthest;
+    }
+    if (is_hidden && depths.y > surface) depths = depths_before(surface);
+    return is_hidden;
 }
 
 void main() {
@@ -49,17 +74,20 @@ void main() {
     begin_volume();
     uvec2 mask = masks[mask_index(column, chunk)];
     vec3 aside = right * (fog.jitter.x - 0.5) + down * (fog.jitter.y - 0.5);
-    float near = slice_depth(float(slices.x));
+    float near = slice_depth(float(slices.x)), center_depth = columns[column.y * fog.size.x + column.x].center_depth;
     for (uint slice = slices.x; slice < slices.y; slice++) {
-        float far = slice_depth(float(slice + 1)), thickness = far - near;
-        float divisor = divisor_at(fog.pose, 0.5 * (near + far));
-        vec2 inside = clip_to_box(start, along, half_size + 0.5 * spread * divisor, vec2(near, far));
-        near = far;
+        vec2 own = vec2(near, slice_depth(float(slice + 1)));
+        float thickness = own.y - own.x, divisor = divisor_at(fog.pose, 0.5 * (own.x + own.y));
+        near = own.y;
+        vec3 from = start, toward = along;
+        bool is_hidden = own.y > center_depth && bring_into_view(column.y * fog.size.x + column.x, slice, own, from, toward);
+        vec2 inside = clip_to_box(from, toward, half_size + 0.5 * spread * divisor, own);
         float stretch = inside.y - inside.x;
         if (stretch <= 0.0) continue;
-        float share = stretch / thickness * covered_share(start + along * (inside.x + 0.5 * stretch), abs(along) * stretch, spread * divisor);
+        float share = stretch / (own.y - own.x) * covered_share(from + toward * (inside.x + 0.5 * stretch), abs(toward) * stretch, spread * divisor);
 
-        vec3 local = clamp(start + along * (inside.x + fog.jitter.z * stretch) + aside * divisor, -half_size, half_size);
+        vec3 local = from + toward * (inside.x + fog.jitter.z * stretch) + aside * (is_hidden ? 0.0 : divisor);
+        local = clamp(local, -half_size, half_size);
         Medium m = medium_at(local, sqrt(column_width * divisor * thickness), fog.hook_jitter);
         uint bit = 1u << (slice % CHUNK_SLICES);
         if (volumes[volume].varies != 0) mask.y |= bit;

@@ -56,5 +56,6 @@ void main() {
         for (uint i = 0; i < SIDE * SIDE && !shows; i++) shows = is_seen(volume, surface_around(column, i));
         if (shows) volumes_end = last.z + 1;
     }
-    columns[column.y * fog.size.x + column.x] = FogColumn(sampled.xy, farthest.xy, sampled.z, farthest.z, nearest, float(volumes_end));
+    columns[column.y * fog.size.x + column.x] = FogColumn(sampled.xy, farthest.xy, sampled.z, farthest.z, nearest, float(volumes_end),
+                                                           surface_at(column, vec2(0.5)).z, 0);
 }

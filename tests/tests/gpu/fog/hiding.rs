@@ -4,7 +4,7 @@ use glam::{DVec3, Quat, Vec3};
 use sastrugi::{DebugView, HeightFog, Light, Transform};
 use sastrugi_tests::{Camera, meshes};
 
-use super::{add_box, after, dark, daylight, glowing_wall, mean};
+use super::{add_box, add_hooked, after, dark, daylight, glowing_wall, mean};
 use crate::rig::Rig;
 
 #[test]
@@ -41,6 +41,27 @@ fn no_light_or_volume_comes_through_the_walls_of_a_closed_room() {
     let in_flight = (0..8).map(step).fold(0.0, f32::max);
     println!("{at_rest} at rest and {in_flight} in flight, of {lit_from_within}");
     assert!(lit_from_within > 0.1 && at_rest < 0.005 && in_flight < 0.01);
+}
+
+#[test]
+fn a_box_that_crosses_a_wall_shows_only_what_lies_in_front_of_it() {
+    let mut rig = dark(Rig::new());
+    glowing_wall(&mut rig, DVec3::ZERO);
+    let smoke = add_hooked(
+        &mut rig,
+        [20.0, 20.0, 2.0],
+        "m.extinction = f.local_position.z < -0.01 ? 30.0 : 0.0;",
+    );
+    // A slice is 30 cm deep there, and the wall falls on all parts of one.
+    let passing = |rig: &mut Rig, step: u32| {
+        rig.camera =
+            Camera::looking([0.0, 0.0, 6.0 + 0.06 * f64::from(step)], [0.0; 3]).orthographic(2.0);
+        mean(&after(rig, 2, DebugView::Lit))
+    };
+    rig.settings.fog.history_weight = 0.0;
+    assert!((0..6).all(|step| passing(&mut rig, step) > 0.99));
+    rig.scene.edit_volume(smoke, |volume| volume.position.z = 0.5).unwrap();
+    assert!(passing(&mut rig, 0) < 0.1);
 }
 
 #[test]

@@ -70,8 +70,7 @@ fn fog_runs_on_the_compute_queue_beside_raster_and_shading_with_the_same_result(
     let first = |prefix: &str| waits.iter().position(|(name, _)| name.starts_with(prefix)).unwrap();
     // A pass can wait only for those declared before it.
     assert!(
-        first("fog/inject") < first("visibility/")
-            && first("fog/shadow-march") < first("visibility/")
+        first("fog/inject") < first("shadows/") && first("fog/shadow-march") < first("visibility/")
     );
     assert!(
         first("shadows/") < first("fog/light") && first("fog/integrate") < first("materials/shade")

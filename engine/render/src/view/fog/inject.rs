@@ -23,9 +23,9 @@ pub struct Injection<'a> {
     pub world: WorldBindings<'a>,
     pub materials: &'a MediaFrame<'a>,
     pub field: &'a FieldImages,
-    pub frame: &'a Buffer,
-    pub records: &'a Buffer,
-    pub volumes: &'a [VolumeInfo],
+    pub frame: Buffer,
+    pub records: Buffer,
+    pub volumes: Vec<VolumeInfo>,
     pub media: Vec<Medium<'a>>,
 }
 
@@ -34,8 +34,8 @@ impl Injection<'_> {
         self.field
             .read(self.world.trails.read(self.world.terrain.read(pass)))
             .read("globals", self.world.globals)
-            .read("fog", self.frame)
-            .read("volumes", self.records)
+            .read("fog", &self.frame)
+            .read("volumes", &self.records)
             .read("param_words", &self.materials.param_words)
             .textures(self.materials.library.textures())
     }
@@ -64,8 +64,9 @@ impl Injection<'_> {
     }
 
     /// The masks of the froxels that hold anything, and what those within the volumes' box hold.
-    pub fn fill(&self, cx: &mut Context, grid: &Grid, size: UVec3) -> Result<(Buffer, Image)> {
+    pub fn fill(&self, cx: &mut Context, grid: &Grid, columns: &Buffer) -> Result<(Buffer, Image)> {
         let graph = &mut *cx.graph;
+        let size = grid::box_around(&self.volumes)[1].min(grid.size.max(UVec3::splat(2)));
         let desc =
             ImageDesc { format: Format::R32G32B32A32_UINT, size: size.into(), mip_levels: 1 };
         let mut media = graph.image("fog/media", desc);
@@ -73,9 +74,10 @@ impl Injection<'_> {
             graph.buffer("fog/masks", bytes_of::<[u32; 2]>(grid.chunks().element_product()));
         // That marks every froxel as empty. The media themselves are never cleared.
         graph.fill_on(Queue::AsyncCompute, "fog/clear", &mut masks, 0);
-        for round in grid::rounds(self.volumes) {
+        for round in grid::rounds(&self.volumes) {
             let mut batch = (graph.pass("fog/inject").queue(Queue::AsyncCompute))
                 .with(|pass| self.read(pass))
+                .read("columns", columns)
                 .write("masks", &mut masks)
                 .write("media", &mut media)
                 .batch();

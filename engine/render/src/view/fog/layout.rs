@@ -73,6 +73,8 @@ shared_structs! {
         pub nearest_depth: f32,
         /// Volumes from this slice on are behind those surfaces.
         pub volumes_end: f32,
+        pub center_depth: f32,
+        pub padding: u32,
     }
 
     /// A volume in the camera's view.

@@ -1,9 +1,9 @@
 //! Volumetric fog, in a grid of froxels over a view.
 //!
 //! In: the scene's height fog and volumes, its lights and their shadows. Out: radiance with the fog in
-//! front of it. The frame spaces out four steps. On the compute queue, [`Fog::inject`] overlaps the
-//! camera's raster, and [`Froxels::light`] waits for shadow pages and overlaps shading. On the graphics
-//! queue, [`Froxels::find_surfaces`] follows that raster, and [`IntegratedFog::apply`] the lighting.
+//! front of it. The frame spaces out four steps. On the compute queue, [`Fog::prepare`] overlaps the
+//! camera's raster, [`EmptyFroxels::fill`] the shadows', and [`Froxels::light`] the shading.
+//! [`IntegratedFog::apply`] follows the lighting, on the graphics queue.
 
 mod grid;
 mod history;
@@ -13,7 +13,7 @@ mod self_shadow;
 
 use std::cmp::Reverse;
 
-use glam::{UVec3, Vec3};
+use glam::Vec3;
 use sastrugi_gpu::{Format, ImageDesc};
 use sastrugi_graph::{Buffer, Image, Queue};
 use sastrugi_scene::{LightId, Scene, Volume};
@@ -29,7 +29,6 @@ use crate::core::frame_view::FrameView;
 use crate::raster::Visibility;
 use crate::shadows::Shadows;
 use crate::world::WorldFrame;
-use crate::world::distance_field::FieldImages;
 use crate::world::materials::{Media, Medium};
 
 pub mod shaders {
@@ -48,23 +47,26 @@ pub mod shaders {
 #[derive(Default)]
 pub struct Fog(Option<History>);
 
-/// The froxels before they are lit.
-pub struct Froxels<'a> {
+/// The froxels before the camera's surfaces are known.
+pub struct EmptyFroxels<'a> {
     grid: Grid,
-    frame: Buffer,
-    volumes: Buffer,
-    masks: Buffer,
-    media: Image,
+    injection: Injection<'a>,
     optical_depths: Image,
     shadow_lamps: Vec<LightId>,
-    field: &'a FieldImages,
     /// This frame's, and the last one's.
     lit: [Image; 2],
     lamp_changes: Buffer,
-    /// A `FogColumn` for each column, which [`Self::find_surfaces`] fills in.
-    columns: Buffer,
     /// The shape of a host's image of the fog, if it takes one.
     exported: Option<ImageDesc>,
+}
+
+/// The froxels before they are lit.
+pub struct Froxels<'a> {
+    empty: EmptyFroxels<'a>,
+    /// A `FogColumn` for each column.
+    columns: Buffer,
+    masks: Buffer,
+    media: Image,
 }
 
 /// The light and transmittance from the eye to each froxel.
@@ -85,13 +87,13 @@ impl Fog {
         needed.chain(kept.map(|history| history.grid.far_octaves())).max().unwrap_or(0)
     }
 
-    /// Fills the froxels and the shadow grids, if the view has fog. It reads nothing that raster writes.
-    pub fn inject<'a>(
+    /// Lays out the froxels and fills the shadow grids, if the view has fog. It reads nothing that raster writes.
+    pub fn prepare<'a>(
         &mut self,
         cx: &mut Context,
         world: &'a WorldFrame,
         view: &FrameView,
-    ) -> Result<Option<Froxels<'a>>> {
+    ) -> Result<Option<EmptyFroxels<'a>>> {
         let sources = world.media.as_ref().zip(world.fields[view.index].as_ref());
         let Some((materials, field)) = sources.filter(|_| view.draws_fog) else {
             self.0 = None;
@@ -106,8 +108,7 @@ impl Fog {
         let mut constants = frame_constants(&grid, scene, view);
         let (volumes, media) = place_volumes(&grid, scene, view, materials.library, &mut constants);
         constants.volume_count = volumes.len() as u32;
-        let media_size;
-        [constants.media_origin, media_size] = grid::box_around(&volumes);
+        [constants.media_origin, _] = grid::box_around(&volumes);
         let shadow_lamps = self_shadow::choose_lamps(scene, view.camera.position, &mut constants);
         self.0.take_if(|history| history.grid != grid);
         let lamp_changes =
@@ -123,31 +124,22 @@ impl Fog {
             world: world.bindings(view),
             materials,
             field,
-            frame: &frame,
-            records: &records,
-            volumes: &volumes,
+            frame,
+            records,
+            volumes,
             media,
         };
-        let (masks, media) =
-            injection.fill(cx, &grid, media_size.min(grid.size.max(UVec3::splat(2))))?;
         let optical_depths = match constants.shadow_grids {
             0 => cx.graph.import_image(materials.blank),
             _ => self_shadow::draw(cx, &injection, &constants)?,
         };
-        Ok(Some(Froxels {
-            columns: cx
-                .graph
-                .buffer("fog/columns", bytes_of::<FogColumn>(grid.size.x * grid.size.y)),
+        Ok(Some(EmptyFroxels {
             exported: view.host.fog.map(|_| near_grid.image(Format::R16G16B16A16_SFLOAT)),
             lamp_changes: cx.graph.upload("fog/lamp-changes", &lamp_changes),
-            volumes: records,
             grid,
-            frame,
-            masks,
-            media,
+            injection,
             optical_depths,
             shadow_lamps,
-            field,
             lit,
         }))
     }
@@ -196,66 +188,74 @@ fn place_volumes<'a>(
     (volumes, media)
 }
 
+impl<'a> EmptyFroxels<'a> {
+    /// Finds where each column meets what the camera sees, and runs the volumes' hooks in front of that.
+    pub fn fill(self, cx: &mut Context, visibility: &Visibility) -> Result<Froxels<'a>> {
+        let size = self.grid.size;
+        let mut columns = cx.graph.buffer("fog/columns", bytes_of::<FogColumn>(size.x * size.y));
+        cx.compute("fog/surfaces", shaders::SURFACES)
+            .with(|pass| visibility.read(pass))
+            .read("fog", &self.injection.frame)
+            .read("volumes", &self.injection.records)
+            .write("columns", &mut columns)
+            .dispatch_over(size.with_z(1).into());
+        let (masks, media) = self.injection.fill(cx, &self.grid, &columns)?;
+        Ok(Froxels { empty: self, columns, masks, media })
+    }
+}
+
 impl Froxels<'_> {
     /// How deep into the view shadows are read.
     pub fn depth(&self) -> f32 {
-        self.grid.reach()
-    }
-
-    /// Finds where each column meets what the camera sees, so that no fog comes through that.
-    pub fn find_surfaces(&mut self, cx: &mut Context, visibility: &Visibility) {
-        cx.compute("fog/surfaces", shaders::SURFACES)
-            .with(|pass| visibility.read(pass))
-            .read("fog", &self.frame)
-            .read("volumes", &self.volumes)
-            .write("columns", &mut self.columns)
-            .dispatch_over(self.grid.size.with_z(1).into());
+        self.empty.grid.reach()
     }
 
     /// A lamp's slot in the shadow grids.
     pub fn slot_of(&self, lamp: LightId) -> Option<u32> {
-        let position = self.shadow_lamps.iter().position(|&id| id == lamp)?;
+        let position = self.empty.shadow_lamps.iter().position(|&id| id == lamp)?;
         Some(FIRST_LAMP_SLOT + position as u32)
     }
 
     pub fn light(
-        mut self,
+        self,
         cx: &mut Context,
         visibility: &Visibility,
         lights: &Lights,
         shadows: &Shadows,
     ) -> IntegratedFog {
-        let [lit, history] = &mut self.lit;
+        let EmptyFroxels { grid, injection, optical_depths, lamp_changes, exported, .. } =
+            self.empty;
+        let [mut lit, history] = self.empty.lit;
         cx.compute("fog/light", shaders::LIGHT)
             .queue(Queue::AsyncCompute)
-            .with(|pass| self.field.read(shadows.read(lights.read(pass))))
+            .with(|pass| injection.field.read(shadows.read(lights.read(pass))))
             .read("globals", visibility.world.globals)
-            .read("fog", &self.frame)
-            .read("volumes", &self.volumes)
+            .read("fog", &injection.frame)
+            .read("volumes", &injection.records)
             .read("columns", &self.columns)
             .read("masks", &self.masks)
             .read("media", &self.media)
-            .read("optical_depths", &self.optical_depths)
-            .read("lamp_changes", &self.lamp_changes)
-            .read("history", history)
-            .write("lit", lit)
-            .dispatch_over(self.grid.size.into());
+            .read("optical_depths", &optical_depths)
+            .read("lamp_changes", &lamp_changes)
+            .read("history", &history)
+            .write("lit", &mut lit)
+            .dispatch_over(grid.size.into());
 
         // The last frame's image has been read, and the next frame will write all of it.
-        let [lit, mut integrated] = self.lit;
-        let cropped = self.exported.filter(|_| self.grid.far_octaves() > 0);
+        let mut integrated = history;
+        let cropped = exported.filter(|_| grid.far_octaves() > 0);
         let mut near = cropped.map(|desc| cx.graph.image("fog/near", desc));
         let mut integrate = |integrated: &mut Image| {
             cx.compute("fog/integrate", shaders::INTEGRATE)
                 .queue(Queue::AsyncCompute)
-                .read("fog", &self.frame)
+                .read("fog", &injection.frame)
                 .read("lit", &lit)
                 .write("integrated", integrated)
-                .dispatch_over(self.grid.size.with_z(1).into());
+                .dispatch_over(grid.size.with_z(1).into());
         };
         integrate(&mut integrated);
         near.iter_mut().for_each(integrate);
-        IntegratedFog { frame: self.frame, integrated, near }
+        IntegratedFog { frame: injection.frame, integrated, near }
     }
 }
 
