@@ -13,6 +13,11 @@ layout(std430) readonly buffer ShadowBlocks { uint shadow_blocks[]; };
 // Penumbrae up to these radii get one tap, and four taps without a search for their casters.
 const float HARD_TEXELS = 0.6, UNSEARCHED_TEXELS = 2.0;
 
+// A caster within so many texels touches its receiver, and its shadow is not softened.
+const float CONTACT_TEXELS = 12.0;
+// The share of its bias within which a tap finds a large source triangle, if it has met that.
+const float EXACT_SHARE = 0.15;
+
 // A receiver is taken to be this much steeper than its normal says.
 const float RISE_MARGIN = 1.25;
 
@@ -159,11 +164,24 @@ vec2 stray_texels(ShadowProbe probe, vec2 turn) {
     return turn * (shadow_reader.edge_texels * sqrt((float(globals.noise_index & 15) + 0.5) / 16.0));
 }
 
-// Whether a tap has left the receiver, as over the edge of a closed room, and would let light in.
-bool is_past_receiver(ShadowProbe probe, vec2 stray) {
-    ivec2 texel = texel_near(probe.at, probe.is_lamp, stray);
+// As `caster_gap` for an offset in texels, but negative if the tap has left the receiver. Over the edge
+// of a closed room it would let light in.
+float gap_on_receiver(ShadowProbe probe, vec2 offset, bool is_exact) {
+    ivec2 texel = texel_near(probe.at, probe.is_lamp, offset);
     float rise = dot(probe.rise, vec2(texel) + 0.5 - probe.at.texel);
-    return caster_depth(pages_near(probe, texel), texel) - probe.at.depth > probe.bias + max(-rise, 0.0);
+    float metres = probe.at.depth - caster_depth(pages_near(probe, texel), texel);
+    bool has_left = is_exact ? abs(metres - rise / RISE_MARGIN) > EXACT_SHARE * probe.bias : -metres > probe.bias + max(-rise, 0.0);
+    return metres > probe.bias + max(rise, 0.0) ? metres : -float(has_left);
+}
+
+// The gap at the receiver itself. A wall can be thinner than a texel, so where the nearest texel has
+// left a large source triangle, any of the four around the receiver may hold its caster.
+float center_gap(ShadowProbe probe, bool is_exact) {
+    float gap = gap_on_receiver(probe, vec2(0), is_exact);
+    [[dont_unroll]] for (uint i = gap < 0.0 && is_exact ? 0 : 4; i < 4; i++) {
+        gap = max(gap, caster_gap(probe, (vec2(i & 1, i >> 1) - 0.5) / probe.at.texels_per_metre, 0.0));
+    }
+    return max(gap, 0.0);
 }
 
 // Percentage-closer soft shadows, with penumbrae of up to `radius` metres. `size` is the map's. Each
@@ -174,13 +192,17 @@ float soft_visibility(LightPoint point, vec3 normal, float size, float radius, R
     float texel = 1.0 / fine.at.texels_per_metre, reach = REACH_TEXELS * texel / float(1 << shadow_state.coarsening);
     float angle = 6.2831853 * pixel_noise(receiver.pixel, globals.noise_index);
     vec2 turn = vec2(cos(angle), sin(angle));
+    bool is_exact = receiver.simplification < 0.0;
+    float center = center_gap(fine, is_exact);
     vec2 stray = stray_texels(fine, turn);
-    bool strays = shadow_reader.edge_texels > 0.0 && !is_past_receiver(fine, stray);
+    bool strays = shadow_reader.edge_texels > 0.0 && (center == 0.0 || center > CONTACT_TEXELS * texel);
+    float strayed = strays ? gap_on_receiver(fine, stray, is_exact) : -1.0;
+    strays = strayed >= 0.0;
     if (!strays) stray = vec2(0);
-    float center = caster_gap(fine, stray * texel, 0.0), visible = float(center == 0.0);
+    float visible = float((strays ? strayed : center) == 0.0);
     if (is_behind_wall(fine, stray)) visible = radius = 0.0;
     if (radius > reach) probe = shadow_probe(point, WIDE_LEVELS, normal, footprint, 1.0);
-    if (radius > HARD_TEXELS * texel) radius = min(radius, penumbra(point, size, max(center, largest_gap(probe))));
+    if (radius > HARD_TEXELS * texel) radius = min(radius, penumbra(point, size, center > 0.0 ? center : largest_gap(probe)));
 
     if (radius > HARD_TEXELS * texel) {
         float gap = 0.0;

@@ -27,7 +27,8 @@ struct SurfacePoint {
     // The triangle's own, good to a degree. Shadows need it to tell the surface from its casters.
     vec3 face_normal;
     // From 0 where the camera and the lights draw the source triangles, to 1 where they may be as far
-    // from those as is allowed.
+    // from those as is allowed. -1 for a source triangle that is so large that its plane holds for
+    // the texels around it.
     float simplification;
 };
 
@@ -50,10 +51,10 @@ uint pack_bytes(vec4 values) {
 
 uvec4 pack_point(SurfacePoint p) {
     uvec2 normal = uvec2(round_to_int(fold_direction(p.normal) * 2047.0) + 2047);
-    vec3 factors = clamp(vec3(p.metallic, p.roughness, p.translucency), 0.0, 1.0) * vec3(63, 255, 255);
+    vec3 factors = clamp(vec3(p.metallic, p.roughness, p.translucency), 0.0, 1.0) * vec3(63, 255, 127);
     factors.x = 4.0 * roundEven(factors.x) + ceil(3.0 * sqrt(clamp(p.simplification, 0.0, 1.0)) - 0.3);
     return uvec4(pack_bytes(clamp(vec4(sqrt(max(p.base_color, 0.0)), p.occlusion), 0.0, 1.0) * 255.0),
-                 normal.x | normal.y << 12 | uint(round_to_int(factors.z)) << 24,
+                 normal.x | normal.y << 12 | uint(p.simplification < 0.0) << 24 | uint(round_to_int(factors.z)) << 25,
                  pack_bytes(vec4(factors.xy, fold_direction(p.face_normal) * 127.0)), pack_hdr(p.emissive));
 }
 
@@ -61,9 +62,9 @@ SurfacePoint unpack_point(uvec4 bits) {
     vec4 color = unpackUnorm4x8(bits.x);
     vec3 factors = vec3(ivec3(bits.zzz >> uvec3(2, 8, 0) & uvec3(63, 255, 3))) / vec3(63, 255, 3);
     vec2 normal = vec2(ivec2(bits.y & 0xfff, (bits.y >> 12) & 0xfff) - 2047) / 2047.0;
-    return SurfacePoint(color.rgb * color.rgb, factors.x, factors.y, color.a, unpackUnorm4x8(bits.y).w,
+    return SurfacePoint(color.rgb * color.rgb, factors.x, factors.y, color.a, float(int(bits.y >> 25)) / 127.0,
                         unpack_hdr(bits.w), unfold_direction(normal), unfold_direction(unpackSnorm4x8(bits.z).zw),
-                        factors.z * factors.z);
+                        (bits.y & 1 << 24) != 0 ? -1.0 : factors.z * factors.z);
 }
 
 #ifdef GBUFFER_WRITABLE

@@ -22,6 +22,9 @@ layout(std430) writeonly buffer Motion { uint motion[]; };
 layout(rgba16f) writeonly uniform image2D values;
 layout(push_constant) uniform Constants { ShadeConstants constants; };
 
+// A triangle of so many pixels is a wall or a floor, and no leaf or detail.
+const float LARGE_TRIANGLE_PX = 128.0;
+
 // A hook may return anything.
 vec3 without_nan(vec3 value) {
     return mix(value, vec3(0), isnan(value));
@@ -65,6 +68,7 @@ void shade(uint material, uvec2 pixel) {
     Draw draw = begin_draw(visibility.visible_index, material);
     float simplified = simplification(draw, key_depth(visibility.depth_key));
     Hit hit = find_hit(draw, visibility.triangle, center);
+    if (simplified < 0.01 && 2.0 * LARGE_TRIANGLE_PX * abs(determinant(mat2(hit.weights.dx, hit.weights.dy))) < 1.0) simplified = -1.0;
     uint bits = offset_faults << 2 * (material & 15);
     if (bits != 0 && (faulty_offsets[material >> 4] & bits) != bits) atomicOr(faulty_offsets[material >> 4], bits);
 

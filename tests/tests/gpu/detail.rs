@@ -263,3 +263,19 @@ fn tiles_with_straight_open_borders_show_no_pinhole_where_they_meet() {
         tiles.into_iter().for_each(|it| rig.scene.remove_instance(it).unwrap());
     }
 }
+
+#[test]
+fn walls_thinner_than_a_pixel_let_next_to_no_light_into_a_settled_picture() {
+    let mut rig = shadowed_rig([-0.3, -0.8, -0.5]);
+    (rig.settings.aa, rig.size) = (sastrugi::AntiAliasing::Taa, [160, 90]);
+    rig.camera = Camera::looking([-2.0, 0.0, -2.0], [3.0, 0.0, 3.0]);
+    let (cube, half) = (rig.model(meshes::cube(1)), Vec3::new(3.0, 1.5, 3.0));
+    for outward in Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
+        let scale = half * (1.0 - outward.abs()) + 0.015;
+        rig.add(cube, Transform { scale, ..Transform::at((outward * half).as_dvec3()) });
+    }
+    (0..16).for_each(|_| rig.submit(DebugView::Lit));
+    let picture = rig.shoot(DebugView::Lit).color;
+    let lit = picture.pixels.iter().filter(|color| color.max_element() > 1e-3).count();
+    assert!(lit <= 2, "{lit} pixels");
+}
