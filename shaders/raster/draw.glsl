@@ -51,6 +51,9 @@ Draw begin_draw(uint visible_index, uint material) {
     draw.transform = load_transform(visible.instance);
     draw.info = instances[visible.instance];
     set_frame_state(draw, materials[material].params);
+#ifdef TARGET_PAGES
+    if ((draw.info.material_and_flags & INSTANCE_HAS_POSE_TIME) != 0) draw.state.time = draw.info.pose_time;
+#endif
     return draw;
 }
 

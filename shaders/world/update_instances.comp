@@ -6,15 +6,25 @@
 layout(local_size_x = LIST_GROUP_SIZE) in;
 
 layout(std430) readonly buffer Updates { InstanceUpdate updates[]; };
+layout(std430) readonly buffer Moves { InstanceMove moves[]; };
 layout(std430) buffer Transforms { InstanceTransform transforms[]; };
 layout(std430) buffer Instances { InstanceInfo instances[]; };
 layout(std430) writeonly buffer PreviousTransforms { InstanceTransform previous_transforms[]; };
 layout(std430) writeonly buffer PreviousInstances { InstanceInfo previous_instances[]; };
-layout(push_constant) uniform Constants { uint update_count; };
+layout(push_constant) uniform Constants { uint update_count, move_count, frame_index; };
 
+InstanceUpdate update_of(InstanceMove move) {
+    InstanceInfo info = instances[move.slot];
+    info.sphere = move.sphere;
+    info.changed_frame = frame_index;
+    return InstanceUpdate(move.transform, info, move.slot, 0, uint[](0, 0));
+}
+
+// No slot has more than one update or move, so threads never meet.
 void main() {
-    if (gl_GlobalInvocationID.x >= update_count) return;
-    InstanceUpdate update = updates[gl_GlobalInvocationID.x];
+    uint index = gl_GlobalInvocationID.x;
+    if (index >= update_count + move_count) return;
+    InstanceUpdate update = index < update_count ? updates[index] : update_of(moves[index - update_count]);
     uint slot = update.slot;
     previous_transforms[slot] = update.is_new != 0 ? update.transform : transforms[slot];
     transforms[slot] = update.transform;

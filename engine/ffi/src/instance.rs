@@ -204,8 +204,8 @@ pub unsafe extern "C" fn sastrugi_scene_set_transforms(
 ) -> SastrugiStatus {
     call(|| {
         let transforms = slice(transforms, count, "transforms")?.iter().map(|&each| each.into());
-        let pairs: Vec<_> = given(instances, count)?.zip(transforms).collect();
-        scene.edit(|scene| scene.set_transforms(&pairs))
+        let pairs = given(instances, count)?.zip(transforms);
+        scene.edit(|scene| scene.move_instances(pairs))
     })
 }
 

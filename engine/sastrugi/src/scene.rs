@@ -202,6 +202,15 @@ impl Scene {
         self.tables.set_transforms(transforms)
     }
 
+    /// The same for pairs that are not in one slice.
+    #[doc(hidden)]
+    pub fn move_instances(
+        &mut self,
+        transforms: impl Iterator<Item = (InstanceId, Transform)> + Clone,
+    ) -> Result<()> {
+        self.tables.move_instances(transforms)
+    }
+
     /// Sets many instances' `instance_data` at once.
     pub fn set_instance_data(&mut self, data: &[(InstanceId, Vec4)]) -> Result<()> {
         self.tables.set_instance_data(data)

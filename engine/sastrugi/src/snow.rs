@@ -38,7 +38,7 @@ impl Scene {
     /// The scene must have snow. Up to 2²⁰ stamps can wait.
     pub fn stamp_trails(&mut self, stamps: &[Instance]) -> Result<()> {
         self.tables.stamp_trails(stamps)?;
-        if !self.animation.instances.is_empty() {
+        if self.has_snow_history() {
             self.snow_history.note_stamps(stamps);
         }
         Ok(())
@@ -53,8 +53,8 @@ impl Scene {
     /// Replaces every trail, and drops the stamps that are waiting. The trails must have the snow's
     /// `texel_size`.
     pub fn set_trails(&mut self, trails: Trails) -> Result<()> {
-        // Only keys make time run backward for trails.
-        let kept = (!self.animation.instances.is_empty()).then(|| trails.clone());
+        // Only a scene file makes time run backward for trails.
+        let kept = self.has_snow_history().then(|| trails.clone());
         self.tables.set_trails(trails)?;
         self.snow_history.note_trails(kept);
         Ok(())

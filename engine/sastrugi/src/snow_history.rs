@@ -1,7 +1,9 @@
-//! Makes the trails of keyed instances follow from the time, and not from the frames that were drawn.
+//! Makes the trails of a scene file's instances follow from the time, and not from the frames that
+//! were drawn.
 //!
-//! Their ways are cut into poses that depend on the keys alone. A frame presses those since the last
-//! frame's time. If time has run backward, the trails start again from what they were set to.
+//! Their ways are cut into poses that depend on the keys alone, and at even times where a hook moves
+//! them. A frame presses those since the last frame's time. If time has run backward, the trails start
+//! again from what they were set to.
 
 use glam::DVec3;
 use sastrugi_scene::snow::STEP_TEXELS;
@@ -9,7 +11,7 @@ use sastrugi_scene::snow::STEP_TEXELS;
 use crate::animation::{InstanceTracks, Rotation};
 use crate::{Instance, InstanceId, Result, Scene, Snow, Trails};
 
-/// `teleport_distance` is per frame, and keys are judged at this many frames a second.
+/// `teleport_distance` is per frame, and keys and hooks are judged at this many frames a second.
 const FRAME_RATE: f64 = 60.0;
 /// The poses that one frame presses, and that a settled picture has frames for. More are spread out.
 const MAX_POSES: [f64; 2] = [8192.0, 262_144.0];
@@ -19,6 +21,8 @@ const MAX_KEPT_STAMPS: usize = 1 << 20;
 
 #[derive(Debug, Default)]
 pub(crate) struct SnowHistory {
+    /// The scene file's deformers that have no keys. A hook may still move them.
+    pub unkeyed: Vec<InstanceId>,
     /// The time of the last frame.
     reached: Option<f64>,
     /// When the trails were last set or cleared, if that was after a frame, and to what.
@@ -74,7 +78,51 @@ fn travel(tracks: &InstanceTracks, corner: DVec3, times: [f64; 2]) -> f64 {
     from.position.distance(to.position).max(turned).max(before.distance(after))
 }
 
+/// A deformer that a hook moves, and the keys that place it, with its offset in a grid.
+type Hooked<'a> = (&'a Instance, Option<(&'a InstanceTracks, DVec3)>);
+
+/// An instance as it was at a time.
+fn pose_at((instance, keys): Hooked, time: f64) -> Instance {
+    let mut pose = instance.clone();
+    pose.pose_time = Some(time as f32);
+    if let Some((tracks, offset)) = keys {
+        pose.transform = tracks.transform_at(time, offset);
+        if tracks.data.keys.len() > 1 {
+            pose.data = tracks.data.at(time).as_vec4();
+        }
+    }
+    pose
+}
+
+/// The first and the last of the frames from time 0 on that lie strictly between two times.
+fn frames_between(from: f64, to: f64) -> [f64; 2] {
+    // The frames of a sequence at that rate press themselves, however their times are rounded.
+    let first = ((from * FRAME_RATE + 1e-3).floor() + 1.0).max(0.0);
+    [first, ((to * FRAME_RATE - 1e-3).ceil() - 1.0).max(first - 1.0)]
+}
+
+/// Every `stride`th step of a span.
+fn every([first, last]: [f64; 2], stride: f64) -> impl Iterator<Item = f64> {
+    (0..((last - first + 1.0) / stride).ceil() as u32)
+        .map(move |index| first + f64::from(index) * stride)
+}
+
 impl Scene {
+    /// Whether time that runs backward may take trails back.
+    pub(crate) fn has_snow_history(&self) -> bool {
+        !(self.animation.instances.is_empty() && self.snow_history.unkeyed.is_empty())
+    }
+
+    /// The scene file's deformers whose offset hooks read the time.
+    fn hooked_deformers(&self) -> Vec<Hooked<'_>> {
+        let keyed = self.animation.instances.iter().flat_map(|tracks| {
+            tracks.copies.iter().map(move |&(id, offset)| (id, Some((tracks, offset))))
+        });
+        let all = keyed.chain(self.snow_history.unkeyed.iter().map(|&id| (id, None)));
+        let live = all.filter_map(|(id, keys)| Some((self.instance(id)?, keys)));
+        live.filter(|(it, _)| it.deforms_snow && self.tables.is_moved_by_time(it)).collect()
+    }
+
     /// The legs of keyed deformers that overlap a span of time.
     fn legs(&self, snow: &Snow, [from, to]: [f64; 2]) -> Vec<Leg<'_>> {
         let mut legs = Vec::new();
@@ -117,14 +165,18 @@ impl Scene {
         let is_keyed = |tracks: &InstanceTracks| {
             tracks.copies.iter().any(|copy| self.instance(copy.0).is_some_and(|it| it.deforms_snow))
         };
-        if last == Some(time) || !self.animation.instances.iter().any(is_keyed) {
+        if last == Some(time) {
             return Ok(());
         }
+        let has_hooks = !self.hooked_deformers().is_empty();
+        if !has_hooks && !self.animation.instances.iter().any(is_keyed) {
+            return Ok(());
+        }
+        let is_still =
+            |last| snow.fill_rate == 0.0 && !has_hooks && !self.deforms_within(&snow, [time, last]);
         let from = match last {
             Some(last) if last < time => last,
-            Some(last) if snow.fill_rate == 0.0 && !self.deforms_within(&snow, [time, last]) => {
-                return Ok(());
-            }
+            Some(last) if is_still(last) => return Ok(()),
             Some(_) => self.restart_trails(time)?,
             None => f64::MIN,
         };
@@ -133,23 +185,23 @@ impl Scene {
         let from = from.max(time - lifetime);
         let legs = self.legs(&snow, [from, time]);
         let spans = Vec::from_iter(legs.iter().map(|leg| leg.steps_within(from, time)));
-        let wanted: f64 = spans.iter().map(|[first, last]| last - first + 1.0).sum();
+        let (hooked, frames) = (self.hooked_deformers(), frames_between(from, time));
+        let count = |[first, last]: &[f64; 2]| last - first + 1.0;
+        let wanted = spans.iter().map(count).sum::<f64>() + hooked.len() as f64 * count(&frames);
         let stride = (wanted / MAX_POSES[usize::from(time - from > LONGEST_FRAME)]).ceil().max(1.0);
 
         let mut poses = Vec::new();
-        for (Leg { tracks, copy: (id, offset), times, steps }, [first, last]) in
-            legs.iter().zip(spans)
-        {
+        for (Leg { tracks, copy: (id, offset), times, steps }, span) in legs.iter().zip(spans) {
             let Some(instance) = self.instance(*id) else { continue };
-            for index in 0..((last - first + 1.0) / stride).ceil() as u32 {
-                let share = (first + f64::from(index) * stride) / steps;
-                let then = times[0] + (times[1] - times[0]) * share;
-                let mut pose = instance.clone().with_transform(tracks.transform_at(then, *offset));
-                if tracks.data.keys.len() > 1 {
-                    pose.data = tracks.data.at(then).as_vec4();
-                }
-                poses.push((pose, time - then));
+            for then in
+                every(span, stride).map(|it| times[0] + (times[1] - times[0]) * (it / steps))
+            {
+                poses.push((pose_at((instance, Some((tracks, *offset))), then), time - then));
             }
+        }
+        for deformer in hooked {
+            let times = every(frames, stride).map(|frame| frame / FRAME_RATE);
+            poses.extend(times.map(|then| (pose_at(deformer, then), time - then)));
         }
         let copies = self.animation.instances.iter().flat_map(|tracks| &tracks.copies);
         let deformers = Vec::from_iter(copies.map(|copy| copy.0));

@@ -102,8 +102,13 @@ impl std::fmt::Debug for Error {
 }
 
 /// Fails with "`name` must be `rule`, not `value`" unless `ok`.
+#[inline]
 pub(crate) fn require(ok: bool, name: &str, rule: &str, value: impl Display) -> Result<()> {
-    if ok { Ok(()) } else { Err(Error::invalid(format!("`{name}` must be {rule}, not {value}"))) }
+    #[cold]
+    fn refusal(name: &str, rule: &str, value: &dyn Display) -> Error {
+        Error::invalid(format!("`{name}` must be {rule}, not {value}"))
+    }
+    if ok { Ok(()) } else { Err(refusal(name, rule, &value)) }
 }
 
 pub(crate) fn require_amount(name: &str, value: f32) -> Result<()> {

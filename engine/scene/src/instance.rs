@@ -32,22 +32,29 @@ impl Transform {
     }
 
     /// As a matrix.
+    #[inline]
     pub fn world_from_model(&self) -> DAffine3 {
         let rotation = self.rotation.as_dquat().normalize();
         DAffine3::from_scale_rotation_translation(self.scale.as_dvec3(), rotation, self.position)
     }
 
-    pub(crate) fn checked(&self) -> Result<Self> {
+    #[inline]
+    pub(crate) fn check(&self) -> Result<()> {
         check_pose(self.position, self.rotation)?;
-        require(self.scale.is_finite(), "scale", "finite", self.scale)?;
-        Ok(self.normalized())
+        require(self.scale.is_finite(), "scale", "finite", self.scale)
     }
 
+    pub(crate) fn checked(&self) -> Result<Self> {
+        self.check().map(|()| self.normalized())
+    }
+
+    #[inline]
     pub(crate) fn normalized(&self) -> Self {
         Self { rotation: unit(self.rotation), ..*self }
     }
 }
 
+#[inline]
 pub(crate) fn check_pose(position: DVec3, rotation: Quat) -> Result<()> {
     let near = position.abs().cmple(DVec3::splat(MAX_POSITION)).all();
     require(near, "position", "within 2e9 m of the origin", position)?;
@@ -56,6 +63,7 @@ pub(crate) fn check_pose(position: DVec3, rotation: Quat) -> Result<()> {
 }
 
 /// Leaves a unit quaternion's bits alone, so that writing back what was read is no change.
+#[inline]
 pub(crate) fn unit(rotation: Quat) -> Quat {
     if (rotation.length_squared() - 1.0).abs() < 1e-6 { rotation } else { rotation.normalize() }
 }
@@ -70,13 +78,15 @@ pub(crate) fn check_data(data: Vec4) -> Result<()> {
 /// default. A hook fades out over the last fifth of its distance.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+// With the transform first, a move touches as few cache lines as it can.
+#[repr(C)]
 pub struct Instance {
+    /// Where it stands.
+    pub transform: Transform,
     /// What is drawn.
     pub model: ModelId,
     /// Replaces all of the model's own materials.
     pub material: Option<MaterialId>,
-    /// Where it stands.
-    pub transform: Transform,
     /// Whether `world_position_offset` and baked wind run. When they do not, they cost nothing.
     pub evaluate_offset: bool,
     /// Beyond this, they do not run.
@@ -102,6 +112,9 @@ pub struct Instance {
     /// How far through its loop of wind it is at time 0, in loops. By default that follows from its
     /// position, so give one to an instance that moves.
     pub wind_phase: Option<f32>,
+    /// The time that hooks read while it presses into snow, in place of the frame's.
+    #[doc(hidden)]
+    pub pose_time: Option<f32>,
 }
 
 impl Instance {
@@ -123,6 +136,7 @@ impl Instance {
             data: Vec4::ZERO,
             wind_strength: 1.0,
             wind_phase: None,
+            pose_time: None,
         }
     }
 

@@ -25,6 +25,11 @@ impl Lamps {
         Ok(())
     }
 
+    /// Whether any instance carries any.
+    pub fn are_carried(&self) -> bool {
+        !self.carried.is_empty()
+    }
+
     pub fn of_instance(&self, instance: InstanceId) -> &[LightId] {
         self.carried.get(&instance).map_or(&[], Vec::as_slice)
     }

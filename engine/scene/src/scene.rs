@@ -37,7 +37,7 @@ pub struct SceneModel {
 
 /// What was added, edited or removed. In each list the removed handles come first, and a live one
 /// further on may have the same index. What came and went between two lists is in neither.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Changes {
     /// Models.
     pub models: Vec<ModelId>,
@@ -45,6 +45,8 @@ pub struct Changes {
     pub materials: Vec<MaterialId>,
     /// Instances.
     pub instances: Vec<InstanceId>,
+    /// Live instances that have another transform, and are in no other list.
+    pub moved: Vec<(InstanceId, Transform)>,
 }
 
 /// A value, and how many others refer to it.
@@ -68,6 +70,9 @@ pub struct Scene {
     pub(crate) materials: Slots<MaterialId, Shared<Material>>,
     textures: SharedTextures,
     pub(crate) instances: Slots<InstanceId, Instance>,
+    /// Since the changes were last taken. Some may have been edited or removed too. A slot's note is
+    /// its place here, if it has one.
+    pub(crate) moved: Vec<(InstanceId, Transform)>,
     pub(crate) terrain: Placed,
     pub(crate) scatters: Scatters,
     pub(crate) lamps: Lamps,
@@ -96,6 +101,7 @@ impl Default for Scene {
             materials: Slots::default(),
             textures: SharedTextures::default(),
             instances: Slots::default(),
+            moved: Vec::new(),
             terrain: Placed::default(),
             scatters: Scatters::default(),
             lamps: Lamps::default(),
@@ -119,6 +125,7 @@ impl Scene {
     }
 
     /// `None` when the handle is stale.
+    #[inline]
     pub fn instance(&self, id: InstanceId) -> Option<&Instance> {
         self.instances.get(id)
     }
@@ -359,16 +366,39 @@ impl Scene {
 
     /// Moves instances: all of them or, on an error, none.
     pub fn set_transforms(&mut self, transforms: &[(InstanceId, Transform)]) -> Result<()> {
-        for (id, transform) in transforms {
-            self.instances.live(*id)?;
-            transform.checked()?;
+        self.move_instances(transforms.iter().copied())
+    }
+
+    /// The same for pairs that are not in one slice.
+    pub fn move_instances(
+        &mut self,
+        transforms: impl Iterator<Item = (InstanceId, Transform)> + Clone,
+    ) -> Result<()> {
+        // The slots lie far apart. In a loop this short, the cache misses of many overlap.
+        for (id, _) in transforms.clone() {
+            std::hint::black_box(self.instances.live(id)?.transform.scale);
         }
-        for (id, transform) in transforms {
+        transforms.clone().try_for_each(|(_, transform)| transform.check())?;
+        self.moved.reserve(transforms.size_hint().0);
+        for (id, transform) in transforms.clone() {
+            let Some((instance, place)) = self.instances.get_mut_with_note(id) else { continue };
             let transform = transform.normalized();
-            if self.instances.live(*id)?.transform != transform {
-                let instance = self.instances.edit(*id)?;
-                instance.transform = transform;
-                self.lamps.follow(*id, &self.models.live(instance.model)?.value.lights, &transform);
+            if instance.transform == transform {
+                continue;
+            }
+            instance.transform = transform;
+            match self.moved.get_mut(*place as usize).filter(|(listed, _)| *listed == id) {
+                Some((_, listed)) => *listed = transform,
+                None => {
+                    *place = self.moved.len() as u32;
+                    self.moved.push((id, transform));
+                }
+            }
+        }
+        if self.lamps.are_carried() {
+            for (id, _) in transforms {
+                let Instance { model, transform, .. } = self.instances.live(id)?;
+                self.lamps.follow(id, &self.models.live(*model)?.value.lights, transform);
             }
         }
         Ok(())
@@ -427,13 +457,19 @@ impl Scene {
         self.models.has_changes()
             || self.materials.has_changes()
             || self.instances.has_changes()
+            || !self.moved.is_empty()
             || self.snow.is_stale
     }
 
     /// Everything added, edited or removed since the last call, each once.
     pub fn take_changes(&mut self) -> Changes {
         self.revision = next_revision();
+        let mut moved = std::mem::take(&mut self.moved);
+        if self.instances.has_changes() {
+            moved.retain(|&(id, _)| self.instances.is_unchanged(id));
+        }
         Changes {
+            moved,
             models: self.models.take_changes(),
             materials: self.materials.take_changes(),
             instances: self.instances.take_changes(),

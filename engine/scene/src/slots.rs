@@ -61,13 +61,17 @@ handle!(LightId, "light");
 handle!(ViewId, "view");
 handle!(VolumeId, "volume");
 
+/// The handle comes first, so that checking it fetches the start of the value too.
 #[derive(Clone, Debug)]
+#[repr(C)]
 struct Slot<Id, T> {
     id: Id,
     /// Whether the slot is in `Slots::changed`.
     changed: bool,
     /// Whether `id` was ever handed out as a change; if not, its removal is no news either.
     reported: bool,
+    /// For the table's owner to use.
+    note: u32,
     value: Option<T>,
 }
 
@@ -85,6 +89,7 @@ impl<Id, T> Default for Slots<Id, T> {
     }
 }
 
+#[cold]
 fn stale<Id: Handle>() -> Error {
     let noun = Id::NOUN;
     Error::new(ErrorKind::StaleHandle, format!("the {noun} was removed, or is another scene's"))
@@ -111,7 +116,7 @@ impl<Id: Handle, T> Slots<Id, T> {
     pub fn insert(&mut self, value: T) -> Id {
         let index = self.free.pop().unwrap_or(self.slots.len() as u32);
         let id = Id::new(index, NEXT_GENERATION.fetch_add(1, Ordering::Relaxed));
-        let fresh = Slot { id, changed: false, reported: false, value: Some(value) };
+        let fresh = Slot { id, changed: false, reported: false, note: 0, value: Some(value) };
         match self.slots.get_mut(id.slot()) {
             Some(slot) => *slot = Slot { changed: slot.changed, ..fresh },
             None => self.slots.push(fresh),
@@ -120,10 +125,12 @@ impl<Id: Handle, T> Slots<Id, T> {
         id
     }
 
+    #[inline]
     pub fn get(&self, id: Id) -> Option<&T> {
         self.slots.get(id.slot()).filter(|slot| slot.id == id)?.value.as_ref()
     }
 
+    #[inline]
     pub fn live(&self, id: Id) -> Result<&T> {
         self.get(id).ok_or_else(stale::<Id>)
     }
@@ -132,6 +139,18 @@ impl<Id: Handle, T> Slots<Id, T> {
     pub fn get_mut_quietly(&mut self, id: Id) -> Result<&mut T> {
         let slot = self.slots.get_mut(id.slot()).filter(|slot| slot.id == id);
         slot.and_then(|slot| slot.value.as_mut()).ok_or_else(stale::<Id>)
+    }
+
+    /// The same, with a number that the slot keeps for the caller.
+    #[inline]
+    pub fn get_mut_with_note(&mut self, id: Id) -> Option<(&mut T, &mut u32)> {
+        let slot = self.slots.get_mut(id.slot()).filter(|slot| slot.id == id)?;
+        Some((slot.value.as_mut()?, &mut slot.note))
+    }
+
+    /// Whether it is live, and [`Self::take_changes`] would not return it.
+    pub fn is_unchanged(&self, id: Id) -> bool {
+        self.get(id).is_some() && !self.slots[id.slot()].changed
     }
 
     pub fn edit(&mut self, id: Id) -> Result<&mut T> {

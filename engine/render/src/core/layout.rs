@@ -57,7 +57,9 @@ shared_structs! {
 }
 
 /// Splits a position into whole metres, which shaders subtract exactly, and the rest.
+#[inline]
 pub fn split_position(position: DVec3) -> (IVec3, Vec3) {
-    let cell = position.round().as_ivec3();
+    // `round` would be three calls of a library.
+    let cell = (position + DVec3::splat(0.5).copysign(position)).as_ivec3();
     (cell, (position - cell.as_dvec3()).as_vec3())
 }

@@ -21,6 +21,8 @@ const CURVE_BITS: u32 = 38;
 /// An instance that moves gets room to go on, of up to this many times its size. Until it has left
 /// that room, its cell need not hear of it.
 const MAX_LEEWAY: f64 = 3.0;
+/// The share of the room behind it that it gets ahead instead.
+const AHEAD: f64 = 0.75;
 
 /// Puts two zeros after each of 21 bits.
 fn spread(bits: u64) -> u128 {
@@ -131,16 +133,37 @@ impl Cells {
 
     #[inline]
     pub fn update(&mut self, slot: u32, bounds: Bounds) {
-        let room = &self.members[slot as usize].bounds;
-        if !(room.min.cmple(bounds.min) & room.max.cmpge(bounds.max)).all() {
+        if !self.has_room(slot, &bounds) {
             self.relocate(slot, bounds);
         }
     }
 
+    /// The same for many, which it takes out of the list.
+    pub fn update_all(&mut self, moves: &mut Vec<(u32, Bounds)>) {
+        // The members lie far apart. In a loop this short, the cache misses of many overlap.
+        for &(slot, _) in &*moves {
+            let room = &self.members[slot as usize].bounds;
+            std::hint::black_box([room.min.x, room.max.z]);
+        }
+        moves.drain(..).for_each(|(slot, bounds)| self.update(slot, bounds));
+    }
+
+    #[inline]
+    fn has_room(&self, slot: u32, bounds: &Bounds) -> bool {
+        let room = &self.members[slot as usize].bounds;
+        (room.min.cmple(bounds.min) & room.max.cmpge(bounds.max)).all()
+    }
+
+    #[inline(never)]
     fn relocate(&mut self, slot: u32, bounds: Bounds) {
         self.leeway_share = (self.leeway_share + GOLDEN_RATIO).fract();
-        let leeway = (bounds.max - bounds.min).max_element() * MAX_LEEWAY * self.leeway_share;
-        let room = Bounds { min: bounds.min - leeway, max: bounds.max + leeway };
+        let leeway =
+            (bounds.max - bounds.min).max_element() * MAX_LEEWAY * (0.5 + 0.5 * self.leeway_share);
+        // Most of the room lies ahead, on the side where it has left the last.
+        let left = &self.members[slot as usize].bounds;
+        let ahead = |has_left| DVec3::select(has_left, DVec3::splat(AHEAD * leeway), DVec3::ZERO);
+        let shift = ahead(bounds.max.cmpgt(left.max)) - ahead(bounds.min.cmplt(left.min));
+        let room = Bounds { min: bounds.min - leeway + shift, max: bounds.max + leeway + shift };
         let (place, index) = (curve_place(&bounds), self.members[slot as usize].leaf);
         if self.leaf_for((place, slot)) == index {
             self.members[slot as usize] = Member { place, bounds: room, leaf: index };

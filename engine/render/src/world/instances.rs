@@ -1,14 +1,17 @@
 //! Gives each mesh of each instance a slot in the device's tables.
 
+use std::num::NonZeroU32;
+
 use bytemuck::bytes_of;
-use glam::{DAffine3, DMat3, DVec3, Vec3};
-use sastrugi_geometry::{Bounds, CookedMesh};
-use sastrugi_scene::{Instance, InstanceId, MaterialId, ModelId};
+use glam::Vec3;
+use sastrugi_geometry::CookedModel;
+use sastrugi_scene::{Instance, InstanceId, MaterialId, ModelId, Transform};
 use smallvec::SmallVec;
 
 use super::cells::Cells;
 use super::layout::*;
-use crate::core::layout::{FAR_AWAY, split_position};
+use super::placing::{Part, Placed};
+use crate::core::layout::FAR_AWAY;
 use crate::core::table::entry;
 use crate::world::streaming::ResidentModel;
 
@@ -41,16 +44,29 @@ struct Record {
     slots: SmallVec<[u32; 2]>,
 }
 
+/// The little of a record that a move needs, so that many fit a page of memory.
+#[derive(Clone, Copy, Default)]
+struct Mover {
+    first_slot: u32,
+    /// Its model's index plus 1, unless more than its place follows from its transform.
+    model: Option<NonZeroU32>,
+}
+
+/// So many moves go through each step in turn. Their cache misses overlap, and the rest stays cached.
+const MOVES_AT_ONCE: usize = 256;
+
 pub struct Instances {
+    /// By each model's index.
+    parts: Vec<Vec<Part>>,
     /// By the scene's index.
     records: Vec<Option<Record>>,
+    movers: Vec<Mover>,
     unused_slots: Vec<u32>,
     pub slot_count: u32,
     pub cells: Cells,
-    /// Slots with their new bounds, which `cells` has yet to hear of.
-    moves: Vec<(u32, Bounds)>,
-    /// This frame's [`InstanceUpdate`]s, as the bytes that the graph takes over.
+    /// This frame's [`InstanceUpdate`]s and [`InstanceMove`]s, as the bytes that the graph takes over.
     updates: Vec<u8>,
+    moves: Vec<u8>,
     /// This many of the last unused slots were in use a frame ago.
     vacated: usize,
 }
@@ -58,7 +74,9 @@ pub struct Instances {
 impl Instances {
     pub fn new() -> Self {
         Self {
+            parts: Vec::new(),
             records: Vec::new(),
+            movers: Vec::new(),
             unused_slots: Vec::new(),
             slot_count: 0,
             cells: Cells::new(),
@@ -77,6 +95,7 @@ impl Instances {
     }
 
     pub fn remove(&mut self, id: InstanceId) {
+        *entry(&mut self.movers, id.index()) = Mover::default();
         for slot in
             entry(&mut self.records, id.index()).take().into_iter().flat_map(|record| record.slots)
         {
@@ -91,22 +110,57 @@ impl Instances {
         self.updates.reserve(count * size_of::<InstanceUpdate>());
     }
 
-    /// Brings the cells up to date. Moves get a loop of their own, in which the cache misses of many
-    /// overlap.
-    pub fn commit(&mut self) {
-        self.moves.drain(..).for_each(|(slot, bounds)| self.cells.update(slot, bounds));
-        self.cells.commit();
+    /// To be called when a model comes or goes, before any of its instances is set.
+    pub fn set_model(&mut self, id: ModelId, model: Option<&CookedModel>) {
+        *entry(&mut self.parts, id.index()) = model.map(Part::all_of).unwrap_or_default();
     }
 
-    /// At most one for each slot. A slot that has become unused loses its flags.
-    pub fn take_updates(&mut self, frame: u32) -> Vec<u8> {
+    /// Follows instances that have only moved. Returns those that need [`Self::set`] for it: the ones
+    /// that sway, and the ones that were or are now scaled to nothing.
+    pub fn shift(&mut self, moved: &[(InstanceId, Transform)]) -> Vec<InstanceId> {
+        self.moves.reserve(moved.len() * size_of::<InstanceMove>());
+        let (mut movers, mut boxes, mut others) = (Vec::new(), Vec::new(), Vec::new());
+        for chunk in moved.chunks(MOVES_AT_ONCE) {
+            let mover = |id: InstanceId| self.movers.get(id.index() as usize).copied();
+            movers.extend(chunk.iter().map(|&(id, _)| mover(id).unwrap_or_default()));
+            for ((id, own), Mover { first_slot, model }) in chunk.iter().zip(movers.drain(..)) {
+                let Some(model) = model else {
+                    others.push(*id);
+                    continue;
+                };
+                let parts = &self.parts[model.get() as usize - 1];
+                let slots = match parts.len() {
+                    1 => &[first_slot][..],
+                    _ => self.records[id.index() as usize].as_ref().map_or(&[][..], |it| &it.slots),
+                };
+                let before = (self.moves.len(), boxes.len());
+                for (part, &slot) in parts.iter().zip(slots) {
+                    let Placed { transform, sphere, bounds } = part.place(own);
+                    if !transform.signed_scale.is_normal() {
+                        self.moves.truncate(before.0);
+                        boxes.truncate(before.1);
+                        others.push(*id);
+                        break;
+                    }
+                    let moved = InstanceMove { transform, sphere, slot, padding: [0; 3] };
+                    self.moves.extend_from_slice(bytes_of(&moved));
+                    boxes.push((slot, bounds));
+                }
+            }
+            self.cells.update_all(&mut boxes);
+        }
+        others
+    }
+
+    /// The updates and the moves, at most one for each slot. A slot that has become unused loses its flags.
+    pub fn take_updates(&mut self, frame: u32) -> [Vec<u8>; 2] {
         let info = InstanceInfo { changed_frame: frame, ..InstanceInfo::default() };
         let vacated = self.unused_slots.iter().rev().take(std::mem::take(&mut self.vacated));
         for &slot in vacated {
             let emptied = InstanceUpdate { info, slot, is_new: 1, ..InstanceUpdate::default() };
             self.updates.extend_from_slice(bytes_of(&emptied));
         }
-        std::mem::take(&mut self.updates)
+        [&mut self.updates, &mut self.moves].map(std::mem::take)
     }
 
     /// Adds an instance, or updates one whose model is the same. Returns the most metres that a wind
@@ -125,29 +179,24 @@ impl Instances {
             slots: SmallVec::new(),
         });
         record.uses = uses;
-        let world_from_model = instance.transform.world_from_model();
-        let Bounds { min, max } = model.cooked.bounds;
-        let center = world_from_model.transform_point3((min + max) * 0.5);
-        let radius =
-            (max - min).length() as f32 * 0.5 * instance.transform.scale.abs().max_element();
-
-        for (part, placement) in model.cooked.placements.iter().enumerate() {
+        let mut is_plain = true;
+        let parts =
+            self.parts[instance.model.index() as usize].iter().zip(&model.cooked.placements);
+        for (index, (part, placement)) in parts.enumerate() {
             let mesh = &model.cooked.meshes[placement.mesh as usize];
-            let world_from_grid =
-                world_from_model * placement.model_from_mesh * mesh_from_grid(mesh);
-            let (transform, bounds) =
-                (device_transform(&world_from_grid), world_bounds(mesh, &world_from_grid));
-            let is_new = part == record.slots.len();
+            let Placed { transform, sphere, bounds } = part.place(&instance.transform);
+            is_plain &= transform.signed_scale.is_normal() && mesh.wind.is_none();
+            let is_new = index == record.slots.len();
             if is_new {
                 record.slots.push(self.unused_slots.pop().unwrap_or(self.slot_count));
                 self.vacated = self.vacated.saturating_sub(1);
-                self.slot_count = self.slot_count.max(record.slots[part] + 1);
-                self.cells.insert(record.slots[part], bounds);
+                self.slot_count = self.slot_count.max(record.slots[index] + 1);
+                self.cells.insert(record.slots[index], bounds);
             } else {
-                self.moves.push((record.slots[part], bounds));
+                self.cells.update(record.slots[index], bounds);
             }
             let mut info = InstanceInfo {
-                sphere: (center - transform.cell.as_dvec3()).as_vec3().extend(radius),
+                sphere,
                 mesh: model.first_mesh() + placement.mesh,
                 id: id.index(),
                 changed_frame: frame,
@@ -157,37 +206,16 @@ impl Instances {
                 (info.wind_strength, info.wind_phase) = (instance.wind_strength, instance.phase());
                 sway = sway.max(wind.reach * transform.signed_scale.abs() * instance.wind_strength);
             }
-            let slot = record.slots[part];
+            let slot = record.slots[index];
             let update =
                 InstanceUpdate { transform, info, slot, is_new: is_new.into(), padding: [0; 2] };
             self.updates.extend_from_slice(bytes_of(&update));
         }
+        *entry(&mut self.movers, id.index()) = Mover {
+            first_slot: record.slots.first().copied().unwrap_or_default(),
+            model: NonZeroU32::new(instance.model.index() + 1).filter(|_| is_plain),
+        };
         sway
-    }
-}
-
-fn mesh_from_grid(mesh: &CookedMesh) -> DAffine3 {
-    DAffine3::from_mat3_translation(
-        DMat3::from_diagonal(DVec3::splat(mesh.grid_step)),
-        mesh.grid_origin,
-    )
-}
-
-fn world_bounds(mesh: &CookedMesh, world_from_grid: &DAffine3) -> Bounds {
-    let center = world_from_grid.transform_point3(mesh.center.as_dvec3());
-    let extent = world_from_grid.matrix3.abs() * mesh.extent.as_dvec3();
-    Bounds { min: center - extent, max: center + extent }
-}
-
-fn device_transform(world_from_grid: &DAffine3) -> InstanceTransform {
-    let (linear, (cell, offset)) =
-        (world_from_grid.matrix3, split_position(world_from_grid.translation));
-    // Gershgorin's bound on the largest singular value, which is exact unless the matrix shears.
-    let scale = ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt() as f32;
-    InstanceTransform {
-        rows: [0, 1, 2].map(|row| linear.row(row).as_vec3().extend(offset[row])),
-        cell,
-        signed_scale: if linear.determinant() < 0.0 { -scale } else { scale },
     }
 }
 
@@ -208,7 +236,9 @@ fn device_info(instance: &Instance, has_size: bool) -> InstanceInfo {
             | flag(instance.visible, INSTANCE_VISIBLE)
             | flag(instance.casts_shadow, INSTANCE_CASTS_SHADOW)
             | flag(instance.deforms_snow, INSTANCE_DEFORMS_SNOW)
-            | flag(instance.in_distance_field, INSTANCE_IN_FIELD),
+            | flag(instance.in_distance_field, INSTANCE_IN_FIELD)
+            | flag(instance.pose_time.is_some(), INSTANCE_HAS_POSE_TIME),
+        pose_time: instance.pose_time.unwrap_or_default(),
         ..InstanceInfo::default()
     }
 }

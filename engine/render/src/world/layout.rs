@@ -31,6 +31,7 @@ shared_constants! {
     pub const INSTANCE_CASTS_SHADOW: u32 = 1 << 17;
     pub const INSTANCE_IN_FIELD: u32 = 1 << 18;
     pub const INSTANCE_DEFORMS_SNOW: u32 = 1 << 23;
+    pub const INSTANCE_HAS_POSE_TIME: u32 = 1 << 24;
 }
 
 shared_structs! {
@@ -60,7 +61,17 @@ shared_structs! {
         /// Zero for a mesh without baked wind.
         pub wind_strength: f32,
         pub wind_phase: f32,
-        pub padding: [u32; 2],
+        /// What hooks read as the time while it presses into snow, if it has the flag for that.
+        pub pose_time: f32,
+        pub padding: u32,
+    }
+
+    /// All that a new transform changes.
+    pub struct InstanceMove {
+        pub transform: InstanceTransform,
+        pub sphere: Vec4,
+        pub slot: u32,
+        pub padding: [u32; 3],
     }
 
     pub struct InstanceUpdate {

@@ -84,13 +84,15 @@ impl SceneTables {
         }
         self.geometry.absorb(scene, &changes.models, geometry_budget)?;
         for &id in &changes.models {
+            self.instances.set_model(id, scene.model(id).map(|model| &*model.cooked));
             match scene.model(id).is_some() && self.geometry.model(id).sways() {
                 true => drop(self.sways.entry(id.index()).or_default()),
                 false => drop(self.sways.remove(&id.index())),
             }
         }
-        self.instances.reserve(changes.instances.len());
-        for &id in &changes.instances {
+        let others = self.instances.shift(&changes.moved);
+        self.instances.reserve(changes.instances.len() + others.len());
+        for &id in changes.instances.iter().chain(&others) {
             let Some(instance) = scene.instance(id) else { continue };
             let (old, new) = (self.instances.uses(id), Uses::of(instance));
             if old != Some(new) {
@@ -103,7 +105,7 @@ impl SceneTables {
                 self.sways.entry(instance.model.index()).and_modify(|most| *most = most.max(sway));
             }
         }
-        self.instances.commit();
+        self.instances.cells.commit();
         self.materials.absorb(scene, &changes.materials);
         self.changes = changes;
         Ok(self.changes != Changes::default())
@@ -185,37 +187,51 @@ impl SceneTables {
             cell_count: cells.cells.len(),
             slot_count: slots,
             assets_changed,
-            instances_changed: !updates.is_empty(),
+            instances_changed: updates.iter().any(|bytes| !bytes.is_empty()),
             may_deform: has_wind || globals.any_raster_hooks != 0,
             hierarchy_depth: self.geometry.hierarchy_depth(),
             has_impostors: self.geometry.has_impostors(),
             totals: self.totals,
             deformer_totals: self.deformer_totals,
         };
-        update_instances(cx, updates, &mut buffers);
+        update_instances(cx, updates, globals.now.index, &mut buffers);
         Ok(buffers)
     }
 }
 
-fn update_instances(cx: &mut Context, mut updates: Vec<u8>, buffers: &mut WorldBuffers) {
+/// `pending` holds the bytes of updates and of moves.
+fn update_instances(
+    cx: &mut Context,
+    mut pending: [Vec<u8>; 2],
+    frame: u32,
+    buffers: &mut WorldBuffers,
+) {
     /// Keeps a batch within the smallest range that a device may give a storage buffer.
-    const BATCH_BYTES: usize = size_of::<InstanceUpdate>() << 19;
+    const BATCH: usize = 1 << 19;
     let ([transforms, previous_transforms], [infos, previous_infos]) =
         (&mut buffers.transforms, &mut buffers.infos);
-    while !updates.is_empty() {
-        let batch = match updates.len().saturating_sub(BATCH_BYTES) {
-            0 => std::mem::take(&mut updates),
-            rest => updates.split_off(rest),
+    while pending.iter().any(|bytes| !bytes.is_empty()) {
+        let mut upload = |name, bytes: &mut Vec<u8>, size: usize| {
+            let mut batch = match bytes.len().saturating_sub(BATCH * size) {
+                0 => std::mem::take(bytes),
+                rest => bytes.split_off(rest),
+            };
+            let count = batch.len() / size;
+            // A binding is never shorter than one record.
+            batch.resize(batch.len().max(size), 0);
+            (cx.graph.upload_bytes(name, batch), count as u32)
         };
-        let count = (batch.len() / size_of::<InstanceUpdate>()) as u32;
-        let uploaded = cx.graph.upload_bytes("scene/updates", batch);
+        let (updates, update_count) =
+            upload("scene/updates", &mut pending[0], size_of::<InstanceUpdate>());
+        let (moves, move_count) = upload("scene/moves", &mut pending[1], size_of::<InstanceMove>());
         cx.compute("scene/update-instances", UPDATE_INSTANCES)
-            .read("updates", &uploaded)
+            .read("updates", &updates)
+            .read("moves", &moves)
             .write("transforms", transforms)
             .write("previous_transforms", previous_transforms)
             .write("instances", infos)
             .write("previous_instances", previous_infos)
-            .constants(count)
-            .dispatch_over([count, 1, 1]);
+            .constants([update_count, move_count, frame])
+            .dispatch_over([update_count + move_count, 1, 1]);
     }
 }

@@ -176,6 +176,8 @@ pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<(
             ids.push(id);
             if entry.has_keys {
                 entry.tracks.copies.push((id, offset));
+            } else if instance.deforms_snow {
+                file.scene.snow_history.unkeyed.push(id);
             }
         }
         file.instances.push(ids);

@@ -122,8 +122,7 @@ struct Planner<'a> {
 impl<'a> Planner<'a> {
     /// Whether hooks or the wind change an instance's shape, and how far they move it.
     fn hooks_of(&mut self, instance: &Instance) -> (bool, f64) {
-        let own = self.scene.model(instance.model).map_or(&[][..], |model| &model.materials);
-        let used = if instance.material.is_some() { instance.material.as_slice() } else { own };
+        let used = self.scene.materials_of(instance);
         let (has_hooks, offset) = used.iter().fold((false, 0f64), |(any, farthest), &id| {
             let (has_hooks, offset) = *self.hooks.entry(id).or_insert_with(|| {
                 let Some(material) = self.scene.material(id) else { return (false, 0.0) };
@@ -291,6 +290,21 @@ impl Scene {
         }
     }
 
+    /// Whether an offset hook that reads the time moves an instance.
+    pub fn is_moved_by_time(&self, instance: &Instance) -> bool {
+        let mut shaders =
+            self.materials_of(instance).iter().filter_map(|&id| self.material(id)?.shader.as_ref());
+        instance.evaluate_offset
+            && shaders.any(|it| {
+                it.source.contains("world_position_offset") && it.source.contains(".time")
+            })
+    }
+
+    fn materials_of<'a>(&'a self, instance: &'a Instance) -> &'a [MaterialId] {
+        let own = self.model(instance.model).map_or(&[][..], |model| &model.materials);
+        if instance.material.is_some() { instance.material.as_slice() } else { own }
+    }
+
     /// Has instances at rest captured again, as when their geometry has become finer.
     pub fn repeat_pressing(&mut self) {
         self.snow.is_stale |= self.snow.layer.is_some();
@@ -354,7 +368,10 @@ impl Presser {
     /// Follows the instances' changes, and marks the deformers that are to be captured.
     fn mark_due(&mut self, scene: &Scene, squares: &[Span], time: f64) {
         let changed: Vec<InstanceId> = match self.deformers {
-            Some(_) => scene.instances.pending().map(|(id, _)| id).collect(),
+            Some(_) => {
+                let edited = scene.instances.pending().map(|(id, _)| id);
+                edited.chain(scene.moved.iter().map(|&(id, _)| id)).collect()
+            }
             None => scene.instances.iter().map(|(id, _)| id).collect(),
         };
         let deformers = self.deformers.get_or_insert_default();

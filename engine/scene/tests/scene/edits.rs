@@ -198,6 +198,32 @@ fn a_reader_ends_up_with_whichever_scene_it_is_given() {
 }
 
 #[test]
+fn a_move_is_listed_once_and_only_if_nothing_else_happened() {
+    let mut scene = Scene::default();
+    let model = add_model(&mut scene, 1);
+    let [moved, still, edited, gone] =
+        [(); 4].map(|()| scene.add_instance(Instance::new(model)).unwrap());
+    scene.take_changes();
+    let [near, far] = [1.0, 2.0].map(|x| Transform::at(DVec3::X * x));
+    let all =
+        [(moved, near), (still, Transform::default()), (edited, near), (gone, near), (moved, far)];
+    scene.set_transforms(&all).unwrap();
+    assert!(scene.has_changes());
+    scene.set_instance_data(&[(edited, Vec4::ONE)]).unwrap();
+    scene.remove_instance(gone).unwrap();
+    let heir = scene.add_instance(Instance::new(model)).unwrap();
+    scene.set_transforms(&[(heir, near)]).unwrap();
+    let changes = scene.take_changes();
+    assert_eq!((changes.moved, changes.instances), (vec![(moved, far)], vec![gone, edited, heir]));
+    assert_eq!(scene.instance(moved).unwrap().transform, far);
+
+    let again = [(heir, far), (edited, far), (moved, near)];
+    scene.set_transforms(&again).unwrap();
+    assert_eq!(scene.take_changes().moved, again);
+    assert_eq!(scene.take_changes(), Changes::default());
+}
+
+#[test]
 fn a_models_lights_come_move_and_go_with_its_instances() {
     let mut scene = Scene::default();
     let own = vec![Light::spot(DVec3::Y, Vec3::X, 30.0, 5.0), Light::point(DVec3::ZERO, 1.0)];
