@@ -7,7 +7,8 @@
 use glam::{Mat3, Vec3, Vec4};
 use sastrugi_geometry::vertex::{self, VertexFormat};
 
-use super::blob::{Blob, outer};
+use super::blob::Blob;
+use super::facing;
 use super::patch::{Patch, SHADING};
 use crate::spatial;
 
@@ -21,7 +22,6 @@ const SPECK_AREA: f32 = 2.0;
 /// A shard's partner is among this many that follow it in spatial order.
 const WINDOW: usize = 20;
 const MERGE_PASSES: usize = 4;
-const TURNING_STEPS: usize = 12;
 
 #[derive(Clone, Copy)]
 struct Part {
@@ -32,7 +32,6 @@ struct Part {
     /// Sums over its area.
     normal: Vec3,
     color: Vec4,
-    /// Of each normal's outer product with itself, which tells how it faces from either side.
     facing: Mat3,
     /// Another group uses one of its points, so it must stay where it is.
     is_held: bool,
@@ -184,18 +183,11 @@ fn merge(shards: &mut Vec<Part>, materials: &[u32], error: f32) {
     shards.retain(|shard| shard.triangles > 0);
 }
 
-/// Turns shards until together they face as what they stand for does. A few that each face as one
-/// leaf did would make a far crown a tenth brighter or darker, by chance.
+/// Turns shards until together they face as the parts that they stand for do.
 fn face_alike(shards: &mut [Part]) {
-    let area: f32 = shards.iter().map(|shard| shard.blob.area).sum();
-    let wanted: Mat3 = shards.iter().map(|shard| shard.facing).sum();
-    for _ in 0..TURNING_STEPS {
-        let now: Mat3 = shards.iter().map(|shard| outer(shard.normal) * shard.blob.area).sum();
-        let pull = (wanted - now) * (1.0 / area.max(1e-20));
-        for shard in &mut *shards {
-            shard.normal = (shard.normal + pull * shard.normal).normalize_or(shard.normal);
-        }
-    }
+    let mut faces = Vec::from_iter(shards.iter().map(|shard| (shard.normal, shard.blob.area)));
+    facing::turn(&mut faces, shards.iter().map(|shard| shard.facing).sum());
+    shards.iter_mut().zip(faces).for_each(|(shard, (normal, _))| shard.normal = normal);
 }
 
 /// Makes a shard out of its largest triangle.
@@ -243,7 +235,7 @@ fn measure(patch: &Patch, part_of: &[u32]) -> Vec<Part> {
         part.blob = part.blob.join(blob);
         part.triangles += 1;
         part.normal += (b - a).cross(c - a) / 2.0;
-        part.facing += outer((b - a).cross(c - a).normalize_or_zero()) * blob.area;
+        part.facing += facing::of_triangle([a, b, c]);
         part.is_held |= points.iter().any(|&point| patch.locked[point as usize]);
         if blob.area > part.largest.0 {
             part.largest = (blob.area, triangle);

@@ -1,9 +1,10 @@
 //! Keeps the coarsest levels covering as many pixels as the mesh does, from every side.
 
-use glam::{Vec2, Vec3, Vec3A};
+use glam::{Mat3, Vec2, Vec3, Vec3A};
 use rayon::prelude::*;
 use sastrugi_geometry::vertex::VertexFormat;
 
+use super::facing;
 use super::patch::Patch;
 use crate::meshlet::Meshlet;
 
@@ -35,20 +36,24 @@ pub(super) fn direction(index: usize) -> Vec3 {
     Vec3::from_array(direction).normalize()
 }
 
-/// A mesh's silhouette area in each direction.
-pub(crate) struct Coverage([f32; DIRECTIONS]);
+/// A mesh's silhouette area in each direction, and how it faces.
+pub(crate) struct Coverage {
+    areas: [f32; DIRECTIONS],
+    pub(super) facing: Mat3,
+}
 
 impl Coverage {
     /// Measures clusters that form a whole mesh.
     pub fn of(meshlets: &[Meshlet], format: VertexFormat) -> Self {
-        Self::of_patch(&Patch::new(meshlets, format, |_| false))
+        let patch = Patch::new(meshlets, format, |_| false);
+        Self { areas: Self::areas_of(&patch), facing: facing::of_patch(&patch) }
     }
 
-    fn of_patch(patch: &Patch) -> Self {
+    fn areas_of(patch: &Patch) -> [f32; DIRECTIONS] {
         let mut areas = [0.0; DIRECTIONS];
         let each = areas.par_iter_mut().enumerate().with_min_len(DIRECTIONS / 4);
         each.for_each(|(index, area)| *area = silhouette_area(patch, direction(index)));
-        Self(areas)
+        areas
     }
 
     /// Moves points by at most `reach` to bring the patch's silhouettes closer to these.
@@ -56,12 +61,12 @@ impl Coverage {
         let start = patch.positions.clone();
         let mut gradient = vec![Vec3A::ZERO; start.len()];
         // A view that is nearly edge-on says little.
-        let least = 0.1 * self.0.into_iter().fold(0.0, f32::max);
-        let views = || (0..DIRECTIONS).filter(|&index| self.0[index] > least);
+        let least = 0.1 * self.areas.into_iter().fold(0.0, f32::max);
+        let views = || (0..DIRECTIONS).filter(|&index| self.areas[index] > least);
         let (mut best, mut idle_rounds) = ((f32::INFINITY, start.clone()), 0);
         for rounds_left in (0..=(800 / patch.triangle_count()).clamp(2, 24)).rev() {
-            let Self(now) = Self::of_patch(patch);
-            let wanted = |index: usize| (self.0[index] / now[index]).clamp(0.5, 2.0);
+            let now = Self::areas_of(patch);
+            let wanted = |index: usize| (self.areas[index] / now[index]).clamp(0.5, 2.0);
             let miss: f32 = views().map(|index| (wanted(index) - 1.0).abs()).sum();
             idle_rounds = if miss < (1.0 - LEAST_GAIN) * best.0 { 0 } else { idle_rounds + 1 };
             if miss < best.0 {

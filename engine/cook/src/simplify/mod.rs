@@ -5,6 +5,7 @@ mod blob;
 mod collapse;
 mod coverage;
 mod deviation;
+mod facing;
 mod foliage;
 mod joints;
 mod layered;
@@ -54,7 +55,7 @@ const COVERAGE_TRIANGLES: usize = 400;
 /// A whole level of up to this many triangles is shaded flat, if it is small on screen.
 const FACET_TRIANGLES: usize = 32;
 /// The most area that counts as small there, in squares of the level's error.
-const FACET_PIXELS: f32 = 100.0;
+const FACET_PIXELS: f32 = 400.0;
 
 /// When measuring raises an error by more than this, the worst places are pinned for another try.
 const OUTLIER_RATIO: f32 = 1.2;
@@ -223,11 +224,12 @@ impl Simplifier<'_> {
             return;
         }
         refit::follow_faces(patch, error, self.grid.direction_bits);
-        if is_whole
-            && patch.triangle_count() <= FACET_TRIANGLES
-            && patch.total_area() <= FACET_PIXELS * error * error
-        {
+        let is_small = || patch.total_area() <= FACET_PIXELS * error * error;
+        if is_whole && patch.triangle_count() <= FACET_TRIANGLES && is_small() {
             refit::facet(patch, self.grid.direction_bits);
+            if let Some(coverage) = &self.coverage {
+                refit::face_as(patch, coverage.facing, self.grid.direction_bits);
+            }
         }
     }
 

@@ -3,9 +3,10 @@
 //! Collapses alone cut every bulge and keep a random few of the normals. Moving each point and its
 //! normal by the mean of what is missed around it keeps the volume and filters the shading.
 
-use glam::{Vec3, Vec4};
+use glam::{Mat3, Vec3, Vec4};
 use sastrugi_geometry::vertex::{self, VertexFormat};
 
+use super::facing;
 use super::metric::{Metric, NORMAL_WEIGHT};
 use super::nearest::Sample;
 use super::patch::{Fans, NONE, Patch, SHADING};
@@ -158,7 +159,7 @@ pub(super) fn follow_faces(patch: &mut Patch, error: f32, direction_bits: u32) {
 }
 
 /// Gives every corner its face's normal. A handful of faces that cover what the mesh covers
-/// from every side also face the ways that it does, which a handful of smooth normals cannot.
+/// from every side also face about the ways that it does, which a handful of smooth normals cannot.
 pub(super) fn facet(patch: &mut Patch, direction_bits: u32) {
     let mut words = Vec::new();
     for (corner, &wedge) in patch.layers[SHADING].wedges.iter().enumerate() {
@@ -171,6 +172,20 @@ pub(super) fn facet(patch: &mut Patch, direction_bits: u32) {
     }
     (patch.layers[SHADING].words, patch.layers[SHADING].has_seams) = (words, true);
     patch.layers[SHADING].wedges = (0..patch.corners.len() as u32).collect();
+}
+
+/// Turns the normals of a whole mesh until together they face as `wanted`.
+pub(super) fn face_as(patch: &mut Patch, wanted: Mat3, direction_bits: u32) {
+    let layer = &patch.layers[SHADING];
+    let normals = layer.words.chunks(layer.range.len()).map(|it| vertex::unpack_direction(it[0]));
+    let mut faces = Vec::from_iter(normals.map(|normal| (normal, 0.0)));
+    for (corner, &wedge) in layer.wedges.iter().enumerate() {
+        faces[wedge as usize].1 += patch.area(corner / 3);
+    }
+    facing::turn(&mut faces, wanted);
+    for (wedge, (normal, _)) in (0..).zip(faces) {
+        patch.layers[SHADING].wedge_mut(wedge)[0] = vertex::pack_direction(normal, direction_bits);
+    }
 }
 
 /// Joins shading wedges at a point where the step between them is too small to see at this error,
