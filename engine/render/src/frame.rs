@@ -14,7 +14,7 @@ use crate::core::programs::Variant;
 use crate::core::stats::FrameStats;
 use crate::shadows::{Receiver, ShadowCaches};
 use crate::snow::Snow;
-use crate::view::fog::{Froxels, IntegratedFog};
+use crate::view::fog::{EmptyFroxels, IntegratedFog};
 use crate::view::output::{self, DrawnView, Picture};
 use crate::view::post::{self, AutoExposure};
 use crate::view::{self, ViewState, debug, gbuffer, lighting, taa};
@@ -46,11 +46,11 @@ pub fn record(
         let (cx, own) = (&mut cx.for_view(view), state.views.entry(view.key()).or_default());
         let froxels = own.fog.prepare(cx, &world, view)?;
         let visibility = own.raster.draw(cx, &world, view)?;
-        all_froxels.push(froxels.map(|froxels| froxels.fill(cx, &visibility)).transpose()?);
+        all_froxels.push(froxels);
         visibilities.push(visibility);
     }
 
-    let air_depths = all_froxels.iter().map(|froxels| froxels.as_ref().map(Froxels::depth));
+    let air_depths = all_froxels.iter().map(|froxels| froxels.as_ref().map(EmptyFroxels::depth));
     let receivers = visibilities
         .iter()
         .zip(air_depths)
@@ -62,6 +62,7 @@ pub fn record(
         let (cx, view) = (&mut cx.for_view(visibility.view), visibility.view);
         let lights =
             lighting::cull(cx, &world, view, shadows, |lamp| froxels.as_ref()?.slot_of(lamp));
+        let froxels = froxels.map(|froxels| froxels.fill(cx, visibility)).transpose()?;
         let fog = froxels.map(|froxels| froxels.light(cx, visibility, &lights, shadows));
         let gbuffer = gbuffer::resolve(cx, visibility);
         let mut color = lighting::apply(cx, visibility, &gbuffer, &lights, shadows);

@@ -69,13 +69,12 @@ fn fog_runs_on_the_compute_queue_beside_raster_and_shading_with_the_same_result(
     let waits = waits(&graphviz);
     let first = |prefix: &str| waits.iter().position(|(name, _)| name.starts_with(prefix)).unwrap();
     // A pass can wait only for those declared before it.
+    assert!(first("fog/shadow-march") < first("visibility/"));
     assert!(
-        first("fog/inject") < first("shadows/") && first("fog/shadow-march") < first("visibility/")
+        first("shadows/") < first("fog/inject")
+            && first("fog/integrate") < first("materials/shade")
     );
-    assert!(
-        first("shadows/") < first("fog/light") && first("fog/integrate") < first("materials/shade")
-    );
-    assert!(waits[first("fog/light")].1.is_some(), "{waits:#?}");
+    assert!(waits[first("fog/inject")].1.is_some(), "{waits:#?}");
     // Nothing on the graphics queue waits for fog before it is applied.
     let before_apply = &waits[..first("fog/apply")];
     assert!(!before_apply.iter().any(|(_, awaited)| awaited.is_some_and(is_ours)), "{waits:#?}");

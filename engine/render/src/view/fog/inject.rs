@@ -10,7 +10,7 @@ use super::grid::{self, Grid};
 use super::layout::VolumeInfo;
 use super::shaders;
 use crate::Result;
-use crate::core::context::{Context, With, bytes_of};
+use crate::core::context::{Context, With};
 use crate::core::jobs::{self, Job};
 use crate::core::programs::{Programs, Shader, Variant};
 use crate::world::MediaFrame;
@@ -63,22 +63,24 @@ impl Injection<'_> {
         Ok(())
     }
 
-    /// The masks of the froxels that hold anything, and what those within the volumes' box hold.
-    pub fn fill(&self, cx: &mut Context, grid: &Grid, columns: &Buffer) -> Result<(Buffer, Image)> {
+    /// What the froxels within the volumes' box hold. Those that hold anything are marked in `masks`.
+    pub fn fill(
+        &self,
+        cx: &mut Context,
+        grid: &Grid,
+        columns: &Buffer,
+        masks: &mut Buffer,
+    ) -> Result<Image> {
         let graph = &mut *cx.graph;
         let size = grid::box_around(&self.volumes)[1].min(grid.size.max(UVec3::splat(2)));
         let desc =
             ImageDesc { format: Format::R32G32B32A32_UINT, size: size.into(), mip_levels: 1 };
         let mut media = graph.image("fog/media", desc);
-        let mut masks =
-            graph.buffer("fog/masks", bytes_of::<[u32; 2]>(grid.chunks().element_product()));
-        // That marks every froxel as empty. The media themselves are never cleared.
-        graph.fill_on(Queue::AsyncCompute, "fog/clear", &mut masks, 0);
         for round in grid::rounds(&self.volumes) {
             let mut batch = (graph.pass("fog/inject").queue(Queue::AsyncCompute))
                 .with(|pass| self.read(pass))
                 .read("columns", columns)
-                .write("masks", &mut masks)
+                .write("masks", masks)
                 .write("media", &mut media)
                 .batch();
             let job = |index: u32| {
@@ -88,6 +90,6 @@ impl Injection<'_> {
             let jobs = round.into_iter().map(job).collect();
             self.dispatch_hooks(&mut batch, (cx.programs, cx.variant), shaders::INJECT, jobs)?;
         }
-        Ok((masks, media))
+        Ok(media)
     }
 }

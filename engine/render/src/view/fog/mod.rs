@@ -2,7 +2,7 @@
 //!
 //! In: the scene's height fog and volumes, its lights and their shadows. Out: radiance with the fog in
 //! front of it. The frame spaces out four steps. On the compute queue, [`Fog::prepare`] overlaps the
-//! camera's raster, [`EmptyFroxels::fill`] the shadows', and [`Froxels::light`] the shading.
+//! camera's raster, and [`EmptyFroxels::fill`] and [`Froxels::light`] the shading.
 //! [`IntegratedFog::apply`] follows the lighting, on the graphics queue.
 
 mod grid;
@@ -51,6 +51,8 @@ pub struct Fog(Option<History>);
 pub struct EmptyFroxels<'a> {
     grid: Grid,
     injection: Injection<'a>,
+    /// Two words for each chunk of a column, whose bits say which froxels hold anything.
+    masks: Buffer,
     optical_depths: Image,
     shadow_lamps: Vec<LightId>,
     /// This frame's, and the last one's.
@@ -65,7 +67,6 @@ pub struct Froxels<'a> {
     empty: EmptyFroxels<'a>,
     /// A `FogColumn` for each column.
     columns: Buffer,
-    masks: Buffer,
     media: Image,
 }
 
@@ -129,6 +130,10 @@ impl Fog {
             volumes,
             media,
         };
+        let mut masks =
+            cx.graph.buffer("fog/masks", bytes_of::<[u32; 2]>(grid.chunks().element_product()));
+        // That marks every froxel as empty. The media themselves are never cleared.
+        cx.graph.fill_on(Queue::AsyncCompute, "fog/clear", &mut masks, 0);
         let optical_depths = match constants.shadow_grids {
             0 => cx.graph.import_image(materials.blank),
             _ => self_shadow::draw(cx, &injection, &constants)?,
@@ -138,6 +143,7 @@ impl Fog {
             lamp_changes: cx.graph.upload("fog/lamp-changes", &lamp_changes),
             grid,
             injection,
+            masks,
             optical_depths,
             shadow_lamps,
             lit,
@@ -189,8 +195,19 @@ fn place_volumes<'a>(
 }
 
 impl<'a> EmptyFroxels<'a> {
+    /// How deep into the view shadows are read.
+    pub fn depth(&self) -> f32 {
+        self.grid.reach()
+    }
+
+    /// A lamp's slot in the shadow grids.
+    pub fn slot_of(&self, lamp: LightId) -> Option<u32> {
+        let position = self.shadow_lamps.iter().position(|&id| id == lamp)?;
+        Some(FIRST_LAMP_SLOT + position as u32)
+    }
+
     /// Finds where each column meets what the camera sees, and runs the volumes' hooks in front of that.
-    pub fn fill(self, cx: &mut Context, visibility: &Visibility) -> Result<Froxels<'a>> {
+    pub fn fill(mut self, cx: &mut Context, visibility: &Visibility) -> Result<Froxels<'a>> {
         let size = self.grid.size;
         let mut columns = cx.graph.buffer("fog/columns", bytes_of::<FogColumn>(size.x * size.y));
         cx.compute("fog/surfaces", shaders::SURFACES)
@@ -199,23 +216,12 @@ impl<'a> EmptyFroxels<'a> {
             .read("volumes", &self.injection.records)
             .write("columns", &mut columns)
             .dispatch_over(size.with_z(1).into());
-        let (masks, media) = self.injection.fill(cx, &self.grid, &columns)?;
-        Ok(Froxels { empty: self, columns, masks, media })
+        let media = self.injection.fill(cx, &self.grid, &columns, &mut self.masks)?;
+        Ok(Froxels { empty: self, columns, media })
     }
 }
 
 impl Froxels<'_> {
-    /// How deep into the view shadows are read.
-    pub fn depth(&self) -> f32 {
-        self.empty.grid.reach()
-    }
-
-    /// A lamp's slot in the shadow grids.
-    pub fn slot_of(&self, lamp: LightId) -> Option<u32> {
-        let position = self.empty.shadow_lamps.iter().position(|&id| id == lamp)?;
-        Some(FIRST_LAMP_SLOT + position as u32)
-    }
-
     pub fn light(
         self,
         cx: &mut Context,
@@ -233,7 +239,7 @@ impl Froxels<'_> {
             .read("fog", &injection.frame)
             .read("volumes", &injection.records)
             .read("columns", &self.columns)
-            .read("masks", &self.masks)
+            .read("masks", &self.empty.masks)
             .read("media", &self.media)
             .read("optical_depths", &optical_depths)
             .read("lamp_changes", &lamp_changes)
