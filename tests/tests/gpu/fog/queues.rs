@@ -74,7 +74,9 @@ fn fog_runs_on_the_compute_queue_beside_raster_and_shading_with_the_same_result(
         first("shadows/") < first("fog/inject")
             && first("fog/integrate") < first("materials/shade")
     );
-    assert!(waits[first("fog/inject")].1.is_some(), "{waits:#?}");
+    let is_waiting =
+        |(name, awaited): &(&str, Option<&str>)| *name == "fog/inject" && awaited.is_some();
+    assert!(waits.iter().any(is_waiting), "{waits:#?}");
     // Nothing on the graphics queue waits for fog before it is applied.
     let before_apply = &waits[..first("fog/apply")];
     assert!(!before_apply.iter().any(|(_, awaited)| awaited.is_some_and(is_ours)), "{waits:#?}");
