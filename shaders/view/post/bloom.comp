@@ -1,5 +1,5 @@
 #version 460
-// One step of bloom's HZB: down to half the size or, with UPSAMPLE, up to twice the size and
+// One step of bloom's pyramid: down to half the size or, with UPSAMPLE, up to twice the size and
 // blended with the level that was made on the way down.
 #include "core/prelude.glsl"
 #include "view/post/bloom.glsl"

@@ -1,4 +1,4 @@
-// The blurs of bloom's HZB. `source_at` gives the bilinear sample of the level that is read, at a
+// The blurs of bloom's pyramid. `source_at` gives the bilinear sample of the level that is read, at a
 // place in its texels.
 vec3 source_at(vec2 place);
 

@@ -1,5 +1,5 @@
 #version 460
-// The small levels of bloom's HZB, down and up again, in one workgroup. As passes, each would be
+// The small levels of bloom's pyramid, down and up again, in one workgroup. As passes, each would be
 // a dispatch and a barrier for less work than fills a device.
 #include "core/prelude.glsl"
 #include "view/post/bloom.glsl"
