@@ -143,7 +143,7 @@ impl Ours {
     }
 }
 
-fn build_scene(dragon: &PlacedModel, field: Field, content: Content) -> Result<Scene> {
+pub fn build_scene(dragon: &PlacedModel, field: Field, content: Content) -> Result<Scene> {
     let mut scene = Scene::new();
     let (eye, target) = field.eye_and_target();
     let projection = Projection::Perspective { fov_y: field::FOV_Y_DEGREES };

@@ -40,7 +40,20 @@ uint mix_in_material(inout uint hash, uint material, vec3 weights) {
     return reads;
 }
 
-Caster describe(uint slot, out bool is_animated) {
+// A caster's wind in one frame: its direction along X and Z times its `sway_metres`, and the time.
+vec3 wind_in(FrameState state, InstanceTransform transform, InstanceInfo info) {
+    float sway = sway_metres(state, transform, info, hook_weights(state, transform.cell, info).x);
+    precise vec3 wind = sway > 0.0 ? vec3(state.wind_direction * sway, state.time) : vec3(0);
+    return wind;
+}
+
+uint with_wind(uint pose, vec3 wind, InstanceInfo info) {
+    if (wind != vec3(0)) mix_in(pose, vec4(wind, info.wind_phase));
+    return pose;
+}
+
+// `drift` is the metres that it has moved since `old_pose` if wind alone has moved it, and else 0.
+Caster describe(uint slot, uint old_pose, out bool is_animated, out float drift) {
     InstanceTransform transform = transforms[slot];
     InstanceInfo info = instances[slot];
     MeshInfo mesh = meshes[info.mesh];
@@ -60,11 +73,7 @@ Caster describe(uint slot, out bool is_animated) {
         margin = max(margin, materials[material].max_offset * weights.x);
     }
     float sway = sway_metres(globals.now, transform, info, weights.x);
-    if (sway > 0.0) {
-        mix_in(pose, vec4(globals.now.wind_direction, sway, info.wind_phase));
-        margin += sway * mesh.wind.reach;
-        reads |= READS_TIME;
-    }
+    margin += sway * mesh.wind.reach;
     if (reads != 0) {
         FrameState now = globals.now;
         if ((reads & READS_TERRAIN) != 0) mix_in(pose, globals.terrain.revision);
@@ -74,12 +83,20 @@ Caster describe(uint slot, out bool is_animated) {
         if ((reads & READS_CAMERA) != 0) mix_in(pose, vec4(vec3(now.camera_cell) + now.camera_offset, 0));
         if ((reads & READS_SUN) != 0) mix_in(pose, vec4(now.sun_direction, 0));
     }
-    is_animated = (reads & (READS_TIME | READS_FRAME_INDEX)) != 0;
+    is_animated = sway > 0.0 || (reads & (READS_TIME | READS_FRAME_INDEX)) != 0;
 
     mat4x3 from_grid = cell_from_grid(transform);
     vec3 extent = mat3(abs(from_grid[0]), abs(from_grid[1]), abs(from_grid[2])) * mesh.extent + margin;
     vec3 center = from_grid * vec4(mesh.center, 1);
     if ((reads & READS_TRAILS) != 0) mix_in(pose, trail_revision_under(transform.cell.xz, center.xz, extent.xz));
+    drift = 0.0;
+#ifdef HAS_WIND
+    vec3 wind = wind_in(globals.now, transform, info), last_wind = wind_in(globals.before, transform, info);
+    if (with_wind(pose, last_wind, info) == old_pose) {
+        drift = distance(wind.xy, last_wind.xy) * mesh.wind.reach + sway * mesh.wind.speed * abs(globals.now.time - globals.before.time);
+    }
+    pose = with_wind(pose, wind, info);
+#endif
     return Caster(transform.cell, shape, center, pose, extent, globals.now.index);
 }
 
@@ -92,12 +109,13 @@ Caster streamed_part(uint slot, Caster whole) {
     return whole;
 }
 
-void flag_pages(Caster caster, uint flags) {
+void flag_pages(Caster caster, uint flags, float drift) {
     uint position = atomicAdd(shadow_state.changes, 1);
     if (position < MAX_CHANGES) {
-        changes[position] = ShadowChange(caster.cell, flags, caster.center, 0, caster.extent, 0);
-    } else if ((shadow_state.everywhere & flags) != flags) {
-        atomicOr(shadow_state.everywhere, flags);
+        changes[position] = ShadowChange(caster.cell, flags, caster.center, drift, caster.extent, 0);
+    } else {
+        if (drift > 0.0) flags |= MOVING * PAGE_DIRTY;
+        if ((shadow_state.everywhere & flags) != flags) atomicOr(shadow_state.everywhere, flags);
     }
 }
 
@@ -125,9 +143,10 @@ void main() {
     Caster old, caster;
     if (old_layer != 0) old = casters[slot];
     bool differs = true;
+    float drift = 0.0;
     if ((instances[slot].material_and_flags & INSTANCE_CASTS_SHADOW) != 0 && !is_beyond_cull_distance(slot)) {
         bool is_animated;
-        caster = describe(slot, is_animated);
+        caster = describe(slot, old_layer != 0 ? old.pose : 0, is_animated, drift);
         bool is_same_shape = old_layer != 0 && caster.shape == old.shape;
         bool has_moved = is_same_shape && caster.pose != old.pose;
         bool stays_moving = old_layer == MOVING && !has_come_to_rest(old);
@@ -135,14 +154,18 @@ void main() {
         differs = !is_same_shape || has_moved || layer != old_layer;
         if (has_moved) busy_frames[globals.now.index & 1] = globals.now.index;
         if (differs) casters[slot] = caster;
+        // Each page decides for itself when that adds up to a change.
+        if (!is_same_shape || layer != old_layer) drift = 0.0;
+        if (drift > 0.0) differs = false;
     }
     if (differs) layers[slot] = layer;
 
-    if (differs && old_layer != 0) flag_pages(old, old_layer * PAGE_DIRTY);
+    if (differs && old_layer != 0) flag_pages(old, old_layer * PAGE_DIRTY, 0.0);
     if (!differs && constants.assets_changed != 0 && meshes[instances[slot].mesh].streamed_frame == globals.now.index) {
-        flag_pages(streamed_part(slot, caster), layer * PAGE_DIRTY);
+        flag_pages(streamed_part(slot, caster), layer * PAGE_DIRTY, 0.0);
     }
     uint flags = (differs ? layer * PAGE_DIRTY : 0) | (layer == MOVING ? PAGE_HAS_MOVING : 0);
-    if (flags != 0) flag_pages(caster, flags);
+    if (drift > 0.0) caster.extent = max(caster.extent, old.extent);
+    if (flags != 0) flag_pages(caster, flags, drift);
     if (layer == MOVING && shadow_state.has_moving_casters == 0) atomicOr(shadow_state.has_moving_casters, 1);
 }

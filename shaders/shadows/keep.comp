@@ -18,7 +18,12 @@ void main() {
     if (held.epoch != 0 && is_in_window(level, held.page)) {
         uint entry = level_entry(level, held.page), flags = flags_of(entry);
         bool is_stale = held.epoch != shadow_levels[level].epoch || (flags & PAGE_DIRTY << layer) != 0;
+        // A page waits until wind has moved its casters far enough to show, or has stopped moving them.
+        float step = layer == LAYER_MOVING ? drift_share(flags) : 0.0;
+        is_stale = is_stale || (step > 0.0 ? held.drift + step > 0.99 : held.drift > 0.0);
+        if (step > 0.0) pool_pages[pool_page].drift = held.drift + step;
         if (is_needed(flags, layer)) {
+            if (!is_stale && step > 0.0) atomicOr(shadow_state.lags, 1);
             // Drawing it in place lets its old HZB guess at occlusion.
             if (is_stale) draw_page(level, layer, held.page, pool_page);
             publish(entry, layer, pool_page);

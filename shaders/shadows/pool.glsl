@@ -35,6 +35,17 @@ bool is_needed(uint flags, uint layer) {
     return (flags >> shadow_state.coarsening & 1) != 0 && (layer == LAYER_STILL || (flags & PAGE_HAS_MOVING) != 0);
 }
 
+const float DRIFT_BITS_PER_OCTAVE = 3.0;
+
+// The flag for a caster that has moved by this share of what shows, which is above 0.
+uint drift_flag(float share) {
+    return 1u << int(clamp(round(31.0 + DRIFT_BITS_PER_OCTAVE * log2(share)), float(PAGE_DRIFT_SHIFT), 31.0));
+}
+
+float drift_share(uint flags) {
+    return flags >> PAGE_DRIFT_SHIFT == 0 ? 0.0 : exp2(float(findMSB(flags) - 31) / DRIFT_BITS_PER_OCTAVE);
+}
+
 void publish(uint entry, uint layer, uint pool_page) {
     atomicOr(shadow_lookup[entry], (pool_page + 1) << 16 * layer);
 }
@@ -43,6 +54,6 @@ void draw_page(uint level, uint layer, ivec2 page, uint pool_page) {
     uint side = shadow_levels[level].side;
     uvec2 in_window = uvec2(page - windows[level].first_page);
     to_draw[2 * shadow_levels[level].first_entry + (layer * side + in_window.y) * side + in_window.x] = pool_page;
-    pool_pages[pool_page] = PoolPage(page, 2 * level + layer, shadow_levels[level].epoch);
+    pool_pages[pool_page] = PoolPage(page, 2 * level + layer, shadow_levels[level].epoch, 0.0, 0);
     drawn[atomicAdd(shadow_state.drawn, 1)] = pool_page;
 }

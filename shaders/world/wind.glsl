@@ -42,7 +42,7 @@ float sway_metres(FrameState state, InstanceTransform transform, InstanceInfo in
 
 Sway sway_at(FrameState state, InstanceTransform transform, InstanceInfo info, float weight) {
     // Left undefined, the rest would be carried from one turn of a loop to the next.
-    Sway sway = Sway(0.0, mat3(0), WindInfo(vec3(0), 0.0, 0, 0, 0, 0.0, 0, 0.0, uint[](0, 0)), uvec2(0), 0.0);
+    Sway sway = Sway(0.0, mat3(0), WindInfo(vec3(0), 0.0, 0, 0, 0, 0.0, 0, 0.0, 0.0, 0), uvec2(0), 0.0);
     sway.metres = sway_metres(state, transform, info, weight);
     if (sway.metres > 0.0) {
         sway.wind = meshes[info.mesh].wind;

@@ -30,7 +30,11 @@ def expand_braces(text: str) -> Iterator[str]:
 
 def rust_imports(root: Path) -> Iterator[Import]:
     files = {
-        tuple(part for part in path.relative_to(root).with_suffix("").parts if part != "mod"): path
+        tuple(
+            part
+            for part in path.relative_to(root).with_suffix("").parts
+            if part != "mod"
+        ): path
         for path in root.rglob("*.rs")
     }
     for module, path in files.items():
@@ -49,7 +53,9 @@ def rust_imports(root: Path) -> Iterator[Import]:
 
 def shader_imports(root: Path) -> Iterator[Import]:
     for path in (path for layer in LAYERS for path in (root / layer).rglob("*.*")):
-        for included in re.findall(r'#include "(?!generated/)(.*)"', path.read_text("utf-8")):
+        for included in re.findall(
+            r'#include "(?!generated/)(.*)"', path.read_text("utf-8")
+        ):
             yield path.relative_to(root).parts, tuple(included.split("/"))
 
 
@@ -57,9 +63,17 @@ def faults(imports: Iterator[Import]) -> Iterator[str]:
     """An import counts between the two entries of one folder in which its ends lie."""
     graph: dict[str, set[str]] = {}
     for source, target in imports:
-        if source[0] in LAYERS and target and target[0] not in LAYERS[: LAYERS.index(source[0]) + 1]:
+        if (
+            source[0] in LAYERS
+            and target
+            and target[0] not in LAYERS[: LAYERS.index(source[0]) + 1]
+        ):
             yield f"{'/'.join(source)} imports {'/'.join(target)}, which lies above it"
-        apart = [depth for depth, (a, b) in enumerate(zip(source, target, strict=False)) if a != b]
+        apart = [
+            depth
+            for depth, (a, b) in enumerate(zip(source, target, strict=False))
+            if a != b
+        ]
         if apart:
             graph.setdefault("/".join(source[: apart[0] + 1]), set()).add(
                 "/".join(target[: apart[0] + 1])

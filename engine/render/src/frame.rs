@@ -17,7 +17,7 @@ use crate::snow::Snow;
 use crate::view::fog::{EmptyFroxels, IntegratedFog};
 use crate::view::output::{self, DrawnView, Picture};
 use crate::view::post::{self, AutoExposure};
-use crate::view::{self, ViewState, debug, gbuffer, lighting, taa};
+use crate::view::{self, ViewState, debug, gbuffer, lighting, lights, taa};
 use crate::world::World;
 
 /// What the host keeps from one frame to the next, beside the [`World`].
@@ -61,12 +61,12 @@ pub fn record(
     for ((visibility, froxels), shadows) in visibilities.iter().zip(all_froxels).zip(&all_shadows) {
         let (cx, view) = (&mut cx.for_view(visibility.view), visibility.view);
         let lights =
-            lighting::cull(cx, &world, view, shadows, |lamp| froxels.as_ref()?.slot_of(lamp));
+            lights::cull(cx, &world, view, shadows, |lamp| froxels.as_ref()?.slot_of(lamp));
         let froxels = froxels.map(|froxels| froxels.fill(cx, visibility)).transpose()?;
         let fog = froxels.map(|froxels| froxels.light(cx, visibility, &lights, shadows));
         let gbuffer = gbuffer::resolve(cx, visibility);
-        let mut color = lighting::apply(cx, visibility, &gbuffer, &lights, shadows);
-        fog.iter().for_each(|fog| fog.apply(cx, visibility, &lights, &mut color));
+        let (color, display) =
+            lighting::apply(cx, visibility, &gbuffer, &lights, shadows, fog.as_ref());
         let exposure = AutoExposure::of(cx, view)?;
         let color = taa::resolve(cx, visibility, &gbuffer, color, &exposure.stops)?;
         let sources = debug::Sources {
@@ -78,7 +78,7 @@ pub fn record(
             fog: fog.as_ref(),
         };
         let linear = debug::replace(cx, color, sources);
-        let display = post::display(cx, visibility, &linear, exposure);
+        let display = display.unwrap_or_else(|| post::display(cx, visibility, &linear, exposure));
         let (motion, fog) = (gbuffer.motion, fog.map(IntegratedFog::into_exported));
         drawn.push(DrawnView { visibility, linear, display, motion, fog });
     }

@@ -8,7 +8,7 @@ use sastrugi_geometry::cluster;
 use sastrugi_gpu::Compiler;
 use sastrugi_layout::Layout;
 
-use crate::view::{debug, fog, gbuffer, lighting, output, post, taa};
+use crate::view::{debug, fog, gbuffer, lights, output, post, taa};
 use crate::world::{distance_field, materials, sky, trails};
 use crate::{core, raster, shadows, snow, world};
 
@@ -23,7 +23,8 @@ static GLSL: LazyLock<String> = LazyLock::new(|| {
         distance_field::layout::glsl_constants(),
         raster::layout::glsl_constants(),
         shadows::layout::glsl_constants(),
-        lighting::layout::glsl_constants(),
+        gbuffer::layout::glsl_constants(),
+        lights::layout::glsl_constants(),
         fog::layout::glsl_constants(),
         post::layout::glsl_constants(),
     ];
@@ -43,7 +44,7 @@ pub fn layouts() -> Vec<Layout> {
         raster::layout::layouts(),
         shadows::layout::layouts(),
         gbuffer::layout::layouts(),
-        lighting::layout::layouts(),
+        lights::layout::layouts(),
         fog::layout::layouts(),
         taa::layout::layouts(),
         post::layout::layouts(),

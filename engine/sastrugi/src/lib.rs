@@ -109,6 +109,7 @@ pub use tree::{Tree, TreeKind};
 
 #[cfg(all(doctest, feature = "import"))]
 #[doc = include_str!("../../../docs/api.md")]
+#[doc = include_str!("../../../docs/views.md")]
 struct Manual;
 
 #[cfg(all(doctest, feature = "cook"))]

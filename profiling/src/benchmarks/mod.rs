@@ -16,6 +16,7 @@ mod snow;
 mod streaming;
 mod terrain;
 mod tiles;
+mod views;
 mod wide;
 
 use std::cell::OnceCell;
@@ -53,6 +54,7 @@ pub enum Benchmark {
     Programmable(Variant),
     ProfilingCost,
     Shadows { cached: bool },
+    Views(views::Pair),
     Fog,
     SnowFrame,
     LongTrail,
@@ -80,6 +82,7 @@ impl Benchmark {
             .chain(Variant::ALL.map(Self::Programmable))
             .chain([Self::ProfilingCost])
             .chain([true, false].map(|cached| Self::Shadows { cached }))
+            .chain([views::Pair::Stereo, views::Pair::Apart].map(Self::Views))
             .chain([Self::Fog])
             .chain([Self::SnowFrame, Self::LongTrail])
             .chain([Self::ZoneEdits, Self::TileSpeed])
@@ -105,6 +108,7 @@ impl Benchmark {
             Self::ProfilingCost => "profiling".into(),
             Self::Shadows { cached: true } => "shadows/cached".into(),
             Self::Shadows { cached: false } => "shadows/redrawn".into(),
+            Self::Views(pair) => format!("views/{}", pair.name()),
             Self::Fog => "fog".into(),
             Self::SnowFrame => "snow/frame".into(),
             Self::LongTrail => "snow/long-trail".into(),
@@ -153,6 +157,8 @@ impl<'a> Runner<'a> {
         let mut settings = Settings::default();
         settings.lod.pixel_error = field::PIXEL_ERROR;
         PLAIN_SETTINGS.iter().try_for_each(|(key, value)| settings.set(key, value))?;
+        // No peer meters its picture.
+        settings.auto_exposure = false;
         for change in &options.set {
             let (key, value) = change.split_once('=').context("--set takes KEY=VALUE")?;
             settings.set(key, value)?;
@@ -198,6 +204,7 @@ impl<'a> Runner<'a> {
             Benchmark::Programmable(variant) => self.programmable(variant),
             Benchmark::ProfilingCost => self.profiling_cost(),
             Benchmark::Shadows { cached } => self.shadows(cached),
+            Benchmark::Views(pair) => self.views(pair),
             Benchmark::Fog => self.fog(),
             Benchmark::SnowFrame => self.snow_frame(),
             Benchmark::LongTrail => self.snow_long_trail(),

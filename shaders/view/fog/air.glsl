@@ -1,6 +1,6 @@
 // The height fog, and how any medium scatters.
 #include "view/fog/grid.glsl"
-#include "view/lighting/sky.glsl"
+#include "view/lights/sky.glsl"
 
 // The height fog's mean extinction along a line between two heights above the eye.
 float mean_air_extinction(float first, float second) {

@@ -6,7 +6,7 @@
 #include "core/prelude.glsl"
 #include "world/distance_field/field.glsl"
 #include "view/fog/air.glsl"
-#include "view/lighting/lights.glsl"
+#include "view/lights/lights.glsl"
 #include "shadows/sample.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
@@ -134,18 +134,13 @@ float staleness(vec3 position, vec4 past) {
     return most;
 }
 
-vec4 blend_with_history(vec4 now, vec3 center, bool varies) {
+// What the last frame had at a point, and how much of it to keep. Returns false outside its grid.
+bool recall(vec3 center, out vec4 past, out float trust) {
     vec4 before = project(fog.previous_pose, mat3(fog.previous_pose.view_from_world) * (center + fog.eye_shift));
     vec3 uvw = vec3(before.xy / (before.w * fog.pixel_size), depth_slice(before.z)) / vec3(fog.size);
-    if (before.z <= 0.0 || any(greaterThan(abs(uvw - 0.5), vec3(0.5)))) return now;
-    vec4 past = textureLod(history, uvw, 0.0) * vec4(vec3(fog.exposure_change), 1);
-    float weight = fog.history_weight * max(1.0 - STALENESS_GAIN * staleness(center, past), 0.0);
-    // An even medium is known exactly, so only its light is blended, and a moving camera smears no face.
-    if (!varies) {
-        weight *= min(2.0 * past.a / now.a, 1.0);
-        past = vec4(past.rgb * (now.a / max(past.a, 1e-20)), now.a);
-    }
-    return mix(now, past, weight);
+    past = textureLod(history, uvw, 0.0) * vec4(vec3(fog.exposure_change), 1);
+    trust = max(1.0 - STALENESS_GAIN * staleness(center, past), 0.0);
+    return before.z > 0.0 && all(lessThanEqual(abs(uvw - 0.5), vec3(0.5)));
 }
 
 float pixel_width(float depth) {
@@ -156,11 +151,15 @@ float before_surface(float depth) {
     return max(depth - CLEARANCE_PX * pixel_width(depth), 0.5 * depth);
 }
 
+bool is_beside(FogColumn surfaces, float depth) {
+    return depth + BESIDE_PX * pixel_width(depth) > surfaces.nearest_depth;
+}
+
 // Lights a point of a froxel or, if pixels read the froxel and that point is hidden, one that is not.
-vec3 light_in_view(Mixture m, uvec2 column, FogColumn surfaces, vec2 depths, bool is_read) {
-    vec2 pixel = (vec2(column) + fog.jitter.xy) * fog.pixel_size;
-    float depth = mix(depths.x, depths.y, fog.jitter.z);
-    bool is_beside_surface = is_read && depth + BESIDE_PX * pixel_width(depth) > surfaces.nearest_depth;
+vec3 light_in_view(Mixture m, uvec2 column, FogColumn surfaces, vec2 depths, bool is_read, vec3 jitter) {
+    vec2 pixel = (vec2(column) + jitter.xy) * fog.pixel_size;
+    float depth = mix(depths.x, depths.y, jitter.z);
+    bool is_beside_surface = is_read && is_beside(surfaces, depth);
     if (is_beside_surface) {
         pixel = depth < before_surface(surfaces.sampled_depth) ? surfaces.sampled_pixel : surfaces.farthest_pixel;
         depth = min(depth, before_surface(surfaces.farthest_depth));
@@ -178,7 +177,7 @@ void main() RECONVERGES {
         Ray ray = column_ray(froxel.xy);
         float near = slice_depth(float(froxel.z)), far = slice_depth(float(froxel.z + 1));
         FogColumn surfaces = columns[froxel.y * fog.size.x + froxel.x];
-        // Those that lie deeper are lit where they are, for when they come into view.
+        // Those that lie deeper are lit where they are, now and then, for when they come into view.
         bool is_read = float(froxel.z) < depth_slice(surfaces.farthest_depth) + HIDDEN_SLICES;
         if (is_read && float(froxel.z) >= surfaces.volumes_end && far > surfaces.nearest_depth) mask = uvec2(0);
         Mixture m = VACUUM;
@@ -189,20 +188,36 @@ void main() RECONVERGES {
         }
         if (mask.x != 0) m = add_mixtures(m, unpack_mixture(imageLoad(media, ivec3(froxel - fog.media_origin))));
 
-        value = vec4(m.emissive, m.extinction);
-        if (m.scattering != vec3(0)) {
-            // Far slices are there for volumes. The air between those is lit as if there were none.
-            bool is_open = mask.x == 0 && float(froxel.z) >= fog.near_slices;
-            vec3 light = is_open ? open_daylight(normalize(ray.along)) : light_in_view(m, froxel.xy, surfaces, vec2(near, far), is_read);
-            value.rgb += m.scattering * globals.exposure * min(light, FAR_AWAY);
-        }
-        value = min(value, HALF_MAX);
+        value = min(vec4(m.emissive, m.extinction), HALF_MAX);
+        vec4 past = vec4(0);
+        float weight = 0.0;
+        bool takes_turns = false;
         if (fog.history_weight > 0.0 && (mask.y != 0 || value.a > 0.0)) {
             // Filtering would bring the light of deeper froxels forward, a little in each frame.
-            float depth = slice_depth(float(froxel.z) + 0.5);
+            float depth = slice_depth(float(froxel.z) + 0.5), trust;
             if (is_read && mask.y == 0) depth = min(depth, surfaces.farthest_depth);
-            value = min(blend_with_history(value, ray.start + ray.along * depth, mask.y != 0), HALF_MAX);
+            if (!recall(ray.start + ray.along * depth, past, trust)) trust = 0.0;
+            // An even medium is known exactly, so only its light is blended, and a moving camera smears no face.
+            if (mask.y == 0) {
+                trust *= min(2.0 * past.a / value.a, 1.0);
+                past = vec4(past.rgb * (value.a / max(past.a, 1e-20)), value.a);
+            }
+            // Slices of even air take turns, and each sample then counts twice. A ray still sums many.
+            takes_turns = fog.turn != NO_TURNS && trust == 1.0 && (!is_read || (mask.y == 0 && !is_beside(surfaces, far)));
+            weight = fog.history_weight * trust;
+            if (takes_turns) weight = ((froxel.z ^ fog.turn) & (is_read ? 1 : 3)) == 0 ? weight * weight : 1.0;
         }
+        // Blended first, so that less is held while the lights are summed.
+        value = weight > 0.0 ? mix(value, past, weight) : value;
+        vec3 scattering = m.scattering * ((1.0 - weight) * globals.exposure);
+        if (scattering != vec3(0)) {
+            // Far slices are there for volumes. The air between those is lit as if there were none.
+            bool is_open = mask.x == 0 && float(froxel.z) >= fog.near_slices;
+            vec3 jitter = takes_turns ? fog.turn_jitter : fog.jitter;
+            vec3 light = is_open ? open_daylight(normalize(ray.along)) : light_in_view(m, froxel.xy, surfaces, vec2(near, far), is_read, jitter);
+            value.rgb += min(scattering * min(light, FAR_AWAY), (1.0 - weight) * HALF_MAX);
+        }
+        value = min(value, HALF_MAX);
     }
     imageStore(lit, ivec3(froxel), value);
 }

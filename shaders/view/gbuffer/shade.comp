@@ -42,15 +42,17 @@ bool is_foliage(Draw draw, bool is_impostor) {
 float simplification(Draw draw, float depth) {
     float metres = constants.shadow_error_px * divisor_at(draw.pose, depth) / draw.pose.focal_px.y;
     float allowed = max(metres / abs(draw.transform.signed_scale), 1e-20);
-    float error = CLUSTER(visible_item(draw.visible_index).index).error;
+    uint cluster = visible_item(draw.visible_index).index;
+    float error = CLUSTER(cluster).error;
 #ifdef HAS_OFFSET
     if (draw.hook_weights.x > 0.0) error = allowed;
 #endif
     uint mesh = draw.info.mesh;
     bool is_impostor = meshes[mesh].impostor.count > 0 && meshes[mesh].impostor.error <= allowed;
     if (draw.sway.metres > 0.0 || is_impostor) error = allowed;
-    // Beyond 0.6, the G-buffer holds 1 anyway.
-    for (uint i = meshes[mesh].first_level + 1, end = i + meshes[mesh].level_count - 1;
+    // Errors grow from level to level, and beyond 0.6 the G-buffer holds 1 anyway.
+    uint first = meshes[mesh].first_level, own_level = CLUSTER(cluster).material >> CLUSTER_LEVEL_SHIFT;
+    for (uint i = first + max(own_level, 1), end = first + meshes[mesh].level_count;
          i < end && error < 0.6 * allowed && levels[i].min_cluster_error <= allowed; i++) {
         error = max(error, levels[i - 1].max_error);
     }
@@ -66,7 +68,8 @@ void shade(uint material, uvec2 pixel) {
     vec2 center = vec2(ivec2(pixel)) + 0.5;
     Visibility visibility = load_visibility(pixel);
     Draw draw = begin_draw(visibility.visible_index, material);
-    float simplified = simplification(draw, key_depth(visibility.depth_key));
+    float simplified = 0.0;
+    if (constants.shadow_error_px >= 0.0) simplified = simplification(draw, key_depth(visibility.depth_key));
     Hit hit = find_hit(draw, visibility.triangle, center);
     if (simplified < 0.01 && 2.0 * LARGE_TRIANGLE_PX * abs(determinant(mat2(hit.weights.dx, hit.weights.dy))) < 1.0) simplified = -1.0;
     uint bits = offset_faults << 2 * (material & 15);
@@ -90,9 +93,20 @@ void shade(uint material, uvec2 pixel) {
 }
 
 void main() {
-    if (unfolded_group() < batches[constants.program].groups) {
+    uint material = constants.only_material;
+    uvec2 pixel;
+    bool is_covered = false;
+    if (material != NO_MATERIAL) {
+        // A workgroup takes a square of pixels, in the order in which a buffer stores them.
+        uint i = gl_LocalInvocationIndex;
+        pixel = gl_WorkGroupID.xy * SHADE_TILE_SIDE + uvec2(i & 3 | i >> 2 & 4, i >> 2 & 3 | i >> 3 & 4);
+        if (all(lessThan(pixel, views[0].region.size))) is_covered = load_depth_key(pixel) != 0;
+    } else if (unfolded_group() < batches[constants.program].groups) {
         uint group = batches[constants.program].first_group + unfolded_group();
-        uint material = group_materials[group], slot = group * SHADE_GROUP_SIZE + gl_LocalInvocationIndex;
-        if (slot < ranges[material].end) shade(material, uvec2(pixels[slot] & 0xffff, pixels[slot] >> 16));
+        uint slot = group * SHADE_GROUP_SIZE + gl_LocalInvocationIndex;
+        material = group_materials[group];
+        is_covered = slot < ranges[material].end;
+        if (is_covered) pixel = uvec2(pixels[slot] & 0xffff, pixels[slot] >> 16);
     }
+    if (is_covered) shade(material, pixel);
 }

@@ -1,21 +1,28 @@
 #version 460
-// Lights each pixel of the camera, and paints the sky behind the rest.
-#ifdef WITH_DIRECTIONAL_AND_OCCLUSION
-#define WITH_OCCLUSION
-#elif !defined(WITH_DIRECTIONAL)
+// Lights each pixel of a view, paints the sky behind the rest, and puts the fog in front.
+#ifndef WITH_DIRECTIONAL
 #define ONLY_NEAR_LAMPS
 #endif
 #include "core/prelude.glsl"
 #include "raster/target.glsl"
 #include "view/lighting/brdf.glsl"
-#include "view/lighting/lights.glsl"
+#include "view/lights/lights.glsl"
 #include "view/lighting/occlusion.glsl"
-#include "view/lighting/sky.glsl"
+#include "view/lights/sky.glsl"
 #include "shadows/sample.glsl"
+#ifdef WITH_FOG
+#include "view/fog/apply.glsl"
+#endif
+#include "view/post/develop.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
-layout(rgba16f) writeonly uniform image2D radiance;
+#ifdef WRITE_DISPLAY
+layout(rgba8) writeonly uniform image2D result;
+#else
+layout(rgba16f) writeonly uniform image2D result;
+#endif
+layout(push_constant) uniform Constants { uint agx; };
 
 vec3 backdrop(vec3 ray) {
     vec3 from_sun = ray + globals.now.sun_direction;
@@ -93,5 +100,12 @@ void main() {
     } else if (globals.sky_intensity > 0.0) {
         value = backdrop(ray_direction(views[0].pose, vec2(pixel) + 0.5));
     }
-    imageStore(radiance, ivec2(pixel), vec4(min(value * globals.exposure, HALF_MAX), 1));
+    value = min(value * globals.exposure, HALF_MAX);
+#ifdef WITH_FOG
+    value = behind_fog(value, pixel, key_depth(key));
+#endif
+#ifdef WRITE_DISPLAY
+    value = develop(value, ivec2(pixel), agx);
+#endif
+    imageStore(result, ivec2(pixel), vec4(value, 1));
 }

@@ -1,8 +1,7 @@
 #version 460
 // Maps the frame's linear values to 8-bit sRGB.
 #include "core/prelude.glsl"
-#include "core/noise.glsl"
-#include "view/post/tone_map.glsl"
+#include "view/post/develop.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
@@ -11,14 +10,6 @@ uniform sampler2D glow;
 layout(std430) readonly buffer Adaptation { float adapted_stops; };
 layout(rgba8) writeonly uniform image2D display;
 layout(push_constant) uniform Constants { DisplayConstants constants; };
-
-// The curve is fitted by square roots, which are far cheaper than a power, to a thirtieth of a step.
-vec3 encode_srgb(vec3 linear) {
-    linear = clamp(linear, 0.0, 1.0);
-    vec3 root2 = sqrt(linear), root4 = sqrt(root2);
-    vec3 curve = root4 * (0.204145 - 0.314147 * root2) + 1.102399 * root2 + 0.073348 * linear - 0.065706;
-    return mix(curve, 12.92 * linear, lessThan(linear, vec3(0.0031308)));
-}
 
 // Black for none, then blue, green, yellow and red, to white at 16 layers.
 vec3 heat(float layers) {
@@ -30,18 +21,11 @@ vec3 heat(float layers) {
     return color;
 }
 
-vec3 develop(vec3 value, ivec2 pixel) {
+vec3 with_bloom(vec3 value, ivec2 pixel) {
     if (constants.bloom > 0.0) {
         value = mix(value, textureLod(glow, (vec2(pixel) + 0.5) * constants.glow_uv_per_pixel, 0.0).rgb, constants.bloom);
     }
-    value *= exp2(adapted_stops);
-    if (constants.agx != 0) {
-        value = tone_map_agx(value);
-    } else {
-        value = tone_map_neutral(value);
-    }
-    // Less than a step of noise keeps the sky's slow gradients from banding.
-    return encode_srgb(value) + (pixel_noise(pixel, 0) - 0.5) * (0.9 / 255.0);
+    return value;
 }
 
 void main() {
@@ -49,7 +33,7 @@ void main() {
     if (any(greaterThanEqual(pixel, ivec2(constants.size)))) return;
     vec3 value = imageLoad(radiance, pixel).rgb, color;
     if (constants.view == VIEW_LIT) {
-        color = develop(value, pixel);
+        color = develop(with_bloom(value, pixel) * exp2(adapted_stops), pixel, constants.agx);
     } else if (constants.view == VIEW_NORMALS) {
         color = value == vec3(0) ? value : value * 0.5 + 0.5;
     } else if (constants.view == VIEW_MOTION) {

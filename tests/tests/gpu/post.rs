@@ -284,3 +284,23 @@ fn an_effect_that_is_off_runs_no_pass() {
     let names: Vec<_> = passes.filter(ours).collect();
     assert_eq!(names, ["lighting/light", "post/display", "post/read-linear"]);
 }
+
+#[test]
+fn lighting_tone_maps_by_itself_when_nothing_else_reads_its_radiance() {
+    let mut rig = Rig::new();
+    let rock = rig.model(sastrugi_tests::meshes::rock(20, 1));
+    rig.add(rock, sastrugi::Transform::default());
+    for tone_mapper in ["neutral", "agx"] {
+        rig.settings.set("tone_mapper", tone_mapper).unwrap();
+        rig.shoot(DebugView::Lit);
+        let [alone, apart] = [false, true].map(|read_linear| {
+            let mut options = sastrugi::FrameOptions::new(rig.size);
+            options.read_linear = read_linear;
+            rig.engine.render(&mut rig.scene, &options).unwrap()
+        });
+        let dispatches = |frame: &sastrugi::Frame| frame.report().counters.dispatches;
+        assert_eq!(dispatches(&alone) + 1, dispatches(&apart));
+        let [a, b] = [&alone, &apart].map(|frame| frame.srgb().unwrap().as_flattened());
+        assert!(a.iter().zip(b).all(|(a, b)| a.abs_diff(*b) <= 1));
+    }
+}

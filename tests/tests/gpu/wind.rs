@@ -227,3 +227,28 @@ fn a_tree_covers_as_much_at_every_size_only_with_preserve_area() {
     let thinned = coverage(&models[1], 16.0, 6, 1.0) / reference;
     assert!(thinned < 0.5, "{thinned}");
 }
+
+#[test]
+fn shadows_wait_for_a_sway_that_shows_and_catch_up_when_time_stops() {
+    let (mut rig, model) = (shadowed_rig([0.5, -1.0, 0.3]), grown(TreeKind::Broadleaf, 0.02));
+    let (tree, floor) = (rig.scene.add_model(&model).unwrap(), rig.model(meshes::sheet(1)));
+    rig.add(floor, lying([0.0; 3], 60.0));
+    plant(&mut rig, tree, [0.0; 3], 0.0, 1.0);
+    rig.camera = Camera::looking([0.0, 30.0, 30.0], [0.0; 3]);
+    let redrawn = |rig: &mut Rig, seconds: f64| {
+        let draws = |_: &u32| {
+            rig.time += seconds;
+            rig.shoot(DebugView::Shadow).counters().shadow_pages_drawn > 0
+        };
+        (0..31).filter(draws).count()
+    };
+    assert_eq!(redrawn(&mut rig, 1.0), 31);
+    let seldom = redrawn(&mut rig, 1.0 / 60.0);
+    assert!((1..15).contains(&seldom), "{seldom}");
+
+    rig.time += 0.02;
+    rig.shoot(DebugView::Shadow);
+    let stopped = rig.shoot(DebugView::Shadow).color;
+    rig.settings.shadows.cache = false;
+    assert!(stopped.pixels == rig.shoot(DebugView::Shadow).color.pixels);
+}

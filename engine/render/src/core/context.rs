@@ -96,6 +96,13 @@ pub trait With: Sized {
     fn with(self, declare: impl FnOnce(Self) -> Self) -> Self {
         declare(self)
     }
+
+    fn with_some<T>(self, value: Option<T>, declare: impl FnOnce(Self, T) -> Self) -> Self {
+        match value {
+            Some(value) => declare(self, value),
+            None => self,
+        }
+    }
 }
 
 impl With for Pass<'_> {}

@@ -19,6 +19,8 @@ pub struct FrameView<'a> {
     pub variant: Variant,
     /// What it fills of a host's images.
     pub host: HostImages,
+    /// Whether its radiance leaves the frame, beside its picture for a display.
+    pub gives_linear: bool,
     pub draws_fog: bool,
 
     // `ViewTracker` fills in the rest.
@@ -59,6 +61,8 @@ impl<'a> FrameView<'a> {
                 ..variant
             },
             host: picture.and_then(|picture| picture.host).unwrap_or_default(),
+            gives_linear: picture
+                .is_some_and(|it| it.linear || it.host.is_some_and(|host| host.linear.is_some())),
             draws_fog: placed.settings.fog.enabled
                 && matches!(placed.debug_view, DebugView::Lit | DebugView::Fog)
                 && (has_air || scene.volumes().next().is_some()),

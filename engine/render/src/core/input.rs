@@ -34,6 +34,8 @@ pub struct PictureInput {
     pub owner: Option<ViewId>,
     /// In pixels.
     pub size: UVec2,
+    /// Whether its radiance is read back.
+    pub linear: bool,
     /// Whether its depth is wanted in metres.
     pub depth: bool,
     /// A pixel to report in the frame's counters.

@@ -11,20 +11,29 @@ use super::tuning::{TargetKind, Tuning};
 use super::workers::{Queue, Task, Workers};
 use crate::Result;
 
-/// The files of a program's stages, and a macro that picks among what they can do.
+/// The files of a program's stages, and the macros that pick among what they can do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shader {
     pub stages: &'static [&'static str],
-    pub option: Option<&'static str>,
+    options: [Option<&'static str>; 4],
 }
 
 impl Shader {
     pub const fn new(stages: &'static [&'static str]) -> Self {
-        Self { stages, option: None }
+        Self { stages, options: [None; _] }
     }
 
-    pub const fn with(self, option: &'static str) -> Self {
-        Self { option: Some(option), ..self }
+    pub const fn with(mut self, option: &'static str) -> Self {
+        let mut free = 0;
+        while self.options[free].is_some() {
+            free += 1;
+        }
+        self.options[free] = Some(option);
+        self
+    }
+
+    pub const fn with_if(self, is_on: bool, option: &'static str) -> Self {
+        if is_on { self.with(option) } else { self }
     }
 }
 
@@ -111,7 +120,6 @@ pub fn device_defines(caps: &Caps, tuning: &Tuning) -> Vec<(&'static str, u32)> 
         ("RASTER_GROUP_SIZE", tuning.raster_group_size),
         ("RASTER_IN_LOCKSTEP", tuning.lockstep.into()),
         ("MESH_GROUP_SIZE", tuning.mesh_group_size),
-        ("SHADE_GROUP_SIZE", tuning.shade_group_size),
     ]
 }
 
@@ -133,9 +141,8 @@ pub fn describe(
         Some(variant.target.macro_name()),
         variant.count_overdraw.then_some("COUNT_OVERDRAW"),
         variant.has_wind.then_some("HAS_WIND"),
-        shader.option,
     ];
-    let switches = switches.into_iter().flatten().map(|name| (name, 1));
+    let switches = switches.into_iter().chain(shader.options).flatten().map(|name| (name, 1));
     let defines = device_defines.iter().copied().chain(values).chain(switches);
     ProgramDesc {
         name: shader.stages[0].into(),

@@ -47,7 +47,6 @@ pub struct Tuning {
     /// Whether shaders take the forms that are faster on a software driver and slower on a GPU.
     pub software_idioms: bool,
     pub mesh_group_size: u32,
-    pub shade_group_size: u32,
     /// How the camera's visibility buffer is stored.
     pub target: TargetKind,
 }
@@ -63,7 +62,6 @@ impl Tuning {
             lockstep: false,
             software_idioms: false,
             mesh_group_size: 64,
-            shade_group_size: 64,
             target: if caps.image_atomics_64 { TargetKind::Image } else { TargetKind::Buffer },
         };
         let class = match row {

@@ -58,9 +58,8 @@ impl<'a> Rasterizer<'a> {
             .graph
             .pass(&self.views.name(if is_early { "early/raster" } else { "late/raster" }))
             .with(|pass| target.draw_into(self.world.read_with_hooks(pass)))
-            .with(|pass| match &mut self.overdraw {
-                Some(overdraw) => pass.atomic("overdraw", &mut **overdraw),
-                None => pass,
+            .with_some(self.overdraw.as_mut(), |pass, overdraw| {
+                pass.atomic("overdraw", &mut **overdraw)
             })
             .with(|pass| self.regions.read_masks(pass))
             .read("views", &self.views.buffer)

@@ -18,12 +18,12 @@ use crate::shared::{self, compiler};
 use crate::snow::shaders as snow;
 use crate::view::fog::shaders as fog;
 use crate::view::gbuffer::shaders as gbuffer;
-use crate::view::{debug, lighting, output, post, taa};
+use crate::view::{debug, lighting, lights, output, post, taa};
 use crate::world::materials::Recipe;
 use crate::world::{distance_field, sky, tables};
 
 /// The macros that follow from a device.
-fn device(subgroups: bool) -> [(&'static str, u32); 9] {
+fn device(subgroups: bool) -> [(&'static str, u32); 8] {
     [
         ("SUBPIXEL_BITS", 8),
         ("BUFFER_CHUNK_BITS", 25),
@@ -33,7 +33,6 @@ fn device(subgroups: bool) -> [(&'static str, u32); 9] {
         ("RASTER_GROUP_SIZE", 64),
         ("RASTER_IN_LOCKSTEP", 0),
         ("MESH_GROUP_SIZE", 64),
-        ("SHADE_GROUP_SIZE", 64),
     ]
 }
 
@@ -128,7 +127,7 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         (output::SHADERS, &[buffer, image], &none),
         (distance_field::SHADERS, &[buffer], &none),
         (&[fog::SHADOW_MARCH, fog::LIGHT, fog::INTEGRATE], &[buffer], &none),
-        (&[fog::SURFACES, fog::APPLY], &[image], &none),
+        (&[fog::SURFACES, lights::CLUSTER], &[image], &none),
         (&[fog::INJECT, fog::SHADOW_DENSITY], &[buffer], &medium.shade),
         (
             &[snow::LOAD, snow::SHAPE, sky::ATMOSPHERE, sky::HARMONICS, sky::REFLECTIONS],

@@ -251,7 +251,7 @@ impl Cache {
         sums.overflowed |= outcome.overflowed || self.pixel_error > self.wanted_error;
         sums.unshadowed_lights = sums.unshadowed_lights.max(unshadowed_lights);
         let is_final = !is_redrawn && outcome.first_error == self.pixel_error;
-        stats.settled &= is_final && shortage != Some(Shortage::Growing);
+        stats.settled &= is_final && state.lags == 0 && shortage != Some(Shortage::Growing);
         Some(())
     }
 }

@@ -46,6 +46,9 @@ shared_constants! {
     /// This one is shifted by the layer.
     pub const PAGE_DIRTY: u32 = 1 << COARSENING_STEPS;
     pub const PAGE_HAS_MOVING: u32 = PAGE_DIRTY << 2;
+    /// The bits from this one up say how far wind has moved a caster in the page since the last frame:
+    /// the highest as far as shows, and each lower one a third of an octave less.
+    pub const PAGE_DRIFT_SHIFT: u32 = COARSENING_STEPS + 3;
 }
 
 shared_structs! {
@@ -99,7 +102,8 @@ shared_structs! {
         pub epoch: u32,
         /// The level that holds its pages: itself, or that of another view whose window has room.
         pub home: u32,
-        pub padding: u32,
+        /// The tangent of a directional light's radius. 0 if its receivers may lie at any depth.
+        pub spread: f32,
     }
 
     /// The pages of a level that can be in the pool. The sun's windows slide with the camera.
@@ -116,6 +120,9 @@ shared_structs! {
         pub view: u32,
         /// Its level's when it was drawn, or 0 if it is free.
         pub epoch: u32,
+        /// How far wind has moved its casters since, where 1 would show.
+        pub drift: f32,
+        pub padding: u32,
     }
 
     /// What is remembered of one mesh of an instance.
@@ -136,9 +143,10 @@ shared_structs! {
         pub cell: IVec3,
         pub flags: u32,
         pub center: Vec3,
-        pub padding: u32,
+        /// The metres that wind has moved it since the last frame.
+        pub drift: f32,
         pub extent: Vec3,
-        pub more_padding: u32,
+        pub padding: u32,
     }
 
     /// One frame's shadows. The host fills in the first part, and the passes count in the rest.
@@ -150,8 +158,10 @@ shared_structs! {
         pub everywhere: u32,
         /// 1 where casters are drawn coarser than shading knows, and else 0.
         pub least_simplification: f32,
-        pub padding: [u32; 3],
+        pub padding: [u32; 2],
 
+        /// Whether any page is kept although wind has moved its casters a little.
+        pub lags: u32,
         /// Virtual pages that are wanted at each step of coarsening, and the step that was chosen.
         pub wanted: [u32; 8],
         pub coarsening: u32,

@@ -155,7 +155,8 @@ impl<'a> Levels<'a> {
         placed: &mut Placed<'e>,
     ) -> ShadowMap {
         let (light_from_world, first_level) = (looking(sun.direction), self.levels.len() as u32);
-        let camera = light_from_world * eye.position;
+        let (camera, size) =
+            (light_from_world * eye.position, (sun.angle / 2.0).to_radians().tan());
         // Anchors are whole pages, so that the grids of all levels and cameras nest.
         let place = |level: u32| {
             let old = self.epochs.anchor(first_level + level);
@@ -176,6 +177,7 @@ impl<'a> Levels<'a> {
                 eye: (camera - anchor).as_vec3(),
                 to_parent: (pages - parent).truncate().as_ivec2(),
                 side: self.side,
+                spread: if eye.reach_pages <= f64::from(self.side / 2) { size } else { 0.0 },
                 last_level: first_level + SUN_LEVELS - 1,
                 ..ShadowLevel::default()
             };
@@ -193,7 +195,6 @@ impl<'a> Levels<'a> {
         }
         placed.push((eye, first_level));
 
-        let size = (sun.angle / 2.0).to_radians().tan();
         ShadowMap {
             light_from_world: Mat4::from_mat3(light_from_world.as_mat3()),
             first_level,

@@ -5,6 +5,7 @@ pub mod debug;
 pub mod fog;
 pub mod gbuffer;
 pub mod lighting;
+pub mod lights;
 pub mod output;
 pub mod post;
 pub mod taa;

@@ -107,7 +107,9 @@ shared_structs! {
         pub uv_set: u32,
         /// The farthest that any vertex moves at strength 1.
         pub reach: f32,
-        pub padding: [u32; 2],
+        /// How far a branch usually moves in a second, likewise.
+        pub speed: f32,
+        pub padding: u32,
     }
 
     /// A mesh's impostor. Lengths are in grid steps.

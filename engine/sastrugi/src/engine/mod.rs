@@ -315,6 +315,7 @@ impl Engine {
         let picture = |(owner, size): (Option<ViewId>, _)| PictureInput {
             owner,
             size,
+            linear: options.read_linear,
             depth: options.read_depth,
             pick: options.pick.filter(|_| owner.is_none()).map(Into::into),
             host: host.iter().find(|(view, _)| *view == owner).map(|&(_, images)| images),

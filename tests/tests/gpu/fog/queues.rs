@@ -49,8 +49,7 @@ fn fog_runs_on_the_compute_queue_beside_raster_and_shading_with_the_same_result(
     let own = Rig::new();
     let mut two = busy(Rig::on_two_queues());
     let is_ours = |name: &str| {
-        name.starts_with("fog/") && !["fog/surfaces", "fog/apply"].contains(&name)
-            || name.starts_with("distance_field/")
+        name.starts_with("fog/") && name != "fog/surfaces" || name.starts_with("distance_field/")
     };
     let passes = two.shoot(DebugView::Lit).report.passes;
     let of_fog = ["inject", "shadow-march", "light", "integrate"].map(|it| format!("fog/{it}"));
@@ -78,6 +77,6 @@ fn fog_runs_on_the_compute_queue_beside_raster_and_shading_with_the_same_result(
         |(name, awaited): &(&str, Option<&str>)| *name == "fog/inject" && awaited.is_some();
     assert!(waits.iter().any(is_waiting), "{waits:#?}");
     // Nothing on the graphics queue waits for fog before it is applied.
-    let before_apply = &waits[..first("fog/apply")];
+    let before_apply = &waits[..first("lighting/light")];
     assert!(!before_apply.iter().any(|(_, awaited)| awaited.is_some_and(is_ours)), "{waits:#?}");
 }

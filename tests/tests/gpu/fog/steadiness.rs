@@ -2,10 +2,10 @@
 
 use glam::{DVec3, Quat};
 use sastrugi::{DebugView, FrameOptions};
-use sastrugi_tests::Camera;
+use sastrugi_tests::{Camera, meshes};
 
-use super::{add_box, add_hooked, after, dark, glowing_wall, mean, mean_difference};
-use crate::rig::Rig;
+use super::{add_box, add_hooked, after, dark, daylight, glowing_wall, mean, mean_difference};
+use crate::rig::{Rig, scaled};
 
 #[test]
 fn a_thin_volume_does_not_flicker_as_the_camera_moves() {
@@ -90,4 +90,22 @@ fn history_follows_the_camera() {
         "{}",
         mean_difference(&moved, &rested)
     );
+}
+
+#[test]
+fn slices_that_take_turns_stay_near_the_settled_picture() {
+    let mut rig = dark(Rig::new());
+    daylight(&mut rig, 3.0, 0.0);
+    rig.settings.shadows.enabled = true;
+    let mut air = sastrugi::HeightFog::default();
+    (air.extinction, air.falloff) = (0.2, 0.0);
+    rig.scene.set_height_fog(Some(air)).unwrap();
+    let rock = rig.model(meshes::rock(20, 1));
+    rig.add(rock, scaled([0.3, 0.8, 0.0], 1.0));
+    let settled = after(&mut rig, 40, DebugView::Fog);
+    for frame in 0..40 {
+        rig.time += 0.01;
+        let error = mean_difference(&rig.shoot(DebugView::Fog).color, &settled) / mean(&settled);
+        assert!(error < 0.005, "{error} in frame {frame}");
+    }
 }

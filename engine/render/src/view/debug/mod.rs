@@ -8,7 +8,7 @@ use sastrugi_scene::DebugView;
 use self::layout::DebugConstants;
 use super::fog::IntegratedFog;
 use super::gbuffer::{self, GBuffer};
-use super::lighting::Lights;
+use super::lights::Lights;
 use crate::core::context::{Context, With};
 use crate::core::programs::Shader;
 use crate::raster::Visibility;
@@ -18,9 +18,10 @@ use crate::world::WorldFrame;
 const GEOMETRY: Shader = Shader::new(&["view/debug/geometry.comp"]);
 const SHADOWS: Shader = Shader::new(&["view/debug/shadows.comp"]);
 const DISTANCE_FIELD: Shader = Shader::new(&["view/debug/distance_field.comp"]);
+const FOG: Shader = Shader::new(&["view/debug/fog.comp"]);
 const TRAILS: Shader = Shader::new(&["view/debug/trails.comp"]);
 #[cfg(test)]
-pub const SHADERS: &[Shader] = &[GEOMETRY, SHADOWS, DISTANCE_FIELD, TRAILS];
+pub const SHADERS: &[Shader] = &[GEOMETRY, SHADOWS, DISTANCE_FIELD, FOG, TRAILS];
 
 /// All that a debug view may show.
 pub struct Sources<'a> {
@@ -43,11 +44,14 @@ pub fn replace(cx: &mut Context, color: Image, from: Sources) -> Image {
     }
     let mut values = cx.color_image("materials/values", view.size);
     let pass = match view.debug_view {
-        DebugView::Fog => {
-            cx.graph.clear("materials/clear", &mut values);
-            from.fog.iter().for_each(|fog| fog.apply(cx, visibility, from.lights, &mut values));
-            return values;
-        }
+        DebugView::Fog => match from.fog {
+            Some(fog) => fog
+                .read(from.lights.read(visibility.read_with_globals(cx.compute("fog/view", FOG)))),
+            None => {
+                cx.graph.clear("materials/clear", &mut values);
+                return values;
+            }
+        },
         DebugView::Shadow | DebugView::ShadowPages => cx
             .compute("shadows/view", SHADOWS)
             .with(|pass| from.shadows.read(from.gbuffer.read(visibility.read_with_globals(pass))))
@@ -63,9 +67,8 @@ pub fn replace(cx: &mut Context, color: Image, from: Sources) -> Image {
         other => cx
             .compute("materials/debug-view", GEOMETRY)
             .with(|pass| visibility.read(visibility.world.read(pass)))
-            .with(|pass| match &visibility.overdraw {
-                Some(overdraw) => pass.read("overdraw", overdraw),
-                None => pass,
+            .with_some(visibility.overdraw.as_ref(), |pass, overdraw| {
+                pass.read("overdraw", overdraw)
             })
             .constants(DebugConstants {
                 view: other as u32,

@@ -56,6 +56,7 @@ impl History {
         let sample = if setting > 0.0 { jitter(now.frames - 1) } else { [0.5; 4] };
         (frame.jitter, frame.hook_jitter) = (Vec3::from_slice(&sample), sample[3]);
 
+        frame.turn = NO_TURNS;
         let mut changes = Vec::new();
         if let Some(past) = past {
             changes = lamp_changes(&past.lamps, &now.lamps, now.eye);
@@ -74,6 +75,11 @@ impl History {
             };
             let weight = setting.min(1.0 - 1.0 / frames as f32);
             frame.history_weight = weight * (1.0 - STALENESS_GAIN * staleness).max(0.0);
+            // Only while things move under a steady light, so that a settled picture has every sample.
+            if view.jitter.still_frames == 0 && frame.history_weight == setting {
+                frame.turn = now.frames % 4;
+                frame.turn_jitter = Vec3::from_slice(&jitter(now.frames / 2));
+            }
             frame.previous_pose = past.pose;
             frame.eye_shift = (now.eye - past.eye).as_vec3();
             frame.exposure_change = view.exposure_change;

@@ -17,6 +17,8 @@ shared_constants! {
     pub const MAX_SHADOW_LAMPS: u32 = 14;
     /// Froxels up to this many slices behind all that their pixels show can still be read.
     pub const HIDDEN_SLICES: f32 = 2.0;
+    /// As `FogFrame::turn`: every froxel is lit.
+    pub const NO_TURNS: u32 = u32::MAX;
     /// No history is kept where the light has changed by 1 over this.
     pub const STALENESS_GAIN: f32 = 3.0;
 }
@@ -38,6 +40,9 @@ shared_structs! {
         /// Where in each froxel this frame samples, from 0 to 1.
         pub jitter: Vec3,
         pub hook_jitter: f32,
+        /// The same for froxels that take turns, and the low bits of the slices whose turn it is.
+        pub turn_jitter: Vec3,
+        pub turn: u32,
         pub air_albedo: Vec3,
         pub air_extinction: f32,
         /// The size of the image in which the shadow grids lie one behind another.

@@ -1,9 +1,8 @@
 //! Volumetric fog, in a grid of froxels over a view.
 //!
-//! In: the scene's height fog and volumes, its lights and their shadows. Out: radiance with the fog in
-//! front of it. The frame spaces out four steps. On the compute queue, [`Fog::prepare`] overlaps the
-//! camera's raster, and [`EmptyFroxels::fill`] and [`Froxels::light`] the shading.
-//! [`IntegratedFog::apply`] follows the lighting, on the graphics queue.
+//! In: the scene's height fog and volumes, its lights and their shadows. Out: the [`IntegratedFog`]
+//! that lighting puts in front of each pixel. On the compute queue, [`Fog::prepare`] overlaps the
+//! camera's raster, and [`EmptyFroxels::fill`] and [`Froxels::light`] overlap the shading.
 
 mod grid;
 mod history;
@@ -15,14 +14,14 @@ use std::cmp::Reverse;
 
 use glam::Vec3;
 use sastrugi_gpu::{Format, ImageDesc};
-use sastrugi_graph::{Buffer, Image, Queue};
+use sastrugi_graph::{Buffer, Image, Pass, Queue};
 use sastrugi_scene::{LightId, Scene, Volume};
 
 pub use self::grid::Grid;
 use self::history::{History, SAMPLES};
 use self::inject::Injection;
 use self::layout::*;
-use super::lighting::Lights;
+use super::lights::Lights;
 use crate::Result;
 use crate::core::context::{Context, With, bytes_of};
 use crate::core::frame_view::FrameView;
@@ -40,7 +39,6 @@ pub mod shaders {
     pub const SURFACES: Shader = Shader::new(&["view/fog/surfaces.comp"]);
     pub const LIGHT: Shader = Shader::new(&["view/fog/light.comp"]);
     pub const INTEGRATE: Shader = Shader::new(&["view/fog/integrate.comp"]);
-    pub const APPLY: Shader = Shader::new(&["view/fog/apply.comp"]);
 }
 
 /// What a view's fog keeps from one frame to the next.
@@ -271,20 +269,8 @@ impl IntegratedFog {
         self.near.unwrap_or(self.integrated)
     }
 
-    /// Puts the fog in front of `radiance`.
-    pub fn apply(
-        &self,
-        cx: &mut Context,
-        visibility: &Visibility,
-        lights: &Lights,
-        radiance: &mut Image,
-    ) {
-        cx.compute("fog/apply", shaders::APPLY)
-            .with(|pass| lights.read(visibility.read(pass)))
-            .read("globals", visibility.world.globals)
-            .read("fog", &self.frame)
-            .read("integrated", &self.integrated)
-            .write("radiance", radiance)
-            .dispatch_over(visibility.view.threads());
+    /// Declares what `view/fog/apply.glsl` reads, apart from the lights.
+    pub fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        pass.read("fog", &self.frame).read("integrated", &self.integrated)
     }
 }

@@ -1,7 +1,13 @@
 //! The sort by material, and shading, as shaders read them.
 
 use glam::UVec3;
-use sastrugi_layout::shared_structs;
+use sastrugi_layout::{shared_constants, shared_structs};
+
+shared_constants! {
+    /// A workgroup of shading has as many pixels as a square with this side.
+    pub const SHADE_TILE_SIDE: u32 = 8;
+    pub const SHADE_GROUP_SIZE: u32 = SHADE_TILE_SIDE * SHADE_TILE_SIDE;
+}
 
 shared_structs! {
     /// A material's part of the pixel list.
@@ -23,7 +29,10 @@ shared_structs! {
     pub struct ShadeConstants {
         pub view: u32,
         pub program: u32,
-        /// The most error that shadow pages allow their casters, in the camera's pixels.
+        /// The most error that shadow pages allow their casters, in the camera's pixels. Negative for a
+        /// view without shadows.
         pub shadow_error_px: f32,
+        /// If the world draws with one material alone, pixels are not sorted. Else `NO_MATERIAL`.
+        pub only_material: u32,
     }
 }

@@ -1,7 +1,7 @@
 //! Resolves the visibility buffer into a G-buffer.
 //!
 //! In: a view's visibility buffer. Out: its [`GBuffer`]. Pixels are sorted by material and shaded once
-//! each, in compute, with one dispatch for each distinct program.
+//! each, in compute, with one dispatch for each distinct program. A world with one material needs no sort.
 
 pub mod layout;
 
@@ -17,6 +17,7 @@ use crate::core::programs::Shader;
 use crate::core::tuning::TargetKind;
 use crate::raster::Visibility;
 use crate::shadows;
+use crate::world::layout::NO_MATERIAL;
 
 pub mod shaders {
     use crate::core::programs::Shader;
@@ -118,7 +119,11 @@ fn shade(
 ) -> Buffer {
     let (world, view) = (visibility.world, visibility.view);
     let bins = world.library.shade_bins();
-    let list = sort_pixels(cx, visibility, bins.len() as u32);
+    let only_material = world.library.only_material();
+    let list = match only_material {
+        Some(_) => PixelList::unsorted(cx, view.size),
+        None => sort_pixels(cx, visibility, bins.len() as u32),
+    };
     let no_faults = vec![0_u32; world.materials.count as usize / 16 + 1];
     let mut faults = cx.graph.upload("materials/faulty-offsets", &no_faults);
     let mut batch = outputs(cx.graph.pass("materials/shade"))
@@ -135,7 +140,8 @@ fn shade(
         let constants = ShadeConstants {
             view: view.debug_view as u32,
             program: index,
-            shadow_error_px: shadows::error_px(view),
+            shadow_error_px: if view.draws_shadows() { shadows::error_px(view) } else { -1.0 },
+            only_material: only_material.unwrap_or(NO_MATERIAL),
         };
         let program = cx.programs.of_material(&bin.programs, shader, cx.variant);
         batch.dispatch_indirect(
@@ -157,9 +163,22 @@ struct PixelList {
     group_materials: Buffer,
 }
 
+impl PixelList {
+    /// Lists nothing, and has one batch with a workgroup for each square of the picture.
+    fn unsorted(cx: &mut Context, size: UVec2) -> Self {
+        let command = size.map(|side| side.div_ceil(SHADE_TILE_SIDE)).extend(1);
+        let batches = cx
+            .graph
+            .upload("materials/batches", &[ShadeBatch { command, ..ShadeBatch::default() }]);
+        let [ranges, pixels, group_materials] =
+            [(); 3].map(|()| cx.graph.upload("materials/unsorted", &[PixelRange::default()]));
+        Self { ranges, batches, pixels, group_materials }
+    }
+}
+
 fn sort_pixels(cx: &mut Context, visibility: &Visibility, program_count: u32) -> PixelList {
     let world = visibility.world;
-    let (graph, group_size) = (&mut *cx.graph, cx.tuning.shade_group_size);
+    let (graph, group_size) = (&mut *cx.graph, SHADE_GROUP_SIZE);
     // Each material may leave its last workgroup partly empty.
     let groups = visibility.view.size.element_product().div_ceil(group_size)
         + world.materials.count.next_power_of_two();
@@ -175,10 +194,13 @@ fn sort_pixels(cx: &mut Context, visibility: &Visibility, program_count: u32) ->
         pixels: graph.buffer("materials/pixels", bytes_of::<u32>(groups * group_size)),
         group_materials: graph.buffer("materials/group-materials", bytes_of::<u32>(groups)),
     };
+    let mut summaries = graph
+        .buffer("materials/tiles", bytes_of::<u32>(visibility.tile_threads().iter().product()));
     graph.fill("materials/sort/pixels/reset", &mut list.ranges, 0);
     cx.compute("materials/sort/pixels/count", shaders::COUNT_PIXELS)
         .with(|pass| visibility.read(pass))
         .atomic("ranges", &mut list.ranges)
+        .write("summaries", &mut summaries)
         .dispatch_over(visibility.tile_threads());
     cx.compute("materials/sort/pixels/allocate", shaders::ALLOCATE)
         .read("materials", &world.materials.materials)
@@ -189,6 +211,7 @@ fn sort_pixels(cx: &mut Context, visibility: &Visibility, program_count: u32) ->
     cx.compute("materials/sort/pixels/list", shaders::LIST_PIXELS)
         .with(|pass| visibility.read(pass))
         .atomic("ranges", &mut list.ranges)
+        .read("summaries", &summaries)
         .write("pixels", &mut list.pixels)
         .write("group_materials", &mut list.group_materials)
         .dispatch_over(visibility.tile_threads());

@@ -46,10 +46,7 @@ pub fn gather(cx: &mut Context, size: UVec2, views: &[DrawnView], shader: Shader
         cx.for_view(view)
             .compute(name, shader)
             .with(|pass| visibility.read(pass))
-            .with(|pass| match motion {
-                Some(motion) => pass.read("motion", motion),
-                None => pass,
-            })
+            .with_some(motion.as_ref(), |pass, motion| pass.read("motion", motion))
             .write("texels", &mut texels)
             .constants(ExportConstants {
                 depth_map: view.camera.depth_map().into(),

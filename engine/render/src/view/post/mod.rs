@@ -15,6 +15,7 @@ pub use self::exposure::AutoExposure;
 use self::layout::DisplayConstants;
 use super::taa::BILINEAR;
 use crate::core::context::Context;
+use crate::core::frame_view::FrameView;
 use crate::core::programs::Shader;
 use crate::raster::Visibility;
 
@@ -22,6 +23,25 @@ const DISPLAY: Shader = Shader::new(&["view/post/display.comp"]);
 #[cfg(test)]
 pub const SHADERS: &[Shader] =
     &[DISPLAY, bloom::DOWNSAMPLE, bloom::UPSAMPLE, bloom::TIP, exposure::METER];
+
+/// Whether tone mapping is all that reads a view's radiance, so that lighting can do it.
+pub fn only_tone_maps(view: &FrameView) -> bool {
+    let settings = &view.settings;
+    view.is_lit()
+        && !view.has_taa()
+        && !view.gives_linear
+        && !settings.auto_exposure
+        && settings.bloom.intensity == 0.0
+}
+
+/// As `develop` in `view/post/develop.glsl` takes it.
+pub fn tone_mapper(view: &FrameView) -> u32 {
+    (view.settings.tone_mapper == ToneMapper::Agx).into()
+}
+
+pub fn display_image(cx: &mut Context, view: &FrameView) -> Image {
+    cx.graph.image("post/display", ImageDesc::new_2d(Format::R8G8B8A8_UNORM, view.size.into()))
+}
 
 fn size_of_image(image: &Image) -> UVec2 {
     UVec2::from_slice(&image.desc().size)
@@ -39,8 +59,7 @@ pub fn display(
         (view.is_lit() && view.settings.bloom.intensity > 0.0).then(|| bloom::glow(cx, radiance));
     let bloom = if glow.is_some() { view.settings.bloom.intensity } else { 0.0 };
     let glow = glow.as_ref().unwrap_or(radiance);
-    let desc = ImageDesc { format: Format::R8G8B8A8_UNORM, ..radiance.desc() };
-    let mut display = cx.graph.image("post/display", desc);
+    let mut display = display_image(cx, view);
     cx.compute("post/display", DISPLAY)
         .read("radiance", radiance)
         .sample("glow", glow, BILINEAR)
@@ -50,9 +69,9 @@ pub fn display(
             size: view.size,
             glow_uv_per_pixel: 1.0 / (size_of_image(glow).as_vec2() * bloom::GLOW_TEXEL_PX),
             view: view.debug_view as u32,
-            agx: (view.settings.tone_mapper == ToneMapper::Agx).into(),
+            agx: tone_mapper(view),
             bloom,
         })
-        .dispatch_over(desc.size);
+        .dispatch_over(view.threads());
     display
 }

@@ -38,6 +38,8 @@ pub const SHADERS: &[Shader] =
     &[CLEAR, GATHER, SEED, SPREADS[0], SPREADS[1], SPREADS[2], TRACE_SKY, SEAL_SKY];
 
 const LEVELS: usize = FIELD_LEVELS as usize;
+/// About as long as the fog takes to follow a change of its light.
+const SKY_PATIENCE_FRAMES: u32 = 15;
 const ALL_VOXELS: UVec3 = UVec3::new(FIELD_SIDE, FIELD_HEIGHT, FIELD_SIDE * FIELD_LEVELS);
 
 /// It exists only while something reads it, and must then be updated in every frame.
@@ -182,7 +184,7 @@ impl DistanceField {
             *age = age.map(grows).filter(|_| with_sky && !scrolled);
         }
         if with_sky {
-            self.trace_sky(cx, &mut images)?;
+            self.trace_sky(cx, &mut images, !dirty.is_empty())?;
         }
         Ok(())
     }
@@ -241,10 +243,17 @@ impl DistanceField {
     }
 
     /// A change can shade probes anywhere below it, so stale levels are traced whole, one in a frame.
-    fn trace_sky(&mut self, cx: &mut Context, images: &mut FieldImages) -> Result<()> {
+    /// While things keep changing, a level first waits for `SKY_PATIENCE_FRAMES`.
+    fn trace_sky(
+        &mut self,
+        cx: &mut Context,
+        images: &mut FieldImages,
+        is_changing: bool,
+    ) -> Result<()> {
+        let patience = if is_changing { SKY_PATIENCE_FRAMES } else { 0 };
         let oldest = (0..LEVELS).rev().max_by_key(|&index| self.sky_ages[index]);
         let is_due = |&index: &usize| {
-            self.sky_ages[index].is_none_or(|age| age > 0 && oldest == Some(index))
+            self.sky_ages[index].is_none_or(|age| age > patience && oldest == Some(index))
         };
         let due: Vec<usize> = (0..LEVELS).filter(is_due).collect();
         if due.is_empty() {

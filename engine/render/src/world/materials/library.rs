@@ -77,6 +77,7 @@ pub struct MaterialLibrary {
     offsets_changed: bool,
     largest_offset: f32,
     reads_camera: bool,
+    only_material: Option<u32>,
 }
 
 impl MaterialLibrary {
@@ -98,6 +99,7 @@ impl MaterialLibrary {
             offsets_changed: false,
             largest_offset: 0.0,
             reads_camera: false,
+            only_material: None,
         })
     }
 
@@ -156,6 +158,11 @@ impl MaterialLibrary {
     /// Whether the next upload changes any record.
     pub fn has_changes(&self) -> bool {
         !self.dirty.is_empty()
+    }
+
+    /// The index of the material in use, if there is just one.
+    pub fn only_material(&self) -> Option<u32> {
+        self.only_material
     }
 
     /// Whether a raster hook in use reads where the camera is.
@@ -287,6 +294,9 @@ impl MaterialLibrary {
         self.bins =
             vec![fixed("fixed function", &self.plain[0]), fixed("two-sided", &self.plain[1])];
         self.shade_bins.clear();
+        let mut used =
+            (0..).zip(&self.users).filter(|(_, users)| users.all > 0).map(|(index, _)| index);
+        self.only_material = used.next().filter(|_| used.next().is_none());
         let mut raster_numbers: HashMap<_, _> =
             self.bins.iter().map(|bin| Arc::as_ptr(&bin.programs)).zip(0..).collect();
         let mut shade_numbers = HashMap::new();

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use glam::{I16Vec4, Vec4};
+use glam::{I16Vec4, U8Vec3, Vec3, Vec4};
 use sastrugi_geometry::CookedMesh;
 use sastrugi_geometry::cluster::Cluster;
-use sastrugi_geometry::wind::{ClusterWind, WindTexture};
+use sastrugi_geometry::wind::{ClusterWind, MeshWind, Share, WindTexture};
 
 use crate::Result;
+use crate::core::layout::FAR_AWAY;
 use crate::core::table::{Ranges, Table};
 use crate::world::layout::*;
 
@@ -31,6 +32,35 @@ pub fn pack_poses(texture: &WindTexture) -> Vec<PackedPose> {
     let values =
         texture.poses.iter().map(|it| [it.rotation.into(), it.position.extend(0.0) / largest]);
     values.map(|pose| pose.map(snorm)).collect()
+}
+
+/// In grid steps a second: the root mean square over the loop, and over the corners of each branch's
+/// box in the first page, which is a root. `None` if that page is damaged.
+fn usual_speed(mesh: &CookedMesh, wind: &MeshWind, from_origin: Vec3) -> Option<f32> {
+    let clusters: Vec<Cluster> = bytemuck::pod_collect_to_vec(&mesh.decode_page(0).ok()?);
+    let (texture, metres) = (&wind.texture, mesh.grid_step as f32);
+    let squared_steps = |cluster: &Cluster, Share { corners, branch }: &Share| {
+        let size = (2.0 * cluster.extent).max(Vec3::ONE) / 255.0;
+        let points = corners.map(|corner| {
+            (from_origin + cluster.center - cluster.extent + U8Vec3::from(corner).as_vec3() * size)
+                * metres
+        });
+        let step = |frame: u32| {
+            let [from, to] = [frame, frame + 1].map(|frame| texture.pose(frame, (*branch).into()));
+            points.map(|point| from.offset(point).distance_squared(to.offset(point)))
+        };
+        (0..texture.frames()).flat_map(step).sum::<f32>() / (2 * texture.frames()) as f32
+    };
+    let steps = clusters
+        .iter()
+        .zip(wind.clusters.first()?)
+        .flat_map(|(cluster, its)| its.shares.iter().map(|share| squared_steps(cluster, share)));
+    let steps = Vec::from_iter(steps);
+    Some(
+        (steps.iter().sum::<f32>() / steps.len().max(1) as f32).sqrt() / metres
+            * texture.frames() as f32
+            / texture.seconds,
+    )
 }
 
 /// All zeros for a mesh that does not sway.
@@ -65,7 +95,8 @@ impl DeviceWind {
             loops_per_second: wind.texture.seconds.recip(),
             uv_set: wind.uv_set,
             reach: wind.reach + tolerance,
-            padding: [0; 2],
+            speed: usual_speed(mesh, wind, from_origin).unwrap_or(FAR_AWAY),
+            padding: 0,
         };
         let (mut entries, mut page_starts) = (Vec::new(), Vec::new());
         for page in &wind.clusters {

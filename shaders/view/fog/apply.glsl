@@ -1,13 +1,7 @@
-#version 460
-// Puts the fog in front of each pixel.
-#include "core/prelude.glsl"
+// The fog in front of a pixel.
 #include "view/fog/air.glsl"
-#include "raster/target.glsl"
-
-layout(local_size_x = 8, local_size_y = 8) in;
 
 uniform sampler3D integrated;
-layout(rgba16f) uniform image2D radiance;
 
 // Where the sky is taken to be, in metres.
 const float SKY_DEPTH = 1e7;
@@ -28,19 +22,17 @@ vec4 beyond_grid(vec2 pixel, float near, float far) {
     return vec4(open_daylight(normalize(ray.along)) * fog.air_albedo * (globals.exposure * (1.0 - passing)), passing);
 }
 
-void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
-    if (any(greaterThanEqual(pixel, views[0].region.size))) return;
-    float depth = min(key_depth(load_depth_key(pixel)), SKY_DEPTH);
+// `radiance` is exposed, and comes from `depth`, which is infinite for the sky.
+vec3 behind_fog(vec3 radiance, uvec2 pixel, float depth) {
+    depth = min(depth, SKY_DEPTH);
     // Dense fog on a floor shows the slices as stripes. Two lookups half a slice apart cancel them.
     float quarter = lookup_spread(depth);
-    vec2 center = vec2(pixel) + 0.5;
-    vec4 veil = 0.5 * (in_grid(center, depth - quarter) + in_grid(center, depth + quarter));
+    vec2 center = vec2(ivec2(pixel)) + 0.5;
+    vec4 in_front = 0.5 * (in_grid(center, depth - quarter) + in_grid(center, depth + quarter));
     float reach = slice_depth(float(fog.size.z));
     if (fog.air_extinction > 0.0 && depth > reach) {
         vec4 behind = beyond_grid(center, reach, depth);
-        veil = vec4(veil.rgb + veil.a * behind.rgb, veil.a * behind.a);
+        in_front = vec4(in_front.rgb + in_front.a * behind.rgb, in_front.a * behind.a);
     }
-    vec3 behind = imageLoad(radiance, ivec2(pixel)).rgb;
-    imageStore(radiance, ivec2(pixel), vec4(min(behind * veil.a + veil.rgb, HALF_MAX), 1));
+    return min(radiance * in_front.a + in_front.rgb, HALF_MAX);
 }

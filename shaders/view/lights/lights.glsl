@@ -4,10 +4,10 @@
 // A cluster is where a tile of the picture crosses a slice of depth. Each tile and each slice has a
 // row of bits, one for each light, and the cluster's list is the AND of the two, so no list can
 // overflow. A row starts with a summary that has a bit for each word that is not zero.
-#ifndef VIEW_LIGHTING_LIGHTS
-#define VIEW_LIGHTING_LIGHTS
+#ifndef VIEW_LIGHTS_LIGHTS
+#define VIEW_LIGHTS_LIGHTS
 
-#include "view/lighting/frame.glsl"
+#include "view/lights/frame.glsl"
 
 layout(std430) readonly buffer Lights { LightInfo lights[]; };
 layout(std430) readonly buffer LightMasks { uint light_masks[]; };

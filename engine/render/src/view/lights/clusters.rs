@@ -1,4 +1,4 @@
-//! All lights but the sun: their records, and the clustered list that `view/lighting/lights.glsl` describes.
+//! All lights but the sun: their records, and the clustered list that `view/lights/lights.glsl` describes.
 
 use glam::{Mat3, Quat, UVec2, Vec3, Vec4};
 use sastrugi_graph::Buffer;
@@ -11,7 +11,7 @@ use crate::core::layout::{FAR_AWAY, Pose};
 use crate::core::programs::Shader;
 use crate::world::Profiles;
 
-pub const CLUSTER: Shader = Shader::new(&["view/lighting/cluster.comp"]);
+pub const CLUSTER: Shader = Shader::new(&["view/lights/cluster.comp"]);
 
 const MIN_TILE_BITS: u32 = 5;
 /// Tiles grow until their rows hold no more bits than this.

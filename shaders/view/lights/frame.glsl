@@ -1,5 +1,5 @@
-#ifndef VIEW_LIGHTING_FRAME
-#define VIEW_LIGHTING_FRAME
+#ifndef VIEW_LIGHTS_FRAME
+#define VIEW_LIGHTS_FRAME
 
 #include "world/scene.glsl"
 

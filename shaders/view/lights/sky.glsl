@@ -1,10 +1,10 @@
 // The sky's light, whether it comes from the atmosphere or from an image. Directions are unit
 // vectors in the world, and results include the sky's intensity. `Lights::read` declares the
 // resources, apart from `globals`.
-#ifndef VIEW_LIGHTING_SKY
-#define VIEW_LIGHTING_SKY
+#ifndef VIEW_LIGHTS_SKY
+#define VIEW_LIGHTS_SKY
 
-#include "view/lighting/frame.glsl"
+#include "view/lights/frame.glsl"
 #include "world/sky/panorama.glsl"
 
 layout(std140) uniform SkyHarmonics { SkyLight sky_harmonics; };

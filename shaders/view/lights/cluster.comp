@@ -1,7 +1,7 @@
 #version 460
 // Fills the rows that `lights.glsl` describes, which start as zeros. A thread makes one word.
 #include "core/prelude.glsl"
-#include "view/lighting/frame.glsl"
+#include "view/lights/frame.glsl"
 
 layout(local_size_x = LIST_GROUP_SIZE) in;
 
