@@ -28,14 +28,22 @@ fn blades_follow_banks_and_cliffs_and_end_with_the_terrain() {
         };
         (0..8).map(from_side).fold(f64::MAX, f64::min)
     };
-    let depth = rig.shoot(DebugView::Albedo).depth;
-    let distances = depth.places().filter_map(|(x, y)| {
-        let below = f64::from(*depth.get(x, y)?);
-        let at = dvec2((f64::from(x) + 0.5) / 30.1 - 1.0, 12.0 - below);
-        below.is_finite().then(|| from_profile(at))
-    });
-    let blades = Vec::from_iter(distances.filter(|&metres| metres > 0.01));
-    let farthest = blades.iter().copied().fold(0.0, f64::max);
-    // The longest blade is 1.3 times the typical one, scaled by 1.15, and leans.
-    assert!(blades.len() > 500 && farthest < 0.14, "{} pixels, up to {farthest} m", blades.len());
+    // At the second error, one triangle stands for several blades.
+    for pixel_error in [0.0, 1.0] {
+        rig.settings.lod.pixel_error = pixel_error;
+        let depth = rig.shoot(DebugView::Albedo).depth;
+        let distances = depth.places().filter_map(|(x, y)| {
+            let below = f64::from(*depth.get(x, y)?);
+            let at = dvec2((f64::from(x) + 0.5) / 30.1 - 1.0, 12.0 - below);
+            below.is_finite().then(|| from_profile(at))
+        });
+        let blades = Vec::from_iter(distances.filter(|&metres| metres > 0.01));
+        let farthest = blades.iter().copied().fold(0.0, f64::max);
+        // The longest blade is 1.3 times the typical one, scaled by 1.15, and leans.
+        assert!(
+            blades.len() > 500 && farthest < 0.14,
+            "{} pixels, up to {farthest} m",
+            blades.len()
+        );
+    }
 }

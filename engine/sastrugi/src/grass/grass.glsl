@@ -18,6 +18,14 @@ vec3 world_position_offset(Vertex v) {
     // A blade that hangs over a cliff shrinks to a point.
     if (abs(rise) > params.max_rise) return mat3(v.world_from_local) * (root - v.local_position);
 
+    // In the distance one triangle stands for several blades, and may lie far from the root that it has
+    // kept. Where the ground bends between the two, it draws back toward that root.
+    vec3 astray = v.local_position * vec3(1, 0, 1) - root, lift = vec3(0, rise, 0);
+    if (length(astray) > params.blade_reach) {
+        float miss = rise_to_ground(v.world_from_local[3].xyz, mat3(v.world_from_local) * (root + astray)) - rise;
+        lift -= mat3(v.world_from_local) * astray * smoothstep(0.1, 0.3, abs(miss) / params.blade_height);
+    }
+
     float along = max(v.local_position.y, 0.0) / params.blade_height;
     vec3 stem = v.world_from_local[1].xyz * max(v.local_position.y, 0.0);
     float sunk = smoothstep(0.7, 1.0, distance(v.position, frame.camera_position) / params.cull_distance);
@@ -39,7 +47,7 @@ vec3 world_position_offset(Vertex v) {
         vec2 aside = normalize(swirl + 6.0 * trail.away + 1e-3) * 0.7 * sqrt(stem.y * stem.y - room * room);
         offset = mix(offset, vec3(aside.x, room - stem.y, aside.y), min(4.0 * trail.pressed, 1.0));
     }
-    return mix(offset, -stem, sunk) + vec3(0, rise, 0);
+    return mix(offset, -stem, sunk) + lift;
 }
 
 void surface(Fragment f, inout Surface s) {

@@ -68,6 +68,8 @@ impl Grass {
         let mut material = Material::new("grass")
             .with_shader(Shader::new("grass.glsl", include_str!("grass.glsl")))
             .with_param("blade_height", self.blade_height)
+            // How far from its root a blade can lean.
+            .with_param("blade_reach", 0.8 * self.blade_height + self.blade_width / 2.0)
             .with_param("max_rise", max_rise)
             .with_param("sway", self.sway)
             .with_param("cull_distance", self.cull_distance);
