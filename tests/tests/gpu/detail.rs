@@ -279,3 +279,39 @@ fn walls_thinner_than_a_pixel_let_next_to_no_light_into_a_settled_picture() {
     let lit = picture.pixels.iter().filter(|color| color.max_element() > 1e-3).count();
     assert!(lit <= 2, "{lit} pixels");
 }
+
+#[test]
+fn a_label_with_a_file_of_its_own_stays_on_what_a_scene_lays_it_on() {
+    let (rock, folder) = (meshes::rock(20, 2), tempfile::tempdir().unwrap());
+    let mut label = meshes::moved(&rock, |at| at * Vec3::new(-4.0, 4.0, 4.0) - Vec3::Z);
+    label.triangles.retain(|it| rock.positions[it[0] as usize].normalize().z > 0.55);
+    label.triangles.iter_mut().for_each(|triangle| triangle.reverse());
+    for (name, mesh) in [("rock.obj", &rock), ("label.obj", &label)] {
+        let points = mesh.positions.iter().map(|at| format!("v {} {} {}\n", at.x, at.y, at.z));
+        let faces =
+            mesh.triangles.iter().map(|[a, b, c]| format!("f {} {} {}\n", a + 1, b + 1, c + 1));
+        std::fs::write(folder.path().join(name), String::from_iter(points.chain(faces))).unwrap();
+    }
+    // It is a thousandth larger than the rock, and was modelled mirrored, elsewhere and at another size.
+    let text = "models = { rock.path = 'rock.obj', label.path = 'label.obj' }
+        materials.red.base_color = [1, 0, 0]
+        [[instances]]
+        model = 'rock'
+        position = [5, 0, 0]
+        [[instances]]
+        model = 'label'
+        material = 'red'
+        position = [5, 0, 0.25025]
+        scale = [-0.25025, 0.25025, 0.25025]";
+    let (mut rig, loader) = (Rig::new(), sastrugi::Loader::new().with_cache_dir(None));
+    rig.scene = loader.scene_from_text(text, folder.path().join("a.toml")).unwrap().scene;
+    for side in [31, 61, 121] {
+        rig.size = [side; 2];
+        rig.camera = Camera::looking([5.0, 0.0, 9.0], [5.0, 0.0, 0.0]).orthographic(2.4);
+        let [drawn, source] = both(&mut rig, DebugView::Albedo);
+        let [red, wanted] =
+            [&drawn, &source].map(|shot| shot.surface().filter(|it| it.y < 0.1).count());
+        assert!(wanted > 200 && red * 100 > wanted * 97, "{red} of {wanted} at {side} pixels");
+        assert!(side > 31 || drawn.counters().triangles < source.counters().triangles / 2);
+    }
+}

@@ -135,6 +135,7 @@ impl Loader {
             lock_borders,
             z_up,
             wind,
+            ref neighbors,
         } = *options;
         if z_up {
             z_up::stand_up(&mut source);
@@ -147,6 +148,7 @@ impl Loader {
             max_edge,
             exact_uv_sets,
             lock_borders,
+            neighbors: neighbors.clone(),
             wind: wind.transpose().map_err(|error| error.at(name))?.map(Arc::new),
         };
         let [triangles, image_bytes] = size_of_work(&source);

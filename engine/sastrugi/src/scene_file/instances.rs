@@ -49,6 +49,12 @@ pub(super) struct InstanceEntry<'a> {
 }
 
 impl InstanceEntry<'_> {
+    /// Its model's name, and where its first copy stands at time 0.
+    #[cfg(feature = "import")]
+    pub fn first_copy(&self) -> (&str, glam::DAffine3) {
+        (self.model, self.tracks.transform_at(0.0, DVec3::ZERO).world_from_model())
+    }
+
     fn copies(&self) -> usize {
         self.count.to_array().iter().fold(1, |all, &count| all.saturating_mul(count as usize))
     }
