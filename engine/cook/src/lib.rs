@@ -32,7 +32,7 @@ pub use crate::source::find_neighbors;
 use crate::source::{Clearances, Context};
 
 /// Changes whenever the same input and options cook to different bytes. Put it in cache keys.
-pub const COOK_VERSION: u32 = 16;
+pub const COOK_VERSION: u32 = 18;
 
 /// Searches around a point look at no more of its triangles, or else one that thousands share would
 /// take quadratic time. Ordinary points have six.

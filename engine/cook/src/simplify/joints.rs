@@ -70,8 +70,8 @@ impl Joints {
     }
 
     /// Puts the points that lay in a joint at the `start` back into it, or for a flat mesh just
-    /// beyond. Returns the farthest that is.
-    pub(super) fn restore(&self, patch: &mut Patch, start: &[Vec3]) -> f32 {
+    /// beyond, and returns the farthest that is. Those that are `fixed` go back to where they were.
+    pub(super) fn restore(&self, patch: &mut Patch, start: &[Vec3], fixed: &[bool]) -> f32 {
         let mut overlaps = vec![0.0f32; start.len()];
         for corner in (0..patch.corners.len()).filter(|_| self.is_flat) {
             let ends = [corner, next(corner)].map(|end| patch.corners[end] as usize);
@@ -80,6 +80,11 @@ impl Joints {
                 for point in ends.into_iter().filter(|&point| !patch.locked[point]) {
                     overlaps[point] = overlaps[point].max(OVERLAP * from.distance(to));
                 }
+            }
+        }
+        for point in (0..start.len()).filter(|&point| fixed[point]) {
+            if self.sides(start[point] + patch.origin) != 0 {
+                patch.positions[point] = start[point];
             }
         }
         let [low, high] = self.planes.map(|plane| plane - patch.origin);

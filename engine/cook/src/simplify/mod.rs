@@ -204,7 +204,7 @@ impl Simplifier<'_> {
         if let Some(coverage) = self.coverage.as_ref().filter(|_| is_coarse) {
             coverage.restore(&mut patch, &fixed, error);
         }
-        let overlap = self.joints.map_or(0.0, |joints| joints.restore(&mut patch, &start));
+        let overlap = self.joints.map_or(0.0, |joints| joints.restore(&mut patch, &start, &fixed));
         let origin = patch.origin;
         let is_held = |at: usize| self.joints.is_some_and(|it| it.sides(start[at] + origin) != 0);
         let backed_off = layered::back_off(&mut patch, &fans, &heirs, is_held, cost, self.length);
