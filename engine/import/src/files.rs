@@ -10,7 +10,7 @@ use sastrugi_geometry::wind::Skeleton;
 use sastrugi_geometry::{AssetRoots, Model, is_remote};
 
 use crate::limits::{FREE_UNZIPPED_BYTES, MAX_FILE_BYTES, MAX_TEXELS, MAX_ZIP_RATIO, at_most};
-use crate::{ImageMemo, Imported, Read};
+use crate::{ImageMemo, Imported, Inputs, Read};
 
 /// A file with the same flaw on every line would otherwise bury the terminal.
 const MAX_WARNINGS: usize = 50;
@@ -21,6 +21,7 @@ pub struct Files {
     model: PathBuf,
     touched: Vec<PathBuf>,
     is_touched: HashSet<PathBuf>,
+    inputs: Inputs,
     listings: HashMap<PathBuf, HashMap<OsString, OsString>>,
     warnings: Vec<String>,
     texels: usize,
@@ -60,6 +61,11 @@ impl Files {
         read_whole(path)
     }
 
+    /// Reads the model's own file, as the first of its [`Inputs`].
+    pub fn read_model(&mut self) -> io::Result<Vec<u8>> {
+        self.read(&self.model.clone()).inspect(|bytes| self.inputs.add((), bytes))
+    }
+
     /// Reads a file that another names, if the asset roots allow it, and says where it was.
     ///
     /// Exports from Windows use backslashes, ignore case and often keep the author's own folders,
@@ -69,7 +75,15 @@ impl Files {
         folder: &Path,
         name: impl AsRef<[u8]>,
     ) -> Read<(PathBuf, Vec<u8>)> {
-        let unquoted = name.as_ref().iter().filter(|&&byte| byte != b'"');
+        let found = self.search(folder, name.as_ref());
+        self.inputs.named.push((folder.into(), name.as_ref().into()));
+        let bytes = found.as_ref().map_or(&[][..], |(_, bytes)| bytes);
+        self.inputs.add(found.as_ref().map(|(path, _)| path), bytes);
+        found
+    }
+
+    fn search(&mut self, folder: &Path, name: &[u8]) -> Read<(PathBuf, Vec<u8>)> {
+        let unquoted = name.iter().filter(|&&byte| byte != b'"');
         let name: Vec<u8> = unquoted.map(|&byte| if byte == b'\\' { b'/' } else { byte }).collect();
         let is_slash = |byte: &u8| *byte == b'/';
         let stated = folder.join(os_name(&name));
@@ -128,7 +142,8 @@ impl Files {
     }
 
     pub fn finish(self, model: Model) -> Imported {
-        Imported { model, warnings: self.warnings, files: self.touched, skeleton: self.skeleton }
+        let Self { warnings, touched: files, inputs, skeleton, .. } = self;
+        Imported { model, warnings, files, inputs, skeleton }
     }
 }
 

@@ -13,6 +13,7 @@ mod gltf;
 mod heightmap;
 mod ies;
 mod images;
+mod inputs;
 mod limits;
 mod maps;
 mod memo;
@@ -33,6 +34,7 @@ use sastrugi_geometry::{AssetRoots, Model};
 use crate::files::Files;
 pub use crate::heightmap::{HeightEncoding, HeightSamples, HeightmapOptions, import_heightmap};
 pub use crate::ies::{Photometry, import_ies};
+pub use crate::inputs::Inputs;
 pub use crate::memo::ImageMemo;
 pub use crate::vdb::{DenseGrid, import_vdb};
 
@@ -59,6 +61,8 @@ pub struct Imported {
     pub warnings: Vec<String>,
     /// Every file that was read or looked for, the model's own first.
     pub files: Vec<PathBuf>,
+    /// Tells later whether those files have changed, unless the model's own contents were given.
+    pub inputs: Inputs,
     /// A glTF file's, if it was asked for.
     pub skeleton: Option<Skeleton>,
 }
@@ -101,7 +105,7 @@ fn read(path: &Path, contents: Option<&[u8]>, files: &mut Files) -> Read<Model> 
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let unzipped = name.strip_suffix(".gz");
     let copy = |bytes: &[u8]| files::check_size(bytes.len() as u64).map(|()| bytes.to_vec());
-    let bytes = contents.map_or_else(|| files.read(path), copy);
+    let bytes = contents.map_or_else(|| files.read_model(), copy);
     let mut bytes = bytes.map_err(|error| format!("cannot be read: {error}"))?;
     let reader = match unzipped.unwrap_or(&name).rsplit('.').next() {
         Some("gltf" | "glb") => gltf::read,

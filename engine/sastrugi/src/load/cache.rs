@@ -2,7 +2,7 @@
 //!
 //! The hash is of the imported model, not of its files. So it covers buffers and material
 //! libraries without a list of them, follows fixes to the importers, and serves generated meshes too.
-//! Those can also be found by their recipe, without generating them.
+//! A [`Shortcut`] finds an entry without importing or generating the model.
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
@@ -14,6 +14,8 @@ use std::time::SystemTime;
 use bytemuck::cast_slice;
 use sastrugi_cook::COOK_VERSION;
 use sastrugi_geometry::{CookedModel, Mesh, Model, replace_file};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use crate::files;
@@ -26,7 +28,7 @@ const TRIM_EVERY_BYTES: u64 = 256 << 20;
 
 pub(crate) struct Entry {
     folder: PathBuf,
-    key: u128,
+    pub(super) key: u128,
 }
 
 impl Entry {
@@ -76,35 +78,63 @@ struct Folder {
 static FOLDERS: Mutex<BTreeMap<PathBuf, Folder>> = Mutex::new(BTreeMap::new());
 
 /// A small file that says which entry a recipe led to. It holds for one build of the program, since
-/// the next may generate something else.
+/// the next may import or generate something else.
 pub(super) struct Shortcut {
     folder: PathBuf,
     path: PathBuf,
-    build: [u8; 16],
+    build: u128,
 }
 
 impl Shortcut {
     /// `None` if the system does not say which program this is.
     pub fn new(cache_dir: &Path, recipe: &dyn Debug) -> Option<Self> {
-        let hash = |value: &dyn Debug| xxh3_128(format!("{value:?}").as_bytes());
         let (program, built) = PROGRAM.as_ref()?;
         let folder = cache_dir.join("models");
         let path = folder.join(format!("{:032x}.link", hash(&(program, recipe))));
-        Some(Self { folder, path, build: hash(&(built, COOK_VERSION)).to_le_bytes() })
+        // The engine may be a shared library, and so be replaced without the program.
+        let engine = (env!("CARGO_PKG_VERSION"), env!("SASTRUGI_LOADER_HASH"), COOK_VERSION);
+        Some(Self { folder, path, build: hash(&(built, engine)) })
     }
 
     pub fn follow(&self) -> Option<CookedModel> {
+        self.entry(self.read()?).read()
+    }
+
+    pub fn point_at(&self, entry: &Entry) {
+        self.write(&entry.key);
+    }
+
+    pub fn entry(&self, key: u128) -> Entry {
+        Entry { folder: self.folder.clone(), key }
+    }
+
+    /// An entry for this recipe and build alone, and for one state of all else that it depends on.
+    #[cfg(feature = "import")]
+    pub fn own_entry(&self, state: &dyn Debug) -> Entry {
+        self.entry(hash(&(self.path.file_name(), self.build, state)))
+    }
+
+    /// `None` also if it is damaged, or from another build.
+    pub fn read<T: DeserializeOwned>(&self) -> Option<T> {
         let bytes = std::fs::read(&self.path).ok()?;
-        let key = u128::from_le_bytes(bytes.strip_prefix(&self.build)?.try_into().ok()?);
+        let (seal, body) = bytes.split_first_chunk()?;
         mark_as_used(&self.path);
-        Entry { folder: self.folder.clone(), key }.read()
+        (*seal == self.seal(body)).then(|| serde_json::from_slice(body).ok())?
     }
 
     /// Failing to only costs time.
-    pub fn point_at(&self, entry: &Entry) {
-        let _ =
-            files::write_atomically(&self.path, &[self.build, entry.key.to_le_bytes()].concat());
+    pub fn write(&self, value: &impl Serialize) {
+        let Ok(body) = serde_json::to_vec(value) else { return };
+        let _ = files::write_atomically(&self.path, &[&self.seal(&body)[..], &body].concat());
     }
+
+    fn seal(&self, body: &[u8]) -> [u8; 16] {
+        (self.build ^ xxh3_128(body)).to_le_bytes()
+    }
+}
+
+fn hash(value: &dyn Debug) -> u128 {
+    xxh3_128(format!("{value:?}").as_bytes())
 }
 
 /// The running program's path, and the date and length of its file.

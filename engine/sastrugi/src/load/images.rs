@@ -8,6 +8,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 use sastrugi_geometry::{CookedImage, CookedModel, EncodedImage, WeakImage};
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::textures;
@@ -18,6 +19,24 @@ const MIN_CACHED_BYTES: usize = 16 << 10;
 
 /// A hash of an image's file, and the colour spaces that it is compressed in.
 type Key = (u128, BTreeSet<ColorSpace>);
+
+/// An image's name, and a hash of its file.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SourceImage(String, u128);
+
+pub(super) fn identify(images: &[EncodedImage]) -> Vec<SourceImage> {
+    images.par_iter().map(|image| SourceImage(image.name.clone(), xxh3_128(&image.bytes))).collect()
+}
+
+fn keys(model: &CookedModel, images: &[SourceImage]) -> Vec<Key> {
+    let mut keys = Vec::from_iter(images.iter().map(|image| (image.1, BTreeSet::new())));
+    // An unfiltered image is data or pixel art, and stays exact.
+    let uses = Material::image_uses(model).filter(|(it, _)| it.sampler.mag != Filter::Nearest);
+    for (texture, space) in uses {
+        keys[texture.image as usize].1.insert(space);
+    }
+    keys
+}
 
 #[derive(Default)]
 struct Held {
@@ -50,13 +69,7 @@ impl Loader {
         images: &[EncodedImage],
         progress: &dyn Fn(f32),
     ) -> Vec<CookedImage> {
-        let key = |image: &EncodedImage| (xxh3_128(&image.bytes), BTreeSet::new());
-        let mut keys: Vec<Key> = images.par_iter().map(key).collect();
-        // An unfiltered image is data or pixel art, and stays exact.
-        let uses = Material::image_uses(model).filter(|(it, _)| it.sampler.mag != Filter::Nearest);
-        for (texture, space) in uses {
-            keys[texture.image as usize].1.insert(space);
-        }
+        let keys = keys(model, &identify(images));
         let distinct: HashMap<_, _> = keys.iter().zip(images).rev().collect();
         let (mut cooked, mut missing) = (HashMap::new(), Vec::new());
         let found: Vec<_> = distinct.par_iter().map(|(&key, _)| (key, self.find(key))).collect();
@@ -77,6 +90,25 @@ impl Loader {
             ..cooked[key].clone()
         };
         keys.iter().zip(images).map(named).collect()
+    }
+
+    /// The same, if none has to be cooked.
+    #[cfg(feature = "import")]
+    pub(super) fn cached_images(
+        &self,
+        model: &CookedModel,
+        images: &[SourceImage],
+    ) -> Option<Vec<CookedImage>> {
+        let keys = keys(model, images);
+        let distinct = BTreeSet::from_iter(&keys).into_par_iter();
+        let found: Option<HashMap<_, _>> =
+            distinct.map(|key| Some((key, self.find(key)?))).collect();
+        let found = found?;
+        let named = |(key, SourceImage(name, _)): (&Key, &SourceImage)| CookedImage {
+            name: name.clone(),
+            ..found[key].clone()
+        };
+        Some(keys.iter().zip(images).map(named).collect())
     }
 
     fn find(&self, key: &Key) -> Option<CookedImage> {

@@ -11,6 +11,8 @@ mod info;
 #[cfg(feature = "cook")]
 mod mesh;
 mod model;
+#[cfg(feature = "import")]
+mod sources;
 #[cfg(feature = "cook")]
 mod textures;
 pub(crate) mod volumes;
@@ -182,7 +184,12 @@ impl Loader {
         bytes: Option<&[u8]>,
         options: &CookOptions,
     ) -> Result<Model> {
-        self.cook_imported(path, self.import(path, bytes, options.wind.is_some())?, options)
+        match bytes {
+            Some(_) => {
+                self.cook_imported(path, self.import(path, bytes, options.wind.is_some())?, options)
+            }
+            None => self.source_file(path, options),
+        }
     }
 
     /// The one way in which a model file is read.
@@ -211,7 +218,7 @@ impl Loader {
         imported: sastrugi_import::Imported,
         options: &CookOptions,
     ) -> Result<Model> {
-        let sastrugi_import::Imported { model, warnings, files, skeleton } = imported;
+        let sastrugi_import::Imported { model, warnings, files, skeleton, .. } = imported;
         let name = path.display().to_string();
         let (cooked, _) = self.cook(&name, model, skeleton, options)?;
         Ok(Model::with_own_materials(&name, cooked, warnings, files))

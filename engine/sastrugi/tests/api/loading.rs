@@ -56,6 +56,60 @@ fn the_cache_follows_every_input_file_and_option_and_heals() {
 }
 
 #[test]
+fn a_cached_source_is_not_imported_again_until_something_that_it_reads_changes() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("own")).unwrap();
+    let path = folder.write("own/a.obj", format!("{}# {}", crate::SQUARE, "-".repeat(1 << 16)));
+    let save = |name, red: u8| {
+        let texel = |x, y| [red, x as u8, y as u8, if x < 40 { red } else { 255 }].into();
+        image::RgbaImage::from_fn(96, 96, texel).save(folder.path(name)).unwrap();
+    };
+    let link = || {
+        let files = std::fs::read_dir(folder.path("cache/models")).into_iter().flatten().flatten();
+        files.map(|it| it.path()).find(|it| it.extension().unwrap() == "link")
+    };
+    // An import replaces the record, and so leaves a second name for the old one behind.
+    let imports = |loader: &Loader| {
+        let _ = std::fs::remove_file(folder.path("old"));
+        link().inspect(|link| std::fs::hard_link(link, folder.path("old")).unwrap());
+        let [cached, fresh] = [Some(folder.path("cache")), None].map(|cache| {
+            let model = loader.clone().with_cache_dir(cache).model(&path, &CookOptions::default());
+            let model = model.unwrap();
+            model.save(folder.path("out.sgeo")).unwrap();
+            (model.info(), std::fs::read(folder.path("out.sgeo")).unwrap())
+        });
+        assert!(cached == fresh);
+        let record = std::fs::read(link().unwrap()).unwrap();
+        folder.write("old", "");
+        let is_replaced = !std::fs::read(link().unwrap()).unwrap().is_empty();
+        std::fs::write(link().unwrap(), record).unwrap();
+        is_replaced
+    };
+    let loader = Loader::new();
+    let changes: [&dyn Fn(); 6] =
+        [
+            &|| {},
+            &|| drop(folder.write("own/square.mtl", "newmtl Cloth\nmap_Kd ../a.png\nillum 7\n")),
+            &|| save("own/A.PNG", 0),
+            &|| save("own/A.PNG", 255),
+            &|| save("a.png", 9),
+            &|| {
+                drop(folder.write(
+                    "own/a.obj",
+                    std::fs::read_to_string(&path).unwrap().replace("v 1", "v 2"),
+                ))
+            },
+        ];
+    for (number, change) in changes.iter().enumerate() {
+        change();
+        // The fifth is outside the asset roots, and so changes nothing.
+        assert_eq!([imports(&loader), imports(&loader)], [number != 4, false], "{number}");
+    }
+    let wider = Loader::new().with_asset_root(folder.path(""));
+    assert!(imports(&wider) && !imports(&wider) && imports(&loader));
+}
+
+#[test]
 fn a_cached_recipe_is_not_generated_again() {
     let folder = Folder::new();
     let loader = Loader::new().with_cache_dir(Some(folder.path("cache")));

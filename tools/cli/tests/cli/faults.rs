@@ -51,8 +51,10 @@ fn two_cooks_share_a_cache() {
         let message = String::from_utf8(process.wait_with_output().unwrap().stderr).unwrap();
         assert!(message.contains("missing.obj") && !message.contains("warning"), "{message}");
     }
-    let entries = Vec::from_iter(std::fs::read_dir(folder.path("cache/models")).unwrap());
-    let [Ok(entry)] = &entries[..] else { panic!("{entries:?}") };
+    let mut entries =
+        Vec::from_iter(std::fs::read_dir(folder.path("cache/models")).unwrap().flatten());
+    entries.retain(|entry| entry.path().extension() != Some("link".as_ref()));
+    let [entry] = &entries[..] else { panic!("{entries:?}") };
     folder.ok("cook hills.obj -o alone.sgeo");
     assert!(std::fs::read(entry.path()).unwrap() == folder.read("alone.sgeo"));
 }
