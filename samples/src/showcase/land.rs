@@ -1,5 +1,6 @@
 //! The valley, its snow, and the forest that runs from the village to the horizon.
 
+use rayon::prelude::*;
 use sastrugi::glam::{DVec2, Vec2, Vec3, vec2, vec3};
 use sastrugi::{Instance, Loader, Material, ModelId, Result, Scatter, Scene};
 use sastrugi::{Snow, Terrain, Tree, TreeKind};
@@ -30,18 +31,23 @@ fn terrain(loader: &Loader) -> Result<Terrain> {
     })
 }
 
-pub fn fir(
+/// Adds a model for each seed and height.
+pub fn firs(
     scene: &mut Scene,
     loader: &Loader,
     winter: &Winter,
-    seed: u32,
-    height: f32,
-) -> Result<ModelId> {
-    let mut tree = Tree::new(TreeKind::Conifer);
-    (tree.seed, tree.height, tree.detail) = (seed, height, 0.25);
-    let model = scene.add_model(&loader.tree(&tree)?)?;
-    winter.dress_model(model, scene)?;
-    Ok(model)
+    shapes: [(u32, f32); 2],
+) -> Result<Vec<ModelId>> {
+    let grow = |(seed, height)| {
+        let mut tree = Tree::new(TreeKind::Conifer);
+        (tree.seed, tree.height, tree.detail) = (seed, height, 0.25);
+        loader.tree(&tree)
+    };
+    let add = |model| {
+        let model = scene.add_model(model)?;
+        winter.dress_model(model, scene).map(|()| model)
+    };
+    shapes.into_par_iter().map(grow).collect::<Result<Vec<_>>>()?.iter().map(add).collect()
 }
 
 pub fn add(scene: &mut Scene, loader: &Loader, winter: &Winter) -> Result<()> {
@@ -57,18 +63,18 @@ pub fn add(scene: &mut Scene, loader: &Loader, winter: &Winter) -> Result<()> {
     (snow.depth, snow.area) = (0.17, Some([DVec2::splat(-160.0), DVec2::splat(160.0)]));
     scene.set_snow(Some(snow))?;
 
-    let mut firs = Vec::new();
-    for seed in [1, 2] {
-        let mut fir = Instance::new(fir(scene, loader, winter, seed, 15.0)?);
+    let mut templates = Vec::new();
+    for model in firs(scene, loader, winter, [(1, 15.0), (2, 15.0)])? {
+        let mut fir = Instance::new(model);
         (fir.offset_distance, fir.in_distance_field) = (160.0, false);
-        firs.push(fir);
+        templates.push(fir);
     }
     let glades = Fractal::new(2, 1.0 / 170.0, 2);
     let cover = |at: Vec2| {
         let beyond_village = smoothstep(CLEARING_RADIUS - 8.0, CLEARING_RADIUS + 14.0, at.length());
         beyond_village * smoothstep(-0.55, -0.2, glades.at(at.extend(0.0)))
     };
-    let mut forest = Scatter::new(firs, 1.0 / 260.0);
+    let mut forest = Scatter::new(templates, 1.0 / 260.0);
     forest.density_map = Some(landscape::density_map(SIDE, cover)?);
     (forest.height, forest.height_fade, forest.slope) = ([-100.0, 260.0], 80.0, [0.0, 38.0]);
     forest.scale = [0.7, 1.35];

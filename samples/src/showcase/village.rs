@@ -15,14 +15,14 @@ const LAMP_SCALE: f32 = 1.25;
 const FLAME_HEIGHT: f32 = 2.56;
 
 pub fn add(scene: &mut Scene, loader: &Loader, winter: &Winter) -> Result<()> {
-    let mut models = kit::pieces(loader, scene)?;
     // Nothing flowers in winter, and the park's trees are firs.
-    models.retain(|name, _| !["lilies", "flower_box", "tree", "cherry"].contains(name));
+    let is_wintry = |name: &str| !["lilies", "flower_box", "tree", "cherry"].contains(&name);
+    let mut models = kit::pieces(loader, scene, is_wintry)?;
     for &model in models.values() {
         winter.dress_model(model, scene)?;
     }
-    models.insert("tree", land::fir(scene, loader, winter, 7, 8.0)?);
-    models.insert("cherry", land::fir(scene, loader, winter, 8, 4.5)?);
+    let firs = land::firs(scene, loader, winter, [(7, 8.0), (8, 4.5)])?;
+    models.extend(["tree", "cherry"].into_iter().zip(firs));
     let zone = zone_loader().load_text(include_str!("village.toml"), "village.toml")?;
     ZoneInstances::new(&zone, scene, |piece, _| {
         Ok(models.get(piece.name.as_str()).copied().map(Instance::new))

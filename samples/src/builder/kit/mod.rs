@@ -36,9 +36,13 @@ fn makers() -> impl Iterator<Item = &'static (&'static str, Make)> {
     [brick::PIECES, stone::PIECES, roof::PIECES, lawn::PIECES, garden::PIECES].into_iter().flatten()
 }
 
-/// Adds a model for every piece, and returns them by name.
-pub fn pieces(loader: &Loader, scene: &mut Scene) -> Result<HashMap<&'static str, ModelId>> {
-    add_models(makers().collect(), loader, scene)
+/// Adds a model for every piece that is wanted, and returns them by name.
+pub fn pieces(
+    loader: &Loader,
+    scene: &mut Scene,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<HashMap<&'static str, ModelId>> {
+    add_models(makers().filter(|(name, _)| is_wanted(name)).collect(), loader, scene)
 }
 
 fn add_models(
@@ -79,7 +83,7 @@ pub struct Kit {
 impl Kit {
     /// Adds the models, and the island that the town stands on.
     pub fn generate(loader: &Loader, scene: &mut Scene) -> Result<Self> {
-        let mut models = pieces(loader, scene)?;
+        let mut models = pieces(loader, scene, |_| true)?;
         models.extend(add_models(EXTRAS.iter().collect(), loader, scene)?);
         for name in ["island", "sea"] {
             scene.add_instance(still(models[name]))?;
