@@ -1,6 +1,6 @@
 //! Threads for work that a frame must not wait for, such as compiling.
 
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
 
@@ -53,6 +53,7 @@ impl Queue {
 /// A pool apart from rayon's, which records passes and must stay free.
 pub struct Workers {
     jobs: Option<Arc<Sender<Job>>>,
+    waiting: Arc<Mutex<Receiver<Job>>>,
     threads: Vec<JoinHandle<()>>,
 }
 
@@ -66,7 +67,20 @@ impl Workers {
             let next = move || queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
             thread::spawn(move || std::iter::from_fn(next).for_each(|job| job()))
         };
-        Self { jobs: Some(jobs.into()), threads: (0..(cores - 1).clamp(1, 8)).map(spawn).collect() }
+        let threads = (0..(cores - 1).clamp(1, 8)).map(spawn).collect();
+        Self { jobs: Some(jobs.into()), waiting: queue, threads }
+    }
+
+    /// As [`Task::wait`], but this thread does queued jobs until the value is there.
+    pub fn help_with<'a, T>(&self, task: &'a Task<T>) -> &'a T {
+        // A worker that finds no job holds the lock until one comes.
+        let next = || self.waiting.try_lock().ok()?.try_recv().ok();
+        while task.poll(false).is_none()
+            && let Some(job) = next()
+        {
+            job();
+        }
+        task.wait()
     }
 
     /// Leaves the threads to end by themselves, which on a hung device they may never do.
@@ -95,5 +109,29 @@ impl Drop for Workers {
         for thread in self.threads.drain(..) {
             let _ = thread.join();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_thread_that_waits_does_the_jobs_that_busy_workers_leave() {
+        let (workers, (begun, have_begun)) = (Workers::new(), channel());
+        let block = |_| {
+            let ((release, released), begun) = (channel::<()>(), begun.clone());
+            let task = workers.start(move || {
+                begun.send(()).unwrap();
+                released.recv_timeout(Duration::from_secs(20)).is_ok()
+            });
+            have_begun.recv().unwrap();
+            (task, release)
+        };
+        let (blocked, releases): (Vec<_>, Vec<_>) = workers.threads.iter().map(block).unzip();
+        let _queued = workers.start(move || releases.iter().try_for_each(|it| it.send(())));
+        assert!(workers.help_with(&blocked[0]));
     }
 }

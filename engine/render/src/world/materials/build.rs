@@ -69,6 +69,13 @@ pub enum Candidate {
 }
 
 impl Candidate {
+    /// Waits until its programs are known, so that [`Self::advance`] starts them.
+    pub fn finish_analysis(&self, programs: &Programs) {
+        if let Self::Analysing(task) = self {
+            programs.workers.help_with(task);
+        }
+    }
+
     /// Goes as far as it can. Returns the result once there is one.
     pub fn advance(
         &mut self,
@@ -107,7 +114,9 @@ fn compile(programs: &Programs, build: &Build, needs: &Needs, wait: bool) -> Opt
         .collect();
     compilations.iter().for_each(|compilation| compilation.start());
     for compilation in compilations {
-        if let Err(error) = compilation.task.poll(wait)? {
+        let task = &compilation.task;
+        if let Err(error) = if wait { programs.workers.help_with(task) } else { task.poll(false)? }
+        {
             return Some(Err(error.clone()));
         }
     }

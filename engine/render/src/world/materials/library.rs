@@ -241,8 +241,8 @@ impl MaterialLibrary {
             self.building = self.entries.iter().flatten().map(|entry| entry.id.index()).collect();
         }
         let mut any_finished = false;
-        // Everything is started before anything is waited for, so that it compiles in parallel.
-        for wait in [false, needs.wait] {
+        // Every analysis is started, and then every program, before any program is waited for.
+        for (needs_analysis, wait) in [(false, false), (needs.wait, false), (false, needs.wait)] {
             self.building.retain(|&index| {
                 let Some(entry) = self.entries[index as usize]
                     .as_mut()
@@ -251,6 +251,9 @@ impl MaterialLibrary {
                     return false;
                 };
                 let Some(candidate) = &mut entry.candidate else { return false };
+                if needs_analysis {
+                    candidate.finish_analysis(programs);
+                }
                 let Some(result) = candidate.advance(programs, &mut self.interner, needs, wait)
                 else {
                     return true;
