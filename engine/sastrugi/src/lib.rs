@@ -131,6 +131,7 @@ pub mod internal {
     pub use crate::building::export::zone_to_glb;
     #[cfg(feature = "import")]
     pub use crate::displace::file::displace_file;
+    pub use crate::engine::DeclaredFrame;
     pub use crate::engine::limits::limit_scenes_to_devices;
     pub use crate::files::{extension, write_atomically};
     #[cfg(feature = "cook")]

@@ -94,6 +94,8 @@ pub struct Pacing {
     last_activity: Instant,
     last_sent: Instant,
     in_flight: VecDeque<Sent>,
+    /// A frame in flight that runs new programs, and is not shown.
+    rehearsal: Option<u64>,
     /// What recent frames would have taken at full size.
     full_size_ms: VecDeque<f64>,
 }
@@ -114,6 +116,7 @@ impl Pacing {
             last_activity: Instant::now(),
             last_sent: Instant::now(),
             in_flight: VecDeque::new(),
+            rehearsal: None,
             full_size_ms: VecDeque::from_iter(is_software.then_some(1000.0)),
         }
     }
@@ -134,6 +137,7 @@ impl Pacing {
     /// For a new engine, which numbers its frames from 0.
     pub fn restart(&mut self) {
         self.in_flight.clear();
+        self.rehearsal = None;
         self.invalidate();
     }
 
@@ -154,12 +158,12 @@ impl Pacing {
     }
 
     pub fn has_frames_in_flight(&self) -> bool {
-        !self.in_flight.is_empty()
+        !self.in_flight.is_empty() || self.rehearsal.is_some()
     }
 
     /// Whether another frame would only queue up behind a slow one, and be late.
     pub fn is_busy(&self) -> bool {
-        self.is_slow() && self.has_frames_in_flight()
+        self.rehearsal.is_some() || (self.is_slow() && self.has_frames_in_flight())
     }
 
     /// Whether the picture is final.
@@ -180,7 +184,7 @@ impl Pacing {
     pub fn give_up(&mut self) {
         (self.is_stale, self.is_settled, self.continuous) = (false, true, false);
         self.divisor = self.fixed_divisor.unwrap_or(1);
-        self.is_compiling = false;
+        (self.is_compiling, self.rehearsal) = (false, None);
         self.in_flight.clear();
     }
 
@@ -210,11 +214,18 @@ impl Pacing {
         self.last_sent = Instant::now();
     }
 
+    /// Notes a frame that is not shown, so that another must follow it.
+    pub fn rehearsed(&mut self, index: u64) {
+        self.rehearsal = Some(index);
+        self.invalidate();
+    }
+
     pub fn finished(&mut self, frame: &Frame) {
         self.learn(frame.index(), frame.report().frame_ms.gpu, frame.is_settled());
     }
 
     fn learn(&mut self, index: u64, ms: f64, is_settled: bool) {
+        self.rehearsal.take_if(|rehearsal| *rehearsal <= index);
         // The first frame after a change culls against the old view's HZB, so it never counts as
         // settled.
         self.is_settled = is_settled && !self.is_stale && index > self.first_index;
@@ -279,6 +290,17 @@ mod tests {
         scene.set_wind(Wind::new(scene.wind().direction, 0.0)).unwrap();
         assert_eq!(frames(&mut pacing, &scene, 1.0, 5.0), [1, 1]);
         assert_eq!(frames(&mut pacing, &scene, 2.0, 5.0), [0; 0]);
+    }
+
+    #[test]
+    fn a_rehearsal_is_waited_for_and_neither_timed_nor_taken_for_the_picture() {
+        let (mut pacing, scene) = (Pacing::new(false), Scene::new());
+        frames(&mut pacing, &scene, 0.0, 5.0);
+        pacing.rehearsed(150);
+        assert!(pacing.is_busy() && pacing.has_frames_in_flight());
+        pacing.learn(150, 9000.0, true);
+        assert!(!pacing.is_busy() && !pacing.is_settled());
+        assert_eq!(frames(&mut pacing, &scene, 0.0, 5.0), [1, 1]);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use egui::Event;
-use sastrugi::{DeviceKind, Frame, FrameOptions, Result};
+use sastrugi::{DeviceKind, Error, Frame, FrameOptions, Result};
 use winit::event::WindowEvent;
 use winit::window::{Fullscreen, Window};
 
@@ -167,8 +167,13 @@ impl Session {
             return Ok(FILE_POLL);
         }
         self.advance_scene();
-        let may_draw = !self.app.pacing.is_busy();
-        let is_moving = may_draw && self.app.pacing.is_stale() && self.app.has_picture;
+        match self.display.rehearse() {
+            Some(Ok(index)) => self.app.pacing.rehearsed(index),
+            Some(Err(error)) => self.fail_to_draw(&error),
+            None => {}
+        }
+        let (may_draw, is_held) = (!self.app.pacing.is_busy(), self.display.holds_a_frame());
+        let is_moving = may_draw && !is_held && self.app.pacing.is_stale() && self.app.has_picture;
         if is_moving
             || self.app.input.is_flying()
             || self.layout_due.is_some_and(|due| due <= Instant::now())
@@ -176,7 +181,7 @@ impl Session {
             self.lay_out();
             self.advance_scene();
         }
-        if may_draw && !self.draw_scene() && std::mem::take(&mut self.needs_paint) {
+        if may_draw && (is_held || !self.draw_scene()) && std::mem::take(&mut self.needs_paint) {
             self.display.show_interface(&self.drawing)?;
         }
         Ok(self.time_to_sleep())
@@ -186,8 +191,9 @@ impl Session {
         let App { pacing, clock, input, requests, document, .. } = &self.app;
         let has_content = document.content.is_some();
         let is_asked = self.app.has_picture && (requests.screenshot || requests.capture);
-        let is_waiting = document.loading.is_some() || self.warm_up.is_some();
-        let has_work = pacing.due().is_some() || is_asked;
+        let is_held = self.display.holds_a_frame();
+        let is_waiting = document.loading.is_some() || self.warm_up.is_some() || is_held;
+        let has_work = (pacing.due().is_some() || is_asked) && !is_held;
         let poll = if has_content && has_work && !pacing.is_busy() {
             Duration::ZERO
         } else if pacing.has_frames_in_flight() {
@@ -312,29 +318,45 @@ impl Session {
         let sent = app.document.draw(|scene, wait_for_shaders| {
             options.wait_for_shaders = wait_for_shaders;
             capture.as_ref().map(|path| display.engine.capture_next_frame(path)).transpose()?;
-            display.show_scene(scene, &options, drawing)
+            display.show_scene(scene, &options, drawing, !wants_capture)
         });
-        let Some(sent) = sent else { return false };
-        let error = sent.as_ref().err().map(ToString::to_string);
-        error.iter().filter(|_| app.draw_error != error).for_each(|error| log::error!("{error}"));
+        let index = match sent {
+            Some(Ok(Some(index))) => index,
+            Some(Ok(None)) => {
+                (app.requests.click, app.pacing.is_compiling) = (click, true);
+                self.lay_out_soon();
+                return false;
+            }
+            Some(Err(error)) => {
+                self.fail_to_draw(&error);
+                return false;
+            }
+            None => return false,
+        };
         let is_compiling = display.engine.is_compiling();
         // Materials without their hooks can look like anything, so a new scene stays hidden.
-        let now = (error, is_compiling, app.has_picture || !is_compiling);
+        let now = (None, is_compiling, app.has_picture || !is_compiling);
         if now != (app.draw_error.take(), app.pacing.is_compiling, app.has_picture) {
             self.layout_due = Some(Instant::now());
         }
         (app.draw_error, app.pacing.is_compiling, app.has_picture) = now;
-        let Ok(index) = sent else {
-            app.pacing.give_up();
-            app.requests.screenshot = false;
-            return false;
-        };
         app.pacing.sent(index, divisor);
         self.errands.extend(click.map(|click| (index, Errand::Pick(click, lens))));
         self.errands.extend(wants_screenshot.then_some((index, Errand::Screenshot)));
         self.needs_paint = false;
         capture.inspect(|path| self.announce("Captured", path.clone()));
         true
+    }
+
+    fn fail_to_draw(&mut self, error: &Error) {
+        let (app, message) = (&mut self.app, error.to_string());
+        if app.draw_error.as_ref() != Some(&message) {
+            log::error!("{message}");
+            self.layout_due = Some(Instant::now());
+        }
+        app.has_picture |= !self.display.engine.is_compiling();
+        (app.draw_error, app.requests.screenshot) = (Some(message), false);
+        app.pacing.give_up();
     }
 
     fn take_frames(&mut self) -> Result<()> {

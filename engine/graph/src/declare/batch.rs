@@ -64,6 +64,22 @@ impl<'g> Batch<'g> {
         );
     }
 
+    /// Adds a dispatch whose constants and workgroups follow from its program's workgroup size. `plan`
+    /// gets that size once the program is compiled, so declaring does not wait for the compiler.
+    pub fn dispatch_planned<C: NoUninit>(
+        &mut self,
+        label: &str,
+        program: impl Into<ProgramRef>,
+        plan: impl FnOnce([u32; 3]) -> (C, [u32; 3]) + Send + Sync + 'static,
+    ) {
+        let plan = move |workgroup_size, bytes: &mut [u8]| {
+            let (constants, workgroups) = plan(workgroup_size);
+            bytes.copy_from_slice(bytes_of(&constants));
+            workgroups
+        };
+        self.pass.add_planned(label, program.into(), size_of::<C>(), Box::new(plan));
+    }
+
     /// Dispatches by the three workgroup counts at a byte offset in the pass's indirect buffer.
     pub fn dispatch_indirect(
         &mut self,

@@ -8,6 +8,8 @@ use sastrugi_gpu::{Program, Result};
 pub trait LazyProgram: Send + Sync {
     /// Starts compiling it in the background, unless that has happened.
     fn start(&self);
+    /// Whether [`Self::wait`] would return at once.
+    fn is_done(&self) -> bool;
     /// Waits for it. The calling thread compiles it if no other has begun to.
     fn wait(&self) -> Result<Arc<Program>>;
 }
@@ -33,6 +35,14 @@ impl ProgramRef {
         match self {
             Self::Ready(program) => Ok(program.clone()),
             Self::Lazy(program) => program.wait(),
+        }
+    }
+
+    /// Whether [`Self::wait`] would return at once.
+    pub fn is_done(&self) -> bool {
+        match self {
+            Self::Ready(_) => true,
+            Self::Lazy(program) => program.is_done(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::NoUninit;
 use sastrugi_gpu::{Queue, SamplerDesc, TextureTable};
 
-use super::work::{Access, Command, Launch, Named, Programs, Work};
+use super::work::{Access, Command, Extent, Launch, Named, Plan, Programs, Work};
 use super::{Batch, Buffer, Graph, Image, ProgramRef, Resource};
 
 const USUAL_BINDINGS: usize = 32;
@@ -138,17 +138,17 @@ impl<'g> Pass<'g> {
 
     /// Ends the pass with a dispatch of so many workgroups.
     pub fn dispatch(self, workgroups: [u32; 3]) {
-        self.end_with(Launch::Dispatch(workgroups), false);
+        self.end_with(Launch::Dispatch(workgroups), Extent::AsDeclared);
     }
 
     /// Ends the pass with a dispatch of enough workgroups for so many threads.
     pub fn dispatch_over(self, threads: [u32; 3]) {
-        self.end_with(Launch::Dispatch(threads), true);
+        self.end_with(Launch::Dispatch(threads), Extent::Threads);
     }
 
     /// Ends the pass with a dispatch whose three workgroup counts lie at a byte offset in `arguments`.
     pub fn dispatch_indirect(self, arguments: &Buffer, offset: u64) {
-        self.indirect(arguments).end_with(Launch::DispatchIndirect(offset), false);
+        self.indirect(arguments).end_with(Launch::DispatchIndirect(offset), Extent::AsDeclared);
     }
 
     /// Ends the declarations, and takes commands.
@@ -186,13 +186,11 @@ impl<'g> Pass<'g> {
         })
     }
 
-    fn end_with(mut self, launch: Launch, counts_threads: bool) {
+    fn end_with(mut self, launch: Launch, extent: Extent) {
         match self.program.take() {
             Some(program) => {
                 let (label, constants) = (String::new(), self.constants.clone());
-                self.work
-                    .requests
-                    .push((Command { label, program, constants, launch }, counts_threads));
+                self.work.requests.push((Command { label, program, constants, launch }, extent));
             }
             None => {
                 self.graph.refuse(&self.name, "it has no program; start it with `compute`".into())
@@ -210,9 +208,22 @@ impl<'g> Pass<'g> {
     ) {
         let constants =
             if constants.is_empty() { self.constants.clone() } else { self.store(constants) };
-        self.work
-            .requests
-            .push((Command { label: label.into(), program, constants, launch }, false));
+        self.work.requests.push((
+            Command { label: label.into(), program, constants, launch },
+            Extent::AsDeclared,
+        ));
+    }
+
+    pub(super) fn add_planned(
+        &mut self,
+        label: &str,
+        program: ProgramRef,
+        bytes: usize,
+        plan: Plan,
+    ) {
+        let (constants, launch) = (self.store(&vec![0; bytes]), Launch::Dispatch([0; 3]));
+        let command = Command { label: label.into(), program, constants, launch };
+        self.work.requests.push((command, Extent::Planned(plan)));
     }
 
     pub(super) fn end(&mut self) {

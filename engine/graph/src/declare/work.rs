@@ -104,8 +104,8 @@ pub(crate) struct Programs {
     pub depth: Option<(usize, Load<f32>)>,
     /// The constants of the pass and of all its commands.
     pub constants: Vec<u8>,
-    /// The commands as declared, each with whether it counts threads in place of workgroups.
-    pub requests: Vec<(Command<ProgramRef>, bool)>,
+    /// The commands as declared.
+    pub requests: Vec<(Command<ProgramRef>, Extent)>,
     /// The same once their programs are compiled.
     pub commands: Vec<Command>,
 }
@@ -136,6 +136,17 @@ pub(crate) struct Command<P = Arc<Program>> {
     pub constants: Range<usize>,
     pub launch: Launch,
 }
+
+/// How a dispatch gets its workgroups, once its program is compiled.
+pub(crate) enum Extent {
+    AsDeclared,
+    /// Its counts are threads.
+    Threads,
+    Planned(Plan),
+}
+
+/// From a workgroup's size, writes a command's constants and returns its workgroups.
+pub(crate) type Plan = Box<dyn FnOnce([u32; 3], &mut [u8]) -> [u32; 3] + Send + Sync>;
 
 pub(crate) enum Launch {
     Dispatch([u32; 3]),

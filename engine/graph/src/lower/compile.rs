@@ -5,28 +5,46 @@ use sastrugi_gpu::Result;
 
 use super::{info, transfer_uses};
 use crate::ProgramRef;
-use crate::declare::work::{Access, Command, Declared, Launch, Programs, Work};
+use crate::declare::work::{Access, Command, Declared, Extent, Launch, Programs, Work};
 use crate::declare::{Graph, Source};
 use crate::schedule::{self, Lifetime, Mode, PassUses, ResourceInfo, Scope, Use};
 
+impl Graph {
+    /// Starts compiling the lazy programs in the background, and returns whether all had finished.
+    ///
+    /// Passes that are declared afterwards may read only what is kept or lasts, since those whose
+    /// results nothing needs so far are dropped.
+    pub fn poll_programs(&mut self) -> bool {
+        let is_lazy = |program: &ProgramRef| matches!(program, ProgramRef::Lazy(_));
+        if self.error.is_some() || !requested(&self.passes).any(is_lazy) {
+            return true;
+        }
+        empty_unneeded_passes(self);
+        let are_done = requested(&self.passes).all(ProgramRef::is_done);
+        requested(&self.passes).for_each(ProgramRef::start);
+        are_done
+    }
+}
+
 /// Turns every pass's requests into commands.
 pub(super) fn programs(graph: &mut Graph) -> Result<()> {
-    let is_lazy = |program: &ProgramRef| matches!(program, ProgramRef::Lazy(_));
-    if requested(&graph.passes).any(is_lazy) {
-        empty_unneeded_passes(graph);
-        requested(&graph.passes).for_each(ProgramRef::start);
+    if !graph.poll_programs() {
         // The workers start from the front, so this thread helps from the back.
         requested(&graph.passes).rev().for_each(|program| drop(program.wait()));
     }
     for pass in &mut graph.passes {
         let Work::Programs(work) = &mut pass.work else { continue };
-        for (Command { label, program, constants, mut launch }, counts_threads) in
-            work.requests.drain(..)
-        {
+        for (Command { label, program, constants, mut launch }, extent) in work.requests.drain(..) {
             let program = program.wait()?;
-            if let (Launch::Dispatch(counts), true) = (&mut launch, counts_threads) {
+            if let Launch::Dispatch(counts) = &mut launch {
                 let size = program.workgroup_size();
-                *counts = std::array::from_fn(|axis| counts[axis].div_ceil(size[axis]));
+                *counts = match extent {
+                    Extent::AsDeclared => *counts,
+                    Extent::Threads => {
+                        std::array::from_fn(|axis| counts[axis].div_ceil(size[axis]))
+                    }
+                    Extent::Planned(plan) => plan(size, &mut work.constants[constants.clone()]),
+                };
             }
             work.commands.push(Command { label, program, constants, launch });
         }

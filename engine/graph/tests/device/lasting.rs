@@ -12,6 +12,10 @@ struct Lazy(Result<Arc<Program>>);
 impl LazyProgram for Lazy {
     fn start(&self) {}
 
+    fn is_done(&self) -> bool {
+        true
+    }
+
     fn wait(&self) -> Result<Arc<Program>> {
         self.0.clone()
     }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use glam::{UVec2, UVec3};
-use sastrugi_gpu::{Device, Format, ImageDesc, Program};
+use glam::UVec2;
+use sastrugi_gpu::{Device, Format, ImageDesc};
 use sastrugi_graph::{Buffer, Graph, History, Image, Kept, Pass, ProgramRef, Shape};
 
 use super::frame_view::FrameView;
@@ -110,12 +110,6 @@ impl With for Pass<'_> {}
 /// The size of a buffer of `count` values, which is never empty.
 pub fn bytes_of<T>(count: u32) -> u64 {
     size_of::<T>() as u64 * u64::from(count.max(1))
-}
-
-/// The workgroups that cover so many threads.
-pub fn groups_for(program: &Program, threads: UVec3) -> [u32; 3] {
-    let size = UVec3::from(program.workgroup_size());
-    ((threads + size - 1) / size).into()
 }
 
 /// A row of workgroups that may be too long for one dimension, as `unfolded_group` reads it. A few

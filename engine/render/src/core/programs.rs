@@ -88,6 +88,10 @@ impl LazyProgram for Compilation {
         self.started.call_once(|| self.queue.push(&self.task));
     }
 
+    fn is_done(&self) -> bool {
+        self.task.poll(false).is_some()
+    }
+
     fn wait(&self) -> Result<Arc<Program>> {
         self.task.wait().clone()
     }

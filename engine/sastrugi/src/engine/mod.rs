@@ -1,5 +1,6 @@
 //! The engine: scenes in, frames out.
 
+mod declared;
 mod devices;
 pub(crate) mod limits;
 mod options;
@@ -20,6 +21,7 @@ use sastrugi_graph::{Executor, Graph, Image};
 use sastrugi_render::{FrameInput, HostImages, PictureInput, Renderer};
 use sastrugi_scene::Mirror;
 
+pub use self::declared::DeclaredFrame;
 pub use self::devices::{DeviceSurvey, devices};
 pub use self::options::EngineOptions;
 use self::results::InFlight;
@@ -299,6 +301,16 @@ impl Engine {
     ) -> Result<u64> {
         #[cfg(feature = "tracy")]
         let _span = tracy_client::span!("engine/submit");
+        let frame = self.declare_with(scene, options, host)?;
+        self.submit_declared(frame, finish)
+    }
+
+    fn declare_with(
+        &mut self,
+        scene: &mut Scene,
+        options: &FrameOptions,
+        host: &[(Option<ViewId>, HostImages)],
+    ) -> Result<DeclaredFrame> {
         let began = Instant::now();
         self.settings.check()?;
         if let Some(jitter) = options.jitter.filter(|px| !px.iter().all(|px| px.abs() <= 1.0)) {
@@ -340,8 +352,18 @@ impl Engine {
             self.renderer.record(&mut graph, scene, &input)
         });
         let mut pictures = output.map_err(device_error)?;
-        let mut in_flight = InFlight::new(&mut graph, &pictures, &inputs, options, began);
-        finish(&mut graph, &mut pictures[0].display);
+        let in_flight = InFlight::new(&mut graph, &pictures, &inputs, options, began);
+        Ok(DeclaredFrame { graph, display: pictures.swap_remove(0).display, in_flight })
+    }
+
+    /// The second half of [`Self::submit`]. `finish` adds passes that read the picture for a display.
+    #[doc(hidden)]
+    pub fn submit_declared(
+        &mut self,
+        DeclaredFrame { mut graph, mut display, mut in_flight }: DeclaredFrame,
+        finish: impl FnOnce(&mut Graph, &mut Image),
+    ) -> Result<u64> {
+        finish(&mut graph, &mut display);
         in_flight.declared = Instant::now();
 
         let capture = self.capture.take();

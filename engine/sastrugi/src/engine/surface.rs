@@ -31,6 +31,12 @@ impl Surface {
     pub fn set_vsync(&mut self, vsync: bool) {
         self.swapchain.set_vsync(vsync);
     }
+
+    /// Shows an image at the end of a frame of this surface's engine.
+    #[doc(hidden)]
+    pub fn show(&mut self, graph: &mut Graph, image: &Image) {
+        graph.present(image, &mut self.swapchain);
+    }
 }
 
 impl Engine {
@@ -76,23 +82,6 @@ impl Engine {
         self.check_owns(surface)?;
         self.submit_with(scene, options, &[], |graph, picture| {
             graph.present(picture, &mut surface.swapchain);
-        })
-        .inspect(|&index| self.note_shown(index, options))
-    }
-
-    /// As [`Self::present`], but shows the image that `compose` makes from the picture.
-    #[doc(hidden)]
-    pub fn present_composed(
-        &mut self,
-        scene: &mut Scene,
-        options: &FrameOptions,
-        surface: &mut Surface,
-        compose: impl FnOnce(&mut Graph, &Image) -> Image,
-    ) -> Result<u64> {
-        self.check_owns(surface)?;
-        self.submit_with(scene, options, &[], |graph, picture| {
-            let composed = compose(graph, picture);
-            graph.present(&composed, &mut surface.swapchain);
         })
         .inspect(|&index| self.note_shown(index, options))
     }

@@ -110,3 +110,28 @@ fn a_broken_material_fails_render_but_not_submit() {
     assert_depth(&engine.render(&mut scene, &options()).unwrap(), 5.0);
     assert_eq!(engine.validation_messages(), [""; 0]);
 }
+
+#[test]
+fn a_declared_frame_gets_all_its_programs_from_other_threads() {
+    let (mut engine, (mut scene, _)) = (engine(), square(3.0));
+    let mut options = options();
+    options.view = DebugView::Albedo;
+    let expected = engine.render(&mut scene, &options).unwrap();
+    assert!(engine.declare(&mut scene, &options).is_ok_and(|mut frame| {
+        frame.is_compiled() && engine.submit_declared(frame, |_, _| {}).is_ok()
+    }));
+
+    options.view = DebugView::Clusters;
+    let mut frame = engine.declare(&mut scene, &options).unwrap();
+    assert!(!frame.is_compiled());
+    let began = std::time::Instant::now();
+    while !frame.is_compiled() {
+        assert!(began.elapsed().as_secs() < 120, "nothing compiles it");
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    engine.submit_declared(frame, |_, _| {}).unwrap();
+    let held = engine.wait().unwrap().pop().unwrap();
+    assert_ne!(held.srgb(), expected.srgb());
+    assert_eq!(held.srgb(), engine.render(&mut scene, &options).unwrap().srgb());
+    assert_eq!(engine.validation_messages(), [""; 0]);
+}

@@ -5,6 +5,7 @@ mod throttle;
 
 use std::sync::Arc;
 
+use sastrugi::internal::DeclaredFrame;
 use sastrugi::{Engine, EngineOptions, Error, ErrorKind, FrameOptions, Result, Scene};
 use sastrugi::{Settings, Surface};
 use winit::window::Window;
@@ -46,7 +47,9 @@ impl Startup {
 }
 
 pub struct Display {
-    /// First, so that the frames in flight end before anything else goes.
+    /// Before the engine, so that dropping cancels what it was compiling.
+    held: Option<DeclaredFrame>,
+    /// Before the rest, so that the frames in flight end before anything else goes.
     pub engine: Engine,
     surface: Surface,
     painter: Painter,
@@ -72,7 +75,7 @@ impl Display {
         let cache_dir = EngineOptions::default().cache_dir.map(|folder| folder.join("shaders"));
         let painter = Painter::new(engine.gpu(), cache_dir).map_err(device_error)?;
         let throttle = Throttle::of(&window);
-        let mut display = Self { engine, surface, painter, throttle, window, startup };
+        let mut display = Self { held: None, engine, surface, painter, throttle, window, startup };
         display.set_vsync(true);
         Ok(display)
     }
@@ -111,23 +114,43 @@ impl Display {
         self.surface.set_vsync(self.throttle.take_over(vsync));
     }
 
-    /// Draws the scene and the interface, and returns the frame's index.
+    /// Draws the scene and the interface, and returns the frame's index. With `may_hold`, a frame that
+    /// would wait for the compiler is held back instead, until [`Self::rehearse`] sends it.
     pub fn show_scene(
         &mut self,
         scene: &mut Scene,
         options: &FrameOptions,
         drawing: &Drawing,
-    ) -> Result<u64> {
+        may_hold: bool,
+    ) -> Result<Option<u64>> {
+        let mut frame = self.engine.declare(scene, options)?;
+        if may_hold && !frame.is_compiled() {
+            self.held = Some(frame);
+            return Ok(None);
+        }
         let size = self.prepare_window();
         let Self { engine, surface, painter, .. } = self;
-        let shown = painter.prepare(drawing, Some(options.size)).map_err(device_error);
-        let shown = shown.and_then(|()| {
-            engine.present_composed(scene, options, surface, |graph, picture| {
+        let prepared = painter.prepare(drawing, Some(options.size)).map_err(device_error);
+        let sent = engine.submit_declared(frame, |graph, picture| {
+            if prepared.is_ok() {
                 painter.keep_picture(graph, picture);
-                painter.paint(graph, drawing, size)
-            })
+                let window = painter.paint(graph, drawing, size);
+                surface.show(graph, &window);
+            }
         });
-        shown.inspect_err(|_| painter.forget_uploads())
+        prepared.and(sent).map(Some).inspect_err(|_| painter.forget_uploads())
+    }
+
+    /// While a frame is held back, only the interface can be drawn.
+    pub fn holds_a_frame(&self) -> bool {
+        self.held.is_some()
+    }
+
+    /// Sends the held frame once its programs are compiled, and returns its index. It is not shown: it
+    /// is out of date, and presenting would wait for a driver that finishes programs in their first run.
+    pub fn rehearse(&mut self) -> Option<Result<u64>> {
+        let frame = self.held.take_if(DeclaredFrame::is_compiled)?;
+        Some(self.engine.submit_declared(frame, |_, _| {}))
     }
 
     /// Draws the interface over the last picture.

@@ -52,7 +52,7 @@ impl Injection<'_> {
             let medium = &self.media[first as usize];
             let shares =
                 |job: &mut Job| Arc::ptr_eq(&self.media[job.0 as usize].programs, &medium.programs);
-            let program = programs.of_material(&medium.programs, shader, variant).wait()?;
+            let program = programs.of_material(&medium.programs, shader, variant);
             jobs::dispatch(
                 batch,
                 medium.name,

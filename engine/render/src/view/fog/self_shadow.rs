@@ -80,7 +80,7 @@ pub fn draw(cx: &mut Context, injection: &Injection, frame: &FogFrame) -> Result
 
     let size = frame.shadow_atlas * UVec3::new(frame.shadow_slots.div_ceil(4), 1, 1);
     let mut depths = cx.graph.image("fog/optical-depths", image(Format::R16G16B16A16_SFLOAT, size));
-    let program = cx.program(shaders::SHADOW_MARCH).wait()?;
+    let program = cx.program(shaders::SHADOW_MARCH);
     let mut batch = (cx.graph.pass("fog/shadow-march").queue(Queue::AsyncCompute))
         .with(|pass| injection.read(pass))
         .read("densities", &densities)

@@ -93,7 +93,7 @@ fn for_each_level(
     jobs: impl IntoIterator<Item = Job>,
     declare: impl FnOnce(Pass) -> Pass,
 ) -> Result<()> {
-    let program = cx.program(shader).wait()?;
+    let program = cx.program(shader);
     let mut batch = declare(cx.graph.pass(name).queue(Queue::AsyncCompute)).batch();
     jobs::dispatch(&mut batch, "", &program, &Vec::from_iter(jobs));
     Ok(())
@@ -171,7 +171,6 @@ impl DistanceField {
         };
         let dirty: Vec<Region> = (0..).zip(&self.levels).filter_map(changed).collect();
         if !dirty.is_empty() {
-            SPREADS.into_iter().rev().for_each(|shader| cx.program(shader).start());
             let mut seeds = cx.graph.import_buffer(&self.seeds);
             let mut field = Field { world, frame: &images.frame, seeds: &mut seeds };
             let tiles = self.levels.each_mut().map(|level| std::mem::take(&mut level.dirty));

@@ -91,7 +91,7 @@ impl SkyCache {
                 .constants(sine_of_sun)
                 .dispatch_over([ATMOSPHERE_SIZE[0], ATMOSPHERE_SIZE[1] / 2, 1]);
         }
-        sky.convolve(cx, matches!(stored.source, Source::Image(_)))?;
+        sky.convolve(cx, matches!(stored.source, Source::Image(_)));
         Ok(sky)
     }
 }
@@ -158,13 +158,13 @@ impl SkyImages {
     }
 
     /// An image may hold small, bright sources, which take more samples than the atmosphere does.
-    fn convolve(&mut self, cx: &mut Context, is_image: bool) -> Result<()> {
+    fn convolve(&mut self, cx: &mut Context, is_image: bool) {
         cx.compute("lighting/harmonics", HARMONICS)
             .sample("sky_image", &self.panorama, PANORAMA)
             .write("sky_harmonics", &mut self.harmonics)
             .dispatch([1; 3]);
 
-        let program = cx.program(REFLECTIONS).wait()?;
+        let program = cx.program(REFLECTIONS);
         let (desc, last_level) = (self.reflections.desc(), self.last_reflection_level());
         let mut batch = (cx.graph.pass("lighting/reflections"))
             .sample("sky_image", &self.panorama, PANORAMA)
@@ -176,10 +176,8 @@ impl SkyImages {
             let samples = if is_image { 1024 } else { 128 } * ROUGHEST_WIDTH / width;
             let level_share = level as f32 / last_level;
             let constants = ReflectionConstants { level, width, level_share, samples };
-            let [across, down, _] = program.workgroup_size();
-            let groups = [width / across, height / down, 1];
-            batch.dispatch(&format!("level {level}"), &program, constants, groups);
+            let plan = move |[x, y, _]: [u32; 3]| (constants, [width / x, height / y, 1]);
+            batch.dispatch_planned(&format!("level {level}"), program.clone(), plan);
         }
-        Ok(())
     }
 }
