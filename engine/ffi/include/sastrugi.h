@@ -56,16 +56,17 @@ typedef enum SastrugiStatus {
   SASTRUGI_STATUS_UNAVAILABLE = 6,
   // A material's GLSL does not compile.
   SASTRUGI_STATUS_MATERIAL = 7,
-  // There is no fit Vulkan device, or it failed.
+  // There is no fit Vulkan device, or it failed: see sastrugi_last_error_is_device_lost and
+  // sastrugi_last_error_is_out_of_memory.
   SASTRUGI_STATUS_DEVICE = 8,
   // A bug in Sastrugi. The objects that the call was given can now only be destroyed.
   SASTRUGI_STATUS_INTERNAL = 9,
 } SastrugiStatus;
 
-typedef uint32_t SastrugiLogLevel;
-
 // 0 is false, and all else true.
 typedef uint32_t SastrugiBool;
+
+typedef uint32_t SastrugiLogLevel;
 
 typedef struct SastrugiMountDesc {
   size_t struct_size;
@@ -223,6 +224,11 @@ typedef struct SastrugiFrameDesc {
   float jitter[2];
   // Compiles new materials before drawing, by default. Else they compile in the background.
   SastrugiBool wait_for_shaders;
+  // Ignored. The first release had padding here.
+  uint32_t reserved;
+  // Loads the geometry that is due before drawing, by default. Else frames are drawn coarser
+  // until it has loaded in the background.
+  SastrugiBool wait_for_streaming;
 } SastrugiFrameDesc;
 
 // A finished frame.
@@ -625,7 +631,7 @@ typedef struct SastrugiInstanceDesc {
   float cull_distance;
   // Whether `world_position_offset` and baked wind run.
   SastrugiBool evaluate_offset;
-  // Whether the camera sees it.
+  // Whether the camera sees it, and its model's lights shine.
   SastrugiBool visible;
   SastrugiBool casts_shadow;
   // Whether it is in the distance field that fog reads.
@@ -712,6 +718,114 @@ typedef struct SastrugiParamDesc {
 // One of the `SASTRUGI_SLOT_` numbers.
 typedef uint32_t SastrugiTextureSlot;
 
+// Where an instance came from. Later releases may add kinds.
+typedef uint32_t SastrugiInstanceKind;
+
+typedef struct SastrugiInstanceInfo {
+  size_t struct_size;
+  SastrugiInstanceKind kind;
+  // Empty if it has none.
+  const char *name;
+  uint64_t host_id;
+  struct SastrugiInstanceId parent;
+  // Relative to its parent, or without one to the world.
+  struct SastrugiTransform local_transform;
+  // The instances and the lights that have been given it as their parent.
+  const struct SastrugiInstanceId *children;
+  size_t child_count;
+  const struct SastrugiLightId *child_lights;
+  size_t child_light_count;
+} SastrugiInstanceInfo;
+
+// What rays can hit. By default that is every visible instance.
+typedef struct SastrugiRayFilterDesc {
+  size_t struct_size;
+  // If one of these is given, rays meet only that, whatever the rest says. A model is met in its
+  // own space.
+  struct SastrugiInstanceId instance;
+  struct SastrugiModelId model;
+  // Whether they hit each kind of instance.
+  SastrugiBool placed;
+  SastrugiBool terrain;
+  SastrugiBool scatter;
+  // Whether they also hit instances that are not `visible`. Off by default.
+  SastrugiBool hidden;
+  // A few instances that they pass through, such as the one that shoots.
+  const struct SastrugiInstanceId *ignored;
+  size_t ignored_count;
+} SastrugiRayFilterDesc;
+
+// A ray with a reach.
+typedef struct SastrugiRayCast {
+  double origin[3];
+  // Of any length but 0.
+  double direction[3];
+  // In metres; it may be infinite.
+  double max_distance;
+} SastrugiRayCast;
+
+// Where a ray first meets a triangle, from either side.
+typedef struct SastrugiRayHit {
+  // None for a ray at a model.
+  struct SastrugiInstanceId instance;
+  // That instance's, or 0.
+  uint64_t host_id;
+  struct SastrugiMaterialId material;
+  double position[3];
+  double distance;
+  // The triangle's unit normal, on the side that the ray came from.
+  float normal[3];
+  SastrugiBool is_back_face;
+  // If the ray meets nothing this is false, and the rest is 0.
+  SastrugiBool is_hit;
+} SastrugiRayHit;
+
+// A model's surface in its own space, for physics and navigation.
+typedef struct SastrugiTriangles {
+  uint64_t id;
+} SastrugiTriangles;
+
+// The arrays last until the triangles are destroyed.
+typedef struct SastrugiTrianglesInfo {
+  size_t struct_size;
+  size_t vertex_count;
+  // Three numbers for each vertex.
+  const double *positions;
+  size_t triangle_count;
+  // Three indices for each triangle, counter-clockwise seen from the front.
+  const uint32_t *triangles;
+  // Each triangle's index into the model's materials.
+  const uint32_t *materials;
+} SastrugiTrianglesInfo;
+
+// What a material has beside its descriptor.
+typedef struct SastrugiHooksInfo {
+  size_t struct_size;
+  // Both are null without hooks.
+  const char *path;
+  const char *glsl;
+  // The names of what hooks read as `params.NAME` and `textures.NAME`.
+  const char *const *params;
+  size_t param_count;
+  const char *const *textures;
+  size_t texture_count;
+} SastrugiHooksInfo;
+
+typedef struct SastrugiScatterId {
+  uint64_t id;
+} SastrugiScatterId;
+
+// A tile type, or up to 16 weights, for each texel. What is given one keeps what it needs of it.
+typedef struct SastrugiLayerMap {
+  uint64_t id;
+} SastrugiLayerMap;
+
+// Cooked ground, with its heights and layers. A scene keeps a copy that shares its data, so any
+// thread can edit a terrain, and then give it to the scene again. An edit that fails changes nothing.
+typedef struct SastrugiTerrain {
+  uint64_t id;
+} SastrugiTerrain;
+
 // The lowest and the highest corner of a box. The box around nothing has `min` above `max`.
 typedef struct SastrugiBox {
   double min[3];
@@ -787,15 +901,6 @@ typedef struct SastrugiGrassDesc {
   uint32_t seed;
 } SastrugiGrassDesc;
 
-typedef struct SastrugiScatterId {
-  uint64_t id;
-} SastrugiScatterId;
-
-// A tile type, or up to 16 weights, for each texel. What is given one keeps what it needs of it.
-typedef struct SastrugiLayerMap {
-  uint64_t id;
-} SastrugiLayerMap;
-
 // A layer of snow on the terrain, or at y = 0 in a scene without one. Lengths are in metres.
 typedef struct SastrugiSnowDesc {
   size_t struct_size;
@@ -847,12 +952,6 @@ typedef struct SastrugiTerrainDesc {
   // Takes a `spacing` of 1 as it is, whatever the file states.
   SastrugiBool ignores_file_spacing;
 } SastrugiTerrainDesc;
-
-// Cooked ground, with its heights and layers. A scene keeps a copy that shares its data, so any
-// thread can edit a terrain, and then give it to the scene again. An edit that fails changes nothing.
-typedef struct SastrugiTerrain {
-  uint64_t id;
-} SastrugiTerrain;
 
 typedef struct SastrugiTerrainInfo {
   size_t struct_size;
@@ -1039,6 +1138,16 @@ typedef struct SastrugiHit {
 // A colour curve of 1 to 8 keys in rising order.
 #define SASTRUGI_PARAM_CURVE 7
 
+// A program, a scene file's `[[instances]]` or a zone added it.
+#define SASTRUGI_INSTANCE_PLACED 0
+
+#define SASTRUGI_INSTANCE_TERRAIN 1
+
+// A copy of a scatter, or of grass.
+#define SASTRUGI_INSTANCE_SCATTER 2
+
+#define SASTRUGI_INSTANCE_SNOW 3
+
 // The file's contents decide, or else it is refused with the choices.
 #define SASTRUGI_HEIGHT_ENCODING_DETECT 0
 
@@ -1097,6 +1206,14 @@ extern "C" {
 // What went wrong in this thread's last call that failed. It names the file, the place and the
 // cause, is meant for people, and lasts until the thread's next failure.
 const char *sastrugi_last_error(void);
+
+// Whether that call failed because the driver lost the device. Destroy the engine and make
+// another; scenes and models stay valid.
+SastrugiBool sastrugi_last_error_is_device_lost(void);
+
+// Whether that call failed because the device's memory ran out. The engine still works: lower a
+// budget, or draw less or smaller, and try again.
+SastrugiBool sastrugi_last_error_is_out_of_memory(void);
 
 // The library's version, such as "0.1.0". It lasts for ever.
 const char *sastrugi_version(void);
@@ -1501,12 +1618,13 @@ enum SastrugiStatus sastrugi_scene_add_instances(struct SastrugiScene scene,
                                                  size_t count,
                                                  struct SastrugiInstanceId *out);
 
-// Removes `count` instances, all or none.
+// Removes `count` instances, all or none. Their children stay where they are.
 enum SastrugiStatus sastrugi_scene_remove_instances(struct SastrugiScene scene,
                                                     const struct SastrugiInstanceId *instances,
                                                     size_t count);
 
-// Moves `count` instances, all or none.
+// Moves `count` instances to places in the world, all or none. Their children follow. An instance
+// that is moved elsewhere no longer follows a scene file's keys.
 enum SastrugiStatus sastrugi_scene_set_transforms(struct SastrugiScene scene,
                                                   const struct SastrugiInstanceId *instances,
                                                   const struct SastrugiTransform *transforms,
@@ -1641,6 +1759,148 @@ enum SastrugiStatus sastrugi_scene_get_param(struct SastrugiScene scene,
                                              const char *name,
                                              struct SastrugiParamDesc *out);
 
+enum SastrugiStatus sastrugi_scene_get_instance_info(struct SastrugiScene scene,
+                                                     struct SastrugiInstanceId instance,
+                                                     struct SastrugiInstanceInfo *out);
+
+// Several instances may share a name, and an empty one is none.
+enum SastrugiStatus sastrugi_scene_set_instance_name(struct SastrugiScene scene,
+                                                     struct SastrugiInstanceId instance,
+                                                     const char *name);
+
+// Gives an instance a number of the program's own, such as its entity. Several may share one, and
+// 0 is none.
+enum SastrugiStatus sastrugi_scene_set_host_id(struct SastrugiScene scene,
+                                               struct SastrugiInstanceId instance,
+                                               uint64_t host_id);
+
+// The instances that a program, a scene file or a zone has added: no tiles, trees or grass.
+enum SastrugiStatus sastrugi_scene_list_placed_instances(struct SastrugiScene scene,
+                                                         const struct SastrugiInstanceId **out,
+                                                         size_t *count);
+
+enum SastrugiStatus sastrugi_scene_list_instances_named(struct SastrugiScene scene,
+                                                        const char *name,
+                                                        const struct SastrugiInstanceId **out,
+                                                        size_t *count);
+
+enum SastrugiStatus sastrugi_scene_list_instances_with_host_id(struct SastrugiScene scene,
+                                                               uint64_t host_id,
+                                                               const struct SastrugiInstanceId **out,
+                                                               size_t *count);
+
+// Has `child` follow `parent`, or with none nothing, from where it stands now. Both must be placed
+// instances, and a loop is refused. An instance's `transform` stays its place in the world.
+enum SastrugiStatus sastrugi_scene_set_parent(struct SastrugiScene scene,
+                                              struct SastrugiInstanceId child,
+                                              struct SastrugiInstanceId parent);
+
+// As sastrugi_scene_set_transforms, relative to each instance's parent if it has one.
+enum SastrugiStatus sastrugi_scene_set_local_transforms(struct SastrugiScene scene,
+                                                        const struct SastrugiInstanceId *instances,
+                                                        const struct SastrugiTransform *transforms,
+                                                        size_t count);
+
+// Has a light follow an instance, or with none nothing, from where it is now. Its position and
+// direction are still read and set in the world.
+enum SastrugiStatus sastrugi_scene_set_light_parent(struct SastrugiScene scene,
+                                                    struct SastrugiLightId light,
+                                                    struct SastrugiInstanceId parent);
+
+// The instance that a light follows or whose model it came with, or none.
+enum SastrugiStatus sastrugi_scene_get_light_parent(struct SastrugiScene scene,
+                                                    struct SastrugiLightId light,
+                                                    struct SastrugiInstanceId *out);
+
+enum SastrugiStatus sastrugi_ray_filter_desc_init(struct SastrugiRayFilterDesc *desc, size_t size);
+
+// Finds the nearest source triangle that each of `count` rays meets, with no engine and no frame.
+// `filter` may be null, and `out` has room for `count` hits. A large batch runs on all cores.
+enum SastrugiStatus sastrugi_scene_cast_rays(struct SastrugiScene scene,
+                                             const struct SastrugiRayCast *rays,
+                                             size_t count,
+                                             const struct SastrugiRayFilterDesc *filter,
+                                             struct SastrugiRayHit *out);
+
+// A model's coarsest surface whose error is at most `max_error`, in its own units. 0 gives the
+// source triangles, on the position grid. More than 2^26 triangles are refused.
+enum SastrugiStatus sastrugi_model_read_triangles(struct SastrugiModel model,
+                                                  float max_error,
+                                                  struct SastrugiTriangles *out);
+
+// The same for any of a scene's models, a terrain's tiles among them.
+enum SastrugiStatus sastrugi_scene_read_triangles(struct SastrugiScene scene,
+                                                  struct SastrugiModelId model,
+                                                  float max_error,
+                                                  struct SastrugiTriangles *out);
+
+enum SastrugiStatus sastrugi_triangles_get_info(struct SastrugiTriangles triangles,
+                                                struct SastrugiTrianglesInfo *out);
+
+enum SastrugiStatus sastrugi_triangles_destroy(struct SastrugiTriangles triangles);
+
+enum SastrugiStatus sastrugi_scene_list_models(struct SastrugiScene scene,
+                                               const struct SastrugiModelId **out,
+                                               size_t *count);
+
+// A material's hooks, or with no material only the names of the scene's parameters.
+enum SastrugiStatus sastrugi_scene_get_hooks(struct SastrugiScene scene,
+                                             struct SastrugiMaterialId material,
+                                             struct SastrugiHooksInfo *out);
+
+// A new handle for what fills a standard slot, or none. `uv_set` and the six floats of
+// `texture_from_uv` may be null, and are left alone if the slot is empty.
+enum SastrugiStatus sastrugi_scene_copy_material_texture(struct SastrugiScene scene,
+                                                         struct SastrugiMaterialId material,
+                                                         SastrugiTextureSlot slot,
+                                                         uint32_t *uv_set,
+                                                         float *texture_from_uv,
+                                                         struct SastrugiTexture *out);
+
+// A new handle for what hooks read as `textures.NAME`, or none.
+enum SastrugiStatus sastrugi_scene_copy_hook_texture(struct SastrugiScene scene,
+                                                     struct SastrugiMaterialId material,
+                                                     const char *name,
+                                                     struct SastrugiTexture *out);
+
+// A new handle for the sky's image, or none.
+enum SastrugiStatus sastrugi_scene_copy_environment(struct SastrugiScene scene,
+                                                    struct SastrugiTexture *out);
+
+// A new handle for a volume's texture, or none.
+enum SastrugiStatus sastrugi_scene_copy_volume_texture(struct SastrugiScene scene,
+                                                       struct SastrugiVolumeId volume,
+                                                       struct SastrugiTexture *out);
+
+// A new handle for the snow's mask, or none.
+enum SastrugiStatus sastrugi_scene_copy_snow_mask(struct SastrugiScene scene,
+                                                  struct SastrugiTexture *out);
+
+// A new handle for a scatter's density map, or none.
+enum SastrugiStatus sastrugi_scene_copy_density_map(struct SastrugiScene scene,
+                                                    struct SastrugiScatterId scatter,
+                                                    struct SastrugiLayerMap *out);
+
+// A new handle for a terrain's layers, or none.
+enum SastrugiStatus sastrugi_terrain_copy_layers(struct SastrugiTerrain terrain,
+                                                 struct SastrugiLayerMap *out);
+
+// `count` points of three numbers each.
+enum SastrugiStatus sastrugi_scene_list_snow_foci(struct SastrugiScene scene,
+                                                  const double **out,
+                                                  size_t *count);
+
+// A view's own value of a setting, or null if it follows the engine.
+enum SastrugiStatus sastrugi_scene_get_view_setting(struct SastrugiScene scene,
+                                                    struct SastrugiViewId view,
+                                                    const char *key,
+                                                    const char **out);
+
+// The `peak_candela` of a light's IES profile, or 0 if it has none.
+enum SastrugiStatus sastrugi_scene_get_light_profile(struct SastrugiScene scene,
+                                                     struct SastrugiLightId light,
+                                                     float *out);
+
 // An empty scene with the default camera, sun and sky.
 enum SastrugiStatus sastrugi_scene_create(struct SastrugiScene *out);
 
@@ -1692,7 +1952,7 @@ enum SastrugiStatus sastrugi_scene_add_model(struct SastrugiScene scene,
                                              struct SastrugiModel model,
                                              struct SastrugiModelId *out);
 
-// Removes a model that has no instances, and those of its materials that no instance uses.
+// Removes a model that no instance or scatter uses, and those of its materials that no instance uses.
 enum SastrugiStatus sastrugi_scene_remove_model(struct SastrugiScene scene,
                                                 struct SastrugiModelId model);
 

@@ -55,6 +55,7 @@ inline void destroy(SastrugiSurface handle) { sastrugi_surface_destroy(handle); 
 inline void destroy(SastrugiTerrain handle) { sastrugi_terrain_destroy(handle); }
 inline void destroy(SastrugiTexture handle) { sastrugi_texture_destroy(handle); }
 inline void destroy(SastrugiTrails handle) { sastrugi_trails_destroy(handle); }
+inline void destroy(SastrugiTriangles handle) { sastrugi_triangles_destroy(handle); }
 inline void destroy(SastrugiZone handle) { sastrugi_zone_destroy(handle); }
 
 template <class T, class = void> inline constexpr bool is_handle = false;
@@ -101,6 +102,7 @@ using Surface = Owner<SastrugiSurface>;
 using Terrain = Owner<SastrugiTerrain>;
 using Texture = Owner<SastrugiTexture>;
 using Trails = Owner<SastrugiTrails>;
+using Triangles = Owner<SastrugiTriangles>;
 using Zone = Owner<SastrugiZone>;
 
 // A descriptor with its defaults: `auto light = sastrugi::defaults(sastrugi_light_desc_init)`.

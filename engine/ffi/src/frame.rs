@@ -43,6 +43,11 @@ pub struct SastrugiFrameDesc {
     pub jitter: [f32; 2],
     /// Compiles new materials before drawing, by default. Else they compile in the background.
     pub wait_for_shaders: SastrugiBool,
+    /// Ignored. The first release had padding here.
+    pub reserved: u32,
+    /// Loads the geometry that is due before drawing, by default. Else frames are drawn coarser
+    /// until it has loaded in the background.
+    pub wait_for_streaming: SastrugiBool,
 }
 
 impl Default for SastrugiFrameDesc {
@@ -62,6 +67,8 @@ impl Default for SastrugiFrameDesc {
             use_jitter: 0,
             jitter: [0.0; 2],
             wait_for_shaders: options.wait_for_shaders.into(),
+            reserved: 0,
+            wait_for_streaming: options.wait_for_streaming.into(),
         }
     }
 }
@@ -78,6 +85,7 @@ impl SastrugiFrameDesc {
         options.pick = (self.pick != 0).then_some(self.pick_pixel);
         options.jitter = (self.use_jitter != 0).then_some(self.jitter);
         options.wait_for_shaders = self.wait_for_shaders != 0;
+        options.wait_for_streaming = self.wait_for_streaming != 0;
         Ok(options)
     }
 }
@@ -108,7 +116,7 @@ pub struct SastrugiFrameInfo {
     /// Where the picture is not what was asked for, a line for each.
     pub warnings: *const c_char,
 }
-growable!(SastrugiFrameDesc, SastrugiFrameInfo);
+growable!(SastrugiFrameDesc since wait_for_streaming, SastrugiFrameInfo);
 
 #[repr(C)]
 #[derive(PartialEq)]

@@ -20,7 +20,7 @@ scene_id!(SastrugiInstanceId, InstanceId);
 
 /// Scales, then rotates, then moves.
 #[repr(C)]
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct SastrugiTransform {
     pub position: [f64; 3],
     pub rotation: [f32; 4],
@@ -61,7 +61,7 @@ pub struct SastrugiInstanceDesc {
     pub cull_distance: f32,
     /// Whether `world_position_offset` and baked wind run.
     pub evaluate_offset: SastrugiBool,
-    /// Whether the camera sees it.
+    /// Whether the camera sees it, and its model's lights shine.
     pub visible: SastrugiBool,
     pub casts_shadow: SastrugiBool,
     /// Whether it is in the distance field that fog reads.
@@ -131,7 +131,7 @@ pub(crate) unsafe fn instances(
     Ok(read_many(descs, count)?.into_iter().map(Into::into).collect())
 }
 
-unsafe fn given(
+pub(crate) unsafe fn given(
     ids: *const SastrugiInstanceId,
     count: usize,
 ) -> sastrugi::Result<impl Iterator<Item = InstanceId> + Clone> {
@@ -176,7 +176,7 @@ pub unsafe extern "C" fn sastrugi_scene_add_instances(
     })
 }
 
-/// Removes `count` instances, all or none.
+/// Removes `count` instances, all or none. Their children stay where they are.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_scene_remove_instances(
     scene: SastrugiScene,
@@ -186,15 +186,17 @@ pub unsafe extern "C" fn sastrugi_scene_remove_instances(
     call(|| {
         let (mut ids, mut seen) = (given(instances, count)?, HashSet::new());
         scene.edit(|scene| {
-            if !ids.clone().all(|id| scene.instance(id).is_some() && seen.insert(id)) {
-                return Err(stale("instance"));
+            let is_gone = |id| scene.instance(id).is_none() || !seen.insert(id);
+            if let Some(index) = ids.clone().position(is_gone) {
+                return Err(stale("instance").at(format!("instance {index}")));
             }
             ids.try_for_each(|id| scene.remove_instance(id))
         })
     })
 }
 
-/// Moves `count` instances, all or none.
+/// Moves `count` instances to places in the world, all or none. Their children follow. An instance
+/// that is moved elsewhere no longer follows a scene file's keys.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_scene_set_transforms(
     scene: SastrugiScene,

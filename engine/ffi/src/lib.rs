@@ -35,6 +35,9 @@ pub mod instance;
 pub mod light;
 pub mod material;
 pub mod material_desc;
+pub mod outline;
+pub mod queries;
+pub mod readback;
 pub mod scene;
 pub mod view;
 

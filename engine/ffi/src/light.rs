@@ -291,8 +291,15 @@ pub unsafe extern "C" fn sastrugi_scene_set_light_profile(
         let peak = profile.as_ref().map_or(0.0, sastrugi::IesProfile::peak_candela);
         put_if_wanted(peak_candela, "peak_candela", peak)?;
         scene.edit(|scene| {
-            if lights.clone().any(|id| scene.light(id).is_none()) {
-                return Err(stale("light"));
+            for (index, id) in lights.clone().enumerate() {
+                let refusal = match scene.light(id).map(|light| light.kind) {
+                    None => stale("light"),
+                    Some(LightKind::Directional { .. }) if profile.is_some() => {
+                        sastrugi::Error::invalid("a directional light has no profile")
+                    }
+                    Some(_) => continue,
+                };
+                return Err(refusal.at(format!("light {index}")));
             }
             lights.try_for_each(|id| scene.edit_light(id, |light| light.ies = profile.clone()))
         })

@@ -109,7 +109,7 @@ impl SastrugiParamDesc {
     }
 }
 
-fn find(scene: &Scene, id: SastrugiMaterialId) -> Result<&Material> {
+pub(crate) fn find(scene: &Scene, id: SastrugiMaterialId) -> Result<&Material> {
     scene.material(id.into()).ok_or_else(|| stale("material"))
 }
 

@@ -98,7 +98,7 @@ pub(crate) unsafe fn texts<'a>(
     slice(pointer, count, name)?.iter().map(|&each| text(each, name)).collect()
 }
 
-fn check_many<T>(pointer: *const T, count: usize, name: &str) -> Result<()> {
+pub(crate) fn check_many<T>(pointer: *const T, count: usize, name: &str) -> Result<()> {
     if count > isize::MAX as usize / size_of::<T>() {
         return Err(Error::new(ErrorKind::Limit, format!("`{name}` cannot hold {count} elements")));
     }
@@ -175,7 +175,10 @@ pub(crate) unsafe fn read_or_default<T: Growable>(pointer: *const T) -> Result<T
 pub(crate) unsafe fn read_many<T: Growable>(pointer: *const T, count: usize) -> Result<Vec<T>> {
     check_many(pointer, count, T::NAME)?;
     let stride = if count == 0 { 0 } else { stated_size(pointer)? };
-    (0..count).map(|index| read(pointer.byte_add(index * stride))).collect()
+    let one = |index| {
+        read(pointer.byte_add(index * stride)).map_err(|e| e.at(format!("element {index}")))
+    };
+    (0..count).map(one).collect()
 }
 
 unsafe fn write_sized<T: Growable>(pointer: *mut T, size: usize, value: T) {

@@ -46,7 +46,7 @@ pub(crate) fn about(
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct SastrugiModelId {
     pub id: u64,
 }
@@ -228,7 +228,7 @@ pub unsafe extern "C" fn sastrugi_scene_add_model(
     })
 }
 
-/// Removes a model that has no instances, and those of its materials that no instance uses.
+/// Removes a model that no instance or scatter uses, and those of its materials that no instance uses.
 #[unsafe(no_mangle)]
 pub extern "C" fn sastrugi_scene_remove_model(
     scene: SastrugiScene,

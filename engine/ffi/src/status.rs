@@ -32,7 +32,8 @@ pub enum SastrugiStatus {
     Unavailable = 6,
     /// A material's GLSL does not compile.
     Material = 7,
-    /// There is no fit Vulkan device, or it failed.
+    /// There is no fit Vulkan device, or it failed: see sastrugi_last_error_is_device_lost and
+    /// sastrugi_last_error_is_out_of_memory.
     Device = 8,
     /// A bug in Sastrugi. The objects that the call was given can now only be destroyed.
     Internal = 9,
@@ -41,6 +42,8 @@ pub enum SastrugiStatus {
 thread_local! {
     static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
     static LAST_ERROR: RefCell<CString> = RefCell::default();
+    static WAS_DEVICE_LOST: Cell<bool> = const { Cell::new(false) };
+    static WAS_OUT_OF_MEMORY: Cell<bool> = const { Cell::new(false) };
 }
 
 /// What went wrong in this thread's last call that failed. It names the file, the place and the
@@ -48,6 +51,20 @@ thread_local! {
 #[unsafe(no_mangle)]
 pub extern "C" fn sastrugi_last_error() -> *const c_char {
     LAST_ERROR.try_with(|text| text.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+/// Whether that call failed because the driver lost the device. Destroy the engine and make
+/// another; scenes and models stay valid.
+#[unsafe(no_mangle)]
+pub extern "C" fn sastrugi_last_error_is_device_lost() -> SastrugiBool {
+    WAS_DEVICE_LOST.get().into()
+}
+
+/// Whether that call failed because the device's memory ran out. The engine still works: lower a
+/// budget, or draw less or smaller, and try again.
+#[unsafe(no_mangle)]
+pub extern "C" fn sastrugi_last_error_is_out_of_memory() -> SastrugiBool {
+    WAS_OUT_OF_MEMORY.get().into()
 }
 
 /// The body of an exported function.
@@ -63,7 +80,12 @@ pub(crate) fn call(body: impl FnOnce() -> Result<()>) -> SastrugiStatus {
 pub(crate) fn caught(body: impl FnOnce() -> Result<()>) -> SastrugiStatus {
     match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(())) => SastrugiStatus::Ok,
-        Ok(Err(error)) => fail(status_of(&error), &error.to_string()),
+        Ok(Err(error)) => {
+            let status = fail(status_of(&error), &error.to_string());
+            WAS_DEVICE_LOST.set(error.is_device_lost());
+            WAS_OUT_OF_MEMORY.set(error.is_out_of_memory());
+            status
+        }
         Err(panic) => {
             let text = panic.downcast_ref::<String>().map(String::as_str);
             let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
@@ -89,6 +111,8 @@ pub(crate) fn keep<T>(value: T) {
 
 fn fail(status: SastrugiStatus, message: &str) -> SastrugiStatus {
     let _ = LAST_ERROR.try_with(|last| last.replace(c_string(message)));
+    WAS_DEVICE_LOST.set(false);
+    WAS_OUT_OF_MEMORY.set(false);
     status
 }
 
@@ -103,5 +127,24 @@ fn status_of(error: &Error) -> SastrugiStatus {
         ErrorKind::Material => SastrugiStatus::Material,
         ErrorKind::Device => SastrugiStatus::Device,
         _ => SastrugiStatus::Internal,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lost_device_is_told_from_a_full_one() {
+        for (error, expected) in [
+            (Error::device_lost("lost"), [1, 0]),
+            (Error::out_of_memory("full"), [0, 1]),
+            (Error::new(ErrorKind::Device, "unfit"), [0, 0]),
+        ] {
+            assert_eq!(call(|| Err(error)), SastrugiStatus::Device);
+            let told =
+                [sastrugi_last_error_is_device_lost(), sastrugi_last_error_is_out_of_memory()];
+            assert_eq!(told, expected);
+        }
     }
 }

@@ -106,6 +106,10 @@ pub(crate) struct InstanceTracks {
     pub data: Track<DVec4>,
     /// The copies that follow these tracks, each with its offset in a grid.
     pub copies: Vec<(InstanceId, DVec3)>,
+    /// Those that follow `data`, if that has keys.
+    pub data_copies: Vec<InstanceId>,
+    /// The time for which the copies were last placed.
+    pub applied_time: f64,
 }
 
 impl InstanceTracks {
@@ -125,6 +129,29 @@ impl InstanceTracks {
             scale: self.scale.at(time).as_vec3(),
         }
     }
+
+    /// A copy that is not as the keys left it has been taken over by the program, and is let go.
+    /// Noticing that here keeps it out of the way of all other moves.
+    fn apply(
+        &mut self,
+        scene: &mut sastrugi_scene::Scene,
+        time: f64,
+        are_children: bool,
+    ) -> Result<()> {
+        let [last, next] = [self.applied_time, time].map(|at| self.transform_at(at, DVec3::ZERO));
+        let shifted = |it: Transform, offset| Transform { position: it.position + offset, ..it };
+        self.copies.retain(|&(id, offset)| {
+            scene.parent(id).is_some() == are_children
+                && scene.local_transform(id) == Some(shifted(last, offset))
+        });
+        let moves = self.copies.iter().map(|&(id, offset)| (id, shifted(next, offset)));
+        scene.set_local_transforms(&Vec::from_iter(moves))?;
+
+        let [last, next] = [self.applied_time, time].map(|at| self.data.at(at).as_vec4());
+        self.applied_time = time;
+        self.data_copies.retain(|&id| scene.instance(id).is_some_and(|it| it.data == last));
+        scene.set_instance_data(&Vec::from_iter(self.data_copies.iter().map(|&id| (id, next))))
+    }
 }
 
 #[derive(Debug, Default)]
@@ -132,6 +159,8 @@ pub(crate) struct Animation {
     /// By view; `None` for the scene's own camera.
     pub cameras: std::collections::BTreeMap<Option<crate::ViewId>, CameraTracks>,
     pub instances: Vec<InstanceTracks>,
+    /// Those whose keys are relative to a parent.
+    pub children: Vec<InstanceTracks>,
     applied_time: Option<f64>,
 }
 
@@ -148,20 +177,8 @@ impl Animation {
                 scene.set_camera(view, tracks.at(time)?)?;
             }
         }
-        for tracks in &mut self.instances {
-            tracks.copies.retain(|&(id, _)| scene.instance(id).is_some());
-            let first = tracks.transform_at(time, DVec3::ZERO);
-            let place = |&(id, offset): &(_, DVec3)| {
-                (id, Transform { position: first.position + offset, ..first })
-            };
-            scene.set_transforms(&tracks.copies.iter().map(place).collect::<Vec<_>>())?;
-            // Data without keys is left to the program.
-            if tracks.data.keys.len() > 1 {
-                let data = tracks.data.at(time).as_vec4();
-                let all: Vec<_> = tracks.copies.iter().map(|&(id, _)| (id, data)).collect();
-                scene.set_instance_data(&all)?;
-            }
-        }
+        self.instances.iter_mut().try_for_each(|tracks| tracks.apply(scene, time, false))?;
+        self.children.iter_mut().try_for_each(|tracks| tracks.apply(scene, time, true))?;
         self.applied_time = Some(time);
         Ok(())
     }

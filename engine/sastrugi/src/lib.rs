@@ -53,7 +53,9 @@ mod glb;
 #[cfg(feature = "cook")]
 mod grass;
 pub mod host;
+mod instances;
 mod load;
+mod queries;
 mod report;
 mod scatter;
 mod scene;
@@ -80,6 +82,7 @@ pub use grass::Grass;
 #[cfg(feature = "cook")]
 pub use load::Mesh;
 pub use load::{CookOptions, Loader, Loading, Model, ModelInfo, VoxelGrid};
+pub use queries::Triangles;
 pub use report::{
     BinCounters, Counters, DeviceInfo, DeviceKind, FrameTimes, PassTime, ProgramStatistics, Queue,
     Report,
@@ -97,6 +100,7 @@ pub use sastrugi_scene::{
     Sun, Texture, ToneMapper, Transform, Volume, VolumeId,
 };
 pub use sastrugi_scene::{BranchSource, Wind, WindBake};
+pub use sastrugi_scene::{InstanceKind, Ray, RayFilter, RayHit, RayTarget};
 pub use sastrugi_scene::{LayerMap, Scatter, ScatterId};
 pub use sastrugi_scene::{Snow, SnowSettings, Trails};
 pub use sastrugi_scene::{View, ViewId, ViewTarget};
@@ -111,6 +115,10 @@ pub use tree::{Tree, TreeKind};
 #[doc = include_str!("../../../docs/api.md")]
 #[doc = include_str!("../../../docs/views.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "cook"))]
+#[doc = include_str!("../../../docs/games.md")]
+struct GamesManual;
 
 #[cfg(all(doctest, feature = "cook"))]
 #[doc = include_str!("../../../docs/snow.md")]

@@ -29,8 +29,8 @@ impl Scene {
         self.tables.remove_scatter(id)
     }
 
-    /// The copies that exist now. They are ordinary instances, and what the program does to one
-    /// lasts until its cell is placed anew.
+    /// The copies that exist now. They are ordinary instances, and keep their handles when the
+    /// terrain changes. One that the program removes stays away until the scatter is edited.
     pub fn scatter_instances(&self, id: ScatterId) -> impl Iterator<Item = InstanceId> {
         self.tables.scatter_instances(id)
     }

@@ -85,11 +85,12 @@ impl Scene {
 
     /// Every light but the sun.
     pub fn lights(&self) -> impl Iterator<Item = (LightId, &Light)> {
-        self.tables.lights()
+        self.tables.all_lights()
     }
 
     /// The lights that came with an instance's model, in the order of [`Model::lights`]. They move
-    /// and go with the instance, and can be edited or removed like any other.
+    /// and go with the instance, and shine only while it is `visible`. They can be edited like any
+    /// other, and one that is removed leaves this list.
     pub fn instance_lights(&self, id: InstanceId) -> &[LightId] {
         self.tables.instance_lights(id)
     }
@@ -129,7 +130,16 @@ impl Scene {
         )
     }
 
-    /// Removes a model that has no instances, and those of its materials that no instance uses.
+    /// Every model, those of the terrain's tiles included.
+    pub fn models(&self) -> impl Iterator<Item = ModelId> {
+        let is_snow = |id: &MaterialId| self.tables.is_snow_material(*id);
+        self.tables
+            .models()
+            .filter(move |(_, it)| !it.materials.iter().any(is_snow))
+            .map(|(id, _)| id)
+    }
+
+    /// Removes a model that no instance or scatter uses, and those of its materials that no instance uses.
     pub fn remove_model(&mut self, id: ModelId) -> Result<()> {
         self.tables.remove_model(id)
     }
@@ -178,7 +188,7 @@ impl Scene {
         self.tables.instance(id)
     }
 
-    /// Every instance, apart from those that show the snow.
+    /// Every instance, apart from those that show the snow. See also [`Self::placed_instances`].
     pub fn instances(&self) -> impl Iterator<Item = (InstanceId, &Instance)> {
         self.tables.instances().filter(|(_, instance)| !self.tables.is_snow_patch(instance))
     }
@@ -192,12 +202,13 @@ impl Scene {
         self.tables.edit_instance(id, edit)
     }
 
-    /// Removes an instance.
+    /// Removes an instance. Its children stay where they are.
     pub fn remove_instance(&mut self, id: InstanceId) -> Result<()> {
         self.tables.remove_instance(id)
     }
 
-    /// Moves many instances at once.
+    /// Moves many instances at once, to places in the world. Their children follow. An instance that
+    /// is moved elsewhere no longer follows a scene file's keys.
     pub fn set_transforms(&mut self, transforms: &[(InstanceId, Transform)]) -> Result<()> {
         self.tables.set_transforms(transforms)
     }

@@ -94,6 +94,11 @@ impl Error {
     }
 }
 
+/// Names the element of a batch that an error is about, such as "instance 3".
+pub(crate) fn in_batch(noun: &str, index: usize) -> impl FnOnce(Error) -> Error {
+    move |error| error.at(format_args!("{noun} {index}"))
+}
+
 /// `unwrap` and `main` print this form, so it keeps a compiler's lines readable.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

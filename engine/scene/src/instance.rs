@@ -81,7 +81,7 @@ pub(crate) fn check_data(data: Vec4) -> Result<()> {
 // With the transform first, a move touches as few cache lines as it can.
 #[repr(C)]
 pub struct Instance {
-    /// Where it stands.
+    /// Where it stands in the world, even if it has a parent.
     pub transform: Transform,
     /// What is drawn.
     pub model: ModelId,
@@ -97,7 +97,7 @@ pub struct Instance {
     pub depth_offset_distance: f32,
     /// Beyond this, the instance is not drawn.
     pub cull_distance: f32,
-    /// Whether the camera sees it.
+    /// Whether the camera sees it, and its model's lights shine.
     pub visible: bool,
     /// Whether lights see it, even when the camera does not.
     pub casts_shadow: bool,

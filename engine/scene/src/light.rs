@@ -6,7 +6,7 @@ use sastrugi_geometry::{CookedModel, ModelLight, ModelLightKind};
 
 use crate::error::{require, require_amount, require_color};
 use crate::instance::{check_pose, unit};
-use crate::{IesProfile, Result, Texture, Transform};
+use crate::{IesProfile, Result, Texture};
 
 /// The directional light that the sky follows. Others are [`LightKind::Directional`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -192,20 +192,6 @@ impl Light {
             Some(Self { kind, color: own.color, range, ..Self::point(own.position, own.intensity) })
         };
         model.lights.iter().filter_map(convert).collect()
-    }
-
-    /// Goes to where an instance puts a model's light `own`. As in glTF, scale changes neither range
-    /// nor intensity.
-    pub(crate) fn follow(&mut self, own: &Self, transform: &Transform) {
-        let world_from_model = transform.world_from_model();
-        let limit = DVec3::splat(crate::MAX_POSITION);
-        self.position = world_from_model.transform_point3(own.position).clamp(-limit, limit);
-        if let (LightKind::Spot { direction, .. }, LightKind::Spot { direction: axis, .. }) =
-            (&mut self.kind, own.kind)
-        {
-            let turned = world_from_model.transform_vector3(axis.as_dvec3());
-            *direction = turned.try_normalize().map_or(axis, DVec3::as_vec3);
-        }
     }
 
     pub(crate) fn checked(mut self) -> Result<Self> {

@@ -7,10 +7,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::Vec4;
 use sastrugi_geometry::CookedModel;
 
+use crate::error::in_batch;
 use crate::fog::Fog;
 use crate::ground::Placed;
 use crate::instance::check_data;
+use crate::labels::Labels;
 use crate::lamps::Lamps;
+use crate::parents::{Parents, Space};
+use crate::rays::{InstanceBvh, LazyModelBvh};
 use crate::room::check_mesh_instances;
 use crate::scatter::Scatters;
 use crate::slots::Slots;
@@ -18,7 +22,7 @@ use crate::snow::SnowState;
 use crate::texture::SharedTextures;
 use crate::view::Views;
 use crate::{Error, ErrorKind, Instance, InstanceId, Material, MaterialId};
-use crate::{Light, LightId, ModelId, Param, Result, Sky, Sun, Transform, Wind};
+use crate::{InstanceKind, Light, ModelId, Param, Result, Sky, Sun, Transform, Wind};
 
 /// The most materials in a scene, the models' own included.
 pub const MAX_MATERIALS: usize = 65_535;
@@ -33,6 +37,7 @@ pub struct SceneModel {
     pub materials: Vec<MaterialId>,
     /// The lights that each instance gets, in the model's space.
     pub lights: Vec<Light>,
+    pub(crate) bvh: LazyModelBvh,
 }
 
 /// What was added, edited or removed. In each list the removed handles come first, and a live one
@@ -73,6 +78,9 @@ pub struct Scene {
     /// Since the changes were last taken. Some may have been edited or removed too. A slot's note is
     /// its place here, if it has one.
     pub(crate) moved: Vec<(InstanceId, Transform)>,
+    pub(crate) labels: Labels,
+    pub(crate) parents: Parents,
+    pub(crate) rays: InstanceBvh,
     pub(crate) terrain: Placed,
     pub(crate) scatters: Scatters,
     pub(crate) lamps: Lamps,
@@ -102,6 +110,9 @@ impl Default for Scene {
             textures: SharedTextures::default(),
             instances: Slots::default(),
             moved: Vec::new(),
+            labels: Labels::default(),
+            parents: Parents::default(),
+            rays: InstanceBvh::default(),
             terrain: Placed::default(),
             scatters: Scatters::default(),
             lamps: Lamps::default(),
@@ -187,7 +198,8 @@ impl Scene {
         own.iter_mut().for_each(|material| self.textures.share(material));
         let insert = |value| self.materials.insert(Shared { value, users: 1 });
         let materials = own.into_iter().map(insert).collect();
-        Ok(self.models.insert(Shared { value: SceneModel { cooked, materials, lights }, users: 0 }))
+        let value = SceneModel { cooked, materials, lights, bvh: LazyModelBvh::default() };
+        Ok(self.models.insert(Shared { value, users: 0 }))
     }
 
     /// Adds a model whose one material is the scene's already.
@@ -197,7 +209,8 @@ impl Scene {
         material: MaterialId,
     ) -> Result<ModelId> {
         self.count_material_use(Some(material), 1)?;
-        let value = SceneModel { cooked, materials: vec![material], lights: Vec::new() };
+        let (materials, bvh) = (vec![material], LazyModelBvh::default());
+        let value = SceneModel { cooked, materials, lights: Vec::new(), bvh };
         Ok(self.models.insert(Shared { value, users: 0 }))
     }
 
@@ -205,7 +218,12 @@ impl Scene {
     pub fn remove_model(&mut self, id: ModelId) -> Result<()> {
         let users = self.models.live(id)?.users;
         if users > 0 {
-            return Err(Error::new(ErrorKind::InUse, format!("the model has {users} instances")));
+            let prototypes = self.scatters().flat_map(|(_, scatter)| &scatter.prototypes);
+            let message = match prototypes.filter(|it| it.model == id).count() {
+                0 => format!("the model has {users} instances"),
+                count => format!("a scatter uses the model, which has {} instances", users - count),
+            };
+            return Err(Error::new(ErrorKind::InUse, message));
         }
         for id in self.models.remove(id)?.value.materials {
             let material = self.materials.get_mut_quietly(id)?;
@@ -256,8 +274,10 @@ impl Scene {
     pub fn remove_material(&mut self, id: MaterialId) -> Result<()> {
         let Shared { value, users } = self.materials.live(id)?;
         if *users > 0 {
-            let message =
-                format!("{users} instances, models or volumes use material `{}`", value.name);
+            let message = format!(
+                "{users} instances, models, scatters or volumes use material `{}`",
+                value.name
+            );
             return Err(Error::new(ErrorKind::InUse, message));
         }
         self.materials.remove(id).map(drop)
@@ -321,9 +341,10 @@ impl Scene {
         self.check_instance_room(instance.model, 1)?;
         self.instances.reserve(1)?;
         self.count_use(&instance, 1)?;
-        let Instance { model, transform, .. } = instance;
         let id = self.instances.insert(instance);
-        self.lamps.attach(id, &self.models.live(model)?.value.lights, &transform);
+        let instance = self.instances.live(id)?;
+        self.lamps.add_own(id, &self.models.live(instance.model)?.value.lights, instance);
+        self.rays.touch(id);
         Ok(id)
     }
 
@@ -342,25 +363,45 @@ impl Scene {
         if new.model != old.model {
             self.lamps.check_room(self.models.live(new.model)?.value.lights.len())?;
         }
+        let has_moved = new.transform != old.transform;
+        let moves = (has_moved && self.parents.involves(id))
+            .then(|| self.plan_moves(Space::World, [(id, new.transform)].into_iter()))
+            .transpose()?;
         self.count_use(&new, 1)?;
         self.count_use(&old, -1)?;
-        let own_lights = &self.models.live(new.model)?.value.lights;
         if new.model != old.model {
-            self.lamps.detach(id);
-            self.lamps.attach(id, own_lights, &new.transform);
-        } else if new.transform != old.transform {
-            self.lamps.follow(id, own_lights, &new.transform);
+            self.lamps.remove_own(id);
+            self.lamps.add_own(id, &self.models.live(new.model)?.value.lights, &new);
+        }
+        if has_moved {
+            self.lamps.follow(id, &new.transform);
+        }
+        if has_moved || new.model != old.model {
+            self.rays.touch(id);
+        }
+        if new.visible != old.visible {
+            self.lamps.show_own(id, new.visible);
         }
         if new != old {
             *self.instances.edit(id)? = new;
+        }
+        if let Some(moves) = moves {
+            self.carry_out(moves);
         }
         Ok(())
     }
 
     /// Removes an instance.
     pub fn remove_instance(&mut self, id: InstanceId) -> Result<()> {
+        let is_tile = self.instances.tag(id) == InstanceKind::Terrain as u8;
         let instance = self.instances.remove(id)?;
-        self.lamps.detach(id);
+        if is_tile {
+            self.terrain.live.retain(|&other| other != id);
+        }
+        self.lamps.forget(id);
+        self.labels.forget(id);
+        self.parents.forget(id);
+        self.rays.touch(id);
         self.count_use(&instance, -1)
     }
 
@@ -374,11 +415,36 @@ impl Scene {
         &mut self,
         transforms: impl Iterator<Item = (InstanceId, Transform)> + Clone,
     ) -> Result<()> {
+        self.move_in(Space::World, transforms)
+    }
+
+    pub(crate) fn move_in(
+        &mut self,
+        space: Space,
+        transforms: impl Iterator<Item = (InstanceId, Transform)> + Clone,
+    ) -> Result<()> {
         // The slots lie far apart. In a loop this short, the cache misses of many overlap.
-        for (id, _) in transforms.clone() {
-            std::hint::black_box(self.instances.live(id)?.transform.scale);
+        for (index, (id, _)) in transforms.clone().enumerate() {
+            let instance = self.instances.live(id).map_err(in_batch("instance", index))?;
+            std::hint::black_box(instance.transform.scale);
         }
-        transforms.clone().try_for_each(|(_, transform)| transform.check())?;
+        for (index, (_, transform)) in transforms.clone().enumerate() {
+            transform.check().map_err(in_batch("instance", index))?;
+        }
+        if self.parents.is_empty() {
+            self.place(transforms);
+        } else {
+            self.carry_out(self.plan_moves(space, transforms)?);
+        }
+        Ok(())
+    }
+
+    /// Gives instances transforms that have been checked, and leaves their children alone.
+    pub(crate) fn place(
+        &mut self,
+        transforms: impl Iterator<Item = (InstanceId, Transform)> + Clone,
+    ) {
+        let has_rays = self.rays.is_built();
         self.moved.reserve(transforms.size_hint().0);
         for (id, transform) in transforms.clone() {
             let Some((instance, place)) = self.instances.get_mut_with_note(id) else { continue };
@@ -387,6 +453,9 @@ impl Scene {
                 continue;
             }
             instance.transform = transform;
+            if has_rays {
+                self.rays.touch(id);
+            }
             match self.moved.get_mut(*place as usize).filter(|(listed, _)| *listed == id) {
                 Some((_, listed)) => *listed = transform,
                 None => {
@@ -396,19 +465,14 @@ impl Scene {
             }
         }
         if self.lamps.are_carried() {
-            for (id, _) in transforms {
-                let Instance { model, transform, .. } = self.instances.live(id)?;
-                self.lamps.follow(id, &self.models.live(*model)?.value.lights, transform);
-            }
+            transforms.for_each(|(id, transform)| self.lamps.follow(id, &transform.normalized()));
         }
-        Ok(())
     }
 
     /// Sets instances' data: all of it or, on an error, none.
     pub fn set_instance_data(&mut self, data: &[(InstanceId, Vec4)]) -> Result<()> {
-        for &(id, value) in data {
-            self.instances.live(id)?;
-            check_data(value)?;
+        for (index, &(id, value)) in data.iter().enumerate() {
+            self.instances.live(id).and(check_data(value)).map_err(in_batch("instance", index))?;
         }
         for &(id, value) in data {
             if self.instances.live(id)?.data != value {
@@ -416,40 +480,6 @@ impl Scene {
             }
         }
         Ok(())
-    }
-
-    /// `None` when the handle is stale.
-    pub fn light(&self, id: LightId) -> Option<&Light> {
-        self.lamps.all.get(id)
-    }
-
-    /// Every point and spot light, by index.
-    pub fn lights(&self) -> impl Iterator<Item = (LightId, &Light)> {
-        self.lamps.all.iter()
-    }
-
-    /// The copies of its model's lights that an instance carries.
-    pub fn instance_lights(&self, id: InstanceId) -> &[LightId] {
-        self.lamps.of_instance(id)
-    }
-
-    /// Adds a light.
-    pub fn add_light(&mut self, light: Light) -> Result<LightId> {
-        self.lamps.check_room(1)?;
-        Ok(self.lamps.all.insert(light.checked()?))
-    }
-
-    /// Changes a copy of a light, and keeps it if it is valid.
-    pub fn edit_light(&mut self, id: LightId, edit: impl FnOnce(&mut Light)) -> Result<()> {
-        let mut light = self.lamps.all.live(id)?.clone();
-        edit(&mut light);
-        *self.lamps.all.get_mut_quietly(id)? = light.checked()?;
-        Ok(())
-    }
-
-    /// Removes a light.
-    pub fn remove_light(&mut self, id: LightId) -> Result<()> {
-        self.lamps.all.remove(id).map(drop)
     }
 
     /// Whether there is anything for [`Self::take_changes`] to take, or snow has been edited.

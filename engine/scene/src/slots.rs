@@ -70,7 +70,8 @@ struct Slot<Id, T> {
     changed: bool,
     /// Whether `id` was ever handed out as a change; if not, its removal is no news either.
     reported: bool,
-    /// For the table's owner to use.
+    /// These two are for the table's owner to use.
+    tag: u8,
     note: u32,
     value: Option<T>,
 }
@@ -116,7 +117,8 @@ impl<Id: Handle, T> Slots<Id, T> {
     pub fn insert(&mut self, value: T) -> Id {
         let index = self.free.pop().unwrap_or(self.slots.len() as u32);
         let id = Id::new(index, NEXT_GENERATION.fetch_add(1, Ordering::Relaxed));
-        let fresh = Slot { id, changed: false, reported: false, note: 0, value: Some(value) };
+        let fresh =
+            Slot { id, changed: false, reported: false, tag: 0, note: 0, value: Some(value) };
         match self.slots.get_mut(id.slot()) {
             Some(slot) => *slot = Slot { changed: slot.changed, ..fresh },
             None => self.slots.push(fresh),
@@ -146,6 +148,18 @@ impl<Id: Handle, T> Slots<Id, T> {
     pub fn get_mut_with_note(&mut self, id: Id) -> Option<(&mut T, &mut u32)> {
         let slot = self.slots.get_mut(id.slot()).filter(|slot| slot.id == id)?;
         Some((slot.value.as_mut()?, &mut slot.note))
+    }
+
+    /// A small number that a live handle's slot keeps for the caller. It starts at 0.
+    #[inline]
+    pub fn tag(&self, id: Id) -> u8 {
+        self.slots.get(id.slot()).filter(|slot| slot.id == id).map_or(0, |slot| slot.tag)
+    }
+
+    pub fn set_tag(&mut self, id: Id, tag: u8) {
+        if let Some(slot) = self.slots.get_mut(id.slot()).filter(|slot| slot.id == id) {
+            slot.tag = tag;
+        }
     }
 
     /// Whether it is live, and [`Self::take_changes`] would not return it.

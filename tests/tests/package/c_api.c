@@ -356,6 +356,7 @@ int main(void) {
     setvbuf(stdout, NULL, _IONBF, 0);
     load_through_callbacks();
     add_from_memory();
+    play();
     draw();
     draw_a_second_view();
     snow_and_wind();
@@ -378,6 +379,7 @@ int main(void) {
     OK(sastrugi_shader_pack_destroy(made.SastrugiShaderPack));
     OK(sastrugi_texture_destroy(made.SastrugiTexture));
     OK(sastrugi_trails_destroy(made.SastrugiTrails));
+    OK(sastrugi_triangles_destroy(made.SastrugiTriangles));
     OK(sastrugi_zone_destroy(made.SastrugiZone));
     made.SastrugiSurface.id = made.SastrugiScene.id;
     wrong += call_everything(STALE_HANDLES);

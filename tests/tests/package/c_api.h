@@ -41,6 +41,7 @@ typedef struct {
     SastrugiTerrain SastrugiTerrain;
     SastrugiTexture SastrugiTexture;
     SastrugiTrails SastrugiTrails;
+    SastrugiTriangles SastrugiTriangles;
     SastrugiViewId SastrugiViewId;
     SastrugiVolumeId SastrugiVolumeId;
     SastrugiZone SastrugiZone;
@@ -51,6 +52,7 @@ extern Objects made;
 #define SCENE made.SastrugiScene
 
 void make_landscape(void);
+void play(void);
 
 typedef enum { NULL_POINTERS, TRUNCATED_STRUCTS, INVALID_TEXT, UNKNOWN_HANDLES, STALE_HANDLES } Flaw;
 

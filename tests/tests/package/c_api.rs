@@ -99,7 +99,7 @@ fn a_c_program_works_and_gets_errors_for_bad_calls_with_no_crash_or_leak() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     std::fs::write(folder.join("every_call.inc"), every_call()).unwrap();
-    run_under_sanitizer(folder, &["c_api.c", "landscape.c", "bad_calls.c"]);
+    run_under_sanitizer(folder, &["c_api.c", "landscape.c", "game.c", "bad_calls.c"]);
 }
 
 #[test]
@@ -114,13 +114,8 @@ fn run_under_sanitizer(folder: &Path, names: &[&str]) {
         .args(
             "-std=c99 -pedantic -Wall -Wextra -Werror -g -fsanitize=address -I. -o test".split(' '),
         )
-        .args(names.iter().map(|name| sources.join(name)))
+        .args(names.iter().chain(&["stay_loaded.c"]).map(|name| sources.join(name)))
         .args(pkg_config())
         .current_dir(folder));
-    // The loader would else unload the driver, and all that its globals hold would look leaked.
-    println!(
-        "{}",
-        run(clean(folder.join("test"), folder)
-            .env("VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING", "1"))
-    );
+    println!("{}", run(&mut clean(folder.join("test"), folder)));
 }

@@ -11,7 +11,7 @@ use super::models::ModelEntry;
 use super::node::{Node, Table};
 use super::tracks::{self, Keys};
 use crate::animation::{InstanceTracks, Rotation};
-use crate::{Error, ErrorKind, Instance, Result};
+use crate::{Error, ErrorKind, Instance, InstanceId, Result, Scene};
 
 /// An instance has these in common with scatter and grass.
 pub(super) const SWITCH_KEYS: [&str; 8] = [
@@ -24,7 +24,10 @@ pub(super) const SWITCH_KEYS: [&str; 8] = [
     "casts_shadow",
     "in_distance_field",
 ];
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 14] = [
+    "name",
+    "host_id",
+    "parent",
     "model",
     "material",
     "position",
@@ -103,6 +106,8 @@ fn read_one<'a>(
         scale: keys.track("scale", DVec3::ONE, scale)?,
         data: keys.track("data", DVec4::ZERO, |node| node.array(Node::number).map(DVec4::from))?,
         copies: Vec::new(),
+        data_copies: Vec::new(),
+        applied_time: 0.0,
     };
     let has_keys = !keys.keys.is_empty();
 
@@ -164,11 +169,16 @@ pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<(
         let culprit = table.get("grid").unwrap_or(table.node);
         file.scene.tables.reserve_instances(&wanted).map_err(|error| culprit.place(error))?;
     }
+    let mut children = Vec::new();
     for mut entry in entries {
         let mut instance = Instance::new(file.models[entry.model]);
         instance.material = entry.material.map(|name| file.materials[name][0]);
         instance.data = entry.tracks.data.at(0.0).as_vec4();
         read_switches(&entry.table, &mut instance)?;
+
+        let name = entry.table.read("name", Node::text)?.unwrap_or_default();
+        let host_id = entry.table.read("host_id", host_id)?.unwrap_or(0);
+        let parent = entry.table.get("parent");
 
         let place = |error| entry.table.place(error);
         let first = entry.tracks.transform_at(0.0, DVec3::ZERO);
@@ -179,17 +189,60 @@ pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<(
             let offset = cell.as_dvec3() * entry.spacing;
             instance.transform = crate::Transform { position: first.position + offset, ..first };
             let id = file.scene.add_instance(instance.clone()).map_err(place)?;
+            file.scene.set_instance_name(id, name)?;
+            file.scene.set_host_id(id, host_id)?;
             ids.push(id);
+            if entry.tracks.data.keys.len() > 1 {
+                entry.tracks.data_copies.push(id);
+            }
             if entry.has_keys {
                 entry.tracks.copies.push((id, offset));
-            } else if instance.deforms_snow {
+            } else if instance.deforms_snow && parent.is_none() {
                 file.scene.snow_history.unkeyed.push(id);
             }
         }
+        children.extend(parent.map(|node| (node, ids.clone())));
         file.instances.push(ids);
-        if entry.has_keys {
-            file.scene.animation.instances.push(entry.tracks);
+        match (entry.has_keys, parent) {
+            (true, None) => file.scene.animation.instances.push(entry.tracks),
+            (true, Some(_)) => file.scene.animation.children.push(entry.tracks),
+            (false, _) => {}
         }
     }
-    Ok(())
+    attach(&children, &mut file.scene)
+}
+
+/// All its 64 bits count, so it is not read by way of a float.
+fn host_id(node: Node) -> Result<u64> {
+    let digits = node.value.as_integer();
+    let id = digits.and_then(|digits| u64::from_str_radix(digits.as_str(), digits.radix()).ok());
+    id.ok_or_else(|| node.must_be("a whole number from 0 to 2^64 - 1"))
+}
+
+/// The one instance that a `parent` names.
+pub(super) fn parent(node: Node, scene: &Scene) -> Result<InstanceId> {
+    let name = node.text()?;
+    match scene.instances_named(name)[..] {
+        [id] => Ok(id),
+        [] => Err(node.place(names::unknown("instance", name, scene.tables.instance_names()))),
+        ref all => Err(node.invalid(format!(
+            "`parent` must name one instance, and {} are called `{}`",
+            all.len(),
+            name.escape_debug()
+        ))),
+    }
+}
+
+/// Gives instances their `parent`, to which the transforms that they were added with are relative.
+fn attach(children: &[(Node, Vec<InstanceId>)], scene: &mut Scene) -> Result<()> {
+    let Some(&(first, _)) = children.first() else { return Ok(()) };
+    let mut locals = Vec::new();
+    for (node, ids) in children {
+        let parent = parent(*node, scene)?;
+        for &id in ids {
+            locals.extend(scene.local_transform(id).map(|local| (id, local)));
+            scene.set_parent(id, Some(parent)).map_err(|error| node.place(error))?;
+        }
+    }
+    scene.set_local_transforms(&locals).map_err(|error| error.at(first.source.path.display()))
 }

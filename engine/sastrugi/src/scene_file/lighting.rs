@@ -11,7 +11,8 @@ use super::node::{Node, Table};
 use super::{SceneFile, instances, tracks};
 use crate::{IesProfile, Light, LightKind, Loader, Result, Sky, Sun};
 
-const LIGHT_KEYS: [&str; 12] = [
+const LIGHT_KEYS: [&str; 13] = [
+    "parent",
     "type",
     "position",
     "intensity",
@@ -96,8 +97,19 @@ pub(super) fn read_lights(node: Node, file: &mut SceneFile) -> Result<()> {
     Ok(())
 }
 
+/// Gives the lights their `parent`, once the instances exist.
+pub(super) fn attach_lights(node: Node, file: &mut SceneFile) -> Result<()> {
+    for (node, &light) in node.items("written as [[lights]]")?.into_iter().zip(&file.lights) {
+        if let Some(node) = node.table(&LIGHT_KEYS)?.get("parent") {
+            let parent = instances::parent(node, &file.scene)?;
+            file.scene.tables.move_light_into(light, parent).map_err(|error| node.place(error))?;
+        }
+    }
+    Ok(())
+}
+
 fn directional(table: &Table) -> Result<Light> {
-    let known = ["type", "direction", "intensity", "color", "casts_shadow"];
+    let known = ["type", "direction", "intensity", "color", "casts_shadow", "parent"];
     if let Some(odd) = table.entries.iter().find(|entry| !known.contains(&entry.key)) {
         return Err(odd.invalid(format!("a directional light has no `{}`", odd.key)));
     }

@@ -179,6 +179,7 @@ impl Loader {
             camera::take_from_model(node, Some(view), &mut file)?;
         }
         instances::add(instances, &mut file)?;
+        root.read("lights", |node| lighting::attach_lights(node, &mut file))?;
         if root.get("sun").is_none() {
             lighting::light_by_models(&root, &models, &mut file)?;
         }

@@ -222,6 +222,7 @@ impl Scene {
 
     /// The instances that show the terrain's tiles, row by row, as a [`Pick`](crate::Pick) names them.
     /// The terrain sets their model, material and transform, and leaves the rest to the program.
+    /// One that the program removes is left out, until the terrain is next set or edited.
     pub fn terrain_instances(&self) -> &[InstanceId] {
         self.tables.ground_instances()
     }

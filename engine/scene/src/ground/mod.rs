@@ -15,7 +15,7 @@ use crate::instance::check_pose;
 use crate::scatter::Stale;
 use crate::scene::next_revision;
 use crate::{Error, ErrorKind, Instance, InstanceId, Material, MaterialId, ModelId};
-use crate::{Result, Scene, Transform};
+use crate::{InstanceKind, Result, Scene, Transform};
 
 /// The most samples or texels along a map's side.
 const MAX_SIDE: u32 = 16_385;
@@ -153,6 +153,8 @@ pub(crate) struct Placed {
     /// For each tile.
     models: Vec<ModelId>,
     instances: Vec<InstanceId>,
+    /// The same, without those that a program has removed.
+    pub live: Vec<InstanceId>,
     revision: u64,
 }
 
@@ -162,9 +164,9 @@ impl Scene {
         self.terrain.ground.as_ref()
     }
 
-    /// The instance of each of its tiles.
+    /// The instance of each of its tiles that a program has not removed.
     pub fn ground_instances(&self) -> &[InstanceId] {
-        &self.terrain.instances
+        &self.terrain.live
     }
 
     /// Changes with the ground's place, heights or layers, to a number that no other ground has.
@@ -180,8 +182,7 @@ impl Scene {
             check_pose(ground.position, Quat::IDENTITY)?;
             ground.material.map(|material| self.materials.live(material)).transpose()?;
         }
-        let live = self.terrain.instances.iter().filter(|&&id| self.instance(id).is_some());
-        let more = tiles.len().saturating_sub(live.count());
+        let more = tiles.len().saturating_sub(self.terrain.live.len());
         // A new tile is added before the old one is removed, so one more material must fit.
         self.check_material_room(more + usize::from(!tiles.is_empty()))?;
         let stale = match (&ground, self.ground()) {
@@ -204,6 +205,8 @@ impl Scene {
             let (model, instance) = self.show_tile(ground, tile, before)?;
             self.terrain.models.push(model);
             self.terrain.instances.push(instance);
+            self.terrain.live.push(instance);
+            self.instances.set_tag(instance, InstanceKind::Terrain as u8);
         }
         self.sow(sowing);
         self.terrain.revision = match stale {

@@ -3,17 +3,20 @@
 //! Every change is first planned, which may fail, and then carried out, which cannot.
 
 mod clearings;
+mod copies;
 mod places;
 mod rule;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use glam::{DVec2, DVec3, I64Vec2, Vec3Swizzles};
 use rayon::prelude::*;
 
 use self::clearings::{Clearings, reach_of};
+use self::copies::Sapling;
 use self::places::{CELL_SQUARES, Field, Place, rectangle};
 pub use self::rule::Scatter;
+use crate::error::in_batch;
 use crate::room::{check_mesh_instances, passed_limit};
 use crate::slots::Slots;
 use crate::{Error, ErrorKind, Ground, Instance, InstanceId, MAX_MESH_INSTANCES};
@@ -51,7 +54,9 @@ struct Sown {
     /// Higher for one that was added later.
     rank: u64,
     /// Also those in which nothing stands.
-    cells: BTreeMap<CellKey, Vec<InstanceId>>,
+    cells: BTreeMap<CellKey, Vec<Sapling>>,
+    /// A bit for each square whose copy a program has removed, noted when its cell is emptied.
+    felled: HashMap<CellKey, u64>,
     /// For a scatter that follows the cameras: how far they may move without new cells.
     leash: Option<Leash>,
 }
@@ -68,6 +73,8 @@ pub(crate) struct Scatters {
 /// What is to change about one scatter's cells.
 pub(crate) struct Sowing {
     id: ScatterId,
+    /// Whether the rules are new, so that nothing is kept of the old copies.
+    is_anew: bool,
     emptied: Vec<CellKey>,
     filled: Vec<(CellKey, Vec<Place>)>,
     leash: Option<Leash>,
@@ -90,7 +97,7 @@ impl Scene {
     /// The copies that exist, cell by cell.
     pub fn scatter_instances(&self, id: ScatterId) -> impl Iterator<Item = InstanceId> {
         let cells = self.scatters.all.get(id).into_iter().flat_map(|sown| sown.cells.values());
-        cells.flatten().copied().filter(|&copy| self.instance(copy).is_some())
+        cells.flatten().map(|copy| copy.id).filter(|&copy| self.instance(copy).is_some())
     }
 
     /// Adds a scatter and its copies.
@@ -101,6 +108,7 @@ impl Scene {
             scatter: nothing,
             rank: self.scatters.added,
             cells: BTreeMap::new(),
+            felled: HashMap::new(),
             leash: None,
         });
         self.scatters.order.push(id);
@@ -149,9 +157,9 @@ impl Scene {
         if *old == new {
             return Ok(());
         }
-        for Instance { model, material, .. } in &new.prototypes {
-            self.models.live(*model)?;
-            material.map(|material| self.materials.live(material)).transpose()?;
+        for (index, Instance { model, material, .. }) in new.prototypes.iter().enumerate() {
+            let material = material.map(|material| self.materials.live(material)).transpose();
+            self.models.live(*model).and(material).map_err(in_batch("prototype", index))?;
         }
         if self.scatters.clearings.is_empty()
             && let Some(least) = Field::new(&new, self.ground()).map(|it| self.least_weight(&it))
@@ -167,7 +175,8 @@ impl Scene {
         let later = later.filter_map(|&other| Some((other, self.scatter(other)?)));
         let mut scatters: Vec<_> = later.filter(is_affected).chain([(id, &new)]).collect();
         scatters.reverse();
-        let sowings = self.plan(self.ground(), &scatters, Stale::Everywhere, 0)?;
+        let mut sowings = self.plan(self.ground(), &scatters, Stale::Everywhere, 0)?;
+        sowings.iter_mut().for_each(|sowing| sowing.is_anew = sowing.id == id);
         let placed = sowings.iter().flat_map(|sowing| &sowing.filled).map(|cell| cell.1.len());
         let leaving = self.scatters.all.live(id)?.cells.values().map(Vec::len).sum();
         self.instances.reserve(placed.sum::<usize>().saturating_sub(leaving))?;
@@ -240,11 +249,11 @@ impl Scene {
                     Some(field) => self.plan_cells(id, ground, field, is_taken, stale)?,
                     None => {
                         let emptied = sown.cells.keys().copied().collect();
-                        Sowing { id, emptied, filled: Vec::new(), leash: None }
+                        Sowing { id, is_anew: true, emptied, filled: Vec::new(), leash: None }
                     }
                 };
                 let leaving = sowing.emptied.iter().flat_map(|key| &sown.cells[key]);
-                for copy in leaving.filter_map(|&copy| self.instance(copy)) {
+                for copy in leaving.filter_map(|copy| self.instance(copy.id)) {
                     total -= self.weight(copy.model)?;
                 }
                 for place in sowing.filled.iter().flat_map(|(_, places)| places) {
@@ -335,33 +344,12 @@ impl Scene {
             Vec::from_iter(cells.filter(|&at| is_missing(key_of(at)) && listed.insert(at)));
         let filled =
             missing.into_par_iter().map(|cell| (key_of(cell), field.places(cell, &is_taken)));
-        Ok(Sowing { id, emptied: emptied.collect(), filled: filled.collect(), leash })
-    }
-
-    /// The first half of carrying out a plan, which makes room for the second.
-    pub(crate) fn uproot(&mut self, sowings: &[Sowing]) {
-        for sowing in sowings {
-            let Ok(sown) = self.scatters.all.get_mut_quietly(sowing.id) else { continue };
-            let cells = sowing.emptied.iter().filter_map(|key| sown.cells.remove(key));
-            for copy in cells.flatten().collect::<Vec<_>>() {
-                // The program may have felled it already.
-                let _ = self.remove_instance(copy);
-            }
-        }
-    }
-
-    pub(crate) fn sow(&mut self, sowings: Vec<Sowing>) {
-        let mut scatters = std::mem::take(&mut self.scatters);
-        for Sowing { id, filled, leash, .. } in sowings {
-            let Ok(sown) = scatters.all.get_mut_quietly(id) else { continue };
-            sown.leash = leash;
-            for (key, places) in filled {
-                // Only a copy beyond the world's edge is refused.
-                let add = |place: &Place| self.add_instance(place.instance(&sown.scatter)).ok();
-                let copies = places.iter().filter_map(add).collect();
-                sown.cells.insert(key, copies);
-            }
-        }
-        self.scatters = scatters;
+        Ok(Sowing {
+            id,
+            is_anew: false,
+            emptied: emptied.collect(),
+            filled: filled.collect(),
+            leash,
+        })
     }
 }

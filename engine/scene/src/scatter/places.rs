@@ -16,6 +16,8 @@ pub(super) const CELL_SQUARES: i64 = 8;
 /// One copy.
 pub(super) struct Place {
     pub prototype: usize,
+    /// Which of its cell's squares it stands in, row by row.
+    pub square: u8,
     position: DVec3,
     rotation: Quat,
     scale: f32,
@@ -23,6 +25,12 @@ pub(super) struct Place {
 }
 
 impl Place {
+    /// A hash of what the ground decides about it.
+    pub fn footing(&self) -> u32 {
+        let turn = self.rotation.to_array().map(|it| u64::from(it.to_bits()));
+        turn.into_iter().fold(self.position.y.to_bits(), mix) as u32
+    }
+
     pub fn instance(&self, scatter: &Scatter) -> Instance {
         let mut instance = scatter.prototypes[self.prototype].clone();
         let own = instance.transform;
@@ -143,9 +151,10 @@ impl<'a> Field<'a> {
     pub fn places(&self, cell: I64Vec2, is_taken: impl Fn(DVec2) -> bool) -> Vec<Place> {
         let (scatter, first) = (self.scatter, cell * CELL_SQUARES);
         let squares = rectangle([first, first + (CELL_SQUARES - 1)]);
-        let candidates = squares.filter_map(|square| self.candidate(square));
-        let free = candidates.filter(|(at, ..)| !is_taken(at.xz()));
-        free.map(|(position, normal, mut random)| {
+        let candidates =
+            squares.zip(0..).filter_map(|(at, index)| Some((index, self.candidate(at)?)));
+        let free = candidates.filter(|(_, (at, ..))| !is_taken(at.xz()));
+        free.map(|(square, (position, normal, mut random))| {
             let prototype = random.below(scatter.prototypes.len());
             let mut unit = || random.unit() as f32;
             let up = Vec3::Y.lerp(normal, scatter.align).normalize();
@@ -153,6 +162,7 @@ impl<'a> Field<'a> {
             let [least, most] = scatter.scale;
             Place {
                 prototype,
+                square,
                 position,
                 rotation: Quat::from_rotation_arc(Vec3::Y, up) * turn,
                 scale: least + (most - least) * unit(),

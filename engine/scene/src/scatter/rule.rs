@@ -2,7 +2,7 @@
 
 use glam::{DVec2, Vec4};
 
-use crate::error::{require, require_amount};
+use crate::error::{in_batch, require, require_amount};
 use crate::{Error, Instance, LayerMap, MAX_POSITION, Result};
 
 /// Copies of instances, spread over the terrain by rules.
@@ -77,8 +77,9 @@ impl Scatter {
         if self.prototypes.is_empty() {
             return Err(Error::invalid("`prototypes` is empty, so there is nothing to scatter"));
         }
+        let check = |(index, it): (_, Instance)| it.checked().map_err(in_batch("prototype", index));
         self.prototypes =
-            self.prototypes.into_iter().map(Instance::checked).collect::<Result<_>>()?;
+            self.prototypes.into_iter().enumerate().map(check).collect::<Result<_>>()?;
         let density = self.density;
         let usable = density == 0.0 || (1e-9..=1e6).contains(&density);
         require(usable, "density", "0, or from 1e-9 to 1e6", density)?;

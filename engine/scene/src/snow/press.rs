@@ -254,7 +254,8 @@ impl Scene {
             stamp.material.map(|id| self.materials.live(id)).transpose()?;
             Ok(Stamp { instance: stamp.clone().checked()?, heeds_foci: false })
         };
-        let checked = stamps.iter().map(check).collect::<Result<Vec<_>>>()?;
+        let check = |(index, stamp)| check(stamp).map_err(crate::error::in_batch("stamp", index));
+        let checked = stamps.iter().enumerate().map(check).collect::<Result<Vec<_>>>()?;
         self.snow.is_stale |= !checked.is_empty();
         self.snow.presser.stamps.extend(checked);
         Ok(())
@@ -354,10 +355,6 @@ impl Scene {
             (copy.visible, copy.casts_shadow, copy.in_distance_field) = (false, false, false);
             copy.deforms_snow = true;
             let id = self.add_instance(copy)?;
-            // A model's lights do not shine from its copies.
-            for light in self.instance_lights(id).to_vec() {
-                self.remove_light(light)?;
-            }
             self.snow.presser.copies.push(id);
         }
         Ok(())

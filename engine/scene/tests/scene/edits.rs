@@ -238,6 +238,12 @@ fn a_models_lights_come_move_and_go_with_its_instances() {
     // A move keeps what the program changed, and passes over what it removed.
     scene.edit_light(spot, |light| light.intensity = 7.0).unwrap();
     scene.remove_light(point).unwrap();
+    assert_eq!(scene.instance_lights(b), [spot]);
+    assert_eq!(kind(scene.set_light_parent(spot, Some(a))), ErrorKind::InvalidInput);
+    for visible in [false, true] {
+        scene.edit_instance(b, |instance| instance.visible = visible).unwrap();
+        assert_eq!(scene.lights().any(|(id, _)| id == spot), visible);
+    }
     let mirrored = Transform { scale: Vec3::new(-2.0, 3.0, 1.0), ..Transform::default() };
     scene.set_transforms(&[(b, mirrored)]).unwrap();
     assert_eq!(scene.light(spot), Some(&Light::spot(DVec3::Y * 3.0, Vec3::NEG_X, 30.0, 7.0)));

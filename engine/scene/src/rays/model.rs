@@ -1,0 +1,205 @@
+//! The BVHs of one model, which all its instances share.
+
+use std::sync::{Arc, OnceLock};
+
+use glam::{DAffine3, DMat3, DVec3, Vec3};
+use obvhs::aabb::Aabb;
+use sastrugi_geometry::cluster::{Cluster, NO_PAGE, Node};
+use sastrugi_geometry::{CookedMesh, CookedModel};
+
+use super::bvh::{Line, Walk, enclose};
+use super::transformed;
+use super::wide::WideBvh;
+use crate::{Error, Result, SceneModel};
+
+/// A triangle reaches this share of its size beyond its edges, so that rounding opens no gap.
+const OVERLAP: f64 = 1e-7;
+const TRIANGLES_PER_LEAF: u32 = 4;
+
+/// What a line met. Its distance is the walk's `reach`.
+pub(super) struct Contact {
+    /// An index into the model's materials.
+    pub material: usize,
+    /// Of the triangle's front, and of any length.
+    pub normal: DVec3,
+}
+
+impl Contact {
+    /// In the space that `inner_from_outer` leads from.
+    pub fn seen_from(self, inner_from_outer: &DMat3) -> Self {
+        Self { normal: inner_from_outer.transpose() * self.normal, ..self }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct LazyModelBvh(OnceLock<Arc<ModelBvh>>);
+
+impl std::fmt::Debug for LazyModelBvh {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if self.0.get().is_some() { "built" } else { "not built" })
+    }
+}
+
+impl SceneModel {
+    pub(super) fn bvh(&self) -> &ModelBvh {
+        self.bvh.0.get_or_init(|| Arc::new(ModelBvh::new(&self.cooked)))
+    }
+}
+
+pub(super) struct ModelBvh {
+    /// Around every triangle; `None` if there are none.
+    pub bounds: Option<[DVec3; 2]>,
+    /// The boxes are measured from here, since a model may lie far from its origin.
+    anchor: DVec3,
+    /// A mesh, and the way from the anchor into its grid.
+    placements: WideBvh<(usize, DAffine3)>,
+    meshes: Vec<OnceLock<MeshBvh>>,
+}
+
+fn union(a: [DVec3; 2], b: [DVec3; 2]) -> [DVec3; 2] {
+    [a[0].min(b[0]), a[1].max(b[1])]
+}
+
+fn corners(center: Vec3, extent: Vec3) -> [DVec3; 2] {
+    [center.as_dvec3() - extent.as_dvec3(), center.as_dvec3() + extent.as_dvec3()]
+}
+
+impl ModelBvh {
+    fn new(model: &CookedModel) -> Self {
+        let anchor = model.bounds.min.midpoint(model.bounds.max);
+        let (mut placements, mut boxes) = (Vec::new(), Vec::new());
+        for placement in &model.placements {
+            let index = placement.mesh as usize;
+            let Some(mesh) = model.meshes.get(index) else { continue };
+            let anchor_from_grid = DAffine3::from_translation(-anchor)
+                * placement.model_from_mesh
+                * DAffine3::from_translation(mesh.grid_origin)
+                * DAffine3::from_scale(DVec3::splat(mesh.grid_step));
+            if !mesh.levels.is_empty() && anchor_from_grid.matrix3.determinant().is_normal() {
+                placements.push((index, anchor_from_grid.inverse()));
+                boxes.push(transformed(corners(mesh.center, mesh.extent), &anchor_from_grid));
+            }
+        }
+        Self {
+            bounds: boxes.iter().copied().reduce(union).map(|all| all.map(|it| it + anchor)),
+            anchor,
+            placements: WideBvh::new(boxes.into_iter().map(enclose).zip(placements), 1),
+            meshes: model.meshes.iter().map(|_| OnceLock::new()).collect(),
+        }
+    }
+
+    /// The nearest contact within the walk's reach, which it shortens.
+    pub fn cast(&self, model: &CookedModel, line: &Line, walk: &mut Walk) -> Option<Contact> {
+        let (line, mut nearest) = (Line { origin: line.origin - self.anchor, ..*line }, None);
+        self.placements.walk(&line, walk, |(index, to_grid), walk| {
+            let in_grid = Line {
+                origin: to_grid.transform_point3(line.origin),
+                direction: to_grid.transform_vector3(line.direction),
+            };
+            let mesh = &model.meshes[*index];
+            let bvh = self.meshes[*index].get_or_init(|| MeshBvh::new(mesh));
+            if let Some(contact) = bvh.cast(mesh, &in_grid, walk) {
+                nearest = Some(contact.seen_from(&to_grid.matrix3));
+            }
+        });
+        nearest
+    }
+}
+
+/// In steps of the mesh's grid.
+struct MeshBvh {
+    /// Those that may hold source triangles.
+    pages: WideBvh<(u32, OnceLock<Result<PageBvh>>)>,
+}
+
+/// The groups of the levels that have clusters of source triangles.
+fn finest_groups(mesh: &CookedMesh) -> Vec<&Node> {
+    let levels = mesh.levels.iter().filter(|level| level.min_cluster_error <= 0.0);
+    let (mut open, mut groups) = (Vec::from_iter(levels.map(|level| level.root)), Vec::new());
+    while let Some(index) = open.pop() {
+        let node = &mesh.nodes[index as usize];
+        match node.page {
+            NO_PAGE => open.extend(node.first..node.first + node.count),
+            _ => groups.push(node),
+        }
+    }
+    groups
+}
+
+impl MeshBvh {
+    fn new(mesh: &CookedMesh) -> Self {
+        let mut groups = finest_groups(mesh);
+        groups.sort_by_key(|group| group.page);
+        let pages = groups.chunk_by(|a, b| a.page == b.page).filter_map(|groups| {
+            let around = groups.iter().map(|it| corners(it.center, it.extent)).reduce(union)?;
+            Some((enclose(around), (groups[0].page, OnceLock::new())))
+        });
+        Self { pages: WideBvh::new(pages, 1) }
+    }
+
+    fn cast(&self, mesh: &CookedMesh, line: &Line, walk: &mut Walk) -> Option<Contact> {
+        let mut nearest = None;
+        self.pages.walk(line, walk, |(page, built), walk| {
+            match built.get_or_init(|| PageBvh::new(mesh, *page)) {
+                Ok(page) => nearest = page.cast(line, walk).or(nearest.take()),
+                Err(fault) => walk.fault = Some(fault.clone()),
+            }
+        });
+        nearest
+    }
+}
+
+struct PageBvh {
+    positions: Box<[Vec3]>,
+    /// Each with its material. A page has room for 2¹⁵ vertices.
+    triangles: WideBvh<([u16; 3], u32)>,
+}
+
+impl PageBvh {
+    fn new(mesh: &CookedMesh, page: u32) -> Result<Self> {
+        let words = mesh.decode_page(page).map_err(|it| Error::invalid(it).at(&mesh.name))?;
+        let (mut positions, mut triangles) = (Vec::new(), Vec::new());
+        for index in 0..mesh.page_clusters(page) {
+            let Cluster { finer_page: NO_PAGE, material, .. } = Cluster::in_page(&words, index)
+            else {
+                continue;
+            };
+            let (cluster, first) = (mesh.cluster_mesh(&words, index), positions.len() as u32);
+            positions.extend(cluster.positions.iter().map(|&it| it / mesh.grid_step as f32));
+            let renumber = |corners: &[u32; 3]| (corners.map(|it| (first + it) as u16), material);
+            triangles.extend(cluster.triangles.iter().map(renumber));
+        }
+        let around = |(corners, _): &([u16; 3], u32)| {
+            Aabb::from_points(&corners.map(|corner| positions[usize::from(corner)].into()))
+        };
+        let triangles =
+            WideBvh::new(triangles.iter().map(|it| (around(it), *it)), TRIANGLES_PER_LEAF);
+        Ok(Self { positions: positions.into(), triangles })
+    }
+
+    fn cast(&self, line: &Line, walk: &mut Walk) -> Option<Contact> {
+        let mut nearest = None;
+        self.triangles.walk(line, walk, |&([a, b, c], material), walk| {
+            let corner = |vertex: u16| self.positions[usize::from(vertex)].as_dvec3();
+            if let Some((distance, normal)) = meet(line, [corner(a), corner(b), corner(c)])
+                && (0.0..=walk.reach).contains(&distance)
+            {
+                walk.reach = distance;
+                nearest = Some(Contact { material: material as usize, normal });
+            }
+        });
+        nearest
+    }
+}
+
+/// The distance at which a line meets a triangle, and that triangle's normal, after Möller and Trumbore.
+#[inline(always)]
+fn meet(line: &Line, [a, b, c]: [DVec3; 3]) -> Option<(f64, DVec3)> {
+    let (ab, ac, to_a) = (b - a, c - a, a - line.origin);
+    let (normal, across) = (ab.cross(ac), to_a.cross(line.direction));
+    // For a line along the triangle this is infinite, and the tests below fail.
+    let scale = normal.dot(line.direction).recip();
+    let (u, v) = (ac.dot(across) * scale, -ab.dot(across) * scale);
+    let is_inside = u >= -OVERLAP && v >= -OVERLAP && u + v <= 1.0 + OVERLAP;
+    is_inside.then(|| (normal.dot(to_a) * scale, normal))
+}
