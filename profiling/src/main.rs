@@ -8,6 +8,7 @@ mod classic;
 mod desktop;
 mod dragon;
 mod driver;
+mod embree;
 mod field;
 mod ours;
 mod piped;
@@ -40,7 +41,7 @@ struct Options {
     /// starts a process for each a tenth
     #[arg(long, value_name = "N", default_value = "30")]
     pairs: NonZeroUsize,
-    /// Leaves out the release, Bevy, ghx_proc_gen and the classic draw
+    /// Leaves out the release, Bevy, Embree, ghx_proc_gen and the classic draw
     #[arg(long)]
     alone: bool,
     /// Shrinks the pictures of `wide` and all of `release`, to see that they work
@@ -100,6 +101,7 @@ fn main() -> Result<()> {
                 _ if options.alone => "",
                 _ if benchmark.has_bevy() => " (needs Bevy)",
                 _ if benchmark.has_ghx() => " (needs ghx_proc_gen)",
+                Benchmark::Rays => " (needs Embree)",
                 _ if benchmark.has_release() => " (needs the release)",
                 _ => "",
             };
@@ -112,6 +114,14 @@ fn main() -> Result<()> {
     for benchmark in chosen {
         if benchmark.has_release() && filters.is_empty() && !version::has_release() {
             // A bundle has no room for the release, so a run of everything leaves these out.
+            continue;
+        }
+        if matches!(benchmark, Benchmark::Rays)
+            && filters.is_empty()
+            && !options.alone
+            && std::env::var_os("SASTRUGI_EMBREE").is_none()
+        {
+            // Nor has it room for Embree.
             continue;
         }
         runner.run(benchmark).with_context(|| benchmark.name())?;

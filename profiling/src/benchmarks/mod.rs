@@ -9,6 +9,7 @@ mod growth;
 mod large_cook;
 mod peers;
 mod programmable;
+mod rays;
 mod release;
 mod shadows;
 mod showcase;
@@ -66,6 +67,7 @@ pub enum Benchmark {
     StrategyMap,
     Forest(forest::Comparison),
     Showcase,
+    Rays,
     Release(release::Case),
     Wide(wide::Case),
 }
@@ -89,7 +91,7 @@ impl Benchmark {
             .chain(sastrugi_tests::wfc::NAMES.map(Self::TileSet))
             .chain([Self::TileMap, Self::LargeTerrain, Self::StrategyMap])
             .chain(forest::Comparison::ALL.map(Self::Forest))
-            .chain([Self::Showcase])
+            .chain([Self::Showcase, Self::Rays])
             .chain(release::Case::ALL.map(Self::Release))
             .chain(wide::Case::all().map(Self::Wide))
     }
@@ -120,6 +122,7 @@ impl Benchmark {
             Self::StrategyMap => "terrain/strategy-map".into(),
             Self::Forest(comparison) => format!("forest/{}", comparison.name()),
             Self::Showcase => "showcase".into(),
+            Self::Rays => "rays".into(),
             Self::Release(case) => format!("release/{}", case.name()),
             Self::Wide(case) => format!("wide/{}", case.name()),
         }
@@ -216,6 +219,7 @@ impl<'a> Runner<'a> {
             Benchmark::StrategyMap => self.strategy_map(),
             Benchmark::Forest(comparison) => self.forest(comparison),
             Benchmark::Showcase => self.showcase(),
+            Benchmark::Rays => self.rays(),
             Benchmark::Release(case) => self.against_release(case),
             Benchmark::Wide(case) => self.wide(case),
         }
