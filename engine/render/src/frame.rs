@@ -44,10 +44,8 @@ pub fn record(
     let (mut visibilities, mut all_froxels) = (Vec::new(), Vec::new());
     for view in &views {
         let (cx, own) = (&mut cx.for_view(view), state.views.entry(view.key()).or_default());
-        let froxels = own.fog.prepare(cx, &world, view)?;
-        let visibility = own.raster.draw(cx, &world, view)?;
-        all_froxels.push(froxels);
-        visibilities.push(visibility);
+        all_froxels.push(own.fog.prepare(cx, &world, view)?);
+        visibilities.push(own.raster.draw(cx, &world, view)?);
     }
 
     let air_depths = all_froxels.iter().map(|froxels| froxels.as_ref().map(EmptyFroxels::depth));
@@ -62,7 +60,7 @@ pub fn record(
         let (cx, view) = (&mut cx.for_view(visibility.view), visibility.view);
         let lights =
             lights::cull(cx, &world, view, shadows, |lamp| froxels.as_ref()?.slot_of(lamp));
-        let froxels = froxels.map(|froxels| froxels.fill(cx, visibility)).transpose()?;
+        let froxels = froxels.map(|froxels| froxels.fill(cx, visibility));
         let fog = froxels.map(|froxels| froxels.light(cx, visibility, &lights, shadows));
         let gbuffer = gbuffer::resolve(cx, visibility);
         let (color, display) =

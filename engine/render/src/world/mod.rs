@@ -319,7 +319,7 @@ fn update_fields(
                 DistanceField::reuse(old.remove(&first.key()), cx.device, world.scene, settings)?;
             let with_sky = has_sky && readers.any(|view| view.draws_fog);
             let sources = (world.scene, world.tables, world.bindings(first));
-            field.update(cx, sources, first.camera.position, with_sky)?;
+            field.update(cx, sources, first.camera.position, with_sky);
             fields.insert(first.key(), field);
         }
     }

@@ -9,7 +9,6 @@ use sastrugi_graph::{Batch, Buffer, Image, Pass, Queue};
 use super::grid::{self, Grid};
 use super::layout::VolumeInfo;
 use super::shaders;
-use crate::Result;
 use crate::core::context::{Context, With};
 use crate::core::jobs::{self, Job};
 use crate::core::programs::{Programs, Shader, Variant};
@@ -47,7 +46,7 @@ impl Injection<'_> {
         (programs, variant): (&Programs, Variant),
         shader: Shader,
         mut jobs: Vec<Job>,
-    ) -> Result<()> {
+    ) {
         while let Some(&(first, _)) = jobs.first() {
             let medium = &self.media[first as usize];
             let shares =
@@ -60,7 +59,6 @@ impl Injection<'_> {
                 &Vec::from_iter(jobs.extract_if(.., shares)),
             );
         }
-        Ok(())
     }
 
     /// What the froxels within the volumes' box hold. Those that hold anything are marked in `masks`.
@@ -70,7 +68,7 @@ impl Injection<'_> {
         grid: &Grid,
         columns: &Buffer,
         masks: &mut Buffer,
-    ) -> Result<Image> {
+    ) -> Image {
         let graph = &mut *cx.graph;
         let size = grid::box_around(&self.volumes)[1].min(grid.size.max(UVec3::splat(2)));
         let desc =
@@ -88,8 +86,8 @@ impl Injection<'_> {
                 (index, last - first + UVec3::ONE)
             };
             let jobs = round.into_iter().map(job).collect();
-            self.dispatch_hooks(&mut batch, (cx.programs, cx.variant), shaders::INJECT, jobs)?;
+            self.dispatch_hooks(&mut batch, (cx.programs, cx.variant), shaders::INJECT, jobs);
         }
-        Ok(media)
+        media
     }
 }

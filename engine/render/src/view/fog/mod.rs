@@ -134,7 +134,7 @@ impl Fog {
         cx.graph.fill_on(Queue::AsyncCompute, "fog/clear", &mut masks, 0);
         let optical_depths = match constants.shadow_grids {
             0 => cx.graph.import_image(materials.blank),
-            _ => self_shadow::draw(cx, &injection, &constants)?,
+            _ => self_shadow::draw(cx, &injection, &constants),
         };
         Ok(Some(EmptyFroxels {
             exported: view.host.fog.map(|_| near_grid.image(Format::R16G16B16A16_SFLOAT)),
@@ -205,7 +205,7 @@ impl<'a> EmptyFroxels<'a> {
     }
 
     /// Finds where each column meets what the camera sees, and runs the volumes' hooks in front of that.
-    pub fn fill(mut self, cx: &mut Context, visibility: &Visibility) -> Result<Froxels<'a>> {
+    pub fn fill(mut self, cx: &mut Context, visibility: &Visibility) -> Froxels<'a> {
         let size = self.grid.size;
         let mut columns = cx.graph.buffer("fog/columns", bytes_of::<FogColumn>(size.x * size.y));
         cx.compute("fog/surfaces", shaders::SURFACES)
@@ -214,8 +214,8 @@ impl<'a> EmptyFroxels<'a> {
             .read("volumes", &self.injection.records)
             .write("columns", &mut columns)
             .dispatch_over(size.with_z(1).into());
-        let media = self.injection.fill(cx, &self.grid, &columns, &mut self.masks)?;
-        Ok(Froxels { empty: self, columns, media })
+        let media = self.injection.fill(cx, &self.grid, &columns, &mut self.masks);
+        Froxels { empty: self, columns, media }
     }
 }
 

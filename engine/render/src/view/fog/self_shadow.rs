@@ -10,7 +10,6 @@ use super::grid::MAX_SIDE;
 use super::inject::Injection;
 use super::layout::*;
 use super::shaders;
-use crate::Result;
 use crate::core::context::{Context, With};
 use crate::core::jobs;
 
@@ -64,7 +63,7 @@ pub fn choose_lamps(scene: &Scene, eye: DVec3, frame: &mut FogFrame) -> Vec<Ligh
 }
 
 /// The optical depths. There must be a grid.
-pub fn draw(cx: &mut Context, injection: &Injection, frame: &FogFrame) -> Result<Image> {
+pub fn draw(cx: &mut Context, injection: &Injection, frame: &FogFrame) -> Image {
     let image = |format, size: UVec3| ImageDesc { format, size: size.into(), mip_levels: 1 };
     let grids =
         Vec::from_iter((0..frame.shadow_grids).zip(injection.volumes.iter().map(|it| it.nodes)));
@@ -75,7 +74,7 @@ pub fn draw(cx: &mut Context, injection: &Injection, frame: &FogFrame) -> Result
         .write("densities", &mut densities)
         .batch();
     let programs = (cx.programs, cx.variant);
-    injection.dispatch_hooks(&mut batch, programs, shaders::SHADOW_DENSITY, grids.clone())?;
+    injection.dispatch_hooks(&mut batch, programs, shaders::SHADOW_DENSITY, grids.clone());
     drop(batch);
 
     let size = frame.shadow_atlas * UVec3::new(frame.shadow_slots.div_ceil(4), 1, 1);
@@ -88,5 +87,5 @@ pub fn draw(cx: &mut Context, injection: &Injection, frame: &FogFrame) -> Result
         .batch();
     jobs::dispatch(&mut batch, "", &program, &grids);
     drop(batch);
-    Ok(depths)
+    depths
 }

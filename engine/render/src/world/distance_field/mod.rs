@@ -92,11 +92,10 @@ fn for_each_level(
     shader: Shader,
     jobs: impl IntoIterator<Item = Job>,
     declare: impl FnOnce(Pass) -> Pass,
-) -> Result<()> {
+) {
     let program = cx.program(shader);
     let mut batch = declare(cx.graph.pass(name).queue(Queue::AsyncCompute)).batch();
     jobs::dispatch(&mut batch, "", &program, &Vec::from_iter(jobs));
-    Ok(())
 }
 
 impl DistanceField {
@@ -152,7 +151,7 @@ impl DistanceField {
         (scene, tables, world): (&Scene, &SceneTables, WorldBindings),
         eye: DVec3,
         with_sky: bool,
-    ) -> Result<()> {
+    ) {
         let scrolled = self.levels.each_mut().map(|level| level.follow(eye));
         self.contents.absorb(scene, &tables.changes, &mut self.levels);
         let revision = tables.geometry.field_revision();
@@ -174,8 +173,8 @@ impl DistanceField {
             let mut seeds = cx.graph.import_buffer(&self.seeds);
             let mut field = Field { world, frame: &images.frame, seeds: &mut seeds };
             let tiles = self.levels.each_mut().map(|level| std::mem::take(&mut level.dirty));
-            self.seeding.run(cx, &mut field, tiles)?;
-            self.spread(cx, &seeds, &mut images, &dirty)?;
+            self.seeding.run(cx, &mut field, tiles);
+            self.spread(cx, &seeds, &mut images, &dirty);
         }
 
         for (age, scrolled) in self.sky_ages.iter_mut().zip(scrolled) {
@@ -183,9 +182,8 @@ impl DistanceField {
             *age = age.map(grows).filter(|_| with_sky && !scrolled);
         }
         if with_sky {
-            self.trace_sky(cx, &mut images, !dirty.is_empty())?;
+            self.trace_sky(cx, &mut images, !dirty.is_empty());
         }
-        Ok(())
     }
 
     /// Rewrites the distances within reach of `changed`, from the seeds within reach of those.
@@ -195,7 +193,7 @@ impl DistanceField {
         seeds: &Buffer,
         images: &mut FieldImages,
         changed: &[Region],
-    ) -> Result<()> {
+    ) {
         let level_voxels = VOXELS.element_product() as u32;
         let bytes = bytes_of::<u32>(changed.len() as u32 * level_voxels);
         let mut nearest = cx.graph.buffer("distance_field/nearest", bytes);
@@ -236,19 +234,13 @@ impl DistanceField {
                     .read("spread_jobs", &records))
                 .write("nearest", &mut nearest)
                 .write("distances", &mut images.distances)
-            })?;
+            });
         }
-        Ok(())
     }
 
     /// A change can shade probes anywhere below it, so stale levels are traced whole, one in a frame.
     /// While things keep changing, a level first waits for `SKY_PATIENCE_FRAMES`.
-    fn trace_sky(
-        &mut self,
-        cx: &mut Context,
-        images: &mut FieldImages,
-        is_changing: bool,
-    ) -> Result<()> {
+    fn trace_sky(&mut self, cx: &mut Context, images: &mut FieldImages, is_changing: bool) {
         let patience = if is_changing { SKY_PATIENCE_FRAMES } else { 0 };
         let oldest = (0..LEVELS).rev().max_by_key(|&index| self.sky_ages[index]);
         let is_due = |&index: &usize| {
@@ -256,7 +248,7 @@ impl DistanceField {
         };
         let due: Vec<usize> = (0..LEVELS).filter(is_due).collect();
         if due.is_empty() {
-            return Ok(());
+            return;
         }
         due.iter().for_each(|&index| self.sky_ages[index] = Some(0));
         let jobs = || due.iter().map(|&index| (index as u32, VOXELS.as_uvec3() / PROBE_VOXELS));
@@ -264,9 +256,9 @@ impl DistanceField {
         let mut probes = cx.graph.buffer("distance_field/probes", bytes);
         for_each_level(cx, "distance_field/trace-sky", TRACE_SKY, jobs(), |pass| {
             images.read(pass).write("probes", &mut probes)
-        })?;
+        });
         for_each_level(cx, "distance_field/seal-sky", SEAL_SKY, jobs(), |pass| {
             pass.read("field", &images.frame).read("probes", &probes).write("sky", &mut images.sky)
-        })
+        });
     }
 }

@@ -10,7 +10,6 @@ use sastrugi_graph::{Buffer, Queue};
 use super::clipmap::{Tiles, box_around};
 use super::layout::*;
 use super::{CLEAR, GATHER, LEVELS, SEED, for_each_level};
-use crate::Result;
 use crate::core::context::{Context, bytes_of};
 use crate::core::layout::{LIST_GROUP_SIZE, WorkQueue};
 use crate::core::readbacks::Feedback;
@@ -47,31 +46,19 @@ impl Seeding {
     }
 
     /// Replaces the seeds of the dirty tiles, and adds the next share of any backlog.
-    pub fn run(
-        &mut self,
-        cx: &mut Context,
-        field: &mut Field,
-        dirty: [Tiles; LEVELS],
-    ) -> Result<()> {
+    pub fn run(&mut self, cx: &mut Context, field: &mut Field, dirty: [Tiles; LEVELS]) {
         if dirty != [Tiles::default(); LEVELS] {
-            self.round(cx, field, dirty, Part { index: 0, of: 1 })?;
+            self.round(cx, field, dirty, Part { index: 0, of: 1 });
         }
         let backlog = *self.backlog.lock();
         if let Some(part) = backlog {
-            self.round(cx, field, [[!0; _]; LEVELS], part)?;
+            self.round(cx, field, [[!0; _]; LEVELS], part);
             *self.backlog.lock() =
                 Some(Part { index: part.index + 1, ..part }).filter(|next| next.index < next.of);
         }
-        Ok(())
     }
 
-    fn round(
-        &mut self,
-        cx: &mut Context,
-        field: &mut Field,
-        dirty: [Tiles; LEVELS],
-        part: Part,
-    ) -> Result<()> {
+    fn round(&mut self, cx: &mut Context, field: &mut Field, dirty: [Tiles; LEVELS], part: Part) {
         let Field { world, frame, seeds } = field;
         let tile_count = |tiles: &Tiles| tiles.iter().map(|word| word.count_ones()).sum::<u32>();
         let levels = dirty.map(|dirty_tiles| {
@@ -96,7 +83,7 @@ impl Seeding {
             };
             for_each_level(cx, "distance_field/clear", CLEAR, due().map(columns), |pass| {
                 pass.read("field", *frame).read("round", &round).write("seeds", *seeds)
-            })?;
+            });
         }
         let instances = |(index, level): (u32, &SeedLevel)| {
             (index, UVec3::new(cell_count * LIST_GROUP_SIZE, level.slices, 1))
@@ -105,7 +92,7 @@ impl Seeding {
             (world.read_to_cull(pass).read("field", *frame).read("round", &round))
                 .atomic("work", &mut work)
                 .write("items", &mut items)
-        })?;
+        });
         if is_bake {
             cx.graph.split();
         }
@@ -130,6 +117,5 @@ impl Seeding {
             }
             stats.settled &= backlog.is_none();
         });
-        Ok(())
     }
 }
