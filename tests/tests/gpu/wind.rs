@@ -246,9 +246,14 @@ fn shadows_wait_for_a_sway_that_shows_and_catch_up_when_time_stops() {
     let seldom = redrawn(&mut rig, 1.0 / 60.0);
     assert!((1..15).contains(&seldom), "{seldom}");
 
-    rig.time += 0.02;
-    rig.shoot(DebugView::Shadow);
-    let stopped = rig.shoot(DebugView::Shadow).color;
+    // Stop right after a frame in which every page has waited.
+    let waits = |_| {
+        rig.time += 1.0 / 60.0;
+        rig.shoot(DebugView::Shadow).counters().shadow_pages_drawn == 0
+    };
+    assert!((0..31).any(waits));
+    let stopped = rig.shoot(DebugView::Shadow);
+    assert!(stopped.counters().shadow_pages_drawn > 0);
     rig.settings.shadows.cache = false;
-    assert!(stopped.pixels == rig.shoot(DebugView::Shadow).color.pixels);
+    assert!(stopped.color.pixels == rig.shoot(DebugView::Shadow).color.pixels);
 }

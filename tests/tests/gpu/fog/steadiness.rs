@@ -93,7 +93,7 @@ fn history_follows_the_camera() {
 }
 
 #[test]
-fn slices_that_take_turns_stay_near_the_settled_picture() {
+fn slices_that_take_turns_stay_near_the_settled_picture_and_follow_it() {
     let mut rig = dark(Rig::new());
     daylight(&mut rig, 3.0, 0.0);
     rig.settings.shadows.enabled = true;
@@ -101,11 +101,22 @@ fn slices_that_take_turns_stay_near_the_settled_picture() {
     (air.extinction, air.falloff) = (0.2, 0.0);
     rig.scene.set_height_fog(Some(air)).unwrap();
     let rock = rig.model(meshes::rock(20, 1));
-    rig.add(rock, scaled([0.3, 0.8, 0.0], 1.0));
+    let rock = rig.add(rock, scaled([0.3, 0.8, 0.0], 1.0));
     let settled = after(&mut rig, 40, DebugView::Fog);
     for frame in 0..40 {
         rig.time += 0.01;
         let error = mean_difference(&rig.shoot(DebugView::Fog).color, &settled) / mean(&settled);
         assert!(error < 0.005, "{error} in frame {frame}");
     }
+
+    // They follow a shadow that moves.
+    rig.scene.set_transforms(&[(rock, scaled([-1.0, 0.8, 0.0], 1.0))]).unwrap();
+    let running = |_| {
+        rig.time += 0.01;
+        rig.shoot(DebugView::Fog).color
+    };
+    let followed = (0..40).map(running).reduce(|_, later| later).unwrap();
+    let settled = after(&mut rig, 40, DebugView::Fog);
+    let error = mean_difference(&followed, &settled) / mean(&settled);
+    assert!(error < 0.005, "{error}");
 }
