@@ -188,15 +188,14 @@ impl Scene {
                 Some(link) => {
                     let parent =
                         moved_parent.unwrap_or(self.instances.live(link.parent)?.transform);
-                    // What has not moved keeps its bits.
-                    let is_at = |it: Transform, was: Transform| moved_parent.is_none() && it == was;
                     let (local, world) = match (space, stated) {
-                        (Space::World, Some(world)) if is_at(world, old) => (link.local, old),
+                        (Space::Parent, Some(local)) => (local, parent.carry(&local)),
+                        // What has not moved keeps its bits.
+                        _ if moved_parent.is_none() && stated.unwrap_or(old) == old => {
+                            (link.local, old)
+                        }
                         (Space::World, Some(world)) => (parent.relative(&world), world),
-                        _ => match stated.unwrap_or(link.local) {
-                            local if is_at(local, link.local) => (local, old),
-                            local => (local, parent.carry(&local)),
-                        },
+                        (_, None) => (link.local, parent.carry(&link.local)),
                     };
                     if local != link.local {
                         moves.local.push((id, local));

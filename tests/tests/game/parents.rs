@@ -119,6 +119,10 @@ fn a_scene_files_children_and_their_keys_are_relative_to_their_parents() {
         assert_eq!(position(&scene, instances[0][0]), dvec3(x, y, 0.0));
         assert_eq!(scene.light(lights[0]).unwrap().position, dvec3(x, y, 2.0));
     }
+    let unborn =
+        load(&text.replace("scale = 2", "scale = 0").replace("[1, 0, 0]", "[0, 0, 0]")).unwrap();
+    let door = unborn.scene.instance(unborn.instances[0][0]).unwrap().transform;
+    assert_eq!((door.position, door.scale), (dvec3(0.0, 10.0, 0.0), Vec3::ZERO));
     let spoiled = |old, new| load(&text.replace(old, new));
     assert_fails(
         spoiled("parent = 'house'", "parent = 'huose'"),
