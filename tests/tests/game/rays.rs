@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use glam::{DAffine3, DVec3, Vec3, dvec3};
 use sastrugi::*;
+use sastrugi_geometry::cluster::Cluster;
 use sastrugi_geometry::{CookedModel, Placement};
 use sastrugi_tests::{Shape, Solid, World, meshes};
 
@@ -65,10 +66,12 @@ fn rays_meet_the_source_triangles_through_any_edits_and_far_from_the_origin() {
             let world = World::new(solids.map(solid).collect());
             let ray = |_| Ray::new(center + point(random) * 12.0, point(random) * 5.0);
             let rays = Vec::from_iter((0..600).map(ray));
-            let found = scene.cast_rays(&rays, &RayFilter::default()).unwrap();
+            // The batch comes second, since it leaves a tree that single rays would use too.
+            let singly = rays.iter().map(|ray| scene.cast_ray(ray, &RayFilter::default()).unwrap());
+            let found = Vec::from_iter(singly);
+            assert_eq!(scene.cast_rays(&rays, &RayFilter::default()).unwrap(), found);
             let mut strays = 0;
             for (ray, hit) in rays.iter().zip(found) {
-                assert_eq!(scene.cast_ray(ray, &RayFilter::default()).unwrap(), hit);
                 let (origin, direction) = (ray.origin - center, ray.direction.normalize());
                 let truth = world.cast(&sastrugi_tests::Ray { origin, direction }, 0.0, &|_| true);
                 assert_eq!(hit.is_some(), truth.is_some());
@@ -113,6 +116,30 @@ fn no_ray_slips_through_a_terrains_edges_or_seams_before_or_after_an_edit() {
         }
         let peak = Heightmap::new([1, 1], vec![peak]).unwrap();
         scene.edit_terrain(|terrain| terrain.replace_heights([3, 3], &peak)).unwrap();
+    }
+}
+
+#[test]
+fn a_mesh_of_many_pages_is_hit_all_over() {
+    // Attributes fill pages sooner than triangles do.
+    let sheet = meshes::sheet(300);
+    let mut mesh = Mesh::new(sheet.positions, sheet.triangles);
+    (mesh.normals, mesh.uv_sets) = (sheet.normals, vec![sheet.uv_sets[0].clone(); 4]);
+    mesh.colors = vec![glam::Vec4::ONE; mesh.positions.len()];
+    let model = Loader::new().with_cache_dir(None).mesh(mesh, &[], &Default::default()).unwrap();
+    let cooked = &model.cooked().meshes[0];
+    let finest = cooked.nodes.iter().filter(|group| {
+        let first = |words: Vec<u32>| Cluster::in_page(&words, group.first).error;
+        cooked.decode_page(group.page).is_ok_and(|words| first(words) == 0.0)
+    });
+    let pages = std::collections::HashSet::<u32>::from_iter(finest.map(|group| group.page)).len();
+    assert!(pages > 64, "{pages}");
+    let (mut scene, random) = (Scene::new(), &mut fastrand::Rng::with_seed(4));
+    let target = RayTarget::Model(scene.add_model(&model).unwrap()).into();
+    for _ in 0..3000 {
+        let (eye, spot) = (DVec3::Z + point(random) / 2.0, (point(random) * 0.999).with_z(0.0));
+        let hit = scene.cast_ray(&Ray::new(eye, spot - eye), &target).unwrap().unwrap();
+        assert!(hit.position.abs_diff_eq(spot, 1e-9));
     }
 }
 

@@ -8,6 +8,7 @@ use obvhs::bvh2::Bvh2;
 
 use super::bvh::{Line, Walk, build, enclose};
 use super::transformed;
+use super::wide::WideBvh;
 use crate::{Instance, InstanceId, Scene};
 
 /// When more than one in so many instances have changed, building anew is quicker than editing.
@@ -53,6 +54,8 @@ pub(super) struct Tree {
     /// The boxes are measured from here.
     anchor: DVec3,
     bvh: Bvh2,
+    /// A quicker copy, until the next edit.
+    wide: OnceLock<WideBvh<InstanceId>>,
     /// The instance of each of the BVH's primitives.
     ids: Vec<InstanceId>,
     /// Primitives that are not in use.
@@ -87,10 +90,12 @@ impl Tree {
         for (primitive, id) in (0..).zip(&ids) {
             primitives[id.index() as usize] = Some(primitive);
         }
-        Self { anchor, bvh: build(boxes, 1), ids, free: vec![], primitives, touched: vec![] }
+        let (bvh, wide) = (build(boxes, 1), OnceLock::new());
+        Self { anchor, bvh, wide, ids, free: vec![], primitives, touched: vec![] }
     }
 
     fn catch_up(&mut self, scene: &Scene) {
+        self.wide.take();
         // In the order of the edits, so a removed instance comes before the one that took its index.
         for id in std::mem::take(&mut self.touched) {
             let index = id.index() as usize;
@@ -115,10 +120,23 @@ impl Tree {
         }
     }
 
+    /// Makes the quicker copy if so many rays repay it.
+    pub fn prepare_for(&self, rays: usize) {
+        if rays >= self.ids.len() {
+            // The place of a removed primitive is in no leaf, so any instance can fill it.
+            let id = |&primitive: &u32| *self.ids.get(primitive as usize).unwrap_or(&self.ids[0]);
+            let ids = || self.bvh.primitive_indices.iter().map(id).collect();
+            self.wide.get_or_init(|| WideBvh::of_binary(&self.bvh, ids()));
+        }
+    }
+
     /// Calls `visit` for each instance whose box the line passes within the walk's reach.
     pub fn cast(&self, line: &Line, walk: &mut Walk, mut visit: impl FnMut(InstanceId, &mut Walk)) {
         let line = Line { origin: line.origin - self.anchor, ..*line };
-        walk.through(&self.bvh, &line, |primitive, walk| visit(self.ids[primitive as usize], walk));
+        match self.wide.get() {
+            Some(wide) => wide.walk(&line, walk, |&id, walk| visit(id, walk)),
+            None => walk.through(&self.bvh, &line, |it, walk| visit(self.ids[it as usize], walk)),
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Ray casts on the host, against source triangles.
 //!
-//! A ray goes down four BVHs: over the scene's instances, a model's placements, a mesh's pages and a
-//! page's triangles. Each is built when a ray first reaches it, so a scene that casts none has none,
-//! and only the pages that rays come near are decoded.
+//! A ray goes down four BVHs: over the scene's instances, a model's placements, a mesh's parts and a
+//! part's triangles. Each is built when a ray first reaches it, so a scene that casts none has none,
+//! and only the parts that rays come near are decoded.
 
 mod bvh;
 mod instances;
@@ -118,9 +118,13 @@ pub struct RayHit {
 }
 
 /// Not finite if a scale is 0.
+#[inline(always)]
 fn model_from_world(transform: &Transform, origin: DVec3) -> (DMat3, DVec3) {
-    let turned_back = DMat3::from_quat(transform.rotation.as_dquat().normalize()).transpose();
-    let matrix = DMat3::from_diagonal(transform.scale.as_dvec3().recip()) * turned_back;
+    // A scene's rotations are so near unit length that one step of Newton's method normalizes them.
+    let rotation = transform.rotation.as_dquat();
+    let back = DMat3::from_quat(rotation.conjugate() * (1.5 - 0.5 * rotation.length_squared()));
+    let shrink = transform.scale.as_dvec3().recip();
+    let matrix = DMat3::from_cols(back.x_axis * shrink, back.y_axis * shrink, back.z_axis * shrink);
     // The difference comes first, which keeps its precision far from the origin.
     (matrix, matrix * (origin - transform.position))
 }
@@ -135,6 +139,9 @@ impl Scene {
     /// The nearest hit of each ray. A large batch runs on the current `rayon` pool.
     pub fn cast_rays(&self, rays: &[Ray], filter: &RayFilter) -> Result<Vec<Option<RayHit>>> {
         self.check_target(filter.target)?;
+        if filter.target == RayTarget::Scene && !rays.is_empty() {
+            self.instance_bvh().prepare_for(rays.len());
+        }
         let mut hits = vec![None; rays.len()];
         let run = |(task, (rays, hits)): (usize, (&[Ray], &mut [Option<RayHit>]))| {
             let mut walk = Walk::default();
@@ -156,6 +163,7 @@ impl Scene {
         }
     }
 
+    #[inline(always)]
     fn lets_through(&self, filter: &RayFilter, id: InstanceId) -> bool {
         let is_wanted = match InstanceKind::of_tag(self.instances.tag(id)) {
             InstanceKind::Placed => filter.placed,

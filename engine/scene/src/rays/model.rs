@@ -15,6 +15,9 @@ use crate::{Error, Result, SceneModel};
 /// A triangle reaches this share of its size beyond its edges, so that rounding opens no gap.
 const OVERLAP: f64 = 1e-7;
 const TRIANGLES_PER_LEAF: u32 = 4;
+/// A mesh of up to so many pages is one part, since the pages of a tree or a house overlap. In a
+/// larger one each page is a part, so that a ray waits only for those that it comes near.
+const MOST_JOINED_PAGES: usize = 64;
 
 /// What a line met. Its distance is the walk's `reach`.
 pub(super) struct Contact {
@@ -108,8 +111,8 @@ impl ModelBvh {
 
 /// In steps of the mesh's grid.
 struct MeshBvh {
-    /// Those that may hold source triangles.
-    pages: WideBvh<(u32, OnceLock<Result<PageBvh>>)>,
+    /// Each with those of its pages that may hold source triangles.
+    parts: WideBvh<(Vec<u32>, OnceLock<Result<PartBvh>>)>,
 }
 
 /// The groups of the levels that have clusters of source triangles.
@@ -130,18 +133,21 @@ impl MeshBvh {
     fn new(mesh: &CookedMesh) -> Self {
         let mut groups = finest_groups(mesh);
         groups.sort_by_key(|group| group.page);
-        let pages = groups.chunk_by(|a, b| a.page == b.page).filter_map(|groups| {
+        let is_small = groups.chunk_by(|a, b| a.page == b.page).count() <= MOST_JOINED_PAGES;
+        let parts = groups.chunk_by(|a, b| is_small || a.page == b.page).filter_map(|groups| {
             let around = groups.iter().map(|it| corners(it.center, it.extent)).reduce(union)?;
-            Some((enclose(around), (groups[0].page, OnceLock::new())))
+            let mut pages = Vec::from_iter(groups.iter().map(|group| group.page));
+            pages.dedup();
+            Some((enclose(around), (pages, OnceLock::new())))
         });
-        Self { pages: WideBvh::new(pages, 1) }
+        Self { parts: WideBvh::new(parts, 1) }
     }
 
     fn cast(&self, mesh: &CookedMesh, line: &Line, walk: &mut Walk) -> Option<Contact> {
         let mut nearest = None;
-        self.pages.walk(line, walk, |(page, built), walk| {
-            match built.get_or_init(|| PageBvh::new(mesh, *page)) {
-                Ok(page) => nearest = page.cast(line, walk).or(nearest.take()),
+        self.parts.walk(line, walk, |(pages, built), walk| {
+            match built.get_or_init(|| PartBvh::new(mesh, pages)) {
+                Ok(part) => nearest = part.cast(line, walk).or(nearest.take()),
                 Err(fault) => walk.fault = Some(fault.clone()),
             }
         });
@@ -149,28 +155,30 @@ impl MeshBvh {
     }
 }
 
-struct PageBvh {
+struct PartBvh {
     positions: Box<[Vec3]>,
-    /// Each with its material. A page has room for 2¹⁵ vertices.
-    triangles: WideBvh<([u16; 3], u32)>,
+    /// Each with its material.
+    triangles: WideBvh<([u32; 3], u32)>,
 }
 
-impl PageBvh {
-    fn new(mesh: &CookedMesh, page: u32) -> Result<Self> {
-        let words = mesh.decode_page(page).map_err(|it| Error::invalid(it).at(&mesh.name))?;
+impl PartBvh {
+    fn new(mesh: &CookedMesh, pages: &[u32]) -> Result<Self> {
         let (mut positions, mut triangles) = (Vec::new(), Vec::new());
-        for index in 0..mesh.page_clusters(page) {
-            let Cluster { finer_page: NO_PAGE, material, .. } = Cluster::in_page(&words, index)
-            else {
-                continue;
-            };
-            let (cluster, first) = (mesh.cluster_mesh(&words, index), positions.len() as u32);
-            positions.extend(cluster.positions.iter().map(|&it| it / mesh.grid_step as f32));
-            let renumber = |corners: &[u32; 3]| (corners.map(|it| (first + it) as u16), material);
-            triangles.extend(cluster.triangles.iter().map(renumber));
+        for &page in pages {
+            let words = mesh.decode_page(page).map_err(|it| Error::invalid(it).at(&mesh.name))?;
+            for index in 0..mesh.page_clusters(page) {
+                let Cluster { finer_page: NO_PAGE, material, .. } = Cluster::in_page(&words, index)
+                else {
+                    continue;
+                };
+                let (cluster, first) = (mesh.cluster_mesh(&words, index), positions.len() as u32);
+                positions.extend(cluster.positions.iter().map(|&it| it / mesh.grid_step as f32));
+                triangles
+                    .extend(cluster.triangles.iter().map(|it| (it.map(|it| first + it), material)));
+            }
         }
-        let around = |(corners, _): &([u16; 3], u32)| {
-            Aabb::from_points(&corners.map(|corner| positions[usize::from(corner)].into()))
+        let around = |(corners, _): &([u32; 3], u32)| {
+            Aabb::from_points(&corners.map(|corner| positions[corner as usize].into()))
         };
         let triangles =
             WideBvh::new(triangles.iter().map(|it| (around(it), *it)), TRIANGLES_PER_LEAF);
@@ -179,15 +187,20 @@ impl PageBvh {
 
     fn cast(&self, line: &Line, walk: &mut Walk) -> Option<Contact> {
         let mut nearest = None;
-        self.triangles.walk(line, walk, |&([a, b, c], material), walk| {
-            let corner = |vertex: u16| self.positions[usize::from(vertex)].as_dvec3();
-            if let Some((distance, normal)) = meet(line, [corner(a), corner(b), corner(c)])
-                && (0.0..=walk.reach).contains(&distance)
-            {
-                walk.reach = distance;
-                nearest = Some(Contact { material: material as usize, normal });
-            }
-        });
+        self.triangles.walk(
+            line,
+            walk,
+            #[inline(always)]
+            |&([a, b, c], material), walk| {
+                let corner = |vertex: u32| self.positions[vertex as usize].as_dvec3();
+                if let Some((distance, normal)) = meet(line, [corner(a), corner(b), corner(c)])
+                    && (0.0..=walk.reach).contains(&distance)
+                {
+                    walk.reach = distance;
+                    nearest = Some(Contact { material: material as usize, normal });
+                }
+            },
+        );
         nearest
     }
 }

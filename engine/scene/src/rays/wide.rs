@@ -45,10 +45,16 @@ impl<T> WideBvh<T> {
     pub fn new(boxed: impl Iterator<Item = (Aabb, T)>, max_per_leaf: u32) -> Self {
         let (boxes, mut items): (Vec<_>, Vec<_>) = boxed.map(|(aabb, it)| (aabb, Some(it))).unzip();
         let binary = build(boxes, max_per_leaf);
+        let items = binary.primitive_indices.iter().filter_map(|&it| items[it as usize].take());
+        Self::of_binary(&binary, items.collect())
+    }
+
+    /// There is an item for each of its `primitive_indices`.
+    pub fn of_binary(binary: &Bvh2, items: Box<[T]>) -> Self {
         let mut nodes = vec![EMPTY];
         let mut waiting = Vec::from_iter(binary.nodes.first().map(|_| (0, 0)));
         while let Some((source, target)) = waiting.pop() {
-            for (lane, index) in open(&binary, source).into_iter().enumerate() {
+            for (lane, index) in open(binary, source).into_iter().enumerate() {
                 let child = &binary.nodes[index as usize];
                 for (axis, [min, max]) in nodes[target].sides.iter_mut().enumerate() {
                     (min[lane], max[lane]) = (child.aabb().min[axis], child.aabb().max[axis]);
@@ -62,8 +68,7 @@ impl<T> WideBvh<T> {
                 };
             }
         }
-        let items = binary.primitive_indices.iter().filter_map(|&it| items[it as usize].take());
-        Self { nodes: nodes.into(), items: items.collect() }
+        Self { nodes: nodes.into(), items }
     }
 
     /// Calls `visit` for what lies in the leaves that the line passes within the walk's reach,
@@ -99,10 +104,16 @@ impl<T> WideBvh<T> {
                     Some((children[lane], near[lane]))
                 };
                 if let Some(mut nearest) = take() {
+                    let first = walk.stack.len();
                     while let Some(other) = take() {
                         let is_nearer = other.1 < nearest.1;
                         walk.stack.push(if is_nearer { nearest } else { other });
                         nearest = if is_nearer { other } else { nearest };
+                        if let [.., below, top] = &mut walk.stack[first..]
+                            && below.1 < top.1
+                        {
+                            std::mem::swap(below, top);
+                        }
                     }
                     next = nearest.0;
                     continue;
