@@ -1,7 +1,6 @@
 //! Forests against each other: their size, wind, kind of leaves and impostors.
 
 use anyhow::Result;
-use sastrugi::Report;
 
 use super::{Runner, last_counters, pass_ms, wall_ms};
 use crate::driver::forest::{Forest, USUAL};
@@ -51,20 +50,22 @@ impl Runner<'_> {
             Ours::of_scene(&settings, forest.scene()?)
         });
         let mut sides = [a?, b?];
-        let frames = self.pairs(&mut sides)?;
-        let raster_ms = |frames: &[Report]| pass_ms(frames, |name| name.starts_with("visibility/"));
+        let frames = self.runs(&mut sides)?;
+        let wall = [0, 1].map(|side| self.run_means(wall_ms(&frames[side])));
+        let is_visibility = |name: &str| name.starts_with("visibility/");
+        let raster = [0, 1].map(|side| self.run_means(pass_ms(&frames[side], is_visibility)));
         for (index, (side, _)) in comparison.sides().into_iter().enumerate() {
             self.save(side, sides[index].lit()?)?;
-            self.note_median(&format!("{side}-ms"), &wall_ms(&frames[index]));
-            self.note_median(&format!("{side}-cull-and-raster-ms"), &raster_ms(&frames[index]));
+            self.note_median(&format!("{side}-ms"), &wall[index]);
+            self.note_median(&format!("{side}-cull-and-raster-ms"), &raster[index]);
             self.note_counters(side, &last_counters(&frames[index]));
             self.note_passes(side, &frames[index]);
         }
         let (first, second) = (last_counters(&frames[0]), last_counters(&frames[1]));
         let other = comparison.sides()[1].0;
-        let time = Estimate::ratio(&wall_ms(&frames[0]), &wall_ms(&frames[1]));
+        let time = Estimate::ratio(&wall[0], &wall[1]);
         let time = self.row(&format!("time/{other}"), time);
-        let raster = Estimate::ratio(&raster_ms(&frames[0]), &raster_ms(&frames[1]));
+        let raster = Estimate::ratio(&raster[0], &raster[1]);
         let raster = self.row(&format!("cull-and-raster/{other}"), raster);
         let rows = match comparison {
             Comparison::Million => {

@@ -262,7 +262,7 @@ impl<'a> Runner<'a> {
             }
         }
         for name in names {
-            let times = pass_ms(frames, |pass| pass == name);
+            let times = self.run_means(pass_ms(frames, |pass| pass == name));
             self.note_median(&format!("{side}-pass-ms/{name}"), &times);
         }
     }
@@ -295,7 +295,24 @@ impl<'a> Runner<'a> {
     fn pairs(&self, sides: &mut [Ours; 2]) -> Result<Vec<Vec<Report>>> {
         interleave(self.options.pairs.get(), 2, |side| sides[side].frame())
     }
+
+    /// The same with a run of frames in each turn.
+    fn runs(&self, sides: &mut [Ours]) -> Result<Vec<Vec<Report>>> {
+        let runs = interleave(self.options.pairs.get(), sides.len(), |side| {
+            (0..RUN_FRAMES).map(|_| sides[side].frame()).collect::<Result<Vec<_>>>()
+        })?;
+        Ok(runs.into_iter().map(|runs| runs.into_iter().flatten().collect()).collect())
+    }
+
+    /// From a value for each frame, the mean of each turn.
+    fn run_means(&self, values: Vec<f64>) -> Vec<f64> {
+        let runs = values.chunks(values.len().div_ceil(self.options.pairs.get()));
+        runs.map(|run| run.iter().sum::<f64>() / run.len() as f64).collect()
+    }
 }
+
+/// Where shadow pages are redrawn only in some frames, a median of single frames could skip those.
+const RUN_FRAMES: usize = 6;
 
 fn wall_ms(frames: &[Report]) -> Vec<f64> {
     frames.iter().map(|frame| frame.frame_ms.wall).collect()

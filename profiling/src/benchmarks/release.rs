@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::Runner;
+use super::{RUN_FRAMES, Runner};
 use crate::desktop::Desktop;
 use crate::driver::PLAIN_SETTINGS;
 use crate::field::{self, Field, Viewpoint};
@@ -61,7 +61,7 @@ impl Runner<'_> {
                 std::fs::write(&scene, self.field_scene(if is_quick { 100 } else { 1000 }))?;
                 let input = scene.path().display().to_string();
                 let mut programs = self.open_settled(&versions, language, size, &input)?;
-                let mut ms = self.ask_in_turns(&mut programs, "move")?;
+                let mut ms = self.ask_in_turns(&mut programs, "move", 1)?;
                 // Noise can make a difference negative, and a negative ratio would meet any target.
                 ms.iter_mut().flatten().for_each(|ms| *ms = ms.max(1e-3));
                 self.compare(&versions, "added-cpu-ms", &ms, Some(0.25));
@@ -91,7 +91,7 @@ impl Runner<'_> {
 
     fn frames(&mut self, versions: &[Version], size: [u32; 2], input: &str) -> Result<()> {
         let mut programs = self.open_settled(versions, Language::Rust, size, input)?;
-        let ms = self.ask_in_turns(&mut programs, "frame")?;
+        let ms = self.ask_in_turns(&mut programs, "frame", RUN_FRAMES)?;
         self.compare(versions, "ms", &ms, Some(0.5));
         for (version, program) in versions.iter().zip(&mut programs) {
             if let Some(path) = self.picture_path(version.name)? {
@@ -117,9 +117,19 @@ impl Runner<'_> {
         versions.iter().map(open).collect()
     }
 
-    fn ask_in_turns(&self, programs: &mut [Piped], command: &str) -> Result<Vec<Vec<f64>>> {
-        interleave(WARM_UP_ROUNDS, programs.len(), |side| programs[side].number(command))?;
-        interleave(self.options.pairs.get(), programs.len(), |side| programs[side].number(command))
+    /// The mean of so many answers in each turn.
+    fn ask_in_turns(
+        &self,
+        programs: &mut [Piped],
+        command: &str,
+        times: usize,
+    ) -> Result<Vec<Vec<f64>>> {
+        let sides = programs.len();
+        interleave(WARM_UP_ROUNDS, sides, |side| programs[side].number(command))?;
+        interleave(self.options.pairs.get(), sides, |side| {
+            let answers = (0..times).map(|_| programs[side].number(command));
+            Ok(answers.sum::<Result<f64>>()? / times as f64)
+        })
     }
 
     /// Adds each version's median, and our ratio to the release. A quick run has no targets.

@@ -49,10 +49,9 @@ impl Runner<'_> {
 
         let file = sastrugi_samples::load("showcase", &Loader::new())?.file;
         let mut ours = Ours::of_scene(&file.settings, file.scene)?;
-        let frames =
-            (0..self.options.pairs.get()).map(|_| ours.frame()).collect::<Result<Vec<_>>>()?;
+        let frames = self.runs(std::slice::from_mut(&mut ours))?.remove(0);
         self.note("source-triangles", last_counters(&frames).source_triangles as f64);
-        self.note_median("frame-ms", &wall_ms(&frames));
+        self.note_median("frame-ms", &self.run_means(wall_ms(&frames)));
         self.note_counters("frame", &last_counters(&frames));
         self.note_passes("frame", &frames);
         self.save("frame", ours.lit()?)
