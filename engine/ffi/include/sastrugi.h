@@ -202,6 +202,88 @@ typedef struct SastrugiScene {
   uint64_t id;
 } SastrugiScene;
 
+typedef struct SastrugiInstanceId {
+  uint64_t id;
+} SastrugiInstanceId;
+
+typedef struct SastrugiViewId {
+  uint64_t id;
+} SastrugiViewId;
+
+// A border round what can be seen of some instances.
+typedef struct SastrugiOutlineDesc {
+  size_t struct_size;
+  const struct SastrugiInstanceId *instances;
+  size_t instance_count;
+  // The one view that shows it, or none for all views of the frame's picture.
+  struct SastrugiViewId view;
+  // Linear RGB and alpha, each from 0 to 1; orange by default.
+  float color[4];
+  // In pixels, up to 12; 2 by default.
+  float width;
+} SastrugiOutlineDesc;
+
+// A smooth line in the world, with round ends. It is not lit, exposed or fogged.
+typedef struct SastrugiLine {
+  double from[3];
+  double to[3];
+  // Linear RGB and alpha, each from 0 to 1.
+  float color[4];
+  // In pixels, up to 64.
+  float width;
+  // Whether surfaces hide it. One that lies on a surface is still seen.
+  SastrugiBool depth_test;
+  // The one view that shows it, or none for all views of the frame's picture.
+  struct SastrugiViewId view;
+} SastrugiLine;
+
+// A corner of a 2D triangle. It is laid out like Dear ImGui's ImDrawVert.
+typedef struct SastrugiOverlayVertex {
+  // To the right and down from the picture's top left corner.
+  float position[2];
+  float uv[2];
+  // sRGB and alpha. It multiplies the texture.
+  uint8_t color[4];
+} SastrugiOverlayVertex;
+
+// A mipmapped 2D or 3D image and the way it is sampled. A scene keeps what it needs of it.
+typedef struct SastrugiTexture {
+  uint64_t id;
+} SastrugiTexture;
+
+// Triangles of an overlay that share a texture and a clip rectangle.
+typedef struct SastrugiOverlayDraw {
+  // Its part of the indices: three for each triangle.
+  uint32_t first_index;
+  uint32_t index_count;
+  // Added to each of them.
+  uint32_t vertex_offset;
+  // Whether it is drawn only within `clip`: a left, top, width and height.
+  SastrugiBool is_clipped;
+  float clip[4];
+  // A 2D texture, or none for white. Its bytes are shown as they are.
+  struct SastrugiTexture texture;
+} SastrugiOverlayDraw;
+
+// 2D triangles over a frame's picture, as in one of Dear ImGui's draw lists. They are drawn in order,
+// from both sides, and blended as sRGB values.
+typedef struct SastrugiOverlayDesc {
+  size_t struct_size;
+  const struct SastrugiOverlayVertex *vertices;
+  size_t vertex_count;
+  const void *indices;
+  size_t index_count;
+  const struct SastrugiOverlayDraw *draws;
+  size_t draw_count;
+  // The bytes of an index: 4, as by default, or 2.
+  uint32_t index_size;
+  // Whether colours and textures have been multiplied by their alpha.
+  SastrugiBool premultiplied;
+  // The picture's width and height in the units of the positions and clip rectangles. If both are
+  // 0, as by default, those are pixels.
+  float size[2];
+} SastrugiOverlayDesc;
+
 typedef struct SastrugiFrameDesc {
   size_t struct_size;
   // In pixels; 1280x720 by default.
@@ -229,16 +311,23 @@ typedef struct SastrugiFrameDesc {
   // Loads the geometry that is due before drawing, by default. Else frames are drawn coarser
   // until it has loaded in the background.
   SastrugiBool wait_for_streaming;
+  // Asks which instances are seen within a left, top, width and height, in pixels: see
+  // sastrugi_frame_list_picked_instances. It is empty by default.
+  uint32_t pick_rectangle[4];
+  // Borders round instances, 4 at most. These, the lines and the overlays are drawn in this order,
+  // and only into the picture for a display.
+  const struct SastrugiOutlineDesc *outlines;
+  size_t outline_count;
+  const struct SastrugiLine *lines;
+  size_t line_count;
+  const struct SastrugiOverlayDesc *overlays;
+  size_t overlay_count;
 } SastrugiFrameDesc;
 
 // A finished frame.
 typedef struct SastrugiFrame {
   uint64_t id;
 } SastrugiFrame;
-
-typedef struct SastrugiInstanceId {
-  uint64_t id;
-} SastrugiInstanceId;
 
 typedef struct SastrugiMaterialId {
   uint64_t id;
@@ -349,10 +438,6 @@ typedef struct SastrugiFogGrid {
   float w_scale;
   float w_bias;
 } SastrugiFogGrid;
-
-typedef struct SastrugiViewId {
-  uint64_t id;
-} SastrugiViewId;
 
 // The inside of a window.
 typedef struct SastrugiSurface {
@@ -524,11 +609,6 @@ typedef struct SastrugiTextureDesc {
   // Reads the nearest texel of the finest level, rather than filtering.
   SastrugiBool is_nearest;
 } SastrugiTextureDesc;
-
-// A mipmapped 2D or 3D image and the way it is sampled. A scene keeps what it needs of it.
-typedef struct SastrugiTexture {
-  uint64_t id;
-} SastrugiTexture;
 
 // A box of fog.
 typedef struct SastrugiVolumeDesc {
@@ -1347,6 +1427,15 @@ enum SastrugiStatus sastrugi_frame_save_image(struct SastrugiFrame frame, const 
 enum SastrugiStatus sastrugi_frame_save_depth(struct SastrugiFrame frame, const char *path);
 
 enum SastrugiStatus sastrugi_frame_destroy(struct SastrugiFrame frame);
+
+enum SastrugiStatus sastrugi_overlay_desc_init(struct SastrugiOverlayDesc *desc, size_t size);
+
+enum SastrugiStatus sastrugi_outline_desc_init(struct SastrugiOutlineDesc *desc, size_t size);
+
+// Each instance that is seen within the frame's `pick_rectangle`, once.
+enum SastrugiStatus sastrugi_frame_list_picked_instances(struct SastrugiFrame frame,
+                                                         const struct SastrugiInstanceId **out,
+                                                         size_t *count);
 
 enum SastrugiStatus sastrugi_vulkan_desc_init(struct SastrugiVulkanDesc *desc, size_t size);
 

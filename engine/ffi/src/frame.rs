@@ -3,11 +3,12 @@
 use std::ffi::c_char;
 use std::ptr::null;
 
-use sastrugi::{Frame, FrameOptions, Queue, Result};
+use sastrugi::{Frame, FrameOptions, Line, Queue, Result};
 
 use crate::handles::{Handle, handle};
 use crate::instance::SastrugiInstanceId;
 use crate::material::SastrugiMaterialId;
+use crate::overlay::{self, SastrugiLine, SastrugiOutlineDesc, SastrugiOverlayDesc};
 use crate::pointers::*;
 use crate::status::{SastrugiBool, SastrugiStatus, call};
 
@@ -48,6 +49,17 @@ pub struct SastrugiFrameDesc {
     /// Loads the geometry that is due before drawing, by default. Else frames are drawn coarser
     /// until it has loaded in the background.
     pub wait_for_streaming: SastrugiBool,
+    /// Asks which instances are seen within a left, top, width and height, in pixels: see
+    /// sastrugi_frame_list_picked_instances. It is empty by default.
+    pub pick_rectangle: [u32; 4],
+    /// Borders round instances, 4 at most. These, the lines and the overlays are drawn in this order,
+    /// and only into the picture for a display.
+    pub outlines: *const SastrugiOutlineDesc,
+    pub outline_count: usize,
+    pub lines: *const SastrugiLine,
+    pub line_count: usize,
+    pub overlays: *const SastrugiOverlayDesc,
+    pub overlay_count: usize,
 }
 
 impl Default for SastrugiFrameDesc {
@@ -69,6 +81,13 @@ impl Default for SastrugiFrameDesc {
             wait_for_shaders: options.wait_for_shaders.into(),
             reserved: 0,
             wait_for_streaming: options.wait_for_streaming.into(),
+            pick_rectangle: [0; 4],
+            outlines: null(),
+            outline_count: 0,
+            lines: null(),
+            line_count: 0,
+            overlays: null(),
+            overlay_count: 0,
         }
     }
 }
@@ -86,6 +105,10 @@ impl SastrugiFrameDesc {
         options.jitter = (self.use_jitter != 0).then_some(self.jitter);
         options.wait_for_shaders = self.wait_for_shaders != 0;
         options.wait_for_streaming = self.wait_for_streaming != 0;
+        options.pick_rectangle = Some(self.pick_rectangle).filter(|it| it[2] > 0 && it[3] > 0);
+        options.outlines = overlay::outlines(self.outlines, self.outline_count)?;
+        options.lines.extend(slice(self.lines, self.line_count, "lines")?.iter().map(Line::from));
+        options.overlays = overlay::overlays(self.overlays, self.overlay_count)?;
         Ok(options)
     }
 }

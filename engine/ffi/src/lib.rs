@@ -20,6 +20,7 @@ pub mod process;
 
 pub mod engine;
 pub mod frame;
+pub mod overlay;
 pub mod vulkan;
 pub mod window;
 

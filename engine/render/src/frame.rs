@@ -16,6 +16,7 @@ use crate::shadows::{Receiver, ShadowCaches};
 use crate::snow::Snow;
 use crate::view::fog::{EmptyFroxels, IntegratedFog};
 use crate::view::output::{self, DrawnView, Picture};
+use crate::view::overlay::{self, HeldTextures, Triangles};
 use crate::view::post::{self, AutoExposure};
 use crate::view::{self, ViewState, debug, gbuffer, lighting, lights, taa};
 use crate::world::World;
@@ -26,6 +27,7 @@ pub struct State {
     changes: ChangeDetector,
     shadows: ShadowCaches,
     snow: Snow,
+    overlay_textures: HeldTextures,
     /// By each view's key.
     views: HashMap<u64, ViewState>,
 }
@@ -38,6 +40,9 @@ pub fn record(
     input: &FrameInput,
 ) -> Result<(Vec<Picture>, FrameStats)> {
     let views = prepare(cx, on_device, state, scene, input)?;
+    let textures = (on_device.tables.materials.textures_mut(), &mut state.overlay_textures);
+    let size = input.pictures[0].size;
+    let hud = Triangles::gather((cx.device, cx.graph), textures, input.overlays, size, None)?;
     let mut world = on_device.upload(cx, scene, &views, &view::media_needs(cx, &views))?;
     state.snow.press(cx, &mut world, &views)?;
 
@@ -76,13 +81,18 @@ pub fn record(
             fog: fog.as_ref(),
         };
         let linear = debug::replace(cx, color, sources);
-        let display = display.unwrap_or_else(|| post::display(cx, visibility, &linear, exposure));
+        let mut display =
+            display.unwrap_or_else(|| post::display(cx, visibility, &linear, exposure));
+        overlay::draw_aids(cx, visibility, &mut display)?;
         let (motion, fog) = (gbuffer.motion, fog.map(IntegratedFog::into_exported));
         drawn.push(DrawnView { visibility, linear, display, motion, fog });
     }
 
     let snow_materials = scene.snow_materials().map(|pair| pair.map(|id| id.index()));
-    let pictures = output::assemble(cx, input.pictures, drawn, snow_materials)?;
+    let pictures = output::assemble(cx, input.pictures, drawn, snow_materials, |cx, display| {
+        let program = cx.view_program(overlay::TRIANGLES);
+        hud.draw(cx.graph, program, world.tables.materials.textures(), display);
+    })?;
     let buffers = world.buffers;
     let mut stats = on_device.end_frame(cx, &buffers);
     stats.settled &= views.iter().all(|view| view.jitter.is_settled());
@@ -107,6 +117,9 @@ fn prepare<'a>(
     let mut views = Vec::from_iter((0..input.views.len()).map(new_view));
     let needs = view::surface_needs(cx, &views, scene.snow().is_some())?;
     world.build_materials(cx.programs, scene, input, &needs);
+    if input.compiles_unused_materials {
+        view::compile_ahead(cx, &views)?;
+    }
 
     let has_changed = state.changes.has_changed(scene, input.time, world.progress()) || is_edited;
     state.views.retain(|&key, _| views.iter().any(|view| view.key() == key));

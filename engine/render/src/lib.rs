@@ -27,5 +27,6 @@ pub use self::renderer::Renderer;
 pub use self::view::fog::Grid as FogGrid;
 pub use self::view::fog::layout::SLICE_OFFSET as FOG_SLICE_OFFSET;
 pub use self::view::output::Picture;
+pub use self::view::overlay::Painter;
 pub use self::world::materials::MaterialError;
 pub use self::world::max_instances;

@@ -16,6 +16,7 @@ use crate::core::readbacks::Readbacks;
 use crate::core::stats::FrameStats;
 use crate::core::tuning::Tuning;
 use crate::view::output::Picture;
+use crate::view::overlay::{self, Painter};
 use crate::world::World;
 use crate::world::materials::MaterialError;
 use crate::{Result, frame, shared};
@@ -105,6 +106,11 @@ impl Renderer {
             self.programs =
                 Programs::new(self.device.clone(), self.programs.compiler.clone(), &tuning);
         }
+    }
+
+    /// Draws overlays as frames do, with no scene.
+    pub fn painter(&self) -> Result<Painter> {
+        Painter::new(&self.device, self.programs.get(overlay::TRIANGLES, Variant::PLAIN).wait()?)
     }
 
     /// Forgets what is on the device. To be called when a recorded graph could not be submitted.

@@ -8,7 +8,7 @@ use sastrugi_geometry::cluster;
 use sastrugi_gpu::Compiler;
 use sastrugi_layout::Layout;
 
-use crate::view::{debug, fog, gbuffer, lights, output, post, taa};
+use crate::view::{debug, fog, gbuffer, lights, output, overlay, post, taa};
 use crate::world::{distance_field, materials, sky, trails};
 use crate::{core, raster, shadows, snow, world};
 
@@ -50,6 +50,7 @@ pub fn layouts() -> Vec<Layout> {
         post::layout::layouts(),
         debug::layout::layouts(),
         output::layout::layouts(),
+        overlay::layout::layouts(),
         snow::layout::layouts(),
     ]
     .concat()

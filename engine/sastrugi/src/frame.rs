@@ -7,6 +7,7 @@ use ::exr::prelude::{self as exr, WritableImage};
 use image::ImageEncoder;
 
 use crate::{DebugView, Error, InstanceId, MaterialId, Report, Result, ViewId, files};
+use crate::{Line, Outline, Overlay};
 
 /// What one frame shows, and what is read back from it.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +29,16 @@ pub struct FrameOptions {
     pub read_depth: bool,
     /// Asks what is drawn at this pixel, counted from the top left: see [`Frame::pick`].
     pub pick: Option<[u32; 2]>,
+    /// Asks which instances are seen within a left, top, width and height, in pixels: see
+    /// [`Frame::picked_instances`].
+    pub pick_rectangle: Option<[u32; 4]>,
+    /// Borders round instances, 4 at most. These, the lines and the overlays are drawn in this order,
+    /// and only into the picture for a display.
+    pub outlines: Vec<Outline>,
+    /// Lines in the world.
+    pub lines: Vec<Line>,
+    /// 2D triangles over the frame's picture.
+    pub overlays: Vec<Overlay>,
     /// Compiles new materials before drawing, which is the default. An interactive program turns it
     /// off, and they compile in the background while frames go on.
     pub wait_for_shaders: bool,
@@ -58,6 +69,10 @@ impl FrameOptions {
             read_linear: false,
             read_depth: false,
             pick: None,
+            pick_rectangle: None,
+            outlines: Vec::new(),
+            lines: Vec::new(),
+            overlays: Vec::new(),
             wait_for_shaders: true,
             jitter: None,
             wait_for_streaming: true,
@@ -86,6 +101,7 @@ pub struct Frame {
     pub(crate) linear: Option<Vec<[f32; 4]>>,
     pub(crate) depth: Option<Vec<f32>>,
     pub(crate) pick: Option<Pick>,
+    pub(crate) picked_instances: Vec<InstanceId>,
     pub(crate) settled: bool,
     pub(crate) report: Report,
     pub(crate) views: Vec<(ViewId, Frame)>,
@@ -127,6 +143,11 @@ impl Frame {
     /// What is drawn at [`FrameOptions::pick`]; `None` over the background.
     pub fn pick(&self) -> Option<Pick> {
         self.pick
+    }
+
+    /// Each instance that is seen within [`FrameOptions::pick_rectangle`], once.
+    pub fn picked_instances(&self) -> &[InstanceId] {
+        &self.picked_instances
     }
 
     /// The pictures of a view that has an image of its own. They are read back like the frame's.

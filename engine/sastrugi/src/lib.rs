@@ -102,6 +102,7 @@ pub use sastrugi_scene::{
 pub use sastrugi_scene::{BranchSource, Wind, WindBake};
 pub use sastrugi_scene::{InstanceKind, Ray, RayFilter, RayHit, RayTarget};
 pub use sastrugi_scene::{LayerMap, Scatter, ScatterId};
+pub use sastrugi_scene::{Line, Outline, Overlay, OverlayDraw, OverlayVertex};
 pub use sastrugi_scene::{Snow, SnowSettings, Trails};
 pub use sastrugi_scene::{View, ViewId, ViewTarget};
 pub use scene::Scene;
@@ -121,6 +122,10 @@ struct Manual;
 struct GamesManual;
 
 #[cfg(all(doctest, feature = "cook"))]
+#[doc = include_str!("../../../docs/overlays.md")]
+struct OverlaysManual;
+
+#[cfg(all(doctest, feature = "cook"))]
 #[doc = include_str!("../../../docs/snow.md")]
 struct SnowManual;
 
@@ -133,6 +138,7 @@ struct TerrainManual;
 pub mod internal {
     pub use sastrugi_geometry::abandon_unfinished_files;
     pub use sastrugi_geometry::{FACTORS, Factor, FactorKind, factor_index, slot_index};
+    pub use sastrugi_render::Painter;
     pub use sastrugi_scene::names::unknown;
 
     #[cfg(all(feature = "procgen", feature = "import"))]

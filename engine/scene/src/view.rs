@@ -119,7 +119,7 @@ pub struct PlacedView {
 
 #[derive(Debug, Default)]
 pub(crate) struct Views {
-    all: Slots<ViewId, View>,
+    pub all: Slots<ViewId, View>,
     /// As they were added, which is how viewports lie over each other.
     order: Vec<ViewId>,
     /// Fills the frame's picture while no view has a viewport.

@@ -17,6 +17,7 @@ mod motion;
 mod occlusion;
 mod offsets;
 mod overflow;
+mod overlays;
 mod post;
 mod programs;
 mod rig;

@@ -358,6 +358,7 @@ int main(void) {
     add_from_memory();
     play();
     draw();
+    draw_overlays();
     draw_a_second_view();
     snow_and_wind();
     light_and_fog();

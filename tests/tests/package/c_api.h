@@ -51,6 +51,7 @@ extern Objects made;
 #define ENGINE made.SastrugiEngine
 #define SCENE made.SastrugiScene
 
+void draw_overlays(void);
 void make_landscape(void);
 void play(void);
 

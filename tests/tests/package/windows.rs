@@ -143,7 +143,8 @@ fn the_c_test_passes_against_the_import_library() {
         "cmake_minimum_required(VERSION 3.21)
         project(c_test C)
         find_package(sastrugi REQUIRED)
-        add_executable(c-test \"{0}/c_api.c\" \"{0}/landscape.c\" \"{0}/bad_calls.c\")
+        add_executable(c-test \"{0}/c_api.c\" \"{0}/landscape.c\" \"{0}/game.c\"
+            \"{0}/overlay.c\" \"{0}/bad_calls.c\")
         target_include_directories(c-test PRIVATE .)
         target_link_libraries(c-test PRIVATE sastrugi::sastrugi)",
         sources.display()

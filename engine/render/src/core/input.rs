@@ -2,7 +2,7 @@
 
 use glam::{UVec2, Vec2};
 use sastrugi_gpu::HostImage;
-use sastrugi_scene::{PlacedView, Settings, ViewId};
+use sastrugi_scene::{Line, Outline, Overlay, PlacedView, Settings, ViewId};
 
 /// One frame's options.
 #[derive(Clone, Copy, Debug)]
@@ -11,8 +11,14 @@ pub struct FrameInput<'a> {
     pub settings: &'a Settings,
     /// There is at least one.
     pub views: &'a [PlacedView],
-    /// Those that the views are drawn into.
+    /// Those that the views are drawn into. The frame's own comes first.
     pub pictures: &'a [PictureInput],
+    /// What is drawn over the frame's picture. All three have been checked.
+    pub overlays: &'a [Overlay],
+    /// Lines in the world.
+    pub lines: &'a [Line],
+    /// Borders round instances.
+    pub outlines: &'a [Outline],
     /// In seconds, as hooks read it.
     pub time: f64,
     /// Whether this frame has nothing to do with the last.
@@ -40,6 +46,8 @@ pub struct PictureInput {
     pub depth: bool,
     /// A pixel to report in the frame's counters.
     pub pick: Option<UVec2>,
+    /// A left, top, width and height, whose instances are reported likewise.
+    pub pick_rectangle: Option<[u32; 4]>,
     /// A host's images to fill.
     pub host: Option<HostImages>,
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Once, PoisonError};
 
-use sastrugi_gpu::{Caps, Compiler, Device, Program, ProgramDesc, RasterState};
+use sastrugi_gpu::{Caps, Compiler, Device, Format, Program, ProgramDesc, RasterState};
 use sastrugi_graph::{LazyProgram, ProgramRef};
 
 use super::limits::chunk_bytes;
@@ -16,11 +16,17 @@ use crate::Result;
 pub struct Shader {
     pub stages: &'static [&'static str],
     options: [Option<&'static str>; 4],
+    is_blended: bool,
 }
 
 impl Shader {
     pub const fn new(stages: &'static [&'static str]) -> Self {
-        Self { stages, options: [None; _] }
+        Self { stages, options: [None; _], is_blended: false }
+    }
+
+    /// It draws both sides of its triangles over a picture for a display, with premultiplied alpha.
+    pub const fn blended(self) -> Self {
+        Self { is_blended: true, ..self }
     }
 
     pub const fn with(mut self, option: &'static str) -> Self {
@@ -153,7 +159,12 @@ pub fn describe(
         stages: shader.stages.iter().map(|&stage| stage.into()).collect(),
         defines: defines.map(|(name, value)| (name.into(), value.to_string())).collect(),
         files: code.files.clone(),
-        raster: RasterState { cull_back_faces: !two_sided, ..RasterState::default() },
+        raster: RasterState {
+            color: shader.is_blended.then_some(Format::R8G8B8A8_UNORM),
+            blend: shader.is_blended,
+            cull_back_faces: !two_sided && !shader.is_blended,
+            ..RasterState::default()
+        },
     }
 }
 

@@ -109,6 +109,10 @@ pub struct FrameStats {
     pub pick: Option<Pick>,
     /// The same as the device knows it: the indices of an instance and a material, and the depth.
     pub(crate) picked: Option<(u32, u32, f32)>,
+    /// The instances that are seen in the picked rectangle.
+    pub picked_instances: Vec<InstanceId>,
+    /// Their indices.
+    pub(crate) picked_indices: Vec<u32>,
     /// Two `OFFSET_` bits for each material, as shading sends them back.
     pub(crate) offset_faults: Vec<u32>,
 }

@@ -1,5 +1,5 @@
 //! What each view does with its visibility buffer: the G-buffer, lighting, fog, TAA, post-processing
-//! and debug views, and the pictures that views are drawn into.
+//! and debug views, overlays, and the pictures that views are drawn into.
 
 pub mod debug;
 pub mod fog;
@@ -7,6 +7,7 @@ pub mod gbuffer;
 pub mod lighting;
 pub mod lights;
 pub mod output;
+pub mod overlay;
 pub mod post;
 pub mod taa;
 
@@ -47,4 +48,11 @@ pub fn surface_needs(cx: &Context, views: &[FrameView], draws_pages: bool) -> Re
 pub fn media_needs(cx: &Context, views: &[FrameView]) -> Needs {
     let shade = vec![(fog::shaders::INJECT, cx.variant)];
     Needs { shade, raster: Vec::new(), wait: views[0].frame.wait_for_shaders }
+}
+
+/// Compiles what a view runs only once a frame asks for it, so that the first such frame need not.
+pub fn compile_ahead(cx: &mut Context, views: &[FrameView]) -> Result<()> {
+    let shaders = [overlay::SHADERS, output::PICKS].concat();
+    cx.compile_ahead(&[overlay::TRIANGLES])?;
+    views.iter().try_for_each(|view| cx.for_view(view).compile_ahead(&shaders))
 }

@@ -22,6 +22,8 @@ pub struct WorldBuffers {
     pub cell_count: u32,
     /// The length of the instances' tables.
     pub slot_count: u32,
+    /// One more than the highest index that an instance has had in the scene.
+    pub instance_indices: u32,
     /// Whether any mesh or material is not what it was a frame ago.
     pub assets_changed: bool,
     pub instances_changed: bool,

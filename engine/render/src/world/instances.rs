@@ -86,6 +86,10 @@ impl Instances {
         }
     }
 
+    pub fn index_count(&self) -> u32 {
+        self.records.len() as u32
+    }
+
     pub fn id_at(&self, index: u32) -> Option<InstanceId> {
         Some(self.records.get(index as usize)?.as_ref()?.id)
     }

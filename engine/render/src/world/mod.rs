@@ -279,6 +279,8 @@ impl World {
             let material = tables.materials.id_at(material)?;
             Some(Pick { instance: tables.instance_at(instance)?, material, depth })
         });
+        let picked = stats.picked_indices.iter();
+        stats.picked_instances = picked.filter_map(|&index| tables.instance_at(index)).collect();
     }
 
     /// Whether materials in use are still compiling.

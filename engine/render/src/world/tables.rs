@@ -168,7 +168,7 @@ impl SceneTables {
         let terrain;
         (globals.terrain, terrain) = self.terrain.upload(device, graph, scene)?;
 
-        let slots = self.instances.slot_count;
+        let (slots, instance_indices) = (self.instances.slot_count, self.instances.index_count());
         self.transforms.iter_mut().for_each(|table| table.reserve(slots));
         self.infos.iter_mut().for_each(|table| table.reserve(slots));
         let (updates, has_wind) = (self.instances.take_updates(globals.now.index), self.has_wind());
@@ -186,6 +186,7 @@ impl SceneTables {
             terrain,
             cell_count: cells.cells.len(),
             slot_count: slots,
+            instance_indices,
             assets_changed,
             instances_changed: updates.iter().any(|bytes| !bytes.is_empty()),
             may_deform: has_wind || globals.any_raster_hooks != 0,

@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 use sastrugi_gpu::{Device, DeviceOptions};
 use sastrugi_graph::{Executor, Graph, Image};
 use sastrugi_render::{FrameInput, HostImages, PictureInput, Renderer};
-use sastrugi_scene::Mirror;
+use sastrugi_scene::{Mirror, Overlay};
 
 pub use self::declared::DeclaredFrame;
 pub use self::devices::{DeviceSurvey, devices};
@@ -316,6 +316,9 @@ impl Engine {
         if let Some(jitter) = options.jitter.filter(|px| !px.iter().all(|px| px.abs() <= 1.0)) {
             return Err(Error::invalid(format!("`jitter` must be -1 to 1 pixel, not {jitter:?}")));
         }
+        Overlay::check_all(&options.overlays)?;
+        scene.tables.check_lines(&options.lines)?;
+        scene.tables.check_outlines(&options.outlines)?;
         scene.animate(options.time)?;
         scene.bring_trails_to(options.time)?;
         let views = scene.tables.place_views(options.size, &self.settings, options.view)?;
@@ -330,6 +333,7 @@ impl Engine {
             linear: options.read_linear,
             depth: options.read_depth,
             pick: options.pick.filter(|_| owner.is_none()).map(Into::into),
+            pick_rectangle: options.pick_rectangle.filter(|_| owner.is_none()),
             host: host.iter().find(|(view, _)| *view == owner).map(|&(_, images)| images),
         };
         let inputs = Vec::from_iter(
@@ -342,6 +346,9 @@ impl Engine {
                 settings: &self.settings,
                 views: &views,
                 pictures: &inputs,
+                overlays: &options.overlays,
+                lines: &options.lines,
+                outlines: &options.outlines,
                 time: options.time,
                 camera_cut: options.camera_cut || switched,
                 wait_for_shaders: options.wait_for_shaders,

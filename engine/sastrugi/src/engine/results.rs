@@ -105,6 +105,7 @@ impl InFlight {
             linear: take(&pictures.linear).map(|bytes| pictures.unexposed(&bytes)),
             depth: take(&pictures.depth).map(|bytes| pod_collect_to_vec(&bytes)),
             pick: None,
+            picked_instances: Vec::new(),
             settled: stats.settled,
             report,
             views: Vec::new(),
@@ -114,7 +115,12 @@ impl InFlight {
             .iter()
             .filter_map(|it| Some((it.owner?, frame(it, report.clone()))))
             .collect();
-        Frame { pick: stats.pick.map(pick), views, ..frame(&self.pictures[0], report) }
+        Frame {
+            pick: stats.pick.map(pick),
+            picked_instances: stats.picked_instances,
+            views,
+            ..frame(&self.pictures[0], report)
+        }
     }
 
     fn report(&self, finished: &FinishedFrame, stats: &FrameStats, engine: &Engine) -> Report {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 use sastrugi_gpu::{Device, Swapchain};
 use sastrugi_graph::{Graph, Image};
+use sastrugi_render::Painter;
 
 use super::device_error;
 use crate::{Engine, EngineOptions, Error, ErrorKind, FrameOptions, Result, Scene, Settings};
@@ -86,16 +87,22 @@ impl Engine {
         .inspect(|&index| self.note_shown(index, options))
     }
 
+    /// Draws overlays as frames do, for a window that also changes between frames.
+    #[doc(hidden)]
+    pub fn painter(&self) -> Result<Painter> {
+        self.renderer.painter().map_err(device_error)
+    }
+
     /// Shows the image that `compose` makes, and draws no scene. No [`Frame`](crate::Frame) comes of it.
     #[doc(hidden)]
     pub fn present_without_scene(
         &mut self,
         surface: &mut Surface,
-        compose: impl FnOnce(&mut Graph) -> Image,
+        compose: impl FnOnce(&mut Graph) -> sastrugi_gpu::Result<Image>,
     ) -> Result<()> {
         self.check_owns(surface)?;
         let mut graph = Graph::new();
-        let composed = compose(&mut graph);
+        let composed = compose(&mut graph).map_err(device_error)?;
         graph.present(&composed, &mut surface.swapchain);
         self.executor.submit(graph).map_err(device_error)?;
         self.collect(false)

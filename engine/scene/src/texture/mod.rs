@@ -194,6 +194,12 @@ impl Texture {
         self.cooked.as_ref().map_or(&self.data, |cooked| cooked.decoded(&self.data))
     }
 
+    /// Whether a shader gets its bytes as they are, and not linear light.
+    #[doc(hidden)]
+    pub fn is_sampled_as_bytes(&self) -> bool {
+        self.data.format == TexelFormat::Rgba8
+    }
+
     #[doc(hidden)]
     pub fn name(&self) -> &str {
         &self.data.name

@@ -1,17 +1,16 @@
 //! The engine and the window's surface. A frame shows the interface, over a new picture or the last.
 
-mod painter;
+mod drawing;
 mod throttle;
 
 use std::sync::Arc;
 
-use sastrugi::internal::DeclaredFrame;
+use sastrugi::internal::{DeclaredFrame, Painter};
 use sastrugi::{Engine, EngineOptions, Error, ErrorKind, FrameOptions, Result, Scene};
 use sastrugi::{Settings, Surface};
 use winit::window::Window;
 
-use self::painter::Painter;
-pub use self::painter::{Drawing, PICTURE, WHOLE};
+pub use self::drawing::{Drawing, PICTURE, WHOLE};
 use self::throttle::Throttle;
 
 /// The settings that can be changed only by starting a new engine.
@@ -72,8 +71,7 @@ impl Display {
         window: Arc<Window>,
         startup: Startup,
     ) -> Result<Self> {
-        let cache_dir = EngineOptions::default().cache_dir.map(|folder| folder.join("shaders"));
-        let painter = Painter::new(engine.gpu(), cache_dir).map_err(device_error)?;
+        let painter = engine.painter()?;
         let throttle = Throttle::of(&window);
         let mut display = Self { held: None, engine, surface, painter, throttle, window, startup };
         display.set_vsync(true);
@@ -130,15 +128,13 @@ impl Display {
         }
         let size = self.prepare_window();
         let Self { engine, surface, painter, .. } = self;
-        let prepared = painter.prepare(drawing, Some(options.size)).map_err(device_error);
+        let mut painted = Ok(());
         let sent = engine.submit_declared(frame, |graph, picture| {
-            if prepared.is_ok() {
-                painter.keep_picture(graph, picture);
-                let window = painter.paint(graph, drawing, size);
-                surface.show(graph, &window);
-            }
+            let window = painter.paint(graph, &[drawing.overlay(size)], size, Some(picture));
+            painted = window.map(|window| surface.show(graph, &window));
         });
-        prepared.and(sent).map(Some).inspect_err(|_| painter.forget_uploads())
+        let painted = painted.map_err(|error| Error::new(ErrorKind::Device, error));
+        painted.and(sent).map(Some).inspect_err(|_| painter.forget_uploads())
     }
 
     /// While a frame is held back, only the interface can be drawn.
@@ -157,8 +153,10 @@ impl Display {
     pub fn show_interface(&mut self, drawing: &Drawing) -> Result<()> {
         let size = self.prepare_window();
         let Self { engine, surface, painter, .. } = self;
-        painter.prepare(drawing, None).map_err(device_error)?;
-        engine.present_without_scene(surface, |graph| painter.paint(graph, drawing, size))
+        let overlays = [drawing.overlay(size)];
+        let shown = engine
+            .present_without_scene(surface, |graph| painter.paint(graph, &overlays, size, None));
+        shown.inspect_err(|_| painter.forget_uploads())
     }
 
     fn prepare_window(&mut self) -> [u32; 2] {
@@ -167,8 +165,4 @@ impl Display {
         self.surface.resize(size);
         size.map(|side| side.max(1))
     }
-}
-
-fn device_error(error: sastrugi_gpu::Error) -> Error {
-    Error::new(ErrorKind::Device, error)
 }

@@ -1,26 +1,26 @@
 //! Puts views together into pictures.
 //!
 //! In: each view's colour and visibility buffer. Out: a [`Picture`] for the frame and for each view
-//! that has its own, with a host's images filled and the picked pixel on its way back.
+//! that has its own, with a host's images filled and the picks on their way back.
 
 mod host;
 pub mod layout;
+mod pick;
 mod texels;
 
 use glam::UVec2;
 use sastrugi_gpu::ImageDesc;
 use sastrugi_graph::{Buffer, Graph, Image};
 
-use self::layout::PickResult;
 pub use self::texels::DrawnView;
 use crate::Result;
-use crate::core::context::{Context, With, bytes_of};
+use crate::core::context::Context;
 use crate::core::input::PictureInput;
 use crate::core::programs::Shader;
 
-const PICK: Shader = Shader::new(&["view/output/pick.comp"]);
+pub const PICKS: &[Shader] = &[pick::PIXEL, pick::RECTANGLE];
 #[cfg(test)]
-pub const SHADERS: &[Shader] = &[PICK, texels::METRES, texels::DEVICE_DEPTH, texels::MOTION];
+pub const SHADERS: &[Shader] = &[texels::METRES, texels::DEVICE_DEPTH, texels::MOTION];
 
 /// One of a frame's pictures.
 pub struct Picture {
@@ -35,20 +35,25 @@ pub struct Picture {
 }
 
 /// The pictures of `inputs`, in their order. A pick that meets the first of `aliased_materials`,
-/// which are indices, reports the second.
+/// which are indices, reports the second. `paint` draws over the frame's own picture.
 pub fn assemble(
     cx: &mut Context,
     inputs: &[PictureInput],
     mut drawn: Vec<DrawnView>,
     aliased_materials: Option<[u32; 2]>,
+    paint: impl Fn(&mut Context, &mut Image),
 ) -> Result<Vec<Picture>> {
     let mut fillings = Vec::new();
     let assemble_one = |input: &PictureInput| {
         let views = Vec::from_iter(drawn.extract_if(.., |it| input.shows(it.visibility.view)));
-        input.pick.into_iter().for_each(|pixel| pick(cx, &views, pixel, aliased_materials));
+        input.pick.into_iter().for_each(|pixel| pick::pixel(cx, &views, pixel, aliased_materials));
+        input.pick_rectangle.into_iter().for_each(|area| pick::rectangle(cx, &views, area));
         let depth = input.depth.then(|| texels::gather(cx, input.size, &views, texels::METRES));
         let extras = input.host.map(|host| host::Extras::gather(cx, &host, input.size, &views));
-        let (picture, fog) = compose(cx.graph, input.size, views, depth);
+        let (mut picture, fog) = compose(cx.graph, input.size, views, depth);
+        if input.owner.is_none() {
+            paint(cx, &mut picture.display);
+        }
         match extras {
             Some(extras) => fillings.push((extras, fog)),
             // A frame that nobody reads back is a benchmark's, and must cost what a shown one does.
@@ -105,23 +110,4 @@ fn compose(
         join("post/viewports/linear", |it| &it.linear, bytemuck::bytes_of(&host::OPAQUE_BLACK));
     let display = join("post/viewports/display", |it| &it.display, &[0, 0, 0, u8::MAX]);
     (Picture { linear, exposures, display, depth }, None)
-}
-
-/// Reads back what the topmost view shows at a pixel of its picture.
-fn pick(cx: &mut Context, views: &[DrawnView], pixel: UVec2, aliased_materials: Option<[u32; 2]>) {
-    let topmost = views.iter().rev().find_map(|it| Some((it.visibility, it.local_pixel(pixel)?)));
-    let Some((visibility, pixel)) = topmost else { return };
-    let cx = &mut cx.for_view(visibility.view);
-    let mut result = cx.graph.buffer("visibility/pick", bytes_of::<PickResult>(1));
-    cx.compute("visibility/pick", PICK)
-        .with(|pass| visibility.read(visibility.world.read(pass)))
-        .write("result", &mut result)
-        .constants(pixel)
-        .dispatch([1; 3]);
-    cx.read_back("visibility/read-pick", &result, move |results: &[PickResult], stats| {
-        let PickResult { instance_id, material, depth } = results[0];
-        let material =
-            aliased_materials.filter(|pair| pair[0] == material).map_or(material, |pair| pair[1]);
-        stats.picked = Some((instance_id, material, depth));
-    });
 }

@@ -13,6 +13,7 @@ use super::hooks::{Recipe, explain};
 use super::layout::*;
 use super::params::SceneParams;
 use super::records::{MaterialBuffers, Record, Records};
+use super::textures::Textures;
 use crate::core::programs::{ProgramSet, Programs};
 use crate::core::table::entry;
 use crate::world::counts::Users;
@@ -114,6 +115,11 @@ impl MaterialLibrary {
 
     pub fn textures(&self) -> &TextureTable {
         self.records.textures()
+    }
+
+    /// For what shows textures and is no material.
+    pub fn textures_mut(&mut self) -> &mut Textures {
+        &mut self.records.textures
     }
 
     /// The bytes of textures that are on the device, and that are left out for their budget.

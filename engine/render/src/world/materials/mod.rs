@@ -22,4 +22,4 @@ pub use self::hooks::Recipe;
 pub use self::library::{Bin, MaterialError, MaterialLibrary};
 pub use self::media::{Media, Medium};
 pub use self::records::MaterialBuffers;
-pub use self::textures::upload as upload_texture;
+pub use self::textures::{TextureUse, Textures, upload as upload_texture};
