@@ -6,6 +6,7 @@
 
 mod bvh;
 mod camera;
+mod car;
 mod caster;
 pub mod compare;
 pub mod corpus;
@@ -13,6 +14,7 @@ pub mod meshes;
 pub mod wfc;
 
 pub use camera::{Camera, Lens, Ray};
+pub use car::car;
 pub use caster::{Hit, Shape, Solid, World};
 pub use compare::Picture;
 

@@ -22,7 +22,7 @@ mod wind;
 use std::borrow::Cow;
 
 use rayon::prelude::*;
-use sastrugi_geometry::{CookedModel, MAX_UV_SETS, Mesh, Model, Placement};
+use sastrugi_geometry::{CookedModel, MAX_UV_SETS, Mesh, Model, NamedNode, Placement};
 
 pub use crate::displace::{HeightRule, displace};
 pub use crate::hierarchy::Hierarchy;
@@ -64,7 +64,7 @@ pub fn cook_with_progress(
         None => source::split_by_scale(mesh, &context.clearances),
     };
     let parts: Vec<_> = model.meshes.par_iter().zip(&contexts).map(split).collect();
-    let placements = place_parts(&model.placements, parts.iter().map(Vec::len));
+    let (placements, nodes) = place_parts(model, parts.iter().map(Vec::len));
     // All results are kept so that the error is the first mesh's, whichever thread finds one first.
     let meshes: Vec<_> = (parts.par_iter().zip(&contexts))
         .flat_map(|(parts, context)| parts.par_iter().map(move |mesh| (mesh, context)))
@@ -86,7 +86,8 @@ pub fn cook_with_progress(
     Ok(CookedModel {
         meshes,
         placements,
-        materials: model.materials.clone(),
+        nodes,
+        materials: model.materials[..].into(),
         images: model.images.iter().cloned().map(Into::into).collect(),
         lights: model.lights.clone(),
         cameras: model.cameras.clone(),
@@ -95,13 +96,25 @@ pub fn cook_with_progress(
 }
 
 /// Each placement of a mesh becomes one for each of its parts, of which there are `counts`.
-fn place_parts(placements: &[Placement], counts: impl Iterator<Item = usize>) -> Vec<Placement> {
+fn place_parts(
+    model: &Model,
+    counts: impl Iterator<Item = usize>,
+) -> (Vec<Placement>, Vec<NamedNode>) {
     let range = |end: &mut u32, count| Some(std::mem::replace(end, *end + count as u32)..*end);
     let parts: Vec<_> = counts.scan(0, range).collect();
     let of_parts = |&whole: &Placement| {
         parts[whole.mesh as usize].clone().map(move |mesh| Placement { mesh, ..whole })
     };
-    placements.iter().flat_map(of_parts).collect()
+    let counts = model.placements.iter().map(|whole| parts[whole.mesh as usize].len());
+    let placed: Vec<_> = counts.scan(0, range).collect();
+    let renumber = |node: &NamedNode| {
+        let own = node.placements.iter().filter_map(|&whole| placed.get(whole as usize).cloned());
+        NamedNode { placements: own.flatten().collect(), ..node.clone() }
+    };
+    (
+        model.placements.iter().flat_map(of_parts).collect(),
+        model.nodes.iter().map(renumber).collect(),
+    )
 }
 
 /// Fails for a model that [`cook`] would refuse whatever the options.

@@ -711,7 +711,7 @@ typedef struct SastrugiInstanceDesc {
   float cull_distance;
   // Whether `world_position_offset` and baked wind run.
   SastrugiBool evaluate_offset;
-  // Whether the camera sees it, and its model's lights shine.
+  // Whether the camera sees it, and its lights shine. 0 hides all that follows it too.
   SastrugiBool visible;
   SastrugiBool casts_shadow;
   // Whether it is in the distance field that fog reads.
@@ -798,6 +798,16 @@ typedef struct SastrugiParamDesc {
 // One of the `SASTRUGI_SLOT_` numbers.
 typedef uint32_t SastrugiTextureSlot;
 
+// A named node of a model's file, such as a door, a wheel or a socket.
+typedef struct SastrugiModelNode {
+  // Empty only for a last node, which holds the meshes that no named one does.
+  const char *name;
+  // The index of its nearest named ancestor, which comes before it, or -1.
+  int64_t parent;
+  // Its pivot and axes at rest, in the model's space.
+  struct SastrugiTransform transform;
+} SastrugiModelNode;
+
 // Where an instance came from. Later releases may add kinds.
 typedef uint32_t SastrugiInstanceKind;
 
@@ -815,6 +825,13 @@ typedef struct SastrugiInstanceInfo {
   size_t child_count;
   const struct SastrugiLightId *child_lights;
   size_t child_light_count;
+  // If it is split, an instance for each node of its model; a removed one keeps its place.
+  const struct SastrugiInstanceId *nodes;
+  size_t node_count;
+  // The instance that it is a node of, or none.
+  struct SastrugiInstanceId node_owner;
+  // Whether it and all that it follows are `visible`.
+  SastrugiBool is_shown;
 } SastrugiInstanceInfo;
 
 // What rays can hit. By default that is every visible instance.
@@ -1707,7 +1724,8 @@ enum SastrugiStatus sastrugi_scene_add_instances(struct SastrugiScene scene,
                                                  size_t count,
                                                  struct SastrugiInstanceId *out);
 
-// Removes `count` instances, all or none. Their children stay where they are.
+// Removes `count` instances, all or none. The nodes that they were split into go too, and other
+// children stay where they are.
 enum SastrugiStatus sastrugi_scene_remove_instances(struct SastrugiScene scene,
                                                     const struct SastrugiInstanceId *instances,
                                                     size_t count);
@@ -1847,6 +1865,23 @@ enum SastrugiStatus sastrugi_scene_get_param(struct SastrugiScene scene,
                                              struct SastrugiMaterialId material,
                                              const char *name,
                                              struct SastrugiParamDesc *out);
+
+enum SastrugiStatus sastrugi_scene_list_model_nodes(struct SastrugiScene scene,
+                                                    struct SastrugiModelId model,
+                                                    const struct SastrugiModelNode **out,
+                                                    size_t *count);
+
+// The instance that draws one node of a placed model, after splitting that. Where names repeat, put
+// an ancestor's in front, as in "front axle/wheel".
+enum SastrugiStatus sastrugi_scene_get_node(struct SastrugiScene scene,
+                                            struct SastrugiInstanceId instance,
+                                            const char *name,
+                                            struct SastrugiInstanceId *out);
+
+// Gives each node of an instance's model an instance of its own, with the node's name, parent and
+// lights. These draw it from then on, and follow its later edits. A second call does nothing.
+enum SastrugiStatus sastrugi_scene_split_instance(struct SastrugiScene scene,
+                                                  struct SastrugiInstanceId instance);
 
 enum SastrugiStatus sastrugi_scene_get_instance_info(struct SastrugiScene scene,
                                                      struct SastrugiInstanceId instance,

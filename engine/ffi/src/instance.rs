@@ -61,7 +61,7 @@ pub struct SastrugiInstanceDesc {
     pub cull_distance: f32,
     /// Whether `world_position_offset` and baked wind run.
     pub evaluate_offset: SastrugiBool,
-    /// Whether the camera sees it, and its model's lights shine.
+    /// Whether the camera sees it, and its lights shine. 0 hides all that follows it too.
     pub visible: SastrugiBool,
     pub casts_shadow: SastrugiBool,
     /// Whether it is in the distance field that fog reads.
@@ -176,7 +176,8 @@ pub unsafe extern "C" fn sastrugi_scene_add_instances(
     })
 }
 
-/// Removes `count` instances, all or none. Their children stay where they are.
+/// Removes `count` instances, all or none. The nodes that they were split into go too, and other
+/// children stay where they are.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_scene_remove_instances(
     scene: SastrugiScene,
@@ -190,7 +191,11 @@ pub unsafe extern "C" fn sastrugi_scene_remove_instances(
             if let Some(index) = ids.clone().position(is_gone) {
                 return Err(stale("instance").at(format!("instance {index}")));
             }
-            ids.try_for_each(|id| scene.remove_instance(id))
+            // A node may have gone with an instance before it.
+            ids.try_for_each(|id| match scene.instance(id) {
+                Some(_) => scene.remove_instance(id),
+                None => Ok(()),
+            })
         })
     })
 }

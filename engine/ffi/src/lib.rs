@@ -36,6 +36,7 @@ pub mod instance;
 pub mod light;
 pub mod material;
 pub mod material_desc;
+pub mod nodes;
 pub mod outline;
 pub mod queries;
 pub mod readback;

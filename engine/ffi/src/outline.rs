@@ -9,7 +9,7 @@ use crate::instance::{SastrugiInstanceId, SastrugiTransform, given};
 use crate::light::SastrugiLightId;
 use crate::pointers::*;
 use crate::scene::{SastrugiScene, about, ids};
-use crate::status::{SastrugiStatus, call};
+use crate::status::{SastrugiBool, SastrugiStatus, call};
 
 /// Where an instance came from. Later releases may add kinds.
 pub type SastrugiInstanceKind = u32;
@@ -36,6 +36,13 @@ pub struct SastrugiInstanceInfo {
     pub child_count: usize,
     pub child_lights: *const SastrugiLightId,
     pub child_light_count: usize,
+    /// If it is split, an instance for each node of its model; a removed one keeps its place.
+    pub nodes: *const SastrugiInstanceId,
+    pub node_count: usize,
+    /// The instance that it is a node of, or none.
+    pub node_owner: SastrugiInstanceId,
+    /// Whether it and all that it follows are `visible`.
+    pub is_shown: SastrugiBool,
 }
 growable!(SastrugiInstanceInfo);
 
@@ -62,6 +69,7 @@ pub unsafe extern "C" fn sastrugi_scene_get_instance_info(
             let name = loan.text(scene.instance_name(id).unwrap_or_default());
             let children = loan.all(scene.children(id).map(Into::into).collect());
             let lights = loan.all(ids(scene.child_lights(id)));
+            let nodes = loan.all(ids(scene.instance_nodes(id)));
             Ok(SastrugiInstanceInfo {
                 struct_size: 0,
                 kind,
@@ -73,6 +81,10 @@ pub unsafe extern "C" fn sastrugi_scene_get_instance_info(
                 child_count: children.count,
                 child_lights: lights.first,
                 child_light_count: lights.count,
+                nodes: nodes.first,
+                node_count: nodes.count,
+                node_owner: scene.node_owner(id).into(),
+                is_shown: scene.is_shown(id).into(),
             })
         })
     })

@@ -1,12 +1,14 @@
 //! A model as the renderer takes it.
 
+use std::sync::Arc;
+
 use glam::{DVec3, Vec3, Vec4};
 
 use crate::cluster::{Cluster, Level, Node};
 use crate::page::{EncodedPage, PageCluster, Pages, parents_of};
 use crate::vertex::VertexFormat;
 use crate::wind::MeshWind;
-use crate::{Bounds, CookedImage, ModelCamera, ModelLight, ModelMaterial, Placement};
+use crate::{Bounds, CookedImage, ModelCamera, ModelLight, ModelMaterial, NamedNode, Placement};
 
 /// A page could not be decoded.
 #[derive(Debug, thiserror::Error)]
@@ -116,8 +118,10 @@ pub struct CookedModel {
     pub meshes: Vec<CookedMesh>,
     /// Where they stand.
     pub placements: Vec<Placement>,
+    /// The named nodes that hold them.
+    pub nodes: Vec<NamedNode>,
     /// What clusters refer to.
-    pub materials: Vec<ModelMaterial>,
+    pub materials: Arc<[ModelMaterial]>,
     /// What materials refer to.
     pub images: Vec<CookedImage>,
     /// Its lamps, and any directional lights.

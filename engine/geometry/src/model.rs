@@ -39,6 +39,21 @@ pub struct Placement {
     pub model_from_mesh: DAffine3,
 }
 
+/// A named node of a model's file. It holds what its unnamed descendants do too.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NamedNode {
+    /// May repeat.
+    pub name: String,
+    /// Its nearest named ancestor, which comes before it.
+    pub parent: Option<u32>,
+    /// Its pivot and axes.
+    pub model_from_node: DAffine3,
+    /// Indices into the model's placements. None belongs to two nodes.
+    pub placements: Vec<u32>,
+    /// Indices into the model's lights.
+    pub lights: Vec<u32>,
+}
+
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Bounds {
@@ -64,6 +79,8 @@ pub struct Model {
     pub meshes: Vec<Mesh>,
     /// The file's node tree, flattened.
     pub placements: Vec<Placement>,
+    /// What is left of that tree.
+    pub nodes: Vec<NamedNode>,
     /// Never empty when there are meshes.
     pub materials: Vec<ModelMaterial>,
     /// What the materials' textures refer to.

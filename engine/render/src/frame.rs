@@ -83,7 +83,7 @@ pub fn record(
         let linear = debug::replace(cx, color, sources);
         let mut display =
             display.unwrap_or_else(|| post::display(cx, visibility, &linear, exposure));
-        overlay::draw_aids(cx, visibility, &mut display)?;
+        overlay::draw_aids(cx, world.scene, visibility, &mut display)?;
         let (motion, fog) = (gbuffer.motion, fog.map(IntegratedFog::into_exported));
         drawn.push(DrawnView { visibility, linear, display, motion, fog });
     }

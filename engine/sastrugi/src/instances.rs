@@ -59,6 +59,11 @@ impl Scene {
         self.tables.parent(id)
     }
 
+    /// Whether an instance and all that it follows are `visible`.
+    pub fn is_shown(&self, id: InstanceId) -> bool {
+        self.tables.is_shown(id)
+    }
+
     /// The instances that follow this one directly.
     pub fn children(&self, id: InstanceId) -> impl Iterator<Item = InstanceId> {
         self.tables.children(id)

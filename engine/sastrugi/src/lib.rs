@@ -55,6 +55,7 @@ mod grass;
 pub mod host;
 mod instances;
 mod load;
+mod nodes;
 mod queries;
 mod report;
 mod scatter;
@@ -100,7 +101,7 @@ pub use sastrugi_scene::{
     Sun, Texture, ToneMapper, Transform, Volume, VolumeId,
 };
 pub use sastrugi_scene::{BranchSource, Wind, WindBake};
-pub use sastrugi_scene::{InstanceKind, Ray, RayFilter, RayHit, RayTarget};
+pub use sastrugi_scene::{InstanceKind, ModelNode, Ray, RayFilter, RayHit, RayTarget};
 pub use sastrugi_scene::{LayerMap, Scatter, ScatterId};
 pub use sastrugi_scene::{Line, Outline, Overlay, OverlayDraw, OverlayVertex};
 pub use sastrugi_scene::{Snow, SnowSettings, Trails};

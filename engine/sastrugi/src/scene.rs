@@ -89,7 +89,7 @@ impl Scene {
     }
 
     /// The lights that came with an instance's model, in the order of [`Model::lights`]. They move
-    /// and go with the instance, and shine only while it is `visible`. They can be edited like any
+    /// and go with the instance, and shine only while it is shown. They can be edited like any
     /// other, and one that is removed leaves this list.
     pub fn instance_lights(&self, id: InstanceId) -> &[LightId] {
         self.tables.instance_lights(id)
@@ -136,6 +136,7 @@ impl Scene {
         self.tables
             .models()
             .filter(move |(_, it)| !it.materials.iter().any(is_snow))
+            .filter(|&(id, _)| self.tables.whole_model(id).is_none())
             .map(|(id, _)| id)
     }
 
@@ -202,7 +203,7 @@ impl Scene {
         self.tables.edit_instance(id, edit)
     }
 
-    /// Removes an instance. Its children stay where they are.
+    /// Removes an instance, and the nodes that it was split into. Other children stay where they are.
     pub fn remove_instance(&mut self, id: InstanceId) -> Result<()> {
         self.tables.remove_instance(id)
     }
@@ -230,7 +231,9 @@ impl Scene {
     /// The lowest and highest corner of a box around all visible instances, without offsets.
     /// It visits every instance.
     pub fn bounds(&self) -> Option<[DVec3; 2]> {
-        let visible = self.instances().filter(|(_, instance)| instance.visible);
+        let visible = self
+            .instances()
+            .filter(|&(id, _)| self.is_shown(id) && self.instance_nodes(id).is_empty());
         let boxes = visible.filter_map(|(id, _)| self.instance_bounds(id));
         boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     }
@@ -238,6 +241,10 @@ impl Scene {
     /// The same for one instance.
     pub fn instance_bounds(&self, id: InstanceId) -> Option<[DVec3; 2]> {
         let instance = self.instance(id)?;
+        let nodes = self.instance_nodes(id).iter().filter_map(|&node| self.instance_bounds(node));
+        if let Some(all) = nodes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) {
+            return Some(all);
+        }
         let bounds = self.tables.model(instance.model)?.cooked.bounds;
         let world_from_model = instance.transform.world_from_model();
         let center = world_from_model.transform_point3(bounds.min.midpoint(bounds.max));

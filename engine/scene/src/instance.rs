@@ -97,7 +97,7 @@ pub struct Instance {
     pub depth_offset_distance: f32,
     /// Beyond this, the instance is not drawn.
     pub cull_distance: f32,
-    /// Whether the camera sees it, and its model's lights shine.
+    /// Whether the camera sees it, and its lights shine. `false` hides all that follows it too.
     pub visible: bool,
     /// Whether lights see it, even when the camera does not.
     pub casts_shadow: bool,

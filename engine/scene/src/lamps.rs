@@ -11,7 +11,7 @@ use crate::{Result, Scene, Transform};
 
 /// The most point and spot lights in a scene.
 pub const MAX_LIGHTS: usize = 1 << 20;
-/// The tag of a model's light whose instance is hidden.
+/// The tag of a light that follows a hidden instance.
 const DARK: u8 = 1;
 
 /// Where a light is in its parent's space. As in glTF, scale changes neither range nor intensity.
@@ -108,12 +108,12 @@ impl Lamps {
         followers.lights.splice(..0, copies);
         followers.own = own.len();
         self.follow(id, &instance.transform);
-        self.show_own(id, instance.visible);
+        self.show(id, instance.visible);
     }
 
-    pub fn show_own(&mut self, id: InstanceId, is_visible: bool) {
-        let Some(Followers { lights, own }) = self.followers.get(&id) else { return };
-        for &light in &lights[..*own] {
+    /// Switches all the lights that follow an instance.
+    pub fn show(&mut self, id: InstanceId, is_visible: bool) {
+        for &light in self.followers.get(&id).iter().flat_map(|it| &it.lights) {
             self.all.set_tag(light, if is_visible { 0 } else { DARK });
         }
     }
@@ -130,6 +130,7 @@ impl Lamps {
     pub fn forget(&mut self, id: InstanceId) {
         self.remove_own(id);
         for light in self.followers.remove(&id).unwrap_or_default().lights {
+            self.all.set_tag(light, 0);
             self.parents.remove(&light);
         }
     }
@@ -164,7 +165,7 @@ impl Scene {
         self.lamps.all.iter()
     }
 
-    /// Those that shine, which leaves out the lights of a hidden instance's model.
+    /// Those that shine, which leaves out those that follow a hidden instance.
     pub fn lights(&self) -> impl Iterator<Item = (LightId, &Light)> {
         self.all_lights().filter(|&(id, _)| self.lamps.all.tag(id) != DARK)
     }
@@ -218,7 +219,39 @@ impl Scene {
             self.lamps.parents.insert(id, link);
             self.lamps.followers.entry(link.0).or_default().lights.push(id);
         }
+        let is_dark = parent.is_some_and(|parent| !self.is_shown(parent));
+        self.lamps.all.set_tag(id, if is_dark { DARK } else { 0 });
         Ok(())
+    }
+
+    /// A light in the space of the instance that it follows, or else in the world.
+    pub fn local_light(&self, id: LightId) -> Option<Light> {
+        let mut light = self.light(id)?.clone();
+        if let Some((_, pose)) = self.lamps.parents.get(&id) {
+            pose.place(&mut light, &Transform::default());
+        }
+        Some(light)
+    }
+
+    /// Gives an instance these lights, in its own space, in place of those that came with its model.
+    pub fn set_instance_lights(&mut self, id: InstanceId, lights: Vec<Light>) -> Result<()> {
+        let lights = lights.into_iter().map(Light::checked).collect::<Result<Vec<_>>>()?;
+        let instance = self.instances.live(id)?;
+        self.lamps.check_room(lights.len().saturating_sub(self.instance_lights(id).len()))?;
+        self.lamps.remove_own(id);
+        self.lamps.add_own(id, &lights, instance);
+        self.lamps.show(id, self.is_shown(id));
+        Ok(())
+    }
+
+    /// Makes one of an instance's own lights that of its node, which stands at `in_model`.
+    pub(crate) fn hand_over_light(&mut self, id: LightId, node: InstanceId, in_model: &Transform) {
+        let Some(light) = self.local_light(id) else { return };
+        self.lamps.unlink(id);
+        self.lamps.parents.insert(id, (node, Pose::relative(&light, in_model)));
+        let followers = self.lamps.followers.entry(node).or_default();
+        followers.lights.insert(followers.own, id);
+        followers.own += 1;
     }
 
     /// Adds a light.

@@ -7,6 +7,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use glam::{DVec3, Quat, Vec3};
 
+use crate::instance::unit;
+use crate::shown::Hiding;
 use crate::{Error, InstanceId, InstanceKind, Result, Scene, Transform};
 
 impl Transform {
@@ -16,12 +18,23 @@ impl Transform {
         Quat::from_vec4((rotation.xyz() * signs * signs.element_product()).extend(rotation.w))
     }
 
-    /// Where a child stands in the world. There is no shear: scales multiply axis by axis.
-    fn carry(&self, local: &Self) -> Self {
+    /// How much this transform stretches each axis of a child that is turned so.
+    fn scale_along(&self, rotation: Quat) -> Vec3 {
+        let sizes = self.scale.abs();
+        if sizes == Vec3::splat(sizes.x) || rotation == Quat::IDENTITY {
+            return self.scale;
+        }
+        let stretch =
+            |axis: Vec3| ((rotation * axis).as_dvec3() * sizes.as_dvec3()).length() as f32;
+        Vec3::from(Vec3::AXES.map(stretch)).copysign(self.scale)
+    }
+
+    /// Where a child stands in the world. It is stretched along its own axes, and never sheared.
+    pub(crate) fn carry(&self, local: &Self) -> Self {
         Self {
             position: self.world_from_model().transform_point3(local.position),
             rotation: self.rotation * self.mirrored(local.rotation),
-            scale: self.scale * local.scale,
+            scale: self.scale_along(local.rotation) * local.scale,
         }
     }
 
@@ -32,14 +45,14 @@ impl Transform {
     }
 
     /// The inverse of [`Self::carry`].
-    fn relative(&self, world: &Self) -> Self {
-        let scale = world.scale / self.scale;
+    pub(crate) fn relative(&self, world: &Self) -> Self {
+        let rotation = unit(self.mirrored(self.rotation.inverse() * world.rotation));
+        let scale = world.scale / self.scale_along(rotation);
         Self {
             position: self.take_back(world.position - self.position),
-            rotation: self.mirrored(self.rotation.inverse() * world.rotation),
+            rotation,
             scale: Vec3::select(scale.is_finite_mask(), scale, Vec3::ONE),
         }
-        .normalized()
     }
 }
 
@@ -54,6 +67,8 @@ pub(crate) struct Parents {
     links: HashMap<InstanceId, Link>,
     /// None of the sets is empty.
     children: HashMap<InstanceId, BTreeSet<InstanceId>>,
+    /// For those with a hidden ancestor.
+    hidden: HashMap<InstanceId, Hiding>,
 }
 
 impl Parents {
@@ -67,6 +82,29 @@ impl Parents {
         self.links.contains_key(&id) || self.children.contains_key(&id)
     }
 
+    #[inline]
+    pub fn hiding(&self, id: InstanceId) -> Hiding {
+        if self.hidden.is_empty() {
+            return Hiding::default();
+        }
+        self.hidden.get(&id).copied().unwrap_or_default()
+    }
+
+    /// Returns whether that is a change.
+    pub fn set_hiding(&mut self, id: InstanceId, hiding: Hiding) -> bool {
+        let old = match hiding == Hiding::default() {
+            true => self.hidden.remove(&id),
+            false => self.hidden.insert(id, hiding),
+        };
+        old.unwrap_or_default() != hiding
+    }
+
+    /// For a child that has no parent.
+    pub fn link(&mut self, child: InstanceId, parent: InstanceId, local: Transform) {
+        self.links.insert(child, Link { parent, local });
+        self.children.entry(parent).or_default().insert(child);
+    }
+
     fn unlink(&mut self, child: InstanceId) {
         if let Some(Link { parent, .. }) = self.links.remove(&child)
             && let Some(siblings) = self.children.get_mut(&parent)
@@ -78,14 +116,18 @@ impl Parents {
         }
     }
 
-    /// For an instance that is removed. Its children stay where they are.
-    pub fn forget(&mut self, id: InstanceId) {
-        if !self.is_empty() {
-            self.unlink(id);
-            for child in self.children.remove(&id).unwrap_or_default() {
-                self.links.remove(&child);
-            }
+    /// For an instance that is removed. Returns its children, which stay where they are.
+    pub fn forget(&mut self, id: InstanceId) -> BTreeSet<InstanceId> {
+        if self.is_empty() {
+            return BTreeSet::new();
         }
+        self.unlink(id);
+        self.hidden.remove(&id);
+        let orphans = self.children.remove(&id).unwrap_or_default();
+        for child in &orphans {
+            self.links.remove(child);
+        }
+        orphans
     }
 }
 
@@ -138,6 +180,7 @@ impl Scene {
         }
         let Some(parent) = parent else {
             self.parents.unlink(child);
+            self.pass_on_hiding(child);
             return Ok(());
         };
         let local = self.transform_for("parent", parent)?.relative(&world);
@@ -149,8 +192,8 @@ impl Scene {
             return Err(Error::invalid("the instance would follow itself, in a loop of parents"));
         }
         self.parents.unlink(child);
-        self.parents.links.insert(child, Link { parent, local });
-        self.parents.children.entry(parent).or_default().insert(child);
+        self.parents.link(child, parent, local);
+        self.pass_on_hiding(child);
         Ok(())
     }
 

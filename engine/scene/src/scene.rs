@@ -17,8 +17,10 @@ use crate::parents::{Parents, Space};
 use crate::rays::{InstanceBvh, LazyModelBvh};
 use crate::room::check_mesh_instances;
 use crate::scatter::Scatters;
+use crate::shown::Hiding;
 use crate::slots::Slots;
 use crate::snow::SnowState;
+use crate::split::Splits;
 use crate::texture::SharedTextures;
 use crate::view::Views;
 use crate::{Error, ErrorKind, Instance, InstanceId, Material, MaterialId};
@@ -80,6 +82,7 @@ pub struct Scene {
     pub(crate) moved: Vec<(InstanceId, Transform)>,
     pub(crate) labels: Labels,
     pub(crate) parents: Parents,
+    pub(crate) splits: Splits,
     pub(crate) rays: InstanceBvh,
     pub(crate) terrain: Placed,
     pub(crate) scatters: Scatters,
@@ -112,6 +115,7 @@ impl Default for Scene {
             moved: Vec::new(),
             labels: Labels::default(),
             parents: Parents::default(),
+            splits: Splits::default(),
             rays: InstanceBvh::default(),
             terrain: Placed::default(),
             scatters: Scatters::default(),
@@ -202,16 +206,20 @@ impl Scene {
         Ok(self.models.insert(Shared { value, users: 0 }))
     }
 
-    /// Adds a model whose one material is the scene's already.
+    /// Adds a model whose materials are the scene's already.
     pub(crate) fn add_model_with(
         &mut self,
         cooked: Arc<CookedModel>,
-        material: MaterialId,
+        materials: &[MaterialId],
     ) -> Result<ModelId> {
-        self.count_material_use(Some(material), 1)?;
-        let (materials, bvh) = (vec![material], LazyModelBvh::default());
+        materials.iter().try_for_each(|&material| self.count_material_use(Some(material), 1))?;
+        let (materials, bvh) = (materials.to_vec(), LazyModelBvh::default());
         let value = SceneModel { cooked, materials, lights: Vec::new(), bvh };
         Ok(self.models.insert(Shared { value, users: 0 }))
+    }
+
+    pub(crate) fn is_model_used(&self, id: ModelId) -> bool {
+        self.models.get(id).is_some_and(|model| model.users > 0)
     }
 
     /// Removes a model that has no instances, and those of its materials that no instance uses.
@@ -225,6 +233,7 @@ impl Scene {
             };
             return Err(Error::new(ErrorKind::InUse, message));
         }
+        self.remove_parts(id)?;
         for id in self.models.remove(id)?.value.materials {
             let material = self.materials.get_mut_quietly(id)?;
             material.users -= 1;
@@ -379,28 +388,30 @@ impl Scene {
         if has_moved || new.model != old.model {
             self.rays.touch(id);
         }
-        if new.visible != old.visible {
-            self.lamps.show_own(id, new.visible);
-        }
+        let must_pass_on = Hiding::by(&new) != Hiding::by(&old) || new.model != old.model;
         if new != old {
             *self.instances.edit(id)? = new;
         }
         if let Some(moves) = moves {
             self.carry_out(moves);
         }
-        Ok(())
+        if must_pass_on {
+            self.pass_on_hiding(id);
+        }
+        if self.splits.is_split(id) { self.edit_nodes(id, &old) } else { Ok(()) }
     }
 
     /// Removes an instance.
     pub fn remove_instance(&mut self, id: InstanceId) -> Result<()> {
         let is_tile = self.instances.tag(id) == InstanceKind::Terrain as u8;
+        self.forget_split(id)?;
         let instance = self.instances.remove(id)?;
         if is_tile {
             self.terrain.live.retain(|&other| other != id);
         }
         self.lamps.forget(id);
         self.labels.forget(id);
-        self.parents.forget(id);
+        self.parents.forget(id).into_iter().for_each(|orphan| self.pass_on_hiding(orphan));
         self.rays.touch(id);
         self.count_use(&instance, -1)
     }
@@ -476,7 +487,10 @@ impl Scene {
         }
         for &(id, value) in data {
             if self.instances.live(id)?.data != value {
-                self.instances.edit(id)?.data = value;
+                match self.splits.is_split(id) {
+                    true => self.edit_instance(id, |instance| instance.data = value)?,
+                    false => self.instances.edit(id)?.data = value,
+                }
             }
         }
         Ok(())

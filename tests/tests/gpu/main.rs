@@ -14,6 +14,7 @@ mod lamps;
 mod lod;
 mod masks;
 mod motion;
+mod nodes;
 mod occlusion;
 mod offsets;
 mod overflow;

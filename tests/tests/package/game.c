@@ -60,6 +60,36 @@ static void follow(void) {
     OK(sastrugi_scene_remove_light(SCENE, light));
 }
 
+static void open_a_door(void) {
+    const char *gltf = "{\"asset\": {\"version\": \"2.0\"}, \"buffers\": [{\"byteLength\": 36, \"uri\":"
+        "\"data:application/octet-stream;base64,AAAAAAAAAAAAAAAAAACAPwAAAAAAAAAAAAAAAAAAgD8AAAAA\"}],"
+        "\"bufferViews\": [{\"buffer\": 0, \"byteLength\": 36}],"
+        "\"accessors\": [{\"bufferView\": 0, \"componentType\": 5126, \"count\": 3, \"type\": \"VEC3\"}],"
+        "\"meshes\": [{\"primitives\": [{\"attributes\": {\"POSITION\": 0}}]}], \"nodes\": ["
+        "{\"name\": \"hut\", \"children\": [1]}, {\"name\": \"gate\", \"mesh\": 0, \"translation\": [4, 0, 0]}]}";
+    SastrugiModel model;
+    SastrugiInstanceId both[2];
+    const SastrugiModelNode *nodes;
+    size_t count;
+    DEFAULTS(SastrugiInstanceDesc, instance, desc);
+    TO_FILL(SastrugiInstanceInfo, info);
+    OK(sastrugi_model_from_bytes(gltf, strlen(gltf), "hut.gltf", NULL, &model));
+    OK(sastrugi_scene_add_model(SCENE, model, &desc.model));
+    OK(sastrugi_model_destroy(model));
+    OK(sastrugi_scene_list_model_nodes(SCENE, desc.model, &nodes, &count));
+    REQUIRE(count == 2 && nodes[0].parent == -1 && nodes[1].parent == 0 && !strcmp(nodes[1].name, "gate"));
+    desc.visible = 0;
+    OK(sastrugi_scene_add_instances(SCENE, &desc, 1, &both[0]));
+    FAILS(sastrugi_scene_get_node(SCENE, both[0], "gait", &both[1]), INVALID_INPUT, "nearest is `gate`");
+    OK(sastrugi_scene_get_node(SCENE, both[0], "gate", &both[1]));
+    OK(sastrugi_scene_get_instance_info(SCENE, both[1], &info));
+    REQUIRE(info.node_owner.id == both[0].id && !info.is_shown && NEAR(info.local_transform.position[0], 4));
+    OK(sastrugi_scene_get_instance_info(SCENE, both[0], &info));
+    REQUIRE(info.node_count == 2 && info.nodes[1].id == both[1].id);
+    OK(sastrugi_scene_remove_instances(SCENE, both, 2));
+    OK(sastrugi_scene_remove_model(SCENE, desc.model));
+}
+
 static void read_back(void) {
     SastrugiTexture copy;
     const SastrugiTexture none = {0};
@@ -85,5 +115,6 @@ static void read_back(void) {
 void play(void) {
     cast();
     follow();
+    open_a_door();
     read_back();
 }

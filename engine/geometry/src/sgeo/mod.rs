@@ -8,6 +8,7 @@ mod images;
 mod lights;
 mod materials;
 mod meshes;
+mod nodes;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -42,6 +43,7 @@ const IMAGE_INDEX: Tag = *b"IMGX";
 const TEXTURES: Tag = *b"TEXB";
 const KEYED_FIELDS: Tag = *b"MATX";
 const CAMERAS: Tag = *b"CAMS";
+const NODES: Tag = *b"NODE";
 const WIND: Tag = *b"WIND";
 
 /// A `.sgeo` file cannot be read or written. The text does not name the file.
@@ -104,7 +106,16 @@ impl Sgeo {
         let lights = Reader(&file.section(LIGHTS)?).list(lights::read)?;
         let cameras = file.optional(CAMERAS)?.map(|bytes| Reader(&bytes).list(cameras::read));
         let cameras = cameras.transpose()?.unwrap_or_default();
-        Ok(CookedModel { materials, images, lights, cameras, ..CookedModel::default() })
+        let nodes = file.optional(NODES)?.map(|it| nodes::read(&mut Reader(&it), lights.len()));
+        let nodes = nodes.transpose()?.unwrap_or_default();
+        Ok(CookedModel {
+            nodes,
+            materials: materials.into(),
+            images,
+            lights,
+            cameras,
+            ..CookedModel::default()
+        })
     }
 
     /// Reads and checks all but pages, images and textures, which are checked as they are used.
@@ -129,6 +140,7 @@ impl Sgeo {
             check((mesh as usize) < meshes.len(), "a placement's mesh does not exist")?;
             Ok(Placement { mesh, model_from_mesh: DAffine3::from_cols_array(&input.f64s()?) })
         })?;
+        nodes::check_held(rest.nodes.iter().flat_map(|node| &node.placements), placements.len())?;
         Ok(CookedModel { meshes, placements, bounds, ..rest })
     }
 }
@@ -166,7 +178,7 @@ impl CookedModel {
             out.u32(placement.mesh);
             out.f64s(&placement.model_from_mesh.to_cols_array());
         });
-        materials.list(&self.materials, materials::write);
+        materials.list(&*self.materials, materials::write);
         lights.list(&self.lights, lights::write);
         meshes.list(&self.meshes, meshes::write);
         self.meshes.iter().for_each(|mesh| meshes::write_parents(&mut parents, mesh));
@@ -183,6 +195,11 @@ impl CookedModel {
             let mut cameras = Writer::default();
             cameras.list(&self.cameras, cameras::write);
             sections.push(NewSection::records(CAMERAS, 0, cameras));
+        }
+        if !self.nodes.is_empty() {
+            let mut nodes = Writer::default();
+            nodes.list(&self.nodes, nodes::write);
+            sections.push(NewSection::records(NODES, 0, nodes));
         }
         let keyed = materials::write_keyed(&self.materials);
         sections.extend(keyed.map(|fields| NewSection::records(KEYED_FIELDS, 0, fields)));

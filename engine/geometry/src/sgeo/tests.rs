@@ -129,9 +129,10 @@ fn sample() -> CookedModel {
     CookedModel {
         lights: kinds.map(light).into(),
         cameras: Vec::new(),
+        nodes: Vec::new(),
         meshes: vec![mesh],
         placements: vec![Placement { mesh: 0, model_from_mesh }],
-        materials: vec![material, plain],
+        materials: [material, plain].into(),
         images: vec![EncodedImage { name: "bark".into(), bytes: [1, 2, 3].into() }.into()],
         bounds: Bounds { min: DVec3::new(-1.0, -2.0, -3.0), max: DVec3::new(4.0, 5.0, 6.0) },
     }
@@ -231,7 +232,7 @@ fn opening_reads_nothing_that_grows_with_the_geometry_or_the_images() {
 #[test]
 fn every_field_of_the_material_table_is_stored() {
     let mut model = sample();
-    let material = &mut model.materials[1];
+    let material = &mut std::sync::Arc::make_mut(&mut model.materials)[1];
     let texture = material.normal_texture;
     material.set_factors(std::array::from_fn(|index| Vec4::splat(2.0 + index as f32 / 64.0)));
     material.standard_textures_mut().into_iter().for_each(|slot| *slot = texture);
@@ -326,6 +327,12 @@ fn false_tables_with_true_checksums_are_refused() {
     refuses("step is out of range", |model| model.meshes[0].grid_step = 0.0);
     refuses("size is out of range", |model| model.meshes[0].page_bytes[0] = 1 << 30);
     refuses("mesh does not exist", |model| model.placements[0].mesh = 1);
+    refuses("is another's", |model| {
+        model.nodes.push(crate::NamedNode { placements: vec![0, 0], ..Default::default() });
+    });
+    refuses("parent does not come before", |model| {
+        model.nodes.push(crate::NamedNode { parent: Some(0), ..Default::default() });
+    });
     refuses("a light is out of range", |model| model.lights[0].intensity = -1.0);
     refuses("parents do not come before", |model| {
         model.meshes[0].pages.parents = Some([vec![], vec![1]].into());

@@ -5,7 +5,7 @@ mod meshes;
 
 use glam::{DAffine3, DVec3};
 use rustc_hash::{FxHashMap, FxHashSet};
-use sastrugi_geometry::{Model, ModelCamera, Placement};
+use sastrugi_geometry::{Model, ModelCamera, NamedNode, Placement};
 use ufbx::{CoordinateAxes, ErrorType, Node, Scene, WarningType};
 
 use self::materials::Materials;
@@ -27,7 +27,7 @@ pub fn read(bytes: Vec<u8>, files: &mut Files) -> Read<Model> {
     let mut model = Model { bounds: NO_BOUNDS, ..Model::default() };
     let (mut materials, mut faults) = (Materials::default(), Faults::default());
     let mut elements = 0;
-    for Use { mesh: source, node, transforms } in uses(&scene, files) {
+    for Use { mesh: source, node, transforms, holders } in uses(&scene, &mut model.nodes, files) {
         let mut own = |slot: u32| materials.index(node.materials.get(slot as usize), source, files);
         let Some(mesh) = meshes::convert(source, &mut own, &mut faults) else { continue };
         elements += mesh.triangles.len().max(mesh.positions.len());
@@ -38,6 +38,9 @@ pub fn read(bytes: Vec<u8>, files: &mut Files) -> Read<Model> {
         vertices::grow(&mut model.bounds, &mesh.positions, &placed);
         let index = model.meshes.len() as u32;
         let place = |model_from_mesh| Placement { mesh: index, model_from_mesh };
+        for (placement, holder) in (model.placements.len() as u32..).zip(holders) {
+            holder.into_iter().for_each(|it| model.nodes[it as usize].placements.push(placement));
+        }
         model.placements.extend(transforms.into_iter().map(place));
         model.meshes.push(mesh);
     }
@@ -124,9 +127,12 @@ struct Use<'a> {
     mesh: &'a ufbx::Mesh,
     node: &'a Node,
     transforms: Vec<DAffine3>,
+    /// For each of those, the nearest named node.
+    holders: Vec<Option<u32>>,
 }
 
-fn uses<'a>(scene: &'a Scene, files: &mut Files) -> Vec<Use<'a>> {
+/// Adds the shown nodes that have a name to `named`.
+fn uses<'a>(scene: &'a Scene, named: &mut Vec<NamedNode>, files: &mut Files) -> Vec<Use<'a>> {
     let id = |node: &Node| node.element.element_id;
     let hidden_layers = scene.display_layers.iter().filter(|layer| !layer.visible);
     let mut hidden: FxHashSet<u32> =
@@ -136,6 +142,7 @@ fn uses<'a>(scene: &'a Scene, files: &mut Files) -> Vec<Use<'a>> {
         hidden.extend(group.children.iter().skip(1).map(|level| id(level)));
     }
     let (mut uses, mut indices) = (Vec::<Use>::new(), FxHashMap::default());
+    let mut nearest = FxHashMap::default();
     // Parents come before their children.
     for node in &scene.nodes {
         let inherits = node.element.props.find_prop("Visibility Inheritance");
@@ -145,8 +152,20 @@ fn uses<'a>(scene: &'a Scene, files: &mut Files) -> Vec<Use<'a>> {
             hidden.insert(id(node));
             continue;
         }
+        let (name, model_from_node) = (&*node.element.name, affine(&node.node_to_world));
+        let mut holder = node.parent.as_ref().and_then(|parent| *nearest.get(&id(parent))?);
+        if !node.is_root && !name.is_empty() && model_from_node.is_finite() {
+            let parent = holder.replace(named.len() as u32);
+            named.push(NamedNode {
+                name: name.into(),
+                parent,
+                model_from_node,
+                ..Default::default()
+            });
+        }
+        nearest.insert(id(node), holder);
         let Some(mesh) = node.mesh.as_deref() else { continue };
-        if COLLISION_PREFIXES.iter().any(|prefix| node.element.name.starts_with(prefix)) {
+        if COLLISION_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
             files.warn("collision shapes, such as UCX_, are left out");
             continue;
         }
@@ -162,10 +181,11 @@ fn uses<'a>(scene: &'a Scene, files: &mut Files) -> Vec<Use<'a>> {
         }
         let materials: Vec<u32> = node.materials.iter().map(|it| it.element.element_id).collect();
         let index = *indices.entry((mesh.element.element_id, materials)).or_insert_with(|| {
-            uses.push(Use { mesh, node, transforms: Vec::new() });
+            uses.push(Use { mesh, node, transforms: Vec::new(), holders: Vec::new() });
             uses.len() - 1
         });
         uses[index].transforms.push(transform);
+        uses[index].holders.push(holder);
     }
     uses
 }

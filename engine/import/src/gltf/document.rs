@@ -15,6 +15,8 @@ use crate::files::{self, Files};
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Node {
+    /// Any other value is no name.
+    pub name: serde_json::Value,
     pub children: Vec<usize>,
     pub mesh: Option<usize>,
     pub skin: Option<usize>,

@@ -35,20 +35,21 @@ struct Spot {
     outer_cone_angle: Option<f32>,
 }
 
-/// A light for each visit to a node that has one. What makes no sense is left out with a warning.
+/// A light for each visit to a node that has one, with that visit. What makes no sense is left
+/// out with a warning.
 pub fn read(
     document: &Document,
     visits: &[Visit],
     shown: &[bool],
     files: &mut Files,
-) -> Read<Vec<ModelLight>> {
+) -> Read<Vec<(ModelLight, usize)>> {
     let all = document.root.extensions.as_ref().map(|extensions| &extensions.others);
     let Lights { lights } = cosmetic(all, "KHR_lights_punctual", files).unwrap_or_default();
     let mut placed = Vec::new();
-    for ((node, model_from_node), _) in visits.iter().zip(shown).filter(|&(_, &shown)| shown) {
+    for (visit, (node, model_from_node)) in visits.iter().enumerate().filter(|it| shown[it.0]) {
         let Some(used) = &document.tree.nodes[*node].extensions.light else { continue };
         match item(&lights, used.light, "lights").and_then(|light| place(light, model_from_node)) {
-            Ok(light) => placed.push(light),
+            Ok(light) => placed.push((light, visit)),
             Err(cause) => files.warn(format!("the light of nodes[{node}] is left out: {cause}")),
         }
         at_most(placed.len(), MAX_LIGHTS, "lights")?;

@@ -37,7 +37,8 @@ pub fn read(bytes: Vec<u8>, files: &mut Files) -> Read<Model> {
     sizes::check_counts(&document, &visits)?;
     let shown = nodes::shown(&document, &visits);
     let uses = nodes::flatten(&document, &visits, &shown, &buffers, files)?;
-    let lights = lights::read(&document, &visits, &shown, files)?;
+    let (lights, light_owners): (_, Vec<_>) =
+        lights::read(&document, &visits, &shown, files)?.into_iter().unzip();
     let cameras = cameras::read(&document, &visits, files)?;
     let mut materials = Materials::new(&document.root, &buffers);
     let mut model = Model { bounds: NO_BOUNDS, lights, cameras, ..Model::default() };
@@ -65,6 +66,15 @@ pub fn read(bytes: Vec<u8>, files: &mut Files) -> Read<Model> {
         }
     }
     faults.settle(files)?;
+    let nearest;
+    (model.nodes, nearest) = nodes::named(&document, &visits, &shown);
+    let holder = |(index, &visit): (u32, &usize)| Some((index, (*nearest.get(visit)?)? as usize));
+    for (placement, node) in (0..).zip(&owners).filter_map(holder) {
+        model.nodes[node].placements.push(placement);
+    }
+    for (light, node) in (0..).zip(&light_owners).filter_map(holder) {
+        model.nodes[node].lights.push(light);
+    }
     if model.bounds == NO_BOUNDS {
         model.bounds = undrawn;
     }

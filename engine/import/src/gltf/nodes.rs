@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DMat4, DQuat, DVec3, Mat4, Quat, Vec3};
 use rustc_hash::FxHashMap;
+use sastrugi_geometry::NamedNode;
 
 use super::accessors::Buffers;
 use super::document::{Document, Instancing, Node};
@@ -32,6 +33,32 @@ pub fn shown(document: &Document, visits: &[Visit]) -> Vec<bool> {
         is_shown
     };
     visits.iter().map(visit).collect()
+}
+
+/// The shown nodes that have a name, and for each visit the nearest of them at or above it.
+pub fn named(
+    document: &Document,
+    visits: &[Visit],
+    shown: &[bool],
+) -> (Vec<NamedNode>, Vec<Option<u32>>) {
+    let (mut named, mut from_parents) = (Vec::new(), Vec::new());
+    let visit = |(&(index, model_from_node), &is_shown): (&Visit, &bool)| {
+        let (node, mut nearest) = (&document.tree.nodes[index], from_parents.pop().flatten());
+        let name = node.name.as_str().unwrap_or_default();
+        if is_shown && !name.is_empty() && model_from_node.is_finite() {
+            let parent = nearest.replace(named.len() as u32);
+            named.push(NamedNode {
+                name: name.into(),
+                parent,
+                model_from_node,
+                ..Default::default()
+            });
+        }
+        from_parents.extend(node.children.iter().map(|_| nearest));
+        nearest
+    };
+    let nearest = visits.iter().zip(shown).map(visit).collect();
+    (named, nearest)
 }
 
 /// Where one mesh stands, and the visit that puts it there.

@@ -92,6 +92,11 @@ fn it_arrives_in_metres_with_y_up_and_shares_its_mesh() {
     assert_eq!((model.meshes.len(), model.placements.len(), model.triangle_count()), (1, 2, 4));
     assert!(model.bounds.min.abs_diff_eq(DVec3::NEG_Z, 1e-6), "{:?}", model.bounds);
     assert!(model.bounds.max.abs_diff_eq(DVec3::new(1.0, 3.0, 0.0), 1e-6), "{:?}", model.bounds);
+    for (index, node) in model.nodes.iter().enumerate() {
+        assert!(!node.name.is_empty() && node.placements == [index as u32]);
+        assert_eq!(node.model_from_node, model.placements[index].model_from_mesh);
+    }
+    assert_eq!(model.nodes.len(), 2);
     let (mesh, placed) = (&model.meshes[0], model.placements[0].model_from_mesh);
     let [a, b, c] = corners(mesh)[0].map(|corner| placed.transform_point3(corner));
     assert!((b - a).cross(c - a).normalize().abs_diff_eq(DVec3::Y, 1e-6));

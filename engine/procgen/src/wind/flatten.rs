@@ -50,6 +50,7 @@ pub fn flatten(model: &mut Model, skeleton: Option<&Skeleton>) -> Result<(DVec3,
     }
     let in_place = |mesh| Placement { mesh, model_from_mesh: DAffine3::IDENTITY };
     model.placements = (0..meshes.len() as u32).map(in_place).collect();
+    model.nodes.clear();
     model.meshes = meshes;
     Ok((origin, joints.concat()))
 }

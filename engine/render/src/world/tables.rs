@@ -75,7 +75,8 @@ impl SceneTables {
         let changes = scene.take_changes();
         for &id in &changes.instances {
             let Some(old) = self.instances.uses(id) else { continue };
-            let new = scene.instance(id).filter(|_| self.instances.id_at(id.index()) == Some(id));
+            let new =
+                scene.drawn_instance(id).filter(|_| self.instances.id_at(id.index()) == Some(id));
             if new.is_some_and(|new| new.model == old.model) {
                 continue;
             }
@@ -93,7 +94,8 @@ impl SceneTables {
         let others = self.instances.shift(&changes.moved);
         self.instances.reserve(changes.instances.len() + others.len());
         for &id in changes.instances.iter().chain(&others) {
-            let Some(instance) = scene.instance(id) else { continue };
+            let Some(drawn) = scene.drawn_instance(id) else { continue };
+            let instance = &*drawn;
             let (old, new) = (self.instances.uses(id), Uses::of(instance));
             if old != Some(new) {
                 self.count(new, 1);

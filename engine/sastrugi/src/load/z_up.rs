@@ -11,6 +11,9 @@ pub(crate) fn stand_up(model: &mut Model) {
     for placement in &mut model.placements {
         placement.model_from_mesh = DAffine3::from_mat3(Y_UP_FROM_Z_UP) * placement.model_from_mesh;
     }
+    for node in &mut model.nodes {
+        node.model_from_node = DAffine3::from_mat3(Y_UP_FROM_Z_UP) * node.model_from_node;
+    }
     for light in &mut model.lights {
         light.position = Y_UP_FROM_Z_UP * light.position;
         light.direction = Y_UP_FROM_Z_UP.as_mat3() * light.direction;

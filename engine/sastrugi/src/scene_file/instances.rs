@@ -1,17 +1,18 @@
 //! `[[instances]]`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{DQuat, DVec3, DVec4, UVec3};
 use sastrugi_scene::{MAX_MESH_INSTANCES, MAX_POSITION, names};
 
-use super::SceneFile;
 use super::materials::MaterialReader;
 use super::models::ModelEntry;
 use super::node::{Node, Table};
+use super::nodes::{self, EntryNames, NodeEntry};
 use super::tracks::{self, Keys};
-use crate::animation::{InstanceTracks, Rotation};
-use crate::{Error, ErrorKind, Instance, InstanceId, Result, Scene};
+use super::{SceneFile, lighting};
+use crate::animation::{InstanceTracks, Rotation, Track};
+use crate::{Error, ErrorKind, Instance, InstanceId, Result};
 
 /// An instance has these in common with scatter and grass.
 pub(super) const SWITCH_KEYS: [&str; 8] = [
@@ -24,7 +25,12 @@ pub(super) const SWITCH_KEYS: [&str; 8] = [
     "casts_shadow",
     "in_distance_field",
 ];
-const KEYS: [&str; 14] = [
+const KEYS: &[&str] = &[
+    "node",
+    "of",
+    "removed",
+    "split",
+    "lights",
     "name",
     "host_id",
     "parent",
@@ -43,8 +49,11 @@ const KEYS: [&str; 14] = [
 
 pub(super) struct InstanceEntry<'a> {
     table: Table<'a>,
-    model: &'a str,
-    material: Option<&'a str>,
+    /// Only a node need not have one.
+    model: Option<&'a str>,
+    node: Option<NodeEntry<'a>>,
+    /// Whether it or its keys state the position, the rotation, the scale and the data.
+    states: [bool; 4],
     tracks: InstanceTracks,
     has_keys: bool,
     count: UVec3,
@@ -54,8 +63,23 @@ pub(super) struct InstanceEntry<'a> {
 impl InstanceEntry<'_> {
     /// Its model's name, and where its first copy stands at time 0.
     #[cfg(feature = "import")]
-    pub fn first_copy(&self) -> (&str, glam::DAffine3) {
-        (self.model, self.tracks.transform_at(0.0, DVec3::ZERO).world_from_model())
+    pub fn first_copy(&self) -> Option<(&str, glam::DAffine3)> {
+        let model = self.model.filter(|_| self.node.is_none())?;
+        Some((model, self.tracks.transform_at(0.0, DVec3::ZERO).world_from_model()))
+    }
+
+    /// What a node's entry does not state stays as its model has it.
+    fn take_unstated(&mut self, at_rest: &Instance) {
+        fn fill<T>(track: &mut Track<T>, is_stated: bool, value: T) {
+            if !is_stated {
+                track.keys = vec![(0.0, value)];
+            }
+        }
+        let (tracks, own) = (&mut self.tracks, at_rest.transform);
+        fill(&mut tracks.position, self.states[0], own.position);
+        fill(&mut tracks.rotation, self.states[1], Rotation::Quaternion(own.rotation.as_dquat()));
+        fill(&mut tracks.scale, self.states[2], own.scale.as_dvec3());
+        fill(&mut tracks.data, self.states[3], at_rest.data.as_dvec4());
     }
 
     fn copies(&self) -> usize {
@@ -70,10 +94,15 @@ pub(super) fn read<'a>(
 ) -> Result<Vec<InstanceEntry<'a>>> {
     let nodes = root.read("instances", |node| node.items("written as [[instances]]"))?;
     let models = BTreeSet::from_iter(models.iter().map(|model| model.name));
-    let mut entries = Vec::new();
+    let (mut entries, mut named) = (Vec::new(), EntryNames::new());
     let mut total = 0usize;
     for node in nodes.unwrap_or_default() {
-        let entry = read_one(node, &models, materials)?;
+        let table = node.table(&[KEYS, &SWITCH_KEYS].concat())?;
+        let own_node = NodeEntry::read(&table, entries.len(), &named)?;
+        if let Some(name) = table.read("name", Node::text)? {
+            named.entry(name).or_default().push(entries.len());
+        }
+        let entry = read_one(table, own_node, &models, materials)?;
         total = total.saturating_add(entry.copies());
         if total > MAX_MESH_INSTANCES {
             let message =
@@ -87,17 +116,19 @@ pub(super) fn read<'a>(
 }
 
 fn read_one<'a>(
-    node: Node<'a>,
+    table: Table<'a>,
+    node: Option<NodeEntry<'a>>,
     models: &BTreeSet<&str>,
     materials: &MaterialReader<'a>,
 ) -> Result<InstanceEntry<'a>> {
-    let table = node.table(&[&KEYS[..], &SWITCH_KEYS].concat())?;
-    let reference = table.require("model")?;
-    let model = reference.text()?;
-    if !models.contains(model) {
-        return Err(reference.place(names::unknown("model", model, models.iter().copied())));
+    if node.is_none() {
+        table.require("model")?;
     }
-    let material = table.read("material", |node| materials.find(node))?.map(|found| found.key);
+    let model = table.read("model", |reference| match reference.text()? {
+        model if models.contains(model) => Ok(model),
+        odd => Err(reference.place(names::unknown("model", odd, models.iter().copied()))),
+    })?;
+    table.read("material", |node| unless_false(node, |node| materials.find(node)))?;
 
     let keys = Keys::read(&table, &["time", "position", "rotation", "scale", "data"])?;
     let tracks = InstanceTracks {
@@ -109,6 +140,7 @@ fn read_one<'a>(
         data_copies: Vec::new(),
         applied_time: 0.0,
     };
+    let states = ["position", "rotation", "scale", "data"].map(|key| keys.find(key).is_some());
     let has_keys = !keys.keys.is_empty();
 
     let (mut count, mut spacing) = (UVec3::ONE, DVec3::ONE);
@@ -122,16 +154,23 @@ fn read_one<'a>(
         let message = format!("`grid` reaches {last}, past the limit of 2e9 m from the origin");
         return Err(table.place(Error::invalid(message)));
     }
-    Ok(InstanceEntry { table, model, material, tracks, has_keys, count, spacing })
+    Ok(InstanceEntry { table, model, node, states, tracks, has_keys, count, spacing })
 }
 
 pub(super) fn rotation(node: Node) -> Result<Rotation> {
     match node.array_len() {
         Some(3) => node.dvec3().map(Rotation::Angles),
-        Some(4) => match DVec4::from(node.array(Node::number)?).try_normalize() {
-            Some(unit) => Ok(Rotation::Quaternion(DQuat::from_vec4(unit))),
-            None => Err(node.invalid("`rotation` is a quaternion of zeros; none is [0, 0, 0, 1]")),
-        },
+        Some(4) => {
+            let stated = DVec4::from(node.array(Node::number)?);
+            // One that was saved from 32 bits keeps them.
+            let is_unit = (stated.length_squared() - 1.0).abs() < 2e-6;
+            match if is_unit { Some(stated) } else { stated.try_normalize() } {
+                Some(unit) => Ok(Rotation::Quaternion(DQuat::from_vec4(unit))),
+                None => {
+                    Err(node.invalid("`rotation` is a quaternion of zeros; none is [0, 0, 0, 1]"))
+                }
+            }
+        }
         _ => Err(node.must_be("3 angles in degrees, or a quaternion's x, y, z and w")),
     }
 }
@@ -139,6 +178,41 @@ pub(super) fn rotation(node: Node) -> Result<Rotation> {
 /// One number for all axes, or three.
 pub(super) fn scale(node: Node) -> Result<DVec3> {
     if node.value.is_array() { node.dvec3() } else { node.number().map(DVec3::splat) }
+}
+
+/// `false` takes away what an instance would otherwise have from another.
+pub(super) fn unless_false<'a, T>(
+    node: Node<'a>,
+    read: impl FnOnce(Node<'a>) -> Result<T>,
+) -> Result<Option<T>> {
+    (node.value.as_bool() != Some(false)).then(|| read(node)).transpose()
+}
+
+/// The keys that say what an instance is drawn with.
+pub(super) fn read_looks(table: &Table, instance: &mut Instance, file: &SceneFile) -> Result<()> {
+    if let Some(model) = table.read("model", |node| find(node, "model", &file.models))? {
+        instance.model = *model;
+    }
+    let material = |node| Ok(find(node, "material", &file.materials)?[0]);
+    let material = table.read("material", |node| unless_false(node, material))?;
+    instance.material = material.unwrap_or(instance.material);
+    read_switches(table, instance)
+}
+
+fn find<'f, T>(reference: Node, what: &str, all: &'f BTreeMap<String, T>) -> Result<&'f T> {
+    let (name, known) = (reference.text()?, all.keys().map(String::as_str));
+    all.get(name).ok_or_else(|| reference.place(names::unknown(what, name, known)))
+}
+
+/// What an entry says of its copies beside their descriptor.
+pub(super) fn read_extras(table: &Table, ids: &[InstanceId], file: &mut SceneFile) -> Result<()> {
+    if let Some(name) = table.read("name", Node::text)? {
+        ids.iter().try_for_each(|&id| file.scene.set_instance_name(id, name))?;
+    }
+    if let Some(host_id) = table.read("host_id", host_id)? {
+        ids.iter().try_for_each(|&id| file.scene.set_host_id(id, host_id))?;
+    }
+    table.read("lights", |node| lighting::read_own_lights(node, ids, file)).map(drop)
 }
 
 /// The keys that say where and how far an instance is drawn, and how it sways.
@@ -155,7 +229,7 @@ pub(super) fn read_switches(table: &Table, instance: &mut Instance) -> Result<()
             "in_distance_field" => instance.in_distance_field = node.flag()?,
             "deforms_snow" => instance.deforms_snow = node.flag()?,
             "wind_strength" => instance.wind_strength = node.float()?,
-            "wind_phase" => instance.wind_phase = Some(node.float()?),
+            "wind_phase" => instance.wind_phase = unless_false(node, Node::float)?,
             _ => {}
         }
     }
@@ -164,52 +238,85 @@ pub(super) fn read_switches(table: &Table, instance: &mut Instance) -> Result<()
 
 pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<()> {
     // Check the limit before creating any instance, and report it at the largest entry.
-    let wanted = Vec::from_iter(entries.iter().map(|it| (file.models[it.model], it.copies())));
+    let wanted = entries.iter().filter_map(|it| Some((file.models[it.model?], it.copies())));
+    let wanted = Vec::from_iter(wanted);
     if let Some(InstanceEntry { table, .. }) = entries.iter().max_by_key(|it| it.copies()) {
         let culprit = table.get("grid").unwrap_or(table.node);
         file.scene.tables.reserve_instances(&wanted).map_err(|error| culprit.place(error))?;
     }
-    let mut children = Vec::new();
+    let (mut children, mut removed) = (Vec::new(), Vec::new());
     for mut entry in entries {
-        let mut instance = Instance::new(file.models[entry.model]);
-        instance.material = entry.material.map(|name| file.materials[name][0]);
-        instance.data = entry.tracks.data.at(0.0).as_vec4();
-        read_switches(&entry.table, &mut instance)?;
-
-        let name = entry.table.read("name", Node::text)?.unwrap_or_default();
-        let host_id = entry.table.read("host_id", host_id)?.unwrap_or(0);
-        let parent = entry.table.get("parent");
-
-        let place = |error| entry.table.place(error);
-        let first = entry.tracks.transform_at(0.0, DVec3::ZERO);
-        let UVec3 { x: columns, y: layers, .. } = entry.count;
-        let mut ids = Vec::with_capacity(entry.copies());
-        for copy in 0..entry.copies() as u32 {
-            let cell = UVec3::new(copy % columns, copy / columns % layers, copy / columns / layers);
-            let offset = cell.as_dvec3() * entry.spacing;
-            instance.transform = crate::Transform { position: first.position + offset, ..first };
-            let id = file.scene.add_instance(instance.clone()).map_err(place)?;
-            file.scene.set_instance_name(id, name)?;
-            file.scene.set_host_id(id, host_id)?;
-            ids.push(id);
-            if entry.tracks.data.keys.len() > 1 {
-                entry.tracks.data_copies.push(id);
-            }
-            if entry.has_keys {
-                entry.tracks.copies.push((id, offset));
-            } else if instance.deforms_snow && parent.is_none() {
-                file.scene.snow_history.unkeyed.push(id);
-            }
+        let copies = match entry.node {
+            Some(node) => edit_nodes(&mut entry, node, file)?,
+            None => add_copies(&entry, file)?,
+        };
+        let (table, ids) = (&entry.table, Vec::from_iter(copies.iter().map(|copy| copy.0)));
+        read_extras(table, &ids, file)?;
+        if table.read("split", Node::flag)? == Some(true) {
+            ids.iter()
+                .try_for_each(|&id| file.scene.split_instance(id).map_err(|e| table.place(e)))?;
         }
+        if table.read("removed", Node::flag)? == Some(true) {
+            removed.extend_from_slice(&ids);
+        }
+        let parent = table.get("parent");
+        let is_child = parent.map_or(entry.node.is_some(), |node| !node.value.is_bool());
         children.extend(parent.map(|node| (node, ids.clone())));
-        file.instances.push(ids);
-        match (entry.has_keys, parent) {
-            (true, None) => file.scene.animation.instances.push(entry.tracks),
-            (true, Some(_)) => file.scene.animation.children.push(entry.tracks),
-            (false, _) => {}
+        if entry.has_keys {
+            entry.tracks.copies = copies;
+            if entry.tracks.data.keys.len() > 1 {
+                entry.tracks.data_copies.clone_from(&ids);
+            }
+            let animation = &mut file.scene.animation;
+            if is_child { &mut animation.children } else { &mut animation.instances }
+                .push(entry.tracks);
+        } else if !is_child && file.scene.instance(ids[0]).is_some_and(|it| it.deforms_snow) {
+            file.scene.snow_history.unkeyed.extend_from_slice(&ids);
         }
+        file.instances.push(ids);
     }
-    attach(&children, &mut file.scene)
+    attach(&children, file)?;
+    // One may have gone with its parent.
+    removed.into_iter().for_each(|id| drop(file.scene.remove_instance(id)));
+    Ok(())
+}
+
+/// Returns each with its offset in the grid.
+fn add_copies(entry: &InstanceEntry, file: &mut SceneFile) -> Result<Vec<(InstanceId, DVec3)>> {
+    let mut instance = Instance::new(file.models[entry.model.expect("it is no node")]);
+    instance.data = entry.tracks.data.at(0.0).as_vec4();
+    read_looks(&entry.table, &mut instance, file)?;
+    let first = entry.tracks.transform_at(0.0, DVec3::ZERO);
+    let UVec3 { x: columns, y: layers, .. } = entry.count;
+    let add = |copy: u32| {
+        let cell = UVec3::new(copy % columns, copy / columns % layers, copy / columns / layers);
+        let offset = cell.as_dvec3() * entry.spacing;
+        instance.transform = crate::Transform { position: first.position + offset, ..first };
+        Ok((file.scene.add_instance(instance.clone()).map_err(|e| entry.table.place(e))?, offset))
+    };
+    (0..entry.copies() as u32).map(add).collect()
+}
+
+/// The same for an entry that names a node.
+fn edit_nodes(
+    entry: &mut InstanceEntry,
+    node: NodeEntry,
+    file: &mut SceneFile,
+) -> Result<Vec<(InstanceId, DVec3)>> {
+    let ids = node.find(&file.instances[node.of], &mut file.scene)?;
+    for &id in &ids {
+        let found = file.scene.instance(id).cloned().zip(file.scene.local_transform(id));
+        let gone = || entry.table.node.invalid("its instance has been given another model");
+        let (mut instance, local) = found.ok_or_else(gone)?;
+        entry.take_unstated(&instance.clone().with_transform(local));
+        instance.data = entry.tracks.data.at(0.0).as_vec4();
+        read_looks(&entry.table, &mut instance, file)?;
+        let local = entry.tracks.transform_at(0.0, DVec3::ZERO);
+        let edited = file.scene.edit_instance(id, |old| *old = instance);
+        let moved = edited.and_then(|()| file.scene.set_local_transforms(&[(id, local)]));
+        moved.map_err(|error| entry.table.place(error))?;
+    }
+    Ok(ids.into_iter().map(|id| (id, DVec3::ZERO)).collect())
 }
 
 /// All its 64 bits count, so it is not read by way of a float.
@@ -219,30 +326,43 @@ fn host_id(node: Node) -> Result<u64> {
     id.ok_or_else(|| node.must_be("a whole number from 0 to 2^64 - 1"))
 }
 
-/// The one instance that a `parent` names.
-pub(super) fn parent(node: Node, scene: &Scene) -> Result<InstanceId> {
-    let name = node.text()?;
-    match scene.instances_named(name)[..] {
-        [id] => Ok(id),
-        [] => Err(node.place(names::unknown("instance", name, scene.tables.instance_names()))),
-        ref all => Err(node.invalid(format!(
-            "`parent` must name one instance, and {} are called `{}`",
-            all.len(),
-            name.escape_debug()
-        ))),
-    }
+/// The one instance that a `parent` names, or whose entry has that number.
+pub(super) fn parent(node: Node, file: &SceneFile) -> Result<Option<InstanceId>> {
+    unless_false(node, |node| {
+        let Some(name) = node.value.as_str() else {
+            return match file.instances[nodes::number(node, file.instances.len(), "instances")?][..]
+            {
+                [id] => Ok(id),
+                ref all => Err(node.must_be(format!("one instance; that entry has {}", all.len()))),
+            };
+        };
+        match file.scene.instances_named(name)[..] {
+            [id] => Ok(id),
+            [] => Err(node.place(names::unknown(
+                "instance",
+                name,
+                file.scene.tables.instance_names(),
+            ))),
+            ref all => Err(node.invalid(format!(
+                "`parent` must name one instance, and {} are called `{}`",
+                all.len(),
+                name.escape_debug()
+            ))),
+        }
+    })
 }
 
 /// Gives instances their `parent`, to which the transforms that they were added with are relative.
-fn attach(children: &[(Node, Vec<InstanceId>)], scene: &mut Scene) -> Result<()> {
+fn attach(children: &[(Node, Vec<InstanceId>)], file: &mut SceneFile) -> Result<()> {
     let Some(&(first, _)) = children.first() else { return Ok(()) };
-    let mut locals = Vec::new();
+    let all = children.iter().flat_map(|(_, ids)| ids);
+    let locals = Vec::from_iter(all.filter_map(|&id| Some((id, file.scene.local_transform(id)?))));
+    // Nodes leave their parents first, or two that trade places would make a loop on the way.
+    locals.iter().try_for_each(|&(id, _)| file.scene.set_parent(id, None))?;
     for (node, ids) in children {
-        let parent = parent(*node, scene)?;
-        for &id in ids {
-            locals.extend(scene.local_transform(id).map(|local| (id, local)));
-            scene.set_parent(id, Some(parent)).map_err(|error| node.place(error))?;
-        }
+        let parent = parent(*node, file)?;
+        ids.iter()
+            .try_for_each(|&id| file.scene.set_parent(id, parent).map_err(|e| node.place(e)))?;
     }
-    scene.set_local_transforms(&locals).map_err(|error| error.at(first.source.path.display()))
+    file.scene.set_local_transforms(&locals).map_err(|error| error.at(first.source.path.display()))
 }

@@ -9,7 +9,7 @@ use super::colors::{self, Role};
 use super::models::ModelEntry;
 use super::node::{Node, Table};
 use super::{SceneFile, instances, tracks};
-use crate::{IesProfile, Light, LightKind, Loader, Result, Sky, Sun};
+use crate::{IesProfile, InstanceId, Light, LightKind, Loader, Result, Sky, Sun};
 
 const LIGHT_KEYS: [&str; 13] = [
     "parent",
@@ -81,9 +81,29 @@ pub(super) fn light_by_models(
 }
 
 pub(super) fn read_lights(node: Node, file: &mut SceneFile) -> Result<()> {
-    let mut profiles = HashMap::new();
+    for (table, light) in read_list(node, &LIGHT_KEYS, file)? {
+        let id = file.scene.add_light(light).map_err(|error| table.place(error))?;
+        file.lights.push(id);
+    }
+    Ok(())
+}
+
+/// An instance's `lights`, which take the place of its model's.
+pub(super) fn read_own_lights(node: Node, ids: &[InstanceId], file: &mut SceneFile) -> Result<()> {
+    let lights =
+        Vec::from_iter(read_list(node, &LIGHT_KEYS[1..], file)?.into_iter().map(|it| it.1));
+    let mut set = |&id| file.scene.tables.set_instance_lights(id, lights.clone());
+    ids.iter().try_for_each(|id| set(id).map_err(|error| node.place(error)))
+}
+
+fn read_list<'a>(
+    node: Node<'a>,
+    keys: &[&str],
+    file: &mut SceneFile,
+) -> Result<Vec<(Table<'a>, Light)>> {
+    let (mut profiles, mut lights) = (HashMap::new(), Vec::new());
     for node in node.items("written as [[lights]]")? {
-        let table = node.table(&LIGHT_KEYS)?;
+        let table = node.table(keys)?;
         let profile = table.read("ies", |node| {
             let path = node.path()?;
             file.files.push(path.clone());
@@ -91,17 +111,16 @@ pub(super) fn read_lights(node: Node, file: &mut SceneFile) -> Result<()> {
             profiles.entry(path).or_insert_with_key(read).clone().map_err(|error| node.place(error))
         })?;
         let light = light(&table, profile, &mut file.warnings)?;
-        let id = file.scene.add_light(light).map_err(|error| table.place(error))?;
-        file.lights.push(id);
+        lights.push((table, light));
     }
-    Ok(())
+    Ok(lights)
 }
 
 /// Gives the lights their `parent`, once the instances exist.
 pub(super) fn attach_lights(node: Node, file: &mut SceneFile) -> Result<()> {
     for (node, &light) in node.items("written as [[lights]]")?.into_iter().zip(&file.lights) {
         if let Some(node) = node.table(&LIGHT_KEYS)?.get("parent") {
-            let parent = instances::parent(node, &file.scene)?;
+            let Some(parent) = instances::parent(node, file)? else { continue };
             file.scene.tables.move_light_into(light, parent).map_err(|error| node.place(error))?;
         }
     }

@@ -7,6 +7,7 @@ mod instances;
 mod lighting;
 mod materials;
 mod models;
+mod nodes;
 mod params;
 mod scatter;
 mod snow;

@@ -87,7 +87,7 @@ pub(super) fn load(
     #[cfg(feature = "import")]
     let models = {
         let indices = BTreeMap::from_iter(entries.iter().map(|entry| entry.name).zip(0..));
-        let placed = instances.iter().map(InstanceEntry::first_copy);
+        let placed = instances.iter().filter_map(InstanceEntry::first_copy);
         let placed = Vec::from_iter(placed.map(|(name, transform)| (indices[name], transform)));
         let cooked = Vec::from_iter(models.iter().map(|model| &**model.cooked()));
         let neighbors = sastrugi_cook::find_neighbors(&cooked, &placed);

@@ -144,7 +144,7 @@ impl Cook<'_> {
         let cooked = CookedModel {
             meshes: vec![cooked.map_err(Error::invalid)?],
             placements: vec![Placement { mesh: 0, model_from_mesh: self.tiling.map_from_cooked() }],
-            materials: source.materials,
+            materials: source.materials.into(),
             bounds: source.bounds,
             ..CookedModel::default()
         };

@@ -172,8 +172,8 @@ impl Scene {
             InstanceKind::Snow => false,
         };
         is_wanted
-            && (filter.hidden || self.instance(id).is_some_and(|instance| instance.visible))
-            && !filter.ignored.contains(&id)
+            && (filter.hidden || self.is_shown(id))
+            && !filter.ignored.iter().any(|&it| it == id || Some(it) == self.node_owner(id))
     }
 
     fn trace(&self, ray: &Ray, filter: &RayFilter, walk: &mut Walk) -> Result<Option<RayHit>> {
@@ -181,7 +181,9 @@ impl Scene {
         walk.reach = ray.max_distance;
         let mut nearest = None;
         let mut try_instance = |id: InstanceId, walk: &mut Walk| {
-            let Some(instance) = self.instance(id) else { return };
+            let Some(instance) = self.instance(id).filter(|_| !self.splits.is_split(id)) else {
+                return;
+            };
             let Some(model) = self.model(instance.model) else { return };
             let (matrix, origin) = model_from_world(&instance.transform, line.origin);
             let local = Line { origin, direction: matrix * line.direction };
@@ -196,7 +198,12 @@ impl Scene {
                     try_instance(id, walk);
                 }
             }),
-            RayTarget::Instance(id) => try_instance(id, walk),
+            RayTarget::Instance(id) => {
+                let is_hit =
+                    |&&node: &&_| filter.hidden || self.is_shown(node) || !self.is_shown(id);
+                let nodes = self.instance_nodes(id).iter().filter(is_hit);
+                nodes.chain([&id]).for_each(|&id| try_instance(id, walk));
+            }
             RayTarget::Model(id) => {
                 nearest = self.model(id).and_then(|model| {
                     let Contact { material, normal } =
@@ -223,7 +230,7 @@ impl Scene {
 }
 
 /// The lowest and the highest corner of a box around a transformed box.
-fn transformed([min, max]: [DVec3; 2], transform: &DAffine3) -> [DVec3; 2] {
+pub(crate) fn transformed([min, max]: [DVec3; 2], transform: &DAffine3) -> [DVec3; 2] {
     let center = transform.transform_point3(min.midpoint(max));
     let extent = transform.matrix3.abs() * ((max - min) / 2.0);
     [center - extent, center + extent]

@@ -145,7 +145,7 @@ pub(super) fn build(cover: &Cover, leaf: &Leaf) -> Option<(CookedModel, DVec3)> 
     let model = CookedModel {
         meshes: vec![mesh],
         placements: vec![Placement { mesh: 0, model_from_mesh: DAffine3::IDENTITY }],
-        materials: vec![ModelMaterial::default()],
+        materials: [ModelMaterial::default()].into(),
         bounds: Bounds { min, max },
         ..CookedModel::default()
     };

@@ -373,7 +373,7 @@ impl Presser {
         };
         let deformers = self.deformers.get_or_insert_default();
         for id in changed {
-            if scene.instance(id).is_some_and(|instance| instance.deforms_snow) {
+            if scene.drawn_instance(id).is_some_and(|instance| instance.deforms_snow) {
                 deformers.entry(id).or_default().is_due = true;
             } else {
                 deformers.remove(&id);

@@ -174,7 +174,7 @@ impl Scene {
         let built: Vec<_> = new.par_iter().map(|leaf| patch::build(&cover, leaf)).collect();
         for (leaf, built) in new.into_iter().zip(built) {
             let add = |(cooked, position)| {
-                let model = self.add_model_with(Arc::new(cooked), material)?;
+                let model = self.add_model_with(Arc::new(cooked), &[material])?;
                 let mut instance = Instance::new(model);
                 (instance.transform.position, instance.transform.scale) =
                     (position, Vec3::splat(snow.texel_size));

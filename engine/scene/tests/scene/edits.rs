@@ -9,7 +9,7 @@ fn add_model(scene: &mut Scene, placements: usize) -> ModelId {
     let placement = Placement { mesh: 0, model_from_mesh: DAffine3::IDENTITY };
     let cooked = CookedModel {
         placements: vec![placement; placements],
-        materials: vec![ModelMaterial::default()],
+        materials: [ModelMaterial::default()].into(),
         ..CookedModel::default()
     };
     scene.add_model(Arc::new(cooked), vec![Material::default()], Vec::new()).unwrap()

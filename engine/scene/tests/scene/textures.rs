@@ -77,7 +77,7 @@ fn a_models_images_are_shared_and_a_broken_one_is_a_warning() {
     };
     let model = CookedModel {
         images: vec![image("good", &bytes).into(), image("cut.png", &bytes[..30]).into()],
-        materials: vec![material; 2],
+        materials: vec![material; 2].into(),
         ..CookedModel::default()
     };
     let mut warnings = Vec::new();

@@ -23,8 +23,13 @@ use crate::raster::Visibility;
 pub const SHADERS: &[Shader] = &[TRIANGLES, lines::LINES, outline::MARK, outline::DRAW];
 
 /// Draws a view's outlines, and its lines over them.
-pub fn draw_aids(cx: &mut Context, visibility: &Visibility, display: &mut Image) -> Result<()> {
-    outline::draw(cx, visibility, display)?;
+pub fn draw_aids(
+    cx: &mut Context,
+    scene: &sastrugi_scene::Scene,
+    visibility: &Visibility,
+    display: &mut Image,
+) -> Result<()> {
+    outline::draw(cx, scene, visibility, display)?;
     lines::draw(cx, visibility, display);
     Ok(())
 }

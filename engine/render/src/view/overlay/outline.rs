@@ -1,7 +1,7 @@
 //! Outlines, from the visibility buffer: no geometry is drawn again.
 
 use sastrugi_graph::{Image, Kept};
-use sastrugi_scene::{MAX_OUTLINES, Outline};
+use sastrugi_scene::{MAX_OUTLINES, Outline, Scene};
 
 use super::layout::OutlineConstants;
 use crate::Result;
@@ -17,13 +17,19 @@ pub const DRAW: Shader = Shader::new(&["view/overlay/outline.comp"]);
 const HISTORIES: [&str; MAX_OUTLINES] =
     ["overlay/outline 1", "overlay/outline 2", "overlay/outline 3", "overlay/outline 4"];
 
-pub fn draw(cx: &mut Context, visibility: &Visibility, display: &mut Image) -> Result<()> {
+pub fn draw(
+    cx: &mut Context,
+    scene: &Scene,
+    visibility: &Visibility,
+    display: &mut Image,
+) -> Result<()> {
     let view = visibility.view;
     let is_shown = |it: &&Outline| super::shows(view, it.view) && !it.instances.is_empty();
     let [mark, draw] = [MARK, DRAW].map(|shader| cx.view_program(shader));
     for (outline, name) in view.frame.outlines.iter().filter(is_shown).zip(HISTORIES) {
         let mut bits: Vec<u32> = Vec::new();
-        for index in outline.instances.iter().map(|id| id.index()) {
+        let nodes = outline.instances.iter().flat_map(|&id| scene.instance_nodes(id));
+        for index in outline.instances.iter().chain(nodes).map(|id| id.index()) {
             *entry(&mut bits, index / 32) |= 1 << (index % 32);
         }
         let chosen = cx.graph.upload("overlay/outlined", &bits);

@@ -145,7 +145,7 @@ impl Contents {
     /// Marks where instances have come, gone or moved.
     pub fn absorb(&mut self, scene: &Scene, changes: &Changes, levels: &mut [Level]) {
         for &id in changes.instances.iter().chain(changes.moved.iter().map(|(id, _)| id)) {
-            let new = scene.instance(id).and_then(|instance| Imprint::of(instance, scene));
+            let new = scene.drawn_instance(id).and_then(|instance| Imprint::of(&instance, scene));
             let old = std::mem::replace(entry(&mut self.imprints, id.index()), new);
             for Imprint { bounds, .. } in [old, new].into_iter().flatten().filter(|_| old != new) {
                 // Coarser levels leave out meshes smaller than a voxel, whose own boxes are looser.
