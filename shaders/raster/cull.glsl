@@ -117,17 +117,15 @@ Placed place(Item item, float pixel_error) {
     return placed;
 }
 
-// The material that replaces all of an instance's own, or NO_MATERIAL.
-uint replacing_material(uint instance) {
-    return instances[instance].material_and_flags & MATERIAL_MASK;
-}
-
 // The farthest that any of an instance's materials moves a vertex.
 float instance_margin(uint instance, Placed placed) {
     float max_offset = 0.0;
     if (placed.hook_weights.x > 0.0) {
-        uint material = replacing_material(instance);
+        uint flags = instances[instance].material_and_flags, material = flags & MATERIAL_MASK;
         max_offset = material == NO_MATERIAL ? meshes[instances[instance].mesh].max_offset : materials[material].max_offset;
+        for (uvec2 pairs = palette_pairs(instance, flags); pairs.x < pairs.y; pairs.x++) {
+            max_offset = max(max_offset, materials[palettes[pairs.x] & MATERIAL_MASK].max_offset);
+        }
     }
     return max_offset * placed.hook_weights.x;
 }

@@ -44,8 +44,7 @@ void main() RECONVERGES {
         bool too_coarse = cluster.error > allowed_error(item.view, placed, cluster.lod_sphere, -1.0);
         if (too_coarse && cluster.finer_page != NO_PAGE && page_addresses[cluster.finer_page] != NO_PAGE) continue;
 
-        uint material = replacing_material(item.instance);
-        if (material == NO_MATERIAL) material = cluster.material & MATERIAL_MASK;
+        uint material = drawn_material(item.instance, cluster.material & MATERIAL_MASK);
         float margin = placed.hook_weights.x > 0.0 ? materials[material].max_offset * placed.hook_weights.x : 0.0;
         uint bucket = 2 * choose_bin(material, placed.hook_weights);
         vec3 moved = motion_of(item, cluster.center);

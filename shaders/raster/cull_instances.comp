@@ -45,13 +45,13 @@ void start_traversal(Item item, Placed placed, MeshInfo mesh) {
 
 // `footprint` is the whole mesh's, which no edge can be longer than.
 void add_root_clusters(Item item, Placed placed, MeshInfo mesh, Footprint footprint) {
-    uint is_large = uint(!has_small_triangles(item.view, footprint, FAR_AWAY, 0.0)), replacing = replacing_material(item.instance);
+    uint is_large = uint(!has_small_triangles(item.view, footprint, FAR_AWAY, 0.0));
     for (uint group = mesh.first_root_group; group < mesh.first_root_group + mesh.root_group_count; group++) {
         uint page = page_addresses[nodes[group].page], count = page != NO_PAGE ? nodes[group].count : 0;
         uint first_slot = reserve_visible(count);
         for (uint i = 0; i < count; i++) {
             item.index = page + nodes[group].first + i;
-            uint material = replacing != NO_MATERIAL ? replacing : CLUSTER(item.index).material & MATERIAL_MASK;
+            uint material = drawn_material(item.instance, CLUSTER(item.index).material & MATERIAL_MASK);
             add_visible(first_slot + i, item, material, 2 * choose_bin(material, placed.hook_weights) + is_large,
                         triangle_count(CLUSTER(item.index).counts));
         }
@@ -70,10 +70,10 @@ bool add_impostor(Item item, Placed placed, MeshInfo mesh, Footprint footprint, 
         && error <= allowed_error(item.view, placed, vec4(mesh.center, impostor.radius), -1.0);
     uint page = fits ? page_addresses[impostor.page] : NO_PAGE;
     fits = page != NO_PAGE;
-    uvec4 used = uvec4(replacing_material(item.instance));
+    uvec4 used = uvec4(0);
     [[unroll]] for (uint i = 0; i < IMPOSTOR_CLUSTERS; i++) {
         if (fits && i < impostor.count) {
-            if (used[i] == NO_MATERIAL) used[i] = CLUSTER(page + (impostor.clusters[i] >> 2)).material & MATERIAL_MASK;
+            used[i] = drawn_material(item.instance, CLUSTER(page + (impostor.clusters[i] >> 2)).material & MATERIAL_MASK);
             fits = ((impostor.clusters[i] & 3) >> min(choose_bin(used[i], placed.hook_weights), 2) & 1) != 0;
         }
     }
@@ -90,6 +90,7 @@ bool add_impostor(Item item, Placed placed, MeshInfo mesh, Footprint footprint, 
 uint cull_instance(Item item) {
     InstanceInfo info = instances[item.instance];
     uint flags = info.material_and_flags;
+    if ((flags & views[item.view].instance_mask) == 0) return REJECTED;
 #ifdef TARGET_PAGES
     if (views[item.view].instance_flag <= MATERIAL_MASK) flags = instance_flags[item.instance];
 #endif

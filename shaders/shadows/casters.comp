@@ -60,15 +60,16 @@ Caster describe(uint slot, uint old_pose, out bool is_animated, out float drift)
     vec3 weights = has_hooks_or_wind() ? hook_weights(globals.now, transform.cell, info) : vec3(0);
     uint shape = info.id, pose = 0, reads = 0;
     mix_in(shape, mesh.revision);
+    mix_in(shape, info.material_and_flags >> INSTANCE_MASK_SHIFT);
     [[unroll]] for (uint i = 0; i < 3; i++) {
         mix_in(pose, transform.rows[i]);
         mix_in(pose, uint(transform.cell[i]));
     }
 
-    uint replacing = info.material_and_flags & MATERIAL_MASK;
+    uint replacing = (info.material_and_flags & INSTANCE_HAS_PALETTE) == 0 ? info.material_and_flags & MATERIAL_MASK : NO_MATERIAL;
     float margin = 0.0;
     for (uint i = 0; i < (replacing == NO_MATERIAL ? mesh.material_count : 1); i++) {
-        uint material = replacing == NO_MATERIAL ? mesh_materials[mesh.first_material + i] : replacing;
+        uint material = replacing == NO_MATERIAL ? drawn_material(slot, mesh_materials[mesh.first_material + i]) : replacing;
         reads |= mix_in_material(pose, material, weights);
         margin = max(margin, materials[material].max_offset * weights.x);
     }

@@ -10,6 +10,7 @@ layout(std430) readonly buffer PreviousTransforms { InstanceTransform previous_t
 layout(std430) readonly buffer PreviousInstances { InstanceInfo previous_instances[]; };
 layout(std430) readonly buffer Meshes { MeshInfo meshes[]; };
 layout(std430) readonly buffer Materials { MaterialInfo materials[]; };
+layout(std430) readonly buffer Palettes { uint palettes[]; };
 
 // The previous records hold last frame's values only for an instance that has just changed.
 bool changed_this_frame(uint instance) {
@@ -37,6 +38,33 @@ InstanceTransform previous_transform(uint instance, InstanceTransform now) {
 
 InstanceInfo previous_info(uint instance) {
     return changed_this_frame(instance) ? previous_instances[instance] : instances[instance];
+}
+
+// Where the pairs of an instance's palette start and end. `flags` is its `material_and_flags`.
+uvec2 palette_pairs(uint instance, uint flags) {
+    uvec2 pairs = uvec2(0);
+    if ((flags & INSTANCE_HAS_PALETTE) != 0) {
+        uint address = instances[instance].look;
+        pairs = address + 2 + uvec2(0, palettes[address + 1]);
+    }
+    return pairs;
+}
+
+// What an instance draws in place of one of its model's own materials.
+uint drawn_material(uint instance, uint own) {
+    uint flags = instances[instance].material_and_flags, material = flags & MATERIAL_MASK;
+    if (material == NO_MATERIAL) material = own;
+    for (uvec2 pairs = palette_pairs(instance, flags); pairs.x < pairs.y; pairs.x++) {
+        if (palettes[pairs.x] >> 16 == own) material = palettes[pairs.x] & MATERIAL_MASK;
+    }
+    return material;
+}
+
+vec3 instance_tint(uint instance) {
+    uint bits = instances[instance].look;
+    if ((instances[instance].material_and_flags & INSTANCE_HAS_PALETTE) != 0) bits = palettes[bits];
+    vec3 root = vec3(ivec3(uvec3(bits) >> uvec3(0, TINT_BITS, 2 * TINT_BITS) & (1 << TINT_BITS) - 1)) / TINT_WHITE;
+    return root * root;
 }
 
 bool is_mirrored(InstanceTransform transform) {

@@ -667,6 +667,35 @@ typedef struct SastrugiCameraDesc {
   float clip_from_view[16];
 } SastrugiCameraDesc;
 
+// A box that projects a material along its own -Z onto the surfaces in it. The material's textures
+// fill its width and height, and the base colour's alpha says how much is covered. Hooks do not run.
+typedef struct SastrugiDecalDesc {
+  size_t struct_size;
+  struct SastrugiMaterialId material;
+  // Its centre in the world, even if it has a parent.
+  double position[3];
+  float rotation[4];
+  // Its width, height and depth.
+  float size[3];
+  // Multiplies the alpha, from 0 to 1, as do the four weights. All are 1 by default.
+  float opacity;
+  // For the base colour and metallic.
+  float color_weight;
+  float normal_weight;
+  float roughness_weight;
+  float emissive_weight;
+  // It has faded out on surfaces that are turned this far from facing it, up to 180; 80 by default.
+  float max_angle;
+  // A higher one lies on top. Among equals, the one that was added later does.
+  int32_t order;
+  // It takes the instances whose mask shares a bit with this; all by default.
+  uint8_t mask;
+} SastrugiDecalDesc;
+
+typedef struct SastrugiDecalId {
+  uint64_t id;
+} SastrugiDecalId;
+
 // Fog that fills the world and thins out with height.
 typedef struct SastrugiHeightFogDesc {
   size_t struct_size;
@@ -695,6 +724,12 @@ typedef struct SastrugiTransform {
   float scale[3];
 } SastrugiTransform;
 
+// A material for one slot, which is a place in sastrugi_scene_list_model_materials.
+typedef struct SastrugiSlotMaterial {
+  uint32_t slot;
+  struct SastrugiMaterialId material;
+} SastrugiSlotMaterial;
+
 typedef struct SastrugiInstanceDesc {
   size_t struct_size;
   struct SastrugiModelId model;
@@ -722,6 +757,13 @@ typedef struct SastrugiInstanceDesc {
   float wind_strength;
   // From 0 to 1. If negative, as by default, it follows from the position.
   float wind_phase;
+  // Replace single ones of the model's materials, and win over `material`.
+  const struct SastrugiSlotMaterial *slot_materials;
+  size_t slot_material_count;
+  // Multiplies the base colour of all its materials, from 0 to 4.
+  float tint[3];
+  // A view, a light or a decal takes it if its own mask shares a bit with this one; 1 by default.
+  uint8_t mask;
 } SastrugiInstanceDesc;
 
 typedef struct SastrugiSunDesc {
@@ -733,6 +775,8 @@ typedef struct SastrugiSunDesc {
   float color[3];
   // The apparent diameter; 0 gives hard shadows.
   float angle;
+  // As a light's.
+  uint8_t mask;
 } SastrugiSunDesc;
 
 typedef struct SastrugiSkyDesc {
@@ -769,6 +813,8 @@ typedef struct SastrugiLightDesc {
   float ies_rotation[4];
   // Whether it shines along `direction` everywhere, with an `intensity` in lux.
   SastrugiBool is_directional;
+  // It lights, and is blocked by, the instances whose mask shares a bit with this; all by default.
+  uint8_t mask;
 } SastrugiLightDesc;
 
 typedef struct SastrugiLightId {
@@ -1678,6 +1724,43 @@ enum SastrugiStatus sastrugi_scene_frame_all(struct SastrugiScene scene,
 enum SastrugiStatus sastrugi_model_get_camera(struct SastrugiModel model,
                                               size_t number,
                                               struct SastrugiCameraDesc *out);
+
+enum SastrugiStatus sastrugi_decal_desc_init(struct SastrugiDecalDesc *desc, size_t size);
+
+// Turns it upright to project onto a surface with this normal, such as that of a ray's hit.
+enum SastrugiStatus sastrugi_decal_desc_face(struct SastrugiDecalDesc *desc, const float *normal);
+
+// A scene holds up to 65,536, and a view draws the 4,096 that are largest in it.
+enum SastrugiStatus sastrugi_scene_add_decal(struct SastrugiScene scene,
+                                             const struct SastrugiDecalDesc *desc,
+                                             struct SastrugiDecalId *out);
+
+enum SastrugiStatus sastrugi_scene_get_decal(struct SastrugiScene scene,
+                                             struct SastrugiDecalId decal,
+                                             struct SastrugiDecalDesc *out);
+
+// It keeps its parent.
+enum SastrugiStatus sastrugi_scene_set_decal(struct SastrugiScene scene,
+                                             struct SastrugiDecalId decal,
+                                             const struct SastrugiDecalDesc *desc);
+
+enum SastrugiStatus sastrugi_scene_remove_decal(struct SastrugiScene scene,
+                                                struct SastrugiDecalId decal);
+
+// Every decal, from the bottom up.
+enum SastrugiStatus sastrugi_scene_list_decals(struct SastrugiScene scene,
+                                               const struct SastrugiDecalId **out,
+                                               size_t *count);
+
+// Has a decal follow an instance, or none, from where it is now. Its size stays.
+enum SastrugiStatus sastrugi_scene_set_decal_parent(struct SastrugiScene scene,
+                                                    struct SastrugiDecalId decal,
+                                                    struct SastrugiInstanceId parent);
+
+// The instance that a decal follows, or none.
+enum SastrugiStatus sastrugi_scene_get_decal_parent(struct SastrugiScene scene,
+                                                    struct SastrugiDecalId decal,
+                                                    struct SastrugiInstanceId *out);
 
 enum SastrugiStatus sastrugi_height_fog_desc_init(struct SastrugiHeightFogDesc *desc, size_t size);
 

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use sastrugi::glam::{Quat, Vec4};
-use sastrugi::{Instance, InstanceId, ModelId, Transform};
+use sastrugi::{Instance, InstanceId, MaterialId, ModelId, Scene, SceneFile, Transform};
 
 use crate::handles::{scene_id, stale};
+use crate::loans::Question;
 use crate::material::SastrugiMaterialId;
 use crate::pointers::*;
-use crate::scene::{SastrugiModelId, SastrugiScene};
+use crate::scene::{SastrugiModelId, SastrugiScene, about};
 use crate::status::{SastrugiBool, SastrugiStatus, call};
 
 #[repr(C)]
@@ -43,6 +44,14 @@ impl From<SastrugiTransform> for Transform {
     }
 }
 
+/// A material for one slot, which is a place in sastrugi_scene_list_model_materials.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq)]
+pub struct SastrugiSlotMaterial {
+    pub slot: u32,
+    pub material: SastrugiMaterialId,
+}
+
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SastrugiInstanceDesc {
@@ -72,17 +81,24 @@ pub struct SastrugiInstanceDesc {
     pub wind_strength: f32,
     /// From 0 to 1. If negative, as by default, it follows from the position.
     pub wind_phase: f32,
+    /// Replace single ones of the model's materials, and win over `material`.
+    pub slot_materials: *const SastrugiSlotMaterial,
+    pub slot_material_count: usize,
+    /// Multiplies the base colour of all its materials, from 0 to 4.
+    pub tint: [f32; 3],
+    /// A view, a light or a decal takes it if its own mask shares a bit with this one; 1 by default.
+    pub mask: u8,
 }
-growable!(SastrugiInstanceDesc);
+growable!(SastrugiInstanceDesc since slot_materials);
 
 impl Default for SastrugiInstanceDesc {
     fn default() -> Self {
-        (&Instance::new(ModelId::from_bits(0))).into()
+        Self::without_slots(&Instance::new(ModelId::from_bits(0)))
     }
 }
 
-impl From<&Instance> for SastrugiInstanceDesc {
-    fn from(instance: &Instance) -> Self {
+impl SastrugiInstanceDesc {
+    fn without_slots(instance: &Instance) -> Self {
         Self {
             struct_size: 0,
             model: instance.model.into(),
@@ -100,13 +116,32 @@ impl From<&Instance> for SastrugiInstanceDesc {
             deforms_snow: instance.deforms_snow.into(),
             wind_strength: instance.wind_strength,
             wind_phase: instance.wind_phase.map_or(-1.0, |_| instance.phase()),
+            slot_materials: std::ptr::null(),
+            slot_material_count: 0,
+            tint: instance.tint.into(),
+            mask: instance.mask,
         }
     }
-}
 
-impl From<SastrugiInstanceDesc> for Instance {
-    fn from(desc: SastrugiInstanceDesc) -> Self {
-        let mut instance = Self::new(desc.model.into()).with_transform(desc.transform.into());
+    /// Its slots' materials are lent as the answer to `question`.
+    pub(crate) fn of(
+        instance: &Instance,
+        scene: SastrugiScene,
+        question: impl FnOnce() -> Question<SceneFile>,
+    ) -> sastrugi::Result<Self> {
+        let mut desc = Self::without_slots(instance);
+        if !instance.slot_materials.is_empty() {
+            let pair =
+                |(slot, id): (u32, MaterialId)| SastrugiSlotMaterial { slot, material: id.into() };
+            let lent = scene
+                .list(question(), |_| Ok(instance.slot_materials.iter().map(pair).collect()))?;
+            (desc.slot_materials, desc.slot_material_count) = (lent.first, lent.count);
+        }
+        Ok(desc)
+    }
+
+    unsafe fn instance(desc: Self) -> sastrugi::Result<Instance> {
+        let mut instance = Instance::new(desc.model.into()).with_transform(desc.transform.into());
         instance.material = desc.material.into();
         instance.data = desc.data.into();
         instance.offset_distance = desc.offset_distance;
@@ -120,7 +155,11 @@ impl From<SastrugiInstanceDesc> for Instance {
         instance.deforms_snow = desc.deforms_snow != 0;
         instance.wind_strength = desc.wind_strength;
         instance.wind_phase = unless_negative(desc.wind_phase);
-        instance
+        for given in slice(desc.slot_materials, desc.slot_material_count, "slot_materials")? {
+            instance.slot_materials.set(given.slot, given.material.into());
+        }
+        (instance.tint, instance.mask) = (desc.tint.into(), desc.mask);
+        Ok(instance)
     }
 }
 
@@ -128,7 +167,7 @@ pub(crate) unsafe fn instances(
     descs: *const SastrugiInstanceDesc,
     count: usize,
 ) -> sastrugi::Result<Vec<Instance>> {
-    Ok(read_many(descs, count)?.into_iter().map(Into::into).collect())
+    read_many(descs, count)?.into_iter().map(|desc| SastrugiInstanceDesc::instance(desc)).collect()
 }
 
 pub(crate) unsafe fn given(
@@ -238,8 +277,12 @@ pub unsafe extern "C" fn sastrugi_scene_get_instance(
     out: *mut SastrugiInstanceDesc,
 ) -> SastrugiStatus {
     fill(out, || {
-        scene.edit(|scene| {
-            Ok(scene.instance(instance.into()).ok_or_else(|| stale("instance"))?.into())
+        let id = instance.into();
+        let found =
+            scene.edit(|scene| scene.instance(id).cloned().ok_or_else(|| stale("instance")))?;
+        let exists = move |scene: &Scene| scene.instance(id).is_some();
+        SastrugiInstanceDesc::of(&found, scene, || {
+            about(format!("slots of {}", instance.id), exists)
         })
     })
 }
@@ -251,7 +294,7 @@ pub unsafe extern "C" fn sastrugi_scene_set_instance(
     desc: *const SastrugiInstanceDesc,
 ) -> SastrugiStatus {
     call(|| {
-        let new = read(desc)?.into();
+        let new = SastrugiInstanceDesc::instance(read(desc)?)?;
         scene.edit(|scene| scene.edit_instance(instance.into(), |old| *old = new))
     })
 }

@@ -31,6 +31,7 @@ pub mod texture;
 pub mod tree;
 
 pub mod camera;
+pub mod decal;
 pub mod fog;
 pub mod instance;
 pub mod light;

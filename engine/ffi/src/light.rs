@@ -23,6 +23,8 @@ pub struct SastrugiSunDesc {
     pub color: [f32; 3],
     /// The apparent diameter; 0 gives hard shadows.
     pub angle: f32,
+    /// As a light's.
+    pub mask: u8,
 }
 
 impl Default for SastrugiSunDesc {
@@ -32,8 +34,15 @@ impl Default for SastrugiSunDesc {
 }
 
 impl From<Sun> for SastrugiSunDesc {
-    fn from(Sun { direction, intensity, color, angle, .. }: Sun) -> Self {
-        Self { struct_size: 0, direction: direction.into(), intensity, color: color.into(), angle }
+    fn from(Sun { direction, intensity, color, angle, mask, .. }: Sun) -> Self {
+        Self {
+            struct_size: 0,
+            direction: direction.into(),
+            intensity,
+            color: color.into(),
+            angle,
+            mask,
+        }
     }
 }
 
@@ -94,8 +103,10 @@ pub struct SastrugiLightDesc {
     pub ies_rotation: [f32; 4],
     /// Whether it shines along `direction` everywhere, with an `intensity` in lux.
     pub is_directional: SastrugiBool,
+    /// It lights, and is blocked by, the instances whose mask shares a bit with this; all by default.
+    pub mask: u8,
 }
-growable!(SastrugiSunDesc, SastrugiSkyDesc since lowest_sun, SastrugiLightDesc since is_directional);
+growable!(SastrugiSunDesc since mask, SastrugiSkyDesc since lowest_sun, SastrugiLightDesc since is_directional);
 
 impl Default for SastrugiLightDesc {
     fn default() -> Self {
@@ -127,6 +138,7 @@ impl From<&Light> for SastrugiLightDesc {
             fog_self_shadow: light.fog_self_shadow.into(),
             ies_rotation: light.ies_rotation.into(),
             is_directional: matches!(light.kind, LightKind::Directional { .. }).into(),
+            mask: light.mask,
         }
     }
 }
@@ -145,6 +157,7 @@ impl SastrugiLightDesc {
         light.color = self.color.into();
         light.range = self.range;
         light.radius = self.radius;
+        light.mask = self.mask;
         light.casts_shadow = self.casts_shadow != 0;
         light.fog_self_shadow = self.fog_self_shadow != 0;
         light.ies_rotation = Quat::from_array(self.ies_rotation);
@@ -175,7 +188,7 @@ pub unsafe extern "C" fn sastrugi_scene_set_sun(
     call(|| {
         let (desc, mut sun) = (read(desc)?, Sun::default());
         (sun.direction, sun.color) = (desc.direction.into(), desc.color.into());
-        (sun.intensity, sun.angle) = (desc.intensity, desc.angle);
+        (sun.intensity, sun.angle, sun.mask) = (desc.intensity, desc.angle, desc.mask);
         scene.edit(|scene| scene.set_sun(sun))
     })
 }

@@ -220,7 +220,11 @@ pub unsafe extern "C" fn sastrugi_scene_get_prototype(
     out: *mut SastrugiInstanceDesc,
 ) -> SastrugiStatus {
     fill(out, || {
-        scene.edit(|scene| Ok((&choose(index, "index", &find(scene, scatter)?.prototypes)?).into()))
+        let found =
+            scene.edit(|scene| choose(index, "index", &find(scene, scatter)?.prototypes))?;
+        SastrugiInstanceDesc::of(&found, scene, || {
+            about_scatter(&format!("slots {index}"), scatter)
+        })
     })
 }
 

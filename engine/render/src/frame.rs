@@ -18,7 +18,7 @@ use crate::view::fog::{EmptyFroxels, IntegratedFog};
 use crate::view::output::{self, DrawnView, Picture};
 use crate::view::overlay::{self, HeldTextures, Triangles};
 use crate::view::post::{self, AutoExposure};
-use crate::view::{self, ViewState, debug, gbuffer, lighting, lights, taa};
+use crate::view::{self, ViewState, debug, decals, gbuffer, lighting, lights, taa};
 use crate::world::World;
 
 /// What the host keeps from one frame to the next, beside the [`World`].
@@ -67,7 +67,8 @@ pub fn record(
             lights::cull(cx, &world, view, shadows, |lamp| froxels.as_ref()?.slot_of(lamp));
         let froxels = froxels.map(|froxels| froxels.fill(cx, visibility));
         let fog = froxels.map(|froxels| froxels.light(cx, visibility, &lights, shadows));
-        let gbuffer = gbuffer::resolve(cx, visibility);
+        let mut gbuffer = gbuffer::resolve(cx, visibility);
+        decals::apply(cx, world.scene, visibility, &mut gbuffer);
         let (color, display) =
             lighting::apply(cx, visibility, &gbuffer, &lights, shadows, fog.as_ref());
         let exposure = AutoExposure::of(cx, view)?;

@@ -8,7 +8,7 @@ use sastrugi_geometry::cluster;
 use sastrugi_gpu::Compiler;
 use sastrugi_layout::Layout;
 
-use crate::view::{debug, fog, gbuffer, lights, output, overlay, post, taa};
+use crate::view::{debug, decals, fog, gbuffer, lights, output, overlay, post, taa};
 use crate::world::{distance_field, materials, sky, trails};
 use crate::{core, raster, shadows, snow, world};
 
@@ -24,6 +24,7 @@ static GLSL: LazyLock<String> = LazyLock::new(|| {
         raster::layout::glsl_constants(),
         shadows::layout::glsl_constants(),
         gbuffer::layout::glsl_constants(),
+        decals::layout::glsl_constants(),
         lights::layout::glsl_constants(),
         fog::layout::glsl_constants(),
         post::layout::glsl_constants(),
@@ -44,6 +45,7 @@ pub fn layouts() -> Vec<Layout> {
         raster::layout::layouts(),
         shadows::layout::layouts(),
         gbuffer::layout::layouts(),
+        decals::layout::layouts(),
         lights::layout::layouts(),
         fog::layout::layouts(),
         taa::layout::layouts(),

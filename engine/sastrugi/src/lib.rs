@@ -41,6 +41,7 @@ mod animation;
 #[cfg(feature = "procgen")]
 pub mod building;
 mod daylight;
+mod decals;
 #[cfg(feature = "cook")]
 mod displace;
 mod engine;
@@ -101,6 +102,7 @@ pub use sastrugi_scene::{
     Sun, Texture, ToneMapper, Transform, Volume, VolumeId,
 };
 pub use sastrugi_scene::{BranchSource, Wind, WindBake};
+pub use sastrugi_scene::{Decal, DecalId, SlotMaterials};
 pub use sastrugi_scene::{InstanceKind, ModelNode, Ray, RayFilter, RayHit, RayTarget};
 pub use sastrugi_scene::{LayerMap, Scatter, ScatterId};
 pub use sastrugi_scene::{Line, Outline, Overlay, OverlayDraw, OverlayVertex};
@@ -124,6 +126,7 @@ struct GamesManual;
 
 #[cfg(all(doctest, feature = "cook"))]
 #[doc = include_str!("../../../docs/overlays.md")]
+#[doc = include_str!("../../../docs/decals.md")]
 struct OverlaysManual;
 
 #[cfg(all(doctest, feature = "cook"))]

@@ -174,7 +174,7 @@ impl Scene {
         self.tables.edit_material(id, edit)
     }
 
-    /// Removes a material that no instance, model or volume uses.
+    /// Removes a material that no instance, model, volume or decal uses.
     pub fn remove_material(&mut self, id: MaterialId) -> Result<()> {
         self.tables.remove_material(id)
     }

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3, Quat, Vec3, Vec4};
 
 use crate::error::require;
-use crate::{MaterialId, ModelId, Result, wind};
+use crate::{MaterialId, ModelId, Result, SlotMaterials, wind};
 
 /// How far from the origin a position may lie on each axis, in metres.
 pub const MAX_POSITION: f64 = 2e9;
@@ -89,6 +89,9 @@ pub struct Instance {
     pub material: Option<MaterialId>,
     /// Whether `world_position_offset` and baked wind run. When they do not, they cost nothing.
     pub evaluate_offset: bool,
+    /// A view, a light or a decal takes it if its own mask shares a bit with this one. It is 1 by
+    /// default, and theirs have every bit.
+    pub mask: u8,
     /// Beyond this, they do not run.
     pub offset_distance: f32,
     /// Beyond this, no pixel is masked out.
@@ -107,6 +110,10 @@ pub struct Instance {
     pub deforms_snow: bool,
     /// What hooks read as `instance_data`.
     pub data: Vec4,
+    /// Replace single ones of the model's materials, and win over `material`.
+    pub slot_materials: SlotMaterials,
+    /// Multiplies the base colour of all its materials, after their hooks. Linear, from 0 to 4.
+    pub tint: Vec3,
     /// Multiplies the wind's strength for a model with baked wind, from 0 to 16.
     pub wind_strength: f32,
     /// How far through its loop of wind it is at time 0, in loops. By default that follows from its
@@ -125,6 +132,7 @@ impl Instance {
             material: None,
             transform: Transform::default(),
             evaluate_offset: true,
+            mask: 1,
             offset_distance: f32::INFINITY,
             mask_distance: f32::INFINITY,
             depth_offset_distance: f32::INFINITY,
@@ -134,6 +142,8 @@ impl Instance {
             in_distance_field: true,
             deforms_snow: false,
             data: Vec4::ZERO,
+            slot_materials: SlotMaterials::default(),
+            tint: Vec3::ONE,
             wind_strength: 1.0,
             wind_phase: None,
             pose_time: None,
@@ -152,6 +162,12 @@ impl Instance {
         Self { material: Some(material), ..self }
     }
 
+    /// With this tint.
+    #[must_use]
+    pub fn with_tint(self, tint: Vec3) -> Self {
+        Self { tint, ..self }
+    }
+
     /// Its phase in the wind, from 0 to 1.
     #[doc(hidden)]
     pub fn phase(&self) -> f32 {
@@ -161,6 +177,8 @@ impl Instance {
 
     pub(crate) fn checked(self) -> Result<Self> {
         check_data(self.data)?;
+        let is_tint = self.tint.cmpge(Vec3::ZERO).all() && self.tint.cmple(Vec3::splat(4.0)).all();
+        require(is_tint, "tint", "linear, from 0 to 4", self.tint)?;
         wind::check_strength("wind_strength", self.wind_strength)?;
         let phase = self.wind_phase.unwrap_or_default();
         require(phase.is_finite(), "wind_phase", "finite", phase)?;

@@ -7,6 +7,7 @@
 
 mod camera;
 mod debug_view;
+mod decal;
 mod error;
 pub mod files;
 mod fog;
@@ -31,6 +32,7 @@ mod scatter;
 mod scene;
 mod settings;
 mod shown;
+mod slot_materials;
 mod slots;
 pub mod snow;
 mod split;
@@ -40,6 +42,7 @@ mod wind;
 
 pub use camera::{Camera, Lens, Projection};
 pub use debug_view::DebugView;
+pub use decal::Decal;
 pub use error::{Error, ErrorKind, Result};
 pub use fog::{HeightFog, Volume};
 pub use ground::{Ground, Heights, LayerMap};
@@ -62,7 +65,8 @@ pub use settings::{
     FogSettings, GpuSettings, GpuTuning, LodSettings, RasterPath, RasterSettings, SettingInfo,
     SettingKind, Settings, ShadowSettings, SnowSettings, StreamingSettings, ToneMapper,
 };
-pub use slots::{InstanceId, LightId, MaterialId, ModelId, ScatterId, ViewId, VolumeId};
+pub use slot_materials::SlotMaterials;
+pub use slots::{DecalId, InstanceId, LightId, MaterialId, ModelId, ScatterId, ViewId, VolumeId};
 pub use snow::{Snow, Trails};
 pub use texture::{ColorSpace, TexelFormat, Texture, TextureData};
 pub use view::{MAX_VIEWS, PlacedView, View, ViewTarget};

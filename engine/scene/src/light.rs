@@ -20,12 +20,14 @@ pub struct Sun {
     pub color: Vec3,
     /// The apparent diameter in degrees; 0 gives hard shadows.
     pub angle: f32,
+    /// As [`Light::mask`].
+    pub mask: u8,
 }
 
 impl Default for Sun {
     fn default() -> Self {
         let direction = Vec3::new(-1.0, -2.0, -1.0).normalize();
-        Self { direction, intensity: 3.0, color: Vec3::ONE, angle: 0.53 }
+        Self { direction, intensity: 3.0, color: Vec3::ONE, angle: 0.53, mask: u8::MAX }
     }
 }
 
@@ -140,6 +142,9 @@ pub struct Light {
     pub radius: f32,
     /// Whether it casts shadows.
     pub casts_shadow: bool,
+    /// It lights, and is blocked by, the instances whose [`mask`](crate::Instance::mask) shares a bit
+    /// with this; all by default.
+    pub mask: u8,
     /// Whether fog shadows itself from this light; `false` by default.
     pub fog_self_shadow: bool,
     /// Shapes its light. `intensity` is then that of the brightest direction.
@@ -160,6 +165,7 @@ impl Light {
             range: f32::INFINITY,
             radius: 0.05,
             casts_shadow: true,
+            mask: u8::MAX,
             fog_self_shadow: false,
             ies: None,
             ies_rotation: Quat::IDENTITY,

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::Vec4;
 use sastrugi_geometry::CookedModel;
 
+use crate::decal::Decals;
 use crate::error::in_batch;
 use crate::fog::Fog;
 use crate::ground::Placed;
@@ -88,6 +89,7 @@ pub struct Scene {
     pub(crate) scatters: Scatters,
     pub(crate) lamps: Lamps,
     pub(crate) fog: Fog,
+    pub(crate) decals: Decals,
     pub(crate) views: Views,
     pub(crate) snow: SnowState,
     pub(crate) mesh_instances: usize,
@@ -121,6 +123,7 @@ impl Default for Scene {
             scatters: Scatters::default(),
             lamps: Lamps::default(),
             fog: Fog::default(),
+            decals: Decals::default(),
             snow: SnowState::default(),
             mesh_instances: 0,
             revision: next_revision(),
@@ -279,12 +282,12 @@ impl Scene {
         self.set_material(id, material)
     }
 
-    /// Removes a material that no instance, model or volume uses.
+    /// Removes a material that no instance, model, volume or decal uses.
     pub fn remove_material(&mut self, id: MaterialId) -> Result<()> {
         let Shared { value, users } = self.materials.live(id)?;
         if *users > 0 {
             let message = format!(
-                "{users} instances, models, scatters or volumes use material `{}`",
+                "{users} instances, models, scatters, volumes or decals use material `{}`",
                 value.name
             );
             return Err(Error::new(ErrorKind::InUse, message));
@@ -330,7 +333,8 @@ impl Scene {
 
     /// Counts `instance` as a user of its model and material (`+1`), or no longer (`-1`).
     pub(crate) fn count_user(&mut self, instance: &Instance, sign: isize) -> Result<()> {
-        self.count_material_use(instance.material, sign)?;
+        self.check_uses(instance)?;
+        instance.named_materials().try_for_each(|id| self.count_material_use(Some(id), sign))?;
         let users = &mut self.models.get_mut_quietly(instance.model)?.users;
         *users = users.wrapping_add_signed(sign);
         Ok(())
@@ -384,6 +388,7 @@ impl Scene {
         }
         if has_moved {
             self.lamps.follow(id, &new.transform);
+            self.decals.follow(id, &new.transform);
         }
         if has_moved || new.model != old.model {
             self.rays.touch(id);
@@ -410,6 +415,7 @@ impl Scene {
             self.terrain.live.retain(|&other| other != id);
         }
         self.lamps.forget(id);
+        self.decals.forget(id);
         self.labels.forget(id);
         self.parents.forget(id).into_iter().for_each(|orphan| self.pass_on_hiding(orphan));
         self.rays.touch(id);
@@ -474,6 +480,11 @@ impl Scene {
                     self.moved.push((id, transform));
                 }
             }
+        }
+        if self.decals.are_carried() {
+            transforms
+                .clone()
+                .for_each(|(id, transform)| self.decals.follow(id, &transform.normalized()));
         }
         if self.lamps.are_carried() {
             transforms.for_each(|(id, transform)| self.lamps.follow(id, &transform.normalized()));

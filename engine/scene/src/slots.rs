@@ -60,6 +60,7 @@ handle!(ScatterId, "scatter");
 handle!(LightId, "light");
 handle!(ViewId, "view");
 handle!(VolumeId, "volume");
+handle!(DecalId, "decal");
 
 /// The handle comes first, so that checking it fetches the start of the value too.
 #[derive(Clone, Debug)]

@@ -42,6 +42,9 @@ impl Instance {
         }
         follow!(
             material,
+            slot_materials,
+            tint,
+            mask,
             evaluate_offset,
             offset_distance,
             mask_distance,

@@ -2,6 +2,7 @@
 
 mod building;
 mod cook;
+mod decals;
 mod fog;
 mod forest;
 mod frames;
@@ -56,6 +57,7 @@ pub enum Benchmark {
     ProfilingCost,
     Shadows { cached: bool },
     Views(views::Pair),
+    Decals { centimetres: u32 },
     Fog,
     SnowFrame,
     LongTrail,
@@ -85,6 +87,7 @@ impl Benchmark {
             .chain([Self::ProfilingCost])
             .chain([true, false].map(|cached| Self::Shadows { cached }))
             .chain([views::Pair::Stereo, views::Pair::Apart].map(Self::Views))
+            .chain([10, 25].map(|centimetres| Self::Decals { centimetres }))
             .chain([Self::Fog])
             .chain([Self::SnowFrame, Self::LongTrail])
             .chain([Self::ZoneEdits, Self::TileSpeed])
@@ -111,6 +114,7 @@ impl Benchmark {
             Self::Shadows { cached: true } => "shadows/cached".into(),
             Self::Shadows { cached: false } => "shadows/redrawn".into(),
             Self::Views(pair) => format!("views/{}", pair.name()),
+            Self::Decals { centimetres } => format!("decals/{centimetres}-cm"),
             Self::Fog => "fog".into(),
             Self::SnowFrame => "snow/frame".into(),
             Self::LongTrail => "snow/long-trail".into(),
@@ -208,6 +212,7 @@ impl<'a> Runner<'a> {
             Benchmark::ProfilingCost => self.profiling_cost(),
             Benchmark::Shadows { cached } => self.shadows(cached),
             Benchmark::Views(pair) => self.views(pair),
+            Benchmark::Decals { centimetres } => self.decals(centimetres),
             Benchmark::Fog => self.fog(),
             Benchmark::SnowFrame => self.snow_frame(),
             Benchmark::LongTrail => self.snow_long_trail(),

@@ -108,7 +108,7 @@ vec3 scattered_light(Mixture m, vec2 pixel, float depth, float size, bool is_bes
     FOR_EACH_LIGHT(index, pixel, depth) {
         Incident incident = light_at(index, position);
         if (incident.illuminance == vec3(0)) continue;
-        uint slot = lights[index].fog_slot, shadow_map = lights[index].shadow_map;
+        uint slot = lights[index].fog_slot_and_mask & 0xffff, shadow_map = lights[index].shadow_map;
         float optical_depth = s.applies && slot != 0 ? depth_to_lamp(s, slot) : 0.0;
         float share = response(s, optical_depth, phase(m.anisotropy, dot(incident.to_light, ray)));
         // A sample that lands beside the lamp would flash.

@@ -76,14 +76,15 @@ void shade(uint material, uvec2 pixel) {
     if (bits != 0 && (faulty_offsets[material >> 4] & bits) != bits) atomicOr(faulty_offsets[material >> 4], bits);
 
     Surface s = evaluate_surface(draw, hit);
+    vec3 base_color = s.base_color * instance_tint(visible_item(afresh(visibility.visible_index, 6)).instance);
 #ifdef SHOW_SURFACE
-    vec3 shown = constants.view == VIEW_NORMALS ? s.normal : s.base_color;
+    vec3 shown = constants.view == VIEW_NORMALS ? s.normal : base_color;
     if (constants.view == VIEW_MOTION) shown = vec3(motion_px(draw, hit), 0);
     imageStore(values, ivec2(pixel), vec4(clamp(without_nan(shown), -HALF_MAX, HALF_MAX), 1));
 #else
     vec3 factors = without_nan(vec3(s.metallic, s.roughness, s.occlusion));
     float translucency = (materials[material].flags & MATERIAL_TWO_SIDED) != 0 && s.translucency > 0.0 ? s.translucency : 0.0;
-    store_point(pixel, SurfacePoint(without_nan(s.base_color), factors.x, factors.y, factors.z, translucency,
+    store_point(pixel, SurfacePoint(without_nan(base_color), factors.x, factors.y, factors.z, translucency,
                                     without_nan(s.emissive), s.normal, hit.face_normal, simplified));
 #ifdef WRITE_MOTION
     uint change = pack_change(surface_change(s));

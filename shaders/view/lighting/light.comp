@@ -5,6 +5,7 @@
 #endif
 #include "core/prelude.glsl"
 #include "raster/target.glsl"
+#include "raster/visible.glsl"
 #include "view/lighting/brdf.glsl"
 #include "view/lights/lights.glsl"
 #include "view/lighting/occlusion.glsl"
@@ -51,6 +52,16 @@ Receiver facing_light(Receiver r, Brdf b, vec3 to_light) {
     return r;
 }
 
+// Whether a light whose mask is in the top byte of `bits` takes the instance that a pixel shows.
+bool takes(uint bits, uvec2 pixel) {
+#ifdef WITH_MASKS
+    uint flags = instances[visible_item(load_visibility(pixel).visible_index).instance].material_and_flags;
+    return (flags & bits) >> INSTANCE_MASK_SHIFT != 0;
+#else
+    return true;
+#endif
+}
+
 vec3 sun_light(Brdf b, Receiver r) {
     vec3 to_sun = -globals.now.sun_direction;
     vec3 light = respond(b, to_sun, lighting.sun_size2) * globals.sun_illuminance;
@@ -62,6 +73,7 @@ void add_lamps(inout vec3 sum, Brdf b, Receiver r) {
     FOR_EACH_LIGHT(index, r.pixel, r.depth) {
         Incident incident = light_at(index, r.from_eye);
         if (incident.illuminance == vec3(0)) continue;
+        if (!takes(lights[index].fog_slot_and_mask, r.pixel)) continue;
         float size = min(lights[index].radius / incident.distance, 1.0);
         vec3 light = respond(b, incident.to_light, size * size) * incident.illuminance;
         uint shadow_map = lights[index].shadow_map;
@@ -85,7 +97,7 @@ vec3 light_surface(uvec2 pixel, float depth) {
 #endif
     }
     Receiver r = Receiver(from_eye(views[0].pose, vec2(pixel) + 0.5, depth), s.face_normal, s.simplification, depth, pixel);
-    light += sun_light(b, r);
+    if (takes(lighting.sun_mask, pixel)) light += sun_light(b, r);
     if (lighting.light_count > 0) add_lamps(light, b, r);
     return light;
 }

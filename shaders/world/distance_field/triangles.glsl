@@ -63,8 +63,7 @@ void seed_cluster(uvec4 item, uint first, uint stride) {
     uvec4 place = uvec4(item.z) >> uvec4(0, 8, 16, 24) & 0xff;
     InstanceTransform transform = transforms[item.x];
     mat4x3 m = voxel_from_local(place.w, transform.cell, cell_from_grid(transform));
-    uint material = instances[item.x].material_and_flags & MATERIAL_MASK;
-    if (material == NO_MATERIAL) material = CLUSTER(item.y).material & MATERIAL_MASK;
+    uint material = drawn_material(item.x, CLUSTER(item.y).material & MATERIAL_MASK);
     float front = (materials[material].flags & MATERIAL_TWO_SIDED) != 0 ? 0.0 : sign(transform.signed_scale);
 
     Streams streams = cluster_streams(item.y);

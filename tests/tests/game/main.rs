@@ -1,5 +1,6 @@
 //! What a game asks of a scene with no frame drawn: rays, triangles, names and parents.
 
+mod decals;
 mod nodes;
 mod outline;
 mod parents;

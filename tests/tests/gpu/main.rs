@@ -1,6 +1,7 @@
 //! The renderer, through the public crate, under validation. A machine without a device fails.
 
 mod bins;
+mod decals;
 mod depth;
 mod detail;
 mod devices;
@@ -31,5 +32,6 @@ mod snow;
 mod streaming;
 mod studio;
 mod terrain;
+mod variety;
 mod views;
 mod wind;

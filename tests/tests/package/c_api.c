@@ -359,6 +359,7 @@ int main(void) {
     play();
     draw();
     draw_overlays();
+    mark_and_vary();
     draw_a_second_view();
     snow_and_wind();
     light_and_fog();

@@ -23,6 +23,7 @@
 
 // One of every kind of object, under its type's name.
 typedef struct {
+    SastrugiDecalId SastrugiDecalId;
     SastrugiDisplacement SastrugiDisplacement;
     SastrugiEngine SastrugiEngine;
     SastrugiFrame SastrugiFrame;
@@ -52,6 +53,7 @@ extern Objects made;
 #define SCENE made.SastrugiScene
 
 void draw_overlays(void);
+void mark_and_vary(void);
 void make_landscape(void);
 void play(void);
 

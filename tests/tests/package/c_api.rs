@@ -99,7 +99,10 @@ fn a_c_program_works_and_gets_errors_for_bad_calls_with_no_crash_or_leak() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     std::fs::write(folder.join("every_call.inc"), every_call()).unwrap();
-    run_under_sanitizer(folder, &["c_api.c", "landscape.c", "game.c", "overlay.c", "bad_calls.c"]);
+    run_under_sanitizer(
+        folder,
+        &["c_api.c", "landscape.c", "game.c", "overlay.c", "variety.c", "bad_calls.c"],
+    );
 }
 
 #[test]

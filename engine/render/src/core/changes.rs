@@ -22,8 +22,8 @@ struct Snapshot {
     wind: Wind,
     lights: Vec<Light>,
     params: BTreeMap<String, Param>,
-    /// Of the ground, the fog and the snow.
-    revisions: [u64; 3],
+    /// Of the ground, the fog, the snow and the decals.
+    revisions: [u64; 4],
 }
 
 #[derive(Default)]
@@ -39,7 +39,12 @@ impl ChangeDetector {
             wind: scene.wind,
             lights: scene.lights().map(|(_, light)| light.clone()).collect(),
             params: scene.params().clone(),
-            revisions: [scene.ground_revision(), scene.fog_revision(), scene.snow_revision()],
+            revisions: [
+                scene.ground_revision(),
+                scene.fog_revision(),
+                scene.snow_revision(),
+                scene.decal_revision(),
+            ],
         });
         std::mem::replace(&mut self.0, now) != self.0
     }

@@ -17,7 +17,7 @@ use crate::core::stats::{BinStats, FrameStats};
 use crate::core::tuning::LargePath;
 use crate::world::WorldFrame;
 use crate::world::bindings::WorldBindings;
-use crate::world::layout::INSTANCE_VISIBLE;
+use crate::world::layout::{INSTANCE_MASK_SHIFT, INSTANCE_VISIBLE};
 
 #[derive(Default)]
 pub struct CameraRaster {
@@ -73,6 +73,7 @@ impl CameraRaster {
             region,
             has_history: has_hzb.into(),
             instance_flag: INSTANCE_VISIBLE,
+            instance_mask: view.settings.cull.mask << INSTANCE_MASK_SHIFT,
             target_width: padded_size(size).x,
             ..View::default()
         });

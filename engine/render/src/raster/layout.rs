@@ -90,7 +90,8 @@ shared_structs! {
         pub target_width: u32,
         /// With a paged target, what lies wholly beyond this depth is left out.
         pub far: f32,
-        pub padding: u32,
+        /// It draws the instances whose flags share a bit with this too.
+        pub instance_mask: u32,
     }
 
     /// The head of the buffer that holds the queues.

@@ -18,7 +18,7 @@ use crate::shared::{self, compiler};
 use crate::snow::shaders as snow;
 use crate::view::fog::shaders as fog;
 use crate::view::gbuffer::shaders as gbuffer;
-use crate::view::{debug, lighting, lights, output, overlay, post, taa};
+use crate::view::{debug, decals, lighting, lights, output, overlay, post, taa};
 use crate::world::materials::Recipe;
 use crate::world::{distance_field, sky, tables};
 
@@ -125,6 +125,8 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         (post::SHADERS, &[buffer, image], &none),
         (debug::SHADERS, &[buffer, image], &none),
         (output::SHADERS, &[buffer, image], &none),
+        (decals::SHADERS, &[buffer, image], &none),
+        (&[decals::SHOW], &[image], &none),
         (output::PICKS, &[buffer, image], &none),
         (overlay::SHADERS, &[buffer, image], &none),
         (distance_field::SHADERS, &[buffer], &none),

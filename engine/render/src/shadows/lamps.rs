@@ -18,6 +18,7 @@ pub struct Lamp {
     pub radius: f32,
     /// How far it shines, in metres.
     pub reach: f32,
+    pub mask: u8,
     /// A directional light has levels like the sun's, and nothing else counts for it.
     pub as_sun: Option<Sun>,
 }
@@ -31,7 +32,7 @@ impl Lamp {
         let as_sun = match light.kind {
             LightKind::Directional { direction } => {
                 let mut sun = Sun::default();
-                sun.direction = direction;
+                (sun.direction, sun.mask) = (direction, light.mask);
                 Some(sun)
             }
             _ => None,
@@ -41,6 +42,7 @@ impl Lamp {
             position: light.position,
             cone,
             radius: light.radius,
+            mask: light.mask,
             reach: light.range.min(FAR_AWAY),
         }
     }

@@ -12,6 +12,7 @@ use crate::core::layout::{FAR_AWAY, Pose, split_position};
 use crate::core::table::entry;
 use crate::raster::MAX_VIEWS;
 use crate::raster::layout::{DEPTH_PAGE_SIDE, Region, View};
+use crate::world::layout::INSTANCE_MASK_SHIFT;
 
 const PAGE_TEXELS: f64 = DEPTH_PAGE_SIDE as f64;
 /// A level's anchor follows the camera once that is this many texels away, so that f32 suffices.
@@ -46,6 +47,7 @@ struct Projection {
     view_from_world: DMat3,
     focal_px: f32,
     far: f32,
+    mask: u8,
 }
 
 /// What is kept of the levels between frames.
@@ -186,6 +188,7 @@ impl<'a> Levels<'a> {
                 view_from_world: light_from_world,
                 focal_px: texel_metres(level).recip() as f32,
                 far: FAR_AWAY,
+                mask: sun.mask,
             };
             match home {
                 Some(home) => self.borrow_level(record, home),
@@ -231,6 +234,7 @@ impl<'a> Levels<'a> {
                     view_from_world: face_from_light(face) * light_from_world,
                     focal_px: focal_px / (1 << mip) as f32,
                     far: lamp.reach,
+                    mask: lamp.mask,
                 };
                 let level = ShadowLevel {
                     side: finest_side >> mip,
@@ -290,6 +294,7 @@ impl<'a> Levels<'a> {
             previous_pose: pose,
             region: Region::new(UVec2::ZERO, size, 0),
             instance_flag: 1 << layer,
+            instance_mask: u32::from(projection.mask) << INSTANCE_MASK_SHIFT,
             first_page: 2 * self.entry_count + layer * entries,
             far: projection.far,
             ..View::default()

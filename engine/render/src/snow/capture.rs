@@ -87,6 +87,7 @@ impl Capture<'_> {
             previous_pose: pose,
             region: Region::new(UVec2::ZERO, UVec2::splat(DEPTH_PAGE_SIDE << VIEW_BITS), 0),
             instance_flag: INSTANCE_DEFORMS_SNOW,
+            instance_mask: u32::MAX,
             first_page: (index as u32) << (2 * VIEW_BITS),
             far: FAR_AWAY,
             ..View::default()

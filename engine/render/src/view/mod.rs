@@ -1,7 +1,8 @@
-//! What each view does with its visibility buffer: the G-buffer, lighting, fog, TAA, post-processing
+//! What each view does with its visibility buffer: the G-buffer, decals, lighting, fog, TAA, post-processing
 //! and debug views, overlays, and the pictures that views are drawn into.
 
 pub mod debug;
+pub mod decals;
 pub mod fog;
 pub mod gbuffer;
 pub mod lighting;
@@ -52,7 +53,7 @@ pub fn media_needs(cx: &Context, views: &[FrameView]) -> Needs {
 
 /// Compiles what a view runs only once a frame asks for it, so that the first such frame need not.
 pub fn compile_ahead(cx: &mut Context, views: &[FrameView]) -> Result<()> {
-    let shaders = [overlay::SHADERS, output::PICKS].concat();
+    let shaders = [decals::SHADERS, overlay::SHADERS, output::PICKS].concat();
     cx.compile_ahead(&[overlay::TRIANGLES])?;
     views.iter().try_for_each(|view| cx.for_view(view).compile_ahead(&shaders))
 }

@@ -16,6 +16,7 @@ pub struct WorldBuffers {
     pub materials: MaterialBuffers,
     pub transforms: [Buffer; 2],
     pub infos: [Buffer; 2],
+    pub palettes: Buffer,
     pub cells: Buffer,
     pub cell_members: Buffer,
     pub terrain: TerrainBuffers,
@@ -61,6 +62,7 @@ impl WorldBindings<'_> {
             .read("previous_transforms", &self.transforms[1])
             .read("instances", &self.infos[0])
             .read("previous_instances", &self.infos[1])
+            .read("palettes", &self.palettes)
             .read("meshes", &self.geometry.meshes)
             .read("mesh_materials", &self.geometry.mesh_materials)
             .read("wind_poses", &self.geometry.wind_poses)

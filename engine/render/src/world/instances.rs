@@ -5,21 +5,24 @@ use std::num::NonZeroU32;
 use bytemuck::bytes_of;
 use glam::Vec3;
 use sastrugi_geometry::CookedModel;
-use sastrugi_scene::{Instance, InstanceId, MaterialId, ModelId, Transform};
+use sastrugi_scene::{Instance, InstanceId, MaterialId, ModelId, SlotMaterials, Transform};
 use smallvec::SmallVec;
 
 use super::cells::Cells;
 use super::layout::*;
+use super::palettes::{Palettes, pack_tint};
 use super::placing::{Part, Placed};
+use crate::Result;
 use crate::core::layout::FAR_AWAY;
 use crate::core::table::entry;
 use crate::world::streaming::ResidentModel;
 
 /// What an instance is made of, which decides its slots.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Uses {
     pub model: ModelId,
     pub material: Option<MaterialId>,
+    pub slot_materials: SlotMaterials,
     pub evaluates_offset: bool,
     pub deforms_snow: bool,
     /// Whether it is culled, or a hook of it fades, at a distance from the camera.
@@ -34,13 +37,22 @@ impl Uses {
             .min(instance.mask_distance)
             .min(instance.depth_offset_distance);
         let fades = hooks.min(instance.cull_distance).is_finite();
-        Self { model, material, evaluates_offset: evaluate_offset, deforms_snow, fades }
+        let slot_materials = instance.slot_materials.clone();
+        Self {
+            model,
+            material,
+            slot_materials,
+            evaluates_offset: evaluate_offset,
+            deforms_snow,
+            fades,
+        }
     }
 }
 
 struct Record {
     id: InstanceId,
     uses: Uses,
+    palette: Option<u32>,
     slots: SmallVec<[u32; 2]>,
 }
 
@@ -64,6 +76,7 @@ pub struct Instances {
     unused_slots: Vec<u32>,
     pub slot_count: u32,
     pub cells: Cells,
+    pub palettes: Palettes,
     /// This frame's [`InstanceUpdate`]s and [`InstanceMove`]s, as the bytes that the graph takes over.
     updates: Vec<u8>,
     moves: Vec<u8>,
@@ -80,6 +93,7 @@ impl Instances {
             unused_slots: Vec::new(),
             slot_count: 0,
             cells: Cells::new(),
+            palettes: Palettes::new(),
             moves: Vec::new(),
             updates: Vec::new(),
             vacated: 0,
@@ -95,14 +109,14 @@ impl Instances {
     }
 
     pub fn uses(&self, id: InstanceId) -> Option<Uses> {
-        self.records.get(id.index() as usize)?.as_ref().map(|record| record.uses)
+        self.records.get(id.index() as usize)?.as_ref().map(|record| record.uses.clone())
     }
 
     pub fn remove(&mut self, id: InstanceId) {
         *entry(&mut self.movers, id.index()) = Mover::default();
-        for slot in
-            entry(&mut self.records, id.index()).take().into_iter().flat_map(|record| record.slots)
-        {
+        let Some(record) = entry(&mut self.records, id.index()).take() else { return };
+        record.palette.into_iter().for_each(|address| self.palettes.release(address));
+        for slot in record.slots {
             self.cells.remove(slot);
             self.unused_slots.push(slot);
             self.vacated += 1;
@@ -175,14 +189,19 @@ impl Instances {
         instance: &Instance,
         model: &ResidentModel,
         frame: u32,
-    ) -> f32 {
+    ) -> Result<f32> {
         let (uses, mut sway) = (Uses::of(instance), 0f32);
         let record = entry(&mut self.records, id.index()).get_or_insert(Record {
             id,
-            uses,
+            uses: uses.clone(),
+            palette: None,
             slots: SmallVec::new(),
         });
         record.uses = uses;
+        let palette = self.palettes.acquire(instance, &model.materials)?;
+        let old_palette = std::mem::replace(&mut record.palette, palette);
+        old_palette.into_iter().for_each(|address| self.palettes.release(address));
+        let look = palette.unwrap_or_else(|| pack_tint(instance.tint));
         let mut is_plain = true;
         let parts =
             self.parts[instance.model.index() as usize].iter().zip(&model.cooked.placements);
@@ -204,6 +223,7 @@ impl Instances {
                 mesh: model.first_mesh() + placement.mesh,
                 id: id.index(),
                 changed_frame: frame,
+                look,
                 ..device_info(instance, transform.signed_scale.is_normal())
             };
             if let Some(wind) = &mesh.wind {
@@ -219,7 +239,7 @@ impl Instances {
             first_slot: record.slots.first().copied().unwrap_or_default(),
             model: NonZeroU32::new(instance.model.index() + 1).filter(|_| is_plain),
         };
-        sway
+        Ok(sway)
     }
 }
 
@@ -237,6 +257,8 @@ fn device_info(instance: &Instance, has_size: bool) -> InstanceInfo {
         .map(reach),
         cull_distance: instance.cull_distance.min(FAR_AWAY),
         material_and_flags: instance.material.map_or(NO_MATERIAL, MaterialId::index)
+            | u32::from(instance.mask) << INSTANCE_MASK_SHIFT
+            | flag(!instance.slot_materials.is_empty(), INSTANCE_HAS_PALETTE)
             | flag(instance.visible, INSTANCE_VISIBLE)
             | flag(instance.casts_shadow, INSTANCE_CASTS_SHADOW)
             | flag(instance.deforms_snow, INSTANCE_DEFORMS_SNOW)

@@ -30,8 +30,14 @@ shared_constants! {
     pub const INSTANCE_VISIBLE: u32 = 1 << 16;
     pub const INSTANCE_CASTS_SHADOW: u32 = 1 << 17;
     pub const INSTANCE_IN_FIELD: u32 = 1 << 18;
-    pub const INSTANCE_DEFORMS_SNOW: u32 = 1 << 23;
-    pub const INSTANCE_HAS_POSE_TIME: u32 = 1 << 24;
+    pub const INSTANCE_DEFORMS_SNOW: u32 = 1 << 19;
+    pub const INSTANCE_HAS_POSE_TIME: u32 = 1 << 20;
+    pub const INSTANCE_HAS_PALETTE: u32 = 1 << 21;
+    /// An instance's mask takes the top byte of its flags.
+    pub const INSTANCE_MASK_SHIFT: u32 = 24;
+    /// Each channel of a tint holds its square root in so many bits, in which this stands for 1.
+    pub const TINT_BITS: u32 = 10;
+    pub const TINT_WHITE: f32 = 512.0;
 }
 
 shared_structs! {
@@ -63,7 +69,8 @@ shared_structs! {
         pub wind_phase: f32,
         /// What hooks read as the time while it presses into snow, if it has the flag for that.
         pub pose_time: f32,
-        pub padding: u32,
+        /// Its tint, or with the flag for that the address of its palette: see `palettes.rs`.
+        pub look: u32,
     }
 
     /// All that a new transform changes.

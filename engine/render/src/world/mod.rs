@@ -11,6 +11,7 @@ mod ies;
 mod instances;
 pub mod layout;
 pub mod materials;
+mod palettes;
 mod placing;
 pub mod sky;
 mod streaming;

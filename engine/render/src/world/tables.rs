@@ -80,7 +80,7 @@ impl SceneTables {
             if new.is_some_and(|new| new.model == old.model) {
                 continue;
             }
-            self.count(old, -1);
+            self.count(&old, -1);
             self.instances.remove(id);
         }
         self.geometry.absorb(scene, &changes.models, geometry_budget)?;
@@ -97,12 +97,13 @@ impl SceneTables {
             let Some(drawn) = scene.drawn_instance(id) else { continue };
             let instance = &*drawn;
             let (old, new) = (self.instances.uses(id), Uses::of(instance));
-            if old != Some(new) {
-                self.count(new, 1);
-                old.into_iter().for_each(|old| self.count(old, -1));
+            if old.as_ref() != Some(&new) {
+                self.count(&new, 1);
+                old.iter().for_each(|old| self.count(old, -1));
                 self.geometry.bake_impostors(new.model)?;
             }
-            let sway = self.instances.set(id, instance, self.geometry.model(instance.model), frame);
+            let sway =
+                self.instances.set(id, instance, self.geometry.model(instance.model), frame)?;
             if sway > 0.0 {
                 self.sways.entry(instance.model.index()).and_modify(|most| *most = most.max(sway));
             }
@@ -124,7 +125,7 @@ impl SceneTables {
     }
 
     /// Counts an instance in (`sign` 1) or out (-1).
-    fn count(&mut self, uses: Uses, sign: i64) {
+    fn count(&mut self, uses: &Uses, sign: i64) {
         let model = self.geometry.model_mut(uses.model);
         model.instances += sign;
         self.fading_instances += sign * i64::from(uses.fades);
@@ -135,6 +136,7 @@ impl SceneTables {
         };
         self.totals.add(&model.totals, sign);
         self.deformer_totals.add(&model.totals, change.deforming);
+        uses.slot_materials.iter().for_each(|(_, id)| self.materials.count_users(id, change));
         if let Some(material) = uses.material {
             return self.materials.count_users(material, change);
         }
@@ -183,6 +185,7 @@ impl SceneTables {
                 self.transforms[1].flush(device, graph)?,
             ],
             infos: [self.infos[0].flush(device, graph)?, self.infos[1].flush(device, graph)?],
+            palettes: self.instances.palettes.flush(device, graph)?,
             cells: cells.cells.flush(device, graph)?,
             cell_members: cells.cell_members.flush(device, graph)?,
             terrain,

@@ -15,7 +15,9 @@ use crate::animation::{InstanceTracks, Rotation, Track};
 use crate::{Error, ErrorKind, Instance, InstanceId, Result};
 
 /// An instance has these in common with scatter and grass.
-pub(super) const SWITCH_KEYS: [&str; 8] = [
+pub(super) const SWITCH_KEYS: [&str; 10] = [
+    "tint",
+    "mask",
     "evaluate_offset",
     "offset_distance",
     "mask_distance",
@@ -36,6 +38,7 @@ const KEYS: &[&str] = &[
     "parent",
     "model",
     "material",
+    "materials",
     "position",
     "rotation",
     "scale",
@@ -175,6 +178,10 @@ pub(super) fn rotation(node: Node) -> Result<Rotation> {
     }
 }
 
+pub(super) fn mask(node: Node) -> Result<u8> {
+    Ok(node.whole(0, u8::MAX.into())? as u8)
+}
+
 /// One number for all axes, or three.
 pub(super) fn scale(node: Node) -> Result<DVec3> {
     if node.value.is_array() { node.dvec3() } else { node.number().map(DVec3::splat) }
@@ -196,6 +203,7 @@ pub(super) fn read_looks(table: &Table, instance: &mut Instance, file: &SceneFil
     let material = |node| Ok(find(node, "material", &file.materials)?[0]);
     let material = table.read("material", |node| unless_false(node, material))?;
     instance.material = material.unwrap_or(instance.material);
+    super::slot_materials::read(table, instance, file)?;
     read_switches(table, instance)
 }
 
@@ -224,6 +232,8 @@ pub(super) fn read_switches(table: &Table, instance: &mut Instance) -> Result<()
             "mask_distance" => instance.mask_distance = node.distance()?,
             "depth_offset_distance" => instance.depth_offset_distance = node.distance()?,
             "cull_distance" => instance.cull_distance = node.distance()?,
+            "mask" => instance.mask = mask(node)?,
+            "tint" => instance.tint = node.vec3()?,
             "visible" => instance.visible = node.flag()?,
             "casts_shadow" => instance.casts_shadow = node.flag()?,
             "in_distance_field" => instance.in_distance_field = node.flag()?,

@@ -11,7 +11,7 @@ use super::node::{Node, Table};
 use super::{SceneFile, instances, tracks};
 use crate::{IesProfile, InstanceId, Light, LightKind, Loader, Result, Sky, Sun};
 
-const LIGHT_KEYS: [&str; 13] = [
+const LIGHT_KEYS: [&str; 14] = [
     "parent",
     "type",
     "position",
@@ -25,6 +25,7 @@ const LIGHT_KEYS: [&str; 13] = [
     "ies",
     "ies_rotation",
     "fog_self_shadow",
+    "mask",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +39,7 @@ const TYPES: [(&str, Type); 3] =
     [("point", Type::Point), ("spot", Type::Spot), ("directional", Type::Directional)];
 
 pub(super) fn read_sun(node: Node, file: &mut SceneFile) -> Result<()> {
-    let table = node.table(&["direction", "intensity", "color", "angle"])?;
+    let table = node.table(&["direction", "intensity", "color", "angle", "mask"])?;
     let mut sun = Sun::default();
     sun.direction = table.read("direction", Node::vec3)?.unwrap_or(sun.direction);
     sun.intensity = table.read("intensity", Node::float)?.unwrap_or(sun.intensity);
@@ -46,6 +47,7 @@ pub(super) fn read_sun(node: Node, file: &mut SceneFile) -> Result<()> {
         .read("color", |node| colors::rgb(node, Role::Tint, &mut file.warnings))?
         .unwrap_or(sun.color);
     sun.angle = table.read("angle", Node::float)?.unwrap_or(sun.angle);
+    sun.mask = table.read("mask", instances::mask)?.unwrap_or(sun.mask);
     file.scene.set_sun(sun).map_err(|error| table.place(error))
 }
 
@@ -128,7 +130,7 @@ pub(super) fn attach_lights(node: Node, file: &mut SceneFile) -> Result<()> {
 }
 
 fn directional(table: &Table) -> Result<Light> {
-    let known = ["type", "direction", "intensity", "color", "casts_shadow", "parent"];
+    let known = ["type", "direction", "intensity", "color", "casts_shadow", "mask", "parent"];
     if let Some(odd) = table.entries.iter().find(|entry| !known.contains(&entry.key)) {
         return Err(odd.invalid(format!("a directional light has no `{}`", odd.key)));
     }
@@ -173,6 +175,7 @@ fn light(table: &Table, ies: Option<IesProfile>, warnings: &mut Vec<String>) -> 
     light.range = table.read("range", Node::distance)?.unwrap_or(light.range);
     light.radius = table.read("radius", Node::float)?.unwrap_or(light.radius);
     light.casts_shadow = table.read("casts_shadow", Node::flag)?.unwrap_or(light.casts_shadow);
+    light.mask = table.read("mask", instances::mask)?.unwrap_or(light.mask);
     light.fog_self_shadow = table.read("fog_self_shadow", Node::flag)?.unwrap_or(false);
     let rotation = table.read("ies_rotation", instances::rotation)?;
     light.ies_rotation = rotation.map_or(light.ies_rotation, |rotation| rotation.quat());

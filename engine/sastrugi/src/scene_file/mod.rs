@@ -2,6 +2,7 @@
 
 mod camera;
 mod colors;
+mod decals;
 mod fog;
 mod instances;
 mod lighting;
@@ -10,6 +11,7 @@ mod models;
 mod nodes;
 mod params;
 mod scatter;
+mod slot_materials;
 mod snow;
 #[cfg(feature = "import")]
 mod terrain;
@@ -52,6 +54,7 @@ const KEYS: &[&str] = &[
     "snow",
     "height_fog",
     "volumes",
+    "decals",
     "zones",
 ];
 
@@ -81,6 +84,8 @@ pub struct SceneFile {
     pub lights: Vec<LightId>,
     /// The handle of each `[[volumes]]`.
     pub volumes: Vec<VolumeId>,
+    /// The handle of each `[[decals]]`.
+    pub decals: Vec<crate::DecalId>,
     /// For each `[[zones]]`, the zone and the instances that show it.
     #[cfg(feature = "procgen")]
     pub zones: Vec<(crate::building::Zone, crate::building::ZoneInstances)>,
@@ -181,6 +186,7 @@ impl Loader {
         }
         instances::add(instances, &mut file)?;
         root.read("lights", |node| lighting::attach_lights(node, &mut file))?;
+        root.read("decals", |node| decals::read(node, &materials, &mut file))?;
         if root.get("sun").is_none() {
             lighting::light_by_models(&root, &models, &mut file)?;
         }

@@ -21,9 +21,10 @@ const SHARED_KEYS: [&str; 10] = [
     "scale",
     "align",
 ];
-const SCATTER_KEYS: [&str; 9] = [
+const SCATTER_KEYS: [&str; 10] = [
     "model",
     "material",
+    "materials",
     "density",
     "jitter",
     "clearance",
@@ -97,6 +98,7 @@ fn read_models<'a>(
         let model = file.models.get(name).ok_or_else(|| names::unknown("model", name, known));
         let mut instance = Instance::new(*model.map_err(|error| reference.place(error))?);
         instance.material = material.map(|found| file.materials[found.key][0]);
+        super::slot_materials::read(&table, &mut instance, file)?;
         (instance.transform.position, instance.data) = (offset, data);
         Ok(instance)
     };

@@ -188,7 +188,7 @@ impl Scene {
             let (matrix, origin) = model_from_world(&instance.transform, line.origin);
             let local = Line { origin, direction: matrix * line.direction };
             if let Some(contact) = model.bvh().cast(&model.cooked, &local, walk) {
-                let material = instance.material.unwrap_or(model.materials[contact.material]);
+                let material = instance.material_in(contact.material, &model.materials);
                 nearest = Some((Some(id), material, contact.seen_from(&matrix).normal));
             }
         };

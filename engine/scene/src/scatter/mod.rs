@@ -157,9 +157,8 @@ impl Scene {
         if *old == new {
             return Ok(());
         }
-        for (index, Instance { model, material, .. }) in new.prototypes.iter().enumerate() {
-            let material = material.map(|material| self.materials.live(material)).transpose();
-            self.models.live(*model).and(material).map_err(in_batch("prototype", index))?;
+        for (index, prototype) in new.prototypes.iter().enumerate() {
+            self.check_uses(prototype).map_err(in_batch("prototype", index))?;
         }
         if self.scatters.clearings.is_empty()
             && let Some(least) = Field::new(&new, self.ground()).map(|it| self.least_weight(&it))

@@ -146,6 +146,7 @@ const KEYS: &[SettingInfo] = {
         cull.occlusion: Bool, ACTS, "Whether hidden clusters are skipped.";
         cull.max_clusters: Int(256, 1 << 23), ACTS,
             "The room in the list of visible clusters. A frame that needs more is drawn coarser.";
+        cull.mask: Int(0, 255), ACTS, "A view draws the instances whose mask shares a bit with this.";
         shadows.enabled: Bool, ACTS, "Whether lights cast shadows.";
         shadows.cache: Bool, ACTS, "Whether shadow pages are kept between frames.";
         shadows.budget_mb: Int(1, 4096), ACTS,

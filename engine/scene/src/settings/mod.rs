@@ -137,6 +137,8 @@ branch! {
         occlusion: bool = true,
         /// The room in the list of visible clusters. A frame that needs more is drawn coarser.
         max_clusters: u32 = 1 << 20,
+        /// A view draws the instances whose mask shares a bit with this.
+        mask: u32 = 255,
     }
 }
 

@@ -123,7 +123,7 @@ impl<'a> Planner<'a> {
     /// Whether hooks or the wind change an instance's shape, and how far they move it.
     fn hooks_of(&mut self, instance: &Instance) -> (bool, f64) {
         let used = self.scene.materials_of(instance);
-        let (has_hooks, offset) = used.iter().fold((false, 0f64), |(any, farthest), &id| {
+        let (has_hooks, offset) = used.fold((false, 0f64), |(any, farthest), id| {
             let (has_hooks, offset) = *self.hooks.entry(id).or_insert_with(|| {
                 let Some(material) = self.scene.material(id) else { return (false, 0.0) };
                 let names =
@@ -222,7 +222,7 @@ impl<'a> Planner<'a> {
                 return taken;
             }
             let (has_hooks, margin) = self.hooks_of(stamp);
-            let is_live = stamp.material.is_none_or(|id| self.scene.material(id).is_some());
+            let is_live = stamp.named_materials().all(|id| self.scene.material(id).is_some());
             let footprint = self.footprint(stamp, margin).filter(|_| is_live);
             if footprint.is_some_and(|footprint| self.add(footprint, *heeds_foci)) {
                 self.pressing.has_hooks |= has_hooks;
@@ -250,8 +250,7 @@ impl Scene {
             return Err(Error::new(ErrorKind::Limit, message));
         }
         let check = |stamp: &Instance| {
-            self.models.live(stamp.model)?;
-            stamp.material.map(|id| self.materials.live(id)).transpose()?;
+            self.check_uses(stamp)?;
             Ok(Stamp { instance: stamp.clone().checked()?, heeds_foci: false })
         };
         let check = |(index, stamp)| check(stamp).map_err(crate::error::in_batch("stamp", index));
@@ -294,16 +293,19 @@ impl Scene {
     /// Whether an offset hook that reads the time moves an instance.
     pub fn is_moved_by_time(&self, instance: &Instance) -> bool {
         let mut shaders =
-            self.materials_of(instance).iter().filter_map(|&id| self.material(id)?.shader.as_ref());
+            self.materials_of(instance).filter_map(|id| self.material(id)?.shader.as_ref());
         instance.evaluate_offset
             && shaders.any(|it| {
                 it.source.contains("world_position_offset") && it.source.contains(".time")
             })
     }
 
-    fn materials_of<'a>(&'a self, instance: &'a Instance) -> &'a [MaterialId] {
+    fn materials_of<'a>(
+        &'a self,
+        instance: &'a Instance,
+    ) -> impl Iterator<Item = MaterialId> + use<'a> {
         let own = self.model(instance.model).map_or(&[][..], |model| &model.materials);
-        if instance.material.is_some() { instance.material.as_slice() } else { own }
+        (0..own.len()).map(move |slot| instance.material_in(slot, own))
     }
 
     /// Has instances at rest captured again, as when their geometry has become finer.

@@ -6,6 +6,7 @@ use sastrugi_graph::Image;
 use sastrugi_scene::DebugView;
 
 use self::layout::DebugConstants;
+use super::decals;
 use super::fog::IntegratedFog;
 use super::gbuffer::{self, GBuffer};
 use super::lights::Lights;
@@ -38,7 +39,9 @@ pub fn replace(cx: &mut Context, color: Image, from: Sources) -> Image {
     let Sources { visibility, .. } = from;
     let view = visibility.view;
     if gbuffer::shader(view) == gbuffer::shaders::SHOW_SURFACE {
-        return gbuffer::show_surface(cx, visibility);
+        let mut values = gbuffer::show_surface(cx, visibility);
+        decals::show(cx, from.world.scene, visibility, from.gbuffer, &mut values);
+        return values;
     } else if view.is_lit() {
         return color;
     }

@@ -60,7 +60,7 @@ impl GBuffer {
         }
     }
 
-    fn write<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
+    pub fn write<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
         let pass = match &mut self.motion {
             Some(motion) => pass.write("motion", motion),
             None => pass,

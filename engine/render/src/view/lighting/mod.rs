@@ -22,6 +22,7 @@ const LIGHT: Shader = Shader::new(&["view/lighting/light.comp"]);
 pub const SHADERS: &[Shader] = &[
     LIGHT,
     LIGHT.with("WITH_OCCLUSION").with("WITH_DIRECTIONAL").with("WITH_FOG").with("WRITE_DISPLAY"),
+    LIGHT.with("WITH_MASKS"),
     occlusion::HORIZONS,
     occlusion::SMOOTH,
 ];
@@ -48,7 +49,14 @@ pub fn apply(
         .with_if(has_directional, "WITH_DIRECTIONAL")
         .with_if(fog.is_some(), "WITH_FOG")
         .with_if(display.is_some(), "WRITE_DISPLAY");
-    cx.compute("lighting/light", shader)
+    // Only a scene in which a light leaves instances out pays for looking up each pixel's instance.
+    let has_masks = scene.sun.mask != u8::MAX || scene.lights().any(|(_, it)| it.mask != u8::MAX);
+    if view.frame.compiles_unused_materials && view.is_lit() {
+        // A failure shows in the frame that runs it.
+        drop(cx.program(shader.with("WITH_MASKS")).wait());
+    }
+    cx.compute("lighting/light", shader.with_if(has_masks, "WITH_MASKS"))
+        .read("instances", &visibility.world.infos[0])
         .with(|pass| shadows.read(lights.read(gbuffer.read(visibility.read_with_globals(pass)))))
         .with_some(occlusion.as_ref(), |pass, occlusion| pass.read("occlusion", occlusion))
         .with_some(fog, |pass, fog| fog.read(pass))

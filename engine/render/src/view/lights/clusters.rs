@@ -10,6 +10,7 @@ use crate::core::frame_view::FrameView;
 use crate::core::layout::{FAR_AWAY, Pose};
 use crate::core::programs::Shader;
 use crate::world::Profiles;
+use crate::world::layout::INSTANCE_MASK_SHIFT;
 
 pub const CLUSTER: Shader = Shader::new(&["view/lights/cluster.comp"]);
 
@@ -113,7 +114,8 @@ fn record(light: &Light, from_eye: Vec3, shadowing: Shadowing, profiles: &Profil
         cos_outer,
         cone_scale,
         shadow_map: shadowing.map.unwrap_or(NO_SHADOW_MAP),
-        fog_slot: shadowing.fog_slot.unwrap_or(0),
+        fog_slot_and_mask: shadowing.fog_slot.unwrap_or(0)
+            | u32::from(light.mask) << INSTANCE_MASK_SHIFT,
         profile: light.ies.as_ref().map_or(NO_PROFILE, |profile| profiles.address(profile)),
         profile_from_world: light.ies.as_ref().map_or(Vec4::W, |_| profile_from_world(light)),
     }

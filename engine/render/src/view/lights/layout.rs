@@ -32,8 +32,8 @@ shared_structs! {
         pub cone_scale: f32,
         /// Or `NO_SHADOW_MAP`.
         pub shadow_map: u32,
-        /// Its slot in the fog's shadow grids, or 0.
-        pub fog_slot: u32,
+        /// Its slot in the fog's shadow grids, or 0, below its mask, which lies as an instance's does.
+        pub fog_slot_and_mask: u32,
         /// Where its IES table starts, or `NO_PROFILE`.
         pub profile: u32,
         /// A quaternion.
@@ -61,6 +61,8 @@ shared_structs! {
         pub sun_size2: f32,
         /// The same for its disc in the sky, or 0 for none.
         pub drawn_sun_size2: f32,
-        pub padding: UVec2,
+        /// It lies as an instance's does.
+        pub sun_mask: u32,
+        pub padding: u32,
     }
 }

@@ -15,6 +15,7 @@ use self::layout::LightingFrame;
 use crate::core::context::Context;
 use crate::core::frame_view::FrameView;
 use crate::shadows::Shadows;
+use crate::world::layout::INSTANCE_MASK_SHIFT;
 use crate::world::{WorldFrame, sky};
 
 /// A smaller disc would be too bright for half floats, and could fall between pixels.
@@ -50,6 +51,7 @@ pub fn cull<'a>(
             Some(_) => 0.0,
             None => size2(scene.sun.angle.max(MIN_DRAWN_SUN_DEGREES)),
         },
+        sun_mask: u32::from(scene.sun.mask) << INSTANCE_MASK_SHIFT,
         ..lamps.grid
     };
     let frame = cx.graph.upload("lighting/frame", &[frame]);

@@ -114,6 +114,7 @@ impl Imprint {
         let center = placed.transform_point3(min.midpoint(max));
         let extent = placed.matrix3.abs() * ((max - min) / 2.0);
         let mut shape = DefaultHasher::new();
+        instance.slot_materials.hash(&mut shape);
         (instance.model, instance.material, placed.to_cols_array().map(f64::to_bits))
             .hash(&mut shape);
         Some(Self {

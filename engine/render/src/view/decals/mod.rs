@@ -1,0 +1,106 @@
+//! Decals, painted into the G-buffer.
+//!
+//! In: a view's visibility buffer and G-buffer, and the scene's decals. Out: that G-buffer, changed
+//! where a pixel's surface lies in a box. No geometry is drawn, so there is no depth to fight over.
+//!
+//! Each column and each row of tiles has a bit for each decal, and a tile's list is the AND of the two,
+//! so no list can overflow. Only the tiles whose list is not empty are painted.
+
+pub mod layout;
+mod placing;
+
+use glam::UVec3;
+use sastrugi_graph::{Buffer, Image, Pass};
+use sastrugi_scene::{DebugView, Scene};
+
+use self::layout::*;
+use super::gbuffer::GBuffer;
+use crate::core::context::{Context, With, bytes_of};
+use crate::core::layout::WorkQueue;
+use crate::core::programs::Shader;
+use crate::raster::Visibility;
+
+const LIST_TILES: Shader = Shader::new(&["view/decals/list_tiles.comp"]);
+const PAINT: Shader = Shader::new(&["view/decals/paint.comp"]);
+pub const SHOW: Shader = PAINT.with("SHOW_SURFACE");
+pub const SHADERS: &[Shader] = &[LIST_TILES, PAINT];
+
+/// Paints the decals into the G-buffer of a view that is lit.
+pub fn apply(cx: &mut Context, scene: &Scene, visibility: &Visibility, gbuffer: &mut GBuffer) {
+    if visibility.view.is_lit() {
+        paint(cx, scene, visibility, PAINT, |pass| gbuffer.write(pass));
+    }
+}
+
+/// Paints them into the values of a debug view of the surface.
+pub fn show(
+    cx: &mut Context,
+    scene: &Scene,
+    visibility: &Visibility,
+    gbuffer: &GBuffer,
+    values: &mut Image,
+) {
+    if matches!(visibility.view.debug_view, DebugView::Albedo | DebugView::Normals) {
+        paint(cx, scene, visibility, SHOW, |pass| gbuffer.read(pass).write("values", values));
+    }
+}
+
+fn paint(
+    cx: &mut Context,
+    scene: &Scene,
+    visibility: &Visibility,
+    shader: Shader,
+    surfaces: impl FnOnce(Pass) -> Pass,
+) {
+    let (view, placed) = (visibility.view, placing::in_view(scene, visibility.view));
+    if placed.is_empty() {
+        return;
+    }
+    let tiles = view.size.map(|side| side.div_ceil(DECAL_TILE_SIDE));
+    let (lines, word_count) = (tiles.element_sum() as usize, placed.len().div_ceil(32));
+    let mut bits = vec![0_u32; lines * word_count];
+    for (index, [first, last]) in placed.iter().map(|it| it.tiles).enumerate() {
+        for line in (first.x..=last.x).chain(tiles.x + first.y..=tiles.x + last.y) {
+            bits[index / 32 * lines + line as usize] |= 1 << (index % 32);
+        }
+    }
+    let infos = Vec::from_iter(placed.iter().map(|it| it.info));
+    let decals = on_device(cx, "decals/records", bytemuck::cast_slice(&infos));
+    let bits = on_device(cx, "decals/bits", bytemuck::cast_slice(&bits));
+    let constants = DecalConstants {
+        tiles,
+        word_count: word_count as u32,
+        // As for materials, TAA filters over the pixel once more.
+        footprint: if view.needs_motion() { 0.5 } else { 1.0 },
+        view: view.debug_view as u32,
+        padding: 0,
+    };
+
+    let empty = WorkQueue { groups: UVec3::new(0, 1, 1), count: 0 };
+    let mut queue = cx.graph.upload("decals/queue", &[empty]);
+    let mut listed =
+        cx.graph.buffer("decals/tiles", bytes_of::<DecalTile>(tiles.element_product()));
+    let [list_tiles, program] = [LIST_TILES, shader].map(|shader| cx.view_program(shader));
+    cx.graph
+        .compute("decals/list-tiles", list_tiles)
+        .read("decal_bits", &bits)
+        .atomic("queue", &mut queue)
+        .write("tiles", &mut listed)
+        .constants(constants)
+        .dispatch_over(tiles.extend(1).into());
+    surfaces(cx.graph.compute("decals/paint", program))
+        .with(|pass| visibility.read(visibility.world.read_with_hooks(pass)))
+        .read("decals", &decals)
+        .read("decal_bits", &bits)
+        .read("queue", &queue)
+        .read("tiles", &listed)
+        .constants(constants)
+        .dispatch_indirect(&queue, 0);
+}
+
+/// For what every tile reads. Its size changes seldom, so that the frame's plan stays the same.
+fn on_device(cx: &mut Context, name: &str, bytes: &[u8]) -> Buffer {
+    let mut buffer = cx.graph.buffer(name, bytes.len().next_power_of_two() as u64);
+    cx.graph.write_buffer(name, &mut buffer, [(0, bytes)]);
+    buffer
+}
