@@ -120,6 +120,22 @@ fn no_ray_slips_through_a_terrains_edges_or_seams_before_or_after_an_edit() {
 }
 
 #[test]
+fn a_ray_that_is_aimed_at_a_corner_or_an_edge_from_any_side_meets_it() {
+    let (model, random) = (rocks(12).0, &mut fastrand::Rng::with_seed(3));
+    let Triangles { positions, triangles, .. } = model.read_triangles(0.0).unwrap();
+    let mut scene = Scene::new();
+    let filter = RayTarget::Model(scene.add_model(&model).unwrap()).into();
+    for corners in triangles {
+        let [a, b, _] = corners.map(|corner| positions[corner as usize]);
+        for (target, distance) in [(a, 3.0), (a.lerp(b, random.f64()), 1e4)] {
+            let from = target + point(random).normalize() * distance;
+            let hit = scene.cast_ray(&Ray::new(from, target - from), &filter).unwrap();
+            assert!(hit.is_some_and(|hit| hit.distance < distance + 1e-4), "{from} to {target}");
+        }
+    }
+}
+
+#[test]
 fn a_mesh_of_many_pages_is_hit_all_over() {
     // Attributes fill pages sooner than triangles do.
     let sheet = meshes::sheet(300);

@@ -9,6 +9,7 @@ use obvhs::aabb::Aabb;
 use obvhs::bvh2::Bvh2;
 use obvhs::bvh2::builder::build_bvh2;
 
+use super::wide::Waiting;
 use crate::Error;
 use crate::random::Random;
 
@@ -30,8 +31,11 @@ pub(super) struct Walk {
     pub reach: f64,
     /// A page that could not be read.
     pub fault: Option<Error>,
-    /// Nodes that are put off, each with the distance at which the ray enters it.
-    pub stack: Vec<(u32, f32)>,
+    /// The binary BVH's nodes that are put off, each with the distance at which the ray enters it.
+    stack: Vec<(u32, f32)>,
+    /// The same for the wide ones, of which the first `height` are in use.
+    pub waiting: Vec<Waiting>,
+    pub height: usize,
 }
 
 /// More than rounding to `f32` moves a point.
@@ -46,7 +50,8 @@ pub(super) fn enclose(corners: [DVec3; 2]) -> Aabb {
     Aabb::new(min - slack(min), max + slack(max))
 }
 
-pub(super) fn build(mut boxes: Vec<Aabb>, max_per_leaf: u32) -> Bvh2 {
+/// Each leaf has one primitive.
+pub(super) fn build(mut boxes: Vec<Aabb>, effort: BvhBuildParams) -> Bvh2 {
     // Of many equal boxes, the builder would join one pair in each round, and take quadratic time.
     let mut random = Random::new(0);
     for Aabb { min, max } in &mut boxes {
@@ -54,8 +59,7 @@ pub(super) fn build(mut boxes: Vec<Aabb>, max_per_leaf: u32) -> Bvh2 {
         *min -= most * random.unit() as f32;
         *max += most * random.unit() as f32;
     }
-    let params =
-        BvhBuildParams { max_prims_per_leaf: max_per_leaf, ..BvhBuildParams::fast_build() };
+    let params = BvhBuildParams { max_prims_per_leaf: 1, ..effort };
     build_bvh2(&boxes, params, &mut Default::default())
 }
 
@@ -95,15 +99,15 @@ impl Walk {
         (self.reach as f32).min(f32::MAX)
     }
 
-    /// The last node that was put off since the stack was `floor` high, and is still within reach.
+    #[cold]
+    pub fn make_room(&mut self) {
+        self.waiting.resize(2 * self.waiting.len() + 16, Waiting::default());
+    }
+
+    /// The last node that was put off, and is still within reach.
     #[inline(always)]
-    pub fn resume(&mut self, floor: usize, reach: f32) -> Option<u32> {
-        while self.stack.len() > floor {
-            if let Some((node, _)) = self.stack.pop().filter(|&(_, near)| near <= reach) {
-                return Some(node);
-            }
-        }
-        None
+    fn resume(&mut self, reach: f32) -> Option<u32> {
+        std::iter::from_fn(|| self.stack.pop()).find(|&(_, near)| near <= reach).map(|it| it.0)
     }
 
     /// Calls `visit` for the primitives in the leaves that the line passes within reach, roughly from
@@ -111,7 +115,7 @@ impl Walk {
     #[inline(always)]
     pub fn through(&mut self, bvh: &Bvh2, line: &Line, mut visit: impl FnMut(u32, &mut Self)) {
         let Some(slabs) = Slabs::new(line).filter(|_| !bvh.nodes.is_empty()) else { return };
-        let (floor, mut next, mut reach) = (self.stack.len(), 0, self.limit());
+        let (mut next, mut reach) = (0, self.limit());
         loop {
             let node = &bvh.nodes[next as usize];
             let first = node.first_index;
@@ -132,7 +136,7 @@ impl Walk {
                     continue;
                 }
             }
-            let Some(put_off) = self.resume(floor, reach) else { return };
+            let Some(put_off) = self.resume(reach) else { return };
             next = put_off;
         }
     }

@@ -2,7 +2,9 @@
 
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use fearless_simd::{Level, dispatch};
 use glam::DVec3;
+use obvhs::BvhBuildParams;
 use obvhs::aabb::Aabb;
 use obvhs::bvh2::Bvh2;
 
@@ -90,7 +92,7 @@ impl Tree {
         for (primitive, id) in (0..).zip(&ids) {
             primitives[id.index() as usize] = Some(primitive);
         }
-        let (bvh, wide) = (build(boxes, 1), OnceLock::new());
+        let (bvh, wide) = (build(boxes, BvhBuildParams::fast_build()), OnceLock::new());
         Self { anchor, bvh, wide, ids, free: vec![], primitives, touched: vec![] }
     }
 
@@ -123,10 +125,8 @@ impl Tree {
     /// Makes the quicker copy if so many rays repay it.
     pub fn prepare_for(&self, rays: usize) {
         if rays >= self.ids.len() {
-            // The place of a removed primitive is in no leaf, so any instance can fill it.
-            let id = |&primitive: &u32| *self.ids.get(primitive as usize).unwrap_or(&self.ids[0]);
-            let ids = || self.bvh.primitive_indices.iter().map(id).collect();
-            self.wide.get_or_init(|| WideBvh::of_binary(&self.bvh, ids()));
+            let id = |own: &[u32]| self.ids[own[0] as usize];
+            self.wide.get_or_init(|| WideBvh::of_binary(&self.bvh, 1, id));
         }
     }
 
@@ -134,7 +134,9 @@ impl Tree {
     pub fn cast(&self, line: &Line, walk: &mut Walk, mut visit: impl FnMut(InstanceId, &mut Walk)) {
         let line = Line { origin: line.origin - self.anchor, ..*line };
         match self.wide.get() {
-            Some(wide) => wide.walk(&line, walk, |&id, walk| visit(id, walk)),
+            Some(wide) => {
+                dispatch!(Level::new(), simd => wide.walk(simd, &line, walk, |&id, walk| visit(id, walk)))
+            }
             None => walk.through(&self.bvh, &line, |it, walk| visit(self.ids[it as usize], walk)),
         }
     }

@@ -5,8 +5,10 @@
 //! and only the parts that rays come near are decoded.
 
 mod bvh;
+mod collapse;
 mod instances;
 mod model;
+mod triangles;
 mod wide;
 
 use glam::{DAffine3, DMat3, DVec3, Vec3};

@@ -2,19 +2,17 @@
 
 use std::sync::{Arc, OnceLock};
 
+use fearless_simd::{Level, Simd, dispatch};
 use glam::{DAffine3, DMat3, DVec3, Vec3};
-use obvhs::aabb::Aabb;
 use sastrugi_geometry::cluster::{Cluster, NO_PAGE, Node};
 use sastrugi_geometry::{CookedMesh, CookedModel};
 
 use super::bvh::{Line, Walk, enclose};
 use super::transformed;
+use super::triangles::TriangleBvh;
 use super::wide::WideBvh;
 use crate::{Error, Result, SceneModel};
 
-/// A triangle reaches this share of its size beyond its edges, so that rounding opens no gap.
-const OVERLAP: f64 = 1e-7;
-const TRIANGLES_PER_LEAF: u32 = 4;
 /// A mesh of up to so many pages is one part, since the pages of a tree or a house overlap. In a
 /// larger one each page is a part, so that a ray waits only for those that it comes near.
 const MOST_JOINED_PAGES: usize = 64;
@@ -86,25 +84,43 @@ impl ModelBvh {
         Self {
             bounds: boxes.iter().copied().reduce(union).map(|all| all.map(|it| it + anchor)),
             anchor,
-            placements: WideBvh::new(boxes.into_iter().map(enclose).zip(placements), 1),
+            placements: WideBvh::new(boxes.into_iter().map(enclose).zip(placements)),
             meshes: model.meshes.iter().map(|_| OnceLock::new()).collect(),
         }
     }
 
     /// The nearest contact within the walk's reach, which it shortens.
     pub fn cast(&self, model: &CookedModel, line: &Line, walk: &mut Walk) -> Option<Contact> {
+        dispatch!(Level::new(), simd => self.cast_with(simd, model, line, walk))
+    }
+
+    /// All that this calls is inlined, or it would lose the processor's wider instructions.
+    #[inline(always)]
+    fn cast_with<S: Simd>(
+        &self,
+        simd: S,
+        model: &CookedModel,
+        line: &Line,
+        walk: &mut Walk,
+    ) -> Option<Contact> {
         let (line, mut nearest) = (Line { origin: line.origin - self.anchor, ..*line }, None);
-        self.placements.walk(&line, walk, |(index, to_grid), walk| {
-            let in_grid = Line {
-                origin: to_grid.transform_point3(line.origin),
-                direction: to_grid.transform_vector3(line.direction),
-            };
-            let mesh = &model.meshes[*index];
-            let bvh = self.meshes[*index].get_or_init(|| MeshBvh::new(mesh));
-            if let Some(contact) = bvh.cast(mesh, &in_grid, walk) {
-                nearest = Some(contact.seen_from(&to_grid.matrix3));
-            }
-        });
+        self.placements.walk(
+            simd,
+            &line,
+            walk,
+            #[inline(always)]
+            |(index, to_grid), walk| {
+                let in_grid = Line {
+                    origin: to_grid.transform_point3(line.origin),
+                    direction: to_grid.transform_vector3(line.direction),
+                };
+                let mesh = &model.meshes[*index];
+                let bvh = self.meshes[*index].get_or_init(|| MeshBvh::new(mesh));
+                if let Some(contact) = bvh.cast(simd, mesh, &in_grid, walk) {
+                    nearest = Some(contact.seen_from(&to_grid.matrix3));
+                }
+            },
+        );
         nearest
     }
 }
@@ -112,7 +128,7 @@ impl ModelBvh {
 /// In steps of the mesh's grid.
 struct MeshBvh {
     /// Each with those of its pages that may hold source triangles.
-    parts: WideBvh<(Vec<u32>, OnceLock<Result<PartBvh>>)>,
+    parts: WideBvh<(Vec<u32>, OnceLock<Result<TriangleBvh>>)>,
 }
 
 /// The groups of the levels that have clusters of source triangles.
@@ -140,79 +156,46 @@ impl MeshBvh {
             pages.dedup();
             Some((enclose(around), (pages, OnceLock::new())))
         });
-        Self { parts: WideBvh::new(parts, 1) }
+        Self { parts: WideBvh::new(parts) }
     }
 
-    fn cast(&self, mesh: &CookedMesh, line: &Line, walk: &mut Walk) -> Option<Contact> {
+    #[inline(always)]
+    fn cast<S: Simd>(
+        &self,
+        simd: S,
+        mesh: &CookedMesh,
+        line: &Line,
+        walk: &mut Walk,
+    ) -> Option<Contact> {
         let mut nearest = None;
-        self.parts.walk(line, walk, |(pages, built), walk| {
-            match built.get_or_init(|| PartBvh::new(mesh, pages)) {
-                Ok(part) => nearest = part.cast(line, walk).or(nearest.take()),
-                Err(fault) => walk.fault = Some(fault.clone()),
-            }
-        });
-        nearest
-    }
-}
-
-struct PartBvh {
-    positions: Box<[Vec3]>,
-    /// Each with its material.
-    triangles: WideBvh<([u32; 3], u32)>,
-}
-
-impl PartBvh {
-    fn new(mesh: &CookedMesh, pages: &[u32]) -> Result<Self> {
-        let (mut positions, mut triangles) = (Vec::new(), Vec::new());
-        for &page in pages {
-            let words = mesh.decode_page(page).map_err(|it| Error::invalid(it).at(&mesh.name))?;
-            for index in 0..mesh.page_clusters(page) {
-                let Cluster { finer_page: NO_PAGE, material, .. } = Cluster::in_page(&words, index)
-                else {
-                    continue;
-                };
-                let (cluster, first) = (mesh.cluster_mesh(&words, index), positions.len() as u32);
-                positions.extend(cluster.positions.iter().map(|&it| it / mesh.grid_step as f32));
-                triangles
-                    .extend(cluster.triangles.iter().map(|it| (it.map(|it| first + it), material)));
-            }
-        }
-        let around = |(corners, _): &([u32; 3], u32)| {
-            Aabb::from_points(&corners.map(|corner| positions[corner as usize].into()))
-        };
-        let triangles =
-            WideBvh::new(triangles.iter().map(|it| (around(it), *it)), TRIANGLES_PER_LEAF);
-        Ok(Self { positions: positions.into(), triangles })
-    }
-
-    fn cast(&self, line: &Line, walk: &mut Walk) -> Option<Contact> {
-        let mut nearest = None;
-        self.triangles.walk(
+        self.parts.walk(
+            simd,
             line,
             walk,
             #[inline(always)]
-            |&([a, b, c], material), walk| {
-                let corner = |vertex: u32| self.positions[vertex as usize].as_dvec3();
-                if let Some((distance, normal)) = meet(line, [corner(a), corner(b), corner(c)])
-                    && (0.0..=walk.reach).contains(&distance)
-                {
-                    walk.reach = distance;
-                    nearest = Some(Contact { material: material as usize, normal });
-                }
+            |(pages, built), walk| match built.get_or_init(|| decode(mesh, pages)) {
+                Ok(part) => nearest = part.cast(simd, line, walk).or(nearest.take()),
+                Err(fault) => walk.fault = Some(fault.clone()),
             },
         );
         nearest
     }
 }
 
-/// The distance at which a line meets a triangle, and that triangle's normal, after Möller and Trumbore.
-#[inline(always)]
-fn meet(line: &Line, [a, b, c]: [DVec3; 3]) -> Option<(f64, DVec3)> {
-    let (ab, ac, to_a) = (b - a, c - a, a - line.origin);
-    let (normal, across) = (ab.cross(ac), to_a.cross(line.direction));
-    // For a line along the triangle this is infinite, and the tests below fail.
-    let scale = normal.dot(line.direction).recip();
-    let (u, v) = (ac.dot(across) * scale, -ab.dot(across) * scale);
-    let is_inside = u >= -OVERLAP && v >= -OVERLAP && u + v <= 1.0 + OVERLAP;
-    is_inside.then(|| (normal.dot(to_a) * scale, normal))
+/// The source triangles in these pages.
+fn decode(mesh: &CookedMesh, pages: &[u32]) -> Result<TriangleBvh> {
+    let mut triangles = Vec::new();
+    for &page in pages {
+        let words = mesh.decode_page(page).map_err(|it| Error::invalid(it).at(&mesh.name))?;
+        for index in 0..mesh.page_clusters(page) {
+            let Cluster { finer_page: NO_PAGE, material, .. } = Cluster::in_page(&words, index)
+            else {
+                continue;
+            };
+            let cluster = mesh.cluster_mesh(&words, index);
+            let corner = |vertex: u32| cluster.positions[vertex as usize] / mesh.grid_step as f32;
+            triangles.extend(cluster.triangles.iter().map(|it| (it.map(corner), material)));
+        }
+    }
+    Ok(TriangleBvh::new(&triangles))
 }
