@@ -90,8 +90,10 @@ impl Hierarchy {
         context: &Context,
         progress: &Progress,
     ) -> Result<Self, CookError> {
+        progress.check()?;
         let soup = Soup::from_mesh(mesh, &grid, options, context)?;
         let mut pending = meshlet::cluster_source(&soup, progress);
+        progress.check()?;
         let (format, points) = (soup.format, soup.point_count());
         drop(soup);
         let branches =
@@ -132,6 +134,7 @@ impl Hierarchy {
             }
             locks.lock_shared(&groups);
             let simplify = |group: &Vec<Meshlet>| {
+                progress.check().ok()?;
                 let count = triangles(group);
                 let target = target(count, is_whole, joints.is_some());
                 let coarser = simplifier.simplify(group, &locks, target, is_whole);
@@ -139,6 +142,7 @@ impl Hierarchy {
                 coarser.map(|(meshlets, error)| Coarser { meshlets, error, sphere: sphere(group) })
             };
             let mut coarser: Vec<_> = groups.par_iter().with_max_len(1).map(simplify).collect();
+            progress.check()?;
             put_off_outliers(&groups, &mut coarser);
             pending = hierarchy.add_level(groups, coarser);
             let after = triangles(&pending);

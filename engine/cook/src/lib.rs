@@ -49,9 +49,20 @@ pub fn cook_with_progress(
     options: &CookOptions,
     report: &(dyn Fn(f32) + Sync),
 ) -> Result<CookedModel, CookError> {
+    cook_until(model, options, report, &|| false)
+}
+
+/// The same, but it gives up soon after `is_cancelled` has turned true for good.
+pub fn cook_until(
+    model: &Model,
+    options: &CookOptions,
+    report: &(dyn Fn(f32) + Sync),
+    is_cancelled: &(dyn Fn() -> bool + Sync),
+) -> Result<CookedModel, CookError> {
     validate::options(options)?;
     validate::model(model)?;
-    let progress = Progress::new(model.meshes.iter().map(|m| m.triangles.len()).sum(), report);
+    let triangles = model.meshes.iter().map(|m| m.triangles.len()).sum();
+    let progress = Progress::new(triangles, report).until(is_cancelled);
     let mut textured_sets = [false; MAX_UV_SETS];
     for texture in model.materials.iter().flat_map(validate::textures) {
         textured_sets[texture.uv_set as usize] = true;

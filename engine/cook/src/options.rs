@@ -51,6 +51,9 @@ pub enum CookError {
     /// An option is out of range.
     #[error("{0}")]
     Options(String),
+    /// The caller no longer wants it.
+    #[error("the cook was cancelled")]
+    Cancelled,
     /// Something outside the meshes is wrong.
     #[error("{0}")]
     Model(String),

@@ -15,8 +15,9 @@
 //           arrays that it hands out stay valid while the object or the part of a scene that they
 //           describe lives unchanged, and in any case until the same thread next gets either from a
 //           call. A pointer may be null only where that is said, or where it points to no elements.
-// Threads   Any thread may call any function. Calls on one object take turns. Callbacks come on any
-//           thread, also several at once, and a call into Sastrugi from one is refused.
+// Threads   Any thread may call any function. Calls on one object take turns, except that rays
+//           are cast side by side. Callbacks come on any thread, also several at once, and a call
+//           into Sastrugi from one is refused.
 
 #ifndef SASTRUGI_H
 #define SASTRUGI_H
@@ -494,7 +495,8 @@ typedef struct SastrugiLoadDesc {
   // Where cooked models are kept: null for the user's cache folder, empty for nowhere.
   const char *cache_dir;
   // Gives the handle at once, and loads on another thread. Its poll function says whether that
-  // is done, and fails if the loading did. Any other use of the handle waits.
+  // is done, and fails if the loading did. Destroying the handle cancels the loading at once,
+  // and any other use of it waits.
   SastrugiBool in_background;
   // Keeps foliage from thinning out in the distance. This and the rest, up to `wind`, do not apply
   // to a scene file or a .sgeo.
@@ -1375,7 +1377,7 @@ enum SastrugiStatus sastrugi_mount_desc_init(struct SastrugiMountDesc *desc, siz
 enum SastrugiStatus sastrugi_mount_create(const struct SastrugiMountDesc *desc,
                                           struct SastrugiMount *out);
 
-// Once this returns, `open` is called no more.
+// Once this returns, `open` is called no more. It waits for the threads of destroyed loadings.
 enum SastrugiStatus sastrugi_mount_destroy(struct SastrugiMount mount);
 
 // Every Vulkan device of this machine, best first.
@@ -1431,6 +1433,7 @@ enum SastrugiStatus sastrugi_engine_render_settled(struct SastrugiEngine engine,
                                                    struct SastrugiFrame *out);
 
 // Sends a frame to the device, waiting only for the frame before last, and gives its index.
+// Other threads may use the scene while it waits, as with every function that draws one frame.
 enum SastrugiStatus sastrugi_engine_submit(struct SastrugiEngine engine,
                                            struct SastrugiScene scene,
                                            const struct SastrugiFrameDesc *desc,
@@ -1444,10 +1447,19 @@ enum SastrugiStatus sastrugi_engine_take_frame(struct SastrugiEngine engine,
                                                struct SastrugiFrame *out);
 
 // Compiles every material of a scene now, also those that nothing uses yet, and all else that
-// frames like `desc` need. It draws a few frames, so call it behind a loading screen.
+// frames like `desc` need, whatever instances, lights and volumes come. It draws a few frames, so
+// call it behind a loading screen.
 enum SastrugiStatus sastrugi_engine_compile_materials(struct SastrugiEngine engine,
                                                       struct SastrugiScene scene,
                                                       const struct SastrugiFrameDesc *desc);
+
+// Moves on the uploading and compiling of a scene that is to be drawn later, with frames like
+// `desc`, and says whether it is ready. Worker threads do the work. Call it once a frame until it
+// says so, or in a loop while nothing is drawn. A scene that is still loading is not waited for.
+enum SastrugiStatus sastrugi_engine_prepare(struct SastrugiEngine engine,
+                                            struct SastrugiScene scene,
+                                            const struct SastrugiFrameDesc *desc,
+                                            SastrugiBool *out);
 
 // Draws one frame, and describes its passes in Graphviz's language.
 enum SastrugiStatus sastrugi_engine_frame_graph(struct SastrugiEngine engine,
@@ -2022,7 +2034,8 @@ enum SastrugiStatus sastrugi_scene_get_light_parent(struct SastrugiScene scene,
 enum SastrugiStatus sastrugi_ray_filter_desc_init(struct SastrugiRayFilterDesc *desc, size_t size);
 
 // Finds the nearest source triangle that each of `count` rays meets, with no engine and no frame.
-// `filter` may be null, and `out` has room for `count` hits. A large batch runs on all cores.
+// `filter` may be null, and `out` has room for `count` hits. A large batch runs on all cores,
+// and calls from several threads run side by side.
 enum SastrugiStatus sastrugi_scene_cast_rays(struct SastrugiScene scene,
                                              const struct SastrugiRayCast *rays,
                                              size_t count,

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::ffi::c_char;
 
+use sastrugi::internal::DeclaredFrame;
 use sastrugi::{
     Engine, EngineOptions, Error, Frame, FrameOptions, Result, Scene, Settings, ShaderPack,
 };
@@ -38,6 +39,20 @@ impl SastrugiEngine {
     ) -> Result<T> {
         let options = read(desc)?.options()?;
         self.edit(|engine| scene.edit(|scene| draw(engine, scene, &options)))
+    }
+
+    /// Sends the frame that `declare` makes. The scene is free again before that waits for the device.
+    pub(crate) unsafe fn submit(
+        self,
+        scene: SastrugiScene,
+        desc: *const SastrugiFrameDesc,
+        declare: impl FnOnce(&mut Engine, &mut Scene, &FrameOptions) -> Result<DeclaredFrame>,
+    ) -> Result<u64> {
+        let options = read(desc)?.options()?;
+        self.edit(|engine| {
+            let frame = scene.edit(|scene| declare(engine, scene, &options))?;
+            engine.submit_declared(frame, |_, _| {})
+        })
     }
 }
 
@@ -241,7 +256,14 @@ pub unsafe extern "C" fn sastrugi_engine_render(
     desc: *const SastrugiFrameDesc,
     out: *mut SastrugiFrame,
 ) -> SastrugiStatus {
-    give(out, || engine.draw(scene, desc, Engine::render).map(Handle::new))
+    give(out, || {
+        let options = read(desc)?.options()?;
+        let frame = engine.edit(|engine| {
+            let frame = scene.edit(|scene| engine.declare(scene, &options))?;
+            engine.render_declared(frame, &options)
+        });
+        frame.map(Handle::new)
+    })
 }
 
 /// Draws with time standing still until the picture no longer changes: the way to a single picture.
@@ -256,6 +278,7 @@ pub unsafe extern "C" fn sastrugi_engine_render_settled(
 }
 
 /// Sends a frame to the device, waiting only for the frame before last, and gives its index.
+/// Other threads may use the scene while it waits, as with every function that draws one frame.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_engine_submit(
     engine: SastrugiEngine,
@@ -263,7 +286,7 @@ pub unsafe extern "C" fn sastrugi_engine_submit(
     desc: *const SastrugiFrameDesc,
     out: *mut u64,
 ) -> SastrugiStatus {
-    give(out, || engine.draw(scene, desc, Engine::submit))
+    give(out, || engine.submit(scene, desc, Engine::declare))
 }
 
 /// The oldest frame that was submitted or presented and has finished, or none. With `wait`, it
@@ -288,7 +311,8 @@ pub unsafe extern "C" fn sastrugi_engine_take_frame(
 }
 
 /// Compiles every material of a scene now, also those that nothing uses yet, and all else that
-/// frames like `desc` need. It draws a few frames, so call it behind a loading screen.
+/// frames like `desc` need, whatever instances, lights and volumes come. It draws a few frames, so
+/// call it behind a loading screen.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_engine_compile_materials(
     engine: SastrugiEngine,
@@ -296,6 +320,26 @@ pub unsafe extern "C" fn sastrugi_engine_compile_materials(
     desc: *const SastrugiFrameDesc,
 ) -> SastrugiStatus {
     call(|| engine.draw(scene, desc, Engine::compile_materials))
+}
+
+/// Moves on the uploading and compiling of a scene that is to be drawn later, with frames like
+/// `desc`, and says whether it is ready. Worker threads do the work. Call it once a frame until it
+/// says so, or in a loop while nothing is drawn. A scene that is still loading is not waited for.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_prepare(
+    engine: SastrugiEngine,
+    scene: SastrugiScene,
+    desc: *const SastrugiFrameDesc,
+    out: *mut SastrugiBool,
+) -> SastrugiStatus {
+    give(out, || {
+        let options = read(desc)?.options()?;
+        let is_ready = engine.edit(|engine| {
+            Ok(!scene.is_loading()?
+                && scene.inspect(|file| engine.prepare(&file.scene, &options))?)
+        });
+        is_ready.map(Into::into)
+    })
 }
 
 /// Draws one frame, and describes its passes in Graphviz's language.

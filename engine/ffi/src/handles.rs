@@ -4,8 +4,10 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::ffi::c_char;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, RwLock, TryLockError};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockWriteGuard, TryLockError};
+use std::thread::JoinHandle;
 
+use sastrugi::internal::Cancellation;
 use sastrugi::{Error, ErrorKind, Loading, Result};
 
 use crate::loans::{Lent, Loan, Loans, Question};
@@ -13,6 +15,31 @@ use crate::pointers::{put, put_if_wanted};
 use crate::status::{SastrugiBool, SastrugiStatus, call};
 
 static OBJECTS: RwLock<BTreeMap<u64, Arc<dyn Any + Send + Sync>>> = RwLock::new(BTreeMap::new());
+
+/// The threads of loadings that were destroyed, which may not have ended yet.
+static CANCELLED: Mutex<Vec<JoinHandle<()>>> = Mutex::new(Vec::new());
+
+/// After this, no loading that has been destroyed calls the program back.
+pub(crate) fn wait_for_cancelled_loadings() {
+    let threads = std::mem::take(&mut *CANCELLED.lock().unwrap_or_else(PoisonError::into_inner));
+    threads.into_iter().for_each(|thread| drop(thread.join()));
+}
+
+struct Entry<T> {
+    slot: RwLock<Slot<T>>,
+    /// Outside the lock, which a thread that waits for the loading holds.
+    cancellation: Option<Cancellation>,
+}
+
+// SAFETY: only `Handle::inspect` takes the lock for reading. It requires `T: Sync`, and touches
+// nothing but the `T`. For all others the lock is a mutex.
+unsafe impl<T: Send> Sync for Entry<T> {}
+
+impl<T> Entry<T> {
+    fn lock(&self, noun: &str) -> RwLockWriteGuard<'_, Slot<T>> {
+        self.slot.write().unwrap_or_else(|_| broken(noun))
+    }
+}
 
 enum Slot<T> {
     Loading(Loading<T>),
@@ -44,7 +71,7 @@ pub(crate) fn stale(noun: &str) -> Error {
     Error::new(ErrorKind::StaleHandle, format!("the {noun} is gone, or never was"))
 }
 
-/// A call that takes several objects locks them in this order: engine, zone, scene, the rest.
+/// A call that takes several objects locks them in this order: engine, surface, zone, scene, the rest.
 pub(crate) trait Handle: Copy {
     type Object: Send + 'static;
     const NOUN: &str;
@@ -61,9 +88,25 @@ pub(crate) trait Handle: Copy {
 
     /// Runs `work` on the object, once that is loaded and no other thread is using it.
     fn with<T>(self, work: impl FnOnce(&mut Self::Object) -> Result<T>) -> Result<T> {
-        let slot = find(self)?;
-        let mut slot = slot.lock().unwrap_or_else(|_| broken(Self::NOUN));
+        let entry = find(self)?;
+        let mut slot = entry.lock(Self::NOUN);
         work(slot.finish(Self::NOUN)?.0)
+    }
+
+    /// As [`Self::with`], for work that changes nothing. Any number of those run side by side.
+    fn inspect<T>(self, work: impl FnOnce(&Self::Object) -> Result<T>) -> Result<T>
+    where
+        Self::Object: Sync,
+    {
+        let entry = find(self)?;
+        loop {
+            if let Slot::Ready(object, _) =
+                &*entry.slot.read().unwrap_or_else(|_| broken(Self::NOUN))
+            {
+                return work(object);
+            }
+            entry.lock(Self::NOUN).finish(Self::NOUN)?;
+        }
     }
 
     /// As [`Self::with`], for work that hands out text or arrays. The object keeps them until its
@@ -73,8 +116,8 @@ pub(crate) trait Handle: Copy {
         question: impl Into<Question<Self::Object>>,
         work: impl FnOnce(&mut Self::Object, &mut Loan) -> Result<T>,
     ) -> Result<T> {
-        let slot = find(self)?;
-        let mut slot = slot.lock().unwrap_or_else(|_| broken(Self::NOUN));
+        let entry = find(self)?;
+        let mut slot = entry.lock(Self::NOUN);
         let (object, loans) = slot.finish(Self::NOUN)?;
         loans.answer(object, question.into(), work)
     }
@@ -117,13 +160,17 @@ pub(crate) trait Handle: Copy {
         (self.id() != 0).then(|| self.cloned()).transpose()
     }
 
+    fn is_loading(self) -> Result<bool> {
+        Ok(find(self)?.cancellation.as_ref().is_some_and(Cancellation::is_running))
+    }
+
     /// The body of a poll function.
     unsafe fn poll(self, is_done: *mut SastrugiBool, progress: *mut f32) -> SastrugiStatus {
         call(|| {
             put(is_done, "is_done", 1)?;
             put_if_wanted(progress, "progress", 1.0)?;
-            let slot = find(self)?;
-            let share = match slot.try_lock() {
+            let entry = find(self)?;
+            let share = match entry.slot.try_write() {
                 Ok(mut slot) => match &*slot {
                     Slot::Loading(loading) if !loading.is_done() => loading.progress(),
                     _ => return slot.finish(Self::NOUN).map(drop),
@@ -137,15 +184,21 @@ pub(crate) trait Handle: Copy {
         })
     }
 
-    /// The body of a destroy function. When it returns, no thread works on the object any more.
+    /// The body of a destroy function. It cancels a loading, and does not wait for its thread.
     fn destroy(self) -> SastrugiStatus {
         call(|| {
             if self.id() != 0 {
-                let slot = find(self)?;
+                let entry = find(self)?;
                 OBJECTS.write().unwrap_or_else(PoisonError::into_inner).remove(&self.id());
-                let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-                let _ = slot.finish(Self::NOUN);
-                *slot = Slot::Failed(stale(Self::NOUN));
+                entry.cancellation.iter().for_each(Cancellation::cancel);
+                let mut slot = entry.slot.write().unwrap_or_else(PoisonError::into_inner);
+                let old = std::mem::replace(&mut *slot, Slot::Failed(stale(Self::NOUN)));
+                if let Slot::Loading(loading) = old {
+                    let thread = loading.abandon();
+                    let mut threads = CANCELLED.lock().unwrap_or_else(PoisonError::into_inner);
+                    threads.retain(|thread| !thread.is_finished());
+                    threads.extend(thread);
+                }
             }
             Ok(())
         })
@@ -159,12 +212,14 @@ fn broken(noun: &str) -> ! {
 
 fn insert<H: Handle>(slot: Slot<H::Object>) -> H {
     static NEXT: AtomicU64 = AtomicU64::new(1);
-    let (id, slot) = (NEXT.fetch_add(1, Ordering::Relaxed), Arc::new(Mutex::new(slot)));
-    OBJECTS.write().unwrap_or_else(PoisonError::into_inner).insert(id, slot);
+    let cancellation = if let Slot::Loading(it) = &slot { Some(it.cancellation()) } else { None };
+    let entry = Arc::new(Entry { slot: RwLock::new(slot), cancellation });
+    let id = NEXT.fetch_add(1, Ordering::Relaxed);
+    OBJECTS.write().unwrap_or_else(PoisonError::into_inner).insert(id, entry);
     H::from_id(id)
 }
 
-fn find<H: Handle>(handle: H) -> Result<Arc<Mutex<Slot<H::Object>>>> {
+fn find<H: Handle>(handle: H) -> Result<Arc<Entry<H::Object>>> {
     let any = OBJECTS.read().unwrap_or_else(PoisonError::into_inner).get(&handle.id()).cloned();
     any.and_then(|any| any.downcast().ok()).ok_or_else(|| stale(H::NOUN))
 }

@@ -18,7 +18,8 @@ pub struct SastrugiLoadDesc {
     /// Where cooked models are kept: null for the user's cache folder, empty for nowhere.
     pub cache_dir: *const c_char,
     /// Gives the handle at once, and loads on another thread. Its poll function says whether that
-    /// is done, and fails if the loading did. Any other use of the handle waits.
+    /// is done, and fails if the loading did. Destroying the handle cancels the loading at once,
+    /// and any other use of it waits.
     pub in_background: SastrugiBool,
     /// Keeps foliage from thinning out in the distance. This and the rest, up to `wind`, do not apply
     /// to a scene file or a .sgeo.

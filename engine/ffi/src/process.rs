@@ -173,10 +173,17 @@ pub unsafe extern "C" fn sastrugi_mount_create(
     })
 }
 
-/// Once this returns, `open` is called no more.
+/// Once this returns, `open` is called no more. It waits for the threads of destroyed loadings.
 #[unsafe(no_mangle)]
 pub extern "C" fn sastrugi_mount_destroy(mount: SastrugiMount) -> SastrugiStatus {
-    mount.destroy()
+    let wait = || {
+        crate::handles::wait_for_cancelled_loadings();
+        Ok(())
+    };
+    match mount.destroy() {
+        SastrugiStatus::Ok => call(wait),
+        failure => failure,
+    }
 }
 
 pub type SastrugiDeviceKind = u32;

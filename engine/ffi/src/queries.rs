@@ -1,6 +1,6 @@
 //! Asking about geometry with no frame drawn: rays, and a model's triangles.
 
-use sastrugi::{Error, Ray, RayFilter, RayHit, RayTarget, Result, Scene, Triangles};
+use sastrugi::{Error, Ray, RayFilter, RayHit, RayTarget, Result, Scene, SceneFile, Triangles};
 
 use crate::handles::{Handle, handle};
 use crate::instance::SastrugiInstanceId;
@@ -147,7 +147,8 @@ pub unsafe extern "C" fn sastrugi_ray_filter_desc_init(
 }
 
 /// Finds the nearest source triangle that each of `count` rays meets, with no engine and no frame.
-/// `filter` may be null, and `out` has room for `count` hits. A large batch runs on all cores.
+/// `filter` may be null, and `out` has room for `count` hits. A large batch runs on all cores,
+/// and calls from several threads run side by side.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_scene_cast_rays(
     scene: SastrugiScene,
@@ -160,7 +161,7 @@ pub unsafe extern "C" fn sastrugi_scene_cast_rays(
         let filter = read_or_default(filter)?.filter()?;
         let rays = Vec::from_iter(slice(rays, count, "rays")?.iter().map(Ray::from));
         check_many(out, count, "out")?;
-        scene.edit(|scene| {
+        scene.inspect(|SceneFile { scene, .. }| {
             for (index, hit) in scene.cast_rays(&rays, &filter)?.into_iter().enumerate() {
                 let hit = hit.map(|hit| SastrugiRayHit::new(hit, scene));
                 put(out.add(index), "out", hit.unwrap_or_default())?;
@@ -189,7 +190,9 @@ pub unsafe extern "C" fn sastrugi_scene_read_triangles(
     max_error: f32,
     out: *mut SastrugiTriangles,
 ) -> SastrugiStatus {
-    give(out, || scene.edit(|scene| scene.read_triangles(model.into(), max_error)).map(Handle::new))
+    give(out, || {
+        scene.inspect(|file| file.scene.read_triangles(model.into(), max_error)).map(Handle::new)
+    })
 }
 
 #[unsafe(no_mangle)]

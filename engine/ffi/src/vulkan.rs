@@ -244,8 +244,9 @@ pub unsafe extern "C" fn sastrugi_engine_submit_to(
 ) -> SastrugiStatus {
     give(out, || {
         let targets = read(targets)?.targets();
-        engine
-            .draw(scene, desc, |engine, scene, options| engine.submit_to(scene, options, &targets))
+        engine.submit(scene, desc, |engine, scene, options| {
+            engine.declare_for_targets(scene, options, &targets, &[])
+        })
     })
 }
 
@@ -268,8 +269,8 @@ pub unsafe extern "C" fn sastrugi_engine_submit_views_to(
         let of_views = pairs.map(|(&view, &given)| Ok((view.into(), read(given)?.targets())));
         let (targets, of_views) =
             (read(targets)?.targets(), of_views.collect::<sastrugi::Result<Vec<_>>>()?);
-        engine.draw(scene, desc, |engine, scene, options| {
-            engine.submit_views_to(scene, options, &targets, &of_views)
+        engine.submit(scene, desc, |engine, scene, options| {
+            engine.declare_for_targets(scene, options, &targets, &of_views)
         })
     })
 }

@@ -153,8 +153,12 @@ pub unsafe extern "C" fn sastrugi_engine_present(
     out: *mut u64,
 ) -> SastrugiStatus {
     give(out, || {
-        engine.draw(scene, desc, |engine, scene, options| {
-            surface.with(|surface| engine.present(scene, options, surface))
+        let options = read(desc)?.options()?;
+        engine.edit(|engine| {
+            surface.with(|surface| {
+                let frame = scene.edit(|it| engine.declare_for_surface(it, &options, surface))?;
+                engine.submit_declared(frame, |_, _| {})
+            })
         })
     })
 }

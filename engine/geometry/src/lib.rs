@@ -18,6 +18,7 @@ mod replace;
 mod roots;
 mod sgeo;
 mod source;
+mod twins;
 pub mod vertex;
 pub mod wind;
 

@@ -4,13 +4,10 @@ use std::collections::HashMap;
 
 use sastrugi_scene::Scene;
 
-use crate::Result;
 use crate::core::changes::ChangeDetector;
 use crate::core::context::Context;
 use crate::core::frame_view::FrameView;
 use crate::core::input::FrameInput;
-use crate::core::limits;
-use crate::core::programs::Variant;
 use crate::core::stats::FrameStats;
 use crate::shadows::{Receiver, ShadowCaches};
 use crate::snow::Snow;
@@ -20,6 +17,7 @@ use crate::view::overlay::{self, HeldTextures, Triangles};
 use crate::view::post::{self, AutoExposure};
 use crate::view::{self, ViewState, debug, decals, gbuffer, lighting, lights, taa};
 use crate::world::World;
+use crate::{Result, ahead};
 
 /// What the host keeps from one frame to the next, beside the [`World`].
 #[derive(Default)]
@@ -111,15 +109,11 @@ fn prepare<'a>(
 ) -> Result<Vec<FrameView<'a>>> {
     let is_edited = world.absorb(scene, input)?;
     cx.variant = world.variant(cx.device, cx.tuning, scene);
-    let new_view = |index: usize| {
-        let target = limits::target_for(input.views[index].size, cx.device.caps(), cx.tuning);
-        FrameView::new(scene, input, index, Variant { target, ..cx.variant })
-    };
-    let mut views = Vec::from_iter((0..input.views.len()).map(new_view));
+    let mut views = view::of_frame(cx, scene, input);
     let needs = view::surface_needs(cx, &views, scene.snow().is_some())?;
     world.build_materials(cx.programs, scene, input, &needs);
     if input.compiles_unused_materials {
-        view::compile_ahead(cx, &views)?;
+        ahead::compile(cx, world, scene, &views)?;
     }
 
     let has_changed = state.changes.has_changed(scene, input.time, world.progress()) || is_edited;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use sastrugi_gpu::{Device, Pack};
 use sastrugi_graph::{FinishedFrame, Graph, History};
-use sastrugi_scene::{GpuTuning, Scene};
+use sastrugi_scene::{GpuTuning, Scene, WeakScene};
 
 use crate::core::context::Context;
 use crate::core::input::FrameInput;
@@ -19,7 +19,7 @@ use crate::view::output::Picture;
 use crate::view::overlay::{self, Painter};
 use crate::world::World;
 use crate::world::materials::MaterialError;
-use crate::{Result, frame, shared};
+use crate::{Result, ahead, frame, shared};
 
 /// A frame that the device has not finished.
 struct InFlight {
@@ -64,39 +64,66 @@ impl Renderer {
         scene: &mut Scene,
         input: &FrameInput,
     ) -> Result<Vec<Picture>> {
+        self.check(input)?;
+        if self.kept.as_ref().is_none_or(|(world, ..)| world.tables.scene == WeakScene::default()) {
+            scene.mark_all_changed();
+            // The frame that failed may have held prints.
+            if self.has_drawn {
+                scene.repeat_pressing();
+            }
+        }
+        let (graph_id, mut readbacks) = (graph.id(), Readbacks::default());
+        let (pictures, stats) = self.with_context(graph, &mut readbacks, |cx, kept| {
+            frame::record(cx, kept, scene, input).inspect(|_| cx.history.end_frame())
+        })?;
+        self.has_drawn = true;
+        self.in_flight.push_back(InFlight { graph_id, readbacks, stats });
+        Ok(pictures)
+    }
+
+    /// Moves on the loading and compiling of a scene that is to be drawn with `input`, and returns
+    /// whether that has ended. If it adds any pass to `graph`, that must be submitted.
+    pub fn prepare(
+        &mut self,
+        graph: &mut Graph,
+        scene: &Scene,
+        input: &FrameInput,
+    ) -> Result<bool> {
+        self.check(input)?;
+        self.with_context(graph, &mut Readbacks::default(), |cx, (world, _)| {
+            Ok(world.tables.scene == scene.downgrade() || ahead::prepare(cx, world, scene, input)?)
+        })
+    }
+
+    fn check(&mut self, input: &FrameInput) -> Result<()> {
         self.retune(Tuning::of(self.device.caps(), input.settings.gpu.tuning));
-        input
-            .pictures
-            .iter()
-            .try_for_each(|it| limits::check_picture(it.size, self.device.caps()))?;
-        // An error drops all that is kept, whose uploads would never arrive. The next frame starts afresh.
+        input.pictures.iter().try_for_each(|it| limits::check_picture(it.size, self.device.caps()))
+    }
+
+    /// An error drops all that is kept, whose uploads would never arrive. The next frame starts afresh.
+    fn with_context<T>(
+        &mut self,
+        graph: &mut Graph,
+        readbacks: &mut Readbacks,
+        work: impl FnOnce(&mut Context, (&mut World, &mut frame::State)) -> Result<T>,
+    ) -> Result<T> {
         let (mut world, mut state, mut history) = match self.kept.take() {
             Some(kept) => kept,
-            None => {
-                scene.mark_all_changed();
-                // The frame that failed may have held prints.
-                if self.has_drawn {
-                    scene.repeat_pressing();
-                }
-                (World::new(&self.device)?, frame::State::default(), History::default())
-            }
+            None => (World::new(&self.device)?, frame::State::default(), History::default()),
         };
-        let (graph_id, mut readbacks) = (graph.id(), Readbacks::default());
         let mut cx = Context {
             graph,
             device: &self.device,
             programs: &self.programs,
             tuning: &self.tuning,
             history: &mut history,
-            readbacks: &mut readbacks,
+            readbacks,
             variant: Variant::PLAIN,
             view_key: 0,
         };
-        let (pictures, stats) = frame::record(&mut cx, (&mut world, &mut state), scene, input)?;
-        history.end_frame();
-        (self.kept, self.has_drawn) = (Some((world, state, history)), true);
-        self.in_flight.push_back(InFlight { graph_id, readbacks, stats });
-        Ok(pictures)
+        let result = work(&mut cx, (&mut world, &mut state))?;
+        self.kept = Some((world, state, history));
+        Ok(result)
     }
 
     /// Every program depends on the tuning, so another one starts afresh.

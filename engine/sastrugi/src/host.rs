@@ -108,6 +108,19 @@ impl Engine {
         targets: &Targets,
         of_views: &[(ViewId, Targets)],
     ) -> Result<u64> {
+        let frame = self.declare_for_targets(scene, options, targets, of_views)?;
+        self.submit_declared(frame, |_, _| {})
+    }
+
+    /// The first half of [`Self::submit_views_to`].
+    #[doc(hidden)]
+    pub fn declare_for_targets(
+        &mut self,
+        scene: &mut Scene,
+        options: &FrameOptions,
+        targets: &Targets,
+        of_views: &[(ViewId, Targets)],
+    ) -> Result<crate::engine::DeclaredFrame> {
         if !self.gpu().is_borrowed() {
             return Err(Error::invalid("only an engine on the program's own device fills targets"));
         }
@@ -134,10 +147,10 @@ impl Engine {
         if images.is_empty() {
             return Err(Error::invalid("the targets hold no image"));
         }
-        self.submit_with(scene, options, &images, |graph, _| {
-            graph.order_host_images(targets.wait, targets.signal);
-        })
-        .inspect(|&index| self.note_shown(index, options))
+        let mut frame = self.declare_with(scene, options, &images)?;
+        frame.graph.order_host_images(targets.wait, targets.signal);
+        frame.shown = Some(options.clone());
+        Ok(frame)
     }
 
     /// `views` are drawn into a picture of `size`.

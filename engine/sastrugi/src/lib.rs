@@ -118,6 +118,7 @@ pub use tree::{Tree, TreeKind};
 #[cfg(all(doctest, feature = "import"))]
 #[doc = include_str!("../../../docs/api.md")]
 #[doc = include_str!("../../../docs/views.md")]
+#[doc = include_str!("../../../docs/levels.md")]
 struct Manual;
 
 #[cfg(all(doctest, feature = "cook"))]
@@ -152,6 +153,7 @@ pub mod internal {
     pub use crate::engine::DeclaredFrame;
     pub use crate::engine::limits::limit_scenes_to_devices;
     pub use crate::files::{extension, write_atomically};
+    pub use crate::load::Cancellation;
     #[cfg(feature = "cook")]
     pub use crate::terrain::terrain_meshes;
     #[cfg(feature = "import")]

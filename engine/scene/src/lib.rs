@@ -52,7 +52,7 @@ pub use labels::InstanceKind;
 pub use lamps::MAX_LIGHTS;
 pub use light::{Light, LightKind, Sky, Sun};
 pub use material::{Material, MaterialTexture, Shader};
-pub use mirror::Mirror;
+pub use mirror::{Mirror, WeakScene};
 pub use model_parts::ModelNode;
 pub use overlay::{Line, MAX_OUTLINES, Outline, Overlay, OverlayDraw, OverlayVertex};
 pub use param::{CurveKey, MAX_CURVE_KEYS, Param};

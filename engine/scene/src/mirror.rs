@@ -1,7 +1,33 @@
 //! Lets one renderer draw several scenes in turn, and several renderers one scene.
 
+use std::sync::{Arc, Weak};
+
 use crate::slots::{Handle, Slots};
 use crate::{InstanceId, MaterialId, ModelId, Scene};
+
+/// Tells one scene from all others, and whether it has been dropped. The default names none.
+#[derive(Clone, Debug, Default)]
+pub struct WeakScene(Weak<()>);
+
+impl WeakScene {
+    /// Whether the scene still exists.
+    pub fn is_alive(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+}
+
+impl PartialEq for WeakScene {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.ptr_eq(&other.0)
+    }
+}
+
+impl Scene {
+    /// A name for it that does not keep it alive.
+    pub fn downgrade(&self) -> WeakScene {
+        WeakScene(Arc::downgrade(&self.life))
+    }
+}
 
 /// The handles that a reader of [`Scene::take_changes`] holds.
 #[derive(Debug, Default)]

@@ -95,6 +95,7 @@ pub struct Scene {
     pub(crate) mesh_instances: usize,
     /// Unique in the process, and renewed whenever the changes are taken.
     pub(crate) revision: u64,
+    pub(crate) life: Arc<()>,
 }
 
 pub(crate) fn next_revision() -> u64 {
@@ -127,6 +128,7 @@ impl Default for Scene {
             snow: SnowState::default(),
             mesh_instances: 0,
             revision: next_revision(),
+            life: Arc::default(),
         }
     }
 }

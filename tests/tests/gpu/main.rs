@@ -12,6 +12,7 @@ mod gltf;
 mod grass;
 mod impostors;
 mod lamps;
+mod levels;
 mod lod;
 mod masks;
 mod motion;

@@ -361,6 +361,7 @@ int main(void) {
     draw_overlays();
     mark_and_vary();
     draw_a_second_view();
+    change_levels();
     snow_and_wind();
     light_and_fog();
     build();

@@ -56,6 +56,7 @@ void draw_overlays(void);
 void mark_and_vary(void);
 void make_landscape(void);
 void play(void);
+void change_levels(void);
 
 typedef enum { NULL_POINTERS, TRUNCATED_STRUCTS, INVALID_TEXT, UNKNOWN_HANDLES, STALE_HANDLES } Flaw;
 

@@ -101,7 +101,7 @@ fn a_c_program_works_and_gets_errors_for_bad_calls_with_no_crash_or_leak() {
     std::fs::write(folder.join("every_call.inc"), every_call()).unwrap();
     run_under_sanitizer(
         folder,
-        &["c_api.c", "landscape.c", "game.c", "overlay.c", "variety.c", "bad_calls.c"],
+        &["c_api.c", "landscape.c", "game.c", "levels.c", "overlay.c", "variety.c", "bad_calls.c"],
     );
 }
 
@@ -115,7 +115,8 @@ fn run_under_sanitizer(folder: &Path, names: &[&str]) {
     let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/package");
     run(Command::new("cc")
         .args(
-            "-std=c99 -pedantic -Wall -Wextra -Werror -g -fsanitize=address -I. -o test".split(' '),
+            "-std=c99 -pedantic -Wall -Wextra -Werror -g -pthread -fsanitize=address -I. -o test"
+                .split(' '),
         )
         .args(names.iter().chain(&["stay_loaded.c"]).map(|name| sources.join(name)))
         .args(pkg_config())

@@ -56,6 +56,9 @@ pub(crate) fn cluster_source(soup: &Soup, progress: &Progress) -> Vec<Meshlet> {
 }
 
 fn cluster_pieces(soup: &Soup, triangles: &mut [(Vec3, u32)], progress: &Progress) -> Vec<Meshlet> {
+    if progress.check().is_err() {
+        return Vec::new();
+    }
     // Materials that are finely mixed would each make clusters as wide as the whole piece.
     let materials = || {
         let material = |&(_, index): &(Vec3, u32)| soup.materials[index as usize];

@@ -165,6 +165,11 @@ impl Graph {
         self.id
     }
 
+    /// Whether no pass has been declared.
+    pub fn is_empty(&self) -> bool {
+        self.passes.is_empty()
+    }
+
     /// A buffer that lasts from its first use in this frame to its last. Its contents start undefined.
     pub fn buffer(&mut self, name: &str, bytes: u64) -> Buffer {
         Buffer { handle: self.add(name, Source::TransientBuffer(bytes)), size: bytes }

@@ -52,14 +52,7 @@ impl Context<'_> {
 
     /// One that reads no geometry, terrain or wind, so that no edit of the scene compiles it again.
     pub fn view_program(&self, shader: Shader) -> ProgramRef {
-        self.programs.get(shader, Variant { target: self.variant.target, ..Variant::PLAIN })
-    }
-
-    /// Compiles such programs now, for later frames that may need them.
-    pub fn compile_ahead(&self, shaders: &[Shader]) -> Result<()> {
-        let programs = Vec::from_iter(shaders.iter().map(|&shader| self.view_program(shader)));
-        programs.iter().for_each(ProgramRef::start);
-        programs.iter().rev().try_for_each(|program| program.wait().map(drop))
+        self.programs.get(shader, self.variant.without_world())
     }
 
     /// Starts a compute pass that runs no material.

@@ -8,6 +8,7 @@ pub mod frame_view;
 pub mod input;
 pub mod jitter;
 pub mod jobs;
+pub mod keepers;
 pub mod layout;
 pub mod limits;
 mod pose;

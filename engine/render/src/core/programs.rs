@@ -68,6 +68,11 @@ impl Variant {
         has_wind: false,
     };
 
+    /// The same for a program that reads no geometry, terrain or wind.
+    pub fn without_world(self) -> Self {
+        Self { target: self.target, ..Self::PLAIN }
+    }
+
     /// The same for drawing into depth pages.
     pub fn paged(self) -> Self {
         Self { target: TargetKind::Pages, many_views: true, count_overdraw: false, ..self }
@@ -222,7 +227,12 @@ impl Programs {
         }
     }
 
-    /// The same for one that runs no material.
+    /// As [`Self::compilation`], for a program that runs no material.
+    pub fn fixed(&self, shader: Shader, variant: Variant) -> Arc<Compilation> {
+        self.compilation(&self.fixed, shader, variant)
+    }
+
+    /// As [`Self::of_material`], for one that runs none.
     pub fn get(&self, shader: Shader, variant: Variant) -> ProgramRef {
         self.of_material(&self.fixed, shader, variant)
     }

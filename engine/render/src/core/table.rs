@@ -141,6 +141,14 @@ impl Ranges {
     }
 }
 
+/// Frees a range that was written in one piece. If that write is still to be sent, it no longer is.
+pub fn release<T: Pod>((ranges, table): &mut (Ranges, Table<T>), range: std::ops::Range<u32>) {
+    if !range.is_empty() {
+        table.cancel_write(range.start);
+    }
+    ranges.free(range);
+}
+
 /// The entry for a handle's index in a list that grows to hold it.
 pub fn entry<T: Default>(list: &mut Vec<T>, index: u32) -> &mut T {
     let index = index as usize;

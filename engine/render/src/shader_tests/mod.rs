@@ -20,7 +20,7 @@ use crate::view::fog::shaders as fog;
 use crate::view::gbuffer::shaders as gbuffer;
 use crate::view::{debug, decals, lighting, lights, output, overlay, post, taa};
 use crate::world::materials::Recipe;
-use crate::world::{distance_field, sky, tables};
+use crate::world::{REBIND, distance_field, sky, tables};
 
 /// The macros that follow from a device.
 fn device(subgroups: bool) -> [(&'static str, u32); 8] {
@@ -89,7 +89,7 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
     let medium = Recipe::of_medium(&two_sided, &[]).analyse(compiler).unwrap();
     let none = Code::default();
     let groups: [(&[Shader], &[Variant], &Code); _] = [
-        (&[tables::UPDATE_INSTANCES, gbuffer::ALLOCATE], &[buffer], &none),
+        (&[tables::UPDATE_INSTANCES, REBIND, gbuffer::ALLOCATE], &[buffer], &none),
         (
             &[
                 raster::HZB_FINE,

@@ -12,10 +12,15 @@ pub mod overlay;
 pub mod post;
 pub mod taa;
 
+use sastrugi_scene::Scene;
+
 use self::fog::Fog;
 use crate::Result;
 use crate::core::context::Context;
 use crate::core::frame_view::FrameView;
+use crate::core::input::FrameInput;
+use crate::core::limits;
+use crate::core::programs::Variant;
 use crate::core::tracker::ViewTracker;
 use crate::raster::{CameraRaster, Options};
 use crate::world::materials::Needs;
@@ -26,6 +31,15 @@ pub struct ViewState {
     pub tracker: ViewTracker,
     pub raster: CameraRaster,
     pub fog: Fog,
+}
+
+/// A frame's views, before their trackers have seen them.
+pub fn of_frame<'a>(cx: &Context, scene: &Scene, input: &'a FrameInput) -> Vec<FrameView<'a>> {
+    let new_view = |index: usize| {
+        let target = limits::target_for(input.views[index].size, cx.device.caps(), cx.tuning);
+        FrameView::new(scene, input, index, Variant { target, ..cx.variant })
+    };
+    (0..input.views.len()).map(new_view).collect()
 }
 
 /// The programs that these views run for each surface's material. `draws_pages` is whether anything
@@ -49,11 +63,4 @@ pub fn surface_needs(cx: &Context, views: &[FrameView], draws_pages: bool) -> Re
 pub fn media_needs(cx: &Context, views: &[FrameView]) -> Needs {
     let shade = vec![(fog::shaders::INJECT, cx.variant)];
     Needs { shade, raster: Vec::new(), wait: views[0].frame.wait_for_shaders }
-}
-
-/// Compiles what a view runs only once a frame asks for it, so that the first such frame need not.
-pub fn compile_ahead(cx: &mut Context, views: &[FrameView]) -> Result<()> {
-    let shaders = [decals::SHADERS, overlay::SHADERS, output::PICKS].concat();
-    cx.compile_ahead(&[overlay::TRIANGLES])?;
-    views.iter().try_for_each(|view| cx.for_view(view).compile_ahead(&shaders))
 }

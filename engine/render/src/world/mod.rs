@@ -13,6 +13,7 @@ pub mod layout;
 pub mod materials;
 mod palettes;
 mod placing;
+mod preparing;
 pub mod sky;
 mod streaming;
 pub mod tables;
@@ -33,6 +34,7 @@ use self::layout::{FrameGlobals, FrameState};
 use self::materials::layout::{OFFSET_CLAMPED, OFFSET_NOT_FINITE};
 use self::materials::{MaterialError, Media, Needs};
 use self::sky::{SkyCache, SkyImages};
+pub use self::streaming::REBIND;
 use self::tables::SceneTables;
 pub use self::tables::max_instances;
 use self::trails::TrailBuffers;
@@ -59,6 +61,8 @@ pub struct World {
     /// for those that a pass must have bound and does not read.
     media: Option<(Media, Arc<DeviceImage>)>,
     draws_fog: bool,
+    /// Whether uploads for the next scene may be waiting for a frame to carry them.
+    has_unsent: bool,
     /// For each vantage that reads one, by the key of its first view.
     fields: HashMap<u64, DistanceField>,
 }
@@ -108,6 +112,7 @@ impl World {
             profiles: Profiles::default(),
             media: None,
             draws_fog: false,
+            has_unsent: false,
             fields: HashMap::new(),
         })
     }
@@ -178,6 +183,7 @@ impl World {
             ..FrameGlobals::default()
         };
         let buffers = self.tables.upload(cx, scene, &mut common)?;
+        self.has_unsent = false;
         let globals = self.upload_globals(cx, &common, views);
 
         self.draws_fog = views.iter().any(|view| view.draws_fog);
@@ -185,9 +191,8 @@ impl World {
             true => self.sky.update(cx, scene)?,
             false => SkyImages::unread(cx),
         };
-        if self.draws_fog && self.media.is_none() {
-            let desc = ImageDesc { format: Format::R16_SFLOAT, size: [2; 3], mip_levels: 1 };
-            self.media = Some((Media::new(cx.device)?, cx.device.create_image("fog/blank", desc)?));
+        if self.draws_fog {
+            self.media(cx.device)?;
         }
         let media = match &mut self.media {
             Some((library, _)) if !self.draws_fog => {
@@ -214,6 +219,16 @@ impl World {
         };
         frame.fields = update_fields(cx, &mut self.fields, &frame, views, media_needs)?;
         Ok(frame)
+    }
+
+    /// The materials of volumes, which exist from the first call on.
+    pub fn media(&mut self, device: &Arc<Device>) -> Result<&mut Media> {
+        let desc = ImageDesc { format: Format::R16_SFLOAT, size: [2; 3], mip_levels: 1 };
+        let media = match self.media.take() {
+            Some(media) => media,
+            None => (Media::new(device)?, device.create_image("fog/blank", desc)?),
+        };
+        Ok(&mut self.media.insert(media).0)
     }
 
     fn upload_globals(

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use sastrugi_gpu::{Caps, Device};
-use sastrugi_scene::{Changes, InstanceId, Scene};
+use sastrugi_scene::{Changes, InstanceId, Scene, WeakScene};
 
 use super::bindings::WorldBuffers;
 use super::counts::{Totals, Users};
@@ -29,6 +29,8 @@ pub fn max_instances(caps: &Caps) -> usize {
 }
 
 pub struct SceneTables {
+    /// The one that was last drawn.
+    pub scene: WeakScene,
     pub geometry: GeometryPool,
     pub materials: MaterialLibrary,
     pub totals: Totals,
@@ -51,6 +53,7 @@ pub struct SceneTables {
 impl SceneTables {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
         Ok(Self {
+            scene: WeakScene::default(),
             geometry: GeometryPool::new(device.caps()),
             materials: MaterialLibrary::new(device)?,
             totals: Totals::default(),
@@ -82,6 +85,11 @@ impl SceneTables {
             }
             self.count(&old, -1);
             self.instances.remove(id);
+        }
+        let left = std::mem::replace(&mut self.scene, scene.downgrade());
+        if left != self.scene {
+            self.geometry.leave(&left);
+            self.materials.leave(&left);
         }
         self.geometry.absorb(scene, &changes.models, geometry_budget)?;
         for &id in &changes.models {
@@ -200,6 +208,7 @@ impl SceneTables {
             totals: self.totals,
             deformer_totals: self.deformer_totals,
         };
+        self.geometry.rebind(cx, &mut buffers.geometry.pool);
         update_instances(cx, updates, globals.now.index, &mut buffers);
         Ok(buffers)
     }

@@ -1,4 +1,4 @@
-//! A frame that can wait for its programs without holding up its thread.
+//! A frame that can wait without holding up its scene, or its thread while programs compile.
 
 use sastrugi_graph::{Graph, Image};
 
@@ -9,9 +9,11 @@ use crate::{Engine, FrameOptions, Result, Scene};
 /// [`Engine::submit_declared`] before it draws a scene again.
 #[must_use]
 pub struct DeclaredFrame {
-    pub(super) graph: Graph,
+    pub(crate) graph: Graph,
     pub(super) display: Image,
     pub(super) in_flight: InFlight,
+    /// Its options, if its picture goes to a window or to the program's images.
+    pub(crate) shown: Option<FrameOptions>,
 }
 
 impl DeclaredFrame {

@@ -4,6 +4,7 @@ mod declared;
 mod devices;
 pub(crate) mod limits;
 mod options;
+mod preparing;
 mod results;
 mod shader_pack;
 mod surface;
@@ -19,7 +20,7 @@ use std::time::{Duration, Instant};
 use sastrugi_gpu::{Device, DeviceOptions};
 use sastrugi_graph::{Executor, Graph, Image};
 use sastrugi_render::{FrameInput, HostImages, PictureInput, Renderer};
-use sastrugi_scene::{Mirror, Overlay};
+use sastrugi_scene::{Mirror, Overlay, PlacedView};
 
 pub use self::declared::DeclaredFrame;
 pub use self::devices::{DeviceSurvey, devices};
@@ -54,7 +55,8 @@ pub struct MaterialError {
 /// Draws scenes on a Vulkan device.
 ///
 /// It keeps the last scene that it drew on the device and uploads only what changed. Any scene may
-/// be given at any time, but a different one is uploaded whole.
+/// be given at any time: scenes share their models and textures there, and [`Self::prepare`] brings
+/// the rest ahead of time.
 pub struct Engine {
     /// First, so that dropping waits for the frames in flight before anything else goes.
     executor: Executor,
@@ -169,7 +171,18 @@ impl Engine {
     ///
     /// With [`FrameOptions::wait_for_shaders`], a material that does not compile is an error.
     pub fn render(&mut self, scene: &mut Scene, options: &FrameOptions) -> Result<Frame> {
-        self.submit(scene, options)?;
+        let frame = self.declare_with(scene, options, &[])?;
+        self.render_declared(frame, options)
+    }
+
+    /// The second half of [`Self::render`].
+    #[doc(hidden)]
+    pub fn render_declared(
+        &mut self,
+        frame: DeclaredFrame,
+        options: &FrameOptions,
+    ) -> Result<Frame> {
+        self.submit_declared(frame, |_, _| {})?;
         self.collect(true)?;
         let frame = self.ready.pop().expect("the frame that was waited for has finished");
         let mut messages: Vec<_> = self.material_errors().into_iter().map(|e| e.message).collect();
@@ -211,7 +224,8 @@ impl Engine {
     ///
     /// A material that does not compile is no error here: see [`Self::material_errors`].
     pub fn submit(&mut self, scene: &mut Scene, options: &FrameOptions) -> Result<u64> {
-        self.submit_with(scene, options, &[], |_, _| {})
+        let frame = self.declare_with(scene, options, &[])?;
+        self.submit_declared(frame, |_, _| {})
     }
 
     /// The frames that have finished since the last call, oldest first, without waiting. Those from
@@ -290,27 +304,16 @@ impl Engine {
         &self.device
     }
 
-    /// `finish` adds passes after the readbacks, and gets the picture for a display. `host` has a
-    /// program's images for the frame's picture, under `None`, and for views that have their own.
-    pub(crate) fn submit_with(
-        &mut self,
-        scene: &mut Scene,
-        options: &FrameOptions,
-        host: &[(Option<ViewId>, HostImages)],
-        finish: impl FnOnce(&mut Graph, &mut Image),
-    ) -> Result<u64> {
-        #[cfg(feature = "tracy")]
-        let _span = tracy_client::span!("engine/submit");
-        let frame = self.declare_with(scene, options, host)?;
-        self.submit_declared(frame, finish)
-    }
-
-    fn declare_with(
+    /// All of a frame that needs the scene. `host` has a program's images for the frame's picture,
+    /// under `None`, and for views that have their own.
+    pub(crate) fn declare_with(
         &mut self,
         scene: &mut Scene,
         options: &FrameOptions,
         host: &[(Option<ViewId>, HostImages)],
     ) -> Result<DeclaredFrame> {
+        #[cfg(feature = "tracy")]
+        let _span = tracy_client::span!("engine/declare");
         let began = Instant::now();
         self.settings.check()?;
         if let Some(jitter) = options.jitter.filter(|px| !px.iter().all(|px| px.abs() <= 1.0)) {
@@ -325,21 +328,7 @@ impl Engine {
         scene.tables.prepare_snow(options.time, &views)?;
         limits::room(self.device.caps()).check(scene.tables.mesh_instance_count())?;
 
-        let own_images =
-            views.iter().filter(|view| view.has_image).map(|view| (view.id, view.size));
-        let picture = |(owner, size): (Option<ViewId>, _)| PictureInput {
-            owner,
-            size,
-            linear: options.read_linear,
-            depth: options.read_depth,
-            pick: options.pick.filter(|_| owner.is_none()).map(Into::into),
-            pick_rectangle: options.pick_rectangle.filter(|_| owner.is_none()),
-            host: host.iter().find(|(view, _)| *view == owner).map(|&(_, images)| images),
-        };
-        let inputs = Vec::from_iter(
-            [(None, options.size.into())].into_iter().chain(own_images).map(picture),
-        );
-
+        let inputs = picture_inputs(&views, options, host);
         let mut graph = Graph::new();
         let output = self.mirror.read(&mut scene.tables, |scene, switched| {
             let input = FrameInput {
@@ -360,16 +349,19 @@ impl Engine {
         });
         let mut pictures = output.map_err(device_error)?;
         let in_flight = InFlight::new(&mut graph, &pictures, &inputs, options, began);
-        Ok(DeclaredFrame { graph, display: pictures.swap_remove(0).display, in_flight })
+        let display = pictures.swap_remove(0).display;
+        Ok(DeclaredFrame { graph, display, in_flight, shown: None })
     }
 
     /// The second half of [`Self::submit`]. `finish` adds passes that read the picture for a display.
     #[doc(hidden)]
     pub fn submit_declared(
         &mut self,
-        DeclaredFrame { mut graph, mut display, mut in_flight }: DeclaredFrame,
+        DeclaredFrame { mut graph, mut display, mut in_flight, shown }: DeclaredFrame,
         finish: impl FnOnce(&mut Graph, &mut Image),
     ) -> Result<u64> {
+        #[cfg(feature = "tracy")]
+        let _span = tracy_client::span!("engine/submit");
         finish(&mut graph, &mut display);
         in_flight.declared = Instant::now();
 
@@ -392,6 +384,7 @@ impl Engine {
         captured.transpose().map_err(device_error)?;
         // Feedback from finished frames steers the next one, whether or not the caller polls.
         self.collect(false)?;
+        shown.iter().for_each(|options| self.note_shown(index, options));
         Ok(index)
     }
 
@@ -417,6 +410,25 @@ impl Engine {
         }
         Ok(())
     }
+}
+
+/// The frame's picture, and those of the views that have their own.
+fn picture_inputs(
+    views: &[PlacedView],
+    options: &FrameOptions,
+    host: &[(Option<ViewId>, HostImages)],
+) -> Vec<PictureInput> {
+    let own_images = views.iter().filter(|view| view.has_image).map(|view| (view.id, view.size));
+    let picture = |(owner, size): (Option<ViewId>, _)| PictureInput {
+        owner,
+        size,
+        linear: options.read_linear,
+        depth: options.read_depth,
+        pick: options.pick.filter(|_| owner.is_none()).map(Into::into),
+        pick_rectangle: options.pick_rectangle.filter(|_| owner.is_none()),
+        host: host.iter().find(|(view, _)| *view == owner).map(|&(_, images)| images),
+    };
+    [(None, options.size.into())].into_iter().chain(own_images).map(picture).collect()
 }
 
 pub(crate) fn device_error(error: sastrugi_gpu::Error) -> Error {

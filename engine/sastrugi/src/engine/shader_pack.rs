@@ -56,8 +56,8 @@ impl std::fmt::Debug for ShaderPack {
 
 impl Engine {
     /// Compiles every material of a scene now, also those that nothing uses yet, and all else that
-    /// frames like `options` need. It draws a few frames and waits for them, so call it behind a
-    /// loading screen. A material that does not compile is an error.
+    /// frames like `options` need, whatever instances, lights and volumes come. It draws a few frames
+    /// and waits for them, so call it behind a loading screen. A material that does not compile is an error.
     pub fn compile_materials(&mut self, scene: &mut Scene, options: &FrameOptions) -> Result<()> {
         let options = FrameOptions { wait_for_shaders: true, ..options.clone() };
         self.compiles_unused_materials = true;

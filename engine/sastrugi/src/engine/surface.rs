@@ -7,7 +7,7 @@ use sastrugi_gpu::{Device, Swapchain};
 use sastrugi_graph::{Graph, Image};
 use sastrugi_render::Painter;
 
-use super::device_error;
+use super::{DeclaredFrame, device_error};
 use crate::{Engine, EngineOptions, Error, ErrorKind, FrameOptions, Result, Scene, Settings};
 
 /// The inside of a window, which it keeps alive. An out-of-date swapchain is rebuilt as needed.
@@ -80,11 +80,23 @@ impl Engine {
         options: &FrameOptions,
         surface: &mut Surface,
     ) -> Result<u64> {
+        let frame = self.declare_for_surface(scene, options, surface)?;
+        self.submit_declared(frame, |_, _| {})
+    }
+
+    /// The first half of [`Self::present`].
+    #[doc(hidden)]
+    pub fn declare_for_surface(
+        &mut self,
+        scene: &mut Scene,
+        options: &FrameOptions,
+        surface: &mut Surface,
+    ) -> Result<DeclaredFrame> {
         self.check_owns(surface)?;
-        self.submit_with(scene, options, &[], |graph, picture| {
-            graph.present(picture, &mut surface.swapchain);
-        })
-        .inspect(|&index| self.note_shown(index, options))
+        let mut frame = self.declare_with(scene, options, &[])?;
+        surface.show(&mut frame.graph, &frame.display);
+        frame.shown = Some(options.clone());
+        Ok(frame)
     }
 
     /// Draws overlays as frames do, for a window that also changes between frames.

@@ -1,17 +1,59 @@
 //! Loading while frames go on.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 
 use crate::{Error, ErrorKind, Loader, Result};
 
-/// Something that another thread is loading. Dropping it lets that thread finish unheard.
+const RUNNING: u8 = 0;
+const CANCELLED: u8 = 1;
+/// A result may keep a copy of its loader, which must go on working.
+const ENDED: u8 = 2;
+
+/// Asks a loading to stop, from any thread.
+#[derive(Clone, Debug, Default)]
+pub struct Cancellation(Arc<AtomicU8>);
+
+impl Cancellation {
+    /// Whether the loading has neither ended nor been cancelled.
+    pub fn is_running(&self) -> bool {
+        self.0.load(Ordering::Relaxed) == RUNNING
+    }
+
+    /// It does nothing to a loading that has ended.
+    pub fn cancel(&self) {
+        let _ = self.0.compare_exchange(RUNNING, CANCELLED, Ordering::Relaxed, Ordering::Relaxed);
+    }
+}
+
+#[derive(Debug)]
+struct CancelOnDrop(Cancellation);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+/// Marks the end of a loading, also of one that panics or gets no thread.
+struct Ending(Cancellation);
+
+impl Drop for Ending {
+    fn drop(&mut self) {
+        self.0.0.store(ENDED, Ordering::Relaxed);
+    }
+}
+
+/// Something that another thread is loading. Dropping it cancels that, without waiting: the thread
+/// ends after the file, image or group of clusters that it is at.
 #[derive(Debug)]
 pub struct Loading<T> {
-    thread: std::io::Result<JoinHandle<Result<T>>>,
+    thread: std::io::Result<JoinHandle<()>>,
+    result: Arc<Mutex<Option<Result<T>>>>,
     /// The bits of an `f32`.
     progress: Arc<AtomicU32>,
+    cancellation: CancelOnDrop,
 }
 
 impl<T> Loading<T> {
@@ -30,7 +72,20 @@ impl<T> Loading<T> {
         let no_thread =
             |cause| Error::new(ErrorKind::Limit, format!("no thread to load on: {cause}"));
         let joined = self.thread.map_err(no_thread)?.join();
-        joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let result = self.result.lock().unwrap_or_else(PoisonError::into_inner).take();
+        result.expect("a thread that does not panic leaves its result")
+    }
+
+    #[doc(hidden)]
+    pub fn cancellation(&self) -> Cancellation {
+        self.cancellation.0.clone()
+    }
+
+    /// Cancels it, and returns the thread that is coming to its end.
+    #[doc(hidden)]
+    pub fn abandon(self) -> Option<JoinHandle<()>> {
+        self.thread.ok()
     }
 }
 
@@ -40,13 +95,33 @@ impl Loader {
         &self,
         load: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Loading<T> {
-        let progress = Arc::new(AtomicU32::new(0));
-        let (noted, listener) = (progress.clone(), self.progress.clone());
-        let loader = self.clone().with_progress(move |name, share| {
+        let (progress, result) = (Arc::new(AtomicU32::new(0)), Arc::new(Mutex::new(None)));
+        let (noted, listener, slot) = (progress.clone(), self.progress.clone(), result.clone());
+        let mut loader = self.clone().with_progress(move |name, share| {
             noted.store(share.to_bits(), Ordering::Relaxed);
             listener.iter().for_each(|listen| listen(name, share));
         });
-        let thread = std::thread::Builder::new().name("sastrugi load".into());
-        Loading { thread: thread.spawn(move || load(&loader)), progress }
+        loader.cancellation = Cancellation::default();
+        let cancellation = CancelOnDrop(loader.cancellation.clone());
+        let ending = Ending(loader.cancellation.clone());
+        let thread = std::thread::Builder::new().name("sastrugi load".into()).spawn(move || {
+            let _ending = ending;
+            let loaded = load(&loader);
+            *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(loaded);
+        });
+        Loading { thread, result, progress, cancellation }
+    }
+
+    /// Whether this is the loader of a [`Loading`] that has been dropped. Its calls then fail, and
+    /// a program's own slow steps should stop too.
+    pub fn is_cancelled(&self) -> bool {
+        self.cancellation.0.load(Ordering::Relaxed) == CANCELLED
+    }
+
+    pub(crate) fn check_not_cancelled(&self) -> Result<()> {
+        match self.is_cancelled() {
+            true => Err(Error::new(ErrorKind::StaleHandle, "the loading was cancelled")),
+            false => Ok(()),
+        }
     }
 }

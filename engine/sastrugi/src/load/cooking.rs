@@ -137,6 +137,7 @@ impl Loader {
             wind,
             ref neighbors,
         } = *options;
+        self.check_not_cancelled()?;
         if z_up {
             z_up::stand_up(&mut source);
             skeleton.iter_mut().for_each(z_up::stand_up_skeleton);
@@ -171,20 +172,23 @@ impl Loader {
         let cooked = entry.as_ref().and_then(Entry::read).map(Ok).unwrap_or_else(|| {
             progress(0.0);
             let of_all = |share| progress(share * of_meshes);
-            let cooked = sastrugi_cook::cook_with_progress(&source, &options, &of_all)?;
+            let cooked =
+                sastrugi_cook::cook_until(&source, &options, &of_all, &|| self.is_cancelled())?;
             entry.iter().for_each(|entry| entry.write(&cooked));
             // Reopen it from the cache, so that its pages take no memory until they are needed.
             Ok(entry.as_ref().and_then(Entry::read).unwrap_or(cooked))
         });
         let cooked = cooked.map(|cooked: CookedModel| {
             let of_all = |share| progress(of_meshes + share * (0.99 - of_meshes));
-            CookedModel { images: self.cook_images(&cooked, &images, &of_all), ..cooked }
+            self.cook_images(&cooked, &images, &of_all)
+                .map(|images| CookedModel { images, ..cooked })
         });
+        self.check_not_cancelled()?;
         if has_begun.into_inner() {
             self.report(name, 1.0);
         }
         Ok((
-            cooked.map_err(|cause: sastrugi_cook::CookError| Error::invalid(cause).at(name))?,
+            cooked.map_err(|cause: sastrugi_cook::CookError| Error::invalid(cause).at(name))??,
             entry,
         ))
     }

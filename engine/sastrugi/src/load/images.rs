@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::textures;
-use crate::{ColorSpace, Filter, Loader, Material};
+use crate::{ColorSpace, Filter, Loader, Material, Result};
 
 /// A smaller image that stays exact is not worth a file.
 const MIN_CACHED_BYTES: usize = 16 << 10;
@@ -68,7 +68,7 @@ impl Loader {
         model: &CookedModel,
         images: &[EncodedImage],
         progress: &dyn Fn(f32),
-    ) -> Vec<CookedImage> {
+    ) -> Result<Vec<CookedImage>> {
         let keys = keys(model, &identify(images));
         let distinct: HashMap<_, _> = keys.iter().zip(images).rev().collect();
         let (mut cooked, mut missing) = (HashMap::new(), Vec::new());
@@ -82,6 +82,7 @@ impl Loader {
         // In batches, since each is decoded by one thread and takes much memory meanwhile.
         let size = rayon::current_num_threads();
         for (index, batch) in missing.chunks(size).enumerate() {
+            self.check_not_cancelled()?;
             progress((index * size) as f32 / missing.len() as f32);
             cooked.par_extend(batch.par_iter().map(|&key| (key, self.make(key, distinct[key]))));
         }
@@ -89,7 +90,7 @@ impl Loader {
             name: image.name.clone(),
             ..cooked[key].clone()
         };
-        keys.iter().zip(images).map(named).collect()
+        Ok(keys.iter().zip(images).map(named).collect())
     }
 
     /// The same, if none has to be cooked.

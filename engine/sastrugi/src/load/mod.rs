@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 use sastrugi_geometry::{AssetRoots, CookedModel, Sgeo, SgeoError};
 
-pub use background::Loading;
+pub use background::{Cancellation, Loading};
 pub use info::ModelInfo;
 #[cfg(feature = "cook")]
 pub use mesh::Mesh;
@@ -87,6 +87,7 @@ type ProgressFn = dyn Fn(&str, f32) + Send + Sync;
 pub struct Loader {
     cache_dir: Option<PathBuf>,
     progress: Option<Arc<ProgressFn>>,
+    cancellation: Cancellation,
     roots: AssetRoots,
     #[cfg(feature = "import")]
     memo: sastrugi_import::ImageMemo,
@@ -97,6 +98,7 @@ impl Default for Loader {
         Self {
             cache_dir: files::default_cache_dir(),
             progress: None,
+            cancellation: Cancellation::default(),
             roots: AssetRoots::default(),
             #[cfg(feature = "import")]
             memo: Default::default(),
@@ -150,6 +152,7 @@ impl Loader {
     /// so `options` do not apply to it. It opens at once, whatever its size: its meshes are read when
     /// it is added to a scene, and their pages as frames need them.
     pub fn model(&self, path: impl AsRef<Path>, options: &CookOptions) -> Result<Model> {
+        self.check_not_cancelled()?;
         let path = path.as_ref();
         let name = path.display().to_string();
         if is_cooked(path) {
@@ -200,6 +203,7 @@ impl Loader {
         bytes: Option<&[u8]>,
         with_skeleton: bool,
     ) -> Result<sastrugi_import::Imported> {
+        self.check_not_cancelled()?;
         if bytes.is_none() {
             sastrugi_geometry::files::check(path).map_err(|cause| Error::io(path, cause))?;
         }

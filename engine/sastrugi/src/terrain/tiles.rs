@@ -105,6 +105,7 @@ impl Cook<'_> {
     pub fn tiles(&self, tiles: &[UVec2]) -> Result<Vec<Arc<CookedModel>>> {
         let done = Mutex::new(0);
         let cook = |&tile: &UVec2| {
+            self.loader.check_not_cancelled()?;
             let cooked = self.tile(tile);
             let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
             *done += 1;

@@ -61,14 +61,57 @@ fn loading_in_the_background_does_not_wait_for_slow_storage() {
     assert_eq!(loading.wait().unwrap().info().triangles, 1);
 }
 
+/// Rolling hills, which take several pages.
+fn hills(side: u32) -> Mesh {
+    let point = |at: u32| {
+        let (x, z) = ((at % side) as f32, (at / side) as f32);
+        glam::vec3(x, (x * 0.7).sin() * (z * 0.4).cos(), z) / side as f32
+    };
+    let cells = (0..side * (side - 1)).filter(|at| at % side != side - 1);
+    let quad = |at: u32| [[at, at + side, at + 1], [at + 1, at + side, at + side + 1]];
+    Mesh::new((0..side * side).map(point).collect(), cells.flat_map(quad).collect())
+}
+
 #[test]
-fn with_a_shader_pack_nothing_is_compiled_even_for_a_material_that_was_unused() {
+fn dropping_a_loading_stops_its_cook_and_caches_nothing() {
+    let folder = Folder::new();
+    let ((begun, has_begun), (release, gate)) = (mpsc::channel(), mpsc::channel::<()>());
+    let (gate, (ended, has_ended)) = (Mutex::new(gate), mpsc::channel());
+    let loader = Loader::new().with_cache_dir(Some(folder.path("cache")));
+    let loader = loader.with_progress(move |_, share| {
+        begun.send(share).unwrap();
+        gate.lock().unwrap().recv().ok();
+    });
+    let loading = loader.in_background(move |loader| {
+        let cooked = loader.mesh(hills(200), &[], &CookOptions::default());
+        ended.send(cooked.map(drop)).map_err(|_| unreachable!())
+    });
+    has_begun.recv().unwrap();
+    drop((loading, release));
+    assert!(has_ended.recv().unwrap().unwrap_err().to_string().contains("cancelled"));
+    assert!(has_begun.try_iter().all(|share| share == 0.0), "it went on cooking");
+    assert!(!folder.path("cache").exists());
+
+    // A loader that outlives its loading goes on working.
+    let kept = loader.in_background(|loader| Ok(loader.clone())).wait().unwrap();
+    assert!(!kept.is_cancelled());
+}
+
+#[test]
+fn with_a_shader_pack_no_edit_compiles_anything() {
     let folder = Folder::new();
     let SceneFile { mut scene, instances, .. } =
         SceneFile::load(folder.path("square.obj")).unwrap();
     let glow = Material::new("glow").with_shader(Shader::new("glow.glsl", GLOW));
     let glow = scene.add_material(glow).unwrap();
-    let frame = FrameOptions::new([33, 21]);
+    let mut cloth = Material::new("cloth");
+    cloth.two_sided = true;
+    let hills = Loader::new().mesh(hills(60), &[cloth], &CookOptions::default()).unwrap();
+    let hills = scene.add_model(&hills).unwrap();
+    let smoke = "void medium(Froxel f, inout Medium m) { m.extinction *= 0.5; }";
+    let smoke = Material::new("smoke").with_shader(Shader::new("smoke.glsl", smoke));
+    let smoke = scene.add_material(smoke).unwrap();
+    let mut frame = FrameOptions::new([33, 21]);
     let start = |pack: &ShaderPack| {
         let (mut settings, mut options) = (Settings::default(), EngineOptions::default());
         (settings.gpu.validation, settings.shadows.enabled) = (true, false);
@@ -88,6 +131,17 @@ fn with_a_shader_pack_nothing_is_compiled_even_for_a_material_that_was_unused() 
     let picture = engine.render_settled(&mut scene, &frame).unwrap();
     let [red, green, ..] = picture.srgb().unwrap()[10 * 33 + 16];
     assert!(green > 240 && red < green - 20, "{red} {green}");
+    for copy in 0..1100 {
+        let place = Transform::at(glam::dvec3(copy.into(), 0.0, -50.0));
+        scene.add_instance(Instance::new(hills).with_transform(place)).unwrap();
+    }
+    scene.add_light(Light::point(glam::DVec3::Z, 10.0)).unwrap();
+    let mut volume = Volume::new(glam::DVec3::ZERO, glam::Vec3::ONE);
+    scene.add_volume(volume.clone()).unwrap();
+    volume.material = Some(smoke);
+    scene.add_volume(volume).unwrap();
+    (frame.pick, engine.settings_mut().cull.max_clusters) = (Some([16, 10]), 1024);
+    assert!(engine.render(&mut scene, &frame).unwrap().pick().is_some());
     assert_eq!(shipped.misses(), 0);
     assert_eq!(engine.validation_messages(), [""; 0]);
 

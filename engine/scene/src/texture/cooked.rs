@@ -34,7 +34,7 @@ impl Cooked {
             }
             let white = vec![0xff; 4 * size[0] as usize * size[1] as usize];
             let levels = mips::chain(white, size, format);
-            Arc::new(TextureData { name: name.clone(), size, format, levels })
+            Arc::new(TextureData { name: name.clone(), size, format, levels, content: 0 })
         })
     }
 }
@@ -53,14 +53,15 @@ impl Texture {
         let Some(blocks) = image.textures.iter().find(|blocks| blocks.is_srgb == is_srgb) else {
             return decode(&image.name, &image.file, space);
         };
+        let cooked =
+            Cooked { blocks: blocks.clone(), file: image.file.clone(), decoded: OnceLock::new() };
         let data = TextureData {
             name: image.name.clone(),
             size: [blocks.size[0], blocks.size[1], 1],
             format: if is_srgb { TexelFormat::Rgba8Srgb } else { TexelFormat::Rgba8 },
             levels: Vec::new(),
+            content: xxhash_rust::xxh3::xxh3_128(bytemuck::cast_slice(&cooked.fingerprint())),
         };
-        let cooked =
-            Cooked { blocks: blocks.clone(), file: image.file.clone(), decoded: OnceLock::new() };
         Ok(Self { data: data.into(), cooked: Some(cooked.into()), sampler: Sampler::default() })
     }
 

@@ -60,6 +60,8 @@ pub struct TextureData {
     pub format: TexelFormat,
     /// The whole mip chain, finest first and tightly packed. Each side halves, rounding down.
     pub levels: Vec<Vec<u8>>,
+    /// A hash of its size, format and texels; 0 for the white that stands in for a damaged image.
+    pub content: u128,
 }
 
 impl std::fmt::Debug for TextureData {
@@ -133,15 +135,17 @@ impl Texture {
             let given = texels.len() * 4 / format.bytes();
             return Err(Error::invalid(format!("{shape} takes {} values, not {given}", count * 4)));
         }
+        let shape = size.into_iter().fold(format as u64, |bits, side| bits << 16 | u64::from(side));
+        let content = xxhash_rust::xxh3::xxh3_128_with_seed(&texels, shape);
         let levels = mips::chain(texels, size, format);
-        let data = Arc::new(TextureData { name: name.to_owned(), size, format, levels });
+        let data = Arc::new(TextureData { name: name.to_owned(), size, format, levels, content });
         Ok(Self { data, cooked: None, sampler: Sampler::default() })
     }
 
     /// Cuts a 2D sheet into `columns` × `rows` slices and stacks them into a 3D texture, in reading
     /// order.
     pub fn to_volume(&self, columns: u32, rows: u32) -> Result<Self> {
-        let TextureData { name, size: [width, height, depth], format, levels } = &**self.data();
+        let TextureData { name, size: [width, height, depth], format, levels, .. } = &**self.data();
         if *depth > 1 || !width.is_multiple_of(columns) || !height.is_multiple_of(rows) {
             return Err(Error::invalid(format!(
                 "{name}: {width}x{height}x{depth} texels are no sheet of {columns}x{rows} slices"
@@ -203,6 +207,12 @@ impl Texture {
     #[doc(hidden)]
     pub fn name(&self) -> &str {
         &self.data.name
+    }
+
+    /// The same for all textures with the same texels.
+    #[doc(hidden)]
+    pub fn content(&self) -> u128 {
+        self.data.content
     }
 
     /// The same for all its clones, and for no other texture while one of them lives.

@@ -140,6 +140,8 @@ fn damaged_pages_are_drawn_coarser_and_reported() {
     let mut show = |spoil: &dyn Fn(), wait| {
         std::fs::write(&path, &sound).unwrap();
         rig.scene = sastrugi::Scene::new();
+        // Or else it would take over the last copy's pages.
+        draw(&mut rig, &options);
         look(&mut rig, [0.0; 3], [0.1, 0.2, 1.0]);
         let model = rig.scene.add_model(&Model::load(&path).unwrap()).unwrap();
         rig.add(model, at([0.0; 3]));

@@ -41,6 +41,8 @@ fn cooked_textures_are_compressed_keep_their_budget_and_survive_damage() {
     let path = cook(folder.path());
     let show = |rig: &mut Rig| {
         rig.scene = sastrugi::Scene::new();
+        // Or else it would take over the last copy's texture.
+        draw(rig, &options);
         look(rig, [0.2, 0.1, 0.2], [0.2, 0.1, 0.0]);
         let model = rig.scene.add_model(&Model::load(&path).unwrap()).unwrap();
         rig.add(model, at([0.0; 3]));

@@ -13,6 +13,7 @@ use super::gbuffer::GBuffer;
 use super::lights::Lights;
 use super::post;
 use crate::core::context::{Context, With};
+use crate::core::frame_view::FrameView;
 use crate::core::programs::Shader;
 use crate::raster::Visibility;
 use crate::shadows::Shadows;
@@ -26,6 +27,27 @@ pub const SHADERS: &[Shader] = &[
     occlusion::HORIZONS,
     occlusion::SMOOTH,
 ];
+
+fn light_shader(view: &FrameView, [occlusion, directional, fog, masks]: [bool; 4]) -> Shader {
+    (LIGHT.with_if(occlusion, "WITH_OCCLUSION"))
+        .with_if(directional, "WITH_DIRECTIONAL")
+        .with_if(fog, "WITH_FOG")
+        .with_if(post::only_tone_maps(view), "WRITE_DISPLAY")
+        .with_if(masks, "WITH_MASKS")
+}
+
+/// All that a view may run under its settings, whatever its scene holds.
+pub fn possible_shaders(view: &FrameView) -> impl Iterator<Item = Shader> {
+    let (occludes, has_fog) = (view.settings.ambient_occlusion.enabled, view.settings.fog.enabled);
+    let light = move |bits: u32| {
+        light_shader(
+            view,
+            [occludes && bits & 1 != 0, bits & 2 != 0, has_fog && bits & 4 != 0, bits & 8 != 0],
+        )
+    };
+    let occlusion = occludes.then_some([occlusion::HORIZONS, occlusion::SMOOTH]);
+    (0..16).map(light).chain(occlusion.into_iter().flatten())
+}
 
 /// Returns the radiance, and the picture for a display if that was written in its place.
 pub fn apply(
@@ -45,17 +67,11 @@ pub fn apply(
         scene.lights().any(|(_, light)| matches!(light.kind, LightKind::Directional { .. }));
     let mut radiance = cx.color_image("lighting/radiance", view.size);
     let mut display = post::only_tone_maps(view).then(|| post::display_image(cx, view));
-    let shader = (LIGHT.with_if(occlusion.is_some(), "WITH_OCCLUSION"))
-        .with_if(has_directional, "WITH_DIRECTIONAL")
-        .with_if(fog.is_some(), "WITH_FOG")
-        .with_if(display.is_some(), "WRITE_DISPLAY");
     // Only a scene in which a light leaves instances out pays for looking up each pixel's instance.
     let has_masks = scene.sun.mask != u8::MAX || scene.lights().any(|(_, it)| it.mask != u8::MAX);
-    if view.frame.compiles_unused_materials && view.is_lit() {
-        // A failure shows in the frame that runs it.
-        drop(cx.program(shader.with("WITH_MASKS")).wait());
-    }
-    cx.compute("lighting/light", shader.with_if(has_masks, "WITH_MASKS"))
+    let shader =
+        light_shader(view, [occlusion.is_some(), has_directional, fog.is_some(), has_masks]);
+    cx.compute("lighting/light", shader)
         .read("instances", &visibility.world.infos[0])
         .with(|pass| shadows.read(lights.read(gbuffer.read(visibility.read_with_globals(pass)))))
         .with_some(occlusion.as_ref(), |pass, occlusion| pass.read("occlusion", occlusion))

@@ -8,7 +8,6 @@ pub mod layout;
 use sastrugi_graph::{Buffer, Pass};
 use sastrugi_scene::LightId;
 
-#[cfg(test)]
 pub use self::clusters::CLUSTER;
 use self::clusters::{Lamps, Shadowing};
 use self::layout::LightingFrame;

@@ -19,7 +19,6 @@ use crate::core::input::PictureInput;
 use crate::core::programs::Shader;
 
 pub const PICKS: &[Shader] = &[pick::PIXEL, pick::RECTANGLE];
-#[cfg(test)]
 pub const SHADERS: &[Shader] = &[texels::METRES, texels::DEVICE_DEPTH, texels::MOTION];
 
 /// One of a frame's pictures.

@@ -20,7 +20,6 @@ use crate::core::programs::Shader;
 use crate::raster::Visibility;
 
 const DISPLAY: Shader = Shader::new(&["view/post/display.comp"]);
-#[cfg(test)]
 pub const SHADERS: &[Shader] =
     &[DISPLAY, bloom::DOWNSAMPLE, bloom::UPSAMPLE, bloom::TIP, exposure::METER];
 

@@ -33,7 +33,6 @@ const SPREADS: [Shader; 3] =
     [SPREAD.with("ALONG_X"), SPREAD.with("ALONG_Y"), SPREAD.with("ALONG_Z")];
 const TRACE_SKY: Shader = Shader::new(&["world/distance_field/sky.comp"]);
 const SEAL_SKY: Shader = TRACE_SKY.with("SEAL");
-#[cfg(test)]
 pub const SHADERS: &[Shader] =
     &[CLEAR, GATHER, SEED, SPREADS[0], SPREADS[1], SPREADS[2], TRACE_SKY, SEAL_SKY];
 

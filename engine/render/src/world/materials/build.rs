@@ -105,7 +105,8 @@ impl Candidate {
     }
 }
 
-/// Shading comes first: it holds the whole file, so its errors have the right lines.
+/// Starts the programs that a build lacks, and returns the result once there is one. Shading comes
+/// first: it holds the whole file, so its errors have the right lines.
 fn compile(programs: &Programs, build: &Build, needs: &Needs, wait: bool) -> Option<Result<()>> {
     let raster = needs.raster.iter().map(|need| (&build.raster, need));
     let wanted = needs.shade.iter().map(|need| (&build.shade, need)).chain(raster);
@@ -121,4 +122,17 @@ fn compile(programs: &Programs, build: &Build, needs: &Needs, wait: bool) -> Opt
         }
     }
     Some(Ok(()))
+}
+
+/// Returns whether all these builds have their programs. One that fails is left to the frame that
+/// runs it.
+pub fn compile_all<'a>(
+    programs: &Programs,
+    builds: impl Iterator<Item = &'a Arc<Build>> + Clone,
+    needs: &Needs,
+) -> bool {
+    let lacking =
+        |wait| builds.clone().filter(|it| compile(programs, it, needs, wait).is_none()).count();
+    // All are started before any is waited for.
+    lacking(false) == 0 || needs.wait && lacking(true) == 0
 }

@@ -102,6 +102,10 @@ impl Recipe {
         Self { two_sided, ..Self::default() }
     }
 
+    pub fn source(&self) -> Option<&Arc<str>> {
+        self.source.as_ref()
+    }
+
     pub fn has_source(&self) -> bool {
         self.source.is_some()
     }

@@ -1,19 +1,22 @@
 //! Follows the scene's materials: their programs, raster bins and records on the device.
 
+mod standby;
+
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use sastrugi_gpu::{Device, TextureTable};
 use sastrugi_graph::Graph;
-use sastrugi_scene::{Material, MaterialId, Scene, StreamingSettings, Texture};
+use sastrugi_scene::{Material, MaterialId, Scene, StreamingSettings};
 
-use super::build::{Build, Candidate, Interner, Needs};
+use self::standby::Standby;
+use super::build::{Build, Candidate, Interner, Needs, compile_all};
 use super::dependence::{self, Dependence};
 use super::hooks::{Recipe, explain};
 use super::layout::*;
 use super::params::SceneParams;
 use super::records::{MaterialBuffers, Record, Records};
-use super::textures::Textures;
+use super::textures::{Textures, textures_of};
 use crate::core::programs::{ProgramSet, Programs};
 use crate::core::table::entry;
 use crate::world::counts::Users;
@@ -58,11 +61,38 @@ struct Entry {
     record: Record,
 }
 
+impl Entry {
+    /// `plain` are the builds without hooks.
+    fn new(id: MaterialId, material: &Material, plain: &[Arc<Build>; 2]) -> Self {
+        Self {
+            id,
+            name: Arc::default(),
+            recipe: Recipe::plain(material.two_sided),
+            running: plain[usize::from(material.two_sided)].clone(),
+            candidate: None,
+            error: None,
+            max_offset: 0.0,
+            numbers: [0; 2],
+            record: Record::default(),
+        }
+    }
+
+    /// Puts the candidate's result to use, unless it is an error.
+    fn finish(&mut self, scene: &Scene, result: Result<Arc<Build>>) {
+        let shader = scene.material(self.id).and_then(|material| material.shader.as_ref());
+        let file = shader.map_or("material", |shader| &shader.name);
+        self.error = result.as_ref().err().map(|error| explain(error, file));
+        self.running = result.unwrap_or_else(|_| self.running.clone());
+        self.candidate = None;
+    }
+}
+
 pub struct MaterialLibrary {
     /// By the scene's index.
     entries: Vec<Option<Entry>>,
     /// Instances and models that draw with each material. Only used ones are compiled.
     users: Vec<Users>,
+    standby: Standby,
     interner: Interner,
     /// Without hooks: one-sided and two-sided.
     plain: [Arc<Build>; 2],
@@ -87,6 +117,7 @@ impl MaterialLibrary {
         Ok(Self {
             entries: Vec::new(),
             users: Vec::new(),
+            standby: Standby::default(),
             plain: [false, true]
                 .map(|two_sided| interner.build(Recipe::plain(two_sided).analyse_without_source())),
             interner,
@@ -133,13 +164,9 @@ impl MaterialLibrary {
 
     /// Keeps the scene's textures within their budget. To be called before each upload.
     pub fn fit_textures(&mut self, scene: &Scene, settings: &StreamingSettings) {
-        fn textures(material: &Material) -> impl Iterator<Item = &Texture> {
-            let standard = material.standard_textures().into_iter().flatten();
-            standard.map(|slot| &slot.texture).chain(material.textures.values())
-        }
         let dirty = self.dirty.iter().filter_map(|&index| self.entries[index as usize].as_ref());
-        let changed = dirty.filter_map(|entry| scene.material(entry.id)).flat_map(textures);
-        let all = scene.materials().flat_map(|(_, material)| textures(material));
+        let changed = dirty.filter_map(|entry| scene.material(entry.id)).flat_map(textures_of);
+        let all = scene.materials().flat_map(|(_, material)| textures_of(material));
         if self.records.textures.fit(settings, changed, all) {
             self.dirty.extend(self.entries.iter().flatten().map(|entry| entry.id.index()));
         }
@@ -212,16 +239,8 @@ impl MaterialLibrary {
                 self.bins_are_stale = true;
                 continue;
             };
-            let entry = slot.get_or_insert_with(|| Entry {
-                id,
-                name: Arc::default(),
-                recipe: Recipe::plain(material.two_sided),
-                running: self.plain[usize::from(material.two_sided)].clone(),
-                candidate: None,
-                error: None,
-                max_offset: 0.0,
-                numbers: [0; 2],
-                record: Record::default(),
+            let entry = slot.get_or_insert_with(|| {
+                self.standby.take(id).unwrap_or_else(|| Entry::new(id, material, &self.plain))
             });
             let name = if material.name.is_empty() {
                 &format!("material {}", id.index())
@@ -233,8 +252,7 @@ impl MaterialLibrary {
             }
             let recipe = Recipe::of(material, &self.scene_params.members);
             if recipe != entry.recipe {
-                (entry.candidate, entry.recipe) =
-                    (Some(Candidate::Waiting(recipe.clone())), recipe);
+                (entry.candidate, entry.recipe) = (Some(self.standby.candidate(&recipe)), recipe);
                 self.building.insert(id.index());
             }
             self.dirty.insert(id.index());
@@ -264,13 +282,7 @@ impl MaterialLibrary {
                 else {
                     return true;
                 };
-                let shader = scene.material(entry.id).and_then(|material| material.shader.as_ref());
-                entry.error = result
-                    .as_ref()
-                    .err()
-                    .map(|error| explain(error, shader.map_or("material", |shader| &shader.name)));
-                entry.running = result.unwrap_or_else(|_| entry.running.clone());
-                entry.candidate = None;
+                entry.finish(scene, result);
                 self.dirty.insert(index);
                 any_finished = true;
                 false
@@ -290,6 +302,8 @@ impl MaterialLibrary {
         self.build(programs, scene, needs);
         self.users.iter_mut().for_each(|users| users.all -= 1);
         self.bins_are_stale = true;
+        let running = self.entries.iter().flatten().map(|entry| &entry.running);
+        compile_all(programs, running.chain(&self.plain), needs);
     }
 
     fn number_bins(&mut self) {
@@ -419,6 +433,7 @@ impl MaterialLibrary {
             self.bins[self.plain.len()..].iter().any(|bin| bin.is_used).into();
         [globals.now.scene_params, globals.before.scene_params] =
             self.records.write_scene_params(&self.scene_params.words)?;
+        self.tend_standby(device, graph, scene)?;
         self.records.flush(device, graph)
     }
 }

@@ -9,19 +9,20 @@ use std::sync::Arc;
 use sastrugi_geometry::Wrap;
 use sastrugi_gpu::{Device, TextureTable};
 use sastrugi_graph::Buffer;
-use sastrugi_scene::{MaterialId, Scene, Texture, Volume};
+use sastrugi_scene::{Material, MaterialId, Scene, Texture, Volume, WeakScene};
 
-use super::build::{Build, Candidate, Interner, Needs};
+use super::build::{Build, Candidate, Interner, Needs, compile_all};
 use super::hooks::{Recipe, explain};
 use super::layout::NO_TEXTURE;
 use super::library::MaterialError;
-use super::params::{self, SceneParams};
+use super::params::{self, Member, SceneParams};
 use super::textures::{TextureUse, Textures};
 use crate::Result;
 use crate::core::context::Context;
-use crate::core::programs::ProgramSet;
+use crate::core::programs::{ProgramSet, Programs};
 
 struct Entry {
+    scene: WeakScene,
     name: String,
     recipe: Recipe,
     /// `None` until the first attempt has ended.
@@ -29,6 +30,42 @@ struct Entry {
     candidate: Option<Candidate>,
     error: Option<String>,
     params: u32,
+}
+
+impl Entry {
+    fn new(scene: &Scene, material: &Material) -> Self {
+        Self {
+            scene: scene.downgrade(),
+            name: material.name.clone(),
+            recipe: Recipe::default(),
+            running: None,
+            candidate: None,
+            error: None,
+            params: 0,
+        }
+    }
+
+    /// Follows the material's edits, and moves its compilation on. `plain` is the build without a hook.
+    fn advance(
+        &mut self,
+        (material, scene_members): (&Material, &[Member]),
+        (programs, interner, plain): (&Programs, &mut Interner, &Arc<Build>),
+        needs: &Needs,
+    ) {
+        let recipe = Recipe::of_medium(material, scene_members);
+        if self.recipe != recipe {
+            (self.candidate, self.recipe) = (Some(Candidate::Waiting(recipe.clone())), recipe);
+        }
+        let candidate = self.candidate.as_mut();
+        if let Some(result) =
+            candidate.and_then(|it| it.advance(programs, interner, needs, needs.wait))
+        {
+            let file = material.shader.as_ref().map_or("material", |shader| &shader.name);
+            self.error = result.as_ref().err().map(|error| explain(error, file));
+            self.running = result.ok().or(self.running.take()).or(Some(plain.clone()));
+            self.candidate = None;
+        }
+    }
 }
 
 /// What runs in one volume.
@@ -43,6 +80,8 @@ pub struct Medium<'a> {
 
 pub struct Media {
     entries: BTreeMap<MaterialId, Entry>,
+    /// Those that no volume of the drawn scene uses. They keep their programs while they exist.
+    idle: BTreeMap<MaterialId, Entry>,
     interner: Interner,
     plain: Arc<Build>,
     scene_params: SceneParams,
@@ -61,6 +100,7 @@ impl Media {
         let mut interner = Interner::default();
         Ok(Self {
             entries: BTreeMap::new(),
+            idle: BTreeMap::new(),
             plain: interner.build(Recipe::plain(false).analyse_without_source()),
             interner,
             scene_params: SceneParams::default(),
@@ -114,11 +154,38 @@ impl Media {
     /// Lets go of what no volume uses any more, and returns the materials that are used.
     pub fn forget_unused(&mut self, scene: &Scene) -> BTreeSet<MaterialId> {
         let used: BTreeSet<_> = scene.volumes().filter_map(|(_, volume)| volume.material).collect();
-        self.entries.retain(|id, _| used.contains(id));
+        self.idle.extend(self.entries.extract_if(.., |id, _| !used.contains(id)));
+        let drawn = scene.downgrade();
+        self.idle.retain(|&id, entry| {
+            entry.scene.is_alive() && (entry.scene != drawn || scene.material(id).is_some())
+        });
         if scene.volumes().next().is_none() {
             self.held.drain(..).for_each(|texture| self.textures.release(texture));
         }
         used
+    }
+
+    /// Moves on the compilation of every material that a scene's volumes have or could be given.
+    /// Returns whether that has ended.
+    pub fn prepare(&mut self, programs: &Programs, scene: &Scene, needs: &Needs) -> bool {
+        let mut scene_params = SceneParams::default();
+        scene_params.update(scene.params());
+        let (mut builds, mut is_done) = (vec![self.plain.clone()], true);
+        let may_have_hook = |it: &Material| it.shader.iter().any(|it| it.source.contains("medium"));
+        let used = BTreeSet::from_iter(scene.volumes().filter_map(|(_, volume)| volume.material));
+        for (id, material) in
+            scene.materials().filter(|(id, it)| may_have_hook(it) || used.contains(id))
+        {
+            let entry = match self.entries.get_mut(&id) {
+                Some(entry) => entry,
+                None => self.idle.entry(id).or_insert_with(|| Entry::new(scene, material)),
+            };
+            let tools = (programs, &mut self.interner, &self.plain);
+            entry.advance((material, &scene_params.members), tools, needs);
+            is_done &= entry.candidate.is_none();
+            builds.extend(entry.running.clone());
+        }
+        compile_all(programs, builds.iter(), needs) && is_done
     }
 
     /// Moves compilation on, and uploads textures. Returns the parameter words, the scene's first.
@@ -137,28 +204,10 @@ impl Media {
             index_of(&texture)?;
         }
         for (id, material) in used.into_iter().filter_map(|id| Some((id, scene.material(id)?))) {
-            let recipe = Recipe::of_medium(material, &self.scene_params.members);
-            let entry = self.entries.entry(id).or_insert_with(|| Entry {
-                name: material.name.clone(),
-                recipe: recipe.clone(),
-                running: None,
-                candidate: Some(Candidate::Waiting(recipe.clone())),
-                error: None,
-                params: 0,
-            });
-            if entry.recipe != recipe {
-                (entry.candidate, entry.recipe) =
-                    (Some(Candidate::Waiting(recipe.clone())), recipe);
-            }
-            let candidate = entry.candidate.as_mut();
-            if let Some(result) =
-                candidate.and_then(|c| c.advance(programs, &mut self.interner, needs, needs.wait))
-            {
-                let file = material.shader.as_ref().map_or("material", |shader| &shader.name);
-                entry.error = result.as_ref().err().map(|error| explain(error, file));
-                entry.running = result.ok().or(entry.running.take()).or(Some(self.plain.clone()));
-                entry.candidate = None;
-            }
+            let kept = || self.idle.remove(&id).unwrap_or_else(|| Entry::new(scene, material));
+            let entry = self.entries.entry(id).or_insert_with(kept);
+            let tools = (programs, &mut self.interner, &self.plain);
+            entry.advance((material, &self.scene_params.members), tools, needs);
             entry.params = words.len() as u32;
             if let Some(build) = &entry.running {
                 words.extend(params::words_of(

@@ -1,5 +1,7 @@
 //! Puts each texture on the device once, for as long as a material uses it.
 
+mod standby;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -8,9 +10,11 @@ use sastrugi_gpu::{
     self as gpu, Device, DeviceImage, Format, ImageDesc, SamplerDesc, TextureTable,
 };
 use sastrugi_graph::Graph;
-use sastrugi_scene::{StreamingSettings, TexelFormat, Texture, TextureData};
+use sastrugi_scene::{Material, StreamingSettings, TexelFormat, Texture, TextureData};
 
+use self::standby::Standby;
 use crate::Result;
+use crate::core::keepers::Keepers;
 use crate::world::streaming::{TextureBudget, TextureForm};
 
 /// One use of a texture, to be handed back to [`Textures::release`].
@@ -20,17 +24,32 @@ pub struct TextureUse {
 }
 
 struct Shared {
-    /// Keeps its id from being reused.
-    _texture: Texture,
     image: Arc<DeviceImage>,
     /// Each sampler's index in the table, and its number of uses.
     entries: HashMap<Sampler, (u32, usize)>,
+    /// False if it was read from a damaged file, of which another scene may have a whole copy.
+    is_whole: bool,
+    keepers: Keepers,
+}
+
+impl Shared {
+    fn new(image: Arc<DeviceImage>, is_whole: bool) -> Self {
+        Self { image, entries: HashMap::new(), is_whole, keepers: Keepers::default() }
+    }
+}
+
+pub fn textures_of(material: &Material) -> impl Iterator<Item = &Texture> {
+    let standard = material.standard_textures().into_iter().flatten();
+    standard.map(|slot| &slot.texture).chain(material.textures.values())
 }
 
 pub struct Textures {
     pub table: TextureTable,
     pub budget: TextureBudget,
     shared: HashMap<TextureForm, Shared>,
+    standby: Standby,
+    /// The budget, in bytes.
+    room: u64,
     /// A message for each one that was found damaged.
     pub damage: HashMap<TextureForm, String>,
     /// The settings that the budget was last shared out under; `None` once a texture has gone.
@@ -43,6 +62,8 @@ impl Textures {
             table: TextureTable::new(device)?,
             budget: TextureBudget::new(device.caps().bc_formats),
             shared: HashMap::new(),
+            standby: Standby::default(),
+            room: 0,
             damage: HashMap::new(),
             fitted: None,
         })
@@ -56,6 +77,7 @@ impl Textures {
         mut changed: impl Iterator<Item = &'a Texture>,
         all: impl Iterator<Item = &'a Texture>,
     ) -> bool {
+        self.room = u64::from(settings.texture_budget_mb) << 20;
         let is_current = self.fitted.replace(settings.clone()).is_some_and(|old| old == *settings)
             && changed.all(|texture| self.index_of(texture).is_some());
         !is_current && self.budget.share_out(settings, all)
@@ -71,11 +93,17 @@ impl Textures {
         let (form, sampler) = (self.budget.form_of(texture), texture.sampler());
         let shared = match self.shared.entry(form) {
             Occupied(entry) => entry.into_mut(),
-            Vacant(entry) => {
-                let (image, damage) = upload_form(device, graph, texture, form)?;
-                self.damage.extend(damage.map(|message| (form, message)));
-                entry.insert(Shared { _texture: texture.clone(), image, entries: HashMap::new() })
-            }
+            Vacant(entry) => entry.insert(match self.standby.take(device, graph, form)? {
+                Some(kept) => kept,
+                None => {
+                    let (image, flaw) = read_form(texture, form, |format, size, levels| {
+                        create(device, graph, ("materials", texture.name()), format, size, levels)
+                    });
+                    let shared = Shared::new(image?, flaw.is_none());
+                    self.damage.extend(flaw.flatten().map(|message| (form, message)));
+                    shared
+                }
+            }),
         };
         let (index, uses) = match shared.entries.entry(sampler) {
             Occupied(entry) => entry.into_mut(),
@@ -104,24 +132,29 @@ impl Textures {
             }
         }
         if shared.entries.is_empty() {
-            self.shared.remove(&key);
+            self.shared.remove(&key).into_iter().for_each(|unused| self.standby.offer(key, unused));
             self.damage.remove(&key);
             self.fitted = None;
         }
     }
 }
 
-/// Returns the image, and what is wrong with the texture if it is damaged.
-fn upload_form(
-    device: &Arc<Device>,
-    graph: &mut Graph,
+/// A message about a damaged texture, unless decoding it has logged one.
+type Flaw = Option<String>;
+
+/// Gives `take` the format, the size and the levels of a form.
+fn read_form<T>(
     texture: &Texture,
     form: TextureForm,
-) -> Result<(Arc<DeviceImage>, Option<String>)> {
+    take: impl FnOnce(Format, [u32; 3], &[&[u8]]) -> T,
+) -> (T, Option<Flaw>) {
     let (first, mut damage) = (form.first_level as usize, None);
-    let mut send = |format, levels: &[&[u8]], level_count: usize| {
-        let size = texture.size().map(|side| (side >> (level_count - levels.len())).max(1));
-        create(device, graph, ("materials", texture.name()), format, size, levels)
+    let send = |format, levels: &[&[u8]], level_count: usize| {
+        take(
+            format,
+            texture.size().map(|side| (side >> (level_count - levels.len())).max(1)),
+            levels,
+        )
     };
     if let Some(CookedTexture { is_srgb, levels, .. }) =
         texture.blocks().filter(|_| form.is_compressed)
@@ -132,18 +165,19 @@ fn upload_form(
                 let format =
                     if *is_srgb { Format::BC7_SRGB_BLOCK } else { Format::BC7_UNORM_BLOCK };
                 let blocks = Vec::from_iter(blocks.iter().map(|level| &level[..]));
-                return Ok((send(format, &blocks, levels.len())?, None));
+                return (send(format, &blocks, levels.len()), None);
             }
             Err(cause) => damage = Some(cause),
         }
     }
     // In place of damaged blocks, the image one level coarser takes no more memory than they would.
-    let TextureData { format, levels, .. } = &**texture.data();
+    let TextureData { format, levels, content, .. } = &**texture.data();
     let first = (first + usize::from(damage.is_some())).min(levels.len() - 1);
     let texels = Vec::from_iter(levels[first..].iter().map(Vec::as_slice));
     let name = texture.name().escape_debug();
     let message = |cause| format!("texture `{name}` is damaged: {cause}; it is drawn coarser");
-    Ok((send(device_format(*format), &texels, levels.len())?, damage.map(message)))
+    let flaw = (damage.is_some() || *content == 0).then(|| damage.map(message));
+    (send(device_format(*format), &texels, levels.len()), flaw)
 }
 
 /// `owner` is the folder of the feature whose memory it counts as.

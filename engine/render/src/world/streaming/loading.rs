@@ -5,7 +5,7 @@ use sastrugi_geometry::PageError;
 use sastrugi_geometry::cluster::{Cluster, NO_PAGE};
 use sastrugi_graph::{FinishedFrame, Graph};
 
-use super::pages::UNIT_BYTES;
+use super::pages::{MaterialRuns, UNIT_BYTES};
 use super::residency::{Events, Page};
 use super::{GeometryBuffers, GeometryPool, ResidentMesh};
 use crate::core::input::FrameInput;
@@ -18,11 +18,11 @@ const MAX_LOADING_BYTES: u64 = 16 << 20;
 /// While pages keep coming, the distance field is made again only this often.
 const FRAMES_PER_FIELD: u64 = 16;
 
-type Decoded = Result<Vec<Cluster>, PageError>;
+type Decoded = Result<(Vec<Cluster>, MaterialRuns), PageError>;
 
 pub struct Load {
     pub page: u32,
-    task: Task<Decoded>,
+    pub task: Task<Decoded>,
 }
 
 /// A box in a mesh's grid.
@@ -51,6 +51,7 @@ impl GeometryPool {
         let live_from = self.needs.advance(input, scene_changed);
         self.residency.expire_before(live_from);
         self.take_in(input.wait_for_streaming);
+        self.take_in_standby();
         let roots = self.residency.plan_roots();
         self.load_now(&roots.ok_or_else(|| Error::OutOfMemory("the geometry pool".into()))?);
         if input.wait_for_streaming {
@@ -64,7 +65,7 @@ impl GeometryPool {
             }
         }
         self.follow_events();
-        self.store.reserve(self.budget, self.residency.total_units(), self.residency.space().end());
+        self.reserve_pool();
 
         let is_due =
             self.loads.is_empty() || self.needs.frame >= self.field_frame + FRAMES_PER_FIELD;
@@ -72,6 +73,11 @@ impl GeometryPool {
             (self.field_frame, self.changed_frame) = (self.needs.frame, self.needs.frame);
         }
         Ok(())
+    }
+
+    pub(super) fn reserve_pool(&mut self) {
+        let units = self.residency.total_units() + self.residency.standby_units();
+        self.store.reserve(self.budget, units, self.residency.space().end());
     }
 
     /// To be called after the frame's last pass that culls.
@@ -98,7 +104,7 @@ impl GeometryPool {
     }
 
     /// On the pool's own threads, because rayon's may be busy cooking.
-    fn start(&mut self, page: u32) -> Load {
+    pub(super) fn start(&mut self, page: u32) -> Load {
         let &Page { mesh, number, .. } = self.residency.page(page);
         let decoder = self.resident[mesh as usize].as_ref().expect(LIVE).decoder.clone();
         let workers = self.workers.get_or_insert_with(Workers::new);
@@ -121,11 +127,11 @@ impl GeometryPool {
         loads.into_iter().for_each(|load| self.install(load.page, load.task.wait()));
     }
 
-    fn install(&mut self, index: u32, decoded: &Decoded) {
+    pub(super) fn install(&mut self, index: u32, decoded: &Decoded) {
         let page = self.residency.page(index);
         let mesh = self.resident[page.mesh as usize].as_mut().expect(LIVE);
-        let units = match decoded {
-            Ok(units) if self.residency.can_arrive(index) => units,
+        let (units, runs) = match decoded {
+            Ok(decoded) if self.residency.can_arrive(index) => decoded,
             Ok(_) => return self.residency.lose(index),
             Err(error) => {
                 let name = mesh.decoder.cooked().name.escape_debug();
@@ -142,8 +148,9 @@ impl GeometryPool {
             }
         }
         mesh.addresses[page.number as usize] = page.address;
+        mesh.material_runs[page.number as usize].clone_from(runs);
         self.store.write(page.address, units);
-        self.loaded_bytes += units.len() as u64 * UNIT_BYTES;
+        self.loaded_bytes += if page.is_standby { 0 } else { units.len() as u64 * UNIT_BYTES };
         self.residency.arrive(index, self.needs.frame);
     }
 
@@ -169,4 +176,4 @@ impl GeometryPool {
     }
 }
 
-const LIVE: &str = "a page in use has a mesh";
+pub(super) const LIVE: &str = "a page in use has a mesh";

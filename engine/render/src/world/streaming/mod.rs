@@ -10,8 +10,10 @@ mod impostor;
 mod loading;
 mod needs;
 mod pages;
+mod rebinding;
 mod residency;
 mod space;
+mod standby;
 mod textures;
 mod wind;
 
@@ -29,13 +31,16 @@ use sastrugi_scene::{MaterialId, ModelId, Scene, SceneModel};
 use self::hierarchy::Hierarchy;
 use self::loading::{Load, Region};
 use self::needs::{NeedBuffers, Needs};
-use self::pages::{Decoder, PageStore, UNIT_BYTES};
+use self::pages::{Decoder, MaterialRuns, PageStore, UNIT_BYTES};
+pub use self::rebinding::REBIND;
 use self::residency::{Page, Residency};
+use self::standby::Standby;
 pub use self::textures::{TextureBudget, TextureForm};
 use self::wind::{DeviceWind, MAX_SHARES, PackedPose};
 use crate::Result;
+use crate::core::keepers::Keepers;
 use crate::core::limits::chunk_bytes;
-use crate::core::table::{Ranges, Table, entry};
+use crate::core::table::{Ranges, Table, entry, release};
 use crate::core::workers::Workers;
 use crate::world::counts::{Totals, Users};
 use crate::world::layout::{ImpostorInfo, MeshInfo};
@@ -50,6 +55,8 @@ struct ResidentMesh {
     /// Its entries in the page table, and what they hold.
     pages: Range<u32>,
     addresses: Vec<u32>,
+    material_runs: Vec<MaterialRuns>,
+    is_standby: bool,
     /// Around each page's clusters and their coarser forms: all that changes when it comes or goes.
     regions: Vec<Region>,
     /// Where pages have come or gone since the last upload.
@@ -75,6 +82,7 @@ pub struct ResidentModel {
     has_impostors: bool,
     mesh_range: Range<u32>,
     poses: Range<u32>,
+    keepers: Keepers,
 }
 
 impl ResidentModel {
@@ -112,8 +120,11 @@ pub struct GeometryPool {
     store: PageStore,
     residency: Residency,
     needs: Needs,
-    /// Declared before `workers`, so that dropping cancels them.
+    /// The meshes whose clusters in the pool may name another scene's materials.
+    to_rebind: BTreeSet<u32>,
+    /// These two are declared before `workers`, so that dropping cancels their loads.
     loads: VecDeque<Load>,
+    standby: Standby,
     workers: Option<Workers>,
     meshes: (Ranges, Table<MeshInfo>),
     mesh_materials: (Ranges, Table<u32>),
@@ -145,7 +156,9 @@ impl GeometryPool {
             store: PageStore::new(chunk_bytes(caps)),
             residency: Residency::new((chunk_bytes(caps) / UNIT_BYTES) as u32),
             needs: Needs::default(),
+            to_rebind: BTreeSet::new(),
             loads: VecDeque::new(),
+            standby: Standby::default(),
             workers: None,
             meshes: (Ranges::default(), Table::new("streaming/meshes")),
             mesh_materials: (Ranges::default(), Table::new("streaming/mesh-materials")),
@@ -195,7 +208,7 @@ impl GeometryPool {
 
     pub fn resident_bytes(&self) -> u64 {
         let loading: u32 = self.loads.iter().map(|load| self.residency.page(load.page).units).sum();
-        u64::from(self.residency.space().used() - loading) * UNIT_BYTES
+        u64::from(self.residency.placed_units() - loading) * UNIT_BYTES
     }
 
     pub fn missing_bytes(&self) -> u64 {
@@ -212,7 +225,8 @@ impl GeometryPool {
     }
 
     pub fn damage(&self) -> impl Iterator<Item = String> {
-        self.damage.values().cloned()
+        let is_drawn = |index: u32| self.resident[index as usize].iter().any(|it| !it.is_standby);
+        self.damage.iter().filter(move |(index, _)| is_drawn(**index)).map(|(_, text)| text.clone())
     }
 
     /// Changes when pages come or go.
@@ -235,7 +249,7 @@ impl GeometryPool {
         self.dirty.extend(self.models.iter().flatten().flat_map(|model| model.mesh_range.clone()));
     }
 
-    pub fn absorb(&mut self, scene: &Scene, changed: &[ModelId], budget: u64) -> Result<()> {
+    fn set_budget(&mut self, budget: u64) {
         if budget != self.budget {
             if budget < self.budget && self.store.bytes() > budget {
                 self.empty_the_pool();
@@ -243,9 +257,10 @@ impl GeometryPool {
             self.budget = budget;
             self.residency.set_budget((budget / UNIT_BYTES) as u32);
         }
-        if changed.is_empty() {
-            return Ok(());
-        }
+    }
+
+    pub fn absorb(&mut self, scene: &Scene, changed: &[ModelId], budget: u64) -> Result<()> {
+        self.set_budget(budget);
         for &id in changed {
             let known =
                 entry(&mut self.models, id.index()).as_ref().is_some_and(|model| model.id == id);
@@ -255,13 +270,17 @@ impl GeometryPool {
                 _ => {}
             }
         }
-        self.hierarchy_depth =
-            self.resident.iter().flatten().map(|mesh| mesh.depth).max().unwrap_or(0);
+        self.sweep_standby(&scene.downgrade());
+        if !changed.is_empty() {
+            let drawn = self.resident.iter().flatten().filter(|mesh| !mesh.is_standby);
+            self.hierarchy_depth = drawn.map(|mesh| mesh.depth).max().unwrap_or(0);
+        }
         Ok(())
     }
 
     /// The only way to smaller buffers.
     fn empty_the_pool(&mut self) {
+        self.drop_standby(|_, _| true);
         self.loads.clear();
         self.residency.clear();
         self.store = PageStore::new(self.chunk_bytes);
@@ -275,15 +294,17 @@ impl GeometryPool {
     }
 
     fn add(&mut self, id: ModelId, model: &SceneModel) -> Result<()> {
-        let cooked = model.cooked.clone();
-        let placed =
-            || cooked.placements.iter().map(|placement| &cooked.meshes[placement.mesh as usize]);
-        let totals = Totals {
-            instances: 1,
-            source_triangles: placed().map(|mesh| mesh.source_triangles).sum(),
-            clusters: placed().map(|mesh| u64::from(mesh.cluster_count)).sum(),
-            root_clusters: placed().map(|mesh| u64::from(mesh.root_clusters)).sum(),
+        let resident = match self.take_over(id, model) {
+            Some(twin) => twin,
+            None => self.create(id, model)?,
         };
+        self.models[id.index() as usize] = Some(resident);
+        Ok(())
+    }
+
+    /// Gives a model its places in the tables. None of its pages is loaded yet.
+    fn create(&mut self, id: ModelId, model: &SceneModel) -> Result<ResidentModel> {
+        let cooked = model.cooked.clone();
         let mesh_range = self.meshes.0.allocate(cooked.meshes.len())?;
         let materials = model.materials[..].into();
         let wind = cooked.meshes.first().and_then(|mesh| mesh.wind.as_ref());
@@ -296,18 +317,18 @@ impl GeometryPool {
             let decoder = Decoder::new(&cooked, number, &materials, pages.start, wind);
             self.add_mesh(index, decoder, pages)?;
         }
-        self.models[id.index() as usize] = Some(ResidentModel {
+        Ok(ResidentModel {
             id,
             materials: model.materials.clone(),
-            totals,
+            totals: totals_of(&cooked),
             own_material_users: Users::default(),
             instances: 0,
             has_impostors: false,
             mesh_range,
             poses,
             cooked,
-        });
-        Ok(())
+            keepers: Keepers::default(),
+        })
     }
 
     fn add_mesh(&mut self, index: u32, decoder: Decoder, pages: Range<u32>) -> Result<()> {
@@ -344,6 +365,8 @@ impl GeometryPool {
             depth: flat.depth,
             nodes,
             addresses: vec![NO_PAGE; pages.len()],
+            material_runs: vec![MaterialRuns::new(); pages.len()],
+            is_standby: false,
             pages,
             regions,
             streamed: None,
@@ -356,21 +379,27 @@ impl GeometryPool {
     }
 
     fn remove(&mut self, id: ModelId) {
-        let Some(model) = self.models[id.index() as usize].take() else { return };
+        self.models[id.index() as usize].take().into_iter().for_each(|model| self.free(model));
+    }
+
+    /// A model that was being made ready may have writes that no frame has sent yet.
+    fn free(&mut self, model: ResidentModel) {
         for index in model.mesh_range.clone() {
             let Some(mesh) = self.resident[index as usize].take() else { continue };
             self.loads.retain(|load| !mesh.pages.contains(&load.page));
+            let placed = mesh.addresses.iter().filter(|&&address| address != NO_PAGE);
+            placed.for_each(|&address| self.store.cancel_write(address));
             self.residency.remove(mesh.pages.clone());
             self.damage.remove(&index);
             self.mesh_materials.0.free(mesh.material_range);
-            self.wind_shares.0.free(mesh.decoder.wind.shares.clone());
+            release(&mut self.wind_shares, mesh.decoder.wind.shares.clone());
             self.impostor_texels.0.free(mesh.impostor.unwrap_or_default().1);
-            self.levels.0.free(mesh.levels);
-            self.nodes.0.free(mesh.nodes);
+            release(&mut self.levels, mesh.levels);
+            release(&mut self.nodes, mesh.nodes);
             self.page_addresses.0.free(mesh.pages);
         }
         self.meshes.0.free(model.mesh_range);
-        self.wind_poses.0.free(model.poses);
+        release(&mut self.wind_poses, model.poses);
     }
 
     /// `frame` is the index that shaders know this frame by.
@@ -408,6 +437,17 @@ impl GeometryPool {
             impostor_texels: self.impostor_texels.1.flush(device, graph)?,
             needs: self.needs.buffers(device, graph, page_count)?,
         })
+    }
+}
+
+/// Of one instance.
+fn totals_of(model: &CookedModel) -> Totals {
+    let placed = || model.placements.iter().map(|placement| &model.meshes[placement.mesh as usize]);
+    Totals {
+        instances: 1,
+        source_triangles: placed().map(|mesh| mesh.source_triangles).sum(),
+        clusters: placed().map(|mesh| u64::from(mesh.cluster_count)).sum(),
+        root_clusters: placed().map(|mesh| u64::from(mesh.root_clusters)).sum(),
     }
 }
 

@@ -7,6 +7,7 @@ use sastrugi_geometry::{CookedMesh, CookedModel, PageError};
 use sastrugi_gpu::Device;
 use sastrugi_graph::{Buffer, Graph};
 use sastrugi_scene::MaterialId;
+use smallvec::SmallVec;
 
 use super::wind::DeviceWind;
 use crate::Result;
@@ -79,11 +80,16 @@ impl PageStore {
     }
 }
 
+/// For each run of a page's clusters that share a material: its length, and the model's own index
+/// of that material.
+pub type MaterialRuns = SmallVec<[[u16; 2]; 4]>;
+
 /// All that a worker needs to decode one mesh's pages.
+#[derive(Clone)]
 pub struct Decoder {
-    model: Arc<CookedModel>,
+    pub model: Arc<CookedModel>,
     mesh: usize,
-    materials: Arc<[MaterialId]>,
+    pub materials: Arc<[MaterialId]>,
     /// The mesh's first entry in the page table.
     first_page: u32,
     /// For each page, the level of each of its clusters.
@@ -108,9 +114,12 @@ impl Decoder {
     }
 
     /// Decodes a page, and points its headers at the scene's materials and page table.
-    pub fn decode(&self, page: u32) -> Result<Vec<Cluster>, PageError> {
+    pub fn decode(&self, page: u32) -> Result<(Vec<Cluster>, MaterialRuns), PageError> {
         let words = self.cooked().decode_page(page)?;
         let mut units: Vec<Cluster> = bytemuck::pod_collect_to_vec(&words);
+        let headers = &units[..self.cooked().page_clusters(page) as usize];
+        let runs = headers.chunk_by(|a, b| a.material == b.material);
+        let runs = runs.map(|run| [run.len() as u16, run[0].material as u16]).collect();
         for (cluster, &level) in units.iter_mut().zip(&self.levels[page as usize]) {
             let material = self.materials[cluster.material as usize].index();
             cluster.material = material | u32::from(level) << CLUSTER_LEVEL_SHIFT;
@@ -119,7 +128,7 @@ impl Decoder {
             }
         }
         self.wind.link(self.cooked(), page as usize, &mut units);
-        Ok(units)
+        Ok((units, runs))
     }
 }
 

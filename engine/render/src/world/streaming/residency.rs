@@ -40,6 +40,8 @@ pub struct Page {
     pub units: u32,
     pub address: u32,
     is_root: bool,
+    /// Its mesh is in a scene that is not being drawn. Such a page is never needed, nor a victim.
+    pub is_standby: bool,
     /// All lie before it.
     parents: SmallVec<[u32; 4]>,
     /// How many pages that have a place name it as a parent.
@@ -92,8 +94,11 @@ pub struct Residency {
     pages: Vec<Page>,
     space: Space,
     budget: u32,
-    /// The units of all pages.
+    /// The units of all pages but those on standby.
     total: u64,
+    /// The units of those, and of the ones among them that have a place.
+    standby_total: u64,
+    standby_placed: u32,
     new_roots: Vec<u32>,
     /// The number in its mesh and the entry of each absent page: the order that fills spare room.
     absent: BTreeSet<(u32, u32)>,
@@ -118,6 +123,8 @@ impl Residency {
             space: Space::new(chunk_units),
             budget: 0,
             total: 0,
+            standby_total: 0,
+            standby_placed: 0,
             new_roots: Vec::new(),
             absent: BTreeSet::new(),
             wanted: BTreeSet::new(),
@@ -140,6 +147,20 @@ impl Residency {
 
     pub fn total_units(&self) -> u64 {
         self.total
+    }
+
+    pub fn standby_units(&self) -> u64 {
+        self.standby_total
+    }
+
+    /// The units that have a place, apart from those on standby.
+    pub fn placed_units(&self) -> u32 {
+        self.space.used() - self.standby_placed
+    }
+
+    /// Whether a page has found no room.
+    pub fn is_full(&self) -> bool {
+        !self.may_fill && self.has_absent_pages()
     }
 
     pub fn has_absent_pages(&self) -> bool {
@@ -172,7 +193,43 @@ impl Residency {
         (self.may_fill, self.has_news) = (true, true);
     }
 
-    /// Takes out all pages of a mesh.
+    /// Puts all pages of a mesh on standby, or takes them off it. They keep their places.
+    pub fn set_standby(&mut self, entries: Range<u32>, is_standby: bool) {
+        self.new_roots.retain(|index| !entries.contains(index));
+        for index in entries {
+            let page = &mut self.pages[index as usize];
+            (page.is_standby, page.shadows_wait, page.field_waits) = (is_standby, false, false);
+            let has_place = matches!(page.state, State::Loading | State::Resident);
+            let (units, placed) = (u64::from(page.units), page.units * u32::from(has_place));
+            if is_standby {
+                self.total -= units;
+                self.standby_total += units;
+                self.standby_placed += placed;
+                self.absent.remove(&(page.number, index));
+                self.wanted.remove(&index);
+                continue;
+            }
+            self.total += units;
+            self.standby_total -= units;
+            self.standby_placed -= placed;
+            if page.state == State::Absent {
+                self.new_roots.extend(page.is_root.then_some(index));
+                self.absent.insert((page.number, index));
+            }
+        }
+        (self.may_fill, self.has_news) = (self.may_fill || !is_standby, true);
+    }
+
+    /// Finds a free place below `end` for a page on standby that could be loaded next.
+    pub fn admit_standby(&mut self, index: u32, end: u32) -> bool {
+        let is_due = self.page(index).state == State::Absent
+            && !self.has_parent(index, State::Absent)
+            && self.can_arrive(index);
+        let address = is_due.then(|| self.space.place(self.page(index).units, end)).flatten();
+        address.inspect(|&address| self.occupy(index, address)).is_some()
+    }
+
+    /// Takes out all pages of a mesh that is not on standby.
     pub fn remove(&mut self, entries: Range<u32>) {
         self.new_roots.retain(|index| !entries.contains(index));
         for index in entries {
@@ -187,7 +244,7 @@ impl Residency {
         (self.may_fill, self.has_news) = (true, true);
     }
 
-    /// Empties the pool, without events.
+    /// Empties the pool, without events. No page may be on standby.
     pub fn clear(&mut self) {
         self.space = self.space.emptied();
         for index in 0..self.pages.len() as u32 {
@@ -207,7 +264,7 @@ impl Residency {
         for index in (0..needs.len().min(self.pages.len())).rev() {
             let (Need { camera, shadows, field }, page) = (needs[index], &mut self.pages[index]);
             let need = camera.max(shadows).max(field);
-            if need == 0 || matches!(page.state, State::Unused | State::Lost) {
+            if need == 0 || page.is_standby || matches!(page.state, State::Unused | State::Lost) {
                 continue;
             }
             for &parent in &page.parents {
@@ -300,7 +357,7 @@ impl Residency {
         let page = &mut self.pages[index as usize];
         (page.state, page.arrived_in_frame, page.shadows_wait) = (State::Resident, frame, false);
         self.field_is_stale |= std::mem::take(&mut page.field_waits);
-        self.events.redraws.push(index);
+        self.events.redraws.extend((!page.is_standby).then_some(index));
         self.has_news |= !self.wanted.is_empty();
     }
 
@@ -324,8 +381,10 @@ impl Residency {
 
     /// The pages that could give way, the first to go last. Among equals, children go before parents.
     fn list_victims(&self) -> Vec<u32> {
-        let can_go =
-            |&index: &u32| self.page(index).state == State::Resident && !self.page(index).is_root;
+        let can_go = |&index: &u32| {
+            let page = self.page(index);
+            page.state == State::Resident && !page.is_root && !page.is_standby
+        };
         let mut victims = Vec::from_iter((0..self.pages.len() as u32).filter(can_go));
         victims.sort_by_cached_key(|&index| (Reverse(self.rank(index)), self.page(index).number));
         victims
@@ -384,13 +443,17 @@ impl Residency {
     }
 
     fn occupy(&mut self, index: u32, address: u32) {
-        self.pages[index as usize].address = address;
+        let page = &mut self.pages[index as usize];
+        page.address = address;
+        self.standby_placed += page.units * u32::from(page.is_standby);
         self.hold_parents(index, 1);
         self.set_state(index, State::Loading);
     }
 
     fn vacate(&mut self, index: u32) {
-        self.space.give(self.page(index).place());
+        let page = &self.pages[index as usize];
+        self.standby_placed -= page.units * u32::from(page.is_standby);
+        self.space.give(page.place());
         self.hold_parents(index, -1);
     }
 

@@ -12,7 +12,7 @@ const MIN_SIDE: u32 = 32;
 /// One image on the device.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TextureForm {
-    id: usize,
+    content: u128,
     pub is_compressed: bool,
     /// Volumes, and data that is read texel by texel, keep every level.
     may_shrink: bool,
@@ -45,10 +45,21 @@ impl TextureBudget {
     }
 
     fn whole_form(&self, texture: &Texture) -> TextureForm {
+        Self::whole_form_if(self.compresses, texture)
+    }
+
+    /// The form that a texture of another scene will have if that fits, and its bytes.
+    pub fn foresee(&self, settings: &StreamingSettings, texture: &Texture) -> (TextureForm, u64) {
+        let compresses = self.device_has_blocks && settings.compressed_textures;
+        let form = Self::whole_form_if(compresses, texture);
+        (form, level_bytes(texture, form).into_iter().sum())
+    }
+
+    fn whole_form_if(compresses: bool, texture: &Texture) -> TextureForm {
         let is_data = texture.sampler().mag == Filter::Nearest && texture.sampler().mip.is_none();
         TextureForm {
-            id: texture.id(),
-            is_compressed: self.compresses && texture.blocks().is_some() && !is_data,
+            content: texture.content(),
+            is_compressed: compresses && texture.blocks().is_some() && !is_data,
             may_shrink: texture.size()[2] == 1 && !is_data,
             first_level: 0,
         }

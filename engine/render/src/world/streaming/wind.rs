@@ -64,7 +64,7 @@ fn usual_speed(mesh: &CookedMesh, wind: &MeshWind, from_origin: Vec3) -> Option<
 }
 
 /// All zeros for a mesh that does not sway.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct DeviceWind {
     pub info: WindInfo,
     /// Its part of the table of shares, and where in that table each page's start.

@@ -1,0 +1,170 @@
+//! Textures of scenes that are not being drawn: one that has been left, and one that is to come.
+//!
+//! They stay for as long as their scene lives, in the part of the budget that the drawn one leaves.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use sastrugi_gpu::{Device, Format};
+use sastrugi_graph::Graph;
+use sastrugi_scene::{Scene, StreamingSettings, Texture, WeakScene};
+
+use super::{Shared, Textures, create, read_form, textures_of};
+use crate::Result;
+use crate::core::workers::{Task, Workers};
+use crate::world::streaming::TextureForm;
+
+/// No further texture is read while so much waits to be uploaded.
+const MAX_READING_BYTES: u64 = 8 << 20;
+
+/// A texture's format, size and levels; `None` if it is damaged.
+type Texels = Option<(Format, [u32; 3], Vec<Vec<u8>>)>;
+
+struct Reading {
+    texture: Texture,
+    bytes: u64,
+    task: Task<Texels>,
+}
+
+#[derive(Default)]
+pub struct Standby {
+    images: HashMap<TextureForm, Shared>,
+    readings: HashMap<TextureForm, Reading>,
+    /// The scene that is being made ready, and those of its textures that have been seen to.
+    next: (WeakScene, HashSet<TextureForm>),
+}
+
+impl Shared {
+    fn bytes(&self) -> u64 {
+        let desc = self.image.desc();
+        (0..desc.mip_levels).filter_map(|level| desc.level_bytes(level)).sum()
+    }
+}
+
+impl Reading {
+    /// Waits until it has been read.
+    fn upload(&self, device: &Arc<Device>, graph: &mut Graph) -> Result<Option<Shared>> {
+        let Some((format, size, levels)) = self.task.wait() else { return Ok(None) };
+        let name = ("materials", self.texture.name());
+        Ok(Some(Shared::new(create(device, graph, name, *format, *size, levels)?, true)))
+    }
+}
+
+impl Standby {
+    /// Keeps a texture that no material uses any more, if another scene may.
+    pub(super) fn offer(&mut self, form: TextureForm, unused: Shared) {
+        if unused.is_whole && !unused.keepers.is_empty() {
+            self.images.insert(form, unused);
+        }
+    }
+
+    pub(super) fn take(
+        &mut self,
+        device: &Arc<Device>,
+        graph: &mut Graph,
+        form: TextureForm,
+    ) -> Result<Option<Shared>> {
+        match self.readings.remove(&form) {
+            Some(reading) => reading.upload(device, graph),
+            None => Ok(self.images.remove(&form)),
+        }
+    }
+
+    fn bytes(&self) -> u64 {
+        self.images.values().map(Shared::bytes).sum::<u64>() + self.reading_bytes()
+    }
+
+    fn reading_bytes(&self) -> u64 {
+        self.readings.values().map(|reading| reading.bytes).sum()
+    }
+
+    /// Frees textures that `may_go` until they make up `excess` bytes, and returns how many they did.
+    fn free(&mut self, excess: u64, may_go: impl Fn(&Shared) -> bool) -> u64 {
+        let mut freed = 0;
+        self.images.retain(|_, image| {
+            let goes = freed < excess && may_go(image);
+            freed += if goes { image.bytes() } else { 0 };
+            !goes
+        });
+        freed
+    }
+}
+
+impl Textures {
+    /// To be called before a scene's materials give way to another's.
+    pub fn leave(&mut self, scene: &WeakScene) {
+        self.shared.values_mut().for_each(|shared| shared.keepers.add(scene));
+        self.standby.next.1.clear();
+    }
+
+    /// Frees what no other scene than `drawn` wants, and what is past the budget. To be called once
+    /// the frame's materials have their textures.
+    pub fn sweep_standby(&mut self, drawn: &WeakScene) {
+        let room = self.room.saturating_sub(self.budget.bytes()[0]);
+        let standby = &mut self.standby;
+        if standby.next.0 == *drawn || !standby.next.0.is_alive() {
+            standby.readings.clear();
+        }
+        standby.images.retain(|_, image| image.keepers.remove(drawn));
+        standby.free(standby.bytes().saturating_sub(room), |_| true);
+    }
+
+    /// Moves on the reading of a scene's textures, without waiting. Returns whether all that have
+    /// room have been uploaded.
+    pub fn prepare(
+        &mut self,
+        workers: &Workers,
+        scene: &Scene,
+        settings: &StreamingSettings,
+    ) -> bool {
+        let room =
+            (u64::from(settings.texture_budget_mb) << 20).saturating_sub(self.budget.bytes()[0]);
+        let (next, standby) = (scene.downgrade(), &mut self.standby);
+        if standby.next.0 != next {
+            standby.next = (next.clone(), HashSet::new());
+            standby.readings.clear();
+        }
+        let mut missing = Vec::new();
+        for texture in scene.materials().flat_map(|(_, material)| textures_of(material)) {
+            let (form, bytes) = self.budget.foresee(settings, texture);
+            match self.shared.get_mut(&form).or(standby.images.get_mut(&form)) {
+                Some(shared) => shared.keepers.add(&next),
+                None => missing.push((form, bytes, texture.clone())),
+            }
+        }
+        let mut used = standby.bytes();
+        for (form, bytes, texture) in missing {
+            if standby.reading_bytes() >= MAX_READING_BYTES {
+                break;
+            } else if !standby.next.1.insert(form) {
+                continue;
+            }
+            used -=
+                standby.free((used + bytes).saturating_sub(room), |it| !it.keepers.contains(&next));
+            if used + bytes <= room {
+                used += bytes;
+                let source = texture.clone();
+                let task = workers.start(move || {
+                    let (texels, flaw) = read_form(&source, form, |format, size, levels| {
+                        (format, size, levels.iter().map(|level| level.to_vec()).collect())
+                    });
+                    flaw.is_none().then_some(texels)
+                });
+                standby.readings.insert(form, Reading { texture, bytes, task });
+            }
+        }
+        standby.readings.is_empty()
+    }
+
+    /// Adds the passes that upload the textures which have been read for the next scene.
+    pub fn send_prepared(&mut self, device: &Arc<Device>, graph: &mut Graph) -> Result<()> {
+        let Standby { images, readings, next } = &mut self.standby;
+        for (form, reading) in readings.extract_if(|_, it| it.task.poll(false).is_some()) {
+            if let Some(mut shared) = reading.upload(device, graph)? {
+                shared.keepers.add(&next.0);
+                images.insert(form, shared);
+            }
+        }
+        Ok(())
+    }
+}
