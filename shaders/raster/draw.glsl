@@ -67,6 +67,9 @@ Draw rewind(Draw draw) {
     draw.state = globals.before;
     draw.pose = views[draw.view].previous_pose;
     draw.transform = previous_transform(instance, draw.transform);
+#ifdef DYNAMIC_MESHES
+    if (previous_info(instance).mesh != draw.info.mesh) draw.streams.positions = earlier_positions(draw.streams);
+#endif
     draw.info = previous_info(instance);
     set_frame_state(draw, materials[draw.material].previous_params);
     return draw;

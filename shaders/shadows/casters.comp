@@ -58,7 +58,8 @@ Caster describe(uint slot, uint old_pose, out bool is_animated, out float drift)
     InstanceInfo info = instances[slot];
     MeshInfo mesh = meshes[info.mesh];
     vec3 weights = has_hooks_or_wind() ? hook_weights(globals.now, transform.cell, info) : vec3(0);
-    uint shape = info.id, pose = 0, reads = 0;
+    // Each form of a dynamic mesh has another index than the one before.
+    uint shape = info.id, pose = info.mesh, reads = 0;
     mix_in(shape, mesh.revision);
     mix_in(shape, info.material_and_flags >> INSTANCE_MASK_SHIFT);
     [[unroll]] for (uint i = 0; i < 3; i++) {

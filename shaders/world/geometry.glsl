@@ -57,6 +57,11 @@ Streams cluster_streams(uint address) {
     return s;
 }
 
+// Only for a dynamic mesh: the stream of its positions a frame ago, on the grid that it had then.
+uint earlier_positions(Streams s) {
+    return s.normals + s.vertex_count * bitCount(s.counts & (CLUSTER_HAS_NORMALS | CLUSTER_HAS_TANGENTS)) + 1 & ~1u;
+}
+
 uvec3 load_triangle(Streams s, uint triangle) {
     return (uvec3(GEOMETRY(geometry_words, s.triangles + triangle, 0)) >> uvec3(0, 8, 16)) & 0xff;
 }

@@ -133,6 +133,11 @@ pub fn check(model: &Model) -> Result<(), CookError> {
     validate::model(model)
 }
 
+/// The same for one mesh of a model with so many materials. It may have no triangles.
+pub fn check_mesh(mesh: &Mesh, materials: usize) -> Result<(), CookError> {
+    validate::mesh_or_nothing(mesh, materials)
+}
+
 /// Builds one mesh's hierarchy and stops short of packing it into pages.
 pub fn build_hierarchy(mesh: &Mesh, options: &CookOptions) -> Result<Hierarchy, CookError> {
     validate::options(options)?;

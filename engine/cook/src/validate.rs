@@ -66,6 +66,13 @@ fn check_material(material: &ModelMaterial, images: usize) -> Result<(), String>
 }
 
 pub(crate) fn mesh(mesh: &Mesh, materials: usize) -> Result<(), CookError> {
+    if mesh.triangles.is_empty() {
+        return Err(CookError::mesh(mesh, "it has no triangles"));
+    }
+    mesh_or_nothing(mesh, materials)
+}
+
+pub(crate) fn mesh_or_nothing(mesh: &Mesh, materials: usize) -> Result<(), CookError> {
     check_mesh(mesh, materials).map_err(|cause| CookError::mesh(mesh, cause))
 }
 
@@ -79,9 +86,6 @@ fn check_mesh(mesh: &Mesh, materials: usize) -> Result<(), String> {
         if count > limit {
             return Err(format!("it has {count} {what}; the limit is {limit}"));
         }
-    }
-    if triangles == 0 {
-        return Err("it has no triangles".into());
     }
     if !mesh.origin.is_finite() {
         return Err("its origin is not finite".into());

@@ -445,6 +445,15 @@ typedef struct SastrugiSurface {
   uint64_t id;
 } SastrugiSurface;
 
+typedef struct SastrugiTextureInfo {
+  size_t struct_size;
+  // The view that draws it, or none.
+  struct SastrugiViewId view;
+  SastrugiBool is_editable;
+  // Whether its texels are floats, rather than bytes.
+  SastrugiBool holds_floats;
+} SastrugiTextureInfo;
+
 typedef uint32_t SastrugiWrap;
 
 // Moves one material's triangles along their normals, by `(height - midlevel) * height_scale`.
@@ -698,6 +707,10 @@ typedef struct SastrugiDecalId {
   uint64_t id;
 } SastrugiDecalId;
 
+typedef struct SastrugiModelId {
+  uint64_t id;
+} SastrugiModelId;
+
 // Fog that fills the world and thins out with height.
 typedef struct SastrugiHeightFogDesc {
   size_t struct_size;
@@ -714,10 +727,6 @@ typedef struct SastrugiHeightFogDesc {
 typedef struct SastrugiVolumeId {
   uint64_t id;
 } SastrugiVolumeId;
-
-typedef struct SastrugiModelId {
-  uint64_t id;
-} SastrugiModelId;
 
 // Scales, then rotates, then moves.
 typedef struct SastrugiTransform {
@@ -1571,6 +1580,46 @@ enum SastrugiStatus sastrugi_engine_present(struct SastrugiEngine engine,
                                             struct SastrugiSurface surface,
                                             uint64_t *out);
 
+enum SastrugiStatus sastrugi_texture_get_info(struct SastrugiTexture texture,
+                                              struct SastrugiTextureInfo *out);
+
+// A copy that can be written in place. All materials that are given it show each write from the
+// next frame on. The handles that the `copy_` functions give for it write to the same texels.
+enum SastrugiStatus sastrugi_texture_to_editable(struct SastrugiTexture texture,
+                                                 struct SastrugiTexture *out);
+
+// Replaces a box of an editable texture that holds bytes, and the mips above it. `origin` and `size`
+// have three numbers each, and `values` four for each texel of the box, in rows from the top.
+enum SastrugiStatus sastrugi_texture_write_rgba8(struct SastrugiTexture texture,
+                                                 const uint32_t *origin,
+                                                 const uint32_t *size,
+                                                 const uint8_t *values);
+
+// The same for one that holds floats.
+enum SastrugiStatus sastrugi_texture_write_rgba32f(struct SastrugiTexture texture,
+                                                   const uint32_t *origin,
+                                                   const uint32_t *size,
+                                                   const float *values);
+
+// Reads a box of any texture that holds bytes, except a view's. `out` has room for four values for
+// each of its texels.
+enum SastrugiStatus sastrugi_texture_read_rgba8(struct SastrugiTexture texture,
+                                                const uint32_t *origin,
+                                                const uint32_t *size,
+                                                uint8_t *out);
+
+// The same for one that holds floats.
+enum SastrugiStatus sastrugi_texture_read_rgba32f(struct SastrugiTexture texture,
+                                                  const uint32_t *origin,
+                                                  const uint32_t *size,
+                                                  float *out);
+
+// A texture that shows a view with an image of its own, in any material of this scene. It holds the
+// finished sRGB picture, with mips, and keeps the size that the view has now.
+enum SastrugiStatus sastrugi_scene_copy_view_texture(struct SastrugiScene scene,
+                                                     struct SastrugiViewId view,
+                                                     struct SastrugiTexture *out);
+
 enum SastrugiStatus sastrugi_displacement_rule_desc_init(struct SastrugiDisplacementRuleDesc *desc,
                                                          size_t size);
 
@@ -1773,6 +1822,24 @@ enum SastrugiStatus sastrugi_scene_set_decal_parent(struct SastrugiScene scene,
 enum SastrugiStatus sastrugi_scene_get_decal_parent(struct SastrugiScene scene,
                                                     struct SastrugiDecalId decal,
                                                     struct SastrugiInstanceId *out);
+
+// Adds a model that is not cooked, and whose mesh may be replaced in every frame. It has from 0 to
+// 65,536 triangles, which are all drawn at any distance.
+enum SastrugiStatus sastrugi_scene_add_dynamic_model(struct SastrugiScene scene,
+                                                     const struct SastrugiMeshDesc *mesh,
+                                                     struct SastrugiModelId *out);
+
+// Replaces a dynamic model's mesh. The model keeps its materials, so `materials` is not read.
+// While triangles are only added or removed at the end of the list, each vertex gets the motion
+// from where that vertex was in the last frame.
+enum SastrugiStatus sastrugi_scene_set_mesh(struct SastrugiScene scene,
+                                            struct SastrugiModelId model,
+                                            const struct SastrugiMeshDesc *mesh);
+
+// A dynamic model's mesh, without `materials`.
+enum SastrugiStatus sastrugi_scene_get_mesh(struct SastrugiScene scene,
+                                            struct SastrugiModelId model,
+                                            struct SastrugiMeshDesc *out);
 
 enum SastrugiStatus sastrugi_height_fog_desc_init(struct SastrugiHeightFogDesc *desc, size_t size);
 

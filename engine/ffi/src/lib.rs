@@ -24,6 +24,7 @@ pub mod overlay;
 pub mod vulkan;
 pub mod window;
 
+pub mod changing;
 pub mod displacement;
 pub mod loading;
 pub mod model;
@@ -32,6 +33,7 @@ pub mod tree;
 
 pub mod camera;
 pub mod decal;
+pub mod dynamic;
 pub mod fog;
 pub mod instance;
 pub mod light;

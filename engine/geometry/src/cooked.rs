@@ -106,8 +106,13 @@ impl CookedMesh {
 
     /// Gives it one page that is neither compressed nor checked. Such a mesh can be drawn, but not saved.
     pub fn set_plain_page(&mut self, format: VertexFormat, clusters: &[PageCluster]) {
-        self.pages = Pages::plain(format, clusters);
-        self.page_bytes = self.pages.plain.iter().map(|words| 4 * words.len() as u32).collect();
+        self.set_plain_pages(Pages::plain(format, &[clusters], false));
+    }
+
+    pub(crate) fn set_plain_pages(&mut self, pages: Pages) {
+        let all = pages.plain.iter().flat_map(|all| all.iter());
+        self.page_bytes = all.map(|words| 4 * words.len() as u32).collect();
+        self.pages = pages;
     }
 }
 

@@ -6,6 +6,7 @@ mod camera;
 pub mod cluster;
 mod cooked;
 mod cut;
+mod dynamic;
 pub mod files;
 mod image;
 mod light;
@@ -24,6 +25,7 @@ pub mod wind;
 
 pub use camera::ModelCamera;
 pub use cooked::{CookedMesh, CookedModel, PageError};
+pub use dynamic::{DynamicMesh, MAX_DYNAMIC_TRIANGLES};
 pub use image::{CookedImage, CookedTexture, WeakImage};
 pub use light::{ModelLight, ModelLightKind};
 pub use material::fields::{

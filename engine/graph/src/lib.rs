@@ -21,8 +21,8 @@ mod lower;
 mod schedule;
 
 pub use declare::{
-    Batch, Buffer, Graph, Image, IndexedDraw, LazyProgram, Load, Pass, ProgramRef, Readback,
-    RenderArea, Resource,
+    Batch, Buffer, Graph, Image, ImagePart, IndexedDraw, LazyProgram, Load, Pass, ProgramRef,
+    Readback, RenderArea, Resource,
 };
 pub use execute::{
     CpuSpan, Executor, FinishedFrame, OwnerMemory, PassTime, ProgramRun, SubmitTimes,

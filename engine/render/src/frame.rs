@@ -59,7 +59,10 @@ pub fn record(
     let all_shadows = state.shadows.update(cx, &world, &Vec::from_iter(receivers))?;
 
     let mut drawn = Vec::new();
-    for ((visibility, froxels), shadows) in visibilities.iter().zip(all_froxels).zip(&all_shadows) {
+    // Views that materials show go first, so that the others see this frame's picture of them.
+    let mut to_shade = Vec::from_iter(visibilities.iter().zip(all_froxels).zip(&all_shadows));
+    to_shade.sort_by_key(|((visibility, _), _)| world.textures_of(visibility.view).is_empty());
+    for ((visibility, froxels), shadows) in to_shade {
         let (cx, view) = (&mut cx.for_view(visibility.view), visibility.view);
         let lights =
             lights::cull(cx, &world, view, shadows, |lamp| froxels.as_ref()?.slot_of(lamp));
@@ -83,6 +86,7 @@ pub fn record(
         let mut display =
             display.unwrap_or_else(|| post::display(cx, visibility, &linear, exposure));
         overlay::draw_aids(cx, world.scene, visibility, &mut display)?;
+        output::fill_textures(cx.graph, &display, &world.textures_of(view));
         let (motion, fog) = (gbuffer.motion, fog.map(IntegratedFog::into_exported));
         drawn.push(DrawnView { visibility, linear, display, motion, fog });
     }
@@ -116,7 +120,8 @@ fn prepare<'a>(
         ahead::compile(cx, world, scene, &views)?;
     }
 
-    let has_changed = state.changes.has_changed(scene, input.time, world.progress()) || is_edited;
+    let has_changed =
+        state.changes.has_changed(scene, input.time, world.progress(scene)) || is_edited;
     state.views.retain(|&key, _| views.iter().any(|view| view.key() == key));
     for index in 0..views.len() {
         let (earlier, [view, ..]) = views.split_at_mut(index) else {

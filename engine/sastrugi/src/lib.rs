@@ -44,6 +44,8 @@ mod daylight;
 mod decals;
 #[cfg(feature = "cook")]
 mod displace;
+#[cfg(feature = "cook")]
+mod dynamic;
 mod engine;
 mod files;
 mod fog;
@@ -123,6 +125,7 @@ struct Manual;
 
 #[cfg(all(doctest, feature = "cook"))]
 #[doc = include_str!("../../../docs/games.md")]
+#[doc = include_str!("../../../docs/changing.md")]
 struct GamesManual;
 
 #[cfg(all(doctest, feature = "cook"))]

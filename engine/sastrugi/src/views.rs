@@ -1,6 +1,6 @@
 //! Several views of one scene.
 
-use crate::{Result, Scene, View, ViewId};
+use crate::{Result, Scene, Texture, View, ViewId};
 
 impl Scene {
     /// Adds a view, of which a scene holds 16 at most. Each frame draws them all.
@@ -30,6 +30,14 @@ impl Scene {
             self.animation.cameras.remove(&Some(id));
         }
         Ok(())
+    }
+
+    /// A texture that shows a view with an image of its own, in any material of this scene. It holds
+    /// the finished sRGB picture, with mips, and keeps the size that the view has now.
+    ///
+    /// Views with a viewport see this frame's picture in it. Once the view is removed, it keeps the last.
+    pub fn view_texture(&self, id: ViewId) -> Result<Texture> {
+        self.tables.view_texture(id)
     }
 
     /// Removes a view.

@@ -8,6 +8,7 @@
 mod camera;
 mod debug_view;
 mod decal;
+mod dynamic;
 mod error;
 pub mod files;
 mod fog;
@@ -68,6 +69,6 @@ pub use settings::{
 pub use slot_materials::SlotMaterials;
 pub use slots::{DecalId, InstanceId, LightId, MaterialId, ModelId, ScatterId, ViewId, VolumeId};
 pub use snow::{Snow, Trails};
-pub use texture::{ColorSpace, TexelFormat, Texture, TextureData};
+pub use texture::{ColorSpace, TexelBox, TexelFormat, TexelPatch, Texture, TextureData};
 pub use view::{MAX_VIEWS, PlacedView, View, ViewTarget};
 pub use wind::{BranchSource, Wind, WindBake};

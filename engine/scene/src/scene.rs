@@ -8,6 +8,7 @@ use glam::Vec4;
 use sastrugi_geometry::CookedModel;
 
 use crate::decal::Decals;
+use crate::dynamic::DynamicModels;
 use crate::error::in_batch;
 use crate::fog::Fog;
 use crate::ground::Placed;
@@ -60,7 +61,7 @@ pub struct Changes {
 /// A value, and how many others refer to it.
 #[derive(Debug)]
 pub(crate) struct Shared<T> {
-    value: T,
+    pub(crate) value: T,
     users: usize,
 }
 
@@ -82,6 +83,7 @@ pub struct Scene {
     /// its place here, if it has one.
     pub(crate) moved: Vec<(InstanceId, Transform)>,
     pub(crate) labels: Labels,
+    pub(crate) dynamic: DynamicModels,
     pub(crate) parents: Parents,
     pub(crate) splits: Splits,
     pub(crate) rays: InstanceBvh,
@@ -117,6 +119,7 @@ impl Default for Scene {
             instances: Slots::default(),
             moved: Vec::new(),
             labels: Labels::default(),
+            dynamic: DynamicModels::default(),
             parents: Parents::default(),
             splits: Splits::default(),
             rays: InstanceBvh::default(),
@@ -239,6 +242,7 @@ impl Scene {
             return Err(Error::new(ErrorKind::InUse, message));
         }
         self.remove_parts(id)?;
+        self.dynamic.forget(id);
         for id in self.models.remove(id)?.value.materials {
             let material = self.materials.get_mut_quietly(id)?;
             material.users -= 1;
@@ -359,6 +363,7 @@ impl Scene {
         let id = self.instances.insert(instance);
         let instance = self.instances.live(id)?;
         self.lamps.add_own(id, &self.models.live(instance.model)?.value.lights, instance);
+        self.dynamic.note(instance.model, id, true);
         self.rays.touch(id);
         Ok(id)
     }
@@ -385,6 +390,8 @@ impl Scene {
         self.count_use(&new, 1)?;
         self.count_use(&old, -1)?;
         if new.model != old.model {
+            self.dynamic.note(old.model, id, false);
+            self.dynamic.note(new.model, id, true);
             self.lamps.remove_own(id);
             self.lamps.add_own(id, &self.models.live(new.model)?.value.lights, &new);
         }
@@ -419,6 +426,7 @@ impl Scene {
         self.lamps.forget(id);
         self.decals.forget(id);
         self.labels.forget(id);
+        self.dynamic.note(instance.model, id, false);
         self.parents.forget(id).into_iter().for_each(|orphan| self.pass_on_hiding(orphan));
         self.rays.touch(id);
         self.count_use(&instance, -1)

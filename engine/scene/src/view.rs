@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use glam::{DVec2, DVec3, UVec2};
+use sastrugi_geometry::Wrap;
 
 use crate::error::require;
 use crate::slots::Slots;
-use crate::{Camera, DebugView, Error, ErrorKind, Result, Scene, Settings, ViewId};
+use crate::{Camera, DebugView, Error, ErrorKind, Result, Scene, Settings, Texture, ViewId};
 
 /// The most views in a scene.
 pub const MAX_VIEWS: usize = 16;
@@ -30,6 +31,19 @@ pub enum ViewTarget {
     Viewport([f32; 4]),
     /// A picture of its own, with this width and height in pixels.
     Image([u32; 2]),
+}
+
+impl ViewTarget {
+    /// What shows the view that has this target.
+    #[doc(hidden)]
+    pub fn texture(self, id: ViewId) -> Result<Texture> {
+        match self {
+            Self::Image(size) => Ok(Texture::of_view(id, size)?.with_wrap(Wrap::Clamp)),
+            Self::Viewport(_) => {
+                Err(Error::invalid("only a view with an image of its own has a texture"))
+            }
+        }
+    }
 }
 
 /// A camera with its own target, settings and history. All views of a scene are drawn in one frame.
@@ -161,6 +175,11 @@ impl Scene {
         self.views.all.remove(id)?;
         self.views.order.retain(|&other| other != id);
         Ok(())
+    }
+
+    /// A texture that shows a view with an image of its own, at the size that it has now.
+    pub fn view_texture(&self, id: ViewId) -> Result<Texture> {
+        self.views.all.live(id)?.target.texture(id)
     }
 
     /// The first view with a viewport, which stands in for the scene's own camera.

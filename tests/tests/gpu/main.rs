@@ -1,6 +1,7 @@
 //! The renderer, through the public crate, under validation. A machine without a device fails.
 
 mod bins;
+mod changing;
 mod decals;
 mod depth;
 mod detail;

@@ -362,6 +362,7 @@ int main(void) {
     mark_and_vary();
     draw_a_second_view();
     change_levels();
+    change_things();
     snow_and_wind();
     light_and_fog();
     build();

@@ -57,6 +57,7 @@ void mark_and_vary(void);
 void make_landscape(void);
 void play(void);
 void change_levels(void);
+void change_things(void);
 
 typedef enum { NULL_POINTERS, TRUNCATED_STRUCTS, INVALID_TEXT, UNKNOWN_HANDLES, STALE_HANDLES } Flaw;
 

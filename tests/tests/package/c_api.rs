@@ -101,7 +101,16 @@ fn a_c_program_works_and_gets_errors_for_bad_calls_with_no_crash_or_leak() {
     std::fs::write(folder.join("every_call.inc"), every_call()).unwrap();
     run_under_sanitizer(
         folder,
-        &["c_api.c", "landscape.c", "game.c", "levels.c", "overlay.c", "variety.c", "bad_calls.c"],
+        &[
+            "c_api.c",
+            "landscape.c",
+            "game.c",
+            "levels.c",
+            "changing.c",
+            "overlay.c",
+            "variety.c",
+            "bad_calls.c",
+        ],
     );
 }
 

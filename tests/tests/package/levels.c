@@ -1,40 +1,11 @@
 // What a game needs between levels: streaming that does not wait, making a scene ready, cancelling,
 // and rays from several threads. Storage that blocks stands in for slow work, so nothing is timed.
-#define _POSIX_C_SOURCE 200809L
-#include <pthread.h>
-#include <semaphore.h>
+#define _DEFAULT_SOURCE
 #include <unistd.h>
 
 #include "c_api.h"
 
 enum { SIDE = 64 };
-
-static sem_t entered, released;
-// Whether the next read waits to be released.
-static volatile int blocks;
-
-static SastrugiBool open_file(void *user, const char *path, void **file, uint64_t *size) {
-    (void)user;
-    if (!(*file = fopen(path, "rb"))) return 0;
-    fseek(*file, 0, SEEK_END);
-    *size = (uint64_t)ftell(*file);
-    return 1;
-}
-
-static SastrugiBool read_file(void *user, void *file, uint64_t offset, void *into, size_t size) {
-    (void)user;
-    if (blocks) {
-        blocks = 0;
-        sem_post(&entered);
-        sem_wait(&released);
-    }
-    return pread(fileno(file), into, size, (off_t)offset) == (ssize_t)size;
-}
-
-static void close_file(void *user, void *file) {
-    (void)user;
-    fclose(file);
-}
 
 // Rough ground of several pages, a metre wide, that faces +Z.
 static SastrugiModel ground(float roughness) {
@@ -95,14 +66,44 @@ static void stream_and_prepare(void) {
     REQUIRE(draw_and_count(engine, scenes[1], &desc, "geometry_bytes_missing") > 0);
     while (draw_and_count(engine, scenes[1], &desc, "geometry_bytes_missing") > 0) continue;
 
-    const struct timespec pause = {0, 5000000};
-    for (SastrugiBool is_ready = 0; !is_ready; nanosleep(&pause, NULL)) {
+    for (SastrugiBool is_ready = 0; !is_ready; usleep(5000)) {
         OK(sastrugi_engine_prepare(engine, scenes[2], &desc, &is_ready));
     }
     REQUIRE(draw_and_count(engine, scenes[2], &desc, "geometry_bytes_missing") == 0);
     REQUIRE(draw_and_count(engine, scenes[0], &desc, "geometry_bytes_loaded") == 0);
     for (int i = 0; i < 3; i++) OK(sastrugi_scene_destroy(scenes[i]));
     OK(sastrugi_engine_destroy(engine));
+}
+
+#ifndef _WIN32
+#include <pthread.h>
+#include <semaphore.h>
+
+static sem_t entered, released;
+// Whether the next read waits to be released.
+static volatile int blocks;
+
+static SastrugiBool open_file(void *user, const char *path, void **file, uint64_t *size) {
+    (void)user;
+    if (!(*file = fopen(path, "rb"))) return 0;
+    fseek(*file, 0, SEEK_END);
+    *size = (uint64_t)ftell(*file);
+    return 1;
+}
+
+static SastrugiBool read_file(void *user, void *file, uint64_t offset, void *into, size_t size) {
+    (void)user;
+    if (blocks) {
+        blocks = 0;
+        sem_post(&entered);
+        sem_wait(&released);
+    }
+    return pread(fileno(file), into, size, (off_t)offset) == (ssize_t)size;
+}
+
+static void close_file(void *user, void *file) {
+    (void)user;
+    fclose(file);
 }
 
 static void cast_at(SastrugiScene scene, double x) {
@@ -155,11 +156,14 @@ static void go_on_while_storage_blocks(void) {
     sem_post(&released);
     OK(sastrugi_mount_destroy(mount));
 }
+#endif
 
 void change_levels(void) {
-    REQUIRE(sem_init(&entered, 0, 0) == 0 && sem_init(&released, 0, 0) == 0);
     stream_and_prepare();
+#ifndef _WIN32
+    REQUIRE(sem_init(&entered, 0, 0) == 0 && sem_init(&released, 0, 0) == 0);
     alarm(300);
     go_on_while_storage_blocks();
     alarm(0);
+#endif
 }

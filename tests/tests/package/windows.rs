@@ -144,6 +144,7 @@ fn the_c_test_passes_against_the_import_library() {
         project(c_test C)
         find_package(sastrugi REQUIRED)
         add_executable(c-test \"{0}/c_api.c\" \"{0}/landscape.c\" \"{0}/game.c\"
+            \"{0}/levels.c\" \"{0}/changing.c\"
             \"{0}/overlay.c\" \"{0}/variety.c\" \"{0}/bad_calls.c\")
         target_include_directories(c-test PRIVATE .)
         target_link_libraries(c-test PRIVATE sastrugi::sastrugi)",

@@ -36,8 +36,8 @@ pub struct Pages {
     pub(crate) parents: Option<Arc<[Vec<u32>]>>,
     /// How many materials the model has.
     pub(crate) materials: u32,
-    /// The only page of a mesh that is never stored, as it is decoded.
-    pub(crate) plain: Option<Arc<Vec<u32>>>,
+    /// The pages of a mesh that is never stored, as they are decoded. All are roots.
+    pub(crate) plain: Option<Arc<[Vec<u32>]>>,
 }
 
 /// What a page must stay within.
@@ -81,12 +81,19 @@ impl Pages {
         }
     }
 
-    pub(crate) fn plain(format: VertexFormat, clusters: &[PageCluster]) -> Self {
-        let entry = PageEntry { range: 0..0, checksum: 0, clusters: clusters.len() as u32 };
+    pub(crate) fn plain(
+        format: VertexFormat,
+        pages: &[&[PageCluster]],
+        repeats_positions: bool,
+    ) -> Self {
+        let entry =
+            |page: &&[_]| PageEntry { range: 0..0, checksum: 0, clusters: page.len() as u32 };
         Self {
-            entries: [entry].into(),
-            parents: Some([Vec::new()].into()),
-            plain: Some(plain::lay_out(format, clusters).into()),
+            entries: pages.iter().map(entry).collect(),
+            parents: Some(vec![Vec::new(); pages.len()].into()),
+            plain: Some(
+                pages.iter().map(|it| plain::lay_out(format, it, repeats_positions)).collect(),
+            ),
             ..Self::default()
         }
     }
@@ -106,8 +113,8 @@ impl Pages {
 
     pub(crate) fn decode(&self, page: u32, decoded_bytes: u32) -> Result<Vec<u32>, &'static str> {
         let entry = self.entries.get(page as usize).ok_or("there is no such page")?;
-        if let Some(words) = &self.plain {
-            return Ok(words.to_vec());
+        if let Some(pages) = &self.plain {
+            return Ok(pages[page as usize].clone());
         }
         let bytes = read_checked(&self.source, entry.range.clone(), entry.checksum)?;
         let limits = PageLimits {

@@ -7,11 +7,16 @@ use super::decode::measure;
 use crate::cluster::{Cluster, HEADER_WORDS};
 use crate::vertex::{VertexFormat, pack_position};
 
-pub(super) fn lay_out(format: VertexFormat, clusters: &[PageCluster]) -> Vec<u32> {
+/// With `repeats_positions`, each cluster's data ends with a second stream of positions.
+pub(super) fn lay_out(
+    format: VertexFormat,
+    clusters: &[PageCluster],
+    repeats_positions: bool,
+) -> Vec<u32> {
     let vertices = |of: &PageCluster| of.vertices.len() / format.stride();
     let bytes = clusters.iter().map(|it| format.cluster_bytes(vertices(it), it.triangles.len()));
-    let length = bytes.sum::<usize>().next_multiple_of(64) / 4;
-    let mut words = Vec::with_capacity(length);
+    let mut words =
+        Vec::with_capacity(bytes.sum::<usize>() / 4 * (1 + usize::from(repeats_positions)));
     words.resize(clusters.len() * HEADER_WORDS, 0);
     for (start, cluster) in (0..).step_by(HEADER_WORDS).zip(clusters) {
         let PageCluster { triangles, material, error, lod_sphere, finer_page, .. } = *cluster;
@@ -34,8 +39,13 @@ pub(super) fn lay_out(format: VertexFormat, clusters: &[PageCluster]) -> Vec<u32
             words.extend(vertices().map(|vertex| vertex[direction]));
         }
         words.resize(words.len().next_multiple_of(2), 0);
+        if repeats_positions {
+            words.extend_from_within(
+                start + data as usize..start + data as usize + 2 * positions.len(),
+            );
+        }
     }
-    words.resize(length, 0);
+    words.resize(words.len().next_multiple_of(HEADER_WORDS), 0);
     words
 }
 

@@ -16,6 +16,7 @@ use sastrugi_gpu::{DeviceBuffer, DeviceImage, Error, ImageDesc, Queue, Swapchain
 pub use batch::{Batch, IndexedDraw, RenderArea};
 pub use lazy::{LazyProgram, ProgramRef};
 pub use pass::{Load, Pass};
+pub use transfer::ImagePart;
 use work::{Declared, Work};
 
 /// Names a resource of one graph.

@@ -1,13 +1,25 @@
 //! Passes that move or set data without a program.
 
 use ash::vk;
-use sastrugi_gpu::{Queue, Swapchain};
+use sastrugi_gpu::{Format, ImageDesc, Queue, Swapchain};
 
 use super::work::{Fit, Work};
 use super::{Buffer, Graph, Image, Readback, Resource, Source};
 
 /// A level's data must start at a multiple of its format's block, and none is larger than this.
 const LEVEL_ALIGNMENT: usize = 16;
+
+/// New texels for a box in one level of an image.
+pub struct ImagePart<'a> {
+    /// 0 for the finest.
+    pub level: u32,
+    /// Its first texel.
+    pub origin: [u32; 3],
+    /// Its width, height and depth.
+    pub size: [u32; 3],
+    /// With tightly packed rows.
+    pub bytes: &'a [u8],
+}
 
 impl Graph {
     /// Writes `regions`, each a byte offset and its data, which must not overlap. No data, no pass.
@@ -90,6 +102,42 @@ impl Graph {
         self.push(name, Work::WriteImage { from, to, offsets });
     }
 
+    /// Replaces parts of an uncompressed colour image, which must not overlap. No parts, no pass.
+    pub fn write_image_parts(&mut self, name: &str, image: &mut Image, parts: &[ImagePart]) {
+        let (desc, mut staged, mut copies) = (image.desc, Vec::new(), Vec::new());
+        for &ImagePart { level, origin, size, bytes } in parts {
+            let fits = |axis: usize| {
+                let end = origin[axis].checked_add(size[axis]);
+                size[axis] > 0 && end.is_some_and(|end| end <= desc.level_size(level)[axis])
+            };
+            let is_sound = !desc.is_compressed()
+                && !desc.is_depth()
+                && level < desc.mip_levels
+                && (0..3).all(fits)
+                && ImageDesc { size, ..desc }.level_bytes(0) == Some(bytes.len() as u64);
+            if !is_sound {
+                let problem =
+                    format!("{size:?} at {origin:?} of level {level} does not fit {desc:?}");
+                return self.refuse(name, problem);
+            }
+            staged.resize(staged.len().next_multiple_of(LEVEL_ALIGNMENT), 0);
+            let ([x, y, z], [width, height, depth]) = (origin.map(|at| at as i32), size);
+            let layers =
+                vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+            copies.push(
+                (vk::BufferImageCopy::default().buffer_offset(staged.len() as u64))
+                    .image_subresource(layers.mip_level(level).layer_count(1))
+                    .image_offset(vk::Offset3D { x, y, z })
+                    .image_extent(vk::Extent3D { width, height, depth }),
+            );
+            staged.extend_from_slice(bytes);
+        }
+        if !copies.is_empty() {
+            let from = self.add(name, Source::Upload(staged)).index;
+            self.push(name, Work::WriteImageParts { from, to: self.index(image), parts: copies });
+        }
+    }
+
     /// Sets every word of a buffer to `value`. An image gets it in every channel: as an integer, or
     /// else as the bits of an `f32`. Both halves of a 64-bit texel get it.
     pub fn fill(&mut self, name: &str, resource: &mut impl Resource, value: u32) {
@@ -148,6 +196,24 @@ impl Graph {
         self.add_image_copy(name, from, to, Fit::Whole);
     }
 
+    /// The same into the first of any number of levels, from which the others are then filtered.
+    pub fn copy_image_with_mips(&mut self, name: &str, from: &Image, to: &mut Image) {
+        // Vulkan requires every device to filter these in a blit.
+        let is_rgba8 = |it: &Image| {
+            matches!(it.desc.format, Format::R8G8B8A8_UNORM | Format::R8G8B8A8_SRGB)
+                && !it.desc.is_3d()
+        };
+        if from.desc.size != to.desc.size
+            || !is_rgba8(from)
+            || !is_rgba8(to)
+            || from.handle == to.handle
+        {
+            return self.refuse(name, format!("{:?} cannot replace {:?}", from.desc, to.desc));
+        }
+        let (from, to) = (self.index(from), self.index(to));
+        self.push(name, Work::CopyImage { from, to, fit: Fit::WithMips });
+    }
+
     /// Copies an image into a part of another of the same format, and leaves the rest as it is.
     pub fn copy_image_at(&mut self, name: &str, from: &Image, to: &mut Image, corner: [u32; 2]) {
         let fits = |axis: usize| {
@@ -192,7 +258,6 @@ impl Graph {
 
     /// Shows `image`, stretched to the window. Its values must already be sRGB-encoded, in a UNORM format.
     pub fn present(&mut self, image: &Image, swapchain: &mut Swapchain) {
-        use sastrugi_gpu::Format;
         const NAME: &str = "window/present";
         let from = self.index(image);
         if !matches!(image.desc.format, Format::R8G8B8A8_UNORM | Format::B8G8R8A8_UNORM)

@@ -34,11 +34,17 @@ pub(crate) enum Work {
         to: usize,
         offsets: Vec<u64>,
     },
+    /// Leaves the rest of the image as it is.
+    WriteImageParts {
+        from: usize,
+        to: usize,
+        parts: Vec<vk::BufferImageCopy>,
+    },
     ReadImage {
         from: usize,
         to: usize,
     },
-    /// The first level only.
+    /// From the first level.
     CopyImage {
         from: usize,
         to: usize,
@@ -61,6 +67,8 @@ pub(crate) enum Fit {
     At([u32; 2]),
     /// Stretched over all of it, and converted to its format.
     Stretched,
+    /// As `Whole`, and each further level is then filtered from the one before.
+    WithMips,
 }
 
 /// What a pass lets its programs do to a resource.

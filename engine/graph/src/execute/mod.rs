@@ -3,6 +3,7 @@
 mod descriptors;
 mod flight;
 mod marks;
+mod mips;
 mod record;
 mod record_programs;
 mod recorder;

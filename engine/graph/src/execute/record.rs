@@ -276,6 +276,13 @@ impl<'a> Recording<'a> {
                         &levels.collect::<Vec<_>>(),
                     );
                 }
+                Work::WriteImageParts { from, to, ref parts } => {
+                    let (from, to) = (bound[from].buffer(), bound[to].image());
+                    let shift =
+                        |it: &vk::BufferImageCopy| it.buffer_offset(from.offset + it.buffer_offset);
+                    let parts = Vec::from_iter(parts.iter().map(shift));
+                    core.cmd_copy_buffer_to_image(commands, from.raw(), to.raw(), TARGET, &parts);
+                }
                 Work::ReadImage { from, to } => {
                     let (from, to) = (bound[from].image(), bound[to].buffer());
                     core.cmd_copy_image_to_buffer(
@@ -288,6 +295,9 @@ impl<'a> Recording<'a> {
                 }
                 Work::CopyImage { from, to, fit } => {
                     self.copy_image(bound[from].image(), bound[to].image(), fit);
+                    if let Fit::WithMips = fit {
+                        super::mips::filter_levels(self.job.device, commands, bound[to].image());
+                    }
                 }
                 Work::Present { from, to } => {
                     let (from, Bound::Window(window)) = (bound[from].image(), &bound[to]) else {

@@ -34,6 +34,7 @@ fn load(work: &Work, frame: &Frame) -> u64 {
             .sum(),
         Work::CopyBuffer { regions, .. } => regions.iter().map(|region| region.size / 4).sum(),
         Work::WriteImage { from: buffer, .. }
+        | Work::WriteImageParts { from: buffer, .. }
         | Work::ReadImage { to: buffer, .. }
         | Work::Fill { target: buffer, .. } => words_of(*buffer),
         _ => 0,

@@ -131,7 +131,7 @@ fn transfer_uses(work: &Work, resources: &[Entry]) -> Vec<Use> {
                 transfer(to, if whole { Mode::Overwrite } else { Mode::Write }),
             ]
         }
-        Work::CopyImage { from, to, fit: Fit::At(_) } => {
+        Work::CopyImage { from, to, fit: Fit::At(_) } | Work::WriteImageParts { from, to, .. } => {
             vec![transfer(from, Mode::Read), transfer(to, Mode::Write)]
         }
         Work::WriteImage { from, to, .. }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sastrugi_scene::{Light, Param, Scene, Sky, Sun, Wind};
+use sastrugi_scene::{Light, Param, Scene, Sky, Sun, Texture, Wind};
 
 /// How far the renderer has come with loading and compiling, which changes a still scene's picture.
 #[derive(Clone, Copy, PartialEq)]
@@ -10,6 +10,7 @@ pub struct Progress {
     pub is_compiling: bool,
     pub geometry_revision: u64,
     pub texture_bytes: [u64; 2],
+    pub texture_writes: u64,
 }
 
 /// All that a picture depends on, apart from its view and the scene's own list of changes.
@@ -22,8 +23,8 @@ struct Snapshot {
     wind: Wind,
     lights: Vec<Light>,
     params: BTreeMap<String, Param>,
-    /// Of the ground, the fog, the snow and the decals.
-    revisions: [u64; 4],
+    /// Of the ground, the fog, the snow, the decals and the environment's texels.
+    revisions: [u64; 5],
 }
 
 #[derive(Default)]
@@ -44,6 +45,7 @@ impl ChangeDetector {
                 scene.fog_revision(),
                 scene.snow_revision(),
                 scene.decal_revision(),
+                scene.sky.environment.as_ref().map_or(0, Texture::revision),
             ],
         });
         std::mem::replace(&mut self.0, now) != self.0

@@ -22,6 +22,7 @@ pub struct FrameView<'a> {
     /// Whether its radiance leaves the frame, beside its picture for a display.
     pub gives_linear: bool,
     pub draws_fog: bool,
+    pub has_dynamic_meshes: bool,
 
     // `ViewTracker` fills in the rest.
     /// The index of the first view that stands in nearly the same place, such as the other eye.
@@ -66,6 +67,7 @@ impl<'a> FrameView<'a> {
             draws_fog: placed.settings.fog.enabled
                 && matches!(placed.debug_view, DebugView::Lit | DebugView::Fog)
                 && (has_air || scene.volumes().next().is_some()),
+            has_dynamic_meshes: scene.has_dynamic_models(),
             vantage: index,
             jitter: Jitter::default(),
             pixel_error: placed.settings.lod.pixel_error,

@@ -144,6 +144,7 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         (&rasterizers, &[buffer, image, pages], &hooks.raster),
         (&shade, &[buffer], &plain.shade),
         (&shade, &[image], &hooks.shade),
+        (&[gbuffer::SHADE_WITH_MOTION.with("DYNAMIC_MESHES")], &[image], &hooks.shade),
     ];
     let mut all = Vec::new();
     for (shaders, variants, code) in groups {

@@ -92,6 +92,16 @@ pub struct MediaFrame<'a> {
 }
 
 impl WorldFrame<'_> {
+    /// The textures in which materials show a view.
+    pub fn textures_of(&self, view: &FrameView) -> Vec<&Arc<DeviceImage>> {
+        let Some(id) = view.id.filter(|_| view.has_image) else { return Vec::new() };
+        let of_media = self.media.iter().map(|media| media.library.texture_set());
+        of_media
+            .chain([self.tables.materials.texture_set()])
+            .flat_map(|it| it.images_of(id))
+            .collect()
+    }
+
     pub fn bindings(&self, view: &FrameView) -> WorldBindings<'_> {
         WorldBindings {
             buffers: &self.buffers,
@@ -153,11 +163,13 @@ impl World {
         materials.fit_textures(scene, &input.settings.streaming);
     }
 
-    pub fn progress(&self) -> Progress {
+    pub fn progress(&self, scene: &Scene) -> Progress {
         Progress {
             is_compiling: self.is_compiling(),
             geometry_revision: self.tables.geometry.revision(),
             texture_bytes: self.tables.materials.texture_bytes(),
+            texture_writes: self.tables.materials.texture_writes(scene)
+                + self.media.as_ref().map_or(0, |(media, _)| media.texture_set().writes()),
         }
     }
 

@@ -2,11 +2,11 @@
 //!
 //! The work follows what changed, so a still scene uploads nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use sastrugi_gpu::{Caps, Device};
-use sastrugi_scene::{Changes, InstanceId, Scene, WeakScene};
+use sastrugi_scene::{Changes, InstanceId, ModelId, Scene, WeakScene};
 
 use super::bindings::WorldBuffers;
 use super::counts::{Totals, Users};
@@ -76,11 +76,12 @@ impl SceneTables {
     /// because what comes may have the same index.
     pub fn absorb(&mut self, scene: &mut Scene, geometry_budget: u64, frame: u32) -> Result<bool> {
         let changes = scene.take_changes();
+        let restarted = self.reshape(scene, &changes.models)?;
         for &id in &changes.instances {
             let Some(old) = self.instances.uses(id) else { continue };
             let new =
                 scene.drawn_instance(id).filter(|_| self.instances.id_at(id.index()) == Some(id));
-            if new.is_some_and(|new| new.model == old.model) {
+            if new.is_some_and(|new| new.model == old.model) && !restarted.contains(&old.model) {
                 continue;
             }
             self.count(&old, -1);
@@ -122,6 +123,23 @@ impl SceneTables {
         Ok(self.changes != Changes::default())
     }
 
+    /// Gives dynamic models their new forms. Returns those whose instances must be added anew.
+    fn reshape(&mut self, scene: &Scene, changed: &[ModelId]) -> Result<BTreeSet<ModelId>> {
+        let mut restarted = BTreeSet::new();
+        for &id in changed {
+            let Some(reshaped) = self.geometry.reshape(id, scene)? else { continue };
+            let model = self.geometry.model(id);
+            for (totals, count) in
+                [(&mut self.totals, model.instances), (&mut self.deformer_totals, model.deformers)]
+            {
+                totals.add(&reshaped.old_totals, -count);
+                totals.add(&model.totals, count);
+            }
+            restarted.extend((!reshaped.has_earlier_positions).then_some(id));
+        }
+        Ok(restarted)
+    }
+
     /// Whether any model has baked wind.
     pub fn has_wind(&self) -> bool {
         !self.sways.is_empty()
@@ -142,6 +160,7 @@ impl SceneTables {
             with_offset: sign * i64::from(uses.evaluates_offset),
             deforming: sign * i64::from(uses.deforms_snow),
         };
+        model.deformers += change.deforming;
         self.totals.add(&model.totals, sign);
         self.deformer_totals.add(&model.totals, change.deforming);
         uses.slot_materials.iter().for_each(|(_, id)| self.materials.count_users(id, change));

@@ -90,7 +90,7 @@ impl Mesh {
 }
 
 /// The part of a material that a `.sgeo` can hold without encoded images.
-pub(super) fn factors(material: &Material) -> ModelMaterial {
+pub(crate) fn factors(material: &Material) -> ModelMaterial {
     let mut stored = ModelMaterial { name: material.name.clone(), ..ModelMaterial::default() };
     stored.set_factors(material.factors());
     stored

@@ -28,6 +28,8 @@ pub use background::{Cancellation, Loading};
 pub use info::ModelInfo;
 #[cfg(feature = "cook")]
 pub use mesh::Mesh;
+#[cfg(feature = "cook")]
+pub(crate) use mesh::factors;
 pub use model::Model;
 pub use volumes::VoxelGrid;
 

@@ -13,7 +13,7 @@ const MAX_EXACT_SIDE: u32 = 64;
 /// `None` for a small image or one with more than 8 bits, which are left exact. One that cannot be
 /// decoded gets its warning when the model's materials are made.
 pub(super) fn compress(image: &CookedImage, space: ColorSpace) -> Option<CookedTexture> {
-    compress_chain(Texture::of_image(image, space).ok()?.data())
+    compress_chain(&Texture::of_image(image, space).ok()?.data())
 }
 
 fn compress_chain(data: &TextureData) -> Option<CookedTexture> {

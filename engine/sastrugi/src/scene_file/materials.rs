@@ -13,11 +13,12 @@ use super::node::{Node, Table};
 use super::{SceneFile, params};
 use crate::load::volumes::voxel_grid;
 use crate::{
-    ColorSpace, Filter, Material, MaterialTexture, Result, Shader, Texture, VoxelGrid, Wrap,
+    ColorSpace, Filter, Material, MaterialTexture, Result, Shader, Texture, ViewId, ViewTarget,
+    VoxelGrid, Wrap,
 };
 
 const HOOK_KEYS: [&str; 3] = ["shader", "params", "textures"];
-const TEXTURE_KEYS: [&str; 4] = ["path", "color_space", "wrap", "filter"];
+const TEXTURE_KEYS: [&str; 6] = ["path", "view", "color_space", "wrap", "filter", "editable"];
 const VOLUME_TEXTURE_KEYS: [&str; 2] = ["slices", "grid"];
 const COLOR_SPACES: [(&str, ColorSpace); 2] =
     [("srgb", ColorSpace::Srgb), ("linear", ColorSpace::Linear)];
@@ -32,6 +33,10 @@ pub(super) struct MaterialReader<'a> {
     by_name: HashMap<&'a str, Node<'a>>,
     /// By file, colour space and slices, so that materials share texels.
     textures: HashMap<(PathBuf, ColorSpace, Option<[u32; 2]>), Texture>,
+    /// By the same, those that were asked for as `editable`.
+    editable: HashMap<(PathBuf, ColorSpace, Option<[u32; 2]>), Texture>,
+    /// Each of `[[views]]`.
+    pub views: Vec<(ViewId, ViewTarget)>,
     /// By file and name.
     grids: HashMap<(PathBuf, Option<String>), Result<VoxelGrid>>,
     /// A table that is laid over several materials repeats its own.
@@ -45,6 +50,8 @@ impl<'a> MaterialReader<'a> {
             tables,
             by_name,
             textures: HashMap::new(),
+            editable: HashMap::new(),
+            views: Vec::new(),
             grids: HashMap::new(),
             warnings: Vec::new(),
         }
@@ -163,6 +170,33 @@ impl<'a> MaterialReader<'a> {
         usual_space: ColorSpace,
         files: &mut Vec<PathBuf>,
     ) -> Result<Texture> {
+        let (texture, usual_wrap) = match table.get("view") {
+            Some(number) => (self.view_texture(table, number)?, Wrap::Clamp),
+            None => self.file_texture(table, usual_space, files)?,
+        };
+        let wrap = table.read("wrap", |node| node.choice(&WRAPS))?.unwrap_or(usual_wrap);
+        let filter = table.read("filter", |node| node.choice(&FILTERS))?.unwrap_or_default();
+        Ok(texture.with_wrap(wrap).with_filter(filter))
+    }
+
+    fn view_texture(&self, table: &Table, number: Node) -> Result<Texture> {
+        let of_files = ["path", "color_space", "editable", "slices", "grid"];
+        if let Some(misplaced) = of_files.into_iter().find_map(|key| table.get(key)) {
+            return Err(misplaced.invalid("this is for a file, and cannot go with `view`"));
+        } else if self.views.is_empty() {
+            return Err(number.invalid("the scene has no `[[views]]`"));
+        }
+        let (id, target) = self.views[number.whole(1, self.views.len() as _)? as usize - 1];
+        target.texture(id).map_err(|error| number.place(error))
+    }
+
+    /// Also returns how it wraps unless the table says.
+    fn file_texture(
+        &mut self,
+        table: &Table,
+        usual_space: ColorSpace,
+        files: &mut Vec<PathBuf>,
+    ) -> Result<(Texture, Wrap)> {
         let path = table.require("path")?;
         let space = table.read("color_space", |node| node.choice(&COLOR_SPACES))?;
         let count = |node: Node| node.whole(1, 2048).map(|count| count as u32);
@@ -181,10 +215,11 @@ impl<'a> MaterialReader<'a> {
             files.push(key.0.clone());
             self.textures.insert(key.clone(), texture.map_err(|error| path.place(error))?);
         }
-        let wrap = table.read("wrap", |node| node.choice(&WRAPS))?;
-        let wrap = wrap.or(grid.map(|_| Wrap::Clamp)).unwrap_or_default();
-        let filter = table.read("filter", |node| node.choice(&FILTERS))?.unwrap_or_default();
-        Ok(self.textures[&key].clone().with_wrap(wrap).with_filter(filter))
+        let mut texture = self.textures[&key].clone();
+        if table.read("editable", Node::flag)? == Some(true) {
+            texture = self.editable.entry(key).or_insert(texture.to_editable()?).clone();
+        }
+        Ok((texture, grid.map(|_| Wrap::Clamp).unwrap_or_default()))
     }
 }
 

@@ -170,6 +170,7 @@ impl Loader {
             file.scene.set_param(entry.key, param).map_err(|e| entry.place(e))?;
         }
         let mut materials = MaterialReader::new(root.entries_of("materials")?);
+        materials.views.extend(file.scene.views().map(|(id, view)| (id, view.target)));
         materials.add_all(&mut file)?;
         root.read("height_fog", |node| fog::read_height_fog(node, &mut file))?;
         root.read("volumes", |node| fog::read_volumes(node, &mut materials, &mut file))?;

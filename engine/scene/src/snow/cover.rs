@@ -1,5 +1,7 @@
 //! Where snow lies, how thickly, and on what.
 
+use std::sync::Arc;
+
 use glam::{DVec2, Vec3Swizzles};
 use half::f16;
 
@@ -18,7 +20,7 @@ pub(super) struct Cover<'a> {
     ground: Option<&'a Ground>,
     /// The snow's area, cut to the terrain. It may be inside out.
     pub area: Option<[DVec2; 2]>,
-    mask: Option<(&'a TextureData, [DVec2; 2])>,
+    mask: Option<(Arc<TextureData>, [DVec2; 2])>,
 }
 
 fn footprint(ground: &Ground) -> [DVec2; 2] {
@@ -47,7 +49,7 @@ impl<'a> Cover<'a> {
             texel_size: snow.texel_size.into(),
             ground,
             area: both.or(stated),
-            mask: snow.mask.as_ref().map(|mask| &**mask.data()).zip(stated),
+            mask: snow.mask.as_ref().map(|mask| mask.data()).zip(stated),
         }
     }
 
@@ -90,7 +92,7 @@ impl<'a> Cover<'a> {
 
     /// The share of the depth that the mask leaves, which stays that of its edge beyond it.
     pub fn share(&self, at: DVec2) -> f32 {
-        let Some((mask, [min, max])) = self.mask else { return 1.0 };
+        let Some((mask, [min, max])) = &self.mask else { return 1.0 };
         let size = DVec2::new(mask.size[0].into(), mask.size[1].into());
         let place = ((at - min) / (max - min) * size - 0.5).clamp(DVec2::ZERO, size - 1.0);
         let (first, last, part) = (place.floor(), place.ceil(), place.fract().as_vec2());

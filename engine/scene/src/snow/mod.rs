@@ -132,6 +132,12 @@ impl Snow {
             let rule = "a lowest and a highest corner within 2e9 m of the origin";
             require(is_near && min.cmplt(max).all(), "area", rule, format_args!("{min}, {max}"))?;
         }
+        require(
+            !self.mask.iter().any(Texture::changes),
+            "mask",
+            "fixed",
+            "a texture that changes",
+        )?;
         require(self.mask.as_ref().is_none_or(|mask| mask.size()[2] == 1), "mask", "2D", "3D")
     }
 }

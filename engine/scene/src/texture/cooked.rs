@@ -62,7 +62,12 @@ impl Texture {
             levels: Vec::new(),
             content: xxhash_rust::xxh3::xxh3_128(bytemuck::cast_slice(&cooked.fingerprint())),
         };
-        Ok(Self { data: data.into(), cooked: Some(cooked.into()), sampler: Sampler::default() })
+        Ok(Self {
+            data: data.into(),
+            cooked: Some(cooked.into()),
+            changing: None,
+            sampler: Sampler::default(),
+        })
     }
 
     /// Its compressed form, if it has one.

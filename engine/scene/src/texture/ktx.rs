@@ -14,7 +14,8 @@ const FORMATS: [(Format, TexelFormat); 4] = [
 impl Texture {
     /// The bytes of a `.ktx2` file with the finest level, which [`Self::load`] reads back exactly.
     pub fn to_ktx2(&self) -> Vec<u8> {
-        let (data, texels) = (self.data(), &self.data().levels[0]);
+        let data = self.data();
+        let texels = &data.levels[0];
         let format = FORMATS.iter().find(|(_, own)| *own == data.format).expect("all are listed").0;
         let (basic, type_size) =
             dfd::Basic::from_format(format).expect("the format is a plain one");

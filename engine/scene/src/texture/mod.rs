@@ -1,18 +1,23 @@
 //! Textures, decoded and mipmapped on the host.
 
+mod changing;
 mod cooked;
 mod decode;
 mod ktx;
 mod mips;
 mod shared;
+mod texel_box;
 
 use std::sync::Arc;
 
 use sastrugi_geometry::{Filter, Sampler, Wrap};
 use sastrugi_image::{MAX_BYTES, MAX_SIDE, MAX_SIDE_3D};
 
+use self::changing::Changing;
+pub use self::changing::TexelPatch;
 use self::cooked::Cooked;
 pub(crate) use self::shared::SharedTextures;
+pub use self::texel_box::TexelBox;
 use crate::{Error, ErrorKind, Result};
 
 /// What an image's integers mean.
@@ -51,6 +56,7 @@ impl TexelFormat {
 }
 
 /// A texture's texels.
+#[derive(Clone)]
 pub struct TextureData {
     /// For messages and debug labels.
     pub name: String,
@@ -76,17 +82,36 @@ impl std::fmt::Debug for TextureData {
 /// in 3D), and the finest level at most 1 GiB.
 #[derive(Clone, Debug)]
 pub struct Texture {
-    /// Without levels in a cooked texture.
+    /// Without levels in a cooked or an editable texture.
     data: Arc<TextureData>,
     cooked: Option<Arc<Cooked>>,
+    changing: Option<Arc<Changing>>,
     sampler: Sampler,
 }
 
-/// Textures are equal when one is a clone of the other; texels are not compared.
+/// Textures are equal when one is a clone of the other, or both show one view at one size. Texels are
+/// not compared.
 impl PartialEq for Texture {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.data, &other.data) && self.sampler == other.sampler
+        let show_one_view = self.view().is_some() && self.content() == other.content();
+        (Arc::ptr_eq(&self.data, &other.data) || show_one_view) && self.sampler == other.sampler
     }
+}
+
+/// Returns how messages name such a texture, and the number of its texels.
+fn check_size(name: &str, size: [u32; 3], format: TexelFormat) -> Result<(String, u64)> {
+    let [width, height, depth] = size;
+    let shape = format!("{name}: a texture of {width}x{height}x{depth}");
+    let max_side = if depth > 1 { MAX_SIDE_3D } else { MAX_SIDE };
+    if size.contains(&0) {
+        return Err(Error::invalid(format!("{shape} has no texels")));
+    }
+    let count = size.iter().fold(1u64, |count, &side| count.saturating_mul(side.into()));
+    if size.iter().any(|&side| side > max_side) || count * format.bytes() as u64 > MAX_BYTES {
+        let message = format!("{shape} is over the limit of {max_side} a side and 1 GiB");
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    Ok((shape, count))
 }
 
 impl Texture {
@@ -120,17 +145,7 @@ impl Texture {
     }
 
     fn new(name: &str, size: [u32; 3], format: TexelFormat, texels: Vec<u8>) -> Result<Self> {
-        let [width, height, depth] = size;
-        let shape = format!("{name}: a texture of {width}x{height}x{depth}");
-        let max_side = if depth > 1 { MAX_SIDE_3D } else { MAX_SIDE };
-        if size.contains(&0) {
-            return Err(Error::invalid(format!("{shape} has no texels")));
-        }
-        let count = size.iter().fold(1u64, |count, &side| count.saturating_mul(side.into()));
-        if size.iter().any(|&side| side > max_side) || count * format.bytes() as u64 > MAX_BYTES {
-            let message = format!("{shape} is over the limit of {max_side} a side and 1 GiB");
-            return Err(Error::new(ErrorKind::Limit, message));
-        }
+        let (shape, count) = check_size(name, size, format)?;
         if texels.len() != count as usize * format.bytes() {
             let given = texels.len() * 4 / format.bytes();
             return Err(Error::invalid(format!("{shape} takes {} values, not {given}", count * 4)));
@@ -139,13 +154,13 @@ impl Texture {
         let content = xxhash_rust::xxh3::xxh3_128_with_seed(&texels, shape);
         let levels = mips::chain(texels, size, format);
         let data = Arc::new(TextureData { name: name.to_owned(), size, format, levels, content });
-        Ok(Self { data, cooked: None, sampler: Sampler::default() })
+        Ok(Self { data, cooked: None, changing: None, sampler: Sampler::default() })
     }
 
     /// Cuts a 2D sheet into `columns` × `rows` slices and stacks them into a 3D texture, in reading
     /// order.
     pub fn to_volume(&self, columns: u32, rows: u32) -> Result<Self> {
-        let TextureData { name, size: [width, height, depth], format, levels, .. } = &**self.data();
+        let TextureData { name, size: [width, height, depth], format, levels, .. } = &*self.data();
         if *depth > 1 || !width.is_multiple_of(columns) || !height.is_multiple_of(rows) {
             return Err(Error::invalid(format!(
                 "{name}: {width}x{height}x{depth} texels are no sheet of {columns}x{rows} slices"
@@ -192,10 +207,11 @@ impl Texture {
         self.sampler
     }
 
-    /// Its exact texels. For a cooked texture, the first call decodes them from its image.
+    /// Its exact texels as they are now. For a cooked texture, the first call decodes them from its image.
     #[doc(hidden)]
-    pub fn data(&self) -> &Arc<TextureData> {
-        self.cooked.as_ref().map_or(&self.data, |cooked| cooked.decoded(&self.data))
+    pub fn data(&self) -> Arc<TextureData> {
+        let fixed = || self.cooked.as_ref().map_or(&self.data, |cooked| cooked.decoded(&self.data));
+        self.canvas().map_or_else(|| fixed().clone(), |canvas| canvas.data.clone())
     }
 
     /// Whether a shader gets its bytes as they are, and not linear light.
@@ -209,7 +225,7 @@ impl Texture {
         &self.data.name
     }
 
-    /// The same for all textures with the same texels.
+    /// The same for all textures that have the same texels, and always will.
     #[doc(hidden)]
     pub fn content(&self) -> u128 {
         self.data.content

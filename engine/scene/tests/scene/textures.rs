@@ -85,7 +85,7 @@ fn a_models_images_are_shared_and_a_broken_one_is_a_warning() {
     let data = |material: usize, slot: usize| {
         materials[material].standard_textures()[slot].unwrap().texture.data()
     };
-    assert!(Arc::ptr_eq(data(0, 0), data(1, 0)));
+    assert!(Arc::ptr_eq(&data(0, 0), &data(1, 0)));
     assert_eq!(
         (data(0, 0).format, data(0, 2).format),
         (TexelFormat::Rgba8Srgb, TexelFormat::Rgba8)

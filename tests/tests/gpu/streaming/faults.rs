@@ -73,7 +73,7 @@ fn content_that_comes_and_goes_leaves_nothing_behind() {
     for frame in 0..120 {
         let texture = Texture::from_rgba8("t", [64, 64, 1], vec![99; 1 << 14], ColorSpace::Srgb);
         let (texture, mut material) = (texture.unwrap(), Material::new("paint"));
-        textures.push(Arc::downgrade(texture.data()));
+        textures.push(Arc::downgrade(&texture.data()));
         material.base_color_texture = Some(texture.into());
         let (model, material) = (rig.scene.add_model(&model).unwrap(), rig.material(material));
         let place = at([f64::from(frame % 5) - 2.0, 0.0, 1.0]);

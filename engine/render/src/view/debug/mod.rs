@@ -38,7 +38,7 @@ pub struct Sources<'a> {
 pub fn replace(cx: &mut Context, color: Image, from: Sources) -> Image {
     let Sources { visibility, .. } = from;
     let view = visibility.view;
-    if gbuffer::shader(view) == gbuffer::shaders::SHOW_SURFACE {
+    if gbuffer::shows_surface(view) {
         let mut values = gbuffer::show_surface(cx, visibility);
         decals::show(cx, from.world.scene, visibility, from.gbuffer, &mut values);
         return values;

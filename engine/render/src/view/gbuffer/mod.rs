@@ -30,13 +30,26 @@ pub mod shaders {
     pub const SHOW_SURFACE: Shader = SHADE.with("SHOW_SURFACE");
 }
 
+/// Whether a view is one of the debug views that [`show_surface`] draws.
+pub fn shows_surface(view: &FrameView) -> bool {
+    matches!(view.debug_view, DebugView::Albedo | DebugView::Normals | DebugView::Motion)
+}
+
 /// The shader that a view runs materials in.
 pub fn shader(view: &FrameView) -> Shader {
-    match view.debug_view {
-        DebugView::Albedo | DebugView::Normals | DebugView::Motion => shaders::SHOW_SURFACE,
-        _ if view.needs_motion() => shaders::SHADE_WITH_MOTION,
-        _ => shaders::SHADE,
+    if shows_surface(view) {
+        with_motion(view, shaders::SHOW_SURFACE)
+    } else {
+        gbuffer_shader(view)
     }
+}
+
+fn gbuffer_shader(view: &FrameView) -> Shader {
+    if view.needs_motion() { with_motion(view, shaders::SHADE_WITH_MOTION) } else { shaders::SHADE }
+}
+
+fn with_motion(view: &FrameView, shader: Shader) -> Shader {
+    shader.with_if(view.has_dynamic_meshes, "DYNAMIC_MESHES")
 }
 
 /// What shading found at each covered pixel. The other pixels hold nothing.
@@ -83,9 +96,8 @@ pub fn resolve(cx: &mut Context, visibility: &Visibility) -> GBuffer {
     };
     let motion =
         view.needs_motion().then(|| cx.graph.buffer("materials/motion", bytes_of::<u32>(pixels)));
-    let shader = if motion.is_some() { shaders::SHADE_WITH_MOTION } else { shaders::SHADE };
     let mut gbuffer = GBuffer { texels, motion };
-    let faults = shade(cx, visibility, shader, |pass| gbuffer.write(pass));
+    let faults = shade(cx, visibility, gbuffer_shader(view), |pass| gbuffer.write(pass));
     // A readback would keep these passes for a debug view that has no use for them.
     if view.is_lit() {
         report_faults(cx, &faults);
@@ -97,8 +109,8 @@ pub fn resolve(cx: &mut Context, visibility: &Visibility) -> GBuffer {
 pub fn show_surface(cx: &mut Context, visibility: &Visibility) -> Image {
     let mut values = cx.color_image("materials/values", visibility.view.size);
     cx.graph.clear("materials/clear", &mut values);
-    let faults =
-        shade(cx, visibility, shaders::SHOW_SURFACE, |pass| pass.write("values", &mut values));
+    let shader = with_motion(visibility.view, shaders::SHOW_SURFACE);
+    let faults = shade(cx, visibility, shader, |pass| pass.write("values", &mut values));
     report_faults(cx, &faults);
     values
 }

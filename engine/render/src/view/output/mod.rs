@@ -7,12 +7,14 @@ mod host;
 pub mod layout;
 mod pick;
 mod texels;
+mod textures;
 
 use glam::UVec2;
 use sastrugi_gpu::ImageDesc;
 use sastrugi_graph::{Buffer, Graph, Image};
 
 pub use self::texels::DrawnView;
+pub use self::textures::fill_textures;
 use crate::Result;
 use crate::core::context::Context;
 use crate::core::input::PictureInput;

@@ -117,6 +117,8 @@ impl Imprint {
         instance.slot_materials.hash(&mut shape);
         (instance.model, instance.material, placed.to_cols_array().map(f64::to_bits))
             .hash(&mut shape);
+        // A dynamic model's last form is alive while its next is made.
+        std::ptr::hash(&*model.cooked, &mut shape);
         Some(Self {
             bounds: Bounds { min: center - extent, max: center + extent },
             shape: shape.finish(),

@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use glam::UVec3;
+use sastrugi_scene::{Material, Texture};
 
 use super::glsl::Declaration;
 use super::layout::*;
@@ -81,4 +82,19 @@ pub fn complete(info: &mut MaterialInfo, hooks: &[Dependence; 3], words: &[u32],
     let values = [bytes(&info.max_offset), &masking, &[]];
     info.hook_hashes = UVec3::from([0, 1, 2].map(|i| hooks[i].hash(words, scene, values[i])));
     info.hook_reads = hooks.iter().rev().fold(0, |all, hook| all << 8 | hook.reads);
+}
+
+/// Mixes into each hook's hash the revisions of the textures that it reads.
+pub fn add_texels(
+    info: &mut MaterialInfo,
+    hooks: &[Dependence; 3],
+    material: &Material,
+    revision_of: impl Fn(&Texture) -> u64,
+) {
+    let alpha = material.base_color_texture.as_ref().filter(|_| info.flags & MATERIAL_ALPHA != 0);
+    for (index, slot) in [None, alpha, None].into_iter().enumerate() {
+        let named = hooks[index].members.iter().filter_map(|it| material.textures.get(&it.name));
+        let revisions: u64 = named.chain(slot.map(|it| &it.texture)).map(&revision_of).sum();
+        info.hook_hashes[index] = info.hook_hashes[index].wrapping_add(revisions as u32);
+    }
 }

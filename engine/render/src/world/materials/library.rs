@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use sastrugi_gpu::{Device, TextureTable};
 use sastrugi_graph::Graph;
-use sastrugi_scene::{Material, MaterialId, Scene, StreamingSettings};
+use sastrugi_scene::{Material, MaterialId, Scene, StreamingSettings, Texture};
 
 use self::standby::Standby;
 use super::build::{Build, Candidate, Interner, Needs, compile_all};
@@ -104,6 +104,8 @@ pub struct MaterialLibrary {
     building: BTreeSet<u32>,
     /// Indices of materials whose records must be written.
     dirty: BTreeSet<u32>,
+    /// The materials that have a texture which changes in place.
+    changing: BTreeSet<MaterialId>,
     bins_are_stale: bool,
     offsets_changed: bool,
     largest_offset: f32,
@@ -127,6 +129,7 @@ impl MaterialLibrary {
             shade_bins: Vec::new(),
             building: BTreeSet::new(),
             dirty: BTreeSet::new(),
+            changing: BTreeSet::new(),
             bins_are_stale: true,
             offsets_changed: false,
             largest_offset: 0.0,
@@ -151,6 +154,16 @@ impl MaterialLibrary {
     /// For what shows textures and is no material.
     pub fn textures_mut(&mut self) -> &mut Textures {
         &mut self.records.textures
+    }
+
+    pub fn texture_set(&self) -> &Textures {
+        &self.records.textures
+    }
+
+    /// Changes whenever a material's texture is written. One that only a HUD shows does not count.
+    pub fn texture_writes(&self, scene: &Scene) -> u64 {
+        let materials = self.changing.iter().filter_map(|&id| scene.material(id));
+        materials.flat_map(textures_of).map(Texture::revision).sum()
     }
 
     /// The bytes of textures that are on the device, and that are left out for their budget.
@@ -233,6 +246,12 @@ impl MaterialLibrary {
         }
         for &id in changed.iter().chain(&all) {
             entry(&mut self.users, id.index());
+            let mut textures = scene.material(id).into_iter().flat_map(textures_of);
+            let _ = if textures.any(Texture::changes) {
+                self.changing.insert(id)
+            } else {
+                self.changing.remove(&id)
+            };
             let slot = entry(&mut self.entries, id.index());
             let Some(material) = scene.material(id) else {
                 slot.take().into_iter().for_each(|entry| self.records.release(entry.record));
@@ -402,6 +421,13 @@ impl MaterialLibrary {
                 "a scene can use at most {MAX_BINS} distinct raster programs"
             )));
         }
+        if self.records.textures.catch_up(graph) {
+            // Cached shadows may depend on the texels.
+            let has_hooks = MATERIAL_OFFSET | MATERIAL_MASKED | MATERIAL_DEPTH_OFFSET;
+            let changing = self.changing.iter().flat_map(|id| &self.entries[id.index() as usize]);
+            let hooked = changing.filter(|entry| entry.running.flags & has_hooks != 0);
+            self.dirty.extend(hooked.map(|entry| entry.id.index()));
+        }
         for index in std::mem::take(&mut self.dirty) {
             let Some(entry) = &mut self.entries[index as usize] else { continue };
             let Some(material) = scene.material(entry.id) else { continue };
@@ -422,6 +448,9 @@ impl MaterialLibrary {
             )?;
             let (hooks, words) = (&entry.running.dependences, entry.record.words());
             dependence::complete(&mut info, hooks, words, &self.scene_params.words);
+            dependence::add_texels(&mut info, hooks, material, |it| {
+                self.records.textures.revision_of(it)
+            });
             self.records.write(index, &info);
             // Its previous parameters catch up in the next frame.
             if entry.record.params_changed() {

@@ -113,6 +113,10 @@ impl Media {
         &self.textures.table
     }
 
+    pub fn texture_set(&self) -> &Textures {
+        &self.textures
+    }
+
     pub fn is_building(&self) -> bool {
         self.entries.values().any(|entry| entry.candidate.is_some())
     }
@@ -192,6 +196,7 @@ impl Media {
     pub fn update(&mut self, cx: &mut Context, scene: &Scene, needs: &Needs) -> Result<Buffer> {
         self.scene_params.update(scene.params());
         let used = self.forget_unused(scene);
+        self.textures.catch_up(cx.graph);
         // The old textures go last, so that one that stays is not uploaded again.
         let old = std::mem::take(&mut self.held);
         let mut words = self.scene_params.words.clone();

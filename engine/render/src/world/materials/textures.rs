@@ -1,8 +1,9 @@
 //! Puts each texture on the device once, for as long as a material uses it.
 
+mod changing;
 mod standby;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use sastrugi_geometry::{CookedTexture, Filter, Sampler, Wrap};
@@ -12,6 +13,7 @@ use sastrugi_gpu::{
 use sastrugi_graph::Graph;
 use sastrugi_scene::{Material, StreamingSettings, TexelFormat, Texture, TextureData};
 
+use self::changing::Followed;
 use self::standby::Standby;
 use crate::Result;
 use crate::core::keepers::Keepers;
@@ -30,11 +32,18 @@ struct Shared {
     /// False if it was read from a damaged file, of which another scene may have a whole copy.
     is_whole: bool,
     keepers: Keepers,
+    followed: Option<Followed>,
 }
 
 impl Shared {
     fn new(image: Arc<DeviceImage>, is_whole: bool) -> Self {
-        Self { image, entries: HashMap::new(), is_whole, keepers: Keepers::default() }
+        Self {
+            image,
+            entries: HashMap::new(),
+            is_whole,
+            keepers: Keepers::default(),
+            followed: None,
+        }
     }
 }
 
@@ -47,6 +56,8 @@ pub struct Textures {
     pub table: TextureTable,
     pub budget: TextureBudget,
     shared: HashMap<TextureForm, Shared>,
+    /// Those of `shared` that change in place.
+    changing: HashSet<TextureForm>,
     standby: Standby,
     /// The budget, in bytes.
     room: u64,
@@ -62,6 +73,7 @@ impl Textures {
             table: TextureTable::new(device)?,
             budget: TextureBudget::new(device.caps().bc_formats),
             shared: HashMap::new(),
+            changing: HashSet::new(),
             standby: Standby::default(),
             room: 0,
             damage: HashMap::new(),
@@ -94,17 +106,22 @@ impl Textures {
         let shared = match self.shared.entry(form) {
             Occupied(entry) => entry.into_mut(),
             Vacant(entry) => entry.insert(match self.standby.take(device, graph, form)? {
-                Some(kept) => kept,
+                Some(mut kept) => {
+                    kept.catch_up(graph, form);
+                    kept
+                }
                 None => {
+                    let followed = Followed::of(texture);
                     let (image, flaw) = read_form(texture, form, |format, size, levels| {
                         create(device, graph, ("materials", texture.name()), format, size, levels)
                     });
-                    let shared = Shared::new(image?, flaw.is_none());
+                    let shared = Shared { followed, ..Shared::new(image?, flaw.is_none()) };
                     self.damage.extend(flaw.flatten().map(|message| (form, message)));
                     shared
                 }
             }),
         };
+        self.changing.extend(texture.changes().then_some(form));
         let (index, uses) = match shared.entries.entry(sampler) {
             Occupied(entry) => entry.into_mut(),
             Vacant(entry) => {
@@ -134,6 +151,7 @@ impl Textures {
         if shared.entries.is_empty() {
             self.shared.remove(&key).into_iter().for_each(|unused| self.standby.offer(key, unused));
             self.damage.remove(&key);
+            self.changing.remove(&key);
             self.fitted = None;
         }
     }
@@ -171,7 +189,7 @@ fn read_form<T>(
         }
     }
     // In place of damaged blocks, the image one level coarser takes no more memory than they would.
-    let TextureData { format, levels, content, .. } = &**texture.data();
+    let TextureData { format, levels, content, .. } = &*texture.data();
     let first = (first + usize::from(damage.is_some())).min(levels.len() - 1);
     let texels = Vec::from_iter(levels[first..].iter().map(Vec::as_slice));
     let name = texture.name().escape_debug();

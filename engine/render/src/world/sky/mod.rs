@@ -36,7 +36,7 @@ const PANORAMA: SamplerDesc =
 #[derive(PartialEq)]
 enum Source {
     Atmosphere { sine_of_sun: f32 },
-    Image(Texture),
+    Image { content: u128, revision: u64 },
 }
 
 #[derive(Default)]
@@ -66,7 +66,7 @@ pub fn turn(scene: &Scene) -> Vec2 {
 impl SkyCache {
     pub fn update(&mut self, cx: &mut Context, scene: &Scene) -> Result<SkyImages> {
         let source = match &scene.sky.environment {
-            Some(image) => Source::Image(image.clone()),
+            Some(image) => Source::Image { content: image.content(), revision: image.revision() },
             None => {
                 let lowest = scene.sky.lowest_sun.to_radians().sin();
                 Source::Atmosphere { sine_of_sun: lowest.max(-scene.sun.direction.y) }
@@ -80,7 +80,7 @@ impl SkyCache {
                 Some(stored @ Stored { source: Source::Atmosphere { .. }, .. }),
                 Source::Atmosphere { .. },
             ) => Stored { source, ..stored },
-            _ => Stored::new(cx, source)?,
+            _ => Stored::new(cx, source, scene.sky.environment.as_ref())?,
         };
         let stored = self.0.insert(stored);
         [ATMOSPHERE, HARMONICS].into_iter().for_each(|shader| cx.program(shader).start());
@@ -91,17 +91,17 @@ impl SkyCache {
                 .constants(sine_of_sun)
                 .dispatch_over([ATMOSPHERE_SIZE[0], ATMOSPHERE_SIZE[1] / 2, 1]);
         }
-        sky.convolve(cx, matches!(stored.source, Source::Image(_)));
+        sky.convolve(cx, matches!(stored.source, Source::Image { .. }));
         Ok(sky)
     }
 }
 
 impl Stored {
-    fn new(cx: &mut Context, source: Source) -> Result<Self> {
+    fn new(cx: &mut Context, source: Source, image: Option<&Texture>) -> Result<Self> {
         let (device, format) = (cx.device, Format::R16G16B16A16_SFLOAT);
-        let panorama = match &source {
-            Source::Image(image) => upload_texture(device, cx.graph, "lighting", image.data())?,
-            Source::Atmosphere { .. } => device
+        let panorama = match image {
+            Some(image) => upload_texture(device, cx.graph, "lighting", &image.data())?,
+            None => device
                 .create_image("lighting/atmosphere", ImageDesc::new_2d(format, ATMOSPHERE_SIZE))?,
         };
         let levels = panorama.desc().size[0].div_ceil(ROUGHEST_WIDTH).ilog2() + 1;

@@ -34,8 +34,11 @@ struct Triangle {
 impl GeometryPool {
     /// Gives a model its impostors once it has enough instances.
     pub fn bake_impostors(&mut self, id: ModelId) -> Result<()> {
+        if self.model(id).instances < MIN_INSTANCES || self.dynamic.forms.contains_key(&id) {
+            return Ok(());
+        }
         let model = self.model_mut(id);
-        if model.instances < MIN_INSTANCES || std::mem::replace(&mut model.has_impostors, true) {
+        if std::mem::replace(&mut model.has_impostors, true) {
             return Ok(());
         }
         let (cooked, range) = (model.cooked.clone(), model.mesh_range.clone());

@@ -5,6 +5,7 @@
 //! through a page table, draws coarser where one is missing, and notes what it needs. Room to spare
 //! is filled coarsest first, so a scene that fits ends up whole, and then costs nothing.
 
+mod dynamic;
 mod hierarchy;
 mod impostor;
 mod loading;
@@ -28,6 +29,7 @@ use sastrugi_gpu::{Caps, Device};
 use sastrugi_graph::{Buffer, Graph};
 use sastrugi_scene::{MaterialId, ModelId, Scene, SceneModel};
 
+use self::dynamic::Dynamic;
 use self::hierarchy::Hierarchy;
 use self::loading::{Load, Region};
 use self::needs::{NeedBuffers, Needs};
@@ -79,6 +81,8 @@ pub struct ResidentModel {
     pub own_material_users: Users,
     /// All of its instances.
     pub instances: i64,
+    /// Those of them that deform snow.
+    pub deformers: i64,
     has_impostors: bool,
     mesh_range: Range<u32>,
     poses: Range<u32>,
@@ -115,6 +119,7 @@ pub struct GeometryPool {
     resident: Vec<Option<ResidentMesh>>,
     /// The meshes whose `MeshInfo` and page table entries must be written again.
     dirty: BTreeSet<u32>,
+    dynamic: Dynamic,
     budget: u64,
     chunk_bytes: u64,
     store: PageStore,
@@ -151,6 +156,7 @@ impl GeometryPool {
             models: Vec::new(),
             resident: Vec::new(),
             dirty: BTreeSet::new(),
+            dynamic: Dynamic::default(),
             budget: 0,
             chunk_bytes: chunk_bytes(caps),
             store: PageStore::new(chunk_bytes(caps)),
@@ -323,6 +329,7 @@ impl GeometryPool {
             totals: totals_of(&cooked),
             own_material_users: Users::default(),
             instances: 0,
+            deformers: 0,
             has_impostors: false,
             mesh_range,
             poses,
@@ -382,9 +389,15 @@ impl GeometryPool {
         self.models[id.index() as usize].take().into_iter().for_each(|model| self.free(model));
     }
 
-    /// A model that was being made ready may have writes that no frame has sent yet.
     fn free(&mut self, model: ResidentModel) {
-        for index in model.mesh_range.clone() {
+        self.free_meshes(model.mesh_range.clone());
+        self.meshes.0.free(model.mesh_range);
+        release(&mut self.wind_poses, model.poses);
+    }
+
+    /// Frees all but their indices. One that was being made ready may have writes still to be sent.
+    fn free_meshes(&mut self, indices: Range<u32>) {
+        for index in indices {
             let Some(mesh) = self.resident[index as usize].take() else { continue };
             self.loads.retain(|load| !mesh.pages.contains(&load.page));
             let placed = mesh.addresses.iter().filter(|&&address| address != NO_PAGE);
@@ -398,8 +411,6 @@ impl GeometryPool {
             release(&mut self.nodes, mesh.nodes);
             self.page_addresses.0.free(mesh.pages);
         }
-        self.meshes.0.free(model.mesh_range);
-        release(&mut self.wind_poses, model.poses);
     }
 
     /// `frame` is the index that shaders know this frame by.
@@ -423,6 +434,7 @@ impl GeometryPool {
             self.meshes.1.write(index, &[mesh_info(mesh, max_offset, frame)]);
             mesh.streamed = None;
         }
+        self.dynamic.retired.drain(..).for_each(|indices| self.meshes.0.free(indices));
         let is_streaming = self.residency.has_absent_pages() || !self.loads.is_empty();
         let page_count = is_streaming.then(|| self.page_addresses.1.len());
         Ok(GeometryBuffers {

@@ -14,7 +14,7 @@ const MIN_SIDE: u32 = 32;
 pub struct TextureForm {
     content: u128,
     pub is_compressed: bool,
-    /// Volumes, and data that is read texel by texel, keep every level.
+    /// Volumes, views, and data that is read texel by texel keep every level.
     may_shrink: bool,
     pub first_level: u32,
 }
@@ -60,7 +60,7 @@ impl TextureBudget {
         TextureForm {
             content: texture.content(),
             is_compressed: compresses && texture.blocks().is_some() && !is_data,
-            may_shrink: texture.size()[2] == 1 && !is_data,
+            may_shrink: texture.size()[2] == 1 && !is_data && texture.view().is_none(),
             first_level: 0,
         }
     }

@@ -125,7 +125,8 @@ impl Textures {
             standby.readings.clear();
         }
         let mut missing = Vec::new();
-        for texture in scene.materials().flat_map(|(_, material)| textures_of(material)) {
+        let textures = scene.materials().flat_map(|(_, material)| textures_of(material));
+        for texture in textures.filter(|texture| !texture.changes()) {
             let (form, bytes) = self.budget.foresee(settings, texture);
             match self.shared.get_mut(&form).or(standby.images.get_mut(&form)) {
                 Some(shared) => shared.keepers.add(&next),
