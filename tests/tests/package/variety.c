@@ -17,7 +17,7 @@ void mark_and_vary(void) {
     OK(sastrugi_scene_set_decal(SCENE, made.SastrugiDecalId, &decal));
     TO_FILL(SastrugiDecalDesc, kept);
     OK(sastrugi_scene_get_decal(SCENE, made.SastrugiDecalId, &kept));
-    REQUIRE(kept.order == 3 && kept.mask == 255 && kept.position[1] == 9 && NEAR(kept.rotation[0], -0.7071));
+    REQUIRE(kept.order == 3 && kept.mask == 255 && kept.position[1] == 9 && NEAR(kept.rotation[0] * kept.rotation[3], -0.5));
     OK(sastrugi_scene_get_decal_parent(SCENE, made.SastrugiDecalId, &parent));
     OK(sastrugi_scene_list_decals(SCENE, &all, &count));
     REQUIRE(parent.id == made.SastrugiInstanceId.id && count == 1 && all[0].id == made.SastrugiDecalId.id);

@@ -1,6 +1,6 @@
 //! Decals and their tiles as shaders read them.
 
-use glam::{UVec2, UVec4, Vec4};
+use glam::{UVec2, Vec4};
 use sastrugi_layout::{shared_constants, shared_structs};
 
 shared_constants! {
@@ -9,9 +9,6 @@ shared_constants! {
     /// A decal fades out over this share of its depth, at both ends.
     pub const DECAL_DEPTH_FADE: f32 = 0.1;
 }
-
-/// As many as a tile has room for.
-pub const MAX_IN_VIEW: usize = 4 * 32 * 32;
 
 shared_structs! {
     pub struct DecalInfo {
@@ -29,10 +26,10 @@ shared_structs! {
 
     /// A tile that some decal may touch.
     pub struct DecalTile {
-        /// A bit for each word of 32 decals that holds one which does.
-        pub words: UVec4,
         pub place: UVec2,
-        pub padding: UVec2,
+        /// Its part of the list.
+        pub first: u32,
+        pub end: u32,
     }
 
     pub struct DecalConstants {
@@ -42,6 +39,6 @@ shared_structs! {
         /// The pixels across which textures are filtered.
         pub footprint: f32,
         pub view: u32,
-        pub padding: u32,
+        pub most_in_tile: u32,
     }
 }

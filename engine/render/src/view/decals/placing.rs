@@ -3,11 +3,12 @@
 use glam::{Mat3, UVec2, Vec2, Vec3, Vec3Swizzles};
 use sastrugi_scene::{Decal, Scene};
 
-use super::layout::{DECAL_DEPTH_FADE, DECAL_TILE_SIDE, DecalInfo, MAX_IN_VIEW};
+use super::layout::{DECAL_DEPTH_FADE, DECAL_TILE_SIDE, DecalInfo};
 use crate::core::frame_view::FrameView;
 use crate::core::layout::Pose;
 use crate::world::layout::INSTANCE_MASK_SHIFT;
 
+const MAX_IN_VIEW: usize = 4096;
 /// A decal is whole up to this share of its `max_angle`.
 const FULL_ANGLE_SHARE: f32 = 0.75;
 /// Covers jitter and rounding.
