@@ -1,6 +1,6 @@
 #version 460
 // Lights each pixel of a view, paints the sky behind the rest, and puts the fog in front.
-#ifndef WITH_DIRECTIONAL
+#ifndef WITH_ANY_LIGHT
 #define ONLY_NEAR_LAMPS
 #endif
 #include "core/prelude.glsl"
@@ -54,7 +54,8 @@ Receiver facing_light(Receiver r, Brdf b, vec3 to_light) {
 
 // Whether a light whose mask is in the top byte of `bits` takes the instance that a pixel shows.
 bool takes(uint bits, uvec2 pixel) {
-#ifdef WITH_MASKS
+#ifdef WITH_ANY_LIGHT
+    if (bits >> INSTANCE_MASK_SHIFT == 0xff) return true;
     uint flags = instances[visible_item(load_visibility(pixel).visible_index).instance].material_and_flags;
     return (flags & bits) >> INSTANCE_MASK_SHIFT != 0;
 #else

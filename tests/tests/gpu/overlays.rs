@@ -81,6 +81,25 @@ fn triangles_are_textured_clipped_and_blended_in_order_as_srgb() {
 }
 
 #[test]
+fn a_hud_shows_a_view_and_what_is_written_into_a_texture() {
+    let (mut rig, _) = squares(Rig::new());
+    let map = rig.scene.add_view(View::in_image(rig.scene.camera(), [8, 4])).unwrap();
+    let black = Texture::from_rgba8("atlas", [1; 3], vec![0, 0, 0, 255], ColorSpace::Srgb).unwrap();
+    let (atlas, mut hud) = (black.to_editable().unwrap(), Overlay::new());
+    hud.add_rectangle([0.0, 0.0, 8.0, 4.0], [255; 4]).texture = rig.scene.view_texture(map).ok();
+    hud.add_rectangle([8.0, 0.0, 1.0, 1.0], [255; 4]).texture = Some(atlas.clone());
+    for color in [[9, 99, 199, 255], [255, 0, 0, 255]] {
+        atlas.write_rgba8([0; 3], [1; 3], &color).unwrap();
+        let frame = draw(&mut rig, |options| options.overlays.push(hud.clone()));
+        let shown = Vec::from_iter((0..32).map(|at| pixel(&frame, at % 8, at / 8)));
+        assert_eq!(
+            (frame.view(map).unwrap().srgb(), pixel(&frame, 8, 0)),
+            (Some(&shown[..]), color)
+        );
+    }
+}
+
+#[test]
 fn surfaces_hide_a_line_behind_them_and_not_one_that_lies_on_them() {
     let (mut rig, _) = squares(Rig::new());
     let across = |y: f64, z| Line::new(dvec3(-1e9, y, z), dvec3(1e9, y, z), RED);

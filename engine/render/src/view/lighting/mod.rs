@@ -6,7 +6,7 @@
 mod occlusion;
 
 use sastrugi_graph::Image;
-use sastrugi_scene::LightKind;
+use sastrugi_scene::{Light, LightKind};
 
 use super::fog::IntegratedFog;
 use super::gbuffer::GBuffer;
@@ -22,31 +22,26 @@ const LIGHT: Shader = Shader::new(&["view/lighting/light.comp"]);
 #[cfg(test)]
 pub const SHADERS: &[Shader] = &[
     LIGHT,
-    LIGHT.with("WITH_OCCLUSION").with("WITH_DIRECTIONAL").with("WITH_FOG").with("WRITE_DISPLAY"),
-    LIGHT.with("WITH_MASKS"),
+    LIGHT.with("WITH_OCCLUSION").with("WITH_ANY_LIGHT").with("WITH_FOG").with("WRITE_DISPLAY"),
     occlusion::HORIZONS,
     occlusion::SMOOTH,
 ];
 
-fn light_shader(view: &FrameView, [occlusion, directional, fog, masks]: [bool; 4]) -> Shader {
+fn light_shader(view: &FrameView, [occlusion, any_light, fog]: [bool; 3]) -> Shader {
     (LIGHT.with_if(occlusion, "WITH_OCCLUSION"))
-        .with_if(directional, "WITH_DIRECTIONAL")
+        .with_if(any_light, "WITH_ANY_LIGHT")
         .with_if(fog, "WITH_FOG")
         .with_if(post::only_tone_maps(view), "WRITE_DISPLAY")
-        .with_if(masks, "WITH_MASKS")
 }
 
 /// All that a view may run under its settings, whatever its scene holds.
 pub fn possible_shaders(view: &FrameView) -> impl Iterator<Item = Shader> {
     let (occludes, has_fog) = (view.settings.ambient_occlusion.enabled, view.settings.fog.enabled);
     let light = move |bits: u32| {
-        light_shader(
-            view,
-            [occludes && bits & 1 != 0, bits & 2 != 0, has_fog && bits & 4 != 0, bits & 8 != 0],
-        )
+        light_shader(view, [occludes && bits & 1 != 0, bits & 2 != 0, has_fog && bits & 4 != 0])
     };
     let occlusion = occludes.then_some([occlusion::HORIZONS, occlusion::SMOOTH]);
-    (0..16).map(light).chain(occlusion.into_iter().flatten())
+    (0..8).map(light).chain(occlusion.into_iter().flatten())
 }
 
 /// Returns the radiance, and the picture for a display if that was written in its place.
@@ -62,15 +57,13 @@ pub fn apply(
     // Ambient occlusion only darkens the sky's light.
     let occlusion = (view.settings.ambient_occlusion.enabled && scene.sky.intensity > 0.0)
         .then(|| occlusion::find(cx, visibility, gbuffer));
-    // Only a scene with directional lights beside the sun pays for telling their shadows from a lamp's.
-    let has_directional =
-        scene.lights().any(|(_, light)| matches!(light.kind, LightKind::Directional { .. }));
+    // Only a scene with masks on its lights, or with directional ones beside the sun, pays for those.
+    let is_special =
+        |it: &Light| it.mask != u8::MAX || matches!(it.kind, LightKind::Directional { .. });
+    let any_light = scene.sun.mask != u8::MAX || scene.lights().any(|(_, it)| is_special(it));
     let mut radiance = cx.color_image("lighting/radiance", view.size);
     let mut display = post::only_tone_maps(view).then(|| post::display_image(cx, view));
-    // Only a scene in which a light leaves instances out pays for looking up each pixel's instance.
-    let has_masks = scene.sun.mask != u8::MAX || scene.lights().any(|(_, it)| it.mask != u8::MAX);
-    let shader =
-        light_shader(view, [occlusion.is_some(), has_directional, fog.is_some(), has_masks]);
+    let shader = light_shader(view, [occlusion.is_some(), any_light, fog.is_some()]);
     cx.compute("lighting/light", shader)
         .read("instances", &visibility.world.infos[0])
         .with(|pass| shadows.read(lights.read(gbuffer.read(visibility.read_with_globals(pass)))))

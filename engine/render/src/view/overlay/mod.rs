@@ -1,7 +1,7 @@
 //! What is drawn over a finished picture: outlines and lines for each view, and then 2D triangles.
 //!
 //! In: a picture for a display, and the frame's lists. Out: the same picture, blended as sRGB values.
-//! Nothing here reaches the radiance or TAA, so a HUD that changes leaves a still scene still.
+//! Nothing here reaches the radiance or TAA, so a HUD that moves leaves a still scene still.
 
 pub mod layout;
 mod lines;
