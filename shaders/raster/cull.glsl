@@ -17,6 +17,7 @@ layout(std430) buffer Items { uvec2 items[]; };
 layout(std430) buffer CellItems { CellItem cell_items[]; };
 layout(std430) readonly buffer Nodes { Node nodes[]; };
 layout(std430) readonly buffer PageAddresses { uint page_addresses[]; };
+layout(std430) readonly buffer LabelZones { LabelZone label_zones[]; };
 layout(push_constant) uniform Constants { CullConstants constants; };
 
 Item load_item(uint position) {
@@ -170,19 +171,39 @@ InstanceTransform transform_again(Item item, Placed placed) {
 #endif
 }
 
-// Metres from a view's eye to a point of an instance's grid.
-float distance_to(Pose pose, Placed placed, vec3 point) {
-    precise vec3 from_eye = vec3(placed.transform.cell - pose.cell) + (transform_point(cell_from_grid(placed.transform), point) - pose.offset);
-    return precise_length(from_eye);
+// From a view's eye to a point of an instance's grid, in metres along the world's axes.
+vec3 from_eye(Pose pose, Placed placed, vec3 point) {
+    precise vec3 way = vec3(placed.transform.cell - pose.cell) + (transform_point(cell_from_grid(placed.transform), point) - pose.offset);
+    return way;
+}
+
+// Lowers an error in metres where a sphere meets a label on its instance. A sphere that encloses another
+// is nearer and meets more, so it never gets the larger error.
+float error_near_labels(uint instance, Pose pose, vec3 center, float radius, float error) {
+    uint id = instances[instance].id, first = 0, end = globals.label_zone_count;
+    for (uint last = end; first < last;) {
+        uint middle = (first + last) / 2;
+        if (label_zones[middle].instance < id) first = middle + 1; else last = middle;
+    }
+    float least = error;
+    for (uint i = first; i < end && label_zones[i].instance == id; i++) {
+        LabelZone zone = label_zones[i];
+        precise float gap = precise_length(vec3(zone.cell - pose.cell) + (zone.offset - pose.offset) - center) - radius;
+        if (gap <= zone.radius && error <= zone.released_error) least = min(least, zone.error);
+    }
+    return least;
 }
 
 // The largest error, in grid steps, that passes at the near (`side` -1) or far (+1) side of a sphere.
 // A group and the clusters made from it must get the same bits here, or the surface would crack.
-float allowed_error(uint view, Placed placed, vec4 sphere, float side) {
-    Pose pose = views[view].pose;
-    float to_center = distance_to(pose, placed, sphere.xyz);
-    precise float metres = divisor_at(pose, max(to_center + side * sphere.w * placed.scale, pose.near));
-    precise float allowed = placed.pixel_error * metres / (pose.focal_px.y * placed.scale);
+float allowed_error(Item item, Placed placed, vec4 sphere, float side) {
+    Pose pose = views[item.view].pose;
+    vec3 center = from_eye(pose, placed, sphere.xyz);
+    precise float radius = sphere.w * placed.scale;
+    precise float depth = divisor_at(pose, max(precise_length(center) + side * radius, pose.near));
+    precise float metres = placed.pixel_error * depth / pose.focal_px.y;
+    if (side < 0.0 && globals.label_zone_count != 0) metres = error_near_labels(item.instance, pose, center, radius, metres);
+    precise float allowed = metres / placed.scale;
     return min(allowed, 0.5 * ROOT_ERROR);
 }
 
@@ -195,14 +216,14 @@ bool is_group(Node node) {
 
 // Whether anything below a node is fine enough to be needed.
 bool is_needed(Item item, Placed placed, Node node) {
-    float allowed = allowed_error(item.view, placed, node.lod_sphere, -1.0);
+    float allowed = allowed_error(item, placed, node.lod_sphere, -1.0);
     return node.error > (is_group(node) ? allowed : allowed * (1.0 - ERROR_SLACK));
 }
 
 // How far a group's coarser form is from it, in pixels.
 float error_px(uint view, Placed placed, Node group) {
     Pose pose = views[view].pose;
-    float to_center = distance_to(pose, placed, group.lod_sphere.xyz);
+    float to_center = precise_length(from_eye(pose, placed, group.lod_sphere.xyz));
     float metres = divisor_at(pose, max(to_center - group.lod_sphere.w * placed.scale, pose.near));
     return group.error * placed.scale * pose.focal_px.y / metres;
 }

@@ -41,7 +41,7 @@ void main() RECONVERGES {
         Item item = load_item(position);
         Cluster cluster = CLUSTER(item.index);
         Placed placed = place(item, state.pixel_error);
-        bool too_coarse = cluster.error > allowed_error(item.view, placed, cluster.lod_sphere, -1.0);
+        bool too_coarse = cluster.error > allowed_error(item, placed, cluster.lod_sphere, -1.0);
         if (too_coarse && cluster.finer_page != NO_PAGE && page_addresses[cluster.finer_page] != NO_PAGE) continue;
 
         uint material = drawn_material(item.instance, cluster.material & MATERIAL_MASK);

@@ -31,8 +31,8 @@ void announce_retry() {
 }
 
 void start_traversal(Item item, Placed placed, MeshInfo mesh) {
-    float allowed_nearest = allowed_error(item.view, placed, mesh.lod_sphere, -1.0) * (1.0 - ERROR_SLACK);
-    float allowed_farthest = allowed_error(item.view, placed, mesh.lod_sphere, 1.0) * (1.0 + ERROR_SLACK);
+    float allowed_nearest = allowed_error(item, placed, mesh.lod_sphere, -1.0) * (1.0 - ERROR_SLACK);
+    float allowed_farthest = allowed_error(item, placed, mesh.lod_sphere, 1.0) * (1.0 + ERROR_SLACK);
     for (uint i = mesh.level_count; i > 0; i--) {
         Level level = levels[mesh.first_level + i - 1];
         if (level.max_error <= allowed_nearest) break;
@@ -67,7 +67,7 @@ bool add_impostor(Item item, Placed placed, MeshInfo mesh, Footprint footprint, 
     float error = impostor.error + USUAL_SWAY * sway_reach / placed.scale;
     bool fits = impostor.count > 0 && footprint.nearest_depth >= views[item.view].pose.near
         && footprint.size_px <= IMPOSTOR_LIMIT_PX
-        && error <= allowed_error(item.view, placed, vec4(mesh.center, impostor.radius), -1.0);
+        && error <= allowed_error(item, placed, vec4(mesh.center, impostor.radius), -1.0);
     uint page = fits ? page_addresses[impostor.page] : NO_PAGE;
     fits = page != NO_PAGE;
     uvec4 used = uvec4(0);

@@ -28,7 +28,6 @@ pub use crate::displace::{HeightRule, displace};
 pub use crate::hierarchy::Hierarchy;
 pub use crate::options::{CookError, CookOptions, MAX_TRIANGLES};
 use crate::progress::Progress;
-pub use crate::source::find_neighbors;
 use crate::source::{Clearances, Context};
 
 /// Changes whenever the same input and options cook to different bytes. Put it in cache keys.
@@ -67,7 +66,7 @@ pub fn cook_until(
     for texture in model.materials.iter().flat_map(validate::textures) {
         textured_sets[texture.uv_set as usize] = true;
     }
-    let clearances = Clearances::of_model(model, options).into_iter();
+    let clearances = Clearances::of_model(model, options.preserve_area).into_iter();
     let contexts =
         Vec::from_iter(clearances.map(|clearances| Context { textured_sets, clearances }));
     let split = |(mesh, context): (_, &Context)| match options.grid_step {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sastrugi_geometry::wind::WindTexture;
-use sastrugi_geometry::{MAX_UV_SETS, Mesh, Neighbor};
+use sastrugi_geometry::{MAX_UV_SETS, Mesh};
 
 /// The most triangles in one mesh, and a third of the most vertices.
 pub const MAX_TRIANGLES: usize = 250_000_000;
@@ -26,8 +26,6 @@ pub struct CookOptions {
     pub lock_borders: bool,
     /// Makes the meshes sway. The U of each one's last UV set is the number of a branch in it.
     pub wind: Option<Arc<WindTexture>>,
-    /// What no level may cross, from [`find_neighbors`](crate::find_neighbors).
-    pub neighbors: Vec<Neighbor>,
 }
 
 impl Default for CookOptions {
@@ -40,7 +38,6 @@ impl Default for CookOptions {
             preserve_area: false,
             lock_borders: false,
             wind: None,
-            neighbors: Vec::new(),
         }
     }
 }

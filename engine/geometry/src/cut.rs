@@ -1,6 +1,6 @@
 //! Selects a cut on the CPU, by the rule that the culling shaders follow.
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec4};
 
 use crate::cluster::{CLUSTER_TRIANGLES_SHIFT, Cluster, HEADER_WORDS, NO_PAGE, ROOT_ERROR};
 use crate::vertex::{self, VertexFormat};
@@ -33,41 +33,6 @@ impl CookedMesh {
     pub fn cut_at_error(&self, error: f32) -> Result<Mesh, PageError> {
         let steps = f64::from(error) / self.grid_step;
         self.cut(|error, _| f64::from(error) <= steps)
-    }
-
-    /// The source's clusters whose boxes `is_wanted` takes, given each as its centre and half size in
-    /// grid steps. It stops soon after it has so many triangles.
-    pub fn source_where(
-        &self,
-        is_wanted: impl Fn(Vec3, Vec3) -> bool,
-        triangles: usize,
-    ) -> Result<Mesh, PageError> {
-        // A source cluster can be in a group of any level up to the last that has one.
-        let with_source = self.levels.iter().filter(|level| level.min_cluster_error == 0.0);
-        let (mut open, mut groups) =
-            (Vec::from_iter(with_source.map(|level| level.root)), Vec::new());
-        while let Some(node) = open.pop().map(|index| &self.nodes[index as usize]) {
-            match node.page {
-                _ if !is_wanted(node.center, node.extent) => {}
-                NO_PAGE => open.extend(node.first..node.first + node.count),
-                _ => groups.push(node),
-            }
-        }
-        groups.sort_by_key(|group| group.page);
-        let mut mesh = Mesh { origin: self.grid_origin, ..Mesh::default() };
-        for groups in groups.chunk_by(|a, b| a.page == b.page) {
-            if mesh.triangles.len() >= triangles {
-                break;
-            }
-            let words = self.decode_page(groups[0].page)?;
-            for index in groups.iter().flat_map(|group| group.first..group.first + group.count) {
-                let cluster = Cluster::in_page(&words, index);
-                if cluster.finer_page == NO_PAGE && is_wanted(cluster.center, cluster.extent) {
-                    append(&mut mesh, &words, index, self.grid_step as f32);
-                }
-            }
-        }
-        Ok(mesh)
     }
 
     /// One cluster of a decoded page, measured from the grid's origin.

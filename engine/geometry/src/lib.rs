@@ -33,7 +33,7 @@ pub use material::fields::{
     TEXTURE_SLOTS, TextureSlot, factor_index, slot_index,
 };
 pub use material::{AlphaMode, EncodedImage, Filter, ModelMaterial, Sampler, TextureRef, Wrap};
-pub use model::{Bounds, MAX_UV_SETS, Mesh, Model, NamedNode, Neighbor, Placement};
+pub use model::{Bounds, MAX_UV_SETS, Mesh, Model, NamedNode, Placement};
 pub use page::{EncodedPage, PageCluster, Pages};
 pub use replace::{UNFINISHED_PREFIX, abandon_unfinished_files, replace_file};
 pub use roots::{AssetRoots, is_remote, without_folders};

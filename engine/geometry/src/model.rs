@@ -63,15 +63,6 @@ pub struct Bounds {
     pub max: DVec3,
 }
 
-/// A triangle of another model that lies just above or below this one.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Neighbor {
-    /// In this model's space, and counter-clockwise from the front.
-    pub corners: [DVec3; 3],
-    /// Whether its back shows.
-    pub two_sided: bool,
-}
-
 /// Meshes, where they stand and what they look like.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {

@@ -13,6 +13,7 @@ use crate::error::in_batch;
 use crate::fog::Fog;
 use crate::ground::Placed;
 use crate::instance::check_data;
+use crate::label_zones::LabelZones;
 use crate::labels::Labels;
 use crate::lamps::Lamps;
 use crate::parents::{Parents, Space};
@@ -83,6 +84,7 @@ pub struct Scene {
     /// its place here, if it has one.
     pub(crate) moved: Vec<(InstanceId, Transform)>,
     pub(crate) labels: Labels,
+    pub(crate) label_zones: LabelZones,
     pub(crate) dynamic: DynamicModels,
     pub(crate) parents: Parents,
     pub(crate) splits: Splits,
@@ -119,6 +121,7 @@ impl Default for Scene {
             instances: Slots::default(),
             moved: Vec::new(),
             labels: Labels::default(),
+            label_zones: LabelZones::default(),
             dynamic: DynamicModels::default(),
             parents: Parents::default(),
             splits: Splits::default(),
@@ -533,12 +536,14 @@ impl Scene {
         if self.instances.has_changes() {
             moved.retain(|&(id, _)| self.instances.is_unchanged(id));
         }
-        Changes {
+        let changes = Changes {
             moved,
             models: self.models.take_changes(),
             materials: self.materials.take_changes(),
             instances: self.instances.take_changes(),
-        }
+        };
+        self.update_label_zones(&changes);
+        changes
     }
 
     /// Makes the next [`Self::take_changes`] list everything.

@@ -312,6 +312,49 @@ fn a_label_with_a_file_of_its_own_stays_on_what_a_scene_lays_it_on() {
         let [red, wanted] =
             [&drawn, &source].map(|shot| shot.surface().filter(|it| it.y < 0.1).count());
         assert!(wanted > 200 && red * 100 > wanted * 97, "{red} of {wanted} at {side} pixels");
-        assert!(side > 31 || drawn.counters().triangles < source.counters().triangles / 2);
     }
+    // Where the label is too small to matter, or has gone, the rock is as coarse as ever.
+    let triangles = |rig: &mut Rig, side| {
+        rig.size = [side; 2];
+        both(rig, DebugView::Albedo).map(|shot| shot.counters().triangles)
+    };
+    let [drawn, source] = triangles(&mut rig, 13);
+    assert!(drawn < source / 2, "{drawn} of {source}");
+    let label = rig.scene.placed_instances().last().unwrap().0;
+    rig.scene.remove_instance(label).unwrap();
+    let [drawn, source] = triangles(&mut rig, 31);
+    assert!(drawn < source / 2, "{drawn} of {source}");
+}
+
+#[test]
+fn a_road_that_a_program_lays_on_terrain_stays_on_top_whichever_comes_first() {
+    let height = |x: f32, z: f32| (0.9 * x).sin() * (0.7 * z).cos() * 0.3;
+    let heights = (0..65 * 65).map(|at| height((at % 65) as f32 / 2.0, (at / 65) as f32 / 2.0));
+    let mut options = sastrugi::TerrainOptions::default();
+    (options.spacing, options.tile_size) = (0.5, Some(32));
+    let map = sastrugi::Heightmap::new([65, 65], heights.collect()).unwrap();
+    let terrain = sastrugi::Terrain::new(&map, &options).unwrap();
+    // It crosses the corner of four tiles, 3 cm above them, and is finer than they are.
+    let road = meshes::moved(&meshes::sheet(80), |at| {
+        let (x, z) = (16.0 + 15.0 * at.x, 16.0 - 4.0 * at.y);
+        Vec3::new(x, terrain.height(x.into(), z.into()).unwrap() as f32 + 0.03, z)
+    });
+    let mut rig = Rig::new();
+    rig.size = [81, 81];
+    rig.camera = Camera::looking([16.0, 60.0, 17.0], [16.0, 0.0, 16.0]).orthographic(40.0);
+    let road = rig.model_with(road, &materials()[..1], &CookOptions::default());
+    let check = |rig: &mut Rig, when: &str| {
+        let shots = both(rig, DebugView::Albedo);
+        let [red, wanted] = shots.map(|shot| shot.surface().filter(|it| it.x > 4.0 * it.y).count());
+        assert!(wanted > 800 && red * 100 > wanted * 97, "{when}: {red} of {wanted}");
+    };
+    let first = rig.add(road, at([0.0; 3]));
+    rig.shoot(DebugView::Albedo);
+    rig.scene.set_terrain(Some(terrain)).unwrap();
+    check(&mut rig, "the ground came later");
+    rig.scene.remove_instance(first).unwrap();
+    let second = rig.add(road, at([0.0, 9.0, 0.0]));
+    rig.shoot(DebugView::Albedo);
+    rig.scene.set_transforms(&[(second, at([0.0; 3]))]).unwrap();
+    check(&mut rig, "it was moved there");
 }

@@ -6,12 +6,12 @@ use std::hash::BuildHasher;
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use sastrugi_geometry::{Bounds, Mesh, Model, Placement};
+use sastrugi_geometry::{Mesh, Model, Placement};
 
 use super::grid::SMALL_MESH;
 use super::parts::{islands, parts};
-use super::search::{ANY_LOOK, Face, Faces, NO_PLACEMENT};
-use crate::{CookOptions, spatial, validate};
+use super::search::{ANY_LOOK, Face, Faces};
+use crate::{spatial, validate};
 
 /// Layers lie within this share of the smaller one's mesh,
 const REACH_IN_SIZES: f32 = 1.0 / 64.0;
@@ -75,25 +75,18 @@ impl Clearances {
     }
 
     /// For each mesh of a model.
-    pub fn of_model(model: &Model, options: &CookOptions) -> Vec<Self> {
-        let CookOptions { preserve_area: is_foliage, ref neighbors, .. } = *options;
+    pub fn of_model(model: &Model, is_foliage: bool) -> Vec<Self> {
         let placements = searched_placements(model);
         let looks: Vec<_> = placements.par_iter().enumerate().map(|it| looks(model, it)).collect();
         let mut all = looks.iter().flatten();
         let mut found = Found { model, placements: &placements, at_vertices: Vec::new() };
         found.at_vertices.resize(model.meshes.len(), Vec::new());
-        let differ =
-            all.next().is_some_and(|first| *first == ANY_LOOK || all.any(|look| look != first));
-        if differ || !neighbors.is_empty() {
+        if all.next().is_some_and(|first| *first == ANY_LOOK || all.any(|look| look != first)) {
             let faces = (placements.par_iter().zip(&looks).enumerate()).flat_map(
                 |(index, (placement, looks))| faces(model, placement, index, looks, is_foliage),
             );
             let mut others: Vec<_> = faces.collect();
             let leaves = Vec::from_iter(others.extract_if(.., |face| face.is_leaf));
-            let Bounds { min, max } = model.bounds;
-            let reach = REACH_IN_SIZES * (max - min).max_element() as f32;
-            others
-                .extend(neighbors.iter().map(|it| Face::of_neighbor(it, min.midpoint(max), reach)));
             let tree = Faces::new(others);
             // Scouts find where layers lie, and the other faces only where those end.
             let all = || tree.all().par_iter().chain(&leaves);
@@ -132,9 +125,6 @@ struct Found<'a> {
 
 impl Found<'_> {
     fn add(&mut self, (face, side, gap): (&Face, f32, f32)) {
-        if face.placement == NO_PLACEMENT {
-            return;
-        }
         let placement = &self.placements[face.placement as usize];
         let mesh = &self.model.meshes[placement.mesh as usize];
         let triangle = mesh.triangles[face.triangle as usize];

@@ -2,7 +2,6 @@
 
 mod grid;
 mod layers;
-mod neighbors;
 mod parts;
 mod search;
 mod subdivide;
@@ -16,7 +15,6 @@ use sastrugi_geometry::{MAX_UV_SETS, Mesh};
 
 pub(crate) use self::grid::{Grid, LAST_STEP};
 pub(crate) use self::layers::{Clearance, Clearances, Guard};
-pub use self::neighbors::find_neighbors;
 pub(crate) use self::parts::split_by_scale;
 use self::subdivide::{MAX_SPLIT_TRIANGLES, Splitter};
 use crate::{CookError, CookOptions};

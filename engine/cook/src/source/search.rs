@@ -2,16 +2,13 @@
 
 use std::ops::Range;
 
-use glam::{DVec3, UVec4, Vec3, Vec3A, Vec4};
+use glam::{UVec4, Vec3, Vec3A, Vec4};
 use rayon::prelude::*;
-use sastrugi_geometry::Neighbor;
 
 use crate::spatial;
 
 /// The look of a triangle that differs from every other, and of a box that holds several.
 pub(super) const ANY_LOOK: u32 = u32::MAX;
-/// The placement of another model's face.
-pub(super) const NO_PLACEMENT: u32 = u32::MAX;
 /// Layers' normals have a dot product of at least this size.
 const PARALLEL_COSINE: f32 = 0.94;
 /// Surfaces that are nearer than this share of their coordinates coincide, and have no order.
@@ -39,20 +36,6 @@ pub(super) struct Face {
 }
 
 impl Face {
-    /// `center` is the point that faces are measured from.
-    pub fn of_neighbor(neighbor: &Neighbor, center: DVec3, reach: f32) -> Self {
-        Self {
-            corners: neighbor.corners.map(|corner| (corner - center).as_vec3()),
-            look: ANY_LOOK - 1,
-            two_sided: neighbor.two_sided,
-            is_scout: true,
-            is_leaf: false,
-            reach,
-            placement: NO_PLACEMENT,
-            triangle: 0,
-        }
-    }
-
     pub fn normal(&self) -> Vec3 {
         let [a, b, c] = self.corners;
         (b - a).cross(c - a).normalize_or_zero()

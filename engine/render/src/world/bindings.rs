@@ -20,6 +20,7 @@ pub struct WorldBuffers {
     pub cells: Buffer,
     pub cell_members: Buffer,
     pub terrain: TerrainBuffers,
+    pub label_zones: Buffer,
     pub cell_count: u32,
     /// The length of the instances' tables.
     pub slot_count: u32,
@@ -75,6 +76,7 @@ impl WorldBindings<'_> {
         self.read(self.geometry.needs.declare(pass))
             .read("cells", &self.cells)
             .read("cell_members", &self.cell_members)
+            .read("label_zones", &self.label_zones)
             .read("levels", &self.geometry.levels)
             .read("nodes", &self.geometry.nodes)
             .read("wind_shares", &self.geometry.wind_shares)

@@ -89,6 +89,17 @@ shared_structs! {
         pub padding: [u32; 2],
     }
 
+    /// As the scene's `LabelZone`. They are sorted by `instance`, which is an [`InstanceInfo::id`].
+    pub struct LabelZone {
+        pub cell: IVec3,
+        pub instance: u32,
+        pub offset: Vec3,
+        pub radius: f32,
+        pub error: f32,
+        pub released_error: f32,
+        pub padding: UVec2,
+    }
+
     /// A box around instances that lie near each other.
     pub struct Cell {
         pub cell: IVec3,
@@ -212,5 +223,7 @@ shared_structs! {
         pub any_raster_hooks: u32,
         /// Counts frames under temporal anti-aliasing, and is 0 without it. Noise steps by this.
         pub noise_index: u32,
+        pub label_zone_count: u32,
+        pub padding: [u32; 3],
     }
 }

@@ -9,6 +9,7 @@ mod counts;
 pub mod distance_field;
 mod ies;
 mod instances;
+mod label_zones;
 pub mod layout;
 pub mod materials;
 mod palettes;

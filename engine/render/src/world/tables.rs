@@ -11,6 +11,7 @@ use sastrugi_scene::{Changes, InstanceId, ModelId, Scene, WeakScene};
 use super::bindings::WorldBuffers;
 use super::counts::{Totals, Users};
 use super::instances::{Instances, Uses};
+use super::label_zones::DeviceZones;
 use super::layout::*;
 use super::materials::MaterialLibrary;
 use super::streaming::GeometryPool;
@@ -45,6 +46,7 @@ pub struct SceneTables {
     /// moved at strength 1.
     sways: BTreeMap<u32, f32>,
     terrain: DeviceTerrain,
+    label_zones: DeviceZones,
     /// Now and a frame ago.
     transforms: [Table<InstanceTransform>; 2],
     infos: [Table<InstanceInfo>; 2],
@@ -63,6 +65,7 @@ impl SceneTables {
             instances: Instances::new(),
             sways: BTreeMap::new(),
             terrain: DeviceTerrain::default(),
+            label_zones: DeviceZones::new(),
             transforms: ["scene/transforms", "scene/previous-transforms"].map(Table::new),
             infos: ["scene/instances", "scene/previous-instances"].map(Table::new),
         })
@@ -196,7 +199,8 @@ impl SceneTables {
             .geometry
             .upload(device, graph, globals.now.index, |at| self.materials.max_offset_at(at))?;
 
-        let terrain;
+        let (terrain, label_zones);
+        (globals.label_zone_count, label_zones) = self.label_zones.upload(device, graph, scene)?;
         (globals.terrain, terrain) = self.terrain.upload(device, graph, scene)?;
 
         let (slots, instance_indices) = (self.instances.slot_count, self.instances.index_count());
@@ -216,6 +220,7 @@ impl SceneTables {
             cells: cells.cells.flush(device, graph)?,
             cell_members: cells.cell_members.flush(device, graph)?,
             terrain,
+            label_zones,
             cell_count: cells.cells.len(),
             slot_count: slots,
             instance_indices,

@@ -135,7 +135,6 @@ impl Loader {
             lock_borders,
             z_up,
             wind,
-            ref neighbors,
         } = *options;
         self.check_not_cancelled()?;
         if z_up {
@@ -149,7 +148,6 @@ impl Loader {
             max_edge,
             exact_uv_sets,
             lock_borders,
-            neighbors: neighbors.clone(),
             wind: wind.transpose().map_err(|error| error.at(name))?.map(Arc::new),
         };
         let [triangles, image_bytes] = size_of_work(&source);

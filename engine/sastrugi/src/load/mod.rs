@@ -57,8 +57,6 @@ pub struct CookOptions {
     /// Bakes how the model sways, as a tree does, in the scene's [`Wind`](crate::Wind). This takes
     /// one more UV set, and needs the `procgen` feature.
     pub wind: Option<WindBake>,
-    /// The triangles of other models that a scene file lays just above or below it.
-    pub(crate) neighbors: Vec<sastrugi_geometry::Neighbor>,
 }
 
 impl Default for CookOptions {
@@ -72,7 +70,6 @@ impl Default for CookOptions {
             lock_borders: false,
             z_up: false,
             wind: None,
-            neighbors: Vec::new(),
         }
     }
 }

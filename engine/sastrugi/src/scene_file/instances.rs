@@ -64,13 +64,6 @@ pub(super) struct InstanceEntry<'a> {
 }
 
 impl InstanceEntry<'_> {
-    /// Its model's name, and where its first copy stands at time 0.
-    #[cfg(feature = "import")]
-    pub fn first_copy(&self) -> Option<(&str, glam::DAffine3)> {
-        let model = self.model.filter(|_| self.node.is_none())?;
-        Some((model, self.tracks.transform_at(0.0, DVec3::ZERO).world_from_model()))
-    }
-
     /// What a node's entry does not state stays as its model has it.
     fn take_unstated(&mut self, at_rest: &Instance) {
         fn fill<T>(track: &mut Track<T>, is_stated: bool, value: T) {

@@ -178,9 +178,7 @@ impl Loader {
         let models = models::read(root.entries_of("models")?, &materials)?;
         let instances = instances::read(&root, &models, &materials)?;
         let loader = &self.for_models_of(source.path);
-        for (entry, model) in models.iter().zip(models::load(&models, &instances, loader)?) {
-            entry.add(model, &mut materials, &mut file)?;
-        }
+        models.iter().try_for_each(|model| model.add(loader, &mut materials, &mut file))?;
         root.read("camera", |node| camera::take_from_model(node, None, &mut file))?;
         for (view, node) in view_cameras {
             camera::take_from_model(node, Some(view), &mut file)?;

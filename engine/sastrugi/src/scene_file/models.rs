@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use sastrugi_scene::names;
 
 use super::SceneFile;
-use super::instances::InstanceEntry;
 use super::materials::MaterialReader;
 use super::node::{Node, Table};
-use crate::{CookOptions, Loader, Model, Result};
+use crate::{CookOptions, Loader, Result};
 
 const KEYS: [&str; 10] = [
     "path",
@@ -76,49 +75,20 @@ pub(super) fn read<'a>(
     nodes.into_iter().map(read_one).collect()
 }
 
-/// Loads every model. Those that `instances` lay on each other are cooked again, to keep them apart.
-pub(super) fn load(
-    entries: &[ModelEntry],
-    #[cfg_attr(not(feature = "import"), expect(unused_variables))] instances: &[InstanceEntry],
-    loader: &Loader,
-) -> Result<Vec<Model>> {
-    let models = entries.iter().map(|entry| entry.load(loader, &entry.options));
-    let models = models.collect::<Result<Vec<_>>>()?;
-    #[cfg(feature = "import")]
-    let models = {
-        let indices = BTreeMap::from_iter(entries.iter().map(|entry| entry.name).zip(0..));
-        let placed = instances.iter().filter_map(InstanceEntry::first_copy);
-        let placed = Vec::from_iter(placed.map(|(name, transform)| (indices[name], transform)));
-        let cooked = Vec::from_iter(models.iter().map(|model| &**model.cooked()));
-        let neighbors = sastrugi_cook::find_neighbors(&cooked, &placed);
-        let again = entries.iter().zip(models).zip(neighbors).map(|((entry, model), neighbors)| {
-            match neighbors.is_empty() || crate::load::is_cooked(&entry.path.path()?) {
-                true => Ok(model),
-                false => entry.load(loader, &CookOptions { neighbors, ..entry.options.clone() }),
-            }
-        });
-        again.collect::<Result<_>>()?
-    };
-    Ok(models)
-}
-
 impl ModelEntry<'_> {
-    fn load(&self, loader: &Loader, options: &CookOptions) -> Result<Model> {
+    pub fn add(
+        &self,
+        loader: &Loader,
+        materials: &mut MaterialReader,
+        file: &mut SceneFile,
+    ) -> Result<()> {
+        let place = |error| self.path.place(error);
         // If the cook fails because of an option, report the line of that option.
         let place_at_key = |error: crate::Error| {
             let is_named = |key: &Node| error.to_string().contains(&format!("`{}`", key.key));
             self.table.entries.iter().copied().find(is_named).unwrap_or(self.path).place(error)
         };
-        loader.model(self.path.path()?, options).map_err(place_at_key)
-    }
-
-    pub fn add(
-        &self,
-        model: Model,
-        materials: &mut MaterialReader,
-        file: &mut SceneFile,
-    ) -> Result<()> {
-        let place = |error| self.path.place(error);
+        let model = loader.model(self.path.path()?, &self.options).map_err(place_at_key)?;
         let mut lights = if self.light_scale > 0.0 { model.lights() } else { Vec::new() };
         lights.iter_mut().for_each(|light| light.intensity *= self.light_scale);
         let (cooked, own) =

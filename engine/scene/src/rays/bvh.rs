@@ -44,14 +44,14 @@ fn slack(point: Vec3A) -> Vec3A {
 }
 
 /// A box that holds these corners.
-pub(super) fn enclose(corners: [DVec3; 2]) -> Aabb {
+pub(crate) fn enclose(corners: [DVec3; 2]) -> Aabb {
     let [min, max] = corners
         .map(|corner| corner.as_vec3a().max(Vec3A::splat(-FARTHEST)).min(Vec3A::splat(FARTHEST)));
     Aabb::new(min - slack(min), max + slack(max))
 }
 
 /// Each leaf has one primitive.
-pub(super) fn build(mut boxes: Vec<Aabb>, effort: BvhBuildParams) -> Bvh2 {
+pub(crate) fn build(mut boxes: Vec<Aabb>, effort: BvhBuildParams) -> Bvh2 {
     // Of many equal boxes, the builder would join one pair in each round, and take quadratic time.
     let mut random = Random::new(0);
     for Aabb { min, max } in &mut boxes {

@@ -15,6 +15,7 @@ use glam::{DAffine3, DMat3, DVec3, Vec3};
 use rayon::prelude::*;
 
 use self::bvh::{Line, Walk};
+pub(crate) use self::bvh::{build, enclose};
 pub(crate) use self::instances::InstanceBvh;
 use self::model::Contact;
 pub(crate) use self::model::LazyModelBvh;
