@@ -1462,6 +1462,13 @@ enum SastrugiStatus sastrugi_engine_compile_materials(struct SastrugiEngine engi
                                                       struct SastrugiScene scene,
                                                       const struct SastrugiFrameDesc *desc);
 
+// Builds what a first frame like `desc` would make on the host: the scatter around the cameras, and
+// the surface of the snow. Call it on a thread of your own, before sastrugi_engine_prepare. It only
+// reads the engine's settings, so frames go on meanwhile.
+enum SastrugiStatus sastrugi_scene_build_ahead(struct SastrugiScene scene,
+                                               struct SastrugiEngine engine,
+                                               const struct SastrugiFrameDesc *desc);
+
 // Moves on the uploading and compiling of a scene that is to be drawn later, with frames like
 // `desc`, and says whether it is ready. Worker threads do the work. Call it once a frame until it
 // says so, or in a loop while nothing is drawn. A scene that is still loading is not waited for.

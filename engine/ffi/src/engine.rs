@@ -322,6 +322,22 @@ pub unsafe extern "C" fn sastrugi_engine_compile_materials(
     call(|| engine.draw(scene, desc, Engine::compile_materials))
 }
 
+/// Builds what a first frame like `desc` would make on the host: the scatter around the cameras, and
+/// the surface of the snow. Call it on a thread of your own, before sastrugi_engine_prepare. It only
+/// reads the engine's settings, so frames go on meanwhile.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_scene_build_ahead(
+    scene: SastrugiScene,
+    engine: SastrugiEngine,
+    desc: *const SastrugiFrameDesc,
+) -> SastrugiStatus {
+    call(|| {
+        let options = read(desc)?.options()?;
+        let settings = engine.edit(|engine| Ok(engine.settings().clone()))?;
+        scene.edit(|scene| scene.build_ahead(&settings, &options))
+    })
+}
+
 /// Moves on the uploading and compiling of a scene that is to be drawn later, with frames like
 /// `desc`, and says whether it is ready. Worker threads do the work. Call it once a frame until it
 /// says so, or in a loop while nothing is drawn. A scene that is still loading is not waited for.

@@ -117,6 +117,11 @@ fn a_scene_that_was_made_ready_uploads_and_compiles_nothing_in_its_first_frame()
     for id in next.model_materials(model).unwrap().to_vec() {
         next.edit_material(id, |it| it.shader = Some(Shader::new("lift.glsl", LIFT))).unwrap();
     }
+    let mut snow = sastrugi::Snow::default();
+    (snow.depth, snow.area) = (0.1, Some([[30.0; 2].into(), [31.0; 2].into()]));
+    next.set_snow(Some(snow)).unwrap();
+    next.set_camera(rig.scene.camera()).unwrap();
+    next.build_ahead(&rig.settings, &options).unwrap();
     while !rig.engine.prepare(&next, &options).unwrap() {
         let shot = rig.shoot(DebugView::Albedo);
         assert_halves(&shot, Vec3::X, 51);
@@ -127,6 +132,7 @@ fn a_scene_that_was_made_ready_uploads_and_compiles_nothing_in_its_first_frame()
     (rig.scene, rig.wait_for_materials) = (next, false);
     let shot = rig.shoot(DebugView::Albedo);
     assert_eq!((uploads(&shot), pack.misses()), ([false; 2], compiled));
+    assert!(shot.counters().instances > 1, "there is no snow");
     assert_halves(&shot, Vec3::Y, 204);
     assert!((shot.center_depth() - 4.75).abs() < 1e-3, "{}", shot.center_depth());
 }

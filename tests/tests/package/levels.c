@@ -66,6 +66,7 @@ static void stream_and_prepare(void) {
     REQUIRE(draw_and_count(engine, scenes[1], &desc, "geometry_bytes_missing") > 0);
     while (draw_and_count(engine, scenes[1], &desc, "geometry_bytes_missing") > 0) continue;
 
+    OK(sastrugi_scene_build_ahead(scenes[2], engine, &desc));
     for (SastrugiBool is_ready = 0; !is_ready; usleep(5000)) {
         OK(sastrugi_engine_prepare(engine, scenes[2], &desc, &is_ready));
     }

@@ -4,7 +4,19 @@ use sastrugi_graph::Graph;
 use sastrugi_render::FrameInput;
 
 use super::{device_error, picture_inputs};
-use crate::{Engine, FrameOptions, Result, Scene};
+use crate::{Engine, FrameOptions, Result, Scene, Settings};
+
+impl Scene {
+    /// Builds what a first frame like `options` would make on the host: the scatter around the
+    /// cameras, and the surface of the snow. Call it on the thread that loads the scene, before
+    /// [`Engine::prepare`].
+    pub fn build_ahead(&mut self, settings: &Settings, options: &FrameOptions) -> Result<()> {
+        settings.check()?;
+        self.animate(options.time)?;
+        let views = self.tables.place_views(options.size, settings, options.view)?;
+        self.tables.build_snow_ahead(&views)
+    }
+}
 
 impl Engine {
     /// Moves on the uploading and compiling of a scene that is to be drawn later, with frames like

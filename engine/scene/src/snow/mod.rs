@@ -228,6 +228,10 @@ impl Scene {
             self.snow.presser.forget_instances();
             self.remove_snow_surface();
         }
+        // Now, so that it can be compiled ahead. If there is no room for it, the next frame says so.
+        if let Some(snow) = self.snow.layer.clone().filter(|snow| snow.depth > 0.0) {
+            let _ = self.dress_snow(&snow);
+        }
         self.fit_trails();
         Ok(())
     }
@@ -307,6 +311,13 @@ impl Scene {
     /// Has the next frame fill trails in as if the last one had been at `time`.
     pub fn set_snow_clock(&mut self, time: f64) {
         self.snow.clock = Some((time, 0.0));
+    }
+
+    /// Builds the surface that these views would see, and leaves the trails alone.
+    pub fn build_snow_ahead(&mut self, views: &[PlacedView]) -> Result<()> {
+        let Some(snow) = self.snow.layer.clone() else { return Ok(()) };
+        self.snow.centers = views.iter().map(|view| window::center(self, &snow, view)).collect();
+        self.fit_snow_surface(&snow, views)
     }
 
     /// To be called before each frame, while the list of changes is still whole.

@@ -92,7 +92,7 @@ impl Scene {
         }
     }
 
-    fn dress_snow(&mut self, snow: &Snow) -> Result<MaterialId> {
+    pub(super) fn dress_snow(&mut self, snow: &Snow) -> Result<MaterialId> {
         let (own, max_offset) = (snow.material.and_then(|id| self.material(id)), snow.max_offset());
         let known = self.snow.surface.material.as_ref();
         if let Some((id, ..)) =

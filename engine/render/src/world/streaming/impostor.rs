@@ -51,13 +51,14 @@ impl GeometryPool {
             let info = ImpostorInfo { page: mesh.pages.start, first_word: words.start, ..info };
             (mesh.impostor, mesh.revision) = (Some((info, words)), self.latest_revision);
             self.dirty.insert(index);
+            self.has_impostors = true;
         }
         Ok(())
     }
 
-    /// Whether any model has had one.
+    /// Whether any mesh of the drawn scene has one.
     pub fn has_impostors(&self) -> bool {
-        self.impostor_texels.1.len() > 0
+        self.has_impostors
     }
 }
 

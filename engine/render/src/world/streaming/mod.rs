@@ -141,6 +141,7 @@ pub struct GeometryPool {
     wind_shares: (Ranges, Table<u64>),
     impostor_texels: (Ranges, Table<[u16; 2]>),
     hierarchy_depth: u32,
+    has_impostors: bool,
     /// What has arrived in this frame.
     loaded_bytes: u64,
     /// The last frames in which pages came or went, and in which the distance field had to follow.
@@ -176,6 +177,7 @@ impl GeometryPool {
             wind_shares: (Ranges::up_to(MAX_SHARES), Table::new("streaming/wind-shares")),
             impostor_texels: (Ranges::default(), Table::new("streaming/impostors")),
             hierarchy_depth: 0,
+            has_impostors: false,
             loaded_bytes: 0,
             changed_frame: 0,
             field_frame: 0,
@@ -279,6 +281,7 @@ impl GeometryPool {
         self.sweep_standby(&scene.downgrade());
         if !changed.is_empty() {
             let drawn = self.resident.iter().flatten().filter(|mesh| !mesh.is_standby);
+            self.has_impostors = drawn.clone().any(|mesh| mesh.impostor.is_some());
             self.hierarchy_depth = drawn.map(|mesh| mesh.depth).max().unwrap_or(0);
         }
         Ok(())
