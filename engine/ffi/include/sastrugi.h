@@ -2216,6 +2216,16 @@ enum SastrugiStatus sastrugi_scene_poll(struct SastrugiScene scene,
 
 enum SastrugiStatus sastrugi_scene_destroy(struct SastrugiScene scene);
 
+// Writes a .toml scene file that loads to the same picture. On an error, all files are as they were.
+// What came from a file is named by its path, and all else goes into the folder NAME.assets.
+//
+// It gets the settings of `engine` but those under `gpu`, or with none those that it was loaded with.
+// `notes` may be null, and gets a line for each thing that will differ.
+enum SastrugiStatus sastrugi_scene_save(struct SastrugiScene scene,
+                                        const char *path,
+                                        struct SastrugiEngine engine,
+                                        const char **notes);
+
 // What loading its file repaired or left out, a line for each.
 enum SastrugiStatus sastrugi_scene_get_warnings(struct SastrugiScene scene, const char **out);
 
@@ -2486,6 +2496,11 @@ enum SastrugiStatus sastrugi_terrain_replace_heights(struct SastrugiTerrain terr
                                                      uint32_t row,
                                                      const uint32_t *size,
                                                      const float *heights);
+
+// Its samples as they are now, row after row, in the units of its heightmap.
+enum SastrugiStatus sastrugi_terrain_list_samples(struct SastrugiTerrain terrain,
+                                                  const float **out,
+                                                  size_t *count);
 
 // Stretches a map of any size over the terrain, or with none removes it.
 enum SastrugiStatus sastrugi_terrain_set_layers(struct SastrugiTerrain terrain,

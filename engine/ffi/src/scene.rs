@@ -6,6 +6,7 @@ use std::ffi::c_char;
 use sastrugi::glam::{DVec2, DVec3};
 use sastrugi::{Error, ModelId, Result, Scene, SceneFile};
 
+use crate::engine::SastrugiEngine;
 use crate::handles::{Handle, handle, scene_id, stale};
 use crate::instance::SastrugiInstanceId;
 use crate::loading::{SastrugiLoadDesc, load};
@@ -145,6 +146,33 @@ pub unsafe extern "C" fn sastrugi_scene_poll(
 #[unsafe(no_mangle)]
 pub extern "C" fn sastrugi_scene_destroy(scene: SastrugiScene) -> SastrugiStatus {
     scene.destroy()
+}
+
+/// Writes a .toml scene file that loads to the same picture. On an error, all files are as they were.
+/// What came from a file is named by its path, and all else goes into the folder NAME.assets.
+///
+/// It gets the settings of `engine` but those under `gpu`, or with none those that it was loaded with.
+/// `notes` may be null, and gets a line for each thing that will differ.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_scene_save(
+    scene: SastrugiScene,
+    path: *const c_char,
+    engine: SastrugiEngine,
+    notes: *mut *const c_char,
+) -> SastrugiStatus {
+    call(|| {
+        put_if_wanted(notes, "notes", std::ptr::null())?;
+        let path = text(path, "path")?;
+        let given = (engine.id != 0)
+            .then(|| engine.edit(|engine| Ok(engine.settings().clone())))
+            .transpose()?;
+        let lines = scene.lend_text("notes on saving", |file| {
+            let mut settings = given.unwrap_or_else(|| file.settings.clone());
+            settings.gpu = file.settings.gpu.clone();
+            Ok(file.save_with(path, &settings)?.join("\n"))
+        });
+        put_if_wanted(notes, "notes", lines?)
+    })
 }
 
 /// What loading its file repaired or left out, a line for each.

@@ -277,6 +277,16 @@ pub unsafe extern "C" fn sastrugi_terrain_replace_heights(
     call(|| terrain.with(|it| it.replace_heights([column, row], &heightmap(size, heights)?()?)))
 }
 
+/// Its samples as they are now, row after row, in the units of its heightmap.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_terrain_list_samples(
+    terrain: SastrugiTerrain,
+    out: *mut *const f32,
+    count: *mut usize,
+) -> SastrugiStatus {
+    give_all(out, count, || terrain.lend_all("samples", |terrain| Ok(terrain.samples())))
+}
+
 /// Stretches a map of any size over the terrain, or with none removes it.
 #[unsafe(no_mangle)]
 pub extern "C" fn sastrugi_terrain_set_layers(

@@ -35,6 +35,11 @@ impl AssetRoots {
         self.of_owners.push(folder_of(file).into());
     }
 
+    /// The granted folders, for the models of the scene at `file` alone.
+    pub fn for_owner(&self, file: &Path) -> Self {
+        Self { granted: self.granted.clone(), of_owners: vec![folder_of(file).into()] }
+    }
+
     /// Fails with [`io::ErrorKind::PermissionDenied`] if `model` may not read `path`. Otherwise
     /// gives the path to open, which has no links left to follow.
     pub fn resolve(&self, model: &Path, path: &Path) -> io::Result<PathBuf> {

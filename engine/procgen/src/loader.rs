@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use sastrugi_scene::Result;
+use sastrugi_scene::files::real_path;
 use sastrugi_scene::node::{self, Node, Source, Table};
 
 use crate::grammar::{Operator, RuleContext};
@@ -113,14 +114,6 @@ impl Kit<'_> {
         self.pieces.push(piece);
         self.pieces.len() - 1
     }
-}
-
-/// An absolute path whose folder has no links and no `..`, so that a relative path can be worked
-/// out from it. The file itself may be a link, since the paths in it start from the link's folder.
-pub(crate) fn real_path(file: &Path) -> PathBuf {
-    let file = std::path::absolute(file).unwrap_or_else(|_| file.into());
-    let folder = file.parent().and_then(|folder| folder.canonicalize().ok());
-    folder.zip(file.file_name()).map_or_else(|| file.clone(), |(folder, name)| folder.join(name))
 }
 
 /// The newest version of the zone, grammar and tile set formats.

@@ -112,6 +112,10 @@ pub(crate) struct InstanceTracks {
     pub applied_time: f64,
 }
 
+fn shifted(transform: Transform, offset: DVec3) -> Transform {
+    Transform { position: transform.position + offset, ..transform }
+}
+
 impl InstanceTracks {
     /// The times of the keys that place it, in rising order.
     pub fn pose_times(&self) -> Vec<f64> {
@@ -130,26 +134,46 @@ impl InstanceTracks {
         }
     }
 
-    /// A copy that is not as the keys left it has been taken over by the program, and is let go.
-    /// Noticing that here keeps it out of the way of all other moves.
+    /// The copies that are as the keys left them. Any other has been taken over by the program.
+    pub fn followers(
+        &self,
+        scene: &sastrugi_scene::Scene,
+        are_children: bool,
+    ) -> impl Iterator<Item = (InstanceId, DVec3)> {
+        let last = self.transform_at(self.applied_time, DVec3::ZERO);
+        self.copies.iter().copied().filter(move |&(id, offset)| {
+            scene.parent(id).is_some() == are_children
+                && scene.local_transform(id) == Some(shifted(last, offset))
+        })
+    }
+
+    /// The same for `data`.
+    pub fn data_followers(
+        &self,
+        scene: &sastrugi_scene::Scene,
+    ) -> impl Iterator<Item = InstanceId> {
+        let last = self.data.at(self.applied_time).as_vec4();
+        self.data_copies
+            .iter()
+            .copied()
+            .filter(move |&id| scene.instance(id).is_some_and(|it| it.data == last))
+    }
+
+    /// Letting go of copies only here keeps that out of the way of all other moves.
     fn apply(
         &mut self,
         scene: &mut sastrugi_scene::Scene,
         time: f64,
         are_children: bool,
     ) -> Result<()> {
-        let [last, next] = [self.applied_time, time].map(|at| self.transform_at(at, DVec3::ZERO));
-        let shifted = |it: Transform, offset| Transform { position: it.position + offset, ..it };
-        self.copies.retain(|&(id, offset)| {
-            scene.parent(id).is_some() == are_children
-                && scene.local_transform(id) == Some(shifted(last, offset))
-        });
+        self.copies = self.followers(scene, are_children).collect();
+        let next = self.transform_at(time, DVec3::ZERO);
         let moves = self.copies.iter().map(|&(id, offset)| (id, shifted(next, offset)));
         scene.set_local_transforms(&Vec::from_iter(moves))?;
 
-        let [last, next] = [self.applied_time, time].map(|at| self.data.at(at).as_vec4());
+        self.data_copies = self.data_followers(scene).collect();
         self.applied_time = time;
-        self.data_copies.retain(|&id| scene.instance(id).is_some_and(|it| it.data == last));
+        let next = self.data.at(time).as_vec4();
         scene.set_instance_data(&Vec::from_iter(self.data_copies.iter().map(|&id| (id, next))))
     }
 }

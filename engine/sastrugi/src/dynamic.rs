@@ -1,6 +1,6 @@
 //! Meshes that change in every frame.
 
-use sastrugi_geometry::{DynamicMesh, MAX_DYNAMIC_TRIANGLES, ModelMaterial};
+use sastrugi_geometry::{CookedModel, DynamicMesh, MAX_DYNAMIC_TRIANGLES, ModelMaterial};
 use sastrugi_scene::MAX_POSITION;
 
 use crate::load::factors;
@@ -29,7 +29,41 @@ fn build(mesh: Mesh, materials: &[ModelMaterial]) -> Result<DynamicMesh> {
     Ok(DynamicMesh::new(mesh, materials))
 }
 
+/// A dynamic mesh's present form, as a file can hold it.
+pub(crate) fn cook(mesh: &DynamicMesh) -> Result<CookedModel> {
+    let CookedModel { meshes, placements, materials, bounds, .. } = &*mesh.cooked;
+    let Some(laid_out) = meshes.first() else { return Ok(CookedModel::clone(&mesh.cooked)) };
+    let source = sastrugi_geometry::Model {
+        meshes: vec![mesh.source.clone()],
+        placements: placements.clone(),
+        materials: materials.to_vec(),
+        bounds: *bounds,
+        ..Default::default()
+    };
+    // On a stated grid, it stays one mesh.
+    let options =
+        sastrugi_cook::CookOptions { grid_step: Some(laid_out.grid_step), ..Default::default() };
+    sastrugi_cook::cook(&source, &options).map_err(Error::invalid)
+}
+
 impl Scene {
+    /// A dynamic model that starts with the source triangles of `model`.
+    pub(crate) fn add_dynamic_copy(&mut self, model: &crate::Model) -> Result<ModelId> {
+        let cooked = model.read_meshes()?;
+        let mesh = match cooked.placements[..] {
+            [] => Mesh::default(),
+            [only] if only.model_from_mesh == glam::DAffine3::IDENTITY => Mesh::from_geometry(
+                cooked.meshes[only.mesh as usize].cut_at_error(0.0).map_err(Error::invalid)?,
+            ),
+            _ => {
+                return Err(Error::invalid(
+                    "a `dynamic` model must be one mesh that its file does not move",
+                ));
+            }
+        };
+        self.add_dynamic_model(mesh, model.materials())
+    }
+
     /// Adds a model that is not cooked, and whose mesh [`Self::set_mesh`] may replace in every frame.
     /// Its own materials are `materials`, or the default one if there are none.
     ///

@@ -210,7 +210,10 @@ fn not_read(option: &str) -> Error {
     Error::invalid(format!("the frame was drawn without `FrameOptions::{option}`"))
 }
 
-fn encode_exr([width, height]: [u32; 2], channels: Vec<(&str, Vec<f32>)>) -> Result<Vec<u8>> {
+pub(crate) fn encode_exr(
+    [width, height]: [u32; 2],
+    channels: Vec<(&str, Vec<f32>)>,
+) -> Result<Vec<u8>> {
     let channel = |(name, samples)| exr::AnyChannel::new(name, exr::FlatSamples::F32(samples));
     let channels = exr::AnyChannels::sort(channels.into_iter().map(channel).collect());
     // Zipped scan lines are what every reader takes, and their order makes the bytes repeatable.

@@ -125,6 +125,7 @@ struct Manual;
 
 #[cfg(all(doctest, feature = "cook"))]
 #[doc = include_str!("../../../docs/games.md")]
+#[doc = include_str!("../../../docs/saving.md")]
 #[doc = include_str!("../../../docs/changing.md")]
 struct GamesManual;
 

@@ -1,11 +1,12 @@
 //! The public face of a scene.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use glam::{DVec3, Vec3, Vec4};
 
 use crate::animation::Animation;
 use crate::framing;
+use crate::load::ModelOrigin;
 use crate::snow_history::SnowHistory;
 use crate::{Camera, Instance, InstanceId, Material, MaterialId, Model, ModelId};
 use crate::{Light, LightId, Param, Result, Sun, Transform, Wind};
@@ -24,6 +25,7 @@ pub struct Scene {
     pub(crate) terrain: Option<crate::Terrain>,
     pub(crate) animation: Animation,
     pub(crate) snow_history: SnowHistory,
+    pub(crate) model_origins: HashMap<ModelId, ModelOrigin>,
     pub(crate) lens: framing::Lens,
     /// `None` while it is the default.
     pub(crate) stated_sun: Option<Sun>,
@@ -123,11 +125,20 @@ impl Scene {
     /// Adds a model, which is drawn once it has instances. Its own materials become materials of
     /// the scene: see [`Self::model_materials`].
     pub fn add_model(&mut self, model: &Model) -> Result<ModelId> {
-        self.tables.add_model(
+        self.add_model_lit(model, 1.0)
+    }
+
+    /// With its lights' intensities times `light_scale`, or at 0 without them.
+    pub(crate) fn add_model_lit(&mut self, model: &Model, light_scale: f32) -> Result<ModelId> {
+        let mut lights = if light_scale > 0.0 { model.lights() } else { Vec::new() };
+        lights.iter_mut().for_each(|light| light.intensity *= light_scale);
+        let id = self.tables.add_model(
             model.read_meshes()?.clone(),
             model.materials().to_vec(),
-            model.lights(),
-        )
+            lights,
+        )?;
+        self.model_origins.insert(id, ModelOrigin { file: model.origin.clone(), light_scale });
+        Ok(id)
     }
 
     /// Every model, those of the terrain's tiles included.
@@ -142,7 +153,7 @@ impl Scene {
 
     /// Removes a model that no instance or scatter uses, and those of its materials that no instance uses.
     pub fn remove_model(&mut self, id: ModelId) -> Result<()> {
-        self.tables.remove_model(id)
+        self.tables.remove_model(id).map(|()| drop(self.model_origins.remove(&id)))
     }
 
     /// A model's own materials, in the order of [`Model::materials`]. Edit one to add a hook to it.

@@ -204,6 +204,11 @@ impl Scene {
         self.count_material_use(Some(decal.material), -1)
     }
 
+    /// Whether any decal follows an instance.
+    pub fn has_decals(&self, id: InstanceId) -> bool {
+        self.decals.followers.get(&id).is_some_and(|decals| !decals.is_empty())
+    }
+
     /// The instance that a decal follows.
     pub fn decal_parent(&self, id: DecalId) -> Option<InstanceId> {
         self.decals.parents.get(&id).copied()

@@ -108,6 +108,16 @@ impl Scene {
         self.labels.names.holders.keys().map(|name| &**name)
     }
 
+    /// Keeps indices for [`Self::use_index_next`], in a scene that has had no instance yet.
+    pub fn set_indices_aside(&mut self, indices: &BTreeSet<u32>) -> Result<()> {
+        self.instances.set_aside(indices)
+    }
+
+    /// To be called once for each of those, before the instance that is to have it is added.
+    pub fn use_index_next(&mut self, index: u32) {
+        self.instances.hand_back(index);
+    }
+
     /// 0 for an instance without one; `None` when the handle is stale.
     pub fn host_id(&self, id: InstanceId) -> Option<u64> {
         self.instance(id).map(|_| self.labels.host_ids.keys.get(&id).copied().unwrap_or(0))

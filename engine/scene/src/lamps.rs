@@ -228,7 +228,12 @@ impl Scene {
     pub fn local_light(&self, id: LightId) -> Option<Light> {
         let mut light = self.light(id)?.clone();
         if let Some((_, pose)) = self.lamps.parents.get(&id) {
-            pose.place(&mut light, &Transform::default());
+            (light.position, light.ies_rotation) = (pose.position, pose.ies_rotation);
+            if let LightKind::Spot { direction, .. } | LightKind::Directional { direction } =
+                &mut light.kind
+            {
+                *direction = pose.direction;
+            }
         }
         Some(light)
     }

@@ -1,5 +1,6 @@
 //! Generational handles, and the table behind them that remembers what changed.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::{Error, ErrorKind, Result};
@@ -113,6 +114,23 @@ impl<Id: Handle, T> Slots<Id, T> {
             let message = format!("{total} {noun}s take {mib} MiB, which the system refuses");
             Error::new(ErrorKind::Limit, message)
         })
+    }
+
+    /// Has inserts into an empty table pass over these indices, until each is handed back.
+    pub fn set_aside(&mut self, indices: &BTreeSet<u32>) -> Result<()> {
+        assert!(self.slots.is_empty());
+        let end = indices.last().map_or(0, |last| last + 1);
+        self.reserve(end as usize)?;
+        let vacant =
+            |id| Slot { id, changed: false, reported: false, tag: 0, note: 0, value: None };
+        self.slots.extend((0..end).map(|index| vacant(Id::new(index, 0))));
+        self.free.extend((0..end).rev().filter(|index| !indices.contains(index)));
+        Ok(())
+    }
+
+    /// The next insert takes this index, which was set aside.
+    pub fn hand_back(&mut self, index: u32) {
+        self.free.push(index);
     }
 
     pub fn insert(&mut self, value: T) -> Id {

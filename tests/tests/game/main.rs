@@ -5,6 +5,7 @@ mod nodes;
 mod outline;
 mod parents;
 mod rays;
+mod saving;
 
 use glam::{DVec3, Quat, Vec3};
 use sastrugi::{Instance, InstanceId, Loader, Mesh, Model, Result, Scene, SceneFile, Transform};

@@ -25,6 +25,7 @@ mod overlays;
 mod post;
 mod programs;
 mod rig;
+mod saving;
 mod sequences;
 mod shading;
 mod shadow_cache;

@@ -90,6 +90,21 @@ static void open_a_door(void) {
     OK(sastrugi_scene_remove_model(SCENE, desc.model));
 }
 
+static void save(void) {
+    SastrugiScene loaded;
+    const SastrugiEngine none = {0};
+    const SastrugiInstanceId *found;
+    const char *notes;
+    size_t count;
+    FAILS(sastrugi_scene_save(SCENE, "level.txt", none, &notes), INVALID_INPUT, ".toml");
+    OK(sastrugi_scene_save(SCENE, "level.toml", made.SastrugiEngine, &notes));
+    REQUIRE(notes != NULL);
+    OK(sastrugi_scene_load("level.toml", NULL, &loaded));
+    OK(sastrugi_scene_list_instances_with_host_id(loaded, UINT64_MAX, &found, &count));
+    REQUIRE(count == 1);
+    OK(sastrugi_scene_destroy(loaded));
+}
+
 static void read_back(void) {
     SastrugiTexture copy;
     const SastrugiTexture none = {0};
@@ -116,5 +131,6 @@ void play(void) {
     cast();
     follow();
     open_a_door();
+    save();
     read_back();
 }

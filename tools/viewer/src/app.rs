@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use sastrugi::{DebugView, Frame, MaterialError, Pick, Result};
+use sastrugi::{DebugView, Frame, InstanceId, MaterialError, MaterialId, Result};
 
 use crate::Behavior;
 use crate::camera::{Controls, Lens, Mode};
@@ -11,6 +11,7 @@ use crate::clock::Clock;
 use crate::commands::{Command, Tab};
 use crate::document::{Document, MaterialName, News, Place, Value, materials};
 use crate::input::{Click, Input};
+use crate::moving::Grab;
 use crate::pacing::Pacing;
 use crate::profile::Profile;
 
@@ -34,6 +35,13 @@ pub struct Requests {
     pub quit: bool,
 }
 
+#[derive(Clone, Copy)]
+pub struct Selection {
+    pub instance: InstanceId,
+    /// Where it was clicked.
+    pub material: MaterialId,
+}
+
 pub struct App {
     pub document: Document,
     pub controls: Controls,
@@ -44,7 +52,8 @@ pub struct App {
     pub requests: Requests,
 
     pub view: DebugView,
-    pub selection: Option<Pick>,
+    pub selection: Option<Selection>,
+    grab: Option<Grab>,
     /// The one that the Materials tab shows.
     pub material: Option<MaterialName>,
     pub tab: Tab,
@@ -86,6 +95,7 @@ impl App {
             requests: Requests::default(),
             view: DebugView::Lit,
             selection: None,
+            grab: None,
             material: None,
             tab: Tab::Scene,
             shows_panels: true,
@@ -217,14 +227,38 @@ impl App {
         scene.set_camera(camera)
     }
 
+    fn select(&mut self, selection: Option<Selection>) {
+        self.selection = selection;
+        if let Some((Selection { material, .. }, content)) =
+            selection.zip(self.document.content.as_ref())
+        {
+            let mut named = materials(&content.file).into_iter();
+            self.material = named.find(|(_, ids)| ids.contains(&material)).map(|(name, _)| name);
+        }
+    }
+
+    /// Acts on the drags that move an instance.
+    pub fn follow_grabs(&mut self) -> Result<()> {
+        for pointer in std::mem::take(&mut self.input.grabbing) {
+            if pointer.pressed.is_some() {
+                let selection;
+                (self.grab, selection) = Grab::start(&self.document, &pointer)?.unzip();
+                self.select(selection);
+            } else if let Some(grab) = &self.grab {
+                grab.follow(&mut self.document, &pointer)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Acts on what a frame found under a click. `lens` is that frame's.
     pub fn picked(&mut self, frame: &Frame, click: Click, lens: Lens) {
-        self.selection = frame.pick();
+        self.select(
+            frame.pick().map(|it| Selection { instance: it.instance, material: it.material }),
+        );
         let (Some(pick), Some(content)) = (frame.pick(), &mut self.document.content) else {
             return;
         };
-        let mut named = materials(&content.file).into_iter();
-        self.material = named.find(|(_, ids)| ids.contains(&pick.material)).map(|(name, _)| name);
         if click.is_double {
             let (point, scene) =
                 (lens.unproject(click.at, pick.depth.into()), &mut content.file.scene);
@@ -259,6 +293,24 @@ impl App {
         Ok(())
     }
 
+    /// All of the scene as it is now, as a new scene file.
+    fn save_copy(&mut self) -> Result<()> {
+        let (Some(content), path) = (&self.document.content, self.free_path("toml")) else {
+            return Ok(());
+        };
+        let notes = content.file.save(&path)?;
+        notes.iter().for_each(|note| log::warn!("{}: {note}", path.display()));
+        let path = std::path::absolute(&path).unwrap_or(path);
+        self.notify(
+            [format!("Saved {}", path.display())]
+                .into_iter()
+                .chain(notes)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        );
+        Ok(())
+    }
+
     pub fn run(&mut self, command: Command) {
         let mut result = Ok(());
         match command {
@@ -288,6 +340,7 @@ impl App {
             Command::Reload => self.document.reload(),
             Command::Save => result = self.save(false),
             Command::SaveView => result = self.save(true),
+            Command::SaveCopy => result = self.save_copy(),
             Command::Quit => self.leave(Leaving::Quit),
         }
         self.check(result);

@@ -31,6 +31,7 @@ pub enum Command {
     Reload,
     Save,
     SaveView,
+    SaveCopy,
     Quit,
 }
 
@@ -77,6 +78,13 @@ pub const BINDINGS: &[Binding] = {
         bind("Files", NONE, Key::F3, Capture, "Capture a frame for RenderDoc"),
         bind("Files", NONE, Key::F5, Reload, "Reload"),
         bind("Files", CTRL, Key::S, Save, "Save edits into the scene file"),
+        bind(
+            "Files",
+            CTRL.plus(Modifiers::SHIFT),
+            Key::S,
+            SaveCopy,
+            "Save all as a new scene file",
+        ),
         bind("Files", CTRL, Key::Q, Quit, "Quit"),
     ]
 };
@@ -89,6 +97,7 @@ pub const GESTURES: &[(&str, &str, &str)] = &[
     ("Camera", "Wheel", "Zoom, or speed when flying"),
     ("Camera", "W A S D Q E", "Move; faster with Shift"),
     ("Camera", "Click", "Select an instance"),
+    ("Camera", "Ctrl and drag", "Move it; up and down with Shift"),
     ("Camera", "Double click", "Orbit that point"),
     ("Files", "Drop a file", "Open a model or a scene"),
 ];

@@ -41,6 +41,8 @@ struct Drag {
     has_moved: bool,
     /// Whether the program took it.
     is_taken: bool,
+    /// Whether it moves an instance instead.
+    grabs: bool,
 }
 
 #[derive(Default)]
@@ -53,6 +55,8 @@ pub struct Input {
     last_click: Option<(Pos2, Instant)>,
     /// The pointer state that was last sent to the program.
     told: Pointer,
+    /// The pointer's states in drags that move an instance, for the caller to take.
+    pub grabbing: Vec<Pointer>,
 }
 
 /// What input acts on.
@@ -118,9 +122,14 @@ impl Input {
 
     fn press(&mut self, start: Pos2, button: PointerButton, target: &mut Target) -> Result<()> {
         if self.drag.is_none() && self.over_picture(target).is_some() {
-            self.drag = Some(Drag { button, start, has_moved: false, is_taken: false });
+            self.drag =
+                Some(Drag { button, start, has_moved: false, is_taken: false, grabs: false });
             let is_taken = self.tell(Some(button), None, target)?;
-            self.drag.iter_mut().for_each(|drag| drag.is_taken = is_taken);
+            let grabs = !is_taken && button == PointerButton::Primary && self.modifiers.command;
+            self.drag
+                .iter_mut()
+                .for_each(|drag| (drag.is_taken, drag.grabs) = (is_taken || grabs, grabs));
+            self.grabbing.extend(grabs.then_some(Pointer { pressed: Some(button), ..self.told }));
         }
         Ok(())
     }
@@ -200,6 +209,7 @@ impl Input {
         {
             return Ok(false);
         }
+        self.grabbing.extend(self.drag.as_ref().filter(|drag| drag.grabs).map(|_| pointer));
         target.content.with(|behavior, scene| behavior.pointer(&pointer, scene, target.time))
     }
 }

@@ -29,6 +29,7 @@ mod content;
 mod display;
 mod document;
 mod input;
+mod moving;
 mod pacing;
 mod profile;
 mod session;

@@ -4,12 +4,13 @@ use std::fmt::Write;
 use std::path::Path;
 
 use glam::IVec3;
+use sastrugi_scene::files::{path_from, real_path};
 use sastrugi_scene::{Error, Result};
 use toml_writer::ToTomlValue;
 
 use super::layers::{Tile, TileKey};
 use super::{Zone, boxes};
-use crate::loader::{Origin, VERSION, real_path};
+use crate::loader::{Origin, VERSION};
 use crate::tiles::FALLBACK;
 
 impl Zone {
@@ -114,9 +115,6 @@ fn reference(origin: &Origin, from: &Path) -> Result<String> {
         Origin::Memory(name) => return Ok(name.clone()),
         Origin::Disk(target) => target,
     };
-    let relative = from.parent().and_then(|folder| pathdiff::diff_paths(target, folder));
-    let text = relative.as_ref().unwrap_or(target).to_str();
-    let text = text
-        .ok_or_else(|| Error::io(target, "a zone file cannot name a path that is not Unicode"))?;
-    Ok(text.replace(std::path::MAIN_SEPARATOR, "/"))
+    path_from(from, target)
+        .ok_or_else(|| Error::io(target, "a zone file cannot name a path that is not Unicode"))
 }

@@ -116,6 +116,7 @@ impl Loader {
             materials,
             warnings: Vec::new(),
             files: Vec::new(),
+            origin: None,
         })
     }
 

@@ -11,6 +11,7 @@ mod info;
 #[cfg(feature = "cook")]
 mod mesh;
 mod model;
+mod origin;
 #[cfg(feature = "import")]
 mod sources;
 #[cfg(feature = "cook")]
@@ -31,6 +32,7 @@ pub use mesh::Mesh;
 #[cfg(feature = "cook")]
 pub(crate) use mesh::factors;
 pub use model::Model;
+pub(crate) use origin::{ModelFile, ModelOrigin};
 pub use volumes::VoxelGrid;
 
 use crate::{Error, Result, WindBake, files};
@@ -157,9 +159,10 @@ impl Loader {
         if is_cooked(path) {
             let ignored = format!("{name}: it is already cooked, so cooking options do not apply");
             let warnings = Vec::from_iter((*options != CookOptions::default()).then_some(ignored));
-            return Model::open(&name, open(path)?, warnings, vec![path.into()]);
+            let model = Model::open(&name, open(path)?, warnings, vec![path.into()])?;
+            return Ok(self.with_origin(model, path, CookOptions::default()));
         }
-        self.source_model(path, None, options)
+        Ok(self.with_origin(self.source_model(path, None, options)?, path, options.clone()))
     }
 
     /// Reads `bytes` as if they were the model file at `path`, which need not exist. Files that

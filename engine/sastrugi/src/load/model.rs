@@ -16,6 +16,7 @@ pub struct Model {
     pub(super) materials: Arc<[Material]>,
     pub(super) warnings: Vec<String>,
     pub(crate) files: Vec<PathBuf>,
+    pub(crate) origin: Option<Arc<super::ModelFile>>,
     /// Whether `materials` hold more than `cooked` describes.
     pub(super) has_runtime_materials: bool,
 }
@@ -95,6 +96,7 @@ impl Model {
             materials,
             warnings,
             files,
+            origin: None,
             has_runtime_materials: false,
         }
     }

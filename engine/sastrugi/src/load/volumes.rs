@@ -67,7 +67,9 @@ impl Loader {
             feature = "import" => {
                 let lamp = sastrugi_import::import_ies(path).map_err(Error::invalid)?;
                 lamp.warnings.iter().for_each(|warning| log::warn!("{warning}"));
-                Ok(IesProfile::new(lamp.peak_candela(), |rise, turn| lamp.candela(rise, turn)))
+                let bytes = sastrugi_geometry::files::read(path).map_err(|cause| Error::io(path, cause))?;
+                let file = (path.to_owned(), bytes);
+                Ok(IesProfile::new(file, lamp.peak_candela(), |rise, turn| lamp.candela(rise, turn)))
             }
             _ => { Err(left_out(path, "import")) }
         }
@@ -95,8 +97,12 @@ pub(crate) fn voxel_grid(path: &Path, name: Option<&str>) -> Result<VoxelGrid> {
     }
     let texture = Texture::from_rgba16f(&path.display().to_string(), texels.into(), &grid.texels)?;
     Ok(VoxelGrid {
+        texture: texture.with_wrap(crate::Wrap::Clamp).with_file(
+            path,
+            crate::ColorSpace::Linear,
+            Some(grid.name.clone()),
+        ),
         name: grid.name,
-        texture: texture.with_wrap(crate::Wrap::Clamp),
         position: grid.world_from_index.transform_point3(min.as_dvec3().midpoint(max.as_dvec3())),
         rotation: rotation.as_quat(),
         size,

@@ -18,6 +18,7 @@ pub(super) fn read(node: Node, view: Option<ViewId>, file: &mut SceneFile) -> Re
         "up",
         "fov_y",
         "ortho_height",
+        "clip_from_view",
         "near",
         "keys",
         "model",
@@ -50,7 +51,20 @@ pub(super) fn read(node: Node, view: Option<ViewId>, file: &mut SceneFile) -> Re
     if keys.keys.is_empty() && tracks.position.at(0.0) == tracks.target.at(0.0) {
         return Err(node.invalid("the camera's `position` and `target` are the same point"));
     }
-    let camera = tracks.at(0.0).map_err(|error| table.place(error))?;
+    let mut camera = tracks.at(0.0).map_err(|error| table.place(error))?;
+    if let Some(node) = table.get("clip_from_view") {
+        let others = ["fov_y", "ortho_height", "keys"].map(|key| table.get(key));
+        if others.iter().any(Option::is_some) || table.get("position").is_none() {
+            return Err(node.invalid(
+                "`clip_from_view` needs a `position`, and no `fov_y`, `ortho_height` or `keys`",
+            ));
+        }
+        let clip_from_view = glam::Mat4::from_cols_array(&node.array(Node::float)?);
+        let lens = Camera::from_matrices(glam::DMat4::IDENTITY, clip_from_view)
+            .map_err(|error| node.place(error))?;
+        (camera.projection, camera.near) =
+            (lens.projection, table.get("near").map_or(lens.near, |_| camera.near));
+    }
     if keys.find("position").or(keys.find("target")).is_some() {
         place(camera, tracks.target.at(0.0), view, file)?;
     } else if view.is_some() {

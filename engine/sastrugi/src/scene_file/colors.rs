@@ -16,6 +16,9 @@ pub(super) enum Role {
 
 /// A colour without alpha.
 pub(super) fn rgb(node: Node, role: Role, warnings: &mut Vec<String>) -> Result<Vec3> {
+    if let Some(numbers) = linear(node)? {
+        return numbers.vec3();
+    }
     refuse_text(node)?;
     Ok(as_meant(node, node.vec3()?.extend(1.0), role, warnings).truncate())
 }
@@ -23,12 +26,18 @@ pub(super) fn rgb(node: Node, role: Role, warnings: &mut Vec<String>) -> Result<
 /// A colour whose alpha may be left out.
 pub(super) fn rgba(node: Node, alpha: f32, role: Role, warnings: &mut Vec<String>) -> Result<Vec4> {
     refuse_text(node)?;
+    let (is_linear, node) = linear(node)?.map_or((false, node), |numbers| (true, numbers));
     let written = match node.array_len() {
         Some(3) => node.vec3()?.extend(alpha),
         Some(4) => node.array(Node::float).map(Vec4::from_array)?,
         _ => return Err(node.must_be("an array of 3 or 4 numbers")),
     };
-    Ok(as_meant(node, written, role, warnings))
+    Ok(if is_linear { written } else { as_meant(node, written, role, warnings) })
+}
+
+/// The numbers of `{ linear = [..] }`, which mean what they say.
+fn linear(node: Node<'_>) -> Result<Option<Node<'_>>> {
+    node.value.is_table().then(|| node.table(&["linear"])?.require("linear")).transpose()
 }
 
 fn linear_from_codes(codes: Vec3) -> Vec3 {

@@ -32,6 +32,7 @@ const KEYS: &[&str] = &[
     "of",
     "removed",
     "split",
+    "index",
     "lights",
     "name",
     "host_id",
@@ -200,7 +201,11 @@ pub(super) fn read_looks(table: &Table, instance: &mut Instance, file: &SceneFil
     read_switches(table, instance)
 }
 
-fn find<'f, T>(reference: Node, what: &str, all: &'f BTreeMap<String, T>) -> Result<&'f T> {
+pub(super) fn find<'f, T>(
+    reference: Node,
+    what: &str,
+    all: &'f BTreeMap<String, T>,
+) -> Result<&'f T> {
     let (name, known) = (reference.text()?, all.keys().map(String::as_str));
     all.get(name).ok_or_else(|| reference.place(names::unknown(what, name, known)))
 }
@@ -247,6 +252,16 @@ pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<(
         let culprit = table.get("grid").unwrap_or(table.node);
         file.scene.tables.reserve_instances(&wanted).map_err(|error| culprit.place(error))?;
     }
+    let mut indices = BTreeSet::new();
+    for InstanceEntry { table, node: own_node, .. } in &entries {
+        let Some(node) = table.get("index") else { continue };
+        if own_node.is_some() || table.get("grid").is_some() || !indices.insert(index(node)?) {
+            return Err(
+                node.invalid("an `index` is for one instance alone, and for no grid or node")
+            );
+        }
+    }
+    file.scene.tables.set_indices_aside(&indices)?;
     let (mut children, mut removed) = (Vec::new(), Vec::new());
     for mut entry in entries {
         let copies = match entry.node {
@@ -289,6 +304,9 @@ fn add_copies(entry: &InstanceEntry, file: &mut SceneFile) -> Result<Vec<(Instan
     let mut instance = Instance::new(file.models[entry.model.expect("it is no node")]);
     instance.data = entry.tracks.data.at(0.0).as_vec4();
     read_looks(&entry.table, &mut instance, file)?;
+    if let Some(index) = entry.table.read("index", index)? {
+        file.scene.tables.use_index_next(index);
+    }
     let first = entry.tracks.transform_at(0.0, DVec3::ZERO);
     let UVec3 { x: columns, y: layers, .. } = entry.count;
     let add = |copy: u32| {
@@ -320,6 +338,10 @@ fn edit_nodes(
         moved.map_err(|error| entry.table.place(error))?;
     }
     Ok(ids.into_iter().map(|id| (id, DVec3::ZERO)).collect())
+}
+
+fn index(node: Node) -> Result<u32> {
+    node.whole(0, MAX_MESH_INSTANCES as i64 - 1).map(|index| index as u32)
 }
 
 /// All its 64 bits count, so it is not read by way of a float.

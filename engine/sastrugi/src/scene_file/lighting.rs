@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use glam::{Quat, Vec3};
 
 use super::colors::{self, Role};
+use super::materials::MaterialReader;
 use super::models::ModelEntry;
 use super::node::{Node, Table};
 use super::{SceneFile, instances, tracks};
@@ -51,15 +52,19 @@ pub(super) fn read_sun(node: Node, file: &mut SceneFile) -> Result<()> {
     file.scene.set_sun(sun).map_err(|error| table.place(error))
 }
 
-pub(super) fn read_sky(node: Node, file: &mut SceneFile) -> Result<()> {
+pub(super) fn read_sky(
+    node: Node,
+    materials: &mut MaterialReader,
+    file: &mut SceneFile,
+) -> Result<()> {
     let table = node.table(&["intensity", "environment", "rotation", "lowest_sun"])?;
     let mut sky = Sky::default();
     sky.intensity = table.read("intensity", Node::float)?.unwrap_or(sky.intensity);
     sky.rotation = table.read("rotation", Node::float)?.unwrap_or(sky.rotation);
     sky.lowest_sun = table.read("lowest_sun", Node::float)?.unwrap_or(sky.lowest_sun);
-    file.scene.set_sky(sky).map_err(|error| table.place(error))?;
-    let load = |node: Node| file.load_environment(node.path()?).map_err(|error| node.place(error));
-    table.read("environment", load).map(drop)
+    sky.environment =
+        table.read("environment", |node| materials.environment(node, &mut file.files))?;
+    file.scene.set_sky(sky).map_err(|error| table.place(error))
 }
 
 /// For a scene that states no sun. A model's directional lights count once, however many copies it has.

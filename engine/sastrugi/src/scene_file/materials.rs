@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use glam::Vec4;
-use sastrugi_geometry::{FACTORS, Factor, FactorKind, FactorValue, TEXTURE_SLOTS};
+use sastrugi_geometry::{FACTORS, Factor, FactorKind, FactorValue, Sampler, TEXTURE_SLOTS};
 use sastrugi_geometry::{factor_index, slot_index};
 use sastrugi_scene::names;
 
 use super::colors::{self, Role};
+use super::instances::unless_false;
 use super::node::{Node, Table};
 use super::{SceneFile, params};
 use crate::load::volumes::voxel_grid;
@@ -17,14 +18,15 @@ use crate::{
     VoxelGrid, Wrap,
 };
 
-const HOOK_KEYS: [&str; 3] = ["shader", "params", "textures"];
+const OTHER_KEYS: [&str; 4] = ["name", "shader", "params", "textures"];
 const TEXTURE_KEYS: [&str; 6] = ["path", "view", "color_space", "wrap", "filter", "editable"];
 const VOLUME_TEXTURE_KEYS: [&str; 2] = ["slices", "grid"];
-const COLOR_SPACES: [(&str, ColorSpace); 2] =
+pub(super) const COLOR_SPACES: [(&str, ColorSpace); 2] =
     [("srgb", ColorSpace::Srgb), ("linear", ColorSpace::Linear)];
 pub(crate) const WRAPS: [(&str, Wrap); 3] =
     [("repeat", Wrap::Repeat), ("clamp", Wrap::Clamp), ("mirror", Wrap::Mirror)];
-const FILTERS: [(&str, Filter); 2] = [("linear", Filter::Linear), ("nearest", Filter::Nearest)];
+pub(super) const FILTERS: [(&str, Filter); 2] =
+    [("linear", Filter::Linear), ("nearest", Filter::Nearest)];
 
 /// The file's materials. They stay tables, because laying one over a model's own material changes
 /// only the keys that it states.
@@ -82,7 +84,7 @@ impl<'a> MaterialReader<'a> {
     ) -> Result<Material> {
         let factors = FACTORS.iter().map(|factor| factor.key);
         let slots = TEXTURE_SLOTS.iter().map(|slot| slot.key);
-        let table = node.table(&Vec::from_iter(factors.chain(slots).chain(HOOK_KEYS)))?;
+        let table = node.table(&Vec::from_iter(factors.chain(slots).chain(OTHER_KEYS)))?;
         let mut values = material.factors();
         let m = &mut material;
         for &entry in &table.entries {
@@ -90,9 +92,11 @@ impl<'a> MaterialReader<'a> {
                 values[at] = read_factor(entry, &FACTORS[at], values[at], &mut self.warnings)?;
             } else if let Some(at) = slot_index(entry.key) {
                 let space = Material::color_space_of_slot(at);
-                *m.standard_textures_mut()[at] = Some(self.standard_texture(entry, space, files)?);
+                *m.standard_textures_mut()[at] =
+                    unless_false(entry, |node| self.standard_texture(node, space, files))?;
             }
             match entry.key {
+                "name" => m.name = entry.text()?.into(),
                 "shader" => {
                     m.shader = Some(Shader::load(entry.path()?).map_err(|e| entry.place(e))?);
                     files.push(entry.path()?);
@@ -123,6 +127,10 @@ impl<'a> MaterialReader<'a> {
         material.set_factors(values);
         material.check_values().map_err(|error| table.place(error))?;
         Ok(material)
+    }
+
+    pub fn environment(&mut self, node: Node, files: &mut Vec<PathBuf>) -> Result<Texture> {
+        self.texture(&texture_table(node, &[])?, ColorSpace::Srgb, files)
     }
 
     /// A volume's own texture, and the grid that it comes from if any.
@@ -158,9 +166,12 @@ impl<'a> MaterialReader<'a> {
         space: ColorSpace,
         files: &mut Vec<PathBuf>,
     ) -> Result<MaterialTexture> {
-        let table = texture_table(node, &["uv_set"])?;
+        let table = texture_table(node, &["uv_set", "transform"])?;
         let mut slot = MaterialTexture::from(self.texture(&table, space, files)?);
         slot.uv_set = table.read("uv_set", |node| node.whole(0, 3))?.unwrap_or(0) as u32;
+        let columns = table.read("transform", |node| node.array(Node::float))?;
+        slot.texture_from_uv =
+            columns.map_or(slot.texture_from_uv, |it| glam::Affine2::from_cols_array(&it));
         Ok(slot)
     }
 
@@ -174,9 +185,7 @@ impl<'a> MaterialReader<'a> {
             Some(number) => (self.view_texture(table, number)?, Wrap::Clamp),
             None => self.file_texture(table, usual_space, files)?,
         };
-        let wrap = table.read("wrap", |node| node.choice(&WRAPS))?.unwrap_or(usual_wrap);
-        let filter = table.read("filter", |node| node.choice(&FILTERS))?.unwrap_or_default();
-        Ok(texture.with_wrap(wrap).with_filter(filter))
+        with_sampler(texture.with_wrap(usual_wrap), table)
     }
 
     fn view_texture(&self, table: &Table, number: Node) -> Result<Texture> {
@@ -223,6 +232,24 @@ impl<'a> MaterialReader<'a> {
     }
 }
 
+/// One word for all axes and cases, or one for each.
+fn with_sampler(mut texture: Texture, table: &Table) -> Result<Texture> {
+    let (wrap, filter) = (|node: Node| node.choice(&WRAPS), |node: Node| node.choice(&FILTERS));
+    if let Some(node) = table.get("wrap") {
+        let wrap = if node.value.is_array() { node.array(wrap)? } else { [wrap(node)?; 2] };
+        let sampler = Sampler { wrap, ..texture.sampler() };
+        texture = texture.with_sampler(sampler);
+    }
+    let Some(node) = table.get("filter") else { return Ok(texture) };
+    if !node.value.is_array() {
+        return Ok(texture.with_filter(filter(node)?));
+    }
+    let [mag, min, mip] = node.array(Ok)?;
+    let (mag, min, mip) = (filter(mag)?, filter(min)?, unless_false(mip, filter)?);
+    let sampler = Sampler { mag, min, mip, ..texture.sampler() };
+    Ok(texture.with_sampler(sampler))
+}
+
 /// A colour that leaves out its alpha keeps that of `old`.
 fn read_factor(node: Node, factor: &Factor, old: Vec4, warnings: &mut Vec<String>) -> Result<Vec4> {
     Ok(match factor.kind {
@@ -243,7 +270,9 @@ fn read_factor(node: Node, factor: &Factor, old: Vec4, warnings: &mut Vec<String
 /// A texture that is given without its factor should show unchanged, so a factor that is still at
 /// its default becomes 1. Alpha stays as it is.
 fn whiten_unstated_factors(table: &Table, values: &mut [Vec4]) {
-    let given = TEXTURE_SLOTS.iter().filter(|slot| table.get(slot.key).is_some());
+    let given = TEXTURE_SLOTS
+        .iter()
+        .filter(|slot| table.get(slot.key).is_some_and(|it| !it.value.is_bool()));
     let unstated = given.flat_map(|slot| slot.multiplies).filter(|key| table.get(key).is_none());
     let defaults = Material::default().factors();
     for at in unstated.filter_map(|key| factor_index(key)) {

@@ -1,6 +1,7 @@
 //! Scene files: TOML that describes a scene and its settings.
 
 mod camera;
+mod changes;
 mod colors;
 mod decals;
 mod fog;
@@ -10,6 +11,7 @@ mod materials;
 mod models;
 mod nodes;
 mod params;
+mod save;
 mod scatter;
 mod slot_materials;
 mod snow;
@@ -162,15 +164,15 @@ impl Loader {
         let view_cameras = views::read(&root, &mut file)?;
         root.read("camera", |node| camera::read(node, None, &mut file))?;
         root.read("sun", |node| lighting::read_sun(node, &mut file))?;
-        root.read("sky", |node| lighting::read_sky(node, &mut file))?;
+        let mut materials = MaterialReader::new(root.entries_of("materials")?);
+        materials.views.extend(file.scene.views().map(|(id, view)| (id, view.target)));
+        root.read("sky", |node| lighting::read_sky(node, &mut materials, &mut file))?;
         root.read("wind", |node| wind::read(node, &mut file.scene))?;
         root.read("lights", |node| lighting::read_lights(node, &mut file))?;
         for entry in root.entries_of("params")? {
             let (param, _) = params::read(entry, &mut file.warnings)?;
             file.scene.set_param(entry.key, param).map_err(|e| entry.place(e))?;
         }
-        let mut materials = MaterialReader::new(root.entries_of("materials")?);
-        materials.views.extend(file.scene.views().map(|(id, view)| (id, view.target)));
         materials.add_all(&mut file)?;
         root.read("height_fog", |node| fog::read_height_fog(node, &mut file))?;
         root.read("volumes", |node| fog::read_volumes(node, &mut materials, &mut file))?;

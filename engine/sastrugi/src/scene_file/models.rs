@@ -9,8 +9,9 @@ use super::materials::MaterialReader;
 use super::node::{Node, Table};
 use crate::{CookOptions, Loader, Result};
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
     "path",
+    "dynamic",
     "wind",
     "z_up",
     "lock_borders",
@@ -29,7 +30,7 @@ pub(super) struct ModelEntry<'a> {
     options: CookOptions,
     /// Multiplies the intensity of the model's lights; 0 leaves them out.
     pub light_scale: f32,
-    /// Each `OwnName = "material"`, with that material's table.
+    /// Each `OwnName = "material"`, with that material's table. The table may stand there itself.
     overlays: Vec<(Node<'a>, Node<'a>)>,
 }
 
@@ -56,8 +57,9 @@ pub(super) fn read<'a>(
             }
         }
         let overlays = table.entries_of("materials")?.into_iter();
-        let overlays =
-            overlays.map(|own| Ok((own, materials.find(own)?))).collect::<Result<_>>()?;
+        let overlays = overlays
+            .map(|own| Ok((own, if own.value.is_table() { own } else { materials.find(own)? })))
+            .collect::<Result<_>>()?;
         let light_scale = table.read("light_scale", |node| match node.float()? {
             scale @ 0.0.. => Ok(scale),
             _ => Err(node.must_be("at least 0")),
@@ -89,29 +91,38 @@ impl ModelEntry<'_> {
             self.table.entries.iter().copied().find(is_named).unwrap_or(self.path).place(error)
         };
         let model = loader.model(self.path.path()?, &self.options).map_err(place_at_key)?;
-        let mut lights = if self.light_scale > 0.0 { model.lights() } else { Vec::new() };
-        lights.iter_mut().for_each(|light| light.intensity *= self.light_scale);
-        let (cooked, own) =
-            (model.read_meshes().map_err(place)?.clone(), model.materials().to_vec());
-        let id = file.scene.tables.add_model(cooked, own, lights).map_err(place)?;
+        let id =
+            match self.table.read("dynamic", |node| Ok(node.flag()?.then_some(node)))?.flatten() {
+                #[cfg(feature = "cook")]
+                Some(node) => {
+                    file.scene.add_dynamic_copy(&model).map_err(|error| node.place(error))?
+                }
+                #[cfg(not(feature = "cook"))]
+                Some(node) => return Err(node.unavailable()),
+                None => file.scene.add_model_lit(&model, self.light_scale).map_err(place)?,
+            };
         file.models.insert(self.name.into(), id);
         file.warnings.extend(model.info().warnings);
         file.files.extend_from_slice(&model.files);
 
         let ids = file.scene.model_materials(id).unwrap_or_default().to_vec();
         let mut by_name = BTreeMap::<&str, Vec<_>>::new();
-        for (own, id) in model.materials().iter().zip(ids) {
+        let all = Vec::from_iter(model.materials().iter().zip(ids));
+        for &(own, id) in &all {
             by_name.entry(&own.name).or_default().push((own, id));
         }
         for &(entry, table) in &self.overlays {
-            let Some(named) = by_name.get(entry.key) else {
+            let numbered = || all.get(entry.key.parse::<usize>().ok()?).map(std::slice::from_ref);
+            let Some(named) = by_name.get(entry.key).map(Vec::as_slice).or_else(numbered) else {
                 let what = format!("material of model `{}`:", self.name.escape_debug());
                 return Err(entry.place(names::unknown(&what, entry.key, by_name.into_keys())));
             };
             for &(own, id) in named {
                 let merged = materials.lay_over(table, own.clone(), &mut file.files)?;
                 file.scene.edit_material(id, |material| *material = merged)?;
-                file.materials.entry(table.key.into()).or_default().push(id);
+                if !entry.value.is_table() {
+                    file.materials.entry(table.key.into()).or_default().push(id);
+                }
             }
         }
         Ok(())

@@ -1,15 +1,17 @@
 //! `[[scatter]]` and `[[grass]]`.
 
-use glam::{DVec2, Vec4};
+use glam::{DVec2, I64Vec2, Vec4};
 use sastrugi_scene::names;
 
 use super::materials::MaterialReader;
 use super::node::{Node, Table};
-use super::{SceneFile, instances};
+use super::{SceneFile, changes, instances};
 use crate::{Error, ErrorKind, Instance, LayerMap, Loader, Result, Scatter};
 
 /// Where copies stand, and how each is drawn.
-const SHARED_KEYS: [&str; 10] = [
+const SHARED_KEYS: [&str; 12] = [
+    "felled",
+    "changes",
     "seed",
     "area",
     "density_map",
@@ -33,6 +35,9 @@ const SCATTER_KEYS: [&str; 10] = [
     "random_data",
     "wind_strength",
 ];
+
+/// Those that are left when each prototype is stated by itself.
+const LISTED_KEYS: [&str; 5] = ["prototypes", "density", "jitter", "clearance", "random_data"];
 
 /// Adds them in the file's order.
 pub(super) fn add_all(
@@ -62,8 +67,29 @@ pub(super) fn add_all(
     for (table, scatter) in tables.iter().zip(scatters) {
         let id = file.scene.add_scatter(scatter).map_err(|error| place(table, error))?;
         file.scatters.push(id);
+        for node in
+            table.read("felled", |node| node.items("an array of squares"))?.unwrap_or_default()
+        {
+            file.scene.tables.fell_square(id, square(node)?)?;
+        }
+        let find =
+            |node: Node, file: &SceneFile| Ok(file.scene.tables.copy_in_square(id, square(node)?));
+        changes::read(table, "square", find, file)?;
     }
     Ok(())
+}
+
+fn square(node: Node) -> Result<I64Vec2> {
+    node.array(|node| node.whole(-(1 << 52), 1 << 52)).map(I64Vec2::from)
+}
+
+/// An image, or several whose layers follow each other.
+pub(super) fn weights(node: Node, file: &mut SceneFile) -> Result<LayerMap> {
+    if !node.value.is_array() {
+        return file.load_named(node, LayerMap::load_weights);
+    }
+    let maps = one_or_more(node)?.into_iter().map(|it| file.load_named(it, LayerMap::load_weights));
+    LayerMap::stacked(&maps.collect::<Result<Vec<_>>>()?).map_err(|error| node.place(error))
 }
 
 /// Grass has no `density`, which is what a scatter's refusal names.
@@ -88,7 +114,13 @@ fn read_models<'a>(
     materials: &MaterialReader,
     file: &SceneFile,
 ) -> Result<(Table<'a>, Scatter)> {
-    let table = node.table(&[&SCATTER_KEYS[..], &SHARED_KEYS, &instances::SWITCH_KEYS].concat())?;
+    let is_listed = node.entries()?.iter().any(|entry| entry.key == "prototypes");
+    let table = match is_listed {
+        true => node.table(&[&LISTED_KEYS[..], &SHARED_KEYS].concat())?,
+        false => {
+            node.table(&[&SCATTER_KEYS[..], &SHARED_KEYS, &instances::SWITCH_KEYS].concat())?
+        }
+    };
     let material = table.read("material", |node| materials.find(node))?;
     let offset = table.read("offset", super::tracks::position)?.unwrap_or_default();
     let vec4 = |node: Node| node.array(Node::float).map(Vec4::from);
@@ -102,7 +134,10 @@ fn read_models<'a>(
         (instance.transform.position, instance.data) = (offset, data);
         Ok(instance)
     };
-    let prototypes = one_or_more(table.require("model")?)?.into_iter().map(prototype);
+    let prototypes = one_or_more(table.require(if is_listed { "prototypes" } else { "model" })?)?;
+    let prototypes = prototypes
+        .into_iter()
+        .map(|node| if is_listed { changes::read_prototype(node, file) } else { prototype(node) });
     let density = table.require("density")?.float()?;
     let mut scatter = Scatter::new(prototypes.collect::<Result<_>>()?, density);
     scatter.jitter = table.read("jitter", Node::float)?.unwrap_or(scatter.jitter);
@@ -156,16 +191,22 @@ fn seed(node: Node) -> Result<u32> {
 }
 
 fn read_rules(table: &Table, scatter: &mut Scatter, file: &mut SceneFile) -> Result<()> {
+    // A saved scatter may be waiting for the terrain that its program sets.
+    let needs_ground = table.get("prototypes").is_none();
     scatter.prototypes.iter_mut().try_for_each(|copy| instances::read_switches(table, copy))?;
     for &entry in &table.entries {
         match entry.key {
             "seed" => scatter.seed = seed(entry)?,
             "area" => scatter.area = Some(area(entry)?),
-            "density_map" => {
-                scatter.density_map = Some(file.load_named(entry, LayerMap::load_weights)?);
+            "density_map" if entry.value.is_table() => {
+                let types = entry.table(&["types"])?.require("types")?;
+                scatter.density_map = Some(file.load_named(types, LayerMap::load_types)?);
             }
+            "density_map" => scatter.density_map = Some(weights(entry, file)?),
             "layers" => {
-                if file.scene.tables.ground().is_none_or(|ground| ground.layers.is_none()) {
+                if needs_ground
+                    && file.scene.tables.ground().is_none_or(|ground| ground.layers.is_none())
+                {
                     return Err(
                         entry.invalid("`layers` needs a [terrain] with `types` or `weights`")
                     );
@@ -183,7 +224,7 @@ fn read_rules(table: &Table, scatter: &mut Scatter, file: &mut SceneFile) -> Res
             _ => {}
         }
     }
-    if scatter.area.is_none() && file.scene.tables.ground().is_none() {
+    if needs_ground && scatter.area.is_none() && file.scene.tables.ground().is_none() {
         let what = table.node.key;
         return Err(table.node.invalid(format!("`{what}` needs an `area`, or a [terrain]")));
     }

@@ -2,12 +2,13 @@
 
 use super::materials::MaterialReader;
 use super::node::Node;
-use super::{SceneFile, tracks};
+use super::{SceneFile, changes, nodes, scatter, tracks};
 use crate::{
     HeightEncoding, Heightmap, HeightmapOptions, LayerMap, Loader, Result, TerrainOptions,
 };
 
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 12] = [
+    "changes",
     "heightmap",
     "encoding",
     "no_data",
@@ -43,7 +44,7 @@ pub(super) fn add(
             return Err(second.invalid("a terrain has `types` or `weights`, not both"));
         }
         (Some(node), None) => Some(file.load_named(node, LayerMap::load_types)?),
-        (None, Some(node)) => Some(file.load_named(node, LayerMap::load_weights)?),
+        (None, Some(node)) => Some(scatter::weights(node, file)?),
         (None, None) => None,
     };
     let mut reading = HeightmapOptions::default();
@@ -58,5 +59,12 @@ pub(super) fn add(
     let mut terrain = loader.terrain(&heightmap, &options).map_err(|error| table.place(error))?;
     (terrain.position, terrain.material) = (position, material);
     terrain.set_layers(layers);
-    file.scene.set_terrain(Some(terrain)).map_err(|error| table.place(error))
+    file.scene.set_terrain(Some(terrain)).map_err(|error| table.place(error))?;
+    let tiles = file.scene.terrain_instances().to_vec();
+    changes::read(
+        &table,
+        "tile",
+        |node, _| Ok(Some(tiles[nodes::number(node, tiles.len(), "tiles")?])),
+        file,
+    )
 }

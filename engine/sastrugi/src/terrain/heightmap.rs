@@ -1,8 +1,20 @@
 //! Heights before they are terrain.
 
 use sastrugi_scene::Heights;
+use sastrugi_scene::files::SourceFile;
 
 use crate::Result;
+
+/// All that it takes to load a heightmap again.
+#[derive(Clone, Debug)]
+pub(crate) struct HeightmapFile {
+    pub source: SourceFile,
+    /// As a scene file spells it.
+    pub encoding: Option<&'static str>,
+    pub no_data: Option<f64>,
+    /// Whether the spacing is the file's own.
+    pub has_spacing: bool,
+}
 
 /// A grid of heights, with columns along X and rows along Z. Clones share their values.
 ///
@@ -11,6 +23,7 @@ use crate::Result;
 pub struct Heightmap {
     pub(super) name: String,
     pub(super) values: Heights,
+    pub(super) file: Option<HeightmapFile>,
     spacing: Option<f64>,
     warnings: Vec<String>,
 }
@@ -19,7 +32,7 @@ impl Heightmap {
     /// From finite values, row after row.
     pub fn new(size: [u32; 2], values: Vec<f32>) -> Result<Self> {
         let values = Heights::new(size, &values)?;
-        Ok(Self { name: "terrain".into(), values, spacing: None, warnings: Vec::new() })
+        Ok(Self { name: "terrain".into(), values, file: None, spacing: None, warnings: Vec::new() })
     }
 
     /// From an image in any format that [`Texture::load`](crate::Texture::load) takes, GeoTIFF
@@ -45,7 +58,14 @@ impl Heightmap {
         let read = sastrugi_import::import_heightmap(path, options).map_err(Error::invalid)?;
         let name = path.display().to_string();
         let values = Heights::new(read.size, &read.values).map_err(|error| error.at(&name))?;
-        Ok(Self { name, values, spacing: read.spacing, warnings: read.warnings })
+        let named = crate::HeightEncoding::NAMED.iter().find(|it| Some(it.1) == options.encoding);
+        let file = SourceFile::of(path).map(|source| HeightmapFile {
+            source,
+            encoding: named.map(|it| it.0),
+            no_data: options.no_data,
+            has_spacing: read.spacing.is_some(),
+        });
+        Ok(Self { name, values, file, spacing: read.spacing, warnings: read.warnings })
     }
 
     /// Metres from one sample to the next, if its file states that. It takes the place of a

@@ -9,6 +9,7 @@ use sastrugi_geometry::{CookedModel, Placement};
 use sastrugi_scene::Ground;
 
 pub use self::heightmap::Heightmap;
+use self::heightmap::HeightmapFile;
 use self::tiles::Cook;
 use crate::{Error, InstanceId, LayerMap, Loader, MaterialId, Model, Result, Scene};
 
@@ -56,6 +57,8 @@ pub struct Terrain {
     options: TerrainOptions,
     tiling: Tiling,
     grid: SharedGrid,
+    /// While loading it gives these heights.
+    file: Option<HeightmapFile>,
 }
 
 impl std::fmt::Debug for Terrain {
@@ -77,7 +80,12 @@ impl Loader {
             let tiles = cook.tiles(&tiles::all(&tiling))?;
             let (position, spacing, material) = (DVec3::ZERO, options.spacing, None);
             let ground = Ground { position, spacing, material, heights, layers: None, tiles };
-            Ok(Terrain { position, material, ground, options: options.clone(), tiling, grid })
+            // With a stated spacing, a file's own is ignored, and its samples are not resampled.
+            let file = heightmap
+                .file
+                .clone()
+                .filter(|_| heightmap.spacing().is_none_or(|own| own == spacing));
+            Ok(Terrain { position, material, ground, options: options.clone(), tiling, grid, file })
         };
         build().map_err(|error: Error| error.at(name))
     }
@@ -98,6 +106,15 @@ impl Terrain {
     /// What it was made with.
     pub fn options(&self) -> &TerrainOptions {
         &self.options
+    }
+
+    /// Its samples as they are now, row after row, in the units of its heightmap.
+    pub fn samples(&self) -> Vec<f32> {
+        self.ground.heights.unscaled(self.options.height_scale)
+    }
+
+    pub(crate) fn file(&self) -> Option<&HeightmapFile> {
+        self.file.as_ref()
     }
 
     /// The ground's Y at a place in the world; `None` beyond the edge.
@@ -143,7 +160,7 @@ impl Terrain {
         for (tile, cooked) in touched.iter().zip(cook.tiles(&touched)?) {
             self.ground.tiles[(tile.y * tiling.tiles().x + tile.x) as usize] = cooked;
         }
-        (self.ground.heights, self.grid) = (heights, grid);
+        (self.ground.heights, self.grid, self.file) = (heights, grid, None);
         Ok(())
     }
 

@@ -48,6 +48,16 @@ impl Heights {
             .checked("times `height_scale` is")
     }
 
+    /// Row after row, values of which [`Self::scaled`] makes exactly these heights.
+    pub fn unscaled(&self, factor: f64) -> Vec<f32> {
+        let undo = |height: f32| {
+            let near = if factor == 0.0 { 0.0 } else { (f64::from(height) / factor) as f32 };
+            let mut tries = [near, near.next_up(), near.next_down()].into_iter();
+            tries.find(|&value| (f64::from(value) * factor) as f32 == height).unwrap_or(near)
+        };
+        self.0.values().map(undo).collect()
+    }
+
     /// Overwrites the rectangle that starts at `first`.
     pub fn replace(&mut self, first: [u32; 2], patch: &Self) -> Result<()> {
         check_fit(first, patch.size(), self.size())?;

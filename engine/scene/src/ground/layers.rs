@@ -8,6 +8,7 @@ use image::DynamicImage;
 use super::rows::Rows;
 use super::{check_fit, check_size};
 use crate::error::require;
+use crate::files::SourceFile;
 use crate::{Error, Result, Texture};
 
 const MAX_LAYERS: u32 = 16;
@@ -22,6 +23,8 @@ pub struct LayerMap {
     bytes: Rows<u8>,
     /// 0 for types.
     layers: u32,
+    /// Until it is edited.
+    file: Option<SourceFile>,
 }
 
 /// Maps are equal when their texels are.
@@ -35,14 +38,18 @@ impl LayerMap {
     /// From one type for each texel, row after row.
     pub fn from_types(size: [u32; 2], types: Vec<u8>) -> Result<Self> {
         check_size("map of types", size, 1, types.len())?;
-        Ok(Self { bytes: Rows::new(size.into(), &types), layers: 0 })
+        Ok(Self { bytes: Rows::new(size.into(), &types), layers: 0, file: None })
     }
 
     /// From the weights of 1 to 16 layers for each texel in turn, row after row. 255 stands for 1.
     pub fn from_weights(size: [u32; 2], layers: u32, weights: Vec<u8>) -> Result<Self> {
         require((1..=MAX_LAYERS).contains(&layers), "layers", "from 1 to 16", layers)?;
         check_size("map of weights", size, layers, weights.len())?;
-        Ok(Self { bytes: Rows::new(UVec2::new(size[0] * layers, size[1]), &weights), layers })
+        Ok(Self {
+            bytes: Rows::new(UVec2::new(size[0] * layers, size[1]), &weights),
+            layers,
+            file: None,
+        })
     }
 
     /// From an 8-bit grey image, whose values are the types.
@@ -79,6 +86,31 @@ impl LayerMap {
         })
     }
 
+    /// The layers of several maps of weights, one after another.
+    #[doc(hidden)]
+    pub fn stacked(maps: &[Self]) -> Result<Self> {
+        let size = maps.first().map_or([0; 2], Self::size);
+        if let Some(odd) = maps.iter().map(Self::size).find(|&own| own != size) {
+            return Err(Error::invalid(format!("the layers' sizes differ: {size:?} and {odd:?}")));
+        }
+        let layers = maps.iter().map(|map| map.layers).sum();
+        require((1..=MAX_LAYERS).contains(&layers), "layers", "from 1 to 16", layers)?;
+        let mut weights = Vec::new();
+        for y in 0..size[1] {
+            let mut rows =
+                Vec::from_iter(maps.iter().map(|map| map.bytes.row(y).chunks(map.layers as usize)));
+            for _ in 0..size[0] {
+                weights.extend(rows.iter_mut().filter_map(Iterator::next).flatten());
+            }
+        }
+        Self::from_weights(size, layers, weights)
+    }
+
+    #[doc(hidden)]
+    pub fn file(&self) -> Option<&SourceFile> {
+        self.file.as_ref()
+    }
+
     /// Columns and rows.
     pub fn size(&self) -> [u32; 2] {
         (self.bytes.size() / self.bytes_per_texel()).into()
@@ -105,6 +137,7 @@ impl LayerMap {
         }
         check_fit(first, patch.size().into(), self.size().into())?;
         self.bytes.replace(UVec2::from(first) * self.bytes_per_texel(), &patch.bytes);
+        self.file = None;
         Ok(())
     }
 
@@ -161,5 +194,6 @@ fn load(
 ) -> Result<LayerMap> {
     let image = Texture::load_values(path)?.into_dynamic().map_err(Error::invalid);
     let map = image.and_then(|image| convert([image.width(), image.height()], image));
-    map.map_err(|error| error.at(path.display()))
+    map.map(|map| LayerMap { file: SourceFile::of(path), ..map })
+        .map_err(|error| error.at(path.display()))
 }

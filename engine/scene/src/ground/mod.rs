@@ -169,6 +169,11 @@ impl Scene {
         &self.terrain.live
     }
 
+    /// Each tile's model and instance, which a program may have removed.
+    pub fn ground_tiles(&self) -> impl Iterator<Item = (ModelId, InstanceId)> {
+        self.terrain.models.iter().copied().zip(self.terrain.instances.iter().copied())
+    }
+
     /// Changes with the ground's place, heights or layers, to a number that no other ground has.
     pub fn ground_revision(&self) -> u64 {
         self.terrain.revision

@@ -12,7 +12,7 @@ use crate::{InstanceId, InstanceKind, Scene};
 pub(super) struct Sapling {
     pub id: InstanceId,
     /// Its [`Place::square`].
-    square: u8,
+    pub square: u8,
     /// Its [`Place::footing`].
     footing: u32,
 }

@@ -4,6 +4,7 @@
 
 mod clearings;
 mod copies;
+mod edits;
 mod places;
 mod rule;
 

@@ -260,6 +260,11 @@ impl Scene {
         Ok(())
     }
 
+    /// Whether a program's stamps are yet to be pressed.
+    pub fn has_waiting_stamps(&self) -> bool {
+        self.snow.presser.stamps.iter().any(|stamp| !stamp.heeds_foci)
+    }
+
     /// Presses the poses that deformers went through since the last frame, in place of the straight
     /// way from there. Each comes with its age in seconds, for which it has filled in.
     pub fn press_ways(&mut self, deformers: &[InstanceId], poses: Vec<(Instance, f64)>) {

@@ -67,7 +67,7 @@ impl Texture {
         let shape = TextureData { name: data.name.clone(), levels: Vec::new(), content, ..*data };
         let canvas = Canvas { data, revision: 0, writes: VecDeque::new() };
         let changing = Some(Arc::new(Changing::Editable(canvas.into())));
-        Ok(Self { data: shape.into(), cooked: None, changing, sampler: self.sampler })
+        Ok(Self { data: shape.into(), cooked: None, file: None, changing, sampler: self.sampler })
     }
 
     /// Whether it comes from [`Self::to_editable`].
@@ -237,6 +237,6 @@ impl Texture {
         let content = u128::from(id.to_bits()) << 64 | u128::from(width << 16 | height);
         let data = Arc::new(TextureData { name, size, format, levels, content });
         let changing = Some(Arc::new(Changing::View(id)));
-        Ok(Self { data, cooked: None, changing, sampler: Default::default() })
+        Ok(Self { data, cooked: None, file: None, changing, sampler: Default::default() })
     }
 }

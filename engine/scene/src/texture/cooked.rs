@@ -65,6 +65,7 @@ impl Texture {
         Ok(Self {
             data: data.into(),
             cooked: Some(cooked.into()),
+            file: None,
             changing: None,
             sampler: Sampler::default(),
         })

@@ -24,7 +24,11 @@ impl Texture {
     pub fn load(path: impl AsRef<Path>, color_space: ColorSpace) -> Result<Self> {
         let path = path.as_ref();
         let bytes = sastrugi_geometry::files::read(path).map_err(|cause| Error::io(path, cause))?;
-        Self::decode(&path.display().to_string(), &bytes, color_space)
+        Ok(Self::decode(&path.display().to_string(), &bytes, color_space)?.with_file(
+            path,
+            color_space,
+            None,
+        ))
     }
 
     /// From the bytes of such a file.

@@ -3,6 +3,7 @@
 mod changing;
 mod cooked;
 mod decode;
+mod file;
 mod ktx;
 mod mips;
 mod shared;
@@ -16,6 +17,7 @@ use sastrugi_image::{MAX_BYTES, MAX_SIDE, MAX_SIDE_3D};
 use self::changing::Changing;
 pub use self::changing::TexelPatch;
 use self::cooked::Cooked;
+pub use self::file::TextureFile;
 pub(crate) use self::shared::SharedTextures;
 pub use self::texel_box::TexelBox;
 use crate::{Error, ErrorKind, Result};
@@ -86,6 +88,7 @@ pub struct Texture {
     data: Arc<TextureData>,
     cooked: Option<Arc<Cooked>>,
     changing: Option<Arc<Changing>>,
+    file: Option<Arc<TextureFile>>,
     sampler: Sampler,
 }
 
@@ -154,7 +157,7 @@ impl Texture {
         let content = xxhash_rust::xxh3::xxh3_128_with_seed(&texels, shape);
         let levels = mips::chain(texels, size, format);
         let data = Arc::new(TextureData { name: name.to_owned(), size, format, levels, content });
-        Ok(Self { data, cooked: None, changing: None, sampler: Sampler::default() })
+        Ok(Self { data, cooked: None, file: None, changing: None, sampler: Sampler::default() })
     }
 
     /// Cuts a 2D sheet into `columns` × `rows` slices and stacks them into a 3D texture, in reading
@@ -175,7 +178,13 @@ impl Texture {
                 texels.extend_from_slice(strips[(sheet_row * columns + slice % columns) as usize]);
             }
         }
-        Ok(Self::new(name, size, *format, texels)?.with_sampler(self.sampler))
+        let file =
+            self.file().map(|file| TextureFile { slices: Some([columns, rows]), ..file.clone() });
+        Ok(Self {
+            file: file.map(Arc::new),
+            sampler: self.sampler,
+            ..Self::new(name, size, *format, texels)?
+        })
     }
 
     /// With this behaviour outside 0 to 1, on every axis.

@@ -26,7 +26,13 @@ impl<Key: Hash + Eq> Known<Key> {
     fn get(&self, key: &Key) -> Option<Texture> {
         let (data, cooked) = self.textures.get(key)?;
         let cooked = cooked.as_ref().map_or(Some(None), |cooked| cooked.upgrade().map(Some))?;
-        Some(Texture { data: data.upgrade()?, cooked, changing: None, sampler: Default::default() })
+        Some(Texture {
+            data: data.upgrade()?,
+            cooked,
+            file: None,
+            changing: None,
+            sampler: Default::default(),
+        })
     }
 
     /// The known texture, which from now on is `new` if there was none.

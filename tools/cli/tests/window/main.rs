@@ -185,6 +185,24 @@ impl Session {
             .see("the mended scene", |image| !has_error(image) && is(image, [330, 240], GREEN));
     }
 
+    fn moving(&mut self) {
+        let (desktop, folder) = (&mut self.desktop, self.folder.path());
+        let drag = |from, to| {
+            format!(
+                "mousemove {from} 240 keydown ctrl mousedown 1 mousemove {to} 240 mouseup 1 keyup ctrl"
+            )
+        };
+        desktop.xdotool(&format!("key ctrl+1 {}", drag(230, 333)));
+         desktop.see("a moved square", |image| has_square(image, [333, 240], 104, MAGENTA));
+        desktop.xdotool("key ctrl+s ctrl+shift+s");
+        for name in ["other.toml", "other-001.toml"] {
+            let text = || std::fs::read_to_string(folder.join(name)).ok();
+            desktop.wait(name, |_| text().filter(|text| text.contains("position = [2")));
+        }
+        desktop.xdotool(&format!("{} key ctrl+s Escape", drag(333, 230)));
+        desktop.see("the square back in place", at_home(MAGENTA));
+    }
+
     fn dropping_hiding_and_scaling(&mut self) {
         self.write("other.toml", &SCENE.replace("paint.glsl", "other.glsl"));
         self.write("other.glsl", &hook("vec3(0.5, 0, 0.5)"));
@@ -192,7 +210,9 @@ impl Session {
         desktop.drop_file(&self.folder.path().join("other.toml"));
         desktop.see("the dropped file", at_home(MAGENTA));
         assert_eq!(desktop.title(), "other.toml - Sastrugi");
+        self.moving();
 
+        let desktop = &mut self.desktop;
         desktop.xdotool("windowunmap WINDOW");
         desktop.see("no window", |image| !is(image, CENTER, MAGENTA));
         desktop.xdotool("windowmap WINDOW");

@@ -1,6 +1,7 @@
 //! What is open: its loading and reloading, the edits made to it, and saving them.
 
 mod place;
+mod pose;
 mod save;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use sastrugi::internal::write_atomically;
 use sastrugi::{Camera, Error, Material, MaterialId, Result, Settings, Shader};
 
 pub use self::place::{Field, MaterialName, Place, SKY, SUN, Value, factor, materials};
+pub use self::pose::{InstanceName, Part};
 use self::save::SceneText;
 use self::watch::Watch;
 use crate::Content;
@@ -246,6 +248,12 @@ impl Document {
         self.edits.contains_key(place)
     }
 
+    /// As it was typed, which for angles need not be how they read back.
+    pub fn value(&self, place: &Place) -> Option<Value> {
+        let typed = self.edits.get(place).map(|edit| edit.now.clone());
+        typed.or_else(|| place.get(&self.content.as_ref()?.file))
+    }
+
     pub fn revert(&mut self, place: Place) -> Result<()> {
         let was = self.edits.get(&place).map(|edit| edit.was.clone());
         was.map_or(Ok(()), |was| self.edit(place, was))
@@ -303,7 +311,7 @@ impl Document {
         }
         Err(Error::invalid(
             "all was saved but the edits to materials that share a name within their model or zone, \
-            which a scene file cannot tell apart",
+            and to instances of grids, zones or keys; Ctrl+Shift+S saves a copy that has them",
         ))
     }
 }

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use sastrugi::glam::DVec3;
 use sastrugi::internal::{FACTORS, FactorKind, factor_index};
 use sastrugi::{Material, MaterialId, Param, Result, SceneFile, Sky, Sun};
+
+use super::pose::{InstanceName, Part};
 
 /// A material as its scene file knows it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -132,6 +135,7 @@ pub enum Place {
     SceneParam(String),
     Factor(MaterialName, &'static str),
     Param(MaterialName, String),
+    Pose(InstanceName, Part),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -139,6 +143,7 @@ pub enum Value {
     /// A setting, as `--set` takes it.
     Text(String),
     Param(Param),
+    Vector(DVec3),
 }
 
 impl Place {
@@ -148,6 +153,9 @@ impl Place {
         let material = |name| scene.material(*materials(file).get(name)?.last()?);
         let param = match self {
             Self::Setting(key) => return file.settings.get(key).ok().map(Value::Text),
+            Self::Pose(name, part) => {
+                return Some(Value::Vector(part.get(&scene.local_transform(name.find(file)?)?)));
+            }
             Self::Sun(key) => get(SUN, key, &scene.shining_sun()),
             Self::Sky(key) => get(SKY, key, &scene.sky()),
             Self::SceneParam(name) => scene.params().get(name).cloned(),
@@ -185,7 +193,14 @@ impl Place {
                     material.params.insert(key.clone(), value.clone());
                 })
             }
-            _ => unreachable!("settings are text, and nothing else is"),
+            (Self::Pose(name, part), Value::Vector(value)) => {
+                let found =
+                    name.find(file).and_then(|id| Some((id, file.scene.local_transform(id)?)));
+                let Some((id, mut transform)) = found else { return Ok(()) };
+                part.set(&mut transform, *value);
+                file.scene.set_local_transforms(&[(id, transform)])
+            }
+            _ => unreachable!("each place has one kind of value"),
         }
     }
 }

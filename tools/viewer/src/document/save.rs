@@ -8,6 +8,7 @@ use toml_edit::visit_mut::VisitMut;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, KeyMut, Table, TableLike};
 
 use super::place::{MaterialName, Place, SUN, Value};
+use super::pose::InstanceName;
 
 const BOM: &str = "\u{feff}";
 
@@ -87,6 +88,22 @@ impl SceneText {
             ) => {
                 return Ok(false);
             }
+            (Place::Pose(InstanceName::Index(_), _), _) => return Ok(false),
+            (Place::Pose(InstanceName::Entry(entry), part), Value::Vector(value)) => {
+                let table = self.entry("instances", *entry)?;
+                if table.contains_key("keys") {
+                    return Ok(false);
+                }
+                // Angles take the place of a quaternion.
+                if let Some(old) = table
+                    .get_mut(part.key())
+                    .and_then(Item::as_array_mut)
+                    .filter(|it| it.len() == 4)
+                {
+                    old.remove(3);
+                }
+                put(table, part.key(), Array::from_iter(value.to_array()).into());
+            }
             (Place::Setting(key), Value::Text(text)) => {
                 let value = text.parse().unwrap_or_else(|_| text.as_str().into());
                 put_setting(self.section(&["settings"])?, key, value)?;
@@ -106,7 +123,7 @@ impl SceneText {
             (Place::Param(material, name), Value::Param(value)) => {
                 put_param(child(self.material(material)?, "params", true)?, name, value);
             }
-            _ => unreachable!("settings are text, and nothing else is"),
+            _ => unreachable!("each place has one kind of value"),
         }
         Ok(true)
     }
@@ -147,6 +164,12 @@ impl SceneText {
         path.iter().try_fold(root, |table, key| child(table, key, false))
     }
 
+    fn entry(&mut self, array: &str, number: usize) -> Result<&mut dyn TableLike> {
+        let entry = self.document.get_mut(array).and_then(|all| all.get_mut(number));
+        let entry = entry.and_then(Item::as_table_like_mut);
+        entry.ok_or_else(|| Error::invalid(format!("one of its `[[{array}]]` has gone")))
+    }
+
     /// A table that says what this material is, and no other. A model's own material gets one that
     /// is laid over it, and a table that is shared is copied first.
     fn material(&mut self, material: &MaterialName) -> Result<&mut dyn TableLike> {
@@ -166,6 +189,9 @@ impl SceneText {
             MaterialName::OfZone { own, .. } => (own, own),
             MaterialName::Index(_) => unreachable!("`set` leaves these out"),
         };
+        if self.overlays(material)?.get(own).is_some_and(Item::is_table_like) {
+            return child(self.overlays(material)?, own, true);
+        }
         let overlays = self.overlays(material)?;
         let [laid, of_all] =
             [own.as_str(), "*"].map(|key| Some(overlays.get(key)?.as_str()?.to_owned()));
@@ -185,11 +211,7 @@ impl SceneText {
     fn overlays(&mut self, material: &MaterialName) -> Result<&mut dyn TableLike> {
         let owner = match material {
             MaterialName::OfModel { model, .. } => self.section(&["models", model])?,
-            MaterialName::OfZone { zone, .. } => {
-                let entry = self.document.get_mut("zones").and_then(|all| all.get_mut(*zone));
-                let entry = entry.and_then(Item::as_table_like_mut);
-                entry.ok_or_else(|| Error::invalid("one of its `[[zones]]` has gone"))?
-            }
+            MaterialName::OfZone { zone, .. } => self.entry("zones", *zone)?,
             _ => unreachable!("nothing is laid over the others"),
         };
         child(owner, "materials", true)

@@ -279,3 +279,38 @@ fn hooks_reload_in_place_and_a_reloaded_scene_starts_from_those_that_compiled() 
     assert_eq!(document.draw(source), Some(("// 1".into(), true)));
     assert_eq!(document.draw(source), Some(("broken".into(), false)));
 }
+
+#[test]
+fn a_dragged_instance_is_saved_in_place_and_one_of_a_grid_in_a_copy() {
+    use crate::moving::Grab;
+    let more = "name = 'tri'\nrotation = [0, 0, 0, 1]  # none\n\n\
+        [[instances]]\nmodel = 'tri'\nposition = [9, 0, 0]\ngrid.count = [2, 1, 1]\n";
+    let folder = Folder::new(&format!("{SCENE}{more}"));
+    let mut document = folder.open("scene.toml");
+    let drag = |document: &mut Document, x: f64| {
+        let direction = dvec3(0.0, -0.6, -0.8);
+        let from = crate::Pointer { origin: dvec3(x, 3.2, 4.0), direction, ..Default::default() };
+        let (grab, _) = Grab::start(document, &from).unwrap().unwrap();
+        let origin = from.origin + dvec3(2.0, 0.0, 0.1);
+        grab.follow(document, &crate::Pointer { origin, ..from }).unwrap();
+    };
+    drag(&mut document, 0.2);
+    let turn = Place::Pose(InstanceName::Entry(0), Part::Rotation);
+    document.edit(turn, Value::Vector(dvec3(10.0, 120.0, 30.0))).unwrap();
+    document.save(None).unwrap();
+    let saved = "rotation = [10.0, 120.0, 30.0]  # none\nposition = [2.0, 0.0, 0.1]\n";
+    assert_eq!(
+        folder.read("scene.toml"),
+        format!("{SCENE}{more}").replace("rotation = [0, 0, 0, 1]  # none\n", saved)
+    );
+
+    drag(&mut document, 10.2);
+    assert!(document.save(None).unwrap_err().to_string().contains("saves a copy"));
+    let file = &document.content.as_ref().unwrap().file;
+    file.save(folder.path("copy.toml")).unwrap();
+    let poses = |file: &SceneFile| Vec::from_iter(file.scene.instances().map(|it| it.1.transform));
+    let [own, copy] =
+        ["scene.toml", "copy.toml"].map(|it| SceneFile::load(folder.path(it)).unwrap());
+    assert!(poses(&own)[0].rotation.abs_diff_eq(poses(file)[0].rotation, 1e-6));
+    assert_eq!((poses(&copy), poses(file)[2].position), (poses(file), dvec3(12.0, 0.0, 0.1)));
+}

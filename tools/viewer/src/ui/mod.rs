@@ -80,6 +80,8 @@ fn handle_pointer(
         has_keyboard,
     };
     let click = app.input.handle(events, &mut target);
+    let moved = app.follow_grabs();
+    app.check(moved);
     if app.input.is_dragging() {
         app.pacing.note_activity();
     }

@@ -1,6 +1,6 @@
 //! The Scene tab: the program's own panel, the selection, the camera, light and parameters.
 
-use egui::{Button, Label, RichText, Slider, SliderClamping, Ui};
+use egui::{Button, DragValue, Label, RichText, Slider, SliderClamping, Ui};
 use sastrugi::glam::{DVec3, Vec3};
 use sastrugi::{Param, Projection};
 
@@ -8,7 +8,7 @@ use super::theme;
 use super::widgets::{self, button, count, fact, heading, row, short};
 use crate::app::App;
 use crate::commands::{Command, Tab};
-use crate::document::{Place, SKY, SUN, Value};
+use crate::document::{InstanceName, Part, Place, SKY, SUN, Value};
 
 pub fn show(ui: &mut Ui, app: &mut App) {
     let Some(content) = &app.document.content else { return };
@@ -56,6 +56,9 @@ fn selection(ui: &mut Ui, app: &mut App) {
     let entry =
         entry.map_or(String::new(), |entry| format!(", from the file's entry {}", entry + 1));
     fact(ui, "instance", format!("{}{entry}", pick.instance.index()));
+    if let Some(name) = file.scene.instance_name(pick.instance).filter(|name| !name.is_empty()) {
+        fact(ui, "name", name);
+    }
     if let Some((name, _)) = file.models.iter().find(|(_, id)| **id == instance.model) {
         fact(ui, "model", name);
     }
@@ -64,16 +67,44 @@ fn selection(ui: &mut Ui, app: &mut App) {
     {
         fact(ui, "material", &material.name);
     }
-    fact(ui, "position", triple(instance.transform.position));
-    if let Some([min, max]) = file.scene.instance_bounds(pick.instance) {
-        fact(ui, "size", triple(max - min));
-    }
+    let size = file.scene.instance_bounds(pick.instance).map_or(DVec3::ONE, |[min, max]| max - min);
+    fact(ui, "size", triple(size));
     fact(ui, "data", instance.data.to_array().map(|value| short(value.into())).join(",  "));
     fact(ui, "evaluate_offset", instance.evaluate_offset.to_string());
+    match InstanceName::of(file, pick.instance) {
+        Some(name) => pose(ui, app, name, size.max_element()),
+        None => fact(ui, "position", triple(instance.transform.position)),
+    }
     row(ui, "", |ui| {
         button(ui, app, Button::new("Frame"), Command::Frame);
         button(ui, app, Button::new("Edit material"), Command::Show(Tab::Materials));
     });
+}
+
+fn pose(ui: &mut Ui, app: &mut App, name: InstanceName, size: f64) {
+    for (part, speed) in
+        [(Part::Position, size / 100.0), (Part::Rotation, 0.5), (Part::Scale, 0.01)]
+    {
+        let place = Place::Pose(name, part);
+        let Some(Value::Vector(old)) = app.document.value(&place) else { continue };
+        widgets::editable(
+            ui,
+            app,
+            place,
+            [part.key(), "Relative to its parent, if it has one."],
+            |ui| {
+                let mut new = old;
+                let width = (ui.available_width() - 2.0 * ui.spacing().item_spacing.x) / 3.0;
+                for value in new.as_mut() {
+                    ui.add_sized(
+                        [width, ui.spacing().interact_size.y],
+                        DragValue::new(value).speed(speed),
+                    );
+                }
+                (new != old).then_some(Value::Vector(new))
+            },
+        );
+    }
 }
 
 /// The direction as the sun's place in the sky. An azimuth of 0 is toward -Z, and 90 toward +X.
