@@ -7,7 +7,10 @@ find_package(sastrugi 0.1 REQUIRED)
 
 # Only its own window, with no Vulkan of its own.
 add_executable(native-window native_window.cpp)
+# A small game, which keeps no copy of its world.
+add_executable(game game/main.cpp)
 if(WIN32)
+    target_link_libraries(game PRIVATE sastrugi::sastrugi)
     target_link_libraries(native-window PRIVATE sastrugi::sastrugi)
     add_custom_command(TARGET native-window POST_BUILD COMMAND_EXPAND_LISTS
         COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_RUNTIME_DLLS:native-window> $<TARGET_FILE_DIR:native-window>)
@@ -16,6 +19,7 @@ if(WIN32)
 endif()
 find_package(X11 REQUIRED)
 target_link_libraries(native-window PRIVATE sastrugi::static X11::X11)
+target_link_libraries(game PRIVATE sastrugi::sastrugi X11::X11)
 
 find_package(Vulkan REQUIRED)
 foreach(shader cube.vert cube.frag)

@@ -16,13 +16,7 @@ int main(int argc, char** argv) try {
     check(sastrugi_set_log(print, nullptr, SASTRUGI_LOG_WARNING));
 
     auto surface_desc = defaults(sastrugi_surface_desc_init);
-#ifdef _WIN32
-    surface_desc.system = SASTRUGI_WINDOW_WIN32;
-#else
-    surface_desc.system = SASTRUGI_WINDOW_XLIB;
-#endif
-    surface_desc.display = window.display;
-    surface_desc.window = uintptr_t(window.window);
+    window.describe(surface_desc);
     auto frame_desc = defaults(sastrugi_frame_desc_init);
     frame_desc.size[0] = surface_desc.size[0] = width;
     frame_desc.size[1] = surface_desc.size[1] = height;

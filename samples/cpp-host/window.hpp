@@ -1,8 +1,22 @@
-// A Win32 or X11 window of a fixed size.
+// A Win32 or X11 window of a fixed size, and its keys.
 #pragma once
 
 #include <cstdint>
+#include <sastrugi.h>
 #include <stdexcept>
+#include <string>
+
+// Letter keys, in lower case.
+struct Keys {
+    // Those that are down, and those that have gone down since `was_closed` was called before.
+    std::string held, pressed;
+
+    void note(char key, bool is_down) {
+        const size_t place = held.find(key);
+        if (is_down && place == held.npos) held += key, pressed += key;
+        if (!is_down && place != held.npos) held.erase(place, 1);
+    }
+};
 
 #ifdef _WIN32
 #ifndef NOMINMAX
@@ -13,6 +27,7 @@
 struct NativeWindow {
     HINSTANCE display = GetModuleHandleA(nullptr);
     HWND window = nullptr;
+    Keys keys;
 
     NativeWindow(const char* title, uint32_t width, uint32_t height) {
         WNDCLASSA kind{};
@@ -35,20 +50,34 @@ struct NativeWindow {
     NativeWindow(const NativeWindow&) = delete;
     ~NativeWindow() { DestroyWindow(window); }
 
-    bool was_closed() const {
+    void describe(SastrugiSurfaceDesc& desc) const {
+        desc.system = SASTRUGI_WINDOW_WIN32;
+        desc.display = display;
+        desc.window = uintptr_t(window);
+    }
+
+    bool was_closed() {
+        keys.pressed.clear();
+        if (GetFocus() != window) keys.held.clear();
         for (MSG message; PeekMessageA(&message, nullptr, 0, 0, PM_REMOVE); DispatchMessageA(&message)) {
             if (message.message == WM_QUIT) return true;
+            const bool is_key = message.message == WM_KEYDOWN || message.message == WM_KEYUP;
+            if (is_key && message.wParam >= 'A' && message.wParam <= 'Z') {
+                keys.note(char(message.wParam - 'A' + 'a'), message.message == WM_KEYDOWN);
+            }
         }
         return false;
     }
 };
 #else
+#include <X11/XKBlib.h>
 #include <X11/Xlib.h>
 #include <X11/Xutil.h>
 
 struct NativeWindow {
     Display* display = XOpenDisplay(nullptr);
     Window window = 0;
+    Keys keys;
 
     NativeWindow(const char* title, uint32_t width, uint32_t height) {
         if (!display) throw std::runtime_error("there is no X display");
@@ -61,14 +90,28 @@ struct NativeWindow {
         XStoreName(display, window, title);
         Atom close = XInternAtom(display, "WM_DELETE_WINDOW", False);
         XSetWMProtocols(display, window, &close, 1);
+        XSelectInput(display, window, KeyPressMask | KeyReleaseMask | FocusChangeMask);
+        XkbSetDetectableAutoRepeat(display, True, nullptr);
         XMapWindow(display, window);
         XSync(display, False);
     }
     NativeWindow(const NativeWindow&) = delete;
     ~NativeWindow() { XCloseDisplay(display); }
 
-    bool was_closed() const {
+    void describe(SastrugiSurfaceDesc& desc) const {
+        desc.system = SASTRUGI_WINDOW_XLIB;
+        desc.display = display;
+        desc.window = uintptr_t(window);
+    }
+
+    bool was_closed() {
+        keys.pressed.clear();
         XEvent event;
+        while (XCheckWindowEvent(display, window, KeyPressMask | KeyReleaseMask | FocusChangeMask, &event)) {
+            if (event.type == FocusOut) keys.held.clear();
+            const KeySym key = event.type == KeyPress || event.type == KeyRelease ? XLookupKeysym(&event.xkey, 0) : 0;
+            if (key >= 'a' && key <= 'z') keys.note(char(key), event.type == KeyPress);
+        }
         return XCheckTypedWindowEvent(display, window, ClientMessage, &event);
     }
 };
