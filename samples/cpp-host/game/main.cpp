@@ -45,7 +45,7 @@ std::string play(Level& level, const Keys& keys, double seconds) {
         if (key == 'f') news = level.shoot();
         if (key == 'p') {
             // A full disk is no reason to end the game.
-            const bool is_saved = sastrugi_scene_save(level.scene, "saved.toml") == SASTRUGI_STATUS_OK;
+            const bool is_saved = sastrugi_scene_save(level.scene, "saved.toml", {}, nullptr) == SASTRUGI_STATUS_OK;
             if (!is_saved) std::fprintf(stderr, "%s\n", sastrugi_last_error());
             news = is_saved ? "saved" : "not saved";
         }
