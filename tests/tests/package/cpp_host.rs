@@ -57,19 +57,23 @@ fn draw_in_rust(scene: &Path, camera: Camera) -> [Frame; 2] {
     [plain, Engine::new(&file.settings).unwrap().render(&mut file.scene, &options).unwrap()]
 }
 
+pub fn build_sample(folder: &Path, targets: &[&str]) {
+    let flags = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror -Wno-missing-field-initializers";
+    run(Command::new("cmake")
+        .args(["-G", "Ninja", flags, "-S"])
+        .arg(package("share/sastrugi/cpp-host"))
+        .arg("-B")
+        .arg(folder)
+        .env("sastrugi_ROOT", package("")));
+    run(Command::new("cmake").arg("--build").arg(folder).arg("--target").args(targets));
+}
+
 #[test]
 #[ignore = "run by tools/dev test-package"]
 fn the_host_composes_its_cube_with_the_picture_of_the_rust_api() {
     let (build, source) = (tempfile::tempdir().unwrap(), package("share/sastrugi/cpp-host"));
     let (build, scene) = (build.path(), write_scene(&source, build.path()));
-    let flags = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror -Wno-missing-field-initializers";
-    run(Command::new("cmake")
-        .args(["-G", "Ninja", flags, "-S"])
-        .arg(&source)
-        .arg("-B")
-        .arg(build)
-        .env("sastrugi_ROOT", package("")));
-    run(Command::new("cmake").arg("--build").arg(build));
+    build_sample(build, &["native-window", "cpp-host"]);
 
     let counts =
         run(Command::new(build.join("native-window")).arg(source.join("box.obj")).arg("2"));

@@ -2,6 +2,7 @@
 //! makes it, unpacks it where `SASTRUGI_PACKAGE` says, and starts a display.
 
 mod c_api;
+mod cpp_game;
 mod cpp_host;
 mod windows;
 

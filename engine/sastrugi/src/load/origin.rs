@@ -31,7 +31,6 @@ impl Loader {
         let is_read = |part: &&PathBuf| self.roots.resolve(path, part).is_ok();
         let parts = model.files.iter().skip(1).filter(is_read);
         let parts = parts.filter_map(|part| std::path::absolute(part).ok()).collect();
-        let options = CookOptions { neighbors: Vec::new(), ..options };
         let file = |source| ModelFile { source, options, parts, roots: self.roots.clone() };
         Model { origin: SourceFile::of(path).map(file).map(Arc::new), ..model }
     }

@@ -193,7 +193,7 @@ impl Session {
             )
         };
         desktop.xdotool(&format!("key ctrl+1 {}", drag(230, 333)));
-         desktop.see("a moved square", |image| has_square(image, [333, 240], 104, MAGENTA));
+        desktop.see("a moved square", |image| has_square(image, [333, 240], 104, MAGENTA));
         desktop.xdotool("key ctrl+s ctrl+shift+s");
         for name in ["other.toml", "other-001.toml"] {
             let text = || std::fs::read_to_string(folder.join(name)).ok();
