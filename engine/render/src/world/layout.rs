@@ -224,6 +224,7 @@ shared_structs! {
         /// Counts frames under temporal anti-aliasing, and is 0 without it. Noise steps by this.
         pub noise_index: u32,
         pub label_zone_count: u32,
-        pub padding: [u32; 3],
+        pub padding: u32,
+        pub more_padding: UVec2,
     }
 }

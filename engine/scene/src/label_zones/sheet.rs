@@ -26,7 +26,7 @@ fn triangles(model: &CookedModel, error: f64) -> Vec<[DVec3; 3]> {
     for placement in &model.placements {
         let to_model = placement.model_from_mesh;
         let stretch = (to_model.matrix3.abs() * DVec3::ONE).max_element();
-        let mesh = &model.meshes[placement.mesh as usize];
+        let Some(mesh) = model.meshes.get(placement.mesh as usize) else { continue };
         let Ok(cut) = mesh.cut_at_error((error / stretch) as f32) else { continue };
         let corner =
             |at: u32| to_model.transform_point3(cut.origin + cut.positions[at as usize].as_dvec3());
