@@ -1,5 +1,6 @@
 //! Loading while frames go on.
 
+use std::fmt::Debug;
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
@@ -47,13 +48,19 @@ impl Drop for Ending {
 
 /// Something that another thread is loading. Dropping it cancels that, without waiting: the thread
 /// ends after the file, image or group of clusters that it is at.
-#[derive(Debug)]
 pub struct Loading<T> {
     thread: std::io::Result<JoinHandle<()>>,
-    result: Arc<Mutex<Option<Result<T>>>>,
+    /// Behind a closure, so that this is `Send` and `Sync` with no bound on `T`.
+    take_result: Box<dyn FnOnce() -> Option<Result<T>> + Send + Sync>,
     /// The bits of an `f32`.
     progress: Arc<AtomicU32>,
     cancellation: CancelOnDrop,
+}
+
+impl<T: Debug> Debug for Loading<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Loading").field("progress", &self.progress()).finish_non_exhaustive()
+    }
 }
 
 impl<T> Loading<T> {
@@ -73,8 +80,7 @@ impl<T> Loading<T> {
             |cause| Error::new(ErrorKind::Limit, format!("no thread to load on: {cause}"));
         let joined = self.thread.map_err(no_thread)?.join();
         joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        let result = self.result.lock().unwrap_or_else(PoisonError::into_inner).take();
-        result.expect("a thread that does not panic leaves its result")
+        (self.take_result)().expect("a thread that does not panic leaves its result")
     }
 
     #[doc(hidden)]
@@ -109,7 +115,9 @@ impl Loader {
             let loaded = load(&loader);
             *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(loaded);
         });
-        Loading { thread, result, progress, cancellation }
+        let take_result =
+            Box::new(move || result.lock().unwrap_or_else(PoisonError::into_inner).take());
+        Loading { thread, take_result, progress, cancellation }
     }
 
     /// Whether this is the loader of a [`Loading`] that has been dropped. Its calls then fail, and
