@@ -136,6 +136,7 @@ install_desktop() {
 
 install_test_programs() {
     install_desktop
+    apt_install libmimalloc2.0 || say "the tests are slower without mimalloc"
     apt_install graphviz || say "the test of the graph needs Graphviz"
     apt_install renderdoccmd librenderdoc python3-renderdoc ||
         say "the capture test needs RenderDoc and its Python module"
