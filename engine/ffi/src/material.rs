@@ -27,8 +27,12 @@ pub type SastrugiAlphaMode = u32;
 pub const SASTRUGI_ALPHA_OPAQUE: SastrugiAlphaMode = 0;
 /// Pixels below the cutoff are dropped.
 pub const SASTRUGI_ALPHA_MASK: SastrugiAlphaMode = 1;
-/// That share of the pixels is kept, in a dither pattern.
+/// The surface covers that share of what is behind it.
 pub const SASTRUGI_ALPHA_BLEND: SastrugiAlphaMode = 2;
+/// That share of the surface's light is added to what is behind it.
+pub const SASTRUGI_ALPHA_ADD: SastrugiAlphaMode = 3;
+/// That share of the pixels is kept, in a dither pattern.
+pub const SASTRUGI_ALPHA_DITHER: SastrugiAlphaMode = 4;
 
 /// One of the `SASTRUGI_SLOT_` numbers.
 pub type SastrugiTextureSlot = u32;

@@ -25,6 +25,7 @@ pub struct GltfProperty {
     /// The extension's name.
     pub extension: &'static str,
     /// The property's name. A slash leads into an object, as in `clearcoatNormalTexture/scale`.
+    /// A flag has none: it is set where the extension is present.
     pub path: &'static str,
 }
 
@@ -43,11 +44,13 @@ pub struct Factor {
     pub needs: Option<&'static str>,
     /// Where glTF keeps it, unless that is in the core of the format.
     pub gltf: Option<GltfProperty>,
+    /// Its value where glTF's is 1.
+    pub gltf_unit: f32,
 }
 
 impl Factor {
     const fn of(kind: FactorKind) -> Self {
-        Self { key: "", kind, width: 1, slider: [0.0, 1.0], needs: None, gltf: None }
+        Self { key: "", kind, width: 1, slider: [0.0, 1.0], needs: None, gltf: None, gltf_unit: 1.0 }
     }
 
     const fn slider(self, min: f32, max: f32) -> Self {
@@ -60,6 +63,10 @@ impl Factor {
 
     const fn gltf(self, extension: &'static str, path: &'static str) -> Self {
         Self { gltf: Some(GltfProperty { extension, path }), ..self }
+    }
+
+    const fn radians_in_gltf(self) -> Self {
+        Self { gltf_unit: 1f32.to_degrees(), ..self }
     }
 
     /// The lowest and the highest value of each component.
@@ -105,8 +112,7 @@ impl TextureSlot {
         Self { multiplies, ..self }
     }
 
-    /// For the row of a texture that a glTF extension brings.
-    pub const fn gltf(self, extension: &'static str, path: &'static str) -> Self {
+    const fn gltf(self, extension: &'static str, path: &'static str) -> Self {
         Self { gltf: Some(GltfProperty { extension, path }), ..self }
     }
 }

@@ -83,16 +83,20 @@ pub enum AlphaMode {
     Opaque,
     /// Pixels below the cutoff are dropped.
     Mask,
-    /// That share of the pixels is kept, in a dither pattern.
+    /// The surface covers that share of what is behind it.
     Blend,
+    /// That share of the surface's light is added to what is behind it.
+    Add,
+    /// That share of the pixels is kept, in a dither pattern.
+    Dither,
 }
 
 impl AlphaMode {
     /// Every mode. `.sgeo` files and the C interface use the index, so add only at the end.
     #[doc(hidden)]
-    pub const ALL: [Self; 3] = [Self::Opaque, Self::Mask, Self::Blend];
+    pub const ALL: [Self; 5] = [Self::Opaque, Self::Mask, Self::Blend, Self::Add, Self::Dither];
     /// What scene files call each of them.
-    const WORDS: &[&str] = &["opaque", "mask", "blend"];
+    const WORDS: &[&str] = &["opaque", "mask", "blend", "add", "dither"];
 }
 
 macro_rules! model_material {
