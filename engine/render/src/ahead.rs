@@ -66,7 +66,7 @@ fn possible_programs(scene: &Scene, of_world: Variant, view: &FrameView) -> Vec<
         (true, decals::SHADERS, own.without_world()),
         (true, overlay::SHADERS, own.without_world()),
         (true, &[overlay::TRIANGLES], of_world.without_world()),
-        (true, &Vec::from_iter(lighting::possible_shaders(view)), own),
+        (true, &Vec::from_iter(lighting::possible_shaders(scene, view)), own),
         (!post::only_tone_maps(view), post::SHADERS, own),
         (view.has_taa(), &[taa::ACCUMULATE, taa::REPROJECT], own),
         (has_shadows, OF_SHADOWS, of_world),

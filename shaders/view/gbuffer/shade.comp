@@ -5,6 +5,10 @@
 #include "view/gbuffer/surface.glsl"
 #define GBUFFER_WRITABLE
 #include "view/gbuffer/gbuffer.glsl"
+#include "view/gbuffer/for_lighting.glsl"
+#ifdef HAS_LOBES
+#include "view/gbuffer/lobe_planes.glsl"
+#endif
 #include "raster/target.glsl"
 #include "view/gbuffer/surface_change.glsl"
 
@@ -24,11 +28,6 @@ layout(push_constant) uniform Constants { ShadeConstants constants; };
 
 // A triangle of so many pixels is a wall or a floor, and no leaf or detail.
 const float LARGE_TRIANGLE_PX = 128.0;
-
-// A hook may return anything.
-vec3 without_nan(vec3 value) {
-    return mix(value, vec3(0), isnan(value));
-}
 
 // Loose leaves, which have few vertices in common, or any part of a tree that is an impostor.
 bool is_foliage(Draw draw, bool is_impostor) {
@@ -76,16 +75,17 @@ void shade(uint material, uvec2 pixel) {
     if (bits != 0 && (faulty_offsets[material >> 4] & bits) != bits) atomicOr(faulty_offsets[material >> 4], bits);
 
     Surface s = evaluate_surface(draw, hit);
-    vec3 base_color = s.base_color * instance_tint(visible_item(afresh(visibility.visible_index, 6)).instance);
+    Surface tinted = s;
+    tinted.base_color *= instance_tint(visible_item(afresh(visibility.visible_index, 6)).instance);
 #ifdef SHOW_SURFACE
-    vec3 shown = constants.view == VIEW_NORMALS ? s.normal : base_color;
+    vec3 shown = constants.view == VIEW_NORMALS ? s.normal : tinted.base_color;
     if (constants.view == VIEW_MOTION) shown = vec3(motion_px(draw, hit), 0);
     imageStore(values, ivec2(pixel), vec4(clamp(without_nan(shown), -HALF_MAX, HALF_MAX), 1));
 #else
-    vec3 factors = without_nan(vec3(s.metallic, s.roughness, s.occlusion));
-    float translucency = (materials[material].flags & MATERIAL_TWO_SIDED) != 0 && s.translucency > 0.0 ? s.translucency : 0.0;
-    store_point(pixel, SurfacePoint(without_nan(base_color), factors.x, factors.y, factors.z, translucency,
-                                    without_nan(s.emissive), s.normal, hit.face_normal, simplified));
+    store_point(pixel, point_of(tinted, hit.face_normal, simplified));
+#ifdef HAS_LOBES
+    store_lobes(pixel, lobes_of(s));
+#endif
 #ifdef WRITE_MOTION
     uint change = pack_change(surface_change(s));
     motion[pixel.y * views[0].region.size.x + pixel.x] = pack_motion(motion_px(draw, hit)) | change;

@@ -13,6 +13,9 @@ struct Hit {
     // Where the material has a normal texture: the direction of its u before any transform, and the
     // handedness of its v.
     vec4 tangent;
+    // The same for the clear coat's normal texture, and for anisotropy.
+    vec4 coat_tangent;
+    vec4 anisotropy_tangent;
     Fragment fragment;
 };
 
@@ -29,8 +32,7 @@ mat3 with_normal(mat2x3 edges) {
 }
 
 // `edges` are the moved triangle's, and `moved_from_rest` carries directions onto it.
-vec4 find_tangent(Draw draw, Hit hit, mat2x3 edges, mat3 moved_from_rest) {
-    TextureSlot slot = materials[draw.material].slots[SLOT_NORMAL];
+vec4 find_tangent(Draw draw, Hit hit, TextureSlot slot, mat2x3 edges, mat3 moved_from_rest) {
     vec4 tangent = vec4(0);
     if (slot.index != NO_TEXTURE && (draw.streams.counts & CLUSTER_HAS_TANGENTS) != 0) {
         vec4 first = load_tangent(draw.streams, hit.vertices.x);
@@ -48,6 +50,15 @@ vec4 find_tangent(Draw draw, Hit hit, mat2x3 edges, mat3 moved_from_rest) {
     }
     tangent.w *= sign(draw.transform.signed_scale);
     return tangent;
+}
+
+// Anisotropy follows its own texture, or else the normal texture's UVs, or else the first set.
+TextureSlot anisotropy_slot(uint material) {
+#ifdef HAS_ANISOTROPY_TEXTURE
+    return material_anisotropy_texture(material);
+#else
+    return TextureSlot(vec4(1, 0, 0, 1), vec2(0), 0, materials[material].slots[SLOT_NORMAL].uv_set);
+#endif
 }
 
 // Where the corners of a triangle fall, and their positions and offsets.
@@ -115,7 +126,14 @@ Hit find_hit(Draw draw, uint triangle, vec2 pixel) {
         moved_from_rest = with_normal(edges) * transpose(cofactors_of(with_normal(rest)));
         normal_from_rest = cofactors_of(with_normal(edges)) * transpose(with_normal(rest));
     }
-    hit.tangent = find_tangent(draw, hit, edges, moved_from_rest);
+    hit.tangent = find_tangent(draw, hit, materials[draw.material].slots[SLOT_NORMAL], edges, moved_from_rest);
+    hit.coat_tangent = hit.anisotropy_tangent = vec4(0);
+#ifdef HAS_CLEARCOAT_NORMAL_TEXTURE
+    hit.coat_tangent = find_tangent(draw, hit, material_clearcoat_normal_texture(draw.material), edges, moved_from_rest);
+#endif
+#ifdef IS_ANISOTROPIC
+    hit.anisotropy_tangent = find_tangent(draw, hit, anisotropy_slot(draw.material), edges, moved_from_rest);
+#endif
 
     hit.fragment = hook_fragment(draw, interpolate(draw, hit.vertices, hit.weights), pixel, depth, front_facing);
 #ifdef IS_SNOW
@@ -137,8 +155,28 @@ mat2x3 tangent_frame(vec4 tangent, vec3 normal, mat2 linear) {
     return mat2x3(red, cross(normal, red) * (tangent.w * orientation));
 }
 
+vec3 bumped_normal(Fragment f, TextureSlot slot, vec4 tangent, float scale) {
+    float side = f.front_facing ? 1.0 : -1.0;
+    vec3 bump = sample_slot(slot, f).xyz * 2.0 - 1.0;
+    return tangent_frame(tangent, f.normal * side, mat2(slot.linear)) * bump.xy * (scale * side) + f.normal * bump.z;
+}
+
+// The tangent and the bitangent that anisotropy's direction is given in. A mesh without UVs is brushed
+// around its own y axis, as on a lathe.
+mat2x3 anisotropy_frame(uint material, Hit hit) {
+    vec3 normal = hit.fragment.front_facing ? hit.fragment.normal : -hit.fragment.normal;
+    mat2x3 across = tangent_frame(hit.anisotropy_tangent, normal, mat2(anisotropy_slot(material).linear));
+    if (across[0] == vec3(0)) {
+        mat4 axes = hit.fragment.world_from_local;
+        vec3 around = cross(normalize_or_zero(axes[1].xyz), normal);
+        around = normalize_or_zero(dot(around, around) > 1e-6 ? around : axes[0].xyz);
+        across = mat2x3(around, cross(normal, around));
+    }
+    return across;
+}
+
 // Where a pixel holds some of a mask's holes, it shows the texel that kept it.
-vec3 shown_base_color(Draw draw, Fragment f) {
+vec4 shown_base_color(Draw draw, Fragment f) {
     vec4 color = standard_base_color(draw.material, f);
 #ifdef HAS_ALPHA
     bool has_holes = color.a < 0.99 * materials[draw.material].base_color.a * f.color.a;
@@ -147,31 +185,76 @@ vec3 shown_base_color(Draw draw, Fragment f) {
         if (texel.a >= materials[draw.material].alpha_cutoff) color = texel;
     }
 #endif
-    return color.rgb;
+    return color;
 }
 
+// Fills in what glTF's extensions add. What a material does not use is a constant.
+void read_extensions(inout Surface s, uint m, Hit hit) {
+    Fragment f = hit.fragment;
+    s.translucency = materials[m].translucency * sample_translucency_texture(m, f).a;
+    // Only the factor's black stands for the base colour.
+    s.translucency_color = material_translucency_color(m) * max(sample_translucency_color_texture(m, f).rgb, 1e-6);
+    s.unlit = material_unlit(m) != 0.0;
+    s.ior = material_ior(m);
+    s.specular = material_specular(m) * sample_specular_texture(m, f).a;
+    s.specular_color = material_specular_color(m) * sample_specular_color_texture(m, f).rgb;
+    s.clearcoat = material_clearcoat(m) * sample_clearcoat_texture(m, f).r;
+    s.clearcoat_roughness = material_clearcoat_roughness(m) * sample_clearcoat_roughness_texture(m, f).g;
+    s.clearcoat_normal = f.normal;
+#ifdef HAS_CLEARCOAT_NORMAL_TEXTURE
+    s.clearcoat_normal = normalize_or_zero(bumped_normal(f, material_clearcoat_normal_texture(m), hit.coat_tangent, material_clearcoat_normal_scale(m)));
+#endif
+    s.sheen_color = material_sheen_color(m) * sample_sheen_color_texture(m, f).rgb;
+    s.sheen_roughness = material_sheen_roughness(m) * sample_sheen_roughness_texture(m, f).a;
+    s.anisotropy = material_anisotropy(m);
+    s.anisotropy_rotation = material_anisotropy_rotation(m);
+    s.anisotropy_direction = vec3(0);
+#ifdef IS_ANISOTROPIC
+    vec3 grain = vec3(1, 0, 1);
+#ifdef HAS_ANISOTROPY_TEXTURE
+    grain = sample_anisotropy_texture(m, f).rgb * vec3(2, 2, 1) - vec3(1, 1, 0);
+#endif
+    s.anisotropy *= grain.z;
+    s.anisotropy_direction = normalize_or_zero(anisotropy_frame(m, hit) * grain.xy);
+#endif
+    s.iridescence = material_iridescence(m) * sample_iridescence_texture(m, f).r;
+    s.iridescence_ior = material_iridescence_ior(m);
+    s.iridescence_thickness = mix(material_iridescence_thickness_min(m), material_iridescence_thickness_max(m), sample_iridescence_thickness_texture(m, f).g);
+    s.transmission = material_transmission(m) * sample_transmission_texture(m, f).r;
+    s.thickness = material_thickness(m) * sample_thickness_texture(m, f).g;
+    s.attenuation_color = material_attenuation_color(m);
+    s.attenuation_distance = material_attenuation_distance(m);
+    s.dispersion = material_dispersion(m);
+}
+
+// In the result, `anisotropy_direction` has been turned by `anisotropy_rotation`.
 Surface evaluate_surface(Draw draw, Hit hit) {
     MaterialInfo material = materials[draw.material];
     Fragment f = hit.fragment;
     vec4 metallic_roughness = sample_slot(material.slots[SLOT_METALLIC_ROUGHNESS], f);
     Surface s;
-    s.base_color = shown_base_color(draw, f);
+    vec4 color = shown_base_color(draw, f);
+    s.base_color = color.rgb;
+    s.alpha = color.a;
     s.metallic = material.metallic * metallic_roughness.b;
     s.roughness = material.roughness * metallic_roughness.g;
     s.emissive = material.emissive * sample_slot(material.slots[SLOT_EMISSIVE], f).rgb;
     s.occlusion = mix(1.0, sample_slot(material.slots[SLOT_OCCLUSION], f).r, material.occlusion_strength);
-    s.translucency = material.translucency;
     s.normal = f.normal;
     if (material.slots[SLOT_NORMAL].index != NO_TEXTURE) {
-        float side = f.front_facing ? 1.0 : -1.0;
-        vec3 bump = sample_slot(material.slots[SLOT_NORMAL], f).xyz * 2.0 - 1.0;
-        mat2x3 across = tangent_frame(hit.tangent, f.normal * side, mat2(material.slots[SLOT_NORMAL].linear));
-        s.normal = across * bump.xy * (material.normal_scale * side) + f.normal * bump.z;
+        s.normal = bumped_normal(f, material.slots[SLOT_NORMAL], hit.tangent, material.normal_scale);
     }
     s.normal = normalize_or_zero(s.normal);
+    read_extensions(s, draw.material, hit);
 #ifdef HAS_SURFACE
     surface(f, s);
     s.normal = normalize_or_zero(s.normal);
+#endif
+#ifdef IS_ANISOTROPIC
+    mat2x3 across = anisotropy_frame(draw.material, hit);
+    vec3 along = s.anisotropy_direction, aside = cross(cross(across[0], across[1]), along);
+    float turn = radians(mod(s.anisotropy_rotation, 360.0) - 180.0);
+    s.anisotropy_direction = normalize_or_zero(-along * cos(turn) - aside * sin(turn));
 #endif
     return s;
 }

@@ -2,12 +2,11 @@
 #ifndef VIEW_LIGHTING_BRDF
 #define VIEW_LIGHTING_BRDF
 
-#include "view/gbuffer/gbuffer.glsl"
+#include "view/gbuffer/lobes.glsl"
+#include "world/scene.glsl"
 
 // Below this, a highlight is narrower than floats and pixels can resolve.
 const float MIN_ROUGHNESS = 0.045;
-// What any surface that is no metal reflects head-on.
-const float PAINT_F0 = 0.04;
 
 // What a surface does to any light, for one direction of the eye.
 struct Brdf {
@@ -25,6 +24,10 @@ struct Brdf {
     vec3 specular;
     vec3 diffuse;
     vec3 transmitted;
+    // The share of the light behind the surface that it lets through as glass does.
+    vec3 passed;
+    vec3 emitted;
+    bool is_lit;
 };
 
 // The share of even light that one bounce off the microfacets reflects: with a Fresnel term of 1, and
@@ -42,7 +45,7 @@ vec2 lobe_albedo(float n_dot_v, float alpha) {
     return clamp(parts.xy / parts.zw, 0.0, 1.0);
 }
 
-Brdf brdf_of(SurfacePoint s, vec3 to_eye) {
+Brdf brdf_of(SurfacePoint s, Lobes lobes, vec3 to_eye) {
     Brdf b;
     b.normal = s.normal;
     b.to_eye = to_eye;
@@ -59,7 +62,11 @@ Brdf brdf_of(SurfacePoint s, vec3 to_eye) {
     b.specular = b.head_on * (albedo.x - albedo.y) + b.grazing * albedo.y;
     float under_gloss = 1.0 - mix(albedo.y, albedo.x, PAINT_F0) * paint_bounces;
     vec3 diffused = s.base_color * ((1.0 - s.metallic) * under_gloss);
-    b.transmitted = diffused * s.translucency;
+    b.passed = diffused * lobes.transmission;
+    diffused -= b.passed;
+    b.emitted = s.emissive;
+    b.is_lit = true;
+    b.transmitted = diffused * lobes.translucency;
     b.diffuse = diffused - b.transmitted;
     return b;
 }

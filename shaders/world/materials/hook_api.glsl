@@ -46,6 +46,28 @@ struct Surface {
     vec3 emissive;
     float occlusion;
     float translucency;
+    vec3 translucency_color;
+    float alpha;
+    bool unlit;
+    float ior;
+    float specular;
+    vec3 specular_color;
+    float clearcoat;
+    float clearcoat_roughness;
+    vec3 clearcoat_normal;
+    vec3 sheen_color;
+    float sheen_roughness;
+    float anisotropy;
+    vec3 anisotropy_direction;
+    float anisotropy_rotation;
+    float iridescence;
+    float iridescence_ior;
+    float iridescence_thickness;
+    float transmission;
+    float thickness;
+    vec3 attenuation_color;
+    float attenuation_distance;
+    float dispersion;
 };
 
 // The functions that go with these two are in `view/fog/medium_api.glsl`.

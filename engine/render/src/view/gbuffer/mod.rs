@@ -55,6 +55,8 @@ fn with_motion(view: &FrameView, shader: Shader) -> Shader {
 /// What shading found at each covered pixel. The other pixels hold nothing.
 pub struct GBuffer {
     texels: Texels,
+    /// As `view/gbuffer/lobe_planes.glsl` holds them, while a material in use has any.
+    lobes: Option<[Texels; 2]>,
     /// Row by row, as `view/gbuffer/motion.glsl` packs it: motion vectors in pixels, without jitter.
     pub motion: Option<Buffer>,
 }
@@ -65,12 +67,34 @@ enum Texels {
     Rows(Buffer),
 }
 
+impl Texels {
+    fn new(cx: &mut Context, name: &str, size: UVec2) -> Self {
+        match cx.variant.target {
+            TargetKind::Image => Self::Image(
+                cx.graph.image(name, ImageDesc::new_2d(Format::R32G32B32A32_UINT, size.into())),
+            ),
+            _ => Self::Rows(cx.graph.buffer(name, bytes_of::<UVec4>(size.element_product()))),
+        }
+    }
+
+    fn read<'g>(&self, pass: Pass<'g>, name: &'static str) -> Pass<'g> {
+        match self {
+            Self::Image(image) => pass.read(name, image),
+            Self::Rows(buffer) => pass.read(name, buffer),
+        }
+    }
+
+    fn write<'g>(&mut self, pass: Pass<'g>, name: &'static str) -> Pass<'g> {
+        match self {
+            Self::Image(image) => pass.write(name, image),
+            Self::Rows(buffer) => pass.write(name, buffer),
+        }
+    }
+}
+
 impl GBuffer {
     pub fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
-        match &self.texels {
-            Texels::Image(image) => pass.read("gbuffer", image),
-            Texels::Rows(buffer) => pass.read("gbuffer", buffer),
-        }
+        self.texels.read(pass, "gbuffer")
     }
 
     pub fn write<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
@@ -78,26 +102,36 @@ impl GBuffer {
             Some(motion) => pass.write("motion", motion),
             None => pass,
         };
-        match &mut self.texels {
-            Texels::Image(image) => pass.write("gbuffer", image),
-            Texels::Rows(buffer) => pass.write("gbuffer", buffer),
-        }
+        self.texels.write(pass, "gbuffer")
+    }
+
+    pub fn has_lobes(&self) -> bool {
+        self.lobes.is_some()
+    }
+
+    pub fn read_lobes<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        let Some([first, second]) = &self.lobes else { return pass };
+        second.read(first.read(pass, "first_lobes"), "second_lobes")
+    }
+
+    fn write_with_lobes<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
+        let pass = self.write(pass);
+        let Some([first, second]) = &mut self.lobes else { return pass };
+        second.write(first.write(pass, "first_lobes"), "second_lobes")
     }
 }
 
 pub fn resolve(cx: &mut Context, visibility: &Visibility) -> GBuffer {
-    let (view, name) = (visibility.view, "materials/gbuffer");
+    let view = visibility.view;
     let pixels = view.size.element_product();
-    let texels = match cx.variant.target {
-        TargetKind::Image => Texels::Image(
-            cx.graph.image(name, ImageDesc::new_2d(Format::R32G32B32A32_UINT, view.size.into())),
-        ),
-        _ => Texels::Rows(cx.graph.buffer(name, bytes_of::<UVec4>(pixels))),
-    };
+    let texels = Texels::new(cx, "materials/gbuffer", view.size);
+    let lobes = visibility.world.library.has_lobes().then(|| {
+        ["materials/lobes", "materials/more-lobes"].map(|name| Texels::new(cx, name, view.size))
+    });
     let motion =
         view.needs_motion().then(|| cx.graph.buffer("materials/motion", bytes_of::<u32>(pixels)));
-    let mut gbuffer = GBuffer { texels, motion };
-    let faults = shade(cx, visibility, gbuffer_shader(view), |pass| gbuffer.write(pass));
+    let mut gbuffer = GBuffer { texels, lobes, motion };
+    let faults = shade(cx, visibility, gbuffer_shader(view), |pass| gbuffer.write_with_lobes(pass));
     // A readback would keep these passes for a debug view that has no use for them.
     if view.is_lit() {
         report_faults(cx, &faults);

@@ -6,7 +6,7 @@
 mod occlusion;
 
 use sastrugi_graph::Image;
-use sastrugi_scene::{Light, LightKind};
+use sastrugi_scene::{Light, LightKind, Scene};
 
 use super::fog::IntegratedFog;
 use super::gbuffer::GBuffer;
@@ -17,31 +17,37 @@ use crate::core::frame_view::FrameView;
 use crate::core::programs::Shader;
 use crate::raster::Visibility;
 use crate::shadows::Shadows;
+use crate::world::materials::Lobes;
 
 const LIGHT: Shader = Shader::new(&["view/lighting/light.comp"]);
 #[cfg(test)]
 pub const SHADERS: &[Shader] = &[
     LIGHT,
     LIGHT.with("WITH_OCCLUSION").with("WITH_ANY_LIGHT").with("WITH_FOG").with("WRITE_DISPLAY"),
+    LIGHT.with("WITH_OCCLUSION").with("WITH_LOBES").with("WITH_FOG"),
     occlusion::HORIZONS,
     occlusion::SMOOTH,
 ];
 
-fn light_shader(view: &FrameView, [occlusion, any_light, fog]: [bool; 3]) -> Shader {
+/// The variant with lobes also takes any light.
+fn light_shader(view: &FrameView, [occlusion, any_light, fog, lobes]: [bool; 4]) -> Shader {
     (LIGHT.with_if(occlusion, "WITH_OCCLUSION"))
-        .with_if(any_light, "WITH_ANY_LIGHT")
+        .with_if(any_light && !lobes, "WITH_ANY_LIGHT")
+        .with_if(lobes, "WITH_LOBES")
         .with_if(fog, "WITH_FOG")
         .with_if(post::only_tone_maps(view), "WRITE_DISPLAY")
 }
 
-/// All that a view may run under its settings, whatever its scene holds.
-pub fn possible_shaders(view: &FrameView) -> impl Iterator<Item = Shader> {
+/// All that a view may run under its settings and with a scene's materials, whatever else that holds.
+pub fn possible_shaders(scene: &Scene, view: &FrameView) -> impl Iterator<Item = Shader> {
+    let has_lobes = scene.materials().any(|(_, material)| Lobes::may_be_in(material));
     let (occludes, has_fog) = (view.settings.ambient_occlusion.enabled, view.settings.fog.enabled);
     let light = move |bits: u32| {
-        light_shader(view, [occludes && bits & 1 != 0, bits & 2 != 0, has_fog && bits & 4 != 0])
+        let may_be_on = [occludes, true, has_fog, has_lobes];
+        light_shader(view, std::array::from_fn(|at| may_be_on[at] && bits >> at & 1 != 0))
     };
     let occlusion = occludes.then_some([occlusion::HORIZONS, occlusion::SMOOTH]);
-    (0..8).map(light).chain(occlusion.into_iter().flatten())
+    (0..16).map(light).chain(occlusion.into_iter().flatten())
 }
 
 /// Returns the radiance, and the picture for a display if that was written in its place.
@@ -63,10 +69,11 @@ pub fn apply(
     let any_light = scene.sun.mask != u8::MAX || scene.lights().any(|(_, it)| is_special(it));
     let mut radiance = cx.color_image("lighting/radiance", view.size);
     let mut display = post::only_tone_maps(view).then(|| post::display_image(cx, view));
-    let shader = light_shader(view, [occlusion.is_some(), any_light, fog.is_some()]);
+    let shader = light_shader(view, [occlusion.is_some(), any_light, fog.is_some(), gbuffer.has_lobes()]);
     cx.compute("lighting/light", shader)
         .read("instances", &visibility.world.infos[0])
         .with(|pass| shadows.read(lights.read(gbuffer.read(visibility.read_with_globals(pass)))))
+        .with(|pass| gbuffer.read_lobes(pass))
         .with_some(occlusion.as_ref(), |pass, occlusion| pass.read("occlusion", occlusion))
         .with_some(fog, |pass, fog| fog.read(pass))
         .write("result", display.as_mut().unwrap_or(&mut radiance))

@@ -15,6 +15,7 @@ use super::animation;
 use super::dependence::{Dependence, SNOW_OFFSET};
 use super::glsl::{self, Declaration};
 use super::layout::*;
+use super::lobes::Lobes;
 use super::optional::OptionalFields;
 use super::params::{self, Block, Member};
 use crate::core::programs::Code;
@@ -176,7 +177,10 @@ impl Recipe {
         let for_surface = reached_from(all, &["surface"]);
         let read = members.iter().filter(|member| reads(&for_surface, member));
         shade_files[0].1 += &animation::define_condition(&for_surface, read);
+        let lobes = Lobes::of(&self.optional, for_surface.iter().map(|it| it.text));
+        let flags = flags | if lobes.any() { MATERIAL_LOBES } else { 0 };
         if !self.is_medium {
+            shade_files[0].1 += lobes.define();
             shade_files[0].1 += &self.optional.declare(words as usize);
         }
         Analysis {

@@ -20,6 +20,8 @@ shared_constants! {
     pub const MATERIAL_BLENDED: u32 = 1 << 4;
     /// Its base colour's alpha drops pixels.
     pub const MATERIAL_ALPHA: u32 = 1 << 5;
+    /// Its shading stores `Lobes` beside each point.
+    pub const MATERIAL_LOBES: u32 = 1 << 6;
 
     /// What a hook reads that can change while its material and its instance's transform do not.
     pub const READS_TIME: u32 = 1 << 0;

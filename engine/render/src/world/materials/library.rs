@@ -110,6 +110,7 @@ pub struct MaterialLibrary {
     offsets_changed: bool,
     largest_offset: f32,
     reads_camera: bool,
+    has_lobes: bool,
     only_material: Option<u32>,
 }
 
@@ -134,6 +135,7 @@ impl MaterialLibrary {
             offsets_changed: false,
             largest_offset: 0.0,
             reads_camera: false,
+            has_lobes: false,
             only_material: None,
         })
     }
@@ -214,6 +216,11 @@ impl MaterialLibrary {
     /// Whether a raster hook in use reads where the camera is.
     pub fn reads_camera(&self) -> bool {
         self.reads_camera
+    }
+
+    /// Whether the shading of a material in use stores lobes.
+    pub fn has_lobes(&self) -> bool {
+        self.has_lobes
     }
 
     pub fn is_building(&self) -> bool {
@@ -342,7 +349,7 @@ impl MaterialLibrary {
         let mut raster_numbers: HashMap<_, _> =
             self.bins.iter().map(|bin| Arc::as_ptr(&bin.programs)).zip(0..).collect();
         let mut shade_numbers = HashMap::new();
-        (self.largest_offset, self.reads_camera) = (0.0, false);
+        (self.largest_offset, self.reads_camera, self.has_lobes) = (0.0, false, false);
         for entry in self
             .entries
             .iter_mut()
@@ -380,6 +387,7 @@ impl MaterialLibrary {
                 self.bins[bin].has_deformers |= users.deforming > 0;
             }
             self.shade_bins[numbers[1] as usize].is_used = true;
+            self.has_lobes |= entry.running.flags & MATERIAL_LOBES != 0;
             self.reads_camera |= entry.running.dependences.iter().any(Dependence::reads_camera);
             self.largest_offset =
                 self.largest_offset.max(if moves { entry.max_offset } else { 0.0 });

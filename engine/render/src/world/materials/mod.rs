@@ -10,6 +10,7 @@ mod glsl;
 mod hooks;
 pub mod layout;
 mod library;
+mod lobes;
 mod media;
 mod optional;
 mod params;
@@ -20,6 +21,7 @@ pub use self::build::Needs;
 #[cfg(test)]
 pub use self::hooks::Recipe;
 pub use self::library::{Bin, MaterialError, MaterialLibrary};
+pub use self::lobes::Lobes;
 pub use self::media::{Media, Medium};
 pub use self::records::MaterialBuffers;
 pub use self::textures::{TextureUse, Textures, upload as upload_texture};

@@ -2,7 +2,8 @@
 //!
 //! A material stores only those that differ from their defaults, after its parameter words. Its
 //! shading program gets a function `material_KEY(uint material)` for every one, which loads the value
-//! or returns the default as a constant, and the macro `HAS_KEY` for each that is stored.
+//! or returns the default as a constant, and the macro `HAS_KEY` for each that is stored. A texture
+//! also has `sample_KEY(material, fragment)`, which is white where there is none.
 
 use std::fmt::Write;
 
@@ -31,6 +32,11 @@ impl OptionalFields {
         let factors = (FACTORS_IN_RECORD..FACTORS.len()).filter(|&at| values[at] != defaults[at]);
         let slots = (SLOTS_IN_RECORD..TEXTURE_SLOTS.len()).filter(|&at| textures[at].is_some());
         Self { factors: factors.collect(), slots: slots.collect() }
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &'static str> {
+        let factors = self.factors.iter().map(|&at| FACTORS[at].key);
+        factors.chain(self.slots.iter().map(|&at| TEXTURE_SLOTS[at].key))
     }
 
     /// Their values. `slots` has one for each row of the table.
@@ -69,6 +75,13 @@ impl OptionalFields {
             let none = "TextureSlot(vec4(0), vec2(0), NO_TEXTURE, 0)";
             let word = place.map(|place| first_slot + place * SLOT_WORDS);
             declare("TextureSlot", slot.key, word, [load, none]);
+        }
+        for (row, slot) in TEXTURE_SLOTS.iter().enumerate().skip(SLOTS_IN_RECORD) {
+            let texel = match self.slots.contains(&row) {
+                true => &format!("sample_slot(material_{}(material), fragment)", slot.key),
+                false => "vec4(1)",
+            };
+            let _ = writeln!(text, "#define sample_{}(material, fragment) {texel}", slot.key);
         }
         text
     }
