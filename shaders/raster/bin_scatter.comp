@@ -34,7 +34,8 @@ void begin_workgroup() {
 uint take_slot(uint visible_index) {
     uint bucket = visible_bucket(visible_index), rank;
     COUNT_BY_KEY(rank, buckets[in_latest_set(bucket)].cursor, bucket)
-    return bucket_start(bucket) + rank - drawn_early(bucket);
+    // The cursor has counted each cluster once for every time that it was binned.
+    return bucket_start(bucket) + rank - (constants.binning == BINNING_AGAIN ? unbinned_clusters(bucket) : drawn_early(bucket));
 }
 #endif
 

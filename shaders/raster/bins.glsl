@@ -11,9 +11,9 @@ layout(std430) buffer State {
 layout(std430) buffer Buckets { Bucket buckets[]; };
 layout(push_constant) uniform Constants { BinConstants constants; };
 
-// The part of the visible list that has not been drawn.
+// The part of the visible list that is to be drawn.
 uvec2 unbinned_range() {
-    bool follows_early = constants.is_early == 0 && state.bucket_set == 0;
+    bool follows_early = constants.binning == BINNING_LATE && state.bucket_set == 0;
     return uvec2(follows_early ? state.early_clusters : 0,
                  min(queues[QUEUE_VISIBLE + state.bucket_set].count, constants.visible_capacity));
 }
@@ -24,7 +24,7 @@ uint in_latest_set(uint bucket) {
 
 // The early round writes this, so it must not read it.
 uint drawn_early(uint bucket) {
-    return constants.is_early != 0 ? 0 : buckets[in_latest_set(bucket)].early_clusters;
+    return constants.binning != BINNING_LATE ? 0 : buckets[in_latest_set(bucket)].early_clusters;
 }
 
 uint unbinned_clusters(uint bucket) {
@@ -69,7 +69,7 @@ void publish_bucket(uint bucket) {
     uint clusters = unbinned_clusters(bucket);
     buckets[bucket].command = command(bucket, clusters);
     buckets[bucket].first = bucket_start(bucket);
-    if (constants.is_early != 0) {
+    if (constants.binning == BINNING_EARLY) {
         buckets[bucket].early_clusters = clusters;
         if (bucket == 0) state.early_clusters = unbinned_range().y;
     }

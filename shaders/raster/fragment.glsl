@@ -137,6 +137,12 @@ vec4 standard_base_color(uint material, Fragment f) {
     return materials[material].base_color * f.color * sample_slot(materials[material].slots[SLOT_BASE_COLOR], f);
 }
 
+// Toward `mask_distance` a blended surface turns opaque, as a masked one does.
+float faded_alpha(Draw draw, float alpha) {
+    alpha = alpha > 0.0 ? min(alpha, 1.0) : 0.0;
+    return (materials[draw.material].flags & MATERIAL_ALWAYS_TRANSPARENT) != 0 ? alpha : mix(1.0, alpha, draw.hook_weights.y);
+}
+
 // Each layer has its own pattern of chance, or the nearest would hide exactly the pixels of the others.
 uint alpha_layer(Draw draw) {
     return draw.info.id * 31 + draw.material;

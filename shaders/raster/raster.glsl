@@ -4,7 +4,7 @@
 #include "core/rounding.glsl"
 #include "raster/fragment.glsl"
 
-#if defined(HAS_MASK) || defined(HAS_ALPHA) || defined(HAS_DEPTH_OFFSET)
+#if defined(HAS_MASK) || defined(HAS_ALPHA) || defined(HAS_DEPTH_OFFSET) || defined(IS_TRANSPARENT)
 #define HAS_PIXEL_HOOKS
 #endif
 
@@ -88,7 +88,7 @@ bool is_masked_out(Draw draw, Fragment f, uvec2 pixel) {
     float cutoff = materials[draw.material].alpha_cutoff;
     bool is_out = false;
 #ifdef HAS_ALPHA
-    if ((materials[draw.material].flags & MATERIAL_BLENDED) != 0) {
+    if ((materials[draw.material].flags & MATERIAL_DITHERED) != 0) {
         is_out = standard_base_color(draw.material, f).a < dither(pixel, alpha_layer(draw));
     } else {
         is_out = unfiltered_base_color(draw.material, f, pattern_index() + alpha_layer(draw)).a < cutoff;
@@ -119,6 +119,18 @@ bool run_pixel_hooks(Draw draw, Fragment f, uvec2 pixel, inout float depth) {
     return is_kept;
 }
 
+#ifdef IS_TRANSPARENT
+#include "raster/transparent.glsl"
+#else
+bool may_show(Draw draw, uvec2 texel, float depth) {
+    return depth_key(depth) >= load_depth_key(texel);
+}
+
+void keep_pixel(Draw draw, Fragment f, uint triangle, uvec2 texel, float depth) {
+    keep_nearest(texel, depth_key(depth), draw.visible_index, triangle);
+}
+#endif
+
 // The one pixel function. Without pixel hooks, all that goes into `inputs` is compiled away.
 void draw_pixel(Draw draw, uint triangle, bool front_facing, Interpolated inputs, uvec2 pixel, float depth) {
     uvec2 in_region = pixel;
@@ -130,11 +142,11 @@ void draw_pixel(Draw draw, uint triangle, bool front_facing, Interpolated inputs
 #endif
 #ifdef HAS_PIXEL_HOOKS
         // A stale value can only be farther than the true one, and a depth offset only pushes away.
-        if (depth_key(depth) >= load_depth_key(texel)) {
+        if (may_show(draw, texel, depth)) {
             Fragment f = hook_fragment(draw, inputs, vec2(ivec2(pixel)) + 0.5, depth, front_facing);
             // A page is kept while its view slides, so patterns are laid on the region.
             f.pixel = vec2(ivec2(in_region)) + 0.5;
-            if (run_pixel_hooks(draw, f, in_region, depth)) keep_nearest(texel, depth_key(depth), draw.visible_index, triangle);
+            if (run_pixel_hooks(draw, f, in_region, depth)) keep_pixel(draw, f, triangle, texel, depth);
         }
 #else
         keep_nearest(texel, depth_key(depth), draw.visible_index, triangle);

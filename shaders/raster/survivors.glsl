@@ -8,7 +8,7 @@ uint choose_bin(uint material, vec3 weights) {
     uint flags = materials[material].flags;
     bvec3 defined = notEqual(flags & uvec3(MATERIAL_OFFSET, MATERIAL_MASKED, MATERIAL_DEPTH_OFFSET), uvec3(0));
     uint without_hooks = (flags & MATERIAL_TWO_SIDED) != 0 ? BIN_TWO_SIDED : BIN_FIXED_FUNCTION;
-    return dot(vec3(defined), weights) > 0.0 ? materials[material].bin : without_hooks;
+    return dot(vec3(defined), weights) > 0.0 || (flags & MATERIAL_ALWAYS_TRANSPARENT) != 0 ? materials[material].bin : without_hooks;
 }
 
 // The small rasterizer neither clips nor has the bits for long edges, so the first two conditions

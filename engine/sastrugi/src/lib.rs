@@ -101,7 +101,7 @@ pub use sastrugi_scene::{
     GpuTuning, HeightFog, IesProfile, Instance, InstanceId, Light, LightId, LightKind, LodSettings,
     Material, MaterialId, MaterialTexture, ModelId, Param, Projection, RasterPath, RasterSettings,
     Result, SettingInfo, SettingKind, Settings, Shader, ShadowSettings, Sky, StreamingSettings,
-    Sun, Texture, ToneMapper, Transform, Volume, VolumeId,
+    Sun, Texture, ToneMapper, Transform, TransparencySettings, Volume, VolumeId,
 };
 pub use sastrugi_scene::{BranchSource, Wind, WindBake};
 pub use sastrugi_scene::{Decal, DecalId, SlotMaterials};

@@ -43,6 +43,8 @@ pub enum DebugView {
     DistanceField,
     /// The trail map: red where it is pressed, and green on rims.
     Snow,
+    /// How many transparent surfaces lie in front of the opaque one.
+    Transparency,
 }
 
 impl DebugView {
@@ -65,6 +67,7 @@ impl DebugView {
         Self::Fog,
         Self::DistanceField,
         Self::Snow,
+        Self::Transparency,
     ];
 
     /// The name that `--view` and [`str::parse`] take.
@@ -87,6 +90,7 @@ impl DebugView {
             Self::Fog => "fog",
             Self::DistanceField => "distance-field",
             Self::Snow => "snow",
+            Self::Transparency => "transparency",
         }
     }
 }

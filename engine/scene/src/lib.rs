@@ -67,6 +67,7 @@ pub use settings::{
     AmbientOcclusionSettings, AntiAliasing, BloomSettings, CullSettings, DistanceFieldSettings,
     FogSettings, GpuSettings, GpuTuning, LodSettings, RasterPath, RasterSettings, SettingInfo,
     SettingKind, Settings, ShadowSettings, SnowSettings, StreamingSettings, ToneMapper,
+    TransparencySettings,
 };
 pub use slot_materials::SlotMaterials;
 pub use slots::{DecalId, InstanceId, LightId, MaterialId, ModelId, ScatterId, ViewId, VolumeId};

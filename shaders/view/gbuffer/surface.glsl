@@ -180,7 +180,7 @@ vec4 shown_base_color(Draw draw, Fragment f) {
     vec4 color = standard_base_color(draw.material, f);
 #ifdef HAS_ALPHA
     bool has_holes = color.a < 0.99 * materials[draw.material].base_color.a * f.color.a;
-    if (has_holes && (materials[draw.material].flags & MATERIAL_BLENDED) == 0) {
+    if (has_holes && (materials[draw.material].flags & MATERIAL_DITHERED) == 0) {
         vec4 texel = unfiltered_base_color(draw.material, f, globals.noise_index + alpha_layer(draw));
         if (texel.a >= materials[draw.material].alpha_cutoff) color = texel;
     }

@@ -7,22 +7,27 @@ use super::layout::*;
 use super::shaders;
 use crate::core::context::{Context, With, bytes_of};
 
+/// What the passes of a `BINNING_` value are named after.
+pub fn stage_name(binning: u32) -> &'static str {
+    ["early", "late", "transparent"][binning as usize]
+}
+
 /// Returns the binned list, and leaves each bucket with its range of it and its command.
 /// With `by_depth`, each bucket is put in order from near to far.
 pub fn sort(
     cx: &mut Context,
-    is_early: bool,
+    binning: u32,
     by_depth: bool,
     culler: &mut Culler,
     buckets: &mut Buffer,
 ) -> Buffer {
     let (world, views, options) = (culler.world, culler.views, culler.options);
-    let name = |step| views.nested_name(if is_early { "early/bin" } else { "late/bin" }, step);
+    let name = |step| views.nested_name(&format!("{}/bin", stage_name(binning)), step);
     let constants = BinConstants {
         bucket_count: bucket_count(buckets),
         visible_capacity: culler.lists.capacity,
         large_path: options.large_path as u32,
-        is_early: is_early.into(),
+        binning,
     };
     let mut binned = cx.graph.buffer(&name("list"), bytes_of::<u32>(culler.lists.capacity));
     let mut scatter = |pass: Pass, culler: &mut Culler| {

@@ -8,7 +8,7 @@ use sastrugi_graph::{Buffer, Kept, Pass};
 use super::feedback::{Counters, ErrorFloor};
 use super::layout::{Bucket, Region, View, hzb_words};
 use super::target::{Target, padded_size};
-use super::{Options, Outputs, Views, draw};
+use super::{Options, Outputs, Transparent, Views, draw};
 use crate::Result;
 use crate::core::context::{Context, bytes_of};
 use crate::core::frame_view::FrameView;
@@ -90,7 +90,12 @@ impl CameraRaster {
             cx.graph.fill("visibility/overdraw", &mut counts, 0);
             counts
         });
-        let outputs = Outputs { target: &mut target, hzb: &mut hzb, overdraw: overdraw.as_mut() };
+        let outputs = Outputs {
+            target: &mut target,
+            hzb: &mut hzb,
+            overdraw: overdraw.as_mut(),
+            transparent: Transparent::AsOpaque,
+        };
         let (visible_clusters, counters) = draw(cx, world, &views, &options, outputs);
         let visibility =
             Visibility { view, world, options, overdraw, views, target, visible_clusters };

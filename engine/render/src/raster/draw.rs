@@ -6,6 +6,7 @@ use sastrugi_graph::{Buffer, RenderArea};
 use super::cull::Culler;
 use super::layout::*;
 use super::target::{Regions, Target};
+use super::transparent::Transparent;
 use super::{Options, Views, bins, shaders};
 use crate::core::context::{Context, With};
 use crate::core::limits::GUARD_BAND_PX;
@@ -20,6 +21,7 @@ pub struct Rasterizer<'a> {
     pub options: &'a Options,
     /// A count for each texel of the target, if the variant counts overdraw.
     pub overdraw: Option<&'a mut Buffer>,
+    pub transparent: Transparent<'a>,
 }
 
 impl<'a> Rasterizer<'a> {
@@ -32,12 +34,16 @@ impl<'a> Rasterizer<'a> {
         self.world.library.bins().iter().zip(0..).filter(may_fill)
     }
 
-    /// Draws the visible clusters that have been counted in `buckets` and not drawn yet. `is_early`
-    /// is whether the late round is still to come.
+    pub fn has_transparent_bins(&self) -> bool {
+        self.bins().any(|(bin, _)| bin.is_transparent)
+    }
+
+    /// Draws the visible clusters that have been counted in `buckets` and not drawn yet; or with
+    /// `BINNING_AGAIN`, what is clear of the transparent ones.
     pub fn draw(
         &mut self,
         cx: &mut Context,
-        is_early: bool,
+        binning: u32,
         culler: &mut Culler,
         buckets: &mut Buffer,
         target: &mut Target,
@@ -46,18 +52,27 @@ impl<'a> Rasterizer<'a> {
         // Depths in different views cannot be compared.
         let hooks_pixels = self.bins().any(|(bin, _)| bin.runs_pixel_hooks);
         let binned =
-            bins::sort(cx, is_early, hooks_pixels && !cx.variant.many_views, culler, buckets);
-        let (bins, large_path) = (Vec::from_iter(self.bins()), self.options.large_path);
+            bins::sort(cx, binning, hooks_pixels && !cx.variant.many_views, culler, buckets);
+        let (is_last, large_path) = (binning == BINNING_AGAIN, self.options.large_path);
+        let bins = Vec::from_iter(self.bins().filter(|(bin, _)| bin.is_transparent || !is_last));
+        let parts = match self.transparent {
+            Transparent::AsOpaque => DRAW_AS_OPAQUE,
+            _ if is_last => DRAW_CLEAR_PARTS,
+            _ => DRAW_OPAQUE_PARTS,
+        };
 
         let size = self.views.largest_size();
         let (guard, viewport) = (GUARD_BAND_PX as f32, (size + 2 * GUARD_BAND_PX).as_vec2());
         let area =
             RenderArea { size: size.into(), viewport: [-guard, -guard, viewport.x, viewport.y] };
         let clip_from_pixel = Vec4::from((2.0 / viewport, 2.0 * guard / viewport - 1.0));
-        let mut batch = cx
-            .graph
-            .pass(&self.views.name(if is_early { "early/raster" } else { "late/raster" }))
-            .with(|pass| target.draw_into(self.world.read_with_hooks(pass)))
+        let name = self.views.nested_name(bins::stage_name(binning), "raster");
+        let pass = match self.has_transparent_bins() {
+            true => self.transparent.begin_pass(cx.graph, &name),
+            false => cx.graph.pass(&name),
+        };
+        let mut batch = pass
+            .with(|pass| target.draw_into(self.world.read_with_hooks(pass), is_last))
             .with_some(self.overdraw.as_mut(), |pass, overdraw| {
                 pass.atomic("overdraw", &mut **overdraw)
             })
@@ -75,8 +90,8 @@ impl<'a> Rasterizer<'a> {
         for (large, shader) in [1, 0].into_iter().zip(self.options.rasterizers()) {
             for &(bin, index) in &bins {
                 let program = cx.programs.of_material(&bin.programs, shader, cx.variant);
-                let constants =
-                    RasterConstants { clip_from_pixel, bucket: 2 * index + large, padding: [0; 3] };
+                let bucket = 2 * index + large;
+                let constants = RasterConstants { clip_from_pixel, bucket, parts, padding: [0; 2] };
                 let offset = u64::from(constants.bucket) * size_of::<Bucket>() as u64;
                 if large == 1 && large_path != LargePath::Compute {
                     batch.draw_indirect(&bin.name, program, constants, offset, area);
@@ -85,7 +100,7 @@ impl<'a> Rasterizer<'a> {
                 }
             }
         }
-        if culler.draws_impostors() {
+        if culler.draws_impostors() && !is_last {
             let program = cx.programs.get(shaders::RASTER_IMPOSTORS, cx.variant);
             let bucket = 2 * self.world.library.bins().len() as u32;
             let offset = u64::from(bucket) * size_of::<Bucket>() as u64;

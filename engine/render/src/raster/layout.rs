@@ -36,6 +36,17 @@ shared_constants! {
     /// The same without back-face culling, which is part of a pipeline.
     pub const BIN_TWO_SIDED: u32 = 1;
 
+    /// What is binned: the early round's clusters, all that are still to be drawn, or all once more.
+    pub const BINNING_EARLY: u32 = 0;
+    pub const BINNING_LATE: u32 = 1;
+    pub const BINNING_AGAIN: u32 = 2;
+
+    /// What a draw does with the pixels of a transparent material: takes them all as opaque, keeps
+    /// those that are, or keeps the others.
+    pub const DRAW_AS_OPAQUE: u32 = 0;
+    pub const DRAW_OPAQUE_PARTS: u32 = 1;
+    pub const DRAW_CLEAR_PARTS: u32 = 2;
+
     /// The longest edge whose edge function fits in 32 bits, with 8 sub-pixel bits.
     pub const SMALL_TRIANGLE_LIMIT_PX: f32 = 100.0;
     /// One thread draws all of an impostor, so it is no larger than this whatever error is allowed.
@@ -171,15 +182,17 @@ shared_structs! {
         pub bucket_count: u32,
         pub visible_capacity: u32,
         pub large_path: u32,
-        /// Whether the late round is still to come.
-        pub is_early: u32,
+        /// A `BINNING_` value.
+        pub binning: u32,
     }
 
     pub struct RasterConstants {
         /// Scale and offset.
         pub clip_from_pixel: Vec4,
         pub bucket: u32,
-        pub padding: [u32; 3],
+        /// A `DRAW_` value.
+        pub parts: u32,
+        pub padding: [u32; 2],
     }
 }
 

@@ -7,6 +7,8 @@
 //! that, and the late round draws what it had wrongly hidden. Last frame's depth is thus only a
 //! guess, and can never lose anything. If a list overflows, a retry starts over at a coarser error
 //! and is drawn in the late round's place; if that overflows too, root clusters are.
+//!
+//! Those rounds keep only the opaque pixels of [`Transparent`] materials. A last one draws the rest.
 
 mod bins;
 mod camera;
@@ -15,6 +17,7 @@ mod draw;
 mod feedback;
 pub mod layout;
 mod target;
+mod transparent;
 
 use glam::UVec2;
 use sastrugi_graph::{Buffer, Graph};
@@ -27,6 +30,7 @@ pub use self::feedback::Counters;
 use self::layout::*;
 use self::target::Regions;
 pub use self::target::Target;
+pub use self::transparent::Transparent;
 use crate::core::context::{Context, bytes_of};
 use crate::core::frame_view::FrameView;
 use crate::core::programs::Shader;
@@ -149,6 +153,7 @@ pub struct Outputs<'a> {
     pub hzb: &'a mut Buffer,
     /// A zeroed count for each texel, if the variant counts overdraw.
     pub overdraw: Option<&'a mut Buffer>,
+    pub transparent: Transparent<'a>,
 }
 
 /// Returns the visible clusters, and the counters.
@@ -159,10 +164,11 @@ pub fn draw(
     options: &Options,
     outputs: Outputs,
 ) -> (Buffer, Counters) {
-    let Outputs { target, hzb, overdraw } = outputs;
+    let Outputs { target, hzb, overdraw, transparent } = outputs;
     let regions = Regions::find(cx, views, target, world.cell_count);
     let mut culler = Culler::new(cx, world, views, &regions, options);
-    let mut rasterizer = Rasterizer { world, views, regions: &regions, options, overdraw };
+    let mut rasterizer =
+        Rasterizer { world, views, regions: &regions, options, overdraw, transparent };
     let bucket_bytes =
         bytes_of::<Bucket>(BUCKET_SETS * (2 * world.library.bins().len() as u32 + 1));
     let mut buckets = cx.graph.buffer(&views.name("buckets"), bucket_bytes);
@@ -171,7 +177,7 @@ pub fn draw(
     regions.clear(cx, views, target);
     culler.cull(cx, ROUND_EARLY, target, hzb, &mut buckets);
     if options.occlusion {
-        rasterizer.draw(cx, true, &mut culler, &mut buckets, target);
+        rasterizer.draw(cx, BINNING_EARLY, &mut culler, &mut buckets, target);
         regions.build_hzb(cx, views, target, hzb);
         culler.cull(cx, ROUND_LATE, target, hzb, &mut buckets);
     }
@@ -183,7 +189,11 @@ pub fn draw(
         }
         culler.cull(cx, ROUND_ROOTS, target, hzb, &mut buckets);
     }
-    rasterizer.draw(cx, false, &mut culler, &mut buckets, target);
+    rasterizer.draw(cx, BINNING_LATE, &mut culler, &mut buckets, target);
+    if rasterizer.has_transparent_bins() && !matches!(rasterizer.transparent, Transparent::AsOpaque)
+    {
+        rasterizer.draw(cx, BINNING_AGAIN, &mut culler, &mut buckets, target);
+    }
 
     let mut read = |buffer: &Buffer| cx.graph.read_buffer(&views.name("counters"), buffer);
     let (state, buckets) = (read(&culler.state), read(&buckets));

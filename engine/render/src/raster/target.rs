@@ -66,9 +66,11 @@ impl Target {
         }
     }
 
-    pub fn draw_into<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
+    /// `needs_depth` is whether the pass must see all that earlier ones drew.
+    pub fn draw_into<'g>(&mut self, pass: Pass<'g>, needs_depth: bool) -> Pass<'g> {
         let pass = self.read_page_table(pass);
         match self {
+            _ if needs_depth => self.write(pass),
             Self::Image(image) => pass.atomic_max("target", image),
             Self::Buffer(buffer) | Self::Pages { pool: buffer, .. } => {
                 pass.atomic_max("target", buffer)

@@ -89,7 +89,8 @@ pub fn draw(
         instance_flags: layers,
         is_cache: true,
     };
-    let outputs = Outputs { target: &mut target, hzb: &mut pool.hzbs, overdraw: None };
+    let transparent = raster::Transparent::AsOpaque;
+    let outputs = Outputs { target: &mut target, hzb: &mut pool.hzbs, overdraw: None, transparent };
     let options = Options { pixel_error: cache.pixel_error, ..first.options };
     let (_, drawing) = raster::draw(
         &mut cx.with_variant(cx.variant.paged()),

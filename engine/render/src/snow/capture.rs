@@ -159,7 +159,8 @@ impl Capture<'_> {
             ..self.options
         };
         let cx = &mut cx.with_variant(cx.variant.paged());
-        let outputs = Outputs { target: &mut target, hzb: &mut hzb, overdraw: None };
+        let transparent = raster::Transparent::AsOpaque;
+        let outputs = Outputs { target: &mut target, hzb: &mut hzb, overdraw: None, transparent };
         raster::draw(cx, world.bindings(self.view), &views, &options, outputs);
         if self.is_rehearsal {
             return None;

@@ -163,6 +163,10 @@ const KEYS: &[SettingInfo] = {
         bloom.intensity: Float(0.0, 1.0), ACTS,
             "The share of light that spreads into a glow; 0 turns it off.";
         tone_mapper: ToneMapper::KIND, ACTS, "How radiance is fitted to a display.";
+        transparent_background: Bool, ACTS,
+            "Whether the sky is left out of the picture, whose alpha then holds its coverage.";
+        transparency.budget_mb: Int(1, 16_384), ACTS,
+            "Device memory for a view's layers, in MiB. Past it, fewer are sorted and more approximated.";
         fog.enabled: Bool, ACTS, "Whether fog is drawn.";
         fog.self_shadow: Bool, ACTS, "Whether fog shadows itself.";
         fog.grid_pixel_size: Int(1, 64), ACTS, "A fog cell's width in pixels.";

@@ -99,6 +99,10 @@ branch! {
         bloom: BloomSettings = BloomSettings::default(),
         /// How radiance is fitted to a display.
         tone_mapper: ToneMapper = ToneMapper::Neutral,
+        /// Whether the sky is left out of the picture, whose alpha then holds its coverage.
+        transparent_background: bool = false,
+        /// Surfaces that blend, add or transmit.
+        transparency: TransparencySettings = TransparencySettings::default(),
         /// Volumetric fog.
         fog: FogSettings = FogSettings::default(),
         /// The distances to surfaces that fog reads.
@@ -213,6 +217,14 @@ branch! {
         texture_budget_mb: u32 = 1024,
         /// Whether models' textures are drawn from their compressed form, or else from their images.
         compressed_textures: bool = true,
+    }
+}
+
+branch! {
+    /// The `transparency` branch of [`Settings`].
+    TransparencySettings {
+        /// Device memory for a view's layers, in MiB. Past it, fewer are sorted and more approximated.
+        budget_mb: u32 = 1024,
     }
 }
 

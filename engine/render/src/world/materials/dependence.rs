@@ -77,7 +77,7 @@ pub fn complete(info: &mut MaterialInfo, hooks: &[Dependence; 3], words: &[u32],
     if info.flags & MATERIAL_ALPHA != 0 {
         masking.extend(bytes(&info.base_color.w));
         masking.extend(bytemuck::bytes_of(&info.slots[SLOT_BASE_COLOR as usize]));
-        masking.push((info.flags & MATERIAL_BLENDED != 0).into());
+        masking.extend((info.flags & (MATERIAL_DITHERED | MATERIAL_TRANSPARENT)).to_le_bytes());
     }
     let values = [bytes(&info.max_offset), &masking, &[]];
     info.hook_hashes = UVec3::from([0, 1, 2].map(|i| hooks[i].hash(words, scene, values[i])));

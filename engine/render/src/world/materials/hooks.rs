@@ -15,7 +15,7 @@ use super::animation;
 use super::dependence::{Dependence, SNOW_OFFSET};
 use super::glsl::{self, Declaration};
 use super::layout::*;
-use super::lobes::Lobes;
+use super::lobes::{Lobes, members_named};
 use super::optional::OptionalFields;
 use super::params::{self, Block, Member};
 use crate::core::programs::Code;
@@ -72,7 +72,8 @@ pub struct Recipe {
     source: Option<Arc<str>>,
     members: Vec<Member>,
     optional: OptionalFields,
-    uses_alpha: bool,
+    alpha_mode: AlphaMode,
+    transmits: bool,
     two_sided: bool,
     /// Whether the shading code is to hold the `medium` hook, in place of the others.
     is_medium: bool,
@@ -89,7 +90,8 @@ impl Recipe {
                 .filter(mentioned)
                 .collect(),
             optional: OptionalFields::of(material),
-            uses_alpha: material.alpha_mode != AlphaMode::Opaque,
+            alpha_mode: material.alpha_mode,
+            transmits: material.transmission > 0.0,
             source,
             ..Self::plain(material.two_sided)
         }
@@ -144,6 +146,26 @@ impl Recipe {
         self.split("", &[])
     }
 
+    /// `for_surface` are the declarations that the `surface` hook reaches.
+    fn opacity_flags(&self, for_surface: &[&Declaration]) -> u32 {
+        let uses_alpha = MATERIAL_MASKED | MATERIAL_ALPHA;
+        let mut flags = match self.alpha_mode {
+            AlphaMode::Opaque => 0,
+            AlphaMode::Blend => uses_alpha | MATERIAL_BLENDS,
+            AlphaMode::Add => uses_alpha | MATERIAL_ADDS,
+            AlphaMode::Dither => uses_alpha | MATERIAL_DITHERED,
+            _ => uses_alpha,
+        };
+        let sets = |member| for_surface.iter().any(|it| members_named(it.text).contains(&member));
+        if flags & MATERIAL_TRANSPARENT != 0 && sets("alpha") {
+            flags |= MATERIAL_HOOKED_OPACITY;
+        }
+        if sets("transmission") {
+            flags |= MATERIAL_TRANSMITS | MATERIAL_HOOKED_OPACITY;
+        }
+        flags | if self.transmits { MATERIAL_TRANSMITS } else { 0 }
+    }
+
     fn split(&self, text: &str, all: &[Declaration]) -> Analysis {
         let everything: Vec<&Declaration> = all.iter().collect();
         let raster_hooks = [0, 1, 2].map(|index| HOOKS[index].name);
@@ -161,8 +183,8 @@ impl Recipe {
 
         let hook_flags =
             HOOKS.iter().filter(|hook| defines(&everything, hook)).map(|hook| hook.raster_flag);
-        let alpha_flags = if self.uses_alpha { MATERIAL_MASKED | MATERIAL_ALPHA } else { 0 };
-        let flags = hook_flags.fold(alpha_flags, |all, flag| all | flag);
+        let for_surface = reached_from(all, &["surface"]);
+        let flags = hook_flags.fold(self.opacity_flags(&for_surface), |all, flag| all | flag);
         let dependences = raster_hooks.map(|hook| {
             let reached = reached_from(all, &[hook]);
             let read = members.iter().filter(|member| reads(&reached, member));
@@ -173,8 +195,7 @@ impl Recipe {
             for_raster.iter().flat_map(|declaration| declaration.text.lines()).map(str::trim);
         let lines = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
         let raster_text: String = directives.chain(lines).flat_map(|line| [line, "\n"]).collect();
-        let mut shade_files = files(&everything, &members, text.to_owned(), self.uses_alpha);
-        let for_surface = reached_from(all, &["surface"]);
+        let mut shade_files = files(&everything, &members, text.to_owned(), flags);
         let read = members.iter().filter(|member| reads(&for_surface, member));
         shade_files[0].1 += &animation::define_condition(&for_surface, read);
         let lobes = Lobes::of(&self.optional, for_surface.iter().map(|it| it.text));
@@ -183,11 +204,12 @@ impl Recipe {
             shade_files[0].1 += lobes.define();
             shade_files[0].1 += &self.optional.declare(words as usize);
         }
+        let mut raster_files = files(&for_raster, &members, raster_text, flags);
+        if flags & MATERIAL_TRANSMITS != 0 {
+            raster_files[0].1 += &self.optional.declare(words as usize);
+        }
         Analysis {
-            raster: Code {
-                files: files(&for_raster, &members, raster_text, self.uses_alpha),
-                two_sided: self.two_sided,
-            },
+            raster: Code { files: raster_files, two_sided: self.two_sided },
             shade: Code { files: shade_files, two_sided: false },
             flags: flags | if self.two_sided { MATERIAL_TWO_SIDED } else { 0 },
             members,
@@ -304,7 +326,7 @@ fn files(
     declarations: &[&Declaration],
     members: &[Member],
     user_text: String,
-    uses_alpha: bool,
+    flags: u32,
 ) -> Vec<(String, String)> {
     let names = declarations.iter().flat_map(|declaration| &declaration.names).copied();
     let renamed: BTreeSet<&str> = names.filter(|name| !keeps_its_name(name)).collect();
@@ -321,7 +343,14 @@ fn files(
     }
     let hooks = HOOKS.iter().filter(|hook| defines(declarations, hook)).map(|hook| hook.macro_name);
     let is_snow = declarations.iter().any(|d| d.references.contains(SNOW_OFFSET));
-    for name in hooks.chain(uses_alpha.then_some("HAS_ALPHA")).chain(is_snow.then_some("IS_SNOW")) {
+    let switches = [
+        ("HAS_ALPHA", flags & (MATERIAL_ALPHA | MATERIAL_BLENDS | MATERIAL_ADDS) == MATERIAL_ALPHA),
+        ("IS_TRANSPARENT", flags & MATERIAL_TRANSPARENT != 0),
+        ("TRANSMITS", flags & MATERIAL_TRANSMITS != 0),
+        ("IS_SNOW", is_snow),
+    ];
+    for name in hooks.chain(switches.into_iter().filter_map(|(name, is_on)| is_on.then_some(name)))
+    {
         let _ = writeln!(text, "#define {name}");
     }
     vec![("generated/material.glsl".into(), text), (USER_FILE.into(), user_text)]

@@ -17,11 +17,24 @@ shared_constants! {
     pub const MATERIAL_DEPTH_OFFSET: u32 = 1 << 2;
     pub const MATERIAL_TWO_SIDED: u32 = 1 << 3;
     /// Its alpha is dithered, and not compared with the cutoff.
-    pub const MATERIAL_BLENDED: u32 = 1 << 4;
-    /// Its base colour's alpha drops pixels.
+    pub const MATERIAL_DITHERED: u32 = 1 << 4;
+    /// Its base colour's alpha drops pixels, or blends them.
     pub const MATERIAL_ALPHA: u32 = 1 << 5;
     /// Its shading stores `Lobes` beside each point.
     pub const MATERIAL_LOBES: u32 = 1 << 6;
+    /// It covers what lies behind it by its alpha.
+    pub const MATERIAL_BLENDS: u32 = 1 << 7;
+    /// It adds its light, times its alpha, and covers nothing.
+    pub const MATERIAL_ADDS: u32 = 1 << 8;
+    /// It has `transmission`, by its factor or by its `surface` hook.
+    pub const MATERIAL_TRANSMITS: u32 = 1 << 9;
+    /// Its `surface` hook decides how much shows through, which raster cannot know.
+    pub const MATERIAL_HOOKED_OPACITY: u32 = 1 << 10;
+    /// With any of these it is transparent, and its programs are compiled with `IS_TRANSPARENT`.
+    pub const MATERIAL_TRANSPARENT: u32 = MATERIAL_BLENDS | MATERIAL_ADDS | MATERIAL_TRANSMITS;
+    /// With any of these it stays so where its mask is off.
+    pub const MATERIAL_ALWAYS_TRANSPARENT: u32 =
+        MATERIAL_ADDS | MATERIAL_TRANSMITS | MATERIAL_HOOKED_OPACITY;
 
     /// What a hook reads that can change while its material and its instance's transform do not.
     pub const READS_TIME: u32 = 1 << 0;

@@ -40,6 +40,8 @@ pub struct Bin {
     /// That of its first material.
     pub name: Arc<str>,
     pub runs_pixel_hooks: bool,
+    /// Whether its materials blend, add or transmit.
+    pub is_transparent: bool,
     pub programs: Arc<ProgramSet>,
     /// False if no cluster can be in it.
     pub is_used: bool,
@@ -143,6 +145,11 @@ impl MaterialLibrary {
     /// The first two are `BIN_FIXED_FUNCTION` and `BIN_TWO_SIDED`.
     pub fn bins(&self) -> &[Bin] {
         &self.bins
+    }
+
+    /// Whether any material in use blends, adds or transmits.
+    pub fn has_transparency(&self) -> bool {
+        self.bins.iter().any(|bin| bin.is_used && bin.is_transparent)
     }
 
     pub fn shade_bins(&self) -> &[Bin] {
@@ -336,6 +343,7 @@ impl MaterialLibrary {
         let fixed = |name: &str, build: &Build| Bin {
             name: name.into(),
             runs_pixel_hooks: false,
+            is_transparent: false,
             programs: build.raster.clone(),
             is_used: false,
             has_deformers: false,
@@ -364,6 +372,7 @@ impl MaterialLibrary {
                             runs_pixel_hooks: entry.running.flags
                                 & (MATERIAL_MASKED | MATERIAL_DEPTH_OFFSET)
                                 != 0,
+                            is_transparent: entry.running.flags & MATERIAL_TRANSPARENT != 0,
                             programs: programs.clone(),
                             is_used: false,
                             has_deformers: false,
@@ -377,8 +386,10 @@ impl MaterialLibrary {
             ];
             let users = self.users[entry.id.index() as usize];
             let moves = users.with_offset > 0;
-            let may_be_on =
-                MATERIAL_MASKED | MATERIAL_DEPTH_OFFSET | if moves { MATERIAL_OFFSET } else { 0 };
+            let may_be_on = MATERIAL_MASKED
+                | MATERIAL_DEPTH_OFFSET
+                | MATERIAL_TRANSPARENT
+                | if moves { MATERIAL_OFFSET } else { 0 };
             let hooked = (entry.running.flags & may_be_on != 0).then_some(numbers[0] as usize);
             // It falls back to this bin where its hooks are off.
             let plain = usize::from(entry.running.flags & MATERIAL_TWO_SIDED != 0);

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::Vec4;
-use sastrugi_geometry::{AlphaMode, SLOT_COUNT};
+use sastrugi_geometry::SLOT_COUNT;
 use sastrugi_gpu::{Device, TextureTable};
 use sastrugi_graph::{Buffer, Graph};
 use sastrugi_scene::{Material, Texture};
@@ -159,8 +159,7 @@ impl Records {
             occlusion_strength: material.occlusion_strength,
             alpha_cutoff: material.alpha_cutoff,
             translucency: material.translucency,
-            flags: build.flags
-                | if material.alpha_mode == AlphaMode::Blend { MATERIAL_BLENDED } else { 0 },
+            flags: build.flags,
             params,
             previous_params,
             ..head

@@ -1,0 +1,25 @@
+//! Where the pixels of materials that blend, add or transmit go.
+
+use sastrugi_graph::{Buffer, Graph, Pass};
+
+/// All but the first have what is opaque of such materials drawn into the target with the rest. A
+/// last round then draws the other pixels, against the final depth.
+pub enum Transparent<'a> {
+    /// Into the target, as if they were opaque.
+    AsOpaque,
+    /// Into what dims and tints the light of a paged target.
+    Filter(&'a mut Buffer),
+}
+
+impl Transparent<'_> {
+    /// Starts a pass with what `raster/transparent.glsl` uses. One program serves every round.
+    pub(super) fn begin_pass<'g>(&mut self, graph: &'g mut Graph, name: &str) -> Pass<'g> {
+        match self {
+            Self::AsOpaque => {
+                let mut unused = graph.upload(name, &[0_u64]);
+                graph.pass(name).atomic("filter_pool", &mut unused)
+            }
+            Self::Filter(pool) => graph.pass(name).atomic("filter_pool", &mut **pool),
+        }
+    }
+}
