@@ -98,6 +98,7 @@ pub fn cook_until(
         placements,
         nodes,
         materials: model.materials[..].into(),
+        variants: model.variants.clone(),
         images: model.images.iter().cloned().map(Into::into).collect(),
         lights: model.lights.clone(),
         cameras: model.cameras.clone(),

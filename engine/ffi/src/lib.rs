@@ -44,6 +44,7 @@ pub mod outline;
 pub mod queries;
 pub mod readback;
 pub mod scene;
+pub mod variants;
 pub mod view;
 
 pub mod scatter;

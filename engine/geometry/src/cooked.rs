@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3, Vec4};
 
+use crate::Variant;
 use crate::cluster::{Cluster, Level, Node};
 use crate::page::{EncodedPage, PageCluster, Pages, parents_of};
 use crate::vertex::VertexFormat;
@@ -127,6 +128,8 @@ pub struct CookedModel {
     pub nodes: Vec<NamedNode>,
     /// What clusters refer to.
     pub materials: Arc<[ModelMaterial]>,
+    /// Other choices among those materials.
+    pub variants: Vec<Variant>,
     /// What materials refer to.
     pub images: Vec<CookedImage>,
     /// Its lamps, and any directional lights.

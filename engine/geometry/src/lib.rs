@@ -32,6 +32,7 @@ pub use material::fields::{
     FACTORS, Factor, FactorKind, FactorValue, FactorValues, GltfProperty, SLOT_COUNT,
     TEXTURE_SLOTS, TextureSlot, factor_index, slot_index,
 };
+pub use material::variant::Variant;
 pub use material::{AlphaMode, EncodedImage, Filter, ModelMaterial, Sampler, TextureRef, Wrap};
 pub use model::{Bounds, MAX_UV_SETS, Mesh, Model, NamedNode, Placement};
 pub use page::{EncodedPage, PageCluster, Pages};

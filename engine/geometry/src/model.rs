@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
 
-use crate::{EncodedImage, ModelCamera, ModelLight, ModelMaterial};
+use crate::{EncodedImage, ModelCamera, ModelLight, ModelMaterial, Variant};
 
 /// The most UV sets that a mesh can have.
 pub const MAX_UV_SETS: usize = 4;
@@ -74,6 +74,8 @@ pub struct Model {
     pub nodes: Vec<NamedNode>,
     /// Never empty when there are meshes.
     pub materials: Vec<ModelMaterial>,
+    /// Other choices among those materials.
+    pub variants: Vec<Variant>,
     /// What the materials' textures refer to.
     pub images: Vec<EncodedImage>,
     /// Its lamps, and any directional lights.

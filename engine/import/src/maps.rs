@@ -1,4 +1,4 @@
-//! Turns a material's separate maps, as MTL, PLY and FBX name them, into glTF's five textures.
+//! Turns a material's separate maps, as MTL, PLY and FBX name them, into glTF's core textures.
 
 use std::path::{Path, PathBuf};
 
@@ -178,8 +178,10 @@ impl Maps {
             }
         }
         material.base_color_texture = masked.or(slots.color);
+        let of_mask = self.examine(masked.into_iter(), alpha_of, &files.memo);
+        let is_partial = of_mask.values().any(|&alpha| alpha == Alpha::Unclear);
         material.alpha_mode = match masked.is_some() || alpha == Some(Alpha::CutOut) {
-            _ if material.base_color.w < 1.0 => AlphaMode::Blend,
+            _ if material.base_color.w < 1.0 || is_partial => AlphaMode::Blend,
             true => AlphaMode::Mask,
             false => AlphaMode::Opaque,
         };

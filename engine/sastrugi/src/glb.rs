@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use glam::{Affine2, DAffine3, DMat4, Vec2, Vec3};
 use sastrugi_geometry::{AlphaMode, Filter, Mesh, Model, ModelMaterial, TextureRef, Wrap};
-use sastrugi_geometry::{FACTORS, GltfProperty, TEXTURE_SLOTS};
+use sastrugi_geometry::{FACTORS, FactorKind, GltfProperty, TEXTURE_SLOTS};
 use serde_json::{Value, json};
 
 use crate::{Error, ErrorKind, Result};
 
+const VARIANTS: &str = "KHR_materials_variants";
 const FLOAT: u32 = 5126;
 const UNSIGNED_INT: u32 = 5125;
 const ARRAY_BUFFER: u32 = 34962;
@@ -34,6 +35,8 @@ pub(crate) struct Glb {
     binary: Vec<u8>,
     /// By their bytes, since the pieces of a kit share their textures.
     images: HashMap<Arc<[u8]>, usize>,
+    /// Each name's index.
+    variants: HashMap<String, usize>,
     extensions: BTreeSet<&'static str>,
 }
 
@@ -47,13 +50,30 @@ impl Glb {
 
     pub fn add_model(&mut self, model: &Model) -> Parts {
         let materials: Vec<_> = model.materials.iter().map(|m| self.material(m, model)).collect();
-        let meshes: Vec<_> = model.meshes.iter().map(|mesh| self.mesh(mesh, &materials)).collect();
+        let mappings = self.mappings(model, &materials);
+        let meshes = model.meshes.iter().map(|mesh| self.mesh(mesh, &materials, &mappings));
+        let meshes: Vec<_> = meshes.collect();
         let part = |placement: &sastrugi_geometry::Placement| {
             let mesh = placement.mesh as usize;
             let origin = DAffine3::from_translation(model.meshes[mesh].origin);
             (meshes[mesh], placement.model_from_mesh * origin)
         };
         model.placements.iter().map(part).collect()
+    }
+
+    /// For each slot of a model that variants fill, what they put there.
+    fn mappings(&mut self, model: &Model, materials: &[usize]) -> BTreeMap<u32, Vec<Value>> {
+        let mut mappings = BTreeMap::<u32, Vec<Value>>::new();
+        for variant in model.variants.iter().skip(1) {
+            let count = self.variants.len();
+            let index = *self.variants.entry(variant.name.clone()).or_insert(count);
+            for (&slot, &material) in &variant.materials {
+                let mapping =
+                    json!({ "material": materials[material as usize], "variants": [index] });
+                mappings.entry(slot).or_default().push(mapping);
+            }
+        }
+        mappings
     }
 
     /// Makes `node` show a model.
@@ -78,6 +98,11 @@ impl Glb {
         }
         let mut document =
             json!({ "asset": { "version": "2.0", "generator": "Sastrugi" }, "scene": 0 });
+        if !self.variants.is_empty() {
+            let mut named = vec![Value::Null; self.variants.len()];
+            self.variants.iter().for_each(|(name, &index)| named[index] = json!({ "name": name }));
+            self.extend(&mut document, VARIANTS, json!({ "variants": named }));
+        }
         self.arrays.into_iter().for_each(|(name, items)| document[name] = items.into());
         if self.extensions.contains("EXT_texture_webp") {
             document["extensionsRequired"] = json!(["EXT_texture_webp"]);
@@ -116,7 +141,12 @@ impl Glb {
         json!({ "bufferView": view, "componentType": FLOAT, "count": values.len(), "type": kind })
     }
 
-    fn mesh(&mut self, mesh: &Mesh, materials: &[usize]) -> usize {
+    fn mesh(
+        &mut self,
+        mesh: &Mesh,
+        materials: &[usize],
+        mappings: &BTreeMap<u32, Vec<Value>>,
+    ) -> usize {
         let mut positions = self.vectors(&mesh.positions);
         positions["min"] =
             json!(mesh.positions.iter().fold(Vec3::MAX, |a, &b| a.min(b)).to_array());
@@ -135,14 +165,18 @@ impl Glb {
             let material = mesh.triangle_materials.get(index).copied().unwrap_or(0);
             by_material.entry(material).or_default().extend(triangle);
         }
-        let primitive = |(material, indices): (u32, Vec<u32>)| {
+        let primitive = |(slot, indices): (u32, Vec<u32>)| {
             let view = self.view(bytemuck::cast_slice(&indices), Some(ELEMENT_ARRAY_BUFFER));
             let accessor = json!({
                 "bufferView": view, "componentType": UNSIGNED_INT, "count": indices.len(), "type": "SCALAR",
             });
-            let (indices, material) =
-                (self.add("accessors", accessor), materials[material as usize]);
-            json!({ "attributes": attributes, "indices": indices, "material": material })
+            let (indices, material) = (self.add("accessors", accessor), materials[slot as usize]);
+            let mut out =
+                json!({ "attributes": attributes, "indices": indices, "material": material });
+            if let Some(mappings) = mappings.get(&slot) {
+                self.extend(&mut out, VARIANTS, json!({ "mappings": mappings }));
+            }
+            out
         };
         let primitives: Value = by_material.into_iter().map(primitive).collect();
         self.add("meshes", json!({ "name": mesh.name, "primitives": primitives }))
@@ -177,8 +211,8 @@ impl Glb {
                 (out["alphaMode"], out["alphaCutoff"]) =
                     ("MASK".into(), material.alpha_cutoff.into());
             }
-            AlphaMode::Blend => out["alphaMode"] = "BLEND".into(),
-            _ => {}
+            AlphaMode::Opaque => {}
+            _ => out["alphaMode"] = "BLEND".into(),
         }
         if strength > 1.0 {
             self.extend(
@@ -218,20 +252,41 @@ impl Glb {
 
     /// Writes the fields that the material table places in extensions, unless they are at their defaults.
     fn add_extensions(&mut self, out: &mut Value, material: &ModelMaterial, model: &Model) {
+        // glTF's light that passes is white by default, and its attenuation has no distance.
+        let (mut material, mut defaults) = (material.clone(), ModelMaterial::default());
+        if material.translucency > 0.0 && material.translucency_color == Vec3::ZERO {
+            material.translucency_color = material.base_color.truncate();
+            material.translucency_color_texture = material.base_color_texture;
+        }
+        if material.translucency > 0.0 {
+            defaults.translucency_color = Vec3::ONE;
+        }
+        if material.attenuation_color != Vec3::ONE {
+            defaults.attenuation_distance = f32::INFINITY;
+        }
+        // It is a member of that texture's object.
+        if material.clearcoat_normal_texture.is_none() {
+            material.clearcoat_normal_scale = defaults.clearcoat_normal_scale;
+        }
+
         let mut properties = Vec::new();
         for (slot, texture) in TEXTURE_SLOTS.iter().zip(material.standard_textures()) {
             let Some((place, texture)) = slot.gltf.zip(texture) else { continue };
             properties.push((place, self.texture(texture, slot.is_color, model)));
         }
-        let values = material.factors().into_iter().zip(ModelMaterial::default().factors());
+        let values = material.factors().into_iter().zip(defaults.factors());
         for (factor, (value, default)) in FACTORS.iter().zip(values) {
             let Some(place) = factor.gltf.filter(|_| value != default) else { continue };
-            let color = json!(value.truncate().to_array());
-            properties.push((place, if factor.width == 1 { value.x.into() } else { color }));
+            let value = match factor.kind {
+                FactorKind::Flag => json!({}),
+                FactorKind::Number(..) => (value.x / factor.gltf_unit).into(),
+                _ => json!(value.truncate().to_array()),
+            };
+            properties.push((place, value));
         }
         for (GltfProperty { extension, path }, value) in properties {
             let owner = &mut out["extensions"][extension];
-            *path.split('/').fold(owner, |object, key| &mut object[key]) = value;
+            *path.split_terminator('/').fold(owner, |object, key| &mut object[key]) = value;
             self.extensions.insert(extension);
         }
     }
@@ -297,7 +352,7 @@ fn png_of_floats(file: &[u8], is_color: bool) -> Option<Arc<[u8]>> {
 
 #[cfg(test)]
 mod tests {
-    use sastrugi_geometry::{EncodedImage, Placement};
+    use sastrugi_geometry::{EncodedImage, Placement, Variant};
 
     use super::*;
 
@@ -320,13 +375,17 @@ mod tests {
         let model = Model {
             meshes: vec![mesh],
             placements: vec![Placement { mesh: 0, model_from_mesh: DAffine3::IDENTITY }],
-            materials: vec![material],
+            materials: vec![material.clone(), material, ModelMaterial::default()],
+            variants: [("", 1), ("plain", 2)]
+                .map(|(name, at)| Variant { name: name.into(), materials: [(0, at)].into() })
+                .into(),
             images: vec![EncodedImage { name: "a".into(), bytes: png.into_inner().into() }],
             ..Model::default()
         };
         let file = tempfile::Builder::new().suffix(".glb").tempfile().unwrap();
         std::fs::write(&file, model_to_glb(&model).unwrap()).unwrap();
         let read = sastrugi_import::import(file.path()).unwrap();
+        assert_eq!(read.model.variants, model.variants);
         assert_ne!(model.materials[0], ModelMaterial::default());
         assert_eq!((read.model.materials, read.warnings), (model.materials, vec![]));
     }

@@ -71,6 +71,7 @@ mod terrain;
 #[cfg(all(feature = "procgen", feature = "cook"))]
 mod tree;
 mod trim;
+mod variants;
 mod views;
 
 #[cfg(feature = "cook")]

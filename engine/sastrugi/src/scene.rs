@@ -137,7 +137,8 @@ impl Scene {
             model.materials().to_vec(),
             lights,
         )?;
-        self.model_origins.insert(id, ModelOrigin { file: model.origin.clone(), light_scale });
+        let (file, variant) = (model.origin.clone(), String::new());
+        self.model_origins.insert(id, ModelOrigin { file, light_scale, variant });
         Ok(id)
     }
 

@@ -54,6 +54,9 @@ pub struct Input {
     /// Light it by this equirectangular image, in place of the sky and the default sun
     #[arg(long, value_name = "FILE")]
     pub environment: Option<PathBuf>,
+    /// Show this material variant of every model that has it
+    #[arg(long, value_name = "NAME")]
+    pub variant: Option<String>,
 }
 
 /// What `render` and `graph` both need to draw a frame.

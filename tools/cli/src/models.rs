@@ -59,6 +59,7 @@ fn as_json(info: &ModelInfo) -> String {
         "bounds": info.bounds.map(|corner| corner.to_array()),
         "meshes": info.meshes,
         "materials": info.materials,
+        "variants": info.variants,
         "lights": info.lights,
         "warnings": info.warnings,
     });
@@ -69,14 +70,16 @@ fn as_json(info: &ModelInfo) -> String {
 pub fn as_text(info: &ModelInfo) -> String {
     let [min, max] = info.bounds;
     let decimals = (4.0 - (max - min).max_element().log10()).clamp(0.0, 9.0) as usize;
-    let materials: Vec<_> = info.materials.iter().map(|name| format!("{name:?}")).collect();
+    let list =
+        |names: &[String]| Vec::from_iter(names.iter().map(|it| format!("{it:?}"))).join(", ");
     let mut rows = vec![
         ("triangles", info.triangles.to_string()),
         ("bounds", format!("{min:.decimals$} to {max:.decimals$}")),
         ("meshes", info.meshes.to_string()),
-        ("materials", materials.join(", ")),
+        ("materials", list(&info.materials)),
         ("lights", info.lights.to_string()),
     ];
+    rows.extend((!info.variants.is_empty()).then(|| ("variants", list(&info.variants))));
     rows.extend(cooked_counts(info).map(|(name, count)| (name, count.to_string())));
     rows.iter().map(|(name, value)| format!("{name:16}{value}\n")).collect()
 }

@@ -89,6 +89,12 @@ impl Viewer {
         Self { opener: Opener { environment: Some(path.into()), ..self.opener }, ..self }
     }
 
+    /// With this material variant of every model that has it, until another file is opened.
+    #[must_use]
+    pub fn with_variant(self, name: impl Into<String>) -> Self {
+        Self { opener: Opener { variant: Some(name.into()), ..self.opener }, ..self }
+    }
+
     /// Opens the window, and returns when it is closed. Call it once, on the main thread.
     ///
     /// It fails without a display or a fit device, on a wrong setting, and when the file does not

@@ -50,7 +50,15 @@ pub struct Factor {
 
 impl Factor {
     const fn of(kind: FactorKind) -> Self {
-        Self { key: "", kind, width: 1, slider: [0.0, 1.0], needs: None, gltf: None, gltf_unit: 1.0 }
+        Self {
+            key: "",
+            kind,
+            width: 1,
+            slider: [0.0, 1.0],
+            needs: None,
+            gltf: None,
+            gltf_unit: 1.0,
+        }
     }
 
     const fn slider(self, min: f32, max: f32) -> Self {

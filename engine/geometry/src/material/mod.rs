@@ -3,6 +3,7 @@
 #[macro_use]
 mod table;
 pub mod fields;
+pub mod variant;
 
 use std::sync::Arc;
 

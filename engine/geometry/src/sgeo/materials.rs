@@ -4,7 +4,7 @@ use glam::Affine2;
 
 use super::fields::{Read, Reader, Writer, check};
 use crate::{AlphaMode, Filter, MAX_UV_SETS, ModelMaterial, Sampler, TextureRef, Wrap};
-use crate::{FACTORS, TEXTURE_SLOTS, factor_index, slot_index};
+use crate::{FACTORS, TEXTURE_SLOTS, Variant, factor_index, slot_index};
 
 /// The record is fixed, and holds the first so many rows of the material table.
 const FACTORS_IN_RECORD: usize = 10;
@@ -101,6 +101,22 @@ pub(super) fn read_keyed(input: &mut Reader, to: &mut ModelMaterial, images: usi
         slot_index(&key).inspect(|&at| *to.standard_textures_mut()[at] = texture);
     }
     Ok(())
+}
+
+pub(super) fn write_variant(out: &mut Writer, variant: &Variant) {
+    out.blob(variant.name.as_bytes());
+    out.list(&variant.materials, |out, (&slot, &material)| {
+        out.u32(slot);
+        out.u32(material);
+    });
+}
+
+pub(super) fn read_variant(input: &mut Reader, materials: usize) -> Read<Variant> {
+    let name = input.text()?;
+    let pairs = input.list(|input| Ok((input.u32()?, input.u32()?)))?;
+    let exist = pairs.iter().all(|&(slot, material)| (slot.max(material) as usize) < materials);
+    check(exist, "a variant's material does not exist")?;
+    Ok(Variant { name, materials: pairs.into_iter().collect() })
 }
 
 fn write_texture(out: &mut Writer, texture: Option<TextureRef>) {

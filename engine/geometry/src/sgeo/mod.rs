@@ -42,6 +42,7 @@ const PARENTS: Tag = *b"DEPS";
 const IMAGE_INDEX: Tag = *b"IMGX";
 const TEXTURES: Tag = *b"TEXB";
 const KEYED_FIELDS: Tag = *b"MATX";
+const VARIANTS: Tag = *b"VARS";
 const CAMERAS: Tag = *b"CAMS";
 const NODES: Tag = *b"NODE";
 const WIND: Tag = *b"WIND";
@@ -103,6 +104,9 @@ impl Sgeo {
                 materials::read_keyed(&mut input, material, images.len())?;
             }
         }
+        let read_variant = |input: &mut Reader| materials::read_variant(input, materials.len());
+        let variants = file.optional(VARIANTS)?.map(|bytes| Reader(&bytes).list(read_variant));
+        let variants = variants.transpose()?.unwrap_or_default();
         let lights = Reader(&file.section(LIGHTS)?).list(lights::read)?;
         let cameras = file.optional(CAMERAS)?.map(|bytes| Reader(&bytes).list(cameras::read));
         let cameras = cameras.transpose()?.unwrap_or_default();
@@ -111,6 +115,7 @@ impl Sgeo {
         Ok(CookedModel {
             nodes,
             materials: materials.into(),
+            variants,
             images,
             lights,
             cameras,
@@ -200,6 +205,11 @@ impl CookedModel {
             let mut nodes = Writer::default();
             nodes.list(&self.nodes, nodes::write);
             sections.push(NewSection::records(NODES, 0, nodes));
+        }
+        if !self.variants.is_empty() {
+            let mut variants = Writer::default();
+            variants.list(&self.variants, materials::write_variant);
+            sections.push(NewSection::records(VARIANTS, 0, variants));
         }
         let keyed = materials::write_keyed(&self.materials);
         sections.extend(keyed.map(|fields| NewSection::records(KEYED_FIELDS, 0, fields)));

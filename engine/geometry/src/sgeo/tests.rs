@@ -130,6 +130,7 @@ fn sample() -> CookedModel {
         lights: kinds.map(light).into(),
         cameras: Vec::new(),
         nodes: Vec::new(),
+        variants: Vec::new(),
         meshes: vec![mesh],
         placements: vec![Placement { mesh: 0, model_from_mesh }],
         materials: [material, plain].into(),

@@ -31,6 +31,10 @@ fn color(map: &MaterialMap) -> Option<Vec3> {
         .then(|| color.clamp(DVec3::ZERO, DVec3::splat(1e8)).as_vec3())
 }
 
+fn share(value: f32) -> f32 {
+    value.min(1.0)
+}
+
 fn mean(color: Vec3) -> f32 {
     color.element_sum() / 3.0
 }
@@ -48,7 +52,14 @@ impl Materials {
             return index;
         }
         let (material, slots) = match source {
-            Some(source) => (factors(source, files), self.slots(source, mesh, files)),
+            Some(source) => {
+                let mut material = factors(source, files);
+                self.set_specular(&mut material, source, mesh, files);
+                if source.features.pbr.enabled {
+                    self.set_layers(&mut material, source, mesh, files);
+                }
+                (material, self.slots(source, mesh, files))
+            }
             None => Default::default(),
         };
         // Modelling programs show both sides, and FBX has no reliable way to say otherwise.
@@ -60,13 +71,107 @@ impl Materials {
         self.maps.finish(self.converted, files)
     }
 
+    /// The texture of the first of `maps` that has one.
+    fn first_of(
+        &mut self,
+        maps: &[&MaterialMap],
+        mesh: &ufbx::Mesh,
+        files: &mut Files,
+    ) -> Option<TextureRef> {
+        let mut enabled = maps.iter().filter(|map| map.texture_enabled);
+        let texture = enabled.find_map(|map| map.texture.as_ref())?;
+        or_warn(self.texture(texture, mesh, files), files)
+    }
+
+    fn set_specular(
+        &mut self,
+        material: &mut ModelMaterial,
+        source: &Material,
+        mesh: &ufbx::Mesh,
+        files: &mut Files,
+    ) {
+        let pbr = &source.pbr;
+        let texture = self.first_of(&[&pbr.specular_color, &pbr.specular_factor], mesh, files);
+        let tint = color(&pbr.specular_color).filter(|_| texture.is_none()).unwrap_or(Vec3::ONE);
+        let weight = number(&pbr.specular_factor).filter(|_| pbr.specular_factor.texture.is_none());
+        let weight = weight.map_or(1.0, share);
+        material.specular_color_texture = texture;
+        if source.shader_type == ShaderType::E3DsMaxPbrSpecGloss {
+            (material.ior, material.specular_color) = (0.0, tint.min(Vec3::ONE));
+        } else if source.features.pbr.enabled && source.shader_type != ShaderType::BlenderPhong {
+            (material.specular, material.specular_color) = (weight, tint);
+            material.ior = number(&pbr.specular_ior).map_or(material.ior, |it| it.clamp(1.0, 10.0));
+        } else if source.shader_type == ShaderType::FbxLambert || weight * tint == Vec3::ZERO {
+            material.specular = 0.0;
+        } else if tint.max_element() - tint.min_element() >= 0.05 {
+            // Phong's colour has no physical scale, so only its hue counts.
+            material.specular_color = tint / tint.max_element();
+        }
+    }
+
+    /// What a physical material has besides its base.
+    fn set_layers(
+        &mut self,
+        material: &mut ModelMaterial,
+        source: &Material,
+        mesh: &ufbx::Mesh,
+        files: &mut Files,
+    ) {
+        let pbr = &source.pbr;
+        let weight = |map| number(map).map_or(0.0, share);
+        let mut texture = |map: &MaterialMap| self.first_of(&[map], mesh, files);
+        let mapped =
+            |map, texture: Option<TextureRef>| (texture.map_or(weight(map), |_| 1.0), texture);
+        material.unlit = source.features.unlit.enabled;
+
+        (material.transmission, material.transmission_texture) =
+            mapped(&pbr.transmission_factor, texture(&pbr.transmission_factor));
+        // Here the base colour tints what passes.
+        let tint =
+            color(&pbr.transmission_color).filter(|_| material.transmission_texture.is_none());
+        if let Some(tint) = tint {
+            let tint = tint.min(Vec3::ONE).extend(material.base_color.w);
+            material.base_color = material.base_color.lerp(tint, material.transmission);
+        }
+
+        (material.clearcoat, material.clearcoat_texture) =
+            mapped(&pbr.coat_factor, texture(&pbr.coat_factor));
+        if material.clearcoat > 0.0 {
+            (material.clearcoat_roughness, material.clearcoat_roughness_texture) =
+                mapped(&pbr.coat_roughness, texture(&pbr.coat_roughness));
+        }
+
+        let sheen = number(&pbr.sheen_factor).map_or(1.0, share);
+        let sheen_texture = (sheen > 0.0).then(|| texture(&pbr.sheen_color)).flatten();
+        let sheen_color = sheen_texture.map(|_| Vec3::ONE).or(color(&pbr.sheen_color));
+        material.sheen_color = sheen * sheen_color.unwrap_or_default().min(Vec3::ONE);
+        if material.sheen_color != Vec3::ZERO {
+            material.sheen_color_texture = sheen_texture;
+            material.sheen_roughness = weight(&pbr.sheen_roughness);
+        }
+
+        // 3ds Max states the ratio of the two roughnesses, which is 1 without anisotropy.
+        if source.shader_type != ShaderType::E3DsMaxPhysicalMaterial {
+            material.anisotropy = weight(&pbr.specular_anisotropy);
+        }
+        if material.anisotropy > 0.0 {
+            material.anisotropy_rotation = 360.0 * weight(&pbr.specular_rotation);
+        }
+
+        // OpenPBR has a weight and micrometres, and the others only nanometres.
+        let film = number(&pbr.thin_film_factor).map(share);
+        let thickness = number(&pbr.thin_film_thickness).unwrap_or(0.0);
+        if thickness > 0.0 && film != Some(0.0) {
+            material.iridescence = film.unwrap_or(1.0);
+            material.iridescence_thickness_max = thickness * film.map_or(1.0, |_| 1000.0);
+            material.iridescence_ior = number(&pbr.thin_film_ior)
+                .map_or(material.iridescence_ior, |it| it.clamp(1.0, 10.0));
+        }
+    }
+
     fn slots(&mut self, source: &Material, mesh: &ufbx::Mesh, files: &mut Files) -> Slots {
         let (pbr, fbx) = (&source.pbr, &source.fbx);
-        let mut first_of = |maps: &[&MaterialMap]| {
-            let mut enabled = maps.iter().filter(|map| map.texture_enabled);
-            let texture = enabled.find_map(|map| map.texture.as_ref())?;
-            or_warn(self.texture(texture, mesh, files), files)
-        };
+        let mut first_of = |maps: &[&MaterialMap]| self.first_of(maps, mesh, files);
         // Phong's shininess rises with gloss; Blender puts roughness in its place.
         let is_gloss = source.shader_type == ShaderType::FbxPhong;
         let roughness =
@@ -85,7 +190,6 @@ impl Materials {
             emissive: first_of(&[&pbr.emission_color, &fbx.emission_color]),
         };
         for (what, maps) in [
-            ("specular", [&pbr.specular_color, &pbr.specular_factor]),
             ("displacement", [&pbr.displacement_map, &fbx.displacement]),
             ("reflection", [&fbx.reflection_color, &fbx.reflection_color]),
         ] {
@@ -152,20 +256,11 @@ impl Materials {
 
 fn factors(source: &Material, files: &mut Files) -> ModelMaterial {
     let (pbr, plain) = (&source.pbr, ModelMaterial::default());
-    let share = |value: f32| value.min(1.0);
     let diffuse = color(&pbr.base_color).map(|it| it * number(&pbr.base_factor).unwrap_or(1.0));
     let glow =
         color(&pbr.emission_color).map(|it| it * number(&pbr.emission_factor).unwrap_or(1.0));
-    let is_classic = !source.features.pbr.enabled;
-    for (what, map) in [
-        ("transmission", &pbr.transmission_factor),
-        ("clear coat", &pbr.coat_factor),
-        ("sheen", &pbr.sheen_factor),
-        ("subsurface scattering", &pbr.subsurface_factor),
-    ] {
-        if !is_classic && number(map).is_some_and(|weight| weight > 0.0) {
-            files.warn(format!("a material's {what} is not honoured"));
-        }
+    if number(&pbr.subsurface_factor).is_some_and(|weight| weight > 0.0) {
+        files.warn("a material's subsurface scattering is not honoured");
     }
     let is_matte = source.shader_type == ShaderType::FbxLambert;
     let gloss = number(&pbr.glossiness).map(|gloss| 1.0 - share(gloss));

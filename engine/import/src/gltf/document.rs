@@ -19,6 +19,8 @@ pub struct Node {
     pub name: serde_json::Value,
     pub children: Vec<usize>,
     pub mesh: Option<usize>,
+    /// Those of its mesh's morph targets, in place of the mesh's own.
+    pub weights: Vec<f32>,
     pub skin: Option<usize>,
     pub camera: Option<usize>,
     pub matrix: Option<[f64; 16]>,

@@ -9,7 +9,7 @@ use crate::Read;
 use crate::files::{self, Files};
 
 /// The material table names more.
-const READ: [&str; 13] = [
+const READ: [&str; 14] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -17,6 +17,7 @@ const READ: [&str; 13] = [
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_variants",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
     "KHR_node_visibility",
@@ -27,7 +28,7 @@ const READ: [&str; 13] = [
 
 /// Extensions that start like this leave the picture as it is: they hold metadata, sound, physics
 /// or alternatives to what is shown.
-const INVISIBLE: [&str; 16] = [
+const INVISIBLE: [&str; 15] = [
     "EXT_instance_features",
     "EXT_mesh_features",
     "EXT_mesh_manifold",
@@ -35,7 +36,6 @@ const INVISIBLE: [&str; 16] = [
     "KHR_audio",
     "KHR_collision_",
     "KHR_implicit_shapes",
-    "KHR_materials_variants",
     "KHR_node_hoverability",
     "KHR_node_selectability",
     "KHR_physics_",

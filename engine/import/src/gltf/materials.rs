@@ -1,21 +1,26 @@
 //! The materials that primitives use, and their images.
 
+use std::collections::BTreeMap;
+
 use glam::{Affine2, Vec3, Vec4};
 use gltf::json::material::AlphaMode as SourceAlpha;
+use gltf::json::mesh::Primitive;
 use gltf::json::texture::{Info, MagFilter, MinFilter, WrappingMode};
 use gltf::json::validation::Checked::{self, Valid};
 use gltf::json::{Material, Root};
 use sastrugi_geometry::{
     AlphaMode, EncodedImage, Filter, MAX_UV_SETS, ModelMaterial, Sampler, TextureRef, Wrap,
 };
-use sastrugi_geometry::{FACTORS, Factor, FactorKind, GltfProperty, TEXTURE_SLOTS};
+use sastrugi_geometry::{FACTORS, Factor, FactorKind, GltfProperty, TEXTURE_SLOTS, Variant};
+use sastrugi_image::Purpose;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::accessors::{self, Buffers};
 use super::document::{cosmetic, extension, typed};
-use super::item;
+use super::{item, variants};
 use crate::files::Files;
+use crate::maps::or_warn;
 use crate::{Read, images};
 
 #[derive(Default, Deserialize)]
@@ -38,16 +43,9 @@ struct EmissiveStrength {
 struct SpecularGlossiness {
     diffuse_factor: Option<[f32; 4]>,
     diffuse_texture: Option<Info>,
-    specular_glossiness_texture: Option<Info>,
+    specular_factor: Option<[f32; 3]>,
     glossiness_factor: Option<f32>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct DiffuseTransmission {
-    diffuse_transmission_color_factor: Option<[f32; 3]>,
-    #[serde(flatten)]
-    rest: Map<String, Value>,
+    specular_glossiness_texture: Option<Info>,
 }
 
 #[derive(Deserialize)]
@@ -71,36 +69,63 @@ macro_rules! texture_use {
 pub struct Materials<'a> {
     root: &'a Root,
     buffers: &'a Buffers<'a>,
-    /// For each of the file's materials and then its default, the index in `materials`.
-    material_indices: Vec<Option<u32>>,
+    /// The index in `materials` of one of the file's materials, or of its default, with what variants
+    /// put in its place.
+    material_indices: BTreeMap<(Option<usize>, variants::Mappings), u32>,
     image_indices: Vec<Option<u32>>,
+    /// By the image whose alpha is gloss, and the bits of its factor.
+    roughness_images: BTreeMap<(u32, u32), Read<Option<u32>>>,
     materials: Vec<ModelMaterial>,
+    variants: Vec<Variant>,
     images: Vec<EncodedImage>,
 }
 
 impl<'a> Materials<'a> {
-    pub fn new(root: &'a Root, buffers: &'a Buffers<'a>) -> Self {
+    pub fn new(root: &'a Root, buffers: &'a Buffers<'a>, files: &mut Files) -> Self {
         Self {
             root,
             buffers,
-            material_indices: vec![None; root.materials.len() + 1],
+            material_indices: BTreeMap::new(),
             image_indices: vec![None; root.images.len()],
+            roughness_images: BTreeMap::new(),
             materials: Vec::new(),
+            variants: variants::declared(root, files),
             images: Vec::new(),
         }
     }
 
-    pub fn finish(self) -> (Vec<ModelMaterial>, Vec<EncodedImage>) {
-        (self.materials, self.images)
+    pub fn finish(self) -> (Vec<ModelMaterial>, Vec<Variant>, Vec<EncodedImage>) {
+        (self.materials, self.variants, self.images)
     }
 
-    /// The model's index for one of the file's materials, or for none.
-    pub fn index(&mut self, source: Option<usize>, files: &mut Files) -> u32 {
+    /// The model's index for a primitive's material. Primitives that variants treat differently get
+    /// different ones.
+    pub fn slot(&mut self, primitive: &Primitive, files: &mut Files) -> u32 {
+        let own = primitive.material.map(|material| material.value());
+        let mappings = variants::mappings(primitive, self.variants.len(), files);
+        let count = self.materials.len();
+        let slot = self.index(own, mappings.clone(), files);
+        if self.materials.len() > count && !mappings.is_empty() {
+            let others = mappings.into_iter().map(|(variant, source)| (variant, Some(source)));
+            for (variant, source) in [(0, own)].into_iter().chain(others) {
+                let material = self.index(source, variants::Mappings::new(), files);
+                self.variants[variant].materials.insert(slot, material);
+            }
+        }
+        slot
+    }
+
+    fn index(
+        &mut self,
+        source: Option<usize>,
+        mappings: variants::Mappings,
+        files: &mut Files,
+    ) -> u32 {
         let found = source.map(|index| item(&self.root.materials, index, "materials")).transpose();
         let found = found.inspect_err(|cause| files.warn(format!("{cause}; its faces are plain")));
         let found = found.ok().flatten();
-        let slot = source.filter(|_| found.is_some()).unwrap_or(self.root.materials.len());
-        if let Some(index) = self.material_indices[slot] {
+        let key = (source.filter(|_| found.is_some()), mappings);
+        if let Some(&index) = self.material_indices.get(&key) {
             return index;
         }
         let material = match found {
@@ -109,7 +134,7 @@ impl<'a> Materials<'a> {
             None => ModelMaterial { base_color: Vec4::ONE, ..ModelMaterial::default() },
         };
         self.materials.push(material);
-        *self.material_indices[slot].insert(self.materials.len() as u32 - 1)
+        *self.material_indices.entry(key).or_insert(self.materials.len() as u32 - 1)
     }
 
     fn convert(&mut self, source: &Material, files: &mut Files) -> ModelMaterial {
@@ -117,18 +142,11 @@ impl<'a> Materials<'a> {
         let strength: Option<EmissiveStrength> =
             cosmetic(all, "KHR_materials_emissive_strength", files);
         let strength = strength.and_then(|s| s.emissive_strength).unwrap_or(1.0).clamp(0.0, 1e30);
-        let thin: DiffuseTransmission =
-            cosmetic(all, "KHR_materials_diffuse_transmission", files).unwrap_or_default();
-        if thin.rest.keys().any(|key| key.ends_with("Texture"))
-            || thin.diffuse_transmission_color_factor.is_some_and(|it| it != [1.0; 3])
-        {
-            files
-                .warn("the colour and textures of KHR_materials_diffuse_transmission are left out");
-        }
         let older: Option<SpecularGlossiness> =
             cosmetic(all, "KHR_materials_pbrSpecularGlossiness", files);
-        let pbr = &source.pbr_metallic_roughness;
-        let share = |value: f32| value.clamp(0.0, 1.0);
+        // Beside specular-glossiness it is only a fallback, whose images need not be loaded.
+        let unused = Default::default();
+        let pbr = if older.is_some() { &unused } else { &source.pbr_metallic_roughness };
         let mut extended = ModelMaterial::default();
         read_factors(&mut extended, all, files);
         for (slot, to) in TEXTURE_SLOTS.iter().zip(extended.standard_textures_mut()) {
@@ -162,21 +180,71 @@ impl<'a> Materials<'a> {
             ..extended
         };
         if let Some(older) = older {
-            // The glossiness texture is not read, and the factor alone would often give a mirror.
-            let mapped = if older.specular_glossiness_texture.is_some() { 0.5 } else { 1.0 };
-            material.base_color = older.diffuse_factor.map_or(Vec4::ONE, Vec4::from).map(share);
-            material.base_color_texture = texture(texture_use!(older.diffuse_texture));
-            material.metallic = 0.0;
-            material.roughness = 1.0 - share(older.glossiness_factor.unwrap_or(1.0)) * mapped;
-            material.metallic_roughness_texture = None;
-            files.warn("specular-glossiness materials are approximated by their diffuse colour");
+            self.set_specular_glossiness(&mut material, &older, files);
+        }
+        if material.unlit {
+            // It is part of the fallback for programs that lack the extension.
+            (material.emissive, material.emissive_texture) = (Vec3::ZERO, None);
         }
         material
     }
 
+    /// That model is a dielectric whose reflectance head on is given as a colour, which an `ior` of 0
+    /// expresses without loss.
+    fn set_specular_glossiness(
+        &mut self,
+        material: &mut ModelMaterial,
+        source: &SpecularGlossiness,
+        files: &mut Files,
+    ) {
+        let gloss = source.glossiness_factor.map_or(1.0, share);
+        let specular =
+            self.optional_texture(texture_use!(source.specular_glossiness_texture), files);
+        let roughness = specular.and_then(|texture| {
+            let image = or_warn(self.roughness_image(texture.image, gloss, files), files)??;
+            Some(TextureRef { image, ..texture })
+        });
+        material.base_color = source.diffuse_factor.map_or(Vec4::ONE, Vec4::from).map(share);
+        material.base_color_texture =
+            self.optional_texture(texture_use!(source.diffuse_texture), files);
+        (material.metallic, material.ior) = (0.0, 0.0);
+        material.specular_color = source.specular_factor.map_or(Vec3::ONE, Vec3::from).map(share);
+        material.specular_color_texture = specular;
+        material.roughness = if roughness.is_some() { 1.0 } else { 1.0 - gloss };
+        material.metallic_roughness_texture = roughness;
+    }
+
+    /// A grey image of 1 - `gloss` × alpha. `None` if alpha is 1 everywhere.
+    fn roughness_image(&mut self, image: u32, gloss: f32, files: &mut Files) -> Read<Option<u32>> {
+        let key = (image, gloss.to_bits());
+        if let Some(known) = self.roughness_images.get(&key) {
+            return known.clone();
+        }
+        let source = &self.images[image as usize];
+        let make = || -> Read<Option<EncodedImage>> {
+            let texels = images::decode(source, Purpose::Data)?.into_dynamic();
+            let mut texels = texels.map_err(|cause| cause.to_string())?.into_rgba8();
+            if texels.pixels().all(|texel| texel[3] == u8::MAX) {
+                return Ok(None);
+            }
+            for texel in texels.pixels_mut() {
+                let rough = u8::MAX - (gloss * f32::from(texel[3])).round() as u8;
+                texel.0 = [rough, rough, rough, u8::MAX];
+            }
+            images::png(&format!("{}, as roughness", source.name), texels.into()).map(Some)
+        };
+        let bytes_of =
+            |it: &Read<Option<EncodedImage>>| it.iter().flatten().map(|it| it.bytes.len()).sum();
+        let made = files.memo.recall((&source.name, &source.bytes, key.1), bytes_of, make);
+        let index = made.map(|made| {
+            self.images.push(made?);
+            Some(self.images.len() as u32 - 1)
+        });
+        self.roughness_images.entry(key).or_insert(index).clone()
+    }
+
     fn optional_texture(&mut self, used: Option<Use>, files: &mut Files) -> Option<TextureRef> {
-        let texture = self.texture(used?, files);
-        texture.inspect_err(|cause| files.warn(format!("a texture is left out: {cause}"))).ok()
+        or_warn(self.texture(used?, files), files)
     }
 
     fn texture(&mut self, (index, uv_set, all): Use, files: &mut Files) -> Read<TextureRef> {
@@ -232,6 +300,10 @@ impl<'a> Materials<'a> {
     }
 }
 
+fn share(value: f32) -> f32 {
+    value.clamp(0.0, 1.0)
+}
+
 /// Reads a property from a material's extensions. One that is not valid is left out with a warning.
 fn property<T>(
     all: Option<&Map<String, Value>>,
@@ -240,7 +312,7 @@ fn property<T>(
     read: impl FnOnce(&Value) -> Read<T>,
 ) -> Option<T> {
     let GltfProperty { extension, path } = place?;
-    let value = read(all?.get(extension)?.pointer(&format!("/{path}"))?);
+    let value = read(path.split_terminator('/').try_fold(all?.get(extension)?, Value::get)?);
     value
         .inspect_err(|cause| files.warn(format!("{extension}: {path}: {cause}; it is left out")))
         .ok()
@@ -249,15 +321,29 @@ fn property<T>(
 /// Sets the factors that the material table places in extensions.
 fn read_factors(to: &mut ModelMaterial, all: Option<&Map<String, Value>>, files: &mut Files) {
     let read = |factor: &Factor, value: &Value| match factor.kind {
-        FactorKind::Number(..) => typed::<f32>(value).map(Vec4::splat),
+        FactorKind::Flag => Ok(Vec4::ONE),
+        FactorKind::Number(..) => typed::<f32>(value).map(|it| Vec4::splat(it * factor.gltf_unit)),
         _ => typed::<[f32; 3]>(value).map(|color| Vec3::from(color).extend(1.0)),
     };
     let mut values = to.factors();
+    let mut stated = Vec::new();
     for (factor, value) in FACTORS.iter().zip(&mut values) {
-        let given = property(all, factor.gltf, files, |value| read(factor, value));
-        *value = given.map_or(*value, |given| factor.clamp(given));
+        if let Some(given) = property(all, factor.gltf, files, |value| read(factor, value)) {
+            *value = factor.clamp(given);
+            stated.push(factor.key);
+        }
     }
     to.set_factors(values);
+
+    // Two of glTF's defaults are not ours. This distance is infinite there.
+    if !stated.contains(&"attenuation_distance") {
+        to.attenuation_color = Vec3::ONE;
+    }
+    // And this colour is white, where our black takes the base colour.
+    if to.translucency > 0.0 && to.translucency_color == Vec3::ZERO {
+        let is_black = stated.contains(&"translucency_color");
+        to.translucency_color = Vec3::splat(if is_black { 1e-6 } else { 1.0 });
+    }
 }
 
 fn convert_sampler(source: &gltf::json::texture::Sampler) -> Sampler {

@@ -1,6 +1,6 @@
 //! A glTF mesh's primitives. Those with the same attributes become one mesh.
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
 use sastrugi_geometry::{MAX_UV_SETS, Mesh};
@@ -30,8 +30,9 @@ struct Span {
     is_finite: bool,
 }
 
+/// `weights` are those of its morph targets.
 pub fn read(
-    (mesh_index, source): (usize, &gltf::json::Mesh),
+    (mesh_index, source, weights): (usize, &gltf::json::Mesh, &[f32]),
     buffers: &Buffers,
     materials: &mut Materials,
     faults: &mut Faults,
@@ -42,10 +43,10 @@ pub fn read(
     for (index, primitive) in source.primitives.iter().enumerate() {
         let mut add = || {
             let draco = Draco::of(primitive, buffers)?;
-            let reader = Reader { primitive, buffers, draco };
+            let reader = Reader { primitive, buffers, draco, weights };
             // Primitives often differ only in their indices.
             let shared = previous.filter(|(other, _)| other.attributes == primitive.attributes);
-            let span = match shared.filter(|_| reader.draco.is_none()) {
+            let span = match shared.filter(|_| reader.draco.is_none() && weights.is_empty()) {
                 Some((_, span)) => span,
                 None => match reader.vertices(files)? {
                     Some(vertices) => parts.append(vertices)?,
@@ -92,9 +93,9 @@ pub fn read(
                     .for_each(|it| *it += span.first);
             }
             if primitive.targets.as_ref().is_some_and(|targets| !targets.is_empty()) {
-                files.warn("morph targets are ignored; the model is in its rest pose");
+                files.warn("morph targets stay at their default weights");
             }
-            let material = materials.index(primitive.material.map(|m| m.value()), files);
+            let material = materials.slot(primitive, files);
             mesh.triangle_materials.resize(mesh.triangles.len(), material);
             at_most(mesh.triangles.len(), MAX_ELEMENTS, "triangles")
         };
@@ -144,6 +145,7 @@ struct Reader<'a> {
     primitive: &'a Primitive,
     buffers: &'a Buffers<'a>,
     draco: Option<Draco>,
+    weights: &'a [f32],
 }
 
 impl Reader<'_> {
@@ -191,6 +193,9 @@ impl Reader<'_> {
             colors: self.optional::<_, 4>(Semantic::Colors(0), count, files),
             ..Mesh::default()
         };
+        if let Err(cause) = self.morph(&mut mesh) {
+            files.warn(format!("a morph target and those after it are left out: {cause}"));
+        }
         for set in 0..MAX_UV_SETS {
             let uvs = self.optional::<_, 2>(Semantic::TexCoords(set as u32), count, files);
             if !uvs.is_empty() {
@@ -209,6 +214,34 @@ impl Reader<'_> {
             mesh.tangents = Vec::new();
         }
         Ok(Some(mesh))
+    }
+
+    /// Adds each morph target by its weight.
+    fn morph(&self, mesh: &mut Mesh) -> Read<()> {
+        let count = mesh.positions.len();
+        let targets = self.primitive.targets.iter().flatten().zip(self.weights).enumerate();
+        for (index, (target, &weight)) in targets.filter(|(_, (_, weight))| **weight != 0.0) {
+            let [positions, normals, tangents] =
+                [target.positions, target.normals, target.tangents].map(|accessor| {
+                    let Some(accessor) = accessor else { return Ok(Vec::new()) };
+                    let moves = self.buffers.floats::<3>(accessor.value(), 3)?;
+                    if moves.len() != count {
+                        return Err(format!("it has {} values for {count} positions", moves.len()));
+                    }
+                    Ok(moves.into_iter().map(|it| Vec3::from(it) * weight).collect())
+                });
+            let named = |cause| format!("targets[{index}]: {cause}");
+            let (positions, normals, tangents): (Vec<Vec3>, _, _) =
+                (positions.map_err(named)?, normals.map_err(named)?, tangents.map_err(named)?);
+            mesh.positions.iter_mut().zip(positions).for_each(|(to, by)| *to += by);
+            mesh.normals.iter_mut().zip(normals).for_each(|(to, by)| *to += by);
+            mesh.tangents.iter_mut().zip(tangents).for_each(|(to, by)| *to += by.extend(0.0));
+        }
+        if !self.weights.is_empty() {
+            mesh.normals.iter_mut().for_each(|it| *it = it.normalize_or_zero());
+            mesh.tangents.iter_mut().for_each(|it| *it = it.xyz().normalize_or_zero().extend(it.w));
+        }
+        Ok(())
     }
 
     /// Each vertex's joint that weighs most, as a U; 0 without a skin.

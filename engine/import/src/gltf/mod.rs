@@ -15,6 +15,7 @@ mod meshes;
 mod nodes;
 mod sizes;
 mod skeleton;
+mod variants;
 
 use sastrugi_geometry::{Model, Placement};
 
@@ -40,17 +41,16 @@ pub fn read(bytes: Vec<u8>, files: &mut Files) -> Read<Model> {
     let (lights, light_owners): (_, Vec<_>) =
         lights::read(&document, &visits, &shown, files)?.into_iter().unzip();
     let cameras = cameras::read(&document, &visits, files)?;
-    let mut materials = Materials::new(&document.root, &buffers);
+    let mut materials = Materials::new(&document.root, &buffers, files);
     let mut model = Model { bounds: NO_BOUNDS, lights, cameras, ..Model::default() };
     let (mut elements, mut owners) = (0, Vec::new());
     let (mut undrawn, mut faults) = (NO_BOUNDS, Faults::default());
-    for (index, (source, uses)) in document.root.meshes.iter().zip(uses).enumerate() {
-        let transforms = uses.transforms;
-        if transforms.is_empty() {
-            continue;
-        }
+    for ((index, weights), uses) in uses {
+        let (source, transforms) = (&document.root.meshes[index], uses.transforms);
+        let weights = Vec::from_iter(weights.into_iter().map(f32::from_bits));
         document.check("meshes", index)?;
-        let parts = meshes::read((index, source), &buffers, &mut materials, &mut faults, files)
+        let shape = (index, source, &weights[..]);
+        let parts = meshes::read(shape, &buffers, &mut materials, &mut faults, files)
             .map_err(|cause| format!("meshes[{index}].{cause}"))?;
         grow(&mut undrawn, &parts.undrawn, &transforms);
         for mesh in parts.meshes {
@@ -87,7 +87,7 @@ pub fn read(bytes: Vec<u8>, files: &mut Files) -> Read<Model> {
         let placed = (&model.placements[..], &owners[..]);
         files.skeleton = Some(skeleton::read(&document, &visits, placed, &buffers, files)?);
     }
-    (model.materials, model.images) = materials.finish();
+    (model.materials, model.variants, model.images) = materials.finish();
     Ok(model)
 }
 

@@ -1,5 +1,7 @@
 //! Flattens the node tree of the default scene.
 
+use std::collections::BTreeMap;
+
 use glam::{DAffine3, DMat4, DQuat, DVec3, Mat4, Quat, Vec3};
 use rustc_hash::FxHashMap;
 use sastrugi_geometry::NamedNode;
@@ -68,21 +70,33 @@ pub struct Uses {
     pub owners: Vec<usize>,
 }
 
-/// For each of the file's meshes.
+/// One of the file's meshes, and the bits of its morph targets' weights up to the last that is not 0.
+pub type Shape = (usize, Vec<u32>);
+
+fn shape(document: &Document, mesh: usize, of_node: &[f32]) -> Shape {
+    let own = document.root.meshes[mesh].weights.as_deref().unwrap_or_default();
+    let weights = if of_node.is_empty() { own } else { of_node };
+    let count = weights.iter().rposition(|&weight| weight != 0.0).map_or(0, |last| last + 1);
+    (mesh, weights[..count].iter().map(|weight| weight.to_bits()).collect())
+}
+
+/// For each shape that is shown.
 pub fn flatten(
     document: &Document,
     visits: &[Visit],
     shown: &[bool],
     buffers: &Buffers,
     files: &mut Files,
-) -> Read<Vec<Uses>> {
+) -> Read<BTreeMap<Shape, Uses>> {
     let (nodes, meshes) = (&document.tree.nodes, &document.root.meshes);
     if nodes.is_empty() {
         files.warn("there are no nodes, so each mesh is placed at the origin");
         let once = Uses { transforms: vec![DAffine3::IDENTITY], owners: vec![0] };
-        return Ok(vec![once; meshes.len()]);
+        return Ok((0..meshes.len())
+            .map(|mesh| (shape(document, mesh, &[]), once.clone()))
+            .collect());
     }
-    let mut uses = vec![Uses::default(); meshes.len()];
+    let mut uses = BTreeMap::<Shape, Uses>::new();
     // Only skins need each node's transform by its index.
     let mut placed = vec![None; if document.root.skins.is_empty() { 0 } else { nodes.len() }];
     for &(node, transform) in visits {
@@ -111,13 +125,14 @@ pub fn flatten(
             Some(instancing) => instances(instancing, buffers).map_err(at_node)?,
             None => vec![DAffine3::IDENTITY],
         };
+        let uses = uses.entry(shape(document, mesh, &node.weights)).or_default();
         for copy in copies {
             let transform = model_from_node * copy;
             if !transform.is_finite() || !transform.matrix3.as_mat3().is_finite() {
                 return Err(at_node("its transform is not finite".into()));
             }
-            uses[mesh].transforms.push(transform);
-            uses[mesh].owners.push(owner);
+            uses.transforms.push(transform);
+            uses.owners.push(owner);
         }
     }
     Ok(uses)

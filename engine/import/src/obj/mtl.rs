@@ -89,7 +89,6 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn convert(mut self, plain: ModelMaterial, surface: &Surface) -> (ModelMaterial, Slots) {
-        let share = |value: f32| value.clamp(0.0, 1.0);
         // The GGX lobe as wide as a Blinn-Phong lobe with this exponent.
         let from_exponent = |exponent: f32| (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25);
         // Exporters write an arbitrary grey `Kd` for meshes with vertex colours.
@@ -99,10 +98,6 @@ impl<'a> Reader<'a> {
         // Some exporters write opacity in `Tr`, so `Tr 1` is taken to mean solid.
         let transparency = self.number("tr").filter(|&value| value < 1.0);
         let alpha = self.number("d").or(transparency.map(|value| 1.0 - value));
-        if alpha == Some(0.0) {
-            let name = crate::files::quoted(&plain.name);
-            self.files.warn(format!("the material {name} has d 0, which makes it invisible"));
-        }
         let exponent = self.number("ns");
         let mut material = ModelMaterial {
             base_color: diffuse.min(Vec3::ONE).extend(alpha.map_or(1.0, share)),
@@ -115,14 +110,90 @@ impl<'a> Reader<'a> {
             ..plain
         };
         let slots = self.slots(&mut material.normal_scale);
+        let illum = self.number("illum").unwrap_or(2.0) as u32;
+        self.set_reflection(&mut material, illum);
+        self.set_refraction(&mut material, illum);
+        self.set_layers(&mut material);
+        if material.base_color.w == 0.0 {
+            let name = crate::files::quoted(&material.name);
+            self.files.warn(format!("the material {name} has d 0, which makes it invisible"));
+        }
         self.warn_of_the_rest();
         (material, slots)
     }
 
+    fn is_from_blender(&self) -> bool {
+        self.definition.library.text.starts_with(b"# Blender")
+    }
+
+    fn set_reflection(&mut self, material: &mut ModelMaterial, illum: u32) {
+        let (stated, is_blender) = (self.color("ks"), self.is_from_blender());
+        let has_metallic = self.find("pm").is_some();
+        if is_blender && matches!(illum, 3 | 6) && !has_metallic {
+            material.metallic = self.number("ka").map_or(material.metallic, share);
+        }
+        let texture = self.texture(&["map_ks"]);
+        let color = if texture.is_some() { Some(Vec3::ONE) } else { stated };
+        if illum < 2 || color == Some(Vec3::ZERO) {
+            material.specular = 0.0;
+            return;
+        }
+        material.specular_color_texture = texture;
+        let Some(color) = color else { return };
+        if matches!(illum, 3 | 5 | 8) && !is_blender && !has_metallic {
+            // A mirror, whose reflectance it is.
+            (material.ior, material.specular_color) = (0.0, color.min(Vec3::ONE));
+        } else if !is_grey(color) {
+            // Elsewhere exporters disagree on its scale, so only its hue counts.
+            material.specular_color = color / color.max_element();
+        }
+    }
+
+    /// Most exporters write some `Tf` and `Ni` for opaque materials too, so they count only for glass.
+    fn set_refraction(&mut self, material: &mut ModelMaterial, illum: u32) {
+        let filter = self.color("tf").or(self.color("kt")).map(|it| it.min(Vec3::ONE));
+        if self.is_from_blender() {
+            material.transmission = filter.map_or(0.0, |filter| filter.x);
+        } else if matches!(illum, 6 | 7) && filter != Some(Vec3::ZERO) {
+            material.transmission = 1.0;
+            material.base_color = filter.unwrap_or(Vec3::ONE).extend(1.0);
+        } else if filter.is_some_and(|filter| !is_grey(filter)) {
+            self.files.warn("in MTL, a coloured Tf is honoured only with illum 6 or 7");
+        }
+        if material.transmission > 0.0 {
+            material.ior = self.number("ni").map_or(material.ior, |ior| ior.clamp(1.0, 10.0));
+        }
+    }
+
+    /// Sheen, clear coat and anisotropy, from the format's physically based extension.
+    fn set_layers(&mut self, material: &mut ModelMaterial) {
+        let mut mapped = |word, map| {
+            let (value, texture) = (self.number(word).map_or(0.0, share), self.texture(&[map]));
+            (texture.map_or(value, |_| 1.0), texture)
+        };
+        let (sheen, coat) = (mapped("ps", "map_ps"), mapped("pc", "map_pc"));
+        let coat_roughness = mapped("pcr", "map_pcr");
+        if sheen.0 > 0.0 {
+            (material.sheen_color, material.sheen_color_texture) = (Vec3::splat(sheen.0), sheen.1);
+            material.sheen_roughness = 0.5;
+        }
+        if coat.0 > 0.0 {
+            (material.clearcoat, material.clearcoat_texture) = coat;
+            (material.clearcoat_roughness, material.clearcoat_roughness_texture) = coat_roughness;
+        }
+        material.anisotropy = self.number("aniso").map_or(0.0, share);
+        if material.anisotropy > 0.0 {
+            material.anisotropy_rotation = 360.0 * self.number("anisor").map_or(0.0, f32::fract);
+        }
+    }
+
+    fn texture(&mut self, words: &[&'static str]) -> Option<TextureRef> {
+        self.map(words).map(|(scalar, _)| scalar.texture)
+    }
+
     fn slots(&mut self, normal_scale: &mut f32) -> Slots {
         // Blender writes roughness in `map_Ns`, and metallic in `map_refl`.
-        let is_blender = self.definition.library.text.starts_with(b"# Blender");
-        let (roughness, metallic): (&[_], &[_]) = match is_blender {
+        let (roughness, metallic): (&[_], &[_]) = match self.is_from_blender() {
             true => (&["map_pr", "map_ns"], &["map_pm", "map_refl", "refl"]),
             false => (&["map_pr"], &["map_pm"]),
         };
@@ -192,23 +263,26 @@ impl<'a> Reader<'a> {
         let statements = &self.definition.statements;
         let color_map = self.find("map_kd").map(|(_, name)| name);
         for (word, _, arguments) in statements.iter().filter(|it| !self.read.contains(&&*it.0)) {
-            let value = numbers(arguments).unwrap_or(Vec3::ZERO);
-            let is_grey = value.max_element() - value.min_element() < 0.05;
-            let what = match word.as_str() {
-                // The sky gives the ambient light, and the rest are details of what is named below.
-                "ka" | "ni" | "sharpness" | "pcr" | "anisor" | "map_aat" | "km" => continue,
-                "map_ka" if Some(*arguments) == color_map => continue,
-                "ks" | "tf" | "kt" if is_grey => continue,
-                "ps" | "pc" | "aniso" if value == Vec3::ZERO => continue,
-                "illum" if value.x < 3.0 => continue,
-                _ if arguments.is_empty() => continue,
-                "ks" => "a coloured Ks (for a metal, write Pm 1)".into(),
-                "illum" => format!("the reflection or refraction of illum {}", value.x),
-                _ => crate::files::quoted(word),
-            };
-            self.files.warn(format!("in MTL, {what} is not honoured"));
+            match word.as_str() {
+                // The sky gives the ambient light, and the rest are details of what is not there.
+                "ka" | "ni" | "sharpness" | "anisor" | "map_aat" | "km" => {}
+                "map_ka" if Some(*arguments) == color_map => {}
+                _ if arguments.is_empty() => {}
+                _ => {
+                    let word = crate::files::quoted(word);
+                    self.files.warn(format!("in MTL, {word} is not honoured"));
+                }
+            }
         }
     }
+}
+
+fn share(value: f32) -> f32 {
+    value.clamp(0.0, 1.0)
+}
+
+fn is_grey(color: Vec3) -> bool {
+    color.max_element() - color.min_element() < 0.05
 }
 
 /// One number stands for a grey.

@@ -28,8 +28,6 @@ fn every_file_has_its_expected_triangles_and_bounds() {
             assert_warned(&imported, "has a parent");
         } else if numbers[0] == 0.0 {
             assert_warned(&imported, "points and lines are not drawn");
-        } else if cells[0].contains("chess-board") {
-            assert_warned(&imported, "KHR_materials_clearcoat");
         } else {
             assert!(
                 imported.warnings.iter().all(|w| w.contains("unit length")),

@@ -105,7 +105,43 @@ fn it_arrives_in_metres_with_y_up_and_shares_its_mesh() {
     let glass = &model.materials[0];
     assert_eq!((&*glass.name, glass.alpha_mode), ("glass", AlphaMode::Blend));
     assert_eq!(glass.base_color, Vec4::new(0.5, 0.25, 0.0, 0.25));
+    assert_eq!((glass.transmission, glass.specular, model.materials[1].specular), (0.0, 1.0, 0.0));
     assert_warned(&imported, "wood.png cannot be read");
+}
+
+#[test]
+fn a_physical_material_keeps_its_layers() {
+    let values = [
+        ("transmission", 0.5),
+        ("specularIOR", 1.25),
+        ("coat", 0.75),
+        ("coatRoughness", 0.125),
+        ("thinFilmThickness", 300.0),
+    ];
+    let rows = values.map(|(key, it)| format!("P: \"Maya|{key}\", \"float\", \"\", \"\", {it}\n"));
+    let arnold = r#"Implementation: 8, "Implementation::a", "" {
+        Properties70: {
+            P: "RenderAPI", "KString", "", "", "ARNOLD_SHADER_ID"
+        }
+    }
+    BindingTable: 9, "BindingTable::a", "" {
+    "#;
+    let entries = values.map(|(key, _)| {
+        format!("Entry: \"Maya|{key}\", \"FbxPropertyEntry\", \"{key}\", \"FbxSemanticEntry\"\n")
+    });
+    let text = TEXT
+        .replace("P: \"DiffuseFactor", &format!("{}P: \"DiffuseFactor", rows.concat()))
+        .replace("Video: 7", &format!("{arnold}{}}}\nVideo: 7", entries.concat()))
+        .replace("C: \"OO\", 7, 6", "C: \"OO\", 4, 8\nC: \"OO\", 9, 8");
+    let it = load("a.fbx", text).model.materials.remove(0);
+    let read = [
+        it.transmission,
+        it.ior,
+        it.clearcoat,
+        it.clearcoat_roughness,
+        it.iridescence_thickness_max,
+    ];
+    assert_eq!((read, it.iridescence), (values.map(|(_, value)| value), 1.0));
 }
 
 #[test]

@@ -200,17 +200,6 @@ fn lights_are_placed_by_their_nodes_and_bad_ones_left_out() {
 }
 
 #[test]
-fn diffuse_transmission_becomes_translucency() {
-    let extensions =
-        json!({ "KHR_materials_diffuse_transmission": { "diffuseTransmissionFactor": 0.25 } });
-    let file = with(&[
-        ("/materials", json!([{ "extensions": extensions }])),
-        ("/meshes/0/primitives/0/material", json!(0)),
-    ]);
-    assert_eq!(load("a.gltf", file).model.materials[0].translucency, 0.25);
-}
-
-#[test]
 fn a_hidden_node_hides_what_is_under_it() {
     let hidden = json!({ "KHR_node_visibility": { "visible": false } });
     let lamp = json!({ "KHR_lights_punctual": { "light": 0 } });
@@ -264,10 +253,10 @@ fn what_is_not_used_stops_nothing_and_what_is_not_honoured_is_named() {
         (appended("meshes", json!({ "name": "empty" })), None),
         (with(&[("/accessors/0/min", json!("MIN"))]).replace("\"MIN\"", "[NaN, -Infinity]"), None),
         (with(&[("/extensionsRequired", json!(["KHR_xmp_json_ld"]))]), None),
-        (with(&[("/extensionsUsed", json!(["KHR_materials_unlit"]))]), None),
+        (with(&[("/extensionsUsed", json!(["KHR_materials_subsurface"]))]), None),
         (
-            material(json!({ "extensions": { "KHR_materials_unlit": {} } })),
-            Some("KHR_materials_unlit"),
+            material(json!({ "extensions": { "KHR_materials_subsurface": {} } })),
+            Some("KHR_materials_subsurface"),
         ),
         (material(json!({ "emissiveFactor": [1, 1] })), Some("materials[0].emissiveFactor")),
         (

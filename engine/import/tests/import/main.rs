@@ -4,6 +4,7 @@ mod corpus;
 mod damage;
 mod fbx;
 mod gltf;
+mod gltf_materials;
 mod heightmaps;
 mod ies;
 mod ktx;
@@ -18,7 +19,7 @@ mod vdb;
 use std::io::Cursor;
 
 use glam::{DVec3, Vec3};
-use sastrugi_geometry::Mesh;
+use sastrugi_geometry::{Mesh, TextureRef};
 use sastrugi_import::{ImportError, Imported, import};
 
 /// Writes `files` into a new folder and imports the first.
@@ -81,6 +82,11 @@ fn picture(color: [u8; 4], format: image::ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     image::RgbaImage::from_pixel(2, 2, color.into()).write_to(&mut bytes, format).unwrap();
     bytes.into_inner()
+}
+
+fn first_texel(imported: &Imported, texture: Option<TextureRef>) -> [u8; 4] {
+    let bytes = &imported.model.images[texture.unwrap().image as usize].bytes;
+    image::load_from_memory(bytes).unwrap().into_rgba8()[(0, 0)].0
 }
 
 /// Checks what the geometry types promise.

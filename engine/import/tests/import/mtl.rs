@@ -1,7 +1,7 @@
 //! What MTL's statements become.
 
 use image::ImageFormat::Png;
-use sastrugi_geometry::{AlphaMode, ModelMaterial, TextureRef};
+use sastrugi_geometry::{AlphaMode, ModelMaterial};
 
 use crate::*;
 
@@ -11,11 +11,6 @@ fn with_library(statements: &str, images: &[(&str, &[u8])]) -> (Imported, ModelM
     let imported = try_files(&[&files[..], images].concat()).unwrap();
     let material = imported.model.materials[0].clone();
     (imported, material)
-}
-
-fn first_texel(imported: &Imported, texture: Option<TextureRef>) -> [u8; 4] {
-    let bytes = &imported.model.images[texture.unwrap().image as usize].bytes;
-    image::load_from_memory(bytes).unwrap().into_rgba8()[(0, 0)].0
 }
 
 #[test]
@@ -52,21 +47,48 @@ fn what_would_change_the_picture_is_honoured_or_named() {
     let usual = "Ka 1 1 1\nKs 0.5 0.5 0.5\nNi 1.45\nTf 1 1 1\nillum 2\nPc 0\nPcr 0.03\nTr 1";
     let (imported, material) = with_library(usual, &[]);
     assert_eq!((imported.warnings.len(), material.base_color.w), (0, 1.0));
+    assert_eq!(material.factors(), with_library("", &[]).1.factors());
     assert_eq!(with_library("Tr 0.25", &[]).1.base_color.w, 0.75);
     let normal = picture([128, 128, 255, 255], Png);
     assert_eq!(with_library("bump -bm 0.5 n.png", &[("n.png", &normal)]).1.normal_scale, 0.5);
     for (statement, words) in [
-        ("Ks 1 0.8 0.2", "coloured Ks"),
+        ("Tf 1 0.8 0.2", "coloured Tf"),
         ("d 0", "invisible"),
-        ("illum 7", "illum 7"),
-        ("Pc 1", "\"pc\""),
-        ("map_Ks s.png", "\"map_ks\""),
         ("disp d.png", "\"disp\""),
         ("Kd spectral a.rfl", "line 2 is ignored"),
         ("map_Kd -mm 0.2 1 n.png", "\"-mm\""),
     ] {
         assert_warned(&with_library(statement, &[("n.png", &normal)]).0, words);
     }
+}
+
+#[test]
+fn highlights_mirrors_glass_and_layers_are_read() {
+    let read = |statements: &str| {
+        let (imported, material) = with_library(statements, &[("a.png", &picture([99; 4], Png))]);
+        assert_eq!(imported.warnings, [""; 0]);
+        material
+    };
+    assert_eq!(["Ks 0", "Ks 1\nillum 1", "Ks 0.1"].map(|it| read(it).specular), [0.0, 0.0, 1.0]);
+    let mapped = read("Ks 0\nmap_Ks a.png");
+    assert!(mapped.specular == 1.0 && mapped.specular_color_texture.is_some());
+    assert_eq!(read("Ks 0.5 0.25 0").specular_color, Vec3::new(1.0, 0.5, 0.0));
+    let mirror = read("Ks 0.9\nillum 3");
+    assert_eq!((mirror.ior, mirror.specular_color), (0.0, Vec3::splat(0.9)));
+    let glass = read("Kd 0\nd 0\nTf 1 0.5 0\nNi 1.33\nillum 7");
+    assert_eq!((glass.transmission, glass.ior, glass.alpha_mode), (1.0, 1.33, AlphaMode::Opaque));
+    assert_eq!(glass.base_color.to_array(), [1.0, 0.5, 0.0, 1.0]);
+    // Maya's way to say opaque.
+    assert_eq!(read("Tf 1 1 1\nillum 4").transmission, 0.0);
+    let it = read("Pc 0.5\nPcr 0.25\nPs 0.75\naniso 0.125\nanisor 0.25");
+    assert_eq!([it.clearcoat, it.clearcoat_roughness, it.sheen_color.x], [0.5, 0.25, 0.75]);
+    assert_eq!([it.anisotropy, it.anisotropy_rotation], [0.125, 90.0]);
+    assert_eq!(read("map_d a.png").alpha_mode, AlphaMode::Blend);
+
+    let library = b"# Blender 4.2\nnewmtl red paint\nKs 0.5\nKa 0.75\nTf 0.5\nNi 1.45\nillum 3";
+    let imported = try_files(&[("a.obj", obj::TEXT.as_bytes()), ("a.mtl", library)]).unwrap();
+    let it = &imported.model.materials[0];
+    assert_eq!([it.metallic, it.transmission, it.ior], [0.75, 0.5, 1.45]);
 }
 
 #[test]

@@ -48,11 +48,34 @@ pub fn flatten(model: &mut Model, skeleton: Option<&Skeleton>) -> Result<(DVec3,
     if !meshes.iter().flat_map(|mesh| &mesh.positions).all(|it| it.abs().max_element() < 1e9) {
         return Err(Error::invalid("it is too large to sway"));
     }
+    scale_thicknesses(model);
     let in_place = |mesh| Placement { mesh, model_from_mesh: DAffine3::IDENTITY };
     model.placements = (0..meshes.len() as u32).map(in_place).collect();
     model.nodes.clear();
     model.meshes = meshes;
     Ok((origin, joints.concat()))
+}
+
+/// A thickness is in its mesh's units, so it takes the largest scale that its material is placed with.
+fn scale_thicknesses(model: &mut Model) {
+    let mut of_meshes = vec![0.0_f64; model.meshes.len()];
+    for Placement { mesh, model_from_mesh } in &model.placements {
+        let scale = model_from_mesh.matrix3.determinant().abs().cbrt();
+        of_meshes[*mesh as usize] = of_meshes[*mesh as usize].max(scale);
+    }
+    let mut scales = vec![0.0_f32; model.materials.len()];
+    for (mesh, scale) in model.meshes.iter().zip(of_meshes) {
+        let only = mesh.triangle_materials.is_empty().then_some(&0);
+        for &used in mesh.triangle_materials.iter().chain(only) {
+            scales[used as usize] = scales[used as usize].max(scale as f32);
+        }
+    }
+    for (&slot, &material) in model.variants.iter().flat_map(|variant| &variant.materials) {
+        scales[material as usize] = scales[material as usize].max(scales[slot as usize]);
+    }
+    for (material, scale) in model.materials.iter_mut().zip(scales).filter(|it| it.1 > 0.0) {
+        material.thickness = (material.thickness * scale).min(f32::MAX);
+    }
 }
 
 fn append(mesh: &mut Mesh, source: &Mesh, transform: DAffine3) {

@@ -157,13 +157,15 @@ fn key(source: &Model, options: &dyn Debug) -> u128 {
         hash.update(bytes);
     };
     // Every field is named, so that a new one cannot be left out unnoticed.
-    let Model { meshes, placements, nodes, materials, images, lights, cameras, bounds } = source;
+    let Model { meshes, placements, nodes, materials, variants, images, lights, cameras, bounds } =
+        source;
     let versions = (env!("CARGO_PKG_VERSION"), COOK_VERSION);
     add(format!(
         "{:?}",
         (versions, options, placements, nodes, materials, lights, cameras, bounds, meshes.len())
     )
     .as_bytes());
+    add(format!("{variants:?}").as_bytes());
     for mesh in meshes {
         let Mesh {
             name,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use glam::DVec3;
-use sastrugi_geometry::{CookedModel, Summary};
+use sastrugi_geometry::{CookedModel, Summary, Variant};
 
 use crate::{Error, Loader, Result};
 
@@ -19,6 +19,8 @@ pub struct ModelInfo {
     pub meshes: usize,
     /// The materials' names.
     pub materials: Vec<String>,
+    /// The names of its material variants.
+    pub variants: Vec<String>,
     /// Lights, counted once for each use.
     pub lights: usize,
     /// Clusters of all levels, summed over distinct meshes. Only for a cooked model.
@@ -65,6 +67,7 @@ impl ModelInfo {
             bounds: [model.bounds.min, model.bounds.max],
             meshes: model.meshes.len(),
             materials: model.materials.into_iter().map(|material| material.name).collect(),
+            variants: Variant::names(&model.variants),
             lights: model.lights.len(),
             clusters: None,
             levels: None,
@@ -85,6 +88,7 @@ impl ModelInfo {
             bounds: [summary.bounds.min, summary.bounds.max],
             meshes: summary.meshes as usize,
             materials: model.materials.iter().map(|material| material.name.clone()).collect(),
+            variants: Variant::names(&model.variants),
             lights: model.lights.len(),
             clusters: Some(summary.clusters),
             levels: Some(summary.levels),

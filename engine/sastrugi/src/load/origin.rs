@@ -23,6 +23,8 @@ pub(crate) struct ModelFile {
 pub(crate) struct ModelOrigin {
     pub file: Option<Arc<ModelFile>>,
     pub light_scale: f32,
+    /// The variant that its slots were last filled from.
+    pub variant: String,
 }
 
 impl Loader {

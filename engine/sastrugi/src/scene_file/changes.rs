@@ -7,10 +7,11 @@ use super::node::{Node, Table};
 use super::{SceneFile, instances, tracks};
 use crate::{Instance, InstanceId, Result};
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
     "model",
     "material",
     "materials",
+    "variant",
     "position",
     "rotation",
     "scale",

@@ -40,6 +40,7 @@ const KEYS: &[&str] = &[
     "model",
     "material",
     "materials",
+    "variant",
     "position",
     "rotation",
     "scale",

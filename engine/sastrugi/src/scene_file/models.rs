@@ -9,7 +9,7 @@ use super::materials::MaterialReader;
 use super::node::{Node, Table};
 use crate::{CookOptions, Loader, Result};
 
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 12] = [
     "path",
     "dynamic",
     "wind",
@@ -19,6 +19,7 @@ const KEYS: [&str; 11] = [
     "grid_step",
     "max_edge",
     "exact_uv_sets",
+    "variant",
     "materials",
     "light_scale",
 ];
@@ -105,9 +106,13 @@ impl ModelEntry<'_> {
         file.warnings.extend(model.info().warnings);
         file.files.extend_from_slice(&model.files);
 
+        if let Some(node) = self.table.get("variant") {
+            file.scene.set_model_variant(id, node.text()?).map_err(|error| node.place(error))?;
+        }
         let ids = file.scene.model_materials(id).unwrap_or_default().to_vec();
+        let own = Vec::from_iter(ids.iter().filter_map(|&id| file.scene.material(id).cloned()));
         let mut by_name = BTreeMap::<&str, Vec<_>>::new();
-        let all = Vec::from_iter(model.materials().iter().zip(ids));
+        let all = Vec::from_iter(own.iter().zip(ids));
         for &(own, id) in &all {
             by_name.entry(&own.name).or_default().push((own, id));
         }

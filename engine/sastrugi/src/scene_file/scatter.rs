@@ -23,10 +23,11 @@ const SHARED_KEYS: [&str; 12] = [
     "scale",
     "align",
 ];
-const SCATTER_KEYS: [&str; 10] = [
+const SCATTER_KEYS: [&str; 11] = [
     "model",
     "material",
     "materials",
+    "variant",
     "density",
     "jitter",
     "clearance",

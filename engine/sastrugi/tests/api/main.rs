@@ -10,6 +10,7 @@ mod loading;
 mod meaning;
 mod scene_files;
 mod shipping;
+mod variants;
 
 use std::path::{Path, PathBuf};
 

@@ -85,6 +85,7 @@ impl Document {
 
     /// What is open stays until the file has loaded.
     pub fn open(&mut self, path: PathBuf) {
+        self.opener.variant = None;
         self.loading = Some(Loading::start(Source::File(path), false, &self.opener));
     }
 
@@ -286,6 +287,15 @@ impl Document {
             if self.edits.keys().any(|place| matches!(place, Place::Sun(_))) {
                 self.content.iter().try_for_each(|content| text.state_daylight(&content.file))?;
             }
+            if let (Some(_), Some(Content { file, .. })) = (&self.opener.variant, &self.content) {
+                // Edits name materials as they are in the variant that is shown.
+                for (model, &id) in &file.models {
+                    let name = file.scene.model_variant(id);
+                    if !name.is_empty() {
+                        text.set(&Place::Variant(model.clone()), &Value::Text(name.into()))?;
+                    }
+                }
+            }
             for (place, edit) in &self.edits {
                 saved.extend(text.set(place, &edit.now)?.then(|| place.clone()));
             }
@@ -302,7 +312,7 @@ impl Document {
                 .iter()
                 .any(|place| matches!(place, Place::Setting(saved) if *saved == key.trim()))
         });
-        self.source = Source::File(path);
+        (self.source, self.opener.variant) = (Source::File(path), None);
         if let (Some((camera, target)), Some(content)) = (view, &mut self.content) {
             (self.home, content.file.camera_target) = (camera, Some(target));
         }

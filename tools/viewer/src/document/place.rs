@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use sastrugi::glam::DVec3;
 use sastrugi::internal::{FACTORS, FactorKind, factor_index};
-use sastrugi::{Material, MaterialId, Param, Result, SceneFile, Sky, Sun};
+use sastrugi::{AlphaMode, Material, MaterialId, Param, Result, SceneFile, Sky, Sun};
 
 use super::pose::{InstanceName, Part};
 
@@ -30,19 +30,27 @@ pub fn materials(file: &SceneFile) -> BTreeMap<MaterialName, Vec<MaterialId>> {
         let own = ids.first().filter(|id| unnamed.remove(id).is_some());
         named.extend(own.map(|&id| (MaterialName::Table(name.clone()), vec![id])));
     }
+    // Materials that share a name can be edited under it if they are copies of one.
+    let mut take_alike = |ids: &[MaterialId]| {
+        let are_alike =
+            ids.iter().all(|&id| file.scene.material(id) == file.scene.material(ids[0]));
+        if are_alike {
+            for id in ids {
+                unnamed.remove(id);
+            }
+        }
+        are_alike
+    };
     for (model, &id) in &file.models {
         for (own, ids) in by_name(file, file.scene.model_materials(id).unwrap_or_default()) {
-            if ids.len() == 1 && unnamed.remove(&ids[0]).is_some() {
+            if take_alike(&ids) {
                 named.insert(MaterialName::OfModel { model: model.clone(), own: own.into() }, ids);
             }
         }
     }
     for (zone, of_zone) in file.zone_materials.iter().enumerate() {
         for (own, ids) in by_name(file, of_zone) {
-            if ids.iter().all(|&id| file.scene.material(id) == file.scene.material(ids[0])) {
-                for id in &ids {
-                    unnamed.remove(id);
-                }
+            if take_alike(&ids) {
                 named.insert(MaterialName::OfZone { zone, own: own.into() }, ids);
             }
         }
@@ -86,24 +94,31 @@ macro_rules! field {
     (@range $range:expr) => { Some($range) };
 }
 
-/// A row of the material table as a widget edits it. `None` for a choice, which has no widget.
-pub fn factor(material: &Material, key: &str) -> Option<Param> {
+/// A row of the material table as a widget edits it. A colour has its alpha only where that counts.
+pub fn factor(material: &Material, key: &str) -> Option<Value> {
     let at = factor_index(key)?;
     let value = material.factors()[at];
-    match FACTORS[at].kind {
-        FactorKind::Number(..) => Some(Param::Float(value.x)),
-        FactorKind::Reflectance | FactorKind::Radiance => Some(Param::Color(value.truncate())),
-        FactorKind::Flag => Some(Param::Bool(value.x != 0.0)),
-        FactorKind::Choice(_) => None,
-    }
+    Some(Value::Param(match FACTORS[at].kind {
+        FactorKind::Number(..) => Param::Float(value.x),
+        _ if FACTORS[at].width == 4 && material.alpha_mode != AlphaMode::Opaque => {
+            Param::Vec4(value)
+        }
+        FactorKind::Reflectance | FactorKind::Radiance => Param::Color(value.truncate()),
+        FactorKind::Flag => Param::Bool(value.x != 0.0),
+        FactorKind::Choice(words) => return Some(Value::Text(words[value.x as usize].into())),
+    }))
 }
 
-fn set_factor(material: &mut Material, key: &str, value: &Param) {
+fn set_factor(material: &mut Material, key: &str, value: &Value) {
     let (Some(at), mut values) = (factor_index(key), material.factors()) else { return };
-    match *value {
-        Param::Float(number) => values[at].x = number,
-        Param::Color(color) => values[at] = color.extend(values[at].w),
-        Param::Bool(flag) => values[at].x = flag.into(),
+    match (value, FACTORS[at].kind) {
+        (&Value::Param(Param::Float(number)), _) => values[at].x = number,
+        (&Value::Param(Param::Color(color)), _) => values[at] = color.extend(values[at].w),
+        (&Value::Param(Param::Vec4(color)), _) => values[at] = color,
+        (&Value::Param(Param::Bool(flag)), _) => values[at].x = flag.into(),
+        (Value::Text(text), FactorKind::Choice(words)) => {
+            words.iter().position(|word| word == text).inspect(|&it| values[at].x = it as f32);
+        }
         _ => {}
     }
     material.set_factors(values);
@@ -133,6 +148,8 @@ pub enum Place {
     Sun(&'static str),
     Sky(&'static str),
     SceneParam(String),
+    /// Of the model with this name.
+    Variant(String),
     Factor(MaterialName, &'static str),
     Param(MaterialName, String),
     Pose(InstanceName, Part),
@@ -140,7 +157,7 @@ pub enum Place {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
-    /// A setting, as `--set` takes it.
+    /// A name, or a setting as `--set` takes it.
     Text(String),
     Param(Param),
     Vector(DVec3),
@@ -159,7 +176,10 @@ impl Place {
             Self::Sun(key) => get(SUN, key, &scene.shining_sun()),
             Self::Sky(key) => get(SKY, key, &scene.sky()),
             Self::SceneParam(name) => scene.params().get(name).cloned(),
-            Self::Factor(name, key) => factor(material(name)?, key),
+            Self::Variant(model) => {
+                return Some(Value::Text(scene.model_variant(*file.models.get(model)?).into()));
+            }
+            Self::Factor(name, key) => return factor(material(name)?, key),
             Self::Param(name, key) => material(name)?.params.get(key).cloned(),
         };
         param.map(Value::Param)
@@ -185,7 +205,10 @@ impl Place {
             (Self::SceneParam(name), Value::Param(value)) => {
                 file.scene.set_param(name, value.clone())
             }
-            (Self::Factor(name, key), Value::Param(value)) => {
+            (Self::Variant(model), Value::Text(name)) => {
+                file.models.get(model).map_or(Ok(()), |&id| file.scene.set_model_variant(id, name))
+            }
+            (Self::Factor(name, key), value) => {
                 edit_materials(file, name, &|material| set_factor(material, key, value))
             }
             (Self::Param(name, key), Value::Param(value)) => {

@@ -117,6 +117,12 @@ impl SceneText {
             (Place::SceneParam(name), Value::Param(value)) => {
                 put_param(self.section(&["params"])?, name, value);
             }
+            (Place::Variant(model), Value::Text(name)) => {
+                put(self.section(&["models", model])?, "variant", name.into());
+            }
+            (Place::Factor(material, key), Value::Text(word)) => {
+                put(self.material(material)?, key, word.into());
+            }
             (Place::Factor(material, key), Value::Param(value)) => {
                 put(self.material(material)?, key, bare(value));
             }

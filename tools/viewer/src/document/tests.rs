@@ -183,6 +183,24 @@ fn an_edit_changes_one_of_the_materials_that_share_a_table_also_once_saved() {
 }
 
 #[test]
+fn a_choice_an_alpha_and_a_variant_are_saved() {
+    let folder = Folder::new(SCENE);
+    let mut document = folder.open("scene.toml");
+    let bark = MaterialName::OfModel { model: "tri".into(), own: "Bark".into() };
+    let color = Value::Param(Param::Vec4(Vec4::splat(0.25)));
+    let edits = [("alpha_mode", Value::Text("add".into())), ("base_color", color)];
+    let edits = edits.map(|(key, value)| (Place::Factor(bark.clone(), key), value));
+    edits.iter().for_each(|(place, value)| document.edit(place.clone(), value.clone()).unwrap());
+    document.save(None).unwrap();
+    let saved = SceneFile::load(folder.path("scene.toml")).unwrap();
+    assert!(edits.into_iter().all(|(place, value)| place.get(&saved) == Some(value)));
+
+    let mut text = SceneText::parse(SCENE).unwrap();
+    text.set(&Place::Variant("tri".into()), &Value::Text("7".into())).unwrap();
+    assert!(text.text().contains("path = \"tri.obj\"\nvariant = \"7\"\n"));
+}
+
+#[test]
 fn a_material_of_a_zone_is_saved_apart_from_the_others() {
     let scene = "[materials.snowy]\nroughness = 0.9\n[[zones]]\nmaterials = { '*' = 'snowy' }\n";
     let mut text = SceneText::parse(scene).unwrap();

@@ -96,6 +96,18 @@ impl<'a> Followed<'a> {
 }
 
 impl Saver<'_> {
+    /// The variant that accounts for most of an instance's `slot_materials`, and fills no other slot.
+    fn variant_of(&self, instance: &Instance) -> Option<(String, crate::SlotMaterials)> {
+        let own = &instance.slot_materials;
+        let candidates = self.scene.variants_of(instance.model)?.iter().filter_map(|variant| {
+            let given = self.scene.variant_materials(instance.model, &variant.name).ok()?;
+            let matches = given.iter().filter(|&(slot, id)| own.get(slot) == Some(id)).count();
+            let fits = matches > 0 && given.iter().all(|(slot, _)| own.get(slot).is_some());
+            fits.then_some((matches, &variant.name, given))
+        });
+        candidates.max_by_key(|it| it.0).map(|(_, name, given)| (name.clone(), given))
+    }
+
     /// The keys that turn `base` into `instance`.
     pub(super) fn instance_over(&mut self, instance: &Instance, base: &Instance) -> Fields {
         let mut fields = Fields::default();
@@ -110,10 +122,15 @@ impl Saver<'_> {
                 own.filter_map(|&id| Some(&*self.scene.material(id)?.name)),
             ));
             let mut slots = Fields::default();
+            let (variant, given) = self.variant_of(instance).unzip();
             for (slot, id) in instance.slot_materials.iter() {
-                slots.put(&keys[slot as usize], self.material(id));
+                if given.as_ref().is_none_or(|given| given.get(slot) != Some(id)) {
+                    slots.put(&keys[slot as usize], self.material(id));
+                }
             }
-            fields.put("materials", slots);
+            let is_needed = variant.is_none() || !slots.is_empty();
+            fields.put_some("variant", variant);
+            fields.put_some("materials", is_needed.then_some(slots));
         }
         put_changed!(fields, instance.transform, base.transform, [position, rotation, scale]);
         put_changed!(

@@ -74,12 +74,13 @@ impl Saver<'_> {
     fn storable(&self, id: ModelId) -> Result<CookedModel> {
         let tables = &self.scene.tables;
         let cooked = |id| &*tables.model(id).expect("it has been named").cooked;
-        let images = cooked(tables.whole_model(id).unwrap_or(id)).images.clone();
+        let whole = cooked(tables.whole_model(id).unwrap_or(id));
+        let (images, variants) = (whole.images.clone(), whole.variants.clone());
         #[cfg(feature = "cook")]
         if let Some(mesh) = tables.dynamic_mesh(id) {
             return crate::dynamic::cook(mesh);
         }
-        let model = CookedModel { images, ..cooked(id).clone() };
+        let model = CookedModel { images, variants, ..cooked(id).clone() };
         model.check_sums().map_err(Error::invalid).map(|()| model)
     }
 
@@ -105,7 +106,12 @@ impl Saver<'_> {
 
             let whole = scene.tables.model(scene.tables.whole_model(id).unwrap_or(id));
             let whole = whole.expect("it has been named");
-            let base = Material::of_model(&whole.cooked, &mut Vec::new());
+            let mut base = Material::of_model(&whole.cooked, &mut Vec::new());
+            let variant = scene.model_variant(id);
+            fields.put_unless("variant", variant, "");
+            for (slot, from) in scene.variant_slots(id, variant)? {
+                base[slot as usize] = base[from as usize].clone();
+            }
             let keys = slot_keys(&Vec::from_iter(base.iter().map(|material| &*material.name)));
             let mut overlays = Fields::default();
             for ((base, key), &own) in base.iter().zip(keys).zip(&whole.materials) {
