@@ -24,7 +24,13 @@ float color_change(vec3 a, vec3 b, float floor) {
 
 // What is compared of a surface.
 uvec4 pack_look(Surface s) {
-    return uvec4(pack_hdr(s.base_color), pack_hdr(s.emissive), packSnorm4x8(vec4(s.normal, 0)),
+    float lobes = 0.0;
+#ifdef HAS_LOBES
+    // One number that nearly any change of theirs moves.
+    vec3 colors = s.sheen_color + s.translucency_color + 0.2 * s.specular_color + s.clearcoat * s.clearcoat_normal + s.anisotropy * s.anisotropy_direction;
+    lobes = sin(dot(colors, vec3(0.5, 0.7, 0.3)) + s.clearcoat + s.anisotropy + s.iridescence * (1.0 + 0.01 * s.iridescence_thickness));
+#endif
+    return uvec4(pack_hdr(s.base_color), pack_hdr(s.emissive), packSnorm4x8(vec4(s.normal, lobes)),
                  packUnorm4x8(vec4(s.metallic, s.roughness, s.occlusion, 1)));
 }
 

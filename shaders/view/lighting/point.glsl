@@ -14,19 +14,52 @@
 // The `material_and_flags` of the instance that is lit. The shader that includes this defines it.
 uint receiver_flags(Receiver r);
 
+// A narrow lobe that points away from the surface meets less of what lies around it.
+vec3 reaching_lobe(Ggx g, vec3 reaching) {
+    return reaching * (1.0 + (1.0 - reaching) * (g.n_dot_v * (1.0 - g.roughness)));
+}
+
+#ifdef WITH_LOBES
+// The sky over a lobe with grain, as a row of round lobes whose normals tilt along the tangent.
+vec3 streaked_sky(Ggx g, Grain grain, vec3 to_eye) {
+    const float TAPS = 8.0;
+    float stretch = sqrt(max(grain.alpha * grain.alpha - g.alpha2, 0.0));
+    // Each is wide enough to reach the next.
+    float roughness = sqrt(max(g.roughness * g.roughness, stretch * (1.2 / TAPS)));
+    vec4 sum = vec4(0);
+    [[dont_unroll]] for (float tap = 0.5; tap < TAPS; tap++) {
+        // Equal shares of GGX's slopes, weighed by how much of each the eye sees and the surface leaves open.
+        float share = 2.0 * tap / TAPS - 1.0;
+        vec3 tilted = g.normal + grain.tangent * (stretch * share * inversesqrt(1.0 - share * share));
+        vec3 mirrored = reflect(-to_eye, normalize(tilted));
+        float rise = max(dot(mirrored, g.normal), 0.0);
+        float weight = max(dot(tilted, to_eye), 0.0) * rise / (rise + length(vec2(rise, grain.alpha * dot(mirrored, grain.tangent))) + 1e-6);
+        sum += vec4(sky_reflection(mix(mirrored, g.normal, g.alpha2), roughness), 1) * (weight + 1e-6);
+    }
+    return sum.rgb / sum.w;
+}
+#endif
+
 // `openness` is the share of the sky that nearby surfaces leave.
 vec3 sky_light(Brdf b, float openness) {
     // Those surfaces are taken to be like this one, and pass on what they reflect.
-    vec3 albedo = min(b.diffuse + b.transmitted + b.specular, 1.0);
-    vec3 reaching = openness / (1.0 - albedo * (1.0 - openness));
-    // A narrow lobe that points away from the surface meets less of what lies around it.
-    vec3 reaching_lobe = reaching * (1.0 + (1.0 - reaching) * (b.n_dot_v * (1.0 - b.roughness)));
+    vec3 albedo = b.diffuse + b.transmitted + b.specular;
+#ifdef WITH_LOBES
+    albedo += b.sheen.albedo + b.coat_albedo;
+#endif
+    vec3 reaching = openness / (1.0 - min(albedo, 1.0) * (1.0 - openness));
 
-    // A wide lobe leans from the mirror direction toward the normal.
-    vec3 lobe = mix(reflect(-b.to_eye, b.normal), b.normal, b.alpha2);
-    vec3 light = b.diffuse * sky_irradiance(b.normal);
-    if (b.transmitted != vec3(0)) light += b.transmitted * sky_irradiance(-b.normal);
-    return light * reaching / PI + b.specular * sky_reflection(lobe, b.roughness) * reaching_lobe;
+    vec3 diffused = b.diffuse * sky_irradiance(b.gloss.normal), coat = vec3(0), mirrored;
+    if (b.transmitted != vec3(0)) diffused += b.transmitted * sky_irradiance(-b.gloss.normal);
+#ifdef WITH_LOBES
+    // Fibres send light back toward where it came from, widely.
+    if (b.sheen.albedo != vec3(0)) diffused += b.sheen.albedo * sky_irradiance(normalize(b.to_eye + 0.5 * b.gloss.normal));
+    if (b.coat_albedo > 0.0) coat = b.coat_albedo * sky_reflection(lobe_axis(b.coat, b.to_eye), b.coat.roughness) * reaching_lobe(b.coat, reaching);
+    if (b.grain.alpha > 0.0) mirrored = streaked_sky(b.gloss, b.grain, b.to_eye);
+    else
+#endif
+    mirrored = sky_reflection(lobe_axis(b.gloss, b.to_eye), b.gloss.roughness);
+    return diffused * reaching / PI + b.specular * mirrored * reaching_lobe(b.gloss, reaching) + coat;
 }
 
 // A light that shines through a leaf is shadowed on the leaf's far side.

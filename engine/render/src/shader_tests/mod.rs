@@ -44,7 +44,7 @@ const EVERY_HOOK: &str = "
     vec2 custom_uv(Vertex v) { return v.uv[3] + v.instance_data.xy; }
     float opacity_mask(Fragment f) { return f.custom_uv.x + f.normal.y + f.uv_dx[1].x; }
     float pixel_depth_offset(Fragment f) { return trail_at(f.position.xz).pressed * frame.sun_direction.x; }
-    void surface(Fragment f, inout Surface s) { s.emissive = params.glow + 5.4321; }
+    void surface(Fragment f, inout Surface s) { s.emissive = params.glow + 5.4321; s.anisotropy = f.time; }
     const vec3 TINTS[] = vec3[](vec3(1), vec3(0.5), vec3(0.2));
     void medium(Froxel f, inout Medium m) {
         m.albedo = direction_from_surface(f) * params.size * TINTS[frame.index % 3];

@@ -69,7 +69,8 @@ pub fn apply(
     let any_light = scene.sun.mask != u8::MAX || scene.lights().any(|(_, it)| is_special(it));
     let mut radiance = cx.color_image("lighting/radiance", view.size);
     let mut display = post::only_tone_maps(view).then(|| post::display_image(cx, view));
-    let shader = light_shader(view, [occlusion.is_some(), any_light, fog.is_some(), gbuffer.has_lobes()]);
+    let shader =
+        light_shader(view, [occlusion.is_some(), any_light, fog.is_some(), gbuffer.has_lobes()]);
     cx.compute("lighting/light", shader)
         .read("instances", &visibility.world.infos[0])
         .with(|pass| shadows.read(lights.read(gbuffer.read(visibility.read_with_globals(pass)))))

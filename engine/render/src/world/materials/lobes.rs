@@ -61,3 +61,15 @@ impl Lobes {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_member_switches_a_lobe_on_and_a_parameter_of_its_name_does_not() {
+        let has_lobes = |hook| Lobes::of(&OptionalFields::default(), [hook]).any();
+        assert!(has_lobes("top . clearcoat += 1.0;"));
+        assert!(!has_lobes("float ior = params.ior * scene_params.specular; s.roughness = ior;"));
+    }
+}
