@@ -7,7 +7,9 @@ use sastrugi::{DebugView, Light, LightKind};
 use sastrugi_tests::{Camera, meshes};
 
 use crate::rig::{Rig, Shot, at, scaled};
-use crate::studio::{add_floor, assert_within, dark_rig, grey, leaf, set_sun};
+use crate::studio::{
+    add_floor, add_furnace_of_lamps, assert_within, dark_rig, grey, leaf, set_sun,
+};
 
 /// The lux on a surface, as KHR_lights_punctual gives them.
 fn illuminance(light: &Light, point: DVec3, normal: Vec3) -> Vec3 {
@@ -115,19 +117,12 @@ fn thousands_of_clustered_lamps_equal_the_sum_over_all() {
 /// The sky's light adds up to 1 by construction. This holds the lobe itself against that account.
 #[test]
 fn a_furnace_of_lamps_loses_and_gains_no_light() {
-    const LAMPS: u32 = 1500;
     let mut rig = dark_rig();
     (rig.size, rig.camera) =
         ([17, 17], Camera::looking([0.0, 0.0, 5.0], [0.0; 3]).orthographic(1.4));
     let (ball, material) = (rig.model(meshes::sphere(24)), rig.material(grey(1.0, 0.0, 1.0)));
     rig.add_with(ball, material, at([0.0; 3]));
-    for index in 0..LAMPS {
-        let y = 1.0 - (2 * index + 1) as f32 / LAMPS as f32;
-        let (sine, cosine) = (index as f32 * PI * (3.0 - 5_f32.sqrt())).sin_cos();
-        let direction = Vec3::new(sine, 0.0, cosine) * (1.0 - y * y).sqrt() + Vec3::Y * y;
-        let candela = 4.0 * PI / LAMPS as f32 * 1e6;
-        rig.scene.add_light(Light::point(direction.as_dvec3() * 1e3, candela)).unwrap();
-    }
+    add_furnace_of_lamps(&mut rig);
     for (metallic, roughness) in [(0.0, 0.4), (0.0, 1.0), (1.0, 0.4), (1.0, 0.7), (1.0, 1.0)] {
         rig.scene.edit_material(material, |old| *old = grey(1.0, metallic, roughness)).unwrap();
         println!("metallic {metallic}, roughness {roughness}");
@@ -160,7 +155,7 @@ fn a_mirror_shows_the_suns_disc_at_its_size_and_radiance() {
 }
 
 #[test]
-fn a_two_sided_leaf_shares_its_light_between_its_sides() {
+fn a_leaf_shares_its_light_between_its_sides() {
     let mut rig = dark_rig();
     let (sheet, material) = (rig.model(meshes::sheet(1)), rig.material(leaf(0.4)));
     rig.add_with(sheet, material, at([0.0; 3]));
@@ -173,8 +168,8 @@ fn a_two_sided_leaf_shares_its_light_between_its_sides() {
         assert_within(seen(&mut rig, eye, sun), Vec3::splat(share), 0.02);
     }
     rig.scene.edit_material(material, |material| material.two_sided = false).unwrap();
-    assert_eq!(seen(&mut rig, 5.0, -1.0), Vec3::ZERO);
-    assert_within(seen(&mut rig, 5.0, 1.0), Vec3::ONE, 0.02);
+    assert_within(seen(&mut rig, 5.0, -1.0), Vec3::splat(0.4), 0.02);
+    assert_within(seen(&mut rig, 5.0, 1.0), Vec3::splat(0.6), 0.02);
 }
 
 #[test]

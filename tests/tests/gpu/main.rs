@@ -14,6 +14,7 @@ mod grass;
 mod impostors;
 mod lamps;
 mod levels;
+mod lobes;
 mod lod;
 mod masks;
 mod motion;

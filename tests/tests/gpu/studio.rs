@@ -1,7 +1,9 @@
 //! What the tests of lighting and of what follows it set their scenes up with.
 
+use std::f32::consts::PI;
+
 use glam::{Quat, Vec2, Vec3, Vec4};
-use sastrugi::{Material, Texture, Transform};
+use sastrugi::{Light, Material, Texture, Transform};
 use sastrugi_tests::meshes;
 
 use crate::rig::{Rig, Shot, scaled};
@@ -57,6 +59,18 @@ pub fn add_floor(rig: &mut Rig, material: Material, half: f32) {
     let (sheet, material) = (rig.model(meshes::sheet(4)), rig.material(material));
     let rotation = Quat::from_rotation_x(-90_f32.to_radians());
     rig.add_with(sheet, material, Transform { rotation, ..scaled([0.0; 3], half) });
+}
+
+/// Far lamps on all sides, which light the origin as a sky of 1 nit does.
+pub fn add_furnace_of_lamps(rig: &mut Rig) {
+    const LAMPS: u32 = 1500;
+    for index in 0..LAMPS {
+        let y = 1.0 - (2 * index + 1) as f32 / LAMPS as f32;
+        let (sine, cosine) = (index as f32 * PI * (3.0 - 5_f32.sqrt())).sin_cos();
+        let direction = Vec3::new(sine, 0.0, cosine) * (1.0 - y * y).sqrt() + Vec3::Y * y;
+        let candela = 4.0 * PI / LAMPS as f32 * 1e6;
+        rig.scene.add_light(Light::point(direction.as_dvec3() * 1e3, candela)).unwrap();
+    }
 }
 
 pub fn ran(shot: &Shot, pass: &str) -> bool {
