@@ -1,5 +1,6 @@
 //! A winter village at low sun, with every system on at once.
 
+mod ice;
 mod land;
 mod tour;
 mod trails;
@@ -41,7 +42,7 @@ struct Winter {
 }
 
 impl Winter {
-    /// `cover` is how much of a level surface is hidden, and `glow` the light behind upright glass.
+    /// `cover` is how much of a level surface is hidden, and `glow` the lamplight in some rooms.
     fn dress(&self, material: &mut Material, cover: f32, glow: Vec3) {
         (material.shader, material.max_offset) = (Some(self.shader.clone()), 0.0);
         material.params = [("cover".into(), cover.into()), ("glow".into(), glow.into())].into();
@@ -52,8 +53,9 @@ impl Winter {
         for id in scene.model_materials(model).unwrap_or_default().to_vec() {
             scene.edit_material(id, |material| {
                 let (cover, glow) = match material.name.as_str() {
-                    "gloss" => (0.3, vec3(1.5, 0.62, 0.16)),
-                    "glow" => (0.0, Vec3::ZERO),
+                    "gloss" => (0.3, Vec3::ZERO),
+                    "room" => (0.0, vec3(5.5, 2.6, 0.85)),
+                    "glow" | "glass" => (0.0, Vec3::ZERO),
                     "leaves" => (0.5, Vec3::ZERO),
                     _ => (1.0, Vec3::ZERO),
                 };

@@ -4,7 +4,7 @@ use sastrugi::building::ZoneInstances;
 use sastrugi::glam::{DVec3, Vec3, dvec3, vec3};
 use sastrugi::{Instance, Light, Loader, Material, Result, Scene, Shader, Transform, Volume};
 
-use super::{Winter, land};
+use super::{Winter, ice, land};
 use crate::builder::{kit, zone_loader};
 
 /// The feet of the street's lamps.
@@ -27,6 +27,7 @@ pub fn add(scene: &mut Scene, loader: &Loader, winter: &Winter) -> Result<()> {
     ZoneInstances::new(&zone, scene, |piece, _| {
         Ok(models.get(piece.name.as_str()).copied().map(Instance::new))
     })?;
+    ice::add(scene, loader, models["cornice"])?;
 
     // Seen from the street, half the side will do, and it bakes in an eighth of the time.
     let recipe = include_str!("../dry_ice/noise.toml").replace("size = 128", "size = 64");

@@ -9,5 +9,5 @@ void surface(Fragment f, inout Surface s) {
 
     // Each window is an instance of its own.
     float room = fract(0.618034 * float(f.instance_id % 4096));
-    if (abs(f.normal.y) < 0.1 && room < 0.5) s.emissive += params.glow * (0.3 + 1.4 * room);
+    if (room < 0.5) s.emissive += s.base_color * params.glow * (0.3 + 1.4 * room);
 }

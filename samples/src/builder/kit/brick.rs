@@ -1,10 +1,11 @@
 //! The walls and trim of brick houses. Walls face +Z.
 
-use sastrugi::glam::{Affine3A, Vec2, Vec3, vec2, vec3};
+use sastrugi::glam::{Affine3A, Vec2, Vec3, Vec4, vec2, vec3};
 
 use super::masonry::BRICKWORK;
 use super::part::{Finish, Part};
 use super::{HALF, Make, garden};
+use crate::content::shapes;
 
 pub const PIECES: &[(&str, Make)] = &[
     ("brick_wall", || BRICKWORK.blank_wall()),
@@ -19,12 +20,42 @@ pub const PIECES: &[(&str, Make)] = &[
 
 pub const TRIM: Vec3 = vec3(0.66, 0.61, 0.52);
 pub const WHITE: Vec3 = vec3(0.78, 0.77, 0.72);
-pub const GLASS: Vec3 = vec3(0.035, 0.06, 0.085);
 pub const IRON: Vec3 = vec3(0.02, 0.022, 0.025);
 
+/// A pane at `z`. Houses are hollow, so it gets curtains and a room of its own, which is `depth` deep.
+pub fn glaze(part: &mut Part, [min, max]: [Vec2; 2], z: f32, depth: f32) {
+    const GLASS: Vec3 = vec3(0.9, 0.96, 0.94);
+    const PAPER: Vec3 = vec3(0.3, 0.26, 0.2);
+    const CURTAIN: Vec3 = vec3(0.5, 0.2, 0.12);
+    let across = |uv: Vec2| min + (max - min) * vec2(uv.x, 1.0 - uv.y);
+    let pane = shapes::sheet("pane", [1, 1], |uv| across(uv).extend(z));
+    part.add(pane, Finish::Glass, GLASS, Affine3A::IDENTITY);
+
+    let [low, high] = [(min - 0.35 * depth).extend(z - depth), (max + 0.35 * depth).extend(z)];
+    part.bar(Finish::Room, PAPER, low, high.with_z(low.z - 0.005));
+    for x in [low.x, high.x] {
+        part.bar(Finish::Room, PAPER * 0.6, low.with_x(x - 0.005), high.with_x(x + 0.005));
+    }
+    for (y, shade) in [(low.y, 0.3), (high.y, 1.5)] {
+        part.bar(Finish::Room, PAPER * shade, low.with_y(y - 0.005), high.with_y(y + 0.005));
+    }
+    for edge in [0.0, 1.0] {
+        let fold = |u: f32| (u * 19.0).sin();
+        let mut curtain = shapes::sheet("curtain", [12, 4], |uv| {
+            // It is gathered towards the sill.
+            let width = 0.14 + 0.26 * (1.0 - uv.y).powi(2);
+            let at = across(vec2(edge * (1.0 - width) + width * uv.x, uv.y));
+            at.extend(z - depth * (0.2 + 0.04 * fold(uv.x)))
+        });
+        let shade = |uv: &Vec2| Vec4::splat(0.75 + 0.25 * fold(uv.x));
+        curtain.colors = curtain.uv_sets[0].iter().map(shade).collect();
+        part.add(curtain, Finish::Room, CURTAIN, Affine3A::IDENTITY);
+    }
+}
+
 /// Glass in a white frame with glazing bars, which reaches from `z` back into the wall.
-pub fn sash(part: &mut Part, [min, max]: [Vec2; 2], z: f32, panes: [u32; 2]) {
-    part.bar(Finish::Gloss, GLASS, min.extend(z - 0.16), max.extend(z - 0.13));
+pub fn sash(part: &mut Part, [min, max]: [Vec2; 2], z: f32, panes: [u32; 2], depth: f32) {
+    glaze(part, [min, max], z - 0.13, depth);
     for (axis, panes) in panes.into_iter().enumerate() {
         for bar in 0..=panes {
             let (half, front) = if bar % panes == 0 { (0.05, z) } else { (0.018, z - 0.1) };
@@ -48,7 +79,7 @@ fn opening([min, max]: [Vec2; 2]) -> Part {
 fn window() -> Part {
     let hole = [vec2(-0.56, 0.85), vec2(0.56, 2.35)];
     let mut part = opening(hole);
-    sash(&mut part, hole, HALF + 0.045, [3, 4]);
+    sash(&mut part, hole, HALF + 0.045, [3, 4], 0.6);
     part.block(TRIM, vec3(-0.72, 0.7, HALF - 0.1), vec3(0.72, 0.83, HALF + 0.17));
     part.block(TRIM, vec3(-0.75, 2.38, HALF - 0.1), vec3(0.75, 2.62, HALF + 0.08));
     part.block(TRIM, vec3(-0.11, 2.35, HALF), vec3(0.11, 2.68, HALF + 0.13));
@@ -59,7 +90,7 @@ fn door() -> Part {
     const PAINT: Vec3 = vec3(0.015, 0.085, 0.075);
     let mut part = opening([vec2(-0.6, 0.1), vec2(0.6, 2.45)]);
     part.bar(Finish::Slate, PAINT, vec3(-0.62, 0.0, HALF - 0.2), vec3(0.62, 2.1, HALF - 0.12));
-    sash(&mut part, [vec2(-0.58, 2.1), vec2(0.58, 2.45)], HALF, [4, 1]);
+    sash(&mut part, [vec2(-0.58, 2.1), vec2(0.58, 2.45)], HALF, [4, 1], 0.3);
     for side in [-1.0, 1.0] {
         for (bottom, top) in [(0.4, 1.0), (1.15, 1.9)] {
             let [a, b] =

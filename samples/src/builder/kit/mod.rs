@@ -113,7 +113,7 @@ fn still(model: ModelId) -> Instance {
 }
 
 /// In the order of [`Finish`]. Vertex colours do the rest.
-fn materials() -> Result<[Material; 8]> {
+fn materials() -> Result<[Material; 10]> {
     let shader = Shader::new("wobble.glsl", include_str!("../wobble.glsl"));
     let plain = |name: &str, roughness: f32| {
         let mut material = Material::new(name)
@@ -132,6 +132,8 @@ fn materials() -> Result<[Material; 8]> {
     let (mut leaves, mut glow) = (plain("leaves", 0.7), plain("glow", 0.5));
     (leaves.two_sided, leaves.translucency) = (true, 0.35);
     glow.emissive = vec3(2.4, 0.85, 0.1);
+    let mut glass = plain("glass", 0.04);
+    glass.transmission = 1.0;
     Ok([
         plain("matte", 0.8),
         plain("gloss", 0.08),
@@ -141,6 +143,8 @@ fn materials() -> Result<[Material; 8]> {
         masonry("brickwork", &BRICKWORK)?,
         masonry("ashlar", &ASHLAR)?,
         masonry("cobbles", &COBBLES)?,
+        glass,
+        plain("room", 0.9),
     ])
 }
 

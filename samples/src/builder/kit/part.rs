@@ -19,6 +19,8 @@ pub enum Finish {
     Brickwork,
     Ashlar,
     Cobbles,
+    Glass,
+    Room,
 }
 
 /// A number from 0 to 1 that follows from two others.

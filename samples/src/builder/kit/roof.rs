@@ -96,7 +96,7 @@ fn dormer() -> Part {
     let mut part = Part::default();
     let front = HALF - 0.12;
     part.bar(Finish::Slate, LEAD, vec3(-0.48, 0.3, 0.2), vec3(0.48, 1.5, front - 0.17));
-    sash(&mut part, [vec2(-0.44, 0.55), vec2(0.44, 1.45)], front, [2, 2]);
+    sash(&mut part, [vec2(-0.44, 0.55), vec2(0.44, 1.45)], front, [2, 2], 0.03);
     let gable = Quat::from_rotation_z(FRAC_PI_2 / 2.0);
     part.turned_bar(Finish::Matte, WHITE, vec3(0.0, 1.5, 0.65), vec3(0.68, 0.68, 1.1), gable);
     for side in [-1.0, 1.0] {

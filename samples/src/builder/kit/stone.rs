@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 
 use sastrugi::glam::{Affine3A, Quat, Vec2, Vec3, vec2, vec3};
 
-use super::brick::{GLASS, IRON};
+use super::brick::{IRON, glaze};
 use super::masonry::ASHLAR;
 use super::part::{Finish, Part, hash};
 use super::{HALF, Make};
@@ -47,7 +47,7 @@ fn arch(radius: f32, sill: f32, spring: f32) -> Part {
 fn window() -> Part {
     let mut part = arch(0.42, 0.9, 1.95);
     let z = HALF - 0.18;
-    part.bar(Finish::Gloss, GLASS, vec3(-0.55, 0.85, z - 0.04), vec3(0.55, 2.5, z));
+    glaze(&mut part, [vec2(-0.55, 0.85), vec2(0.55, 2.5)], z, 0.55);
     for x in [-0.21, 0.0, 0.21] {
         part.bar(
             Finish::Matte,
