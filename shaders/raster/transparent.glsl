@@ -35,13 +35,7 @@ bool may_show(Draw draw, uvec2 texel, float depth) {
     return depth_key(depth) >= load_depth_key(texel);
 }
 #else
-void keep_clear(Draw draw, Fragment f, Opacity opacity, uint triangle, uvec2 texel, float depth) {}
-
-void foresee_clear(uvec2 texel) {}
-
-bool may_show(Draw draw, uvec2 texel, float depth) {
-    return depth_key(depth) >= load_depth_key(texel);
-}
+#include "raster/layers_insert.glsl"
 #endif
 
 void keep_pixel(Draw draw, Fragment f, uint triangle, uvec2 texel, float depth) {

@@ -1,8 +1,9 @@
 #version 460
-// Marks the pages that each of the camera's pixels will read, of every light that reaches it.
+// Marks the pages that each of the camera's pixels will read, of every light that reaches it; or with
+// OF_LAYERS, each of its transparent layers.
 #include "core/prelude.glsl"
 #include "shadows/mark.glsl"
-#include "raster/target.glsl"
+#include "raster/layers.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
@@ -28,7 +29,12 @@ void mark_pixel(uvec2 pixel, float depth) {
 }
 
 void main() {
+#ifdef OF_LAYERS
+    uint slot = own_slot();
+    if (slot != NO_SLOT) mark_pixel(unpack_pixel(layer_pixels[slot]), layer_depth(layer_keys[slot]));
+#else
     uvec2 pixel = min(gl_GlobalInvocationID.xy, views[0].region.size - 1);
     uint key = load_depth_key(pixel);
     if (key != 0) mark_pixel(pixel, key_depth(key));
+#endif
 }

@@ -14,7 +14,8 @@ use crate::shadows::shaders as shadows;
 use crate::snow::shaders as snow;
 use crate::view::fog::shaders as fog;
 use crate::view::gbuffer::shaders as gbuffer;
-use crate::view::{self, decals, lighting, lights, output, overlay, post, taa};
+use crate::view::{self, decals, lighting, lights, output, overlay, post, taa, transparency};
+use crate::world::materials::Recipe;
 use crate::world::{self, World, distance_field, sky, tables};
 
 /// What culls and bins for any target.
@@ -51,11 +52,24 @@ const OF_SHADOWS: &[Shader] = &[
 ];
 const OF_FOG: &[Shader] = &[fog::SHADOW_MARCH, fog::SURFACES, fog::LIGHT, fog::INTEGRATE];
 
+const OF_LAYERS: &[Shader] = &[
+    raster::ALLOCATE_LAYERS,
+    raster::ORDER_LAYERS,
+    gbuffer::SORT_LAYERS,
+    transparency::shaders::BLUR,
+    transparency::shaders::COMMIT,
+    overlay::MARK_WITH_LAYERS,
+];
+
 /// Those that run no material. `of_world` is the variant of the passes that serve all views.
 fn possible_programs(scene: &Scene, of_world: Variant, view: &FrameView) -> Vec<(Shader, Variant)> {
     let (own, paged) = (view.variant, of_world.paged());
     let (has_shadows, has_fog) = (view.draws_shadows(), view.settings.fog.enabled);
     let has_snow = scene.snow().is_some();
+    let has_layers = view.has_layers();
+    let fogs = [false, has_fog];
+    let lit_layers = fogs.map(|fog| [false, true].map(|it| transparency::layer_shaders(fog, it)));
+    let cut_outs = fogs.map(|fog| transparency::shaders::CUT_OUT.with_if(fog, "WITH_FOG"));
     let groups: [(bool, &[Shader], Variant); _] = [
         (true, &[world::REBIND], Variant::PLAIN),
         (true, OF_WORLD, of_world),
@@ -69,6 +83,12 @@ fn possible_programs(scene: &Scene, of_world: Variant, view: &FrameView) -> Vec<
         (true, &Vec::from_iter(lighting::possible_shaders(scene, view)), own),
         (!post::only_tone_maps(view), post::SHADERS, own),
         (view.has_taa(), &[taa::ACCUMULATE, taa::REPROJECT], own),
+        (has_layers, OF_LAYERS, own.without_world()),
+        (has_layers, output::PICKS_WITH_LAYERS, own.without_world()),
+        (has_layers, lit_layers.as_flattened().as_flattened(), own),
+        (has_layers && view.has_taa(), &[taa::REPROJECT_WITH_LAYERS], own),
+        (has_layers && has_shadows, &[shadows::MARK_LAYERS], own),
+        (view.has_coverage(), &[cut_outs[0], cut_outs[1], post::DISPLAY_WITH_COVERAGE], own),
         (has_shadows, OF_SHADOWS, of_world),
         (has_shadows, &[shadows::MARK_SURFACES], own),
         (has_shadows && has_fog, &[shadows::MARK_AIR], own),
@@ -91,7 +111,12 @@ pub fn compile(
     scene: &Scene,
     views: &[FrameView],
 ) -> Result<bool> {
-    let programs = views.iter().flat_map(|view| possible_programs(scene, cx.variant, view));
+    let may_be_transparent = scene.materials().any(|(_, it)| Recipe::may_be_transparent(it));
+    let programs = views.iter().flat_map(|view| {
+        let mut transparent = view.clone();
+        transparent.has_transparency = may_be_transparent;
+        [view, &transparent].map(|view| possible_programs(scene, cx.variant, view)).concat()
+    });
     let all = Vec::from_iter(programs.map(|(shader, variant)| cx.programs.fixed(shader, variant)));
     all.iter().for_each(|program| program.start());
     let mut needs = view::media_needs(cx, views);

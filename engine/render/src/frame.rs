@@ -15,7 +15,9 @@ use crate::view::fog::{EmptyFroxels, IntegratedFog};
 use crate::view::output::{self, DrawnView, Picture};
 use crate::view::overlay::{self, HeldTextures, Triangles};
 use crate::view::post::{self, AutoExposure};
-use crate::view::{self, ViewState, debug, decals, gbuffer, lighting, lights, taa};
+use crate::view::taa::{self, Signal};
+use crate::view::transparency::{self, Clarity, Lighting};
+use crate::view::{self, ViewState, debug, decals, gbuffer, lighting, lights};
 use crate::world::World;
 use crate::{Result, ahead};
 
@@ -60,7 +62,7 @@ pub fn record(
 
     let mut drawn = Vec::new();
     // Views that materials show go first, so that the others see this frame's picture of them.
-    let mut to_shade = Vec::from_iter(visibilities.iter().zip(all_froxels).zip(&all_shadows));
+    let mut to_shade = Vec::from_iter(visibilities.iter_mut().zip(all_froxels).zip(&all_shadows));
     to_shade.sort_by_key(|((visibility, _), _)| world.textures_of(visibility.view).is_empty());
     for ((visibility, froxels), shadows) in to_shade {
         let (cx, view) = (&mut cx.for_view(visibility.view), visibility.view);
@@ -70,10 +72,16 @@ pub fn record(
         let fog = froxels.map(|froxels| froxels.light(cx, visibility, &lights, shadows));
         let mut gbuffer = gbuffer::resolve(cx, visibility);
         decals::apply(cx, world.scene, visibility, &mut gbuffer);
-        let (color, display) =
+        let (mut color, display) =
             lighting::apply(cx, visibility, &gbuffer, &lights, shadows, fog.as_ref());
-        let exposure = AutoExposure::of(cx, view)?;
-        let color = taa::resolve(cx, visibility, &gbuffer, color, &exposure.stops)?;
+        let lit_by = Lighting { lights: &lights, shadows, fog: fog.as_ref() };
+        let Clarity { veils, coverage } =
+            transparency::draw(cx, visibility, &mut gbuffer, lit_by, &mut color)?;
+        let (visibility, exposure) = (&*visibility, AutoExposure::of(cx, view)?);
+        let mut smooth =
+            |image, signal| taa::resolve(cx, visibility, (&gbuffer, veils.as_ref()), image, signal);
+        let color = smooth(color, Signal::Radiance { adaptation: &exposure.stops })?;
+        let coverage = coverage.map(|image| smooth(image, Signal::Coverage)).transpose()?;
         let sources = debug::Sources {
             world: &world,
             visibility,
@@ -82,9 +90,10 @@ pub fn record(
             lights: &lights,
             fog: fog.as_ref(),
         };
-        let linear = debug::replace(cx, color, sources);
-        let mut display =
-            display.unwrap_or_else(|| post::display(cx, visibility, &linear, exposure));
+        let mut linear = debug::replace(cx, color, sources);
+        let mut display = display.unwrap_or_else(|| {
+            post::display(cx, visibility, &mut linear, coverage.as_ref(), exposure)
+        });
         overlay::draw_aids(cx, world.scene, visibility, &mut display)?;
         output::fill_textures(cx.graph, &display, &world.textures_of(view));
         let (motion, fog) = (gbuffer.motion, fog.map(IntegratedFog::into_exported));
@@ -130,7 +139,8 @@ fn prepare<'a>(
         let own = state.views.entry(view.key()).or_default();
         let may_differ = is_edited || input.camera_cut || own.tracker.has_changed(view);
         view.pixel_error = own.raster.pixel_error(view.pixel_error, may_differ);
-        own.tracker.advance(view, earlier, has_changed);
+        view.has_transparency = world.tables.materials.has_transparency();
+        own.tracker.advance(view, earlier, has_changed | own.raster.take_improvement());
     }
     Ok(views)
 }

@@ -8,7 +8,7 @@ use sastrugi_geometry::cluster;
 use sastrugi_gpu::Compiler;
 use sastrugi_layout::Layout;
 
-use crate::view::{debug, decals, fog, gbuffer, lights, output, overlay, post, taa};
+use crate::view::{debug, decals, fog, gbuffer, lights, output, overlay, post, taa, transparency};
 use crate::world::{distance_field, materials, sky, trails};
 use crate::{core, raster, shadows, snow, world};
 
@@ -27,6 +27,7 @@ static GLSL: LazyLock<String> = LazyLock::new(|| {
         decals::layout::glsl_constants(),
         lights::layout::glsl_constants(),
         fog::layout::glsl_constants(),
+        transparency::layout::glsl_constants(),
         post::layout::glsl_constants(),
     ];
     constants.into_iter().chain(layouts().iter().map(Layout::glsl)).collect()
@@ -48,6 +49,7 @@ pub fn layouts() -> Vec<Layout> {
         decals::layout::layouts(),
         lights::layout::layouts(),
         fog::layout::layouts(),
+        transparency::layout::layouts(),
         taa::layout::layouts(),
         post::layout::layouts(),
         debug::layout::layouts(),

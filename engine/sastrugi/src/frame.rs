@@ -97,6 +97,7 @@ pub struct Pick {
 pub struct Frame {
     pub(crate) index: u64,
     pub(crate) size: [u32; 2],
+    pub(crate) has_coverage: bool,
     pub(crate) srgb: Option<Vec<[u8; 4]>>,
     pub(crate) linear: Option<Vec<[f32; 4]>>,
     pub(crate) depth: Option<Vec<f32>>,
@@ -125,12 +126,14 @@ impl Frame {
         self.size
     }
 
-    /// The picture for a display: tone-mapped sRGB, and an opaque alpha.
+    /// The picture for a display: tone-mapped sRGB. Its alpha is opaque unless the setting
+    /// `transparent_background` is on, and colours are not multiplied by it.
     pub fn srgb(&self) -> Option<&[[u8; 4]]> {
         self.srgb.as_deref()
     }
 
-    /// Linear RGBA before exposure, or a debug view's raw values, at half precision.
+    /// Linear RGBA before exposure, or a debug view's raw values, at half precision. With the
+    /// setting `transparent_background`, alpha is the coverage, and colours are multiplied by it.
     pub fn linear(&self) -> Option<&[[f32; 4]]> {
         self.linear.as_deref()
     }
@@ -185,11 +188,15 @@ impl Frame {
 
     fn encode_png(&self) -> Result<Vec<u8>> {
         let pixels = self.srgb().ok_or_else(|| not_read("read_srgb"))?;
-        let rgb: Vec<[u8; 3]> = pixels.iter().map(|&[r, g, b, _]| [r, g, b]).collect();
+        let (channels, kind) = match self.has_coverage {
+            true => (4, image::ExtendedColorType::Rgba8),
+            false => (3, image::ExtendedColorType::Rgb8),
+        };
+        let samples: Vec<u8> = pixels.iter().flat_map(|it| &it[..channels]).copied().collect();
         let mut bytes = Vec::new();
         let [width, height] = self.size;
         image::codecs::png::PngEncoder::new(&mut bytes)
-            .write_image(rgb.as_flattened(), width, height, image::ExtendedColorType::Rgb8)
+            .write_image(&samples, width, height, kind)
             .map_err(Error::invalid)?;
         Ok(bytes)
     }
@@ -197,7 +204,8 @@ impl Frame {
     fn encode_linear(&self) -> Result<Vec<u8>> {
         let pixels = self.linear().ok_or_else(|| not_read("read_linear"))?;
         let channel = |index: usize| pixels.iter().map(|pixel| pixel[index]).collect();
-        encode_exr(self.size, vec![("R", channel(0)), ("G", channel(1)), ("B", channel(2))])
+        let names = ["R", "G", "B", "A"].into_iter().take(3 + usize::from(self.has_coverage));
+        encode_exr(self.size, names.zip((0..).map(channel)).collect())
     }
 
     fn encode_depth(&self) -> Result<Vec<u8>> {

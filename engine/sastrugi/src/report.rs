@@ -126,6 +126,8 @@ pub struct Counters {
     pub hardware_clusters: u64,
     /// Meshes of far instances that the camera drew as impostors, and not as clusters.
     pub impostors: u64,
+    /// Pixels of transparent surfaces in front of the opaque ones, once for each surface.
+    pub transparent_fragments: u64,
     /// Bins that got any clusters.
     pub raster_bins: u32,
     /// The bytes that sorting clusters into bins wrote.

@@ -22,8 +22,8 @@ vec4 beyond_grid(vec2 pixel, float near, float far) {
     return vec4(open_daylight(normalize(ray.along)) * fog.air_albedo * (globals.exposure * (1.0 - passing)), passing);
 }
 
-// `radiance` is exposed, and comes from `depth`, which is infinite for the sky.
-vec3 behind_fog(vec3 radiance, uvec2 pixel, float depth) {
+// Exposed light and transmittance up to `depth`, which is infinite for the sky.
+vec4 fog_in_front(uvec2 pixel, float depth) {
     depth = min(depth, SKY_DEPTH);
     // Dense fog on a floor shows the slices as stripes. Two lookups half a slice apart cancel them.
     float quarter = lookup_spread(depth);
@@ -34,5 +34,11 @@ vec3 behind_fog(vec3 radiance, uvec2 pixel, float depth) {
         vec4 behind = beyond_grid(center, reach, depth);
         in_front = vec4(in_front.rgb + in_front.a * behind.rgb, in_front.a * behind.a);
     }
+    return in_front;
+}
+
+// `radiance` is exposed, and comes from `depth`.
+vec3 behind_fog(vec3 radiance, uvec2 pixel, float depth) {
+    vec4 in_front = fog_in_front(pixel, depth);
     return min(radiance * in_front.a + in_front.rgb, HALF_MAX);
 }

@@ -6,10 +6,24 @@
 #define GBUFFER_WRITABLE
 #include "view/gbuffer/gbuffer.glsl"
 #include "view/gbuffer/for_lighting.glsl"
-#ifdef HAS_LOBES
+#if defined(HAS_LOBES) && !defined(NEVER_OPAQUE)
+#define STORES_LOBES
 #include "view/gbuffer/lobe_planes.glsl"
 #endif
 #include "raster/target.glsl"
+#if defined(IS_TRANSPARENT) && !defined(SHOW_SURFACE)
+#define SHADES_LAYERS
+#include "view/gbuffer/shade_layers.glsl"
+#endif
+
+// The surface that this thread shades at its pixel.
+Visibility load_shaded(uvec2 pixel) {
+#ifdef SHADES_LAYERS
+    if (shaded_slot != NO_SLOT) return load_layer(shaded_slot);
+#endif
+    return load_visibility(pixel);
+}
+
 #include "view/gbuffer/surface_change.glsl"
 
 layout(local_size_x = SHADE_GROUP_SIZE) in;
@@ -60,12 +74,41 @@ float simplification(Draw draw, float depth) {
     return is_foliage(draw, is_impostor) ? 0.0 : error / allowed;
 }
 
+void store_opaque(uvec2 pixel, Hit hit, Surface s, float simplified) {
+    SurfacePoint point = point_of(s, hit.face_normal, simplified);
+#ifdef STORES_LOBES
+    store_point(pixel, point);
+    store_lobes(pixel, lobes_of(s));
+#else
+    point.has_lobes = false;
+    store_point(pixel, point);
+#endif
+}
+
+void store_motion(uvec2 pixel, uint bits) {
+#ifdef SHADES_LAYERS
+    if (shaded_slot != NO_SLOT) layer_motion[shaded_slot] = bits; else
+#endif
+    motion[pixel.y * views[0].region.size.x + pixel.x] = bits;
+}
+
+// The pixel of an entry in the list.
+uvec2 take_listed(uint entry) {
+#ifdef SHADES_LAYERS
+    if ((entry & LISTED_LAYER) != 0) {
+        shaded_slot = entry & ~LISTED_LAYER;
+        entry = layer_pixels[shaded_slot];
+    }
+#endif
+    return uvec2(entry & 0xffff, entry >> 16);
+}
+
 void shade(uint material, uvec2 pixel) {
 #ifdef WRITE_MOTION
     recall_surface(material, pixel);
 #endif
     vec2 center = vec2(ivec2(pixel)) + 0.5;
-    Visibility visibility = load_visibility(pixel);
+    Visibility visibility = load_shaded(pixel);
     Draw draw = begin_draw(visibility.visible_index, material);
     float simplified = 0.0;
     if (constants.shadow_error_px >= 0.0) simplified = simplification(draw, key_depth(visibility.depth_key));
@@ -82,13 +125,13 @@ void shade(uint material, uvec2 pixel) {
     if (constants.view == VIEW_MOTION) shown = vec3(motion_px(draw, hit), 0);
     imageStore(values, ivec2(pixel), vec4(clamp(without_nan(shown), -HALF_MAX, HALF_MAX), 1));
 #else
-    store_point(pixel, point_of(tinted, hit.face_normal, simplified));
-#ifdef HAS_LOBES
-    store_lobes(pixel, lobes_of(s));
+#ifdef SHADES_LAYERS
+    if (shaded_slot != NO_SLOT) store_layer(draw, hit, tinted, simplified); else
 #endif
+    store_opaque(pixel, hit, tinted, simplified);
 #ifdef WRITE_MOTION
     uint change = pack_change(surface_change(s));
-    motion[pixel.y * views[0].region.size.x + pixel.x] = pack_motion(motion_px(draw, hit)) | change;
+    store_motion(pixel, pack_motion(motion_px(draw, hit)) | change);
 #endif
 #endif
 }
@@ -107,7 +150,7 @@ void main() {
         uint slot = group * SHADE_GROUP_SIZE + gl_LocalInvocationIndex;
         material = group_materials[group];
         is_covered = slot < ranges[material].end;
-        if (is_covered) pixel = uvec2(pixels[slot] & 0xffff, pixels[slot] >> 16);
+        if (is_covered) pixel = take_listed(pixels[slot]);
     }
     if (is_covered) shade(material, pixel);
 }

@@ -24,13 +24,16 @@ float color_change(vec3 a, vec3 b, float floor) {
 
 // What is compared of a surface.
 uvec4 pack_look(Surface s) {
-    float lobes = 0.0;
+    // One number that nearly any change of the other inputs moves.
+    float rest = 0.0;
 #ifdef HAS_LOBES
-    // One number that nearly any change of theirs moves.
     vec3 colors = s.sheen_color + s.translucency_color + 0.2 * s.specular_color + s.clearcoat * s.clearcoat_normal + s.anisotropy * s.anisotropy_direction;
-    lobes = sin(dot(colors, vec3(0.5, 0.7, 0.3)) + s.clearcoat + s.anisotropy + s.iridescence * (1.0 + 0.01 * s.iridescence_thickness));
+    rest = sin(dot(colors, vec3(0.5, 0.7, 0.3)) + s.clearcoat + s.anisotropy + s.iridescence * (1.0 + 0.01 * s.iridescence_thickness));
 #endif
-    return uvec4(pack_hdr(s.base_color), pack_hdr(s.emissive), packSnorm4x8(vec4(s.normal, lobes)),
+#ifdef IS_TRANSPARENT
+    rest = 0.5 * rest + s.alpha - 0.5;
+#endif
+    return uvec4(pack_hdr(s.base_color), pack_hdr(s.emissive), packSnorm4x8(vec4(s.normal, rest)),
                  packUnorm4x8(vec4(s.metallic, s.roughness, s.occlusion, 1)));
 }
 
@@ -48,7 +51,7 @@ shared uvec4 past_looks[SHADE_GROUP_SIZE];
 // shares nothing with that, so that the two never hold registers at once.
 void recall_surface(uint material, uvec2 pixel) {
 #ifdef SURFACE_MAY_DIFFER
-    Visibility visibility = load_visibility(pixel);
+    Visibility visibility = load_shaded(pixel);
     Draw draw = begin_draw(afresh(visibility.visible_index, 3), afresh(material, 3));
     uvec4 look = uvec4(0);
     if (SURFACE_MAY_DIFFER) {

@@ -1,7 +1,7 @@
 #version 460
 // Sets a bit for each instance that a view shows within a rectangle of its picture.
 #include "core/prelude.glsl"
-#include "raster/target.glsl"
+#include "raster/surfaces.glsl"
 #include "raster/visible.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
@@ -17,9 +17,9 @@ void main() {
     for (uint i = 0; i < rectangle.cover_count; i++) {
         if (pixel == clamp(pixel, covers[i].xy, covers[i].zw)) return;
     }
-    Visibility visibility = load_visibility(pixel - rectangle.view_origin);
-    if (visibility.depth_key == 0) return;
-    uint id = instances[visible_item(visibility.visible_index).instance].id, bit = 1u << (id & 31);
-    // A load that is out of date only costs an atomic.
-    if ((picked[id / 32] & bit) == 0) atomicOr(picked[id / 32], bit);
+    FOR_EACH_SURFACE(surface, pixel - rectangle.view_origin) {
+        uint id = instances[visible_item(surface.visible_index).instance].id, bit = 1u << (id & 31);
+        // A load that is out of date only costs an atomic.
+        if ((picked[id / 32] & bit) == 0) atomicOr(picked[id / 32], bit);
+    }
 }

@@ -9,6 +9,9 @@ layout(rgba16f) readonly uniform image2D radiance;
 uniform sampler2D glow;
 layout(std430) readonly buffer Adaptation { float adapted_stops; };
 layout(rgba8) writeonly uniform image2D display;
+layout(rgba16f) readonly uniform image2D coverage;
+// The radiance once more, with the coverage in alpha.
+layout(rgba16f) writeonly uniform image2D covered;
 layout(push_constant) uniform Constants { DisplayConstants constants; };
 
 // Black for none, then blue, green, yellow and red, to white at 16 layers.
@@ -32,16 +35,26 @@ void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(pixel, ivec2(constants.size)))) return;
     vec3 value = imageLoad(radiance, pixel).rgb, color;
+    float alpha = 1.0;
+#ifdef WITH_COVERAGE
+    // Anti-aliasing rounds what is wholly covered.
+    vec2 shares = imageLoad(coverage, pixel).rg;
+    shares = mix(shares, vec2(1), greaterThan(shares, vec2(0.998)));
+    imageStore(covered, pixel, vec4(value, shares.r));
+    // A display's picture is not premultiplied, so a glow needs some alpha to show.
+    alpha = max(shares.r, shares.g);
+    value /= max(alpha, 0.5 / 255.0);
+#endif
     if (constants.view == VIEW_LIT) {
         color = develop(with_bloom(value, pixel) * exp2(adapted_stops), pixel, constants.agx);
     } else if (constants.view == VIEW_NORMALS) {
         color = value == vec3(0) ? value : value * 0.5 + 0.5;
     } else if (constants.view == VIEW_MOTION) {
         color = value / 32.0 + 0.5;
-    } else if (constants.view == VIEW_OVERDRAW) {
+    } else if (constants.view == VIEW_OVERDRAW || constants.view == VIEW_TRANSPARENCY) {
         color = heat(value.r);
     } else {
         color = encode_srgb(value);
     }
-    imageStore(display, pixel, vec4(color, 1));
+    imageStore(display, pixel, vec4(alpha > 0.0 ? color : vec3(0), alpha));
 }

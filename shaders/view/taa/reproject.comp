@@ -8,6 +8,7 @@
 #include "view/taa/camera_motion.glsl"
 #include "view/taa/history.glsl"
 #include "view/gbuffer/motion.glsl"
+#include "view/taa/veil.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
@@ -18,6 +19,8 @@ layout(std430) readonly buffer PreviousMarks { uint previous_marks[]; };
 layout(std430) readonly buffer Adaptation { float adapted_stops; };
 layout(rgba16f) writeonly uniform image2D history;
 layout(std430) writeonly buffer Marks { uint marks[]; };
+layout(std430) readonly buffer Veils { uint veils[]; };
+layout(std430) readonly buffer PreviousVeils { uint previous_veils[]; };
 layout(push_constant) uniform Constants { vec2 jitter; float exposure_change; };
 
 // Lumas are pressed below this, as the display shows them. A lower limit would darken every edge.
@@ -121,6 +124,13 @@ void main() {
         // Resampling blurs, so a surface that moves keeps a shorter and a tighter history.
         float haste = min(3.0 * length(moved), 1.0);
         frames = min(mark.frames * (1.0 - uncovered) + 1.0, MAX_HISTORY_FRAMES - 7.0 * haste);
+#ifdef WITH_LAYERS
+        uint veil = veils[pixel.y * size.x + pixel.x], last_veil = previous_veils[int(place.y) * size.x + int(place.x)];
+        if (((veil | last_veil) & VEIL_SLIPS) != 0) {
+            float luma = max(veil_luma(expand(n.own)), 0.1 * exp2(-adapted_stops));
+            change = max(change, veil_change(veil, last_veil, exposure_change, luma));
+        }
+#endif
         // The faster a surface changes, the fewer frames it can lag by unseen.
         if (change != 0) frames = min(frames, change == 1 ? 5.0 : float(4 - change));
         // Over enough frames the jitter is filter enough.

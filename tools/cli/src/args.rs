@@ -88,6 +88,9 @@ pub struct Render {
     /// Frames per second of scene time
     #[arg(long, value_name = "F", default_value = "60", value_parser = positive)]
     pub fps: f64,
+    /// Leave the sky out, and write each pixel's coverage as alpha
+    #[arg(long)]
+    pub transparent: bool,
     /// Write the distance along the view axis as channel Z; takes %04d too
     #[arg(long, value_name = "FILE.exr", value_parser = ending_in(&["exr"]))]
     pub depth: Option<PathBuf>,

@@ -47,6 +47,7 @@ pub fn render(args: &Render, loader: &Loader) -> Result<()> {
         frames: args.frames,
     };
     let (mut content, mut options) = prepare(&args.shot, &outputs, loader)?;
+    content.file.settings.transparent_background |= args.transparent;
     let own_images = own_images(&content.file, &args.output);
     let pictures = outputs.pictures.into_iter().chain(own_images.iter().map(|(_, path)| path));
     Outputs { pictures: pictures.collect(), ..outputs }.check(&content.file.files)?;

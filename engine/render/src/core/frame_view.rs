@@ -9,6 +9,7 @@ use super::jitter::Jitter;
 use super::layout::Pose;
 use super::programs::Variant;
 
+#[derive(Clone)]
 pub struct FrameView<'a> {
     placed: &'a PlacedView,
     pub frame: &'a FrameInput<'a>,
@@ -23,6 +24,8 @@ pub struct FrameView<'a> {
     pub gives_linear: bool,
     pub draws_fog: bool,
     pub has_dynamic_meshes: bool,
+    /// Whether any material in use is transparent. It is set once materials are built.
+    pub has_transparency: bool,
 
     // `ViewTracker` fills in the rest.
     /// The index of the first view that stands in nearly the same place, such as the other eye.
@@ -68,6 +71,7 @@ impl<'a> FrameView<'a> {
                 && matches!(placed.debug_view, DebugView::Lit | DebugView::Fog)
                 && (has_air || scene.volumes().next().is_some()),
             has_dynamic_meshes: scene.has_dynamic_models(),
+            has_transparency: false,
             vantage: index,
             jitter: Jitter::default(),
             pixel_error: placed.settings.lod.pixel_error,
@@ -90,6 +94,16 @@ impl<'a> FrameView<'a> {
     /// What its radiance is multiplied by.
     pub fn exposure(&self) -> f32 {
         if self.is_lit() { self.settings.exposure } else { 1.0 }
+    }
+
+    /// Whether it keeps transparent surfaces apart. Other debug views draw them as opaque.
+    pub fn has_layers(&self) -> bool {
+        self.has_transparency && (self.is_lit() || self.debug_view == DebugView::Transparency)
+    }
+
+    /// Whether its pictures leave the sky out, and hold coverage in alpha.
+    pub fn has_coverage(&self) -> bool {
+        self.is_lit() && self.settings.transparent_background
     }
 
     pub fn has_taa(&self) -> bool {

@@ -29,6 +29,7 @@ shared_constants! {
     pub const VIEW_LOD: u32 = DebugView::Lod as u32;
     pub const VIEW_RASTER_PATH: u32 = DebugView::RasterPath as u32;
     pub const VIEW_RASTER_BINS: u32 = DebugView::RasterBins as u32;
+    pub const VIEW_TRANSPARENCY: u32 = DebugView::Transparency as u32;
     pub const VIEW_OVERDRAW: u32 = DebugView::Overdraw as u32;
     pub const VIEW_MOTION: u32 = DebugView::Motion as u32;
 }

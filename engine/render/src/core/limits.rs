@@ -26,7 +26,7 @@ pub fn target_for(size: UVec2, caps: &Caps, tuning: &Tuning) -> TargetKind {
 
 pub fn check_picture(size: UVec2, caps: &Caps) -> Result<()> {
     let side =
-        caps.max_image_size.min(caps.max_viewport_size - 2 * GUARD_BAND_PX).min(u16::MAX.into());
+        caps.max_image_size.min(caps.max_viewport_size - 2 * GUARD_BAND_PX).min(i16::MAX as u32);
     let bytes = if caps.image_atomics_64 { PIXEL_BYTES_IN_IMAGES } else { PIXEL_BYTES_IN_BUFFERS };
     // The rest of the range is for the workgroups that materials leave partly empty.
     let in_range = (caps.max_storage_buffer_bytes - (1 << 20)) / bytes;

@@ -67,6 +67,12 @@ pub struct FrameStats {
     pub triangles: u64,
     /// Meshes of instances that were drawn as impostors instead.
     pub impostors: u64,
+    /// Pixels of transparent surfaces in front of the opaque ones, once for each surface.
+    pub transparent_fragments: u64,
+    /// Whether some of those found no room, and were dithered.
+    pub layers_overflowed: bool,
+    /// Whether their budget is too small for as many as are usually sorted.
+    pub layers_are_over_budget: bool,
     /// The bins that got any cluster.
     pub bins: Vec<BinStats>,
     /// What sorting into bins added to the visible list.

@@ -6,12 +6,14 @@ use glam::UVec2;
 use sastrugi_graph::{Buffer, Kept, Pass};
 
 use super::feedback::{Counters, ErrorFloor};
-use super::layout::{Bucket, Region, View, hzb_words};
+use super::layout::{Bucket, LayerState, Region, View, hzb_words};
+use super::room::{self, RoomPlan};
 use super::target::{Target, padded_size};
-use super::{Options, Outputs, Transparent, Views, draw};
+use super::{Layers, Options, Outputs, Transparent, Views, draw};
 use crate::Result;
-use crate::core::context::{Context, bytes_of};
+use crate::core::context::{Context, With, bytes_of};
 use crate::core::frame_view::FrameView;
+use crate::core::programs::Shader;
 use crate::core::readbacks::Feedback;
 use crate::core::stats::{BinStats, FrameStats};
 use crate::core::tuning::LargePath;
@@ -23,6 +25,7 @@ use crate::world::layout::{INSTANCE_MASK_SHIFT, INSTANCE_VISIBLE};
 pub struct CameraRaster {
     last_view: Option<View>,
     error_floor: Feedback<ErrorFloor>,
+    layer_room: Feedback<RoomPlan>,
 }
 
 /// A view's visibility buffer: which triangle of which cluster each pixel shows.
@@ -32,6 +35,8 @@ pub struct Visibility<'a> {
     /// What it was drawn with.
     pub options: Options,
     pub overdraw: Option<Buffer>,
+    /// The transparent surfaces in front of it, if the view [has any](FrameView::has_layers).
+    pub layers: Option<Layers>,
     views: Views,
     target: Target,
     visible_clusters: Buffer,
@@ -45,6 +50,11 @@ impl CameraRaster {
             floor.forget_failures();
         }
         floor.apply(setting)
+    }
+
+    /// Whether the next frame's layers get the room that the last ones lacked.
+    pub fn take_improvement(&self) -> bool {
+        self.layer_room.lock().take_improvement()
     }
 
     pub fn draw<'a>(
@@ -90,17 +100,46 @@ impl CameraRaster {
             cx.graph.fill("visibility/overdraw", &mut counts, 0);
             counts
         });
+        let mut layers = self.new_layers(cx, view);
         let outputs = Outputs {
             target: &mut target,
             hzb: &mut hzb,
             overdraw: overdraw.as_mut(),
-            transparent: Transparent::AsOpaque,
+            transparent: layers.as_mut().map_or(Transparent::AsOpaque, Transparent::Layers),
         };
         let (visible_clusters, counters) = draw(cx, world, &views, &options, outputs);
+        if let Some(layers) = &mut layers {
+            layers.order(cx, |pass| {
+                let pass = world.read(pass).read("views", &views.buffer);
+                pass.read("visible_clusters", &visible_clusters)
+            });
+            self.hear_of_layers(cx, view, layers);
+        }
         let visibility =
-            Visibility { view, world, options, overdraw, views, target, visible_clusters };
+            Visibility { view, world, options, overdraw, layers, views, target, visible_clusters };
         self.hear_back(cx, &visibility, counters, has_hzb || !options.occlusion);
         Ok(visibility)
+    }
+
+    fn new_layers(&mut self, cx: &mut Context, view: &FrameView) -> Option<Layers> {
+        if !view.has_layers() {
+            self.layer_room = Feedback::default();
+            return None;
+        }
+        let (pixels, ceiling) = (view.size.element_product(), room::ceiling(cx, view));
+        let room = self.layer_room.lock().room(pixels, ceiling, view.is_cut);
+        Some(Layers::new(cx, view.size, room))
+    }
+
+    fn hear_of_layers(&self, cx: &mut Context, view: &FrameView, layers: &Layers) {
+        let (plan, room, ceiling) = (self.layer_room.clone(), layers.room, room::ceiling(cx, view));
+        cx.read_back("transparency/read-counts", &layers.counts, move |all, stats| {
+            let LayerState { wanted_slots, fragments, .. } = all[0];
+            stats.transparent_fragments += u64::from(fragments);
+            stats.layers_overflowed |= wanted_slots > room.slots;
+            stats.layers_are_over_budget |= room.is_short();
+            stats.settled &= plan.lock().learn(room, wanted_slots, ceiling);
+        });
     }
 
     /// `is_usual` is false for a frame that lacked the HZB which later ones will have.
@@ -159,10 +198,27 @@ fn count_buckets(
 impl Visibility<'_> {
     /// Declares what `raster/target.glsl` reads, and the clusters that it points to.
     pub fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
-        self.target
-            .read(pass)
-            .read("views", &self.views.buffer)
-            .read("visible_clusters", &self.visible_clusters)
+        self.read_clusters(self.target.read(pass))
+    }
+
+    /// The same for a pass that changes what pixels show.
+    pub fn write<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
+        let pass = self.target.write(pass);
+        self.read_clusters(pass)
+    }
+
+    fn read_clusters<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        pass.read("views", &self.views.buffer).read("visible_clusters", &self.visible_clusters)
+    }
+
+    /// The form of a shader with `raster/surfaces.glsl` that [`Self::read_surfaces`] serves.
+    pub fn for_surfaces(&self, shader: Shader) -> Shader {
+        shader.with_if(self.layers.is_some(), "WITH_LAYERS")
+    }
+
+    /// As [`Self::read`], and the layers and the world.
+    pub fn read_surfaces<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        self.read(self.world.read(pass)).with_some(self.layers.as_ref(), |pass, it| it.read(pass))
     }
 
     /// The same, and the view's `globals`.

@@ -3,7 +3,7 @@
 use glam::{UVec2, Vec4};
 use sastrugi_layout::{shared_constants, shared_structs};
 
-use crate::core::layout::Pose;
+use crate::core::layout::{Pose, WorkQueue};
 
 shared_constants! {
     /// Culls with last frame's HZB, and defers what that hides.
@@ -46,6 +46,11 @@ shared_constants! {
     pub const DRAW_AS_OPAQUE: u32 = 0;
     pub const DRAW_OPAQUE_PARTS: u32 = 1;
     pub const DRAW_CLEAR_PARTS: u32 = 2;
+
+    /// The slots that stand for all of a pixel's transparent surfaces beyond the sorted ones.
+    pub const TAIL_SLOTS: u32 = 2;
+    /// A pixel's head has so many bits for its first slot. The highest marks one without room.
+    pub const LAYER_SLOT_BITS: u32 = 26;
 
     /// The longest edge whose edge function fits in 32 bits, with 8 sub-pixel bits.
     pub const SMALL_TRIANGLE_LIMIT_PX: f32 = 100.0;
@@ -184,6 +189,19 @@ shared_structs! {
         pub large_path: u32,
         /// A `BINNING_` value.
         pub binning: u32,
+    }
+
+    /// What a view's transparent layers count up.
+    pub struct LayerState {
+        /// A thread for each slot that was given out.
+        pub slots: WorkQueue,
+        /// A thread for each pixel that got any.
+        pub pixels: WorkQueue,
+        /// The same, capped at `MAX_GROUPS`, for the pass that fills in the other two.
+        pub ordering: WorkQueue,
+        pub wanted_slots: u32,
+        pub fragments: u32,
+        pub padding: [u32; 2],
     }
 
     pub struct RasterConstants {

@@ -15,7 +15,9 @@ mod camera;
 mod cull;
 mod draw;
 mod feedback;
+mod layers;
 pub mod layout;
+mod room;
 mod target;
 mod transparent;
 
@@ -27,6 +29,7 @@ pub use self::camera::{CameraRaster, Visibility};
 use self::cull::{Culler, queue_offset};
 use self::draw::Rasterizer;
 pub use self::feedback::Counters;
+pub use self::layers::Layers;
 use self::layout::*;
 use self::target::Regions;
 pub use self::target::Target;
@@ -54,6 +57,8 @@ pub mod shaders {
     pub const SCATTER_TO_SLICES: Shader = BIN_SCATTER.with("SCATTER_TO_SLICES");
     pub const HZB_FINE: Shader = Shader::new(&["raster/hzb.comp"]);
     pub const HZB_COARSE: Shader = HZB_FINE.with("COARSE_LEVELS");
+    pub const ALLOCATE_LAYERS: Shader = Shader::new(&["raster/layers_allocate.comp"]);
+    pub const ORDER_LAYERS: Shader = Shader::new(&["raster/layers_order.comp"]);
 
     pub const RASTER_SMALL: Shader = Shader::new(&["raster/raster_small.comp"]);
     pub const RASTER_IMPOSTORS: Shader = Shader::new(&["raster/raster_impostors.comp"]);
@@ -192,6 +197,9 @@ pub fn draw(
     rasterizer.draw(cx, BINNING_LATE, &mut culler, &mut buckets, target);
     if rasterizer.has_transparent_bins() && !matches!(rasterizer.transparent, Transparent::AsOpaque)
     {
+        if let Transparent::Layers(layers) = &mut rasterizer.transparent {
+            layers.allocate(cx, views);
+        }
         rasterizer.draw(cx, BINNING_AGAIN, &mut culler, &mut buckets, target);
     }
 

@@ -59,7 +59,7 @@ impl Target {
         }
     }
 
-    fn write<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
+    pub fn write<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
         match self {
             Self::Image(image) => pass.write("target", image),
             Self::Buffer(buffer) | Self::Pages { pool: buffer, .. } => pass.write("target", buffer),

@@ -18,7 +18,7 @@ use crate::shared::{self, compiler};
 use crate::snow::shaders as snow;
 use crate::view::fog::shaders as fog;
 use crate::view::gbuffer::shaders as gbuffer;
-use crate::view::{debug, decals, lighting, lights, output, overlay, post, taa};
+use crate::view::{debug, decals, lighting, lights, output, overlay, post, taa, transparency};
 use crate::world::materials::Recipe;
 use crate::world::{REBIND, distance_field, sky, tables};
 
@@ -87,6 +87,21 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
     ];
     let shade = [gbuffer::SHADE, gbuffer::SHADE_WITH_MOTION, gbuffer::SHOW_SURFACE];
     let medium = Recipe::of_medium(&two_sided, &[]).analyse(compiler).unwrap();
+    let mut glass = two_sided.clone();
+    (glass.alpha_mode, glass.transmission) = (AlphaMode::Blend, 1.0);
+    let glass = Recipe::of(&glass, &[]).analyse(compiler).unwrap();
+    let of_layers = [
+        raster::ALLOCATE_LAYERS,
+        raster::ORDER_LAYERS,
+        shadows::MARK_LAYERS,
+        gbuffer::SORT_LAYERS,
+        transparency::shaders::CUT_OUT.with("WITH_FOG"),
+        transparency::shaders::BLUR,
+        transparency::shaders::COMMIT,
+        taa::REPROJECT_WITH_LAYERS,
+        post::DISPLAY_WITH_COVERAGE,
+        overlay::MARK_WITH_LAYERS,
+    ];
     let none = Code::default();
     let groups: [(&[Shader], &[Variant], &Code); _] = [
         (&[tables::UPDATE_INSTANCES, REBIND, gbuffer::ALLOCATE], &[buffer], &none),
@@ -142,6 +157,12 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         (&of_camera, &[buffer, image], &none),
         (&rasterizers, &[buffer, image, pages], &plain.raster),
         (&rasterizers, &[buffer, image, pages], &hooks.raster),
+        (&rasterizers, &[image, pages], &glass.raster),
+        (&[gbuffer::SHADE_WITH_MOTION], &[image], &glass.shade),
+        (&of_layers, &[image], &none),
+        (output::PICKS_WITH_LAYERS, &[image], &none),
+        (&transparency::layer_shaders(false, false), &[buffer], &none),
+        (&transparency::layer_shaders(true, true), &[image], &none),
         (&shade, &[buffer], &plain.shade),
         (&shade, &[image], &hooks.shade),
         (&[gbuffer::SHADE_WITH_MOTION.with("DYNAMIC_MESHES")], &[image], &hooks.shade),

@@ -32,6 +32,7 @@ pub mod shaders {
 
     pub const CASTERS: Shader = Shader::new(&["shadows/casters.comp"]);
     pub const MARK_SURFACES: Shader = Shader::new(&["shadows/mark_surfaces.comp"]);
+    pub const MARK_LAYERS: Shader = MARK_SURFACES.with("OF_LAYERS");
     pub const MARK_AIR: Shader = Shader::new(&["shadows/mark_air.comp"]);
     pub const WINDOWS: Shader = Shader::new(&["shadows/windows.comp"]);
     pub const INVALIDATE: Shader = Shader::new(&["shadows/invalidate.comp"]);

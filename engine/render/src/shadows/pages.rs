@@ -160,6 +160,13 @@ impl PageTables {
                 points.extend(slices.slices + 1).into(),
             );
         }
+        if let Some(layers) = &visibility.layers {
+            let pass = layers.read(cx.compute("shadows/mark-layers", shaders::MARK_LAYERS));
+            let pass = self.bind(visibility.read(pass)).read("shadow_maps", maps);
+            layers.dispatch_over_slots(
+                pass.atomic("extents", &mut self.extents).atomic("mark_filter", &mut filter),
+            );
+        }
     }
 
     /// Gives every wanted page a place in the pool, and returns the list of those to be drawn.

@@ -1,5 +1,5 @@
-//! What each view does with its visibility buffer: the G-buffer, decals, lighting, fog, TAA, post-processing
-//! and debug views, overlays, and the pictures that views are drawn into.
+//! What each view does with its visibility buffer: the G-buffer, decals, lighting, fog, transparency,
+//! TAA, post-processing and debug views, overlays, and the pictures that views are drawn into.
 
 pub mod debug;
 pub mod decals;
@@ -11,6 +11,7 @@ pub mod output;
 pub mod overlay;
 pub mod post;
 pub mod taa;
+pub mod transparency;
 
 use sastrugi_scene::Scene;
 

@@ -28,6 +28,7 @@ struct Pictures {
     owner: Option<ViewId>,
     size: UVec2,
     exposures: Vec<(UVec2, UVec2, f32)>,
+    has_coverage: bool,
     srgb: Option<Readback>,
     linear: Option<Readback>,
     depth: Option<Readback>,
@@ -37,7 +38,7 @@ impl Pictures {
     /// Decodes the half floats, and takes each view's exposure out of them.
     fn unexposed(&self, bytes: &[u8]) -> Vec<[f32; 4]> {
         let texels: &[[u8; 8]] = bytes.as_chunks().0;
-        let mut pixels = vec![[0.0, 0.0, 0.0, 1.0]; texels.len()];
+        let mut pixels = vec![[0.0, 0.0, 0.0, f32::from(!self.has_coverage)]; texels.len()];
         for &(origin, size, exposure) in &self.exposures {
             let starts = (origin.y..origin.y + size.y).map(|y| y * self.size.x + origin.x);
             for index in starts.flat_map(|start| start as usize..(start + size.x) as usize) {
@@ -67,6 +68,7 @@ impl InFlight {
             owner: input.owner,
             size: input.size,
             exposures: picture.exposures.clone(),
+            has_coverage: picture.has_coverage,
             srgb: options.read_srgb.then(|| graph.read_image("post/read-srgb", &picture.display)),
             linear: options
                 .read_linear
@@ -101,6 +103,7 @@ impl InFlight {
         let mut frame = |pictures: &Pictures, report| Frame {
             index: self.index,
             size: pictures.size.into(),
+            has_coverage: pictures.has_coverage,
             srgb: take(&pictures.srgb).map(|bytes| pod_collect_to_vec(&bytes)),
             linear: take(&pictures.linear).map(|bytes| pictures.unexposed(&bytes)),
             depth: take(&pictures.depth).map(|bytes| pod_collect_to_vec(&bytes)),
@@ -159,6 +162,7 @@ impl InFlight {
                 compute_clusters: stats.compute_clusters,
                 hardware_clusters: stats.hardware_clusters,
                 impostors: stats.impostors,
+                transparent_fragments: stats.transparent_fragments,
                 raster_bins: stats.bins.len() as u32,
                 bin_bytes: stats.bin_bytes,
                 dispatches: finished.dispatches.into(),
@@ -210,6 +214,14 @@ fn warnings(stats: &FrameStats) -> Vec<String> {
     if stats.texture_bytes_missing > 0 {
         let text = "textures do not fit `streaming.texture_budget_mb`, so the largest are blurrier";
         warnings.push(text.into());
+    }
+    if stats.layers_are_over_budget {
+        let text = "transparent surfaces do not fit `transparency.budget_mb`, so fewer are sorted \
+            and more approximated";
+        warnings.push(text.into());
+    }
+    if stats.layers_overflowed {
+        warnings.push("transparent surfaces outgrew their memory, so some are dithered".into());
     }
     if stats.trails_left_out {
         warnings.push("trails do not fit `snow.budget_mb`, so the farthest are not drawn".into());

@@ -21,8 +21,9 @@ const SHADOWS: Shader = Shader::new(&["view/debug/shadows.comp"]);
 const DISTANCE_FIELD: Shader = Shader::new(&["view/debug/distance_field.comp"]);
 const FOG: Shader = Shader::new(&["view/debug/fog.comp"]);
 const TRAILS: Shader = Shader::new(&["view/debug/trails.comp"]);
+const LAYERS: Shader = Shader::new(&["view/debug/layers.comp"]);
 #[cfg(test)]
-pub const SHADERS: &[Shader] = &[GEOMETRY, SHADOWS, DISTANCE_FIELD, FOG, TRAILS];
+pub const SHADERS: &[Shader] = &[GEOMETRY, SHADOWS, DISTANCE_FIELD, FOG, TRAILS, LAYERS];
 
 /// All that a debug view may show.
 pub struct Sources<'a> {
@@ -47,14 +48,16 @@ pub fn replace(cx: &mut Context, color: Image, from: Sources) -> Image {
     }
     let mut values = cx.color_image("materials/values", view.size);
     let pass = match view.debug_view {
-        DebugView::Fog => match from.fog {
-            Some(fog) => fog
-                .read(from.lights.read(visibility.read_with_globals(cx.compute("fog/view", FOG)))),
-            None => {
-                cx.graph.clear("materials/clear", &mut values);
-                return values;
-            }
-        },
+        DebugView::Fog if let Some(fog) = from.fog => {
+            fog.read(from.lights.read(visibility.read_with_globals(cx.compute("fog/view", FOG))))
+        }
+        DebugView::Transparency if let Some(layers) = &visibility.layers => {
+            layers.read(visibility.read(cx.compute("transparency/view", LAYERS)))
+        }
+        DebugView::Fog | DebugView::Transparency => {
+            cx.graph.clear("materials/clear", &mut values);
+            return values;
+        }
         DebugView::Shadow | DebugView::ShadowPages => cx
             .compute("shadows/view", SHADOWS)
             .with(|pass| from.shadows.read(from.gbuffer.read(visibility.read_with_globals(pass))))

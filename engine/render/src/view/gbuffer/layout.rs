@@ -7,6 +7,8 @@ shared_constants! {
     /// A workgroup of shading has as many pixels as a square with this side.
     pub const SHADE_TILE_SIDE: u32 = 8;
     pub const SHADE_GROUP_SIZE: u32 = SHADE_TILE_SIDE * SHADE_TILE_SIDE;
+    /// In an entry of the pixel list: the rest is a layer's slot, and no pixel.
+    pub const LISTED_LAYER: u32 = 1 << 31;
 }
 
 shared_structs! {

@@ -2,7 +2,9 @@
 //!
 //! In: a view's visibility buffer. Out: its [`GBuffer`]. Pixels are sorted by material and shaded once
 //! each, in compute, with one dispatch for each distinct program. A world with one material needs no sort.
+//! Transparent layers are sorted and shaded with the pixels.
 
+mod layers;
 pub mod layout;
 
 use glam::{UVec2, UVec4};
@@ -10,6 +12,7 @@ use sastrugi_gpu::{Format, ImageDesc};
 use sastrugi_graph::{Buffer, Image, Pass};
 use sastrugi_scene::DebugView;
 
+use self::layers::LayerSurfaces;
 use self::layout::*;
 use crate::core::context::{Context, With, bytes_of};
 use crate::core::frame_view::FrameView;
@@ -24,6 +27,7 @@ pub mod shaders {
 
     pub const COUNT_PIXELS: Shader = Shader::new(&["view/gbuffer/classify.comp"]);
     pub const LIST_PIXELS: Shader = COUNT_PIXELS.with("LIST_PIXELS");
+    pub const SORT_LAYERS: Shader = Shader::new(&["view/gbuffer/classify_layers.comp"]);
     pub const ALLOCATE: Shader = Shader::new(&["view/gbuffer/allocate.comp"]);
     pub const SHADE: Shader = Shader::new(&["view/gbuffer/shade.comp"]);
     pub const SHADE_WITH_MOTION: Shader = SHADE.with("WRITE_MOTION");
@@ -59,6 +63,7 @@ pub struct GBuffer {
     lobes: Option<[Texels; 2]>,
     /// Row by row, as `view/gbuffer/motion.glsl` packs it: motion vectors in pixels, without jitter.
     pub motion: Option<Buffer>,
+    layers: Option<LayerSurfaces>,
 }
 
 /// As `view/gbuffer/gbuffer.glsl` packs them.
@@ -105,6 +110,11 @@ impl GBuffer {
         self.texels.write(pass, "gbuffer")
     }
 
+    /// Declares what `view/gbuffer/layers.glsl` holds.
+    pub fn write_layers<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
+        pass.with_some(self.layers.as_mut(), |pass, layers| layers.write(pass))
+    }
+
     pub fn has_lobes(&self) -> bool {
         self.lobes.is_some()
     }
@@ -115,7 +125,7 @@ impl GBuffer {
     }
 
     fn write_with_lobes<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
-        let pass = self.write(pass);
+        let pass = self.write(pass).with(|pass| self.write_layers(pass));
         let Some([first, second]) = &mut self.lobes else { return pass };
         second.write(first.write(pass, "first_lobes"), "second_lobes")
     }
@@ -130,7 +140,7 @@ pub fn resolve(cx: &mut Context, visibility: &Visibility) -> GBuffer {
     });
     let motion =
         view.needs_motion().then(|| cx.graph.buffer("materials/motion", bytes_of::<u32>(pixels)));
-    let mut gbuffer = GBuffer { texels, lobes, motion };
+    let mut gbuffer = GBuffer { texels, lobes, motion, layers: LayerSurfaces::new(cx, visibility) };
     let faults = shade(cx, visibility, gbuffer_shader(view), |pass| gbuffer.write_with_lobes(pass));
     // A readback would keep these passes for a debug view that has no use for them.
     if view.is_lit() {
@@ -165,7 +175,7 @@ fn shade(
 ) -> Buffer {
     let (world, view) = (visibility.world, visibility.view);
     let bins = world.library.shade_bins();
-    let only_material = world.library.only_material();
+    let only_material = world.library.only_material().filter(|_| visibility.layers.is_none());
     let list = match only_material {
         Some(_) => PixelList::unsorted(cx, view.size),
         None => sort_pixels(cx, visibility, bins.len() as u32),
@@ -174,6 +184,7 @@ fn shade(
     let mut faults = cx.graph.upload("materials/faulty-offsets", &no_faults);
     let mut batch = outputs(cx.graph.pass("materials/shade"))
         .with(|pass| visibility.read(world.read_with_hooks(pass)))
+        .with_some(visibility.layers.as_ref(), |pass, layers| layers.read(pass))
         .read("levels", &world.geometry.levels)
         .read("ranges", &list.ranges)
         .read("batches", &list.batches)
@@ -226,7 +237,8 @@ fn sort_pixels(cx: &mut Context, visibility: &Visibility, program_count: u32) ->
     let world = visibility.world;
     let (graph, group_size) = (&mut *cx.graph, SHADE_GROUP_SIZE);
     // Each material may leave its last workgroup partly empty.
-    let groups = visibility.view.size.element_product().div_ceil(group_size)
+    let slots = visibility.layers.as_ref().map_or(0, |layers| layers.room.slots);
+    let groups = (visibility.view.size.element_product() + slots).div_ceil(group_size)
         + world.materials.count.next_power_of_two();
     let mut list = PixelList {
         ranges: graph.buffer(
@@ -248,6 +260,7 @@ fn sort_pixels(cx: &mut Context, visibility: &Visibility, program_count: u32) ->
         .atomic("ranges", &mut list.ranges)
         .write("summaries", &mut summaries)
         .dispatch_over(visibility.tile_threads());
+    sort_layers(cx, visibility, &mut list, false);
     cx.compute("materials/sort/pixels/allocate", shaders::ALLOCATE)
         .read("materials", &world.materials.materials)
         .write("ranges", &mut list.ranges)
@@ -261,5 +274,19 @@ fn sort_pixels(cx: &mut Context, visibility: &Visibility, program_count: u32) ->
         .write("pixels", &mut list.pixels)
         .write("group_materials", &mut list.group_materials)
         .dispatch_over(visibility.tile_threads());
+    sort_layers(cx, visibility, &mut list, true);
     list
+}
+
+/// Counts the view's layers, if it has any, or lists them.
+fn sort_layers(cx: &mut Context, visibility: &Visibility, list: &mut PixelList, is_listing: bool) {
+    let Some(layers) = &visibility.layers else { return };
+    let program = cx.view_program(shaders::SORT_LAYERS);
+    let pass = layers
+        .read(visibility.read(cx.graph.compute("transparency/sort", program)))
+        .atomic("ranges", &mut list.ranges)
+        .write("pixels", &mut list.pixels)
+        .write("group_materials", &mut list.group_materials)
+        .constants(u32::from(is_listing));
+    layers.dispatch_over_slots(pass);
 }

@@ -21,6 +21,8 @@ use crate::core::input::PictureInput;
 use crate::core::programs::Shader;
 
 pub const PICKS: &[Shader] = &[pick::PIXEL, pick::RECTANGLE];
+pub const PICKS_WITH_LAYERS: &[Shader] =
+    &[pick::PIXEL.with("WITH_LAYERS"), pick::RECTANGLE.with("WITH_LAYERS")];
 pub const SHADERS: &[Shader] = &[texels::METRES, texels::DEVICE_DEPTH, texels::MOTION];
 
 /// One of a frame's pictures.
@@ -31,6 +33,8 @@ pub struct Picture {
     pub exposures: Vec<(UVec2, UVec2, f32)>,
     /// RGBA8 UNORM that holds sRGB.
     pub display: Image,
+    /// Whether alpha holds coverage, by which `linear` is multiplied and `display` is not.
+    pub has_coverage: bool,
     /// An `f32` for each pixel, top row first: metres along the view axis, infinite where empty.
     pub depth: Option<Buffer>,
 }
@@ -83,10 +87,11 @@ fn compose(
         (it.visibility.view.origin, it.visibility.view.size, it.visibility.view.exposure())
     };
     let exposures = Vec::from_iter(views.iter().map(place));
+    let has_coverage = views.iter().any(|it| it.visibility.view.has_coverage());
     if let Some(DrawnView { linear, display, fog, .. }) =
         views.pop_if(|_| matches!(exposures[..], [(_, own, _)] if own == size))
     {
-        return (Picture { linear, exposures, display, depth }, fog);
+        return (Picture { linear, exposures, display, has_coverage, depth }, fog);
     }
     // If any pixel is left out, so is one at the picture's or a viewport's right and lower edges.
     let ends = || exposures.iter().map(|&(origin, size, _)| origin + size).chain([UVec2::ZERO]);
@@ -99,7 +104,8 @@ fn compose(
         let mut whole = graph.image(name, ImageDesc { size: size.extend(1).into(), ..desc });
         if has_gaps {
             let mut texel = graph.image(name, ImageDesc { size: [1; 3], ..desc });
-            graph.write_image(name, &mut texel, &[black]);
+            let gap = if has_coverage { &[0; 8][..black.len()] } else { black };
+            graph.write_image(name, &mut texel, &[gap]);
             graph.convert_image(name, &texel, &mut whole);
         }
         for it in &views {
@@ -110,5 +116,5 @@ fn compose(
     let linear =
         join("post/viewports/linear", |it| &it.linear, bytemuck::bytes_of(&host::OPAQUE_BLACK));
     let display = join("post/viewports/display", |it| &it.display, &[0, 0, 0, u8::MAX]);
-    (Picture { linear, exposures, display, depth }, None)
+    (Picture { linear, exposures, display, has_coverage, depth }, None)
 }

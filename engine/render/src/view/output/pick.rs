@@ -19,11 +19,11 @@ pub fn pixel(
 ) {
     let topmost = views.iter().rev().find_map(|it| Some((it.visibility, it.local_pixel(pixel)?)));
     let Some((visibility, pixel)) = topmost else { return };
-    let program = cx.for_view(visibility.view).view_program(PIXEL);
+    let program = cx.for_view(visibility.view).view_program(visibility.for_surfaces(PIXEL));
     let mut result = cx.graph.buffer("visibility/pick", bytes_of::<PickResult>(1));
     cx.graph
         .compute("visibility/pick", program)
-        .with(|pass| visibility.read(visibility.world.read(pass)))
+        .with(|pass| visibility.read_surfaces(pass))
         .write("result", &mut result)
         .constants(pixel)
         .dispatch([1; 3]);
@@ -51,12 +51,14 @@ pub fn rectangle(cx: &mut Context, views: &[DrawnView], [left, top, width, heigh
         if size.min_element() == 0 {
             continue;
         }
-        let (program, cover_count) =
-            (cx.for_view(view).view_program(RECTANGLE), covers.len() as u32);
+        let (program, cover_count) = (
+            cx.for_view(view).view_program(visibility.for_surfaces(RECTANGLE)),
+            covers.len() as u32,
+        );
         let covering = cx.graph.upload(NAME, &[&covers[..], &[UVec4::ZERO]].concat());
         cx.graph
             .compute(NAME, program)
-            .with(|pass| visibility.read(visibility.world.read(pass)))
+            .with(|pass| visibility.read_surfaces(pass))
             .read("covers", &covering)
             .atomic("picked", &mut picked)
             .constants(PickRectangle {

@@ -21,6 +21,8 @@ use crate::core::programs::Shader;
 use crate::raster::Visibility;
 
 pub const SHADERS: &[Shader] = &[TRIANGLES, lines::LINES, outline::MARK, outline::DRAW];
+/// What a view with transparent layers runs besides.
+pub const MARK_WITH_LAYERS: Shader = outline::MARK.with("WITH_LAYERS");
 
 /// Draws a view's outlines, and its lines over them.
 pub fn draw_aids(

@@ -25,7 +25,7 @@ pub fn draw(
 ) -> Result<()> {
     let view = visibility.view;
     let is_shown = |it: &&Outline| super::shows(view, it.view) && !it.instances.is_empty();
-    let [mark, draw] = [MARK, DRAW].map(|shader| cx.view_program(shader));
+    let [mark, draw] = [visibility.for_surfaces(MARK), DRAW].map(|shader| cx.view_program(shader));
     for (outline, name) in view.frame.outlines.iter().filter(is_shown).zip(HISTORIES) {
         let mut bits: Vec<u32> = Vec::new();
         let nodes = outline.instances.iter().flat_map(|&id| scene.instance_nodes(id));
@@ -38,7 +38,7 @@ pub fn draw(
         cx.graph.clear("overlay/outline/clear", &mut marks);
         cx.graph
             .compute("overlay/outline/mark", mark.clone())
-            .with(|pass| visibility.read(visibility.world.read(pass)))
+            .with(|pass| visibility.read_surfaces(pass))
             .read("chosen", &chosen)
             .atomic("marks", &mut marks)
             .constants(bits.len() as u32)

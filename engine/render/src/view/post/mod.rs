@@ -14,12 +14,13 @@ use sastrugi_scene::ToneMapper;
 pub use self::exposure::AutoExposure;
 use self::layout::DisplayConstants;
 use super::taa::BILINEAR;
-use crate::core::context::Context;
+use crate::core::context::{Context, With};
 use crate::core::frame_view::FrameView;
 use crate::core::programs::Shader;
 use crate::raster::Visibility;
 
 const DISPLAY: Shader = Shader::new(&["view/post/display.comp"]);
+pub const DISPLAY_WITH_COVERAGE: Shader = DISPLAY.with("WITH_COVERAGE");
 pub const SHADERS: &[Shader] =
     &[DISPLAY, bloom::DOWNSAMPLE, bloom::UPSAMPLE, bloom::TIP, exposure::METER];
 
@@ -29,6 +30,8 @@ pub fn only_tone_maps(view: &FrameView) -> bool {
     view.is_lit()
         && !view.has_taa()
         && !view.gives_linear
+        && !view.has_layers()
+        && !view.has_coverage()
         && !settings.auto_exposure
         && settings.bloom.intensity == 0.0
 }
@@ -46,10 +49,12 @@ fn size_of_image(image: &Image) -> UVec2 {
     UVec2::from_slice(&image.desc().size)
 }
 
+/// With `coverage`, `radiance` is replaced by a copy that has it in alpha.
 pub fn display(
     cx: &mut Context,
     visibility: &Visibility,
-    radiance: &Image,
+    radiance: &mut Image,
+    coverage: Option<&Image>,
     mut exposure: AutoExposure,
 ) -> Image {
     let view = visibility.view;
@@ -59,7 +64,11 @@ pub fn display(
     let bloom = if glow.is_some() { view.settings.bloom.intensity } else { 0.0 };
     let glow = glow.as_ref().unwrap_or(radiance);
     let mut display = display_image(cx, view);
-    cx.compute("post/display", DISPLAY)
+    let mut covered = coverage.map(|_| cx.color_image("post/covered", view.size));
+    cx.compute("post/display", if coverage.is_some() { DISPLAY_WITH_COVERAGE } else { DISPLAY })
+        .with_some(coverage.zip(covered.as_mut()), |pass, (coverage, covered)| {
+            pass.read("coverage", coverage).write("covered", covered)
+        })
         .read("radiance", radiance)
         .sample("glow", glow, BILINEAR)
         .read("adaptation", &exposure.stops)
@@ -72,5 +81,8 @@ pub fn display(
             bloom,
         })
         .dispatch_over(view.threads());
+    if let Some(covered) = covered {
+        *radiance = covered;
+    }
     display
 }

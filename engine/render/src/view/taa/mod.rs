@@ -16,20 +16,31 @@ use crate::raster::Visibility;
 
 pub const ACCUMULATE: Shader = Shader::new(&["view/taa/accumulate.comp"]);
 pub const REPROJECT: Shader = Shader::new(&["view/taa/reproject.comp"]);
+pub const REPROJECT_WITH_LAYERS: Shader = REPROJECT.with("WITH_LAYERS");
 
 /// For images of one level, on which a software driver would otherwise spend time choosing it.
 pub const BILINEAR: SamplerDesc = SamplerDesc { mip: None, ..SamplerDesc::LINEAR_CLAMP };
 /// Beyond this the mean forgets, so that a hook that animates by the frame's index still shows.
 const MAX_MEAN_FRAMES: u32 = 8 * SAMPLES;
 
+/// What is anti-aliased. Each has a history of its own.
+#[derive(Clone, Copy)]
+pub enum Signal<'a> {
+    /// With the last frame's automatic exposure.
+    Radiance {
+        adaptation: &'a Buffer,
+    },
+    Coverage,
+}
+
 /// The anti-aliased picture, which the next frame reads and nothing else may write; or `radiance`
-/// itself for a view without TAA. `adaptation` is the last frame's automatic exposure.
+/// itself for a view without TAA. `veils` are those of its layers, in this frame and the last.
 pub fn resolve(
     cx: &mut Context,
     visibility: &Visibility,
-    gbuffer: &GBuffer,
+    (gbuffer, veils): (&GBuffer, Option<&[Buffer; 2]>),
     radiance: Image,
-    adaptation: &Buffer,
+    signal: Signal,
 ) -> Result<Image> {
     let (view, jitter) = (visibility.view, visibility.view.jitter);
     let Some(motion) = gbuffer.motion.as_ref().filter(|_| jitter.is_temporal) else {
@@ -38,18 +49,35 @@ pub fn resolve(
     // While things change, the second of each pair is the last frame's. While nothing does, the first
     // is written in place, and the second ones together hold the mean of the frames.
     let is_moving = jitter.still_frames == 0;
+    let dim;
+    let (names, adaptation, exposure_change) = match signal {
+        Signal::Radiance { adaptation } => {
+            (["post/history", "post/marks"], adaptation, view.exposure_change)
+        }
+        // So dim a picture has no highlights to press down, which would shrink what is covered.
+        Signal::Coverage => {
+            dim = cx.graph.upload("post/no-adaptation", &[-2_f32]);
+            (["post/coverage", "post/coverage-marks"], &dim, 1.0)
+        }
+    };
     let [mut color, mut other_color] =
-        cx.history("post/history", color_desc(view.size), is_moving)?.handles;
+        cx.history(names[0], color_desc(view.size), is_moving)?.handles;
     let mark_bytes = bytes_of::<u32>(view.size.element_product());
-    let [mut marks, mut other_marks] = cx.history("post/marks", mark_bytes, is_moving)?.handles;
+    let [mut marks, mut other_marks] = cx.history(names[1], mark_bytes, is_moving)?.handles;
 
     let pass = if is_moving {
-        cx.compute("post/reproject", REPROJECT)
-            .read("motion", motion)
-            .read("adaptation", adaptation)
-            .sample("previous_history", &other_color, BILINEAR)
-            .read("previous_marks", &other_marks)
-            .constants(jitter.offset_px().extend(view.exposure_change))
+        cx.compute(
+            "post/reproject",
+            if veils.is_some() { REPROJECT_WITH_LAYERS } else { REPROJECT },
+        )
+        .with_some(veils, |pass, [now, before]| {
+            pass.read("veils", now).read("previous_veils", before)
+        })
+        .read("motion", motion)
+        .read("adaptation", adaptation)
+        .sample("previous_history", &other_color, BILINEAR)
+        .read("previous_marks", &other_marks)
+        .constants(jitter.offset_px().extend(exposure_change))
     } else {
         // A history that has been still from its start holds nothing that should fade out.
         let faded = if jitter.still_frames > jitter.index { 1 } else { SAMPLES };

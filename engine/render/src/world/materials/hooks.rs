@@ -97,6 +97,14 @@ impl Recipe {
         }
     }
 
+    /// Without preprocessing its GLSL, so a comment counts too.
+    pub fn may_be_transparent(material: &Material) -> bool {
+        let source = material.shader.as_ref().map_or("", |shader| &shader.source);
+        matches!(material.alpha_mode, AlphaMode::Blend | AlphaMode::Add)
+            || material.transmission > 0.0
+            || members_named(source).contains(&"transmission")
+    }
+
     pub fn of_medium(material: &Material, scene_members: &[Member]) -> Self {
         Self { is_medium: true, ..Self::of(material, scene_members) }
     }
@@ -163,7 +171,15 @@ impl Recipe {
         if sets("transmission") {
             flags |= MATERIAL_TRANSMITS | MATERIAL_HOOKED_OPACITY;
         }
-        flags | if self.transmits { MATERIAL_TRANSMITS } else { 0 }
+        if self.transmits {
+            flags |= MATERIAL_TRANSMITS;
+        }
+        let is_all_glass =
+            self.transmits && self.optional.keys().all(|key| key != "transmission_texture");
+        if is_all_glass || flags & (MATERIAL_ADDS | MATERIAL_HOOKED_OPACITY) != 0 {
+            flags |= MATERIAL_NEVER_OPAQUE;
+        }
+        flags
     }
 
     fn split(&self, text: &str, all: &[Declaration]) -> Analysis {
@@ -201,6 +217,9 @@ impl Recipe {
         let lobes = Lobes::of(&self.optional, for_surface.iter().map(|it| it.text));
         let flags = flags | if lobes.any() { MATERIAL_LOBES } else { 0 };
         if !self.is_medium {
+            if lobes.any() && flags & MATERIAL_NEVER_OPAQUE != 0 {
+                shade_files[0].1 += "#define NEVER_OPAQUE\n";
+            }
             shade_files[0].1 += lobes.define();
             shade_files[0].1 += &self.optional.declare(words as usize);
         }

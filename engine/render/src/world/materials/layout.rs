@@ -30,6 +30,8 @@ shared_constants! {
     pub const MATERIAL_TRANSMITS: u32 = 1 << 9;
     /// Its `surface` hook decides how much shows through, which raster cannot know.
     pub const MATERIAL_HOOKED_OPACITY: u32 = 1 << 10;
+    /// All its pixels are layers, so the G-buffer needs no room for its lobes.
+    pub const MATERIAL_NEVER_OPAQUE: u32 = 1 << 11;
     /// With any of these it is transparent, and its programs are compiled with `IS_TRANSPARENT`.
     pub const MATERIAL_TRANSPARENT: u32 = MATERIAL_BLENDS | MATERIAL_ADDS | MATERIAL_TRANSMITS;
     /// With any of these it stays so where its mask is off.

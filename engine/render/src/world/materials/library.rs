@@ -113,6 +113,7 @@ pub struct MaterialLibrary {
     largest_offset: f32,
     reads_camera: bool,
     has_lobes: bool,
+    has_transparent_lobes: bool,
     only_material: Option<u32>,
 }
 
@@ -138,6 +139,7 @@ impl MaterialLibrary {
             largest_offset: 0.0,
             reads_camera: false,
             has_lobes: false,
+            has_transparent_lobes: false,
             only_material: None,
         })
     }
@@ -228,6 +230,11 @@ impl MaterialLibrary {
     /// Whether the shading of a material in use stores lobes.
     pub fn has_lobes(&self) -> bool {
         self.has_lobes
+    }
+
+    /// The same for layers. Glass always has lobes.
+    pub fn has_transparent_lobes(&self) -> bool {
+        self.has_transparent_lobes
     }
 
     pub fn is_building(&self) -> bool {
@@ -358,6 +365,7 @@ impl MaterialLibrary {
             self.bins.iter().map(|bin| Arc::as_ptr(&bin.programs)).zip(0..).collect();
         let mut shade_numbers = HashMap::new();
         (self.largest_offset, self.reads_camera, self.has_lobes) = (0.0, false, false);
+        self.has_transparent_lobes = false;
         for entry in self
             .entries
             .iter_mut()
@@ -398,7 +406,10 @@ impl MaterialLibrary {
                 self.bins[bin].has_deformers |= users.deforming > 0;
             }
             self.shade_bins[numbers[1] as usize].is_used = true;
-            self.has_lobes |= entry.running.flags & MATERIAL_LOBES != 0;
+            if entry.running.flags & MATERIAL_LOBES != 0 {
+                self.has_lobes |= entry.running.flags & MATERIAL_NEVER_OPAQUE == 0;
+                self.has_transparent_lobes |= entry.running.flags & MATERIAL_TRANSPARENT != 0;
+            }
             self.reads_camera |= entry.running.dependences.iter().any(Dependence::reads_camera);
             self.largest_offset =
                 self.largest_offset.max(if moves { entry.max_offset } else { 0.0 });

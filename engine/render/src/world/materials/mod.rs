@@ -18,7 +18,6 @@ mod records;
 mod textures;
 
 pub use self::build::Needs;
-#[cfg(test)]
 pub use self::hooks::Recipe;
 pub use self::library::{Bin, MaterialError, MaterialLibrary};
 pub use self::lobes::Lobes;
