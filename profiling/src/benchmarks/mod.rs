@@ -6,6 +6,7 @@ mod decals;
 mod fog;
 mod forest;
 mod frames;
+mod glass;
 mod growth;
 mod large_cook;
 mod peers;
@@ -58,6 +59,7 @@ pub enum Benchmark {
     Shadows { cached: bool },
     Views(views::Pair),
     Decals { centimetres: u32 },
+    Glass(glass::Pane),
     Fog,
     SnowFrame,
     LongTrail,
@@ -88,6 +90,7 @@ impl Benchmark {
             .chain([true, false].map(|cached| Self::Shadows { cached }))
             .chain([views::Pair::Stereo, views::Pair::Apart].map(Self::Views))
             .chain([10, 25].map(|centimetres| Self::Decals { centimetres }))
+            .chain(glass::Pane::ALL.map(Self::Glass))
             .chain([Self::Fog])
             .chain([Self::SnowFrame, Self::LongTrail])
             .chain([Self::ZoneEdits, Self::TileSpeed])
@@ -115,6 +118,7 @@ impl Benchmark {
             Self::Shadows { cached: false } => "shadows/redrawn".into(),
             Self::Views(pair) => format!("views/{}", pair.name()),
             Self::Decals { centimetres } => format!("decals/{centimetres}-cm"),
+            Self::Glass(pane) => format!("glass/{pane:?}").to_lowercase(),
             Self::Fog => "fog".into(),
             Self::SnowFrame => "snow/frame".into(),
             Self::LongTrail => "snow/long-trail".into(),
@@ -213,6 +217,7 @@ impl<'a> Runner<'a> {
             Benchmark::Shadows { cached } => self.shadows(cached),
             Benchmark::Views(pair) => self.views(pair),
             Benchmark::Decals { centimetres } => self.decals(centimetres),
+            Benchmark::Glass(pane) => self.glass(pane),
             Benchmark::Fog => self.fog(),
             Benchmark::SnowFrame => self.snow_frame(),
             Benchmark::LongTrail => self.snow_long_trail(),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use glam::{Quat, Vec3};
-use sastrugi::{DebugView, Shader, Transform};
+use sastrugi::{AlphaMode, Material, DebugView, Shader, Transform};
 use sastrugi_tests::{Hit, meshes};
 use serde_json::{Value, json};
 
@@ -69,9 +69,12 @@ fn mask_and_double_sided_are_obeyed_and_opaque_ignores_alpha() {
 }
 
 #[test]
-fn blend_keeps_alphas_share_of_the_pixels() {
+fn dither_keeps_alphas_share_of_the_pixels() {
     let (mut rig, folder) = (Rig::exact(), tempfile::tempdir().unwrap());
     rig.show_file(&write(&folder, json!({ "alphaMode": "BLEND" })));
+    let is_blended = |(_, it): &(_, &Material)| it.alpha_mode == AlphaMode::Blend;
+    let (id, _) = rig.scene.materials().find(is_blended).unwrap();
+    rig.scene.edit_material(id, |it| it.alpha_mode = AlphaMode::Dither).unwrap();
     rig.face_the_sheet();
     let quarters =
         rig.world().render(&rig.camera, rig.size, |_| true, |hit| hit.as_ref().map(quarter));

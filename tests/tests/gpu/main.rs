@@ -36,6 +36,7 @@ mod snow;
 mod streaming;
 mod studio;
 mod terrain;
+mod transparency;
 mod variety;
 mod views;
 mod wind;

@@ -50,6 +50,17 @@ fn pictures_depth_and_report_show_the_scene() {
 }
 
 #[test]
+fn transparent_writes_coverage_as_alpha() {
+    let folder = Folder::new();
+    folder.ok("render scene.toml -o a.png --size 16x16 --transparent");
+    folder.ok("render scene.toml -o a.exr --size 16x16 --transparent");
+    let png = image::open(folder.path("a.png")).unwrap().into_rgba8();
+    for (at, (pixel, alpha)) in png.pixels().zip(channel(&folder, "a.exr", "ABGR", 'A')).enumerate() {
+        assert_eq!((pixel[3], alpha), if on_square(at) { (255, 1.0) } else { (0, 0.0) });
+    }
+}
+
+#[test]
 fn frames_step_through_time_and_are_numbered() {
     let folder = Folder::new();
     let keys = "keys = [{ time = -1, position = [0, 0, 0] }, { time = 1, position = [0, 0, -8] }]";
