@@ -34,7 +34,7 @@ void add_to_tail(uint slot, uvec2 texel, uint64_t key) {
 }
 
 // A pixel of the last round that no opaque surface hides.
-void keep_clear(Draw draw, Fragment f, Opacity opacity, uint triangle, uvec2 texel, float depth) {
+void keep_clear(Draw draw, Fragment f, Opacity opacity, uint triangle, uvec2 pixel, uvec2 texel, float depth) {
     uint flags = materials[draw.material].flags, bits = layer_heads[texel_index(texel)];
     if (bits == HEAD_NO_ROOM) {
         float clarity = (flags & (MATERIAL_ADDS | MATERIAL_HOOKED_OPACITY)) != 0 ? 1.0 : opacity.transmission;

@@ -126,7 +126,7 @@ bool may_show(Draw draw, uvec2 texel, float depth) {
     return depth_key(depth) >= load_depth_key(texel);
 }
 
-void keep_pixel(Draw draw, Fragment f, uint triangle, uvec2 texel, float depth) {
+void keep_pixel(Draw draw, Fragment f, uint triangle, uvec2 pixel, uvec2 texel, float depth) {
     keep_nearest(texel, depth_key(depth), draw.visible_index, triangle);
 }
 #endif
@@ -146,7 +146,7 @@ void draw_pixel(Draw draw, uint triangle, bool front_facing, Interpolated inputs
             Fragment f = hook_fragment(draw, inputs, vec2(ivec2(pixel)) + 0.5, depth, front_facing);
             // A page is kept while its view slides, so patterns are laid on the region.
             f.pixel = vec2(ivec2(in_region)) + 0.5;
-            if (run_pixel_hooks(draw, f, in_region, depth)) keep_pixel(draw, f, triangle, texel, depth);
+            if (run_pixel_hooks(draw, f, in_region, depth)) keep_pixel(draw, f, triangle, pixel, texel, depth);
         }
 #else
         keep_nearest(texel, depth_key(depth), draw.visible_index, triangle);

@@ -25,20 +25,12 @@ Opacity opacity_at(Draw draw, Fragment f) {
 }
 
 #ifdef TARGET_PAGES
-// A pixel of the last round that no opaque surface hides.
-void keep_clear(Draw draw, Fragment f, Opacity opacity, uint triangle, uvec2 texel, float depth) {
-}
-
-void foresee_clear(uvec2 texel) {}
-
-bool may_show(Draw draw, uvec2 texel, float depth) {
-    return depth_key(depth) >= load_depth_key(texel);
-}
+#include "raster/filter_insert.glsl"
 #else
 #include "raster/layers_insert.glsl"
 #endif
 
-void keep_pixel(Draw draw, Fragment f, uint triangle, uvec2 texel, float depth) {
+void keep_pixel(Draw draw, Fragment f, uint triangle, uvec2 pixel, uvec2 texel, float depth) {
     uint flags = materials[draw.material].flags;
     Opacity opacity = opacity_at(draw, f);
     bool is_hooked = (flags & MATERIAL_HOOKED_OPACITY) != 0;
@@ -51,6 +43,6 @@ void keep_pixel(Draw draw, Fragment f, uint triangle, uvec2 texel, float depth) 
     } else if (is_there && constants.parts == DRAW_OPAQUE_PARTS) {
         foresee_clear(texel);
     } else if (is_there && constants.parts == DRAW_CLEAR_PARTS && may_show(draw, texel, depth)) {
-        keep_clear(draw, f, opacity, triangle, texel, depth);
+        keep_clear(draw, f, opacity, triangle, pixel, texel, depth);
     }
 }

@@ -28,15 +28,18 @@ void mix_in(inout uint hash, vec4 values) {
     [[unroll]] for (uint i = 0; i < 4; i++) mix_in(hash, floatBitsToUint(values[i]));
 }
 
-// Mixes in the hooks that are on, and returns the `READS_` bits of what they read.
-uint mix_in_material(inout uint hash, uint material, vec3 weights) {
+// Mixes in the hooks that are on, and returns the `READS_` bits of what they read. What a transparent
+// material lets through counts as part of its mask.
+uint mix_in_material(inout uint hash, uint slot, uint material, vec3 weights) {
     uint flags = materials[material].flags, reads = 0;
     [[unroll]] for (uint hook = 0; hook < 3; hook++) {
-        if ((flags & MATERIAL_OFFSET << hook) == 0 || weights[hook] == 0.0) continue;
+        bool is_on = (flags & MATERIAL_OFFSET << hook) != 0 && weights[hook] != 0.0;
+        if (!is_on && (hook != 1 || (flags & MATERIAL_ALWAYS_TRANSPARENT) == 0)) continue;
         mix_in(hash, materials[material].hook_hashes[hook]);
         mix_in(hash, floatBitsToUint(weights[hook]));
         reads |= materials[material].hook_reads >> 8 * hook & 0xff;
     }
+    if ((flags & MATERIAL_TRANSMITS) != 0) mix_in(hash, vec4(instance_tint(slot), 0));
     return reads;
 }
 
@@ -71,7 +74,7 @@ Caster describe(uint slot, uint old_pose, out bool is_animated, out float drift)
     float margin = 0.0;
     for (uint i = 0; i < (replacing == NO_MATERIAL ? mesh.material_count : 1); i++) {
         uint material = replacing == NO_MATERIAL ? drawn_material(slot, mesh_materials[mesh.first_material + i]) : replacing;
-        reads |= mix_in_material(pose, material, weights);
+        reads |= mix_in_material(pose, slot, material, weights);
         margin = max(margin, materials[material].max_offset * weights.x);
     }
     float sway = sway_metres(globals.now, transform, info, weights.x);

@@ -1,4 +1,4 @@
-// How much of a light a point sees. The point's pages must have been marked.
+// How much of a light a point sees, for each colour. The point's pages must have been marked.
 #ifndef SHADOWS_SAMPLE
 #define SHADOWS_SAMPLE
 
@@ -84,6 +84,8 @@ uint pages_near(ShadowProbe probe, ivec2 texel) {
     if (page_key(texel) != probe.page) pages = pages_at(probe.at, texel);
     return pages;
 }
+
+#include "shadows/filtered.glsl"
 
 // Metres from the receiver to the caster at an offset in metres, or 0 if that is the receiver itself
 // or less than `least` in front of it.
@@ -186,7 +188,7 @@ float center_gap(ShadowProbe probe, bool is_exact) {
 
 // Percentage-closer soft shadows, with penumbrae of up to `radius` metres. `size` is the map's. Each
 // step narrows the radius, and most pixels end after the first, with a single tap.
-float soft_visibility(LightPoint point, vec3 normal, float size, float radius, Receiver receiver) {
+vec3 soft_visibility(LightPoint point, vec3 normal, float size, float radius, Receiver receiver) {
     float footprint = shadow_footprint(receiver.depth);
     ShadowProbe fine = shadow_probe(point, 0, normal, footprint, receiver.simplification), probe = fine;
     float texel = 1.0 / fine.at.texels_per_metre, reach = REACH_TEXELS * texel / float(1 << shadow_state.coarsening);
@@ -195,6 +197,7 @@ float soft_visibility(LightPoint point, vec3 normal, float size, float radius, R
     bool is_exact = receiver.simplification < 0.0;
     float center = center_gap(fine, is_exact);
     vec2 stray = stray_texels(fine, turn);
+    vec3 passed = filter_on_surface(fine, 0.5 * stray);
     bool strays = shadow_reader.edge_texels > 0.0 && (center == 0.0 || center > CONTACT_TEXELS * texel);
     float strayed = strays ? gap_on_receiver(fine, stray, is_exact) : -1.0;
     strays = strayed >= 0.0;
@@ -216,11 +219,12 @@ float soft_visibility(LightPoint point, vec3 normal, float size, float radius, R
         float taps = 4.0 * min(ceil(0.5 * radius / texel), 4.0);
         if (radius > HARD_TEXELS * texel) visible = filter_disc(probe, strays ? stray_texels(probe, turn) * texel : vec2(0), turn * radius, taps, gap);
     }
-    return visible;
+    return passed * visible;
 }
 
-float sun_visibility(Receiver receiver) {
-    float footprint = shadow_footprint(receiver.depth), visible = 1.0;
+vec3 sun_visibility(Receiver receiver) {
+    float footprint = shadow_footprint(receiver.depth);
+    vec3 visible = vec3(1);
     if (shadow_maps[SUN_MAP].faces != 0) {
         visible = soft_visibility(sun_point(receiver.from_eye, footprint),
                                   mat3(shadow_maps[SUN_MAP].light_from_world) * receiver.face_normal,
@@ -230,7 +234,7 @@ float sun_visibility(Receiver receiver) {
 }
 
 // `map` must be one that `Shadows::map_of` gave.
-float light_visibility(uint map, Receiver receiver) {
+vec3 light_visibility(uint map, Receiver receiver) {
     float footprint = shadow_footprint(receiver.depth), size = shadow_maps[map].size;
     LightPoint point = lamp_point(map, receiver.from_eye, footprint);
     vec3 normal = face_from_light(point.face, mat3(shadow_maps[map].light_from_world) * receiver.face_normal);
@@ -240,12 +244,12 @@ float light_visibility(uint map, Receiver receiver) {
 }
 
 // One tap, in the finest level from the wide one up that has the point's page.
-float visibility_in_air(LightPoint point) {
+vec3 visibility_in_air(LightPoint point) {
     for (uint up = WIDE_LEVELS + shadow_state.coarsening;; up++) {
         LevelPoint at = level_point(point, up);
         ivec2 texel = texel_near(at, point.is_lamp, vec2(0));
         uint pages = pages_at(at, texel);
-        if (pages != 0 || at.level == point.last_level) return float(caster_depth(pages, texel) >= at.depth);
+        if (pages != 0 || at.level == point.last_level) return filter_at(pages, texel, at.depth) * float(caster_depth(pages, texel) >= at.depth);
     }
 }
 

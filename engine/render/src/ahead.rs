@@ -10,7 +10,7 @@ use crate::core::frame_view::FrameView;
 use crate::core::input::FrameInput;
 use crate::core::programs::{Shader, Variant};
 use crate::raster::shaders as raster;
-use crate::shadows::shaders as shadows;
+use crate::shadows::{reader, shaders as shadows};
 use crate::snow::shaders as snow;
 use crate::view::fog::shaders as fog;
 use crate::view::gbuffer::shaders as gbuffer;
@@ -50,7 +50,7 @@ const OF_SHADOWS: &[Shader] = &[
     shadows::ALLOCATE,
     shadows::BLOCKS,
 ];
-const OF_FOG: &[Shader] = &[fog::SHADOW_MARCH, fog::SURFACES, fog::LIGHT, fog::INTEGRATE];
+const OF_FOG: &[Shader] = &[fog::SHADOW_MARCH, fog::SURFACES, fog::INTEGRATE];
 
 const OF_LAYERS: &[Shader] = &[
     raster::ALLOCATE_LAYERS,
@@ -68,7 +68,11 @@ fn possible_programs(scene: &Scene, of_world: Variant, view: &FrameView) -> Vec<
     let has_snow = scene.snow().is_some();
     let has_layers = view.has_layers();
     let fogs = [false, has_fog];
-    let lit_layers = fogs.map(|fog| [false, true].map(|it| transparency::layer_shaders(fog, it)));
+    let of_layers = |fog, lobes| {
+        let [light, composite] = transparency::layer_shaders(fog, lobes);
+        [reader(view, light), composite]
+    };
+    let lit_layers = fogs.map(|fog| [false, true].map(|lobes| of_layers(fog, lobes)));
     let cut_outs = fogs.map(|fog| transparency::shaders::CUT_OUT.with_if(fog, "WITH_FOG"));
     let groups: [(bool, &[Shader], Variant); _] = [
         (true, &[world::REBIND], Variant::PLAIN),
@@ -89,12 +93,14 @@ fn possible_programs(scene: &Scene, of_world: Variant, view: &FrameView) -> Vec<
         (has_layers && view.has_taa(), &[taa::REPROJECT_WITH_LAYERS], own),
         (has_layers && has_shadows, &[shadows::MARK_LAYERS], own),
         (view.has_coverage(), &[cut_outs[0], cut_outs[1], post::DISPLAY_WITH_COVERAGE], own),
+        (view.filters_light(), &[shadows::CLEAR_FILTERS], of_world),
         (has_shadows, OF_SHADOWS, of_world),
         (has_shadows, &[shadows::MARK_SURFACES], own),
         (has_shadows && has_fog, &[shadows::MARK_AIR], own),
         (has_shadows || has_snow, CULLING, paged),
         (has_shadows || has_snow, &[raster::PAGE_MASK], paged),
         (has_fog, OF_FOG, own),
+        (has_fog, &[reader(view, fog::LIGHT)], own),
         (has_fog, distance_field::SHADERS, of_world),
         (has_snow, &[snow::LOAD, snow::SHAPE], of_world),
         (has_snow, &[snow::PRESS], paged),

@@ -30,8 +30,8 @@ void main() {
         SurfacePoint point = load_point(pixel);
         vec3 normal = point.face_normal;
         Receiver receiver = Receiver(from_eye(views[0].pose, vec2(pixel) + 0.5, depth), normal, point.simplification, depth, pixel);
-        float lit = dot(normal, globals.now.sun_direction) < 0.0 ? sun_visibility(receiver) : 0.0;
-        value = shows_pages == 0 ? vec3(lit) : page_color(receiver) * mix(0.4, 1.0, lit);
+        vec3 lit = dot(normal, globals.now.sun_direction) < 0.0 ? sun_visibility(receiver) : vec3(0);
+        value = shows_pages == 0 ? lit : page_color(receiver) * (0.4 + 0.6 * lit);
     }
     imageStore(values, ivec2(pixel), vec4(value, 1));
 }

@@ -61,7 +61,7 @@ float response(SelfShadow s, float optical_depth, float phase) {
 
 // Beside a surface, this reads the finest level that has the point's page, and takes the nearest of
 // the four casters around it. No light then passes a flat wall, however steeply the light sees it.
-float visibility_beside_surface(LightPoint point) {
+vec3 visibility_beside_surface(LightPoint point) {
     for (uint up = shadow_state.coarsening;; up++) {
         LevelPoint at = level_point(point, up);
         ivec2 own = texel_near(at, point.is_lamp, vec2(0));
@@ -73,12 +73,12 @@ float visibility_beside_surface(LightPoint point) {
             bool is_on_page = texel >> DEPTH_PAGE_BITS == own >> DEPTH_PAGE_BITS;
             nearest = min(nearest, caster_depth(is_on_page ? pages : pages_at(at, texel), texel));
         }
-        return float(nearest >= at.depth);
+        return filter_at(pages, own, at.depth) * float(nearest >= at.depth);
     }
 }
 
-float air_visibility(uint map, vec3 position, float depth, bool is_beside_surface) {
-    if (map >= shadow_state.map_count || shadow_maps[map].faces == 0) return 1.0;
+vec3 air_visibility(uint map, vec3 position, float depth, bool is_beside_surface) {
+    if (map >= shadow_state.map_count || shadow_maps[map].faces == 0) return vec3(1);
     float footprint = shadow_footprint(max(depth, NEAREST_AIR));
     LightPoint point = map == SUN_MAP ? sun_point(position, footprint) : lamp_point(map, position, footprint);
     return is_beside_surface ? visibility_beside_surface(point) : visibility_in_air(point);
@@ -113,7 +113,7 @@ vec3 scattered_light(Mixture m, vec2 pixel, float depth, float size, bool is_bes
         float share = response(s, optical_depth, phase(m.anisotropy, dot(incident.to_light, ray)));
         // A sample that lands beside the lamp would flash.
         float nearness = min(max(incident.distance, lights[index].radius) / (0.5 * size), 1.0);
-        if (shadow_map != NO_SHADOW_MAP) share *= air_visibility(shadow_map, position, depth, is_beside_surface);
+        if (shadow_map != NO_SHADOW_MAP) incident.illuminance *= air_visibility(shadow_map, position, depth, is_beside_surface);
         light += incident.illuminance * (share * nearness * nearness);
     }
     return light;

@@ -30,8 +30,7 @@ Passage find_passage(Draw draw, Hit hit, Surface s) {
     // Two surfaces each turn a ray by `ior - 1` times their slope, whose median is GGX's alpha.
     Passage passage = Passage(vec3(0), vec3(0), 0.0, 1.2 * min(ior - 1.0, 1.0) * roughness * roughness);
     if (s.thickness > 0.0 && hit.fragment.front_facing) {
-        float scale = length(hit.face_normal * mat3(cell_from_grid(draw.transform))) / meshes[draw.info.mesh].grid_step;
-        float metres = min(s.thickness * scale, 1e4);
+        float metres = thickness_in_metres(draw, hit.face_normal, s);
         vec3 ray = ray_direction(draw.pose, hit.fragment.pixel), normal = without_nan(s.normal);
         normal = normalize(normal - ray * max(dot(normal, ray) + 0.02, 0.0));
         vec3 inner = refract(ray, normal, 1.0 / ior);

@@ -1,7 +1,7 @@
 #version 460
 // Lights each pixel of a view, paints the sky behind the rest, and puts the fog in front.
-#ifdef WITH_LOBES
-// That halves the variants with lobes.
+#if defined(WITH_LOBES) || defined(WITH_FILTER)
+// That halves these variants.
 #define WITH_ANY_LIGHT
 #endif
 #include "core/prelude.glsl"

@@ -101,6 +101,11 @@ impl<'a> FrameView<'a> {
         self.has_transparency && (self.is_lit() || self.debug_view == DebugView::Transparency)
     }
 
+    /// Whether its shadows have filters, for the light that passes transparent surfaces.
+    pub fn filters_light(&self) -> bool {
+        self.has_transparency && self.draws_shadows()
+    }
+
     /// Whether its pictures leave the sky out, and hold coverage in alpha.
     pub fn has_coverage(&self) -> bool {
         self.is_lit() && self.settings.transparent_background

@@ -67,6 +67,10 @@ shared_constants! {
     /// A page of a depth target has 2 to the power of this many pixels along a side.
     pub const DEPTH_PAGE_BITS: u32 = 7;
     pub const DEPTH_PAGE_SIDE: u32 = 1 << DEPTH_PAGE_BITS;
+    /// An entry of a filter page stands for a square of so many texels. See `raster/filter.glsl`.
+    pub const FILTER_TEXELS: u32 = 2;
+    pub const FILTER_PAGE_SIDE: u32 = DEPTH_PAGE_SIDE / FILTER_TEXELS;
+    pub const FILTER_PAGE_ENTRIES: u32 = FILTER_PAGE_SIDE * FILTER_PAGE_SIDE + 1;
     pub const PAGE_HZB_WORDS: u32 = hzb_words(DEPTH_PAGE_BITS - HZB_TILE_BITS);
     /// Threads along a side of a workgroup that covers a page, or as much of a region.
     pub const REGION_GROUP_SIDE: u32 = 16;

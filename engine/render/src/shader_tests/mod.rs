@@ -94,6 +94,8 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         raster::ALLOCATE_LAYERS,
         raster::ORDER_LAYERS,
         shadows::MARK_LAYERS,
+        shadows::CLEAR_FILTERS,
+        fog::LIGHT.with("WITH_FILTER"),
         gbuffer::SORT_LAYERS,
         transparency::shaders::CUT_OUT.with("WITH_FOG"),
         transparency::shaders::BLUR,

@@ -20,7 +20,7 @@ use crate::core::limits::GUARD_BAND_PX;
 use crate::core::readbacks::Feedback;
 use crate::core::stats::{FrameStats, Shortage};
 use crate::raster::layout::DEPTH_PAGE_SIDE;
-use crate::raster::{self, Options, Outputs, Target, Views};
+use crate::raster::{self, Options, Outputs, Target, Transparent, Views};
 use crate::world::WorldFrame;
 
 /// The most pages along a side of one of the sun's windows.
@@ -89,7 +89,14 @@ pub fn draw(
         instance_flags: layers,
         is_cache: true,
     };
-    let transparent = raster::Transparent::AsOpaque;
+    if let Some(filters) = &mut pool.filters {
+        cx.compute("shadows/clear-filters", shaders::CLEAR_FILTERS)
+            .read("shadow_state", &state)
+            .read("drawn", &drawn)
+            .write("filter_pool", filters)
+            .dispatch([page_count, 1, 1]);
+    }
+    let transparent = pool.filters.as_mut().map_or(Transparent::AsOpaque, Transparent::Filter);
     let outputs = Outputs { target: &mut target, hzb: &mut pool.hzbs, overdraw: None, transparent };
     let options = Options { pixel_error: cache.pixel_error, ..first.options };
     let (_, drawing) = raster::draw(
@@ -122,7 +129,8 @@ pub fn draw(
     let shared = shared.clone();
     cx.readbacks.on_finish(move |frame, stats| _ = shared.lock().learn(counters, frame, stats));
 
-    let pages = Rc::new(Pages { state, levels, lookup, pool: texels, blocks: pool.blocks });
+    let PoolBuffers { blocks, filters, .. } = pool;
+    let pages = Rc::new(Pages { state, levels, lookup, pool: texels, blocks, filters });
     Ok(maps
         .into_iter()
         .map(|(maps, lamps)| Shadows { pages: pages.clone(), maps, lamps })
@@ -164,12 +172,13 @@ impl Cache {
                 || world.buffers.instances_changed && self.pool.is_some(),
         };
         let page_count = self.sizing.pages(estimate, ceiling);
+        let has_filters = views[0].filters_light();
         let pool = match self.pool.take() {
-            Some(pool) if pool.page_count == page_count => pool,
+            Some(pool) if (pool.page_count, pool.has_filters()) == (page_count, has_filters) => pool,
             old => {
                 // A new pool may have all its pages drawn.
                 cx.graph.split();
-                Pool::new(cx, page_count, old)?
+                Pool::new(cx, page_count, has_filters, old)?
             }
         };
         Ok((self.pool.insert(pool).import(cx.graph), page_count))

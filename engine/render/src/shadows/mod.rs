@@ -6,7 +6,8 @@
 //! A light has levels, each a grid of virtual pages with texels of one size. Pixels mark the pages
 //! that they will read. A marked page gets a place in one pool, where it stays until a caster changes
 //! in it or the place is needed. `raster` draws the missing ones, all in one go. Each page has a
-//! layer for still casters and, where there are any, one for moving casters.
+//! layer for still casters and, where there are any, one for moving casters. Transparent casters go
+//! into a filter beside each page, which dims and tints the light.
 
 mod cache;
 mod casters;
@@ -24,6 +25,7 @@ pub use self::readers::{Receiver, Shadows};
 use crate::Result;
 use crate::core::context::Context;
 use crate::core::frame_view::FrameView;
+use crate::core::programs::Shader;
 use crate::core::readbacks::Feedback;
 use crate::world::WorldFrame;
 
@@ -38,7 +40,13 @@ pub mod shaders {
     pub const INVALIDATE: Shader = Shader::new(&["shadows/invalidate.comp"]);
     pub const KEEP: Shader = Shader::new(&["shadows/keep.comp"]);
     pub const ALLOCATE: Shader = Shader::new(&["shadows/allocate.comp"]);
+    pub const CLEAR_FILTERS: Shader = Shader::new(&["shadows/clear_filters.comp"]);
     pub const BLOCKS: Shader = Shader::new(&["shadows/blocks.comp"]);
+}
+
+/// The form of a shader with `shadows/sample.glsl` that a view's [`Shadows`] serve.
+pub fn reader(view: &FrameView, shader: Shader) -> Shader {
+    shader.with_if(view.filters_light(), "WITH_FILTER")
 }
 
 /// The most error that a pixel's own level allows, in pixels. Its texels are within √2 of their aim.

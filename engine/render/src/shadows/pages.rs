@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{IVec4, UVec2};
+use glam::{IVec4, UVec2, UVec4};
 use sastrugi_gpu::{Caps, DeviceBuffer};
 use sastrugi_graph::{Buffer, Graph, Pass};
 
@@ -11,7 +11,7 @@ use super::shaders;
 use crate::Result;
 use crate::core::context::{Context, With, bytes_of};
 use crate::core::layout::Pose;
-use crate::raster::layout::{DEPTH_PAGE_SIDE, PAGE_HZB_WORDS};
+use crate::raster::layout::{DEPTH_PAGE_SIDE, FILTER_PAGE_ENTRIES, PAGE_HZB_WORDS};
 use crate::raster::{MAX_VIEWS, Views, Visibility};
 
 const PAGE_WORDS: u32 = DEPTH_PAGE_SIDE * DEPTH_PAGE_SIDE;
@@ -28,6 +28,8 @@ pub struct Pool {
     records: Arc<DeviceBuffer>,
     /// The frames in which casters last changed, then each level's window.
     memory: Arc<DeviceBuffer>,
+    /// What transparent casters let through, while there are any.
+    filters: Option<Arc<DeviceBuffer>>,
 }
 
 /// The pool in one frame's graph.
@@ -37,18 +39,20 @@ pub struct PoolBuffers {
     pub blocks: Buffer,
     pub records: Buffer,
     pub memory: Buffer,
+    pub filters: Option<Buffer>,
 }
 
 impl Pool {
-    /// The pages that a budget pays for, as far as one descriptor reaches.
+    /// The pages that a budget pays for, as far as one descriptor reaches. Filters are extra.
     pub fn pages_within(budget_mb: u32, caps: &Caps) -> u32 {
         let paid = (u64::from(budget_mb) << 20)
             / bytes_of::<u32>(PAGE_WORDS + PAGE_HZB_WORDS + PAGE_BLOCKS);
-        paid.min(caps.max_storage_buffer_bytes / bytes_of::<u32>(PAGE_WORDS)).min(MAX_PAGES) as u32
+        let in_range = caps.max_storage_buffer_bytes / bytes_of::<UVec4>(FILTER_PAGE_ENTRIES);
+        paid.min(in_range).min(MAX_PAGES) as u32
     }
 
-    /// A pool that holds the pages of `old`, if that is no larger.
-    pub fn new(cx: &mut Context, page_count: u32, old: Option<Self>) -> Result<Self> {
+    /// A pool that holds the pages of `old`, if that is of the same kind and no larger.
+    pub fn new(cx: &mut Context, page_count: u32, has_filters: bool, old: Option<Self>) -> Result<Self> {
         let create = |name, bytes| cx.device.create_buffer(name, bytes);
         let per_page = |words| bytes_of::<u32>(words) * u64::from(page_count);
         let pool = Self {
@@ -58,19 +62,28 @@ impl Pool {
             blocks: create("shadows/blocks", per_page(PAGE_BLOCKS))?,
             records: create("shadows/pool-pages", bytes_of::<PoolPage>(page_count))?,
             memory: create("shadows/memory", bytes_of::<ShadowWindow>(1 + MAX_VIEWS as u32 / 2))?,
+            filters: has_filters
+                .then(|| create("shadows/filters", per_page(4 * FILTER_PAGE_ENTRIES)))
+                .transpose()?,
         };
         let graph = &mut *cx.graph;
-        let PoolBuffers { hzbs, records, memory, .. } = pool.import(graph);
-        for mut buffer in [hzbs, records, memory] {
+        let PoolBuffers { hzbs, records, memory, filters, .. } = pool.import(graph);
+        for mut buffer in [hzbs, records, memory].into_iter().chain(filters) {
             graph.fill("shadows/new-pool", &mut buffer, 0);
         }
-        for old in old.iter().filter(|old| old.page_count <= page_count) {
-            for (from, to) in old.buffers().into_iter().zip(pool.buffers()) {
+        let fits = |old: &Self| old.page_count <= page_count && old.has_filters() == has_filters;
+        if let Some(old) = old.filter(fits) {
+            let filters = old.filters.iter().zip(&pool.filters);
+            for (from, to) in old.buffers().into_iter().zip(pool.buffers()).chain(filters) {
                 let (from, mut to) = (graph.import_buffer(from), graph.import_buffer(to));
                 graph.copy_buffer("shadows/grow-pool", &from, &mut to, from.size());
             }
         }
         Ok(pool)
+    }
+
+    pub fn has_filters(&self) -> bool {
+        self.filters.is_some()
     }
 
     fn buffers(&self) -> [&Arc<DeviceBuffer>; 5] {
@@ -80,7 +93,8 @@ impl Pool {
     pub fn import(&self, graph: &mut Graph) -> PoolBuffers {
         let [texels, hzbs, blocks, records, memory] =
             self.buffers().map(|buffer| graph.import_buffer(buffer));
-        PoolBuffers { texels, hzbs, blocks, records, memory }
+        let filters = self.filters.as_ref().map(|buffer| graph.import_buffer(buffer));
+        PoolBuffers { texels, hzbs, blocks, records, memory, filters }
     }
 }
 

@@ -10,6 +10,7 @@ use sastrugi_scene::{LightId, Scene};
 use super::lamps::Lamp;
 use super::layout::*;
 use super::maps::{Eye, Levels, MAX_LEVELS, Placed};
+use crate::core::context::With;
 use crate::core::frame_view::FrameView;
 use crate::raster::Visibility;
 
@@ -32,6 +33,7 @@ pub struct Pages {
     pub lookup: Buffer,
     pub pool: Buffer,
     pub blocks: Buffer,
+    pub filters: Option<Buffer>,
 }
 
 /// One view's shadows in one frame.
@@ -51,6 +53,7 @@ impl Shadows {
             lookup: graph.upload("shadows/lookup", &[0_u32]),
             pool: graph.upload("shadows/pool", &[0_u32]),
             blocks: graph.upload("shadows/blocks", &[0_u32]),
+            filters: None,
         };
         let maps = upload_maps(graph, ShadowReader::default(), &[ShadowMap::default()]);
         Self { pages: pages.into(), maps, lamps: Vec::new() }
@@ -69,6 +72,7 @@ impl Shadows {
             .read("shadow_lookup", &self.pages.lookup)
             .read("shadow_pool", &self.pages.pool)
             .read("shadow_blocks", &self.pages.blocks)
+            .with_some(self.pages.filters.as_ref(), |pass, it| pass.read("filter_pool", it))
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a camera sees of transparent surfaces, against sorted compositing and closed forms.
 
 mod blending;
+mod light;
 mod refraction;
 mod surroundings;
 

@@ -13,7 +13,7 @@ use super::lights::Lights;
 use crate::core::context::{Context, With};
 use crate::core::programs::Shader;
 use crate::raster::Visibility;
-use crate::shadows::Shadows;
+use crate::shadows::{self, Shadows};
 use crate::world::WorldFrame;
 
 const GEOMETRY: Shader = Shader::new(&["view/debug/geometry.comp"]);
@@ -59,7 +59,7 @@ pub fn replace(cx: &mut Context, color: Image, from: Sources) -> Image {
             return values;
         }
         DebugView::Shadow | DebugView::ShadowPages => cx
-            .compute("shadows/view", SHADOWS)
+            .compute("shadows/view", shadows::reader(view, SHADOWS))
             .with(|pass| from.shadows.read(from.gbuffer.read(visibility.read_with_globals(pass))))
             .constants(u32::from(view.debug_view == DebugView::ShadowPages)),
         DebugView::DistanceField => {

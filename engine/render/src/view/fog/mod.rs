@@ -26,7 +26,7 @@ use crate::Result;
 use crate::core::context::{Context, With, bytes_of};
 use crate::core::frame_view::FrameView;
 use crate::raster::Visibility;
-use crate::shadows::Shadows;
+use crate::shadows::{self, Shadows};
 use crate::world::WorldFrame;
 use crate::world::materials::{Media, Medium};
 
@@ -230,7 +230,7 @@ impl Froxels<'_> {
         let EmptyFroxels { grid, injection, optical_depths, lamp_changes, exported, .. } =
             self.empty;
         let [mut lit, history] = self.empty.lit;
-        cx.compute("fog/light", shaders::LIGHT)
+        cx.compute("fog/light", shadows::reader(visibility.view, shaders::LIGHT))
             .queue(Queue::AsyncCompute)
             .with(|pass| injection.field.read(shadows.read(lights.read(pass))))
             .read("globals", visibility.world.globals)

@@ -16,7 +16,7 @@ use crate::core::context::{Context, With};
 use crate::core::frame_view::FrameView;
 use crate::core::programs::Shader;
 use crate::raster::Visibility;
-use crate::shadows::Shadows;
+use crate::shadows::{self, Shadows};
 use crate::world::materials::Lobes;
 
 const LIGHT: Shader = Shader::new(&["view/lighting/light.comp"]);
@@ -24,15 +24,16 @@ const LIGHT: Shader = Shader::new(&["view/lighting/light.comp"]);
 pub const SHADERS: &[Shader] = &[
     LIGHT,
     LIGHT.with("WITH_OCCLUSION").with("WITH_ANY_LIGHT").with("WITH_FOG").with("WRITE_DISPLAY"),
-    LIGHT.with("WITH_OCCLUSION").with("WITH_LOBES").with("WITH_FOG"),
+    LIGHT.with("WITH_OCCLUSION").with("WITH_LOBES").with("WITH_FOG").with("WITH_FILTER"),
     occlusion::HORIZONS,
     occlusion::SMOOTH,
 ];
 
-/// The variant with lobes also takes any light.
+/// The variants with lobes or filters also take any light.
 fn light_shader(view: &FrameView, [occlusion, any_light, fog, lobes]: [bool; 4]) -> Shader {
-    (LIGHT.with_if(occlusion, "WITH_OCCLUSION"))
-        .with_if(any_light && !lobes, "WITH_ANY_LIGHT")
+    shadows::reader(view, LIGHT)
+        .with_if(occlusion, "WITH_OCCLUSION")
+        .with_if(any_light && !lobes && !view.filters_light(), "WITH_ANY_LIGHT")
         .with_if(lobes, "WITH_LOBES")
         .with_if(fog, "WITH_FOG")
         .with_if(post::only_tone_maps(view), "WRITE_DISPLAY")

@@ -19,7 +19,7 @@ use crate::core::context::{Context, With, bytes_of};
 use crate::core::frame_view::FrameView;
 use crate::core::programs::Shader;
 use crate::raster::{Layers, Visibility};
-use crate::shadows::Shadows;
+use crate::shadows::{self, Shadows};
 
 pub mod shaders {
     use crate::core::programs::Shader;
@@ -117,7 +117,7 @@ fn composite(
     let mut blur = has_lobes.then(|| Blur::new(cx, visibility.view.size));
     let [light, composite] = layer_shaders(fog.is_some(), has_lobes);
     let pass = cx
-        .compute("transparency/light", light)
+        .compute("transparency/light", shadows::reader(visibility.view, light))
         .with(|pass| layers.flag(visibility.read(visibility.world.read(pass))))
         .with(|pass| gbuffer.write_layers(shadows.read(lights.read(pass))))
         .with_some(fog, |pass, fog| fog.read(pass))

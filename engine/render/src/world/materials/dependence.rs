@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use glam::UVec3;
 use sastrugi_scene::{Material, Texture};
 
+use super::build::Build;
 use super::glsl::Declaration;
 use super::layout::*;
 use super::params::{Block, Member};
@@ -71,13 +72,20 @@ impl Dependence {
 }
 
 /// Fills in a record's `hook_hashes` and `hook_reads`, from the material's and the scene's words.
-pub fn complete(info: &mut MaterialInfo, hooks: &[Dependence; 3], words: &[u32], scene: &[u32]) {
+pub fn complete(info: &mut MaterialInfo, build: &Build, words: &[u32], scene: &[u32]) {
+    let hooks = &build.dependences;
     let bytes = bytemuck::bytes_of::<f32>;
     let mut masking = bytes(&info.alpha_cutoff).to_vec();
     if info.flags & MATERIAL_ALPHA != 0 {
         masking.extend(bytes(&info.base_color.w));
         masking.extend(bytemuck::bytes_of(&info.slots[SLOT_BASE_COLOR as usize]));
         masking.extend((info.flags & (MATERIAL_DITHERED | MATERIAL_TRANSPARENT)).to_le_bytes());
+    }
+    if info.flags & MATERIAL_TRANSMITS != 0 {
+        masking.extend(bytemuck::bytes_of(&info.base_color));
+        masking.extend(bytemuck::bytes_of(&[info.metallic, info.roughness]));
+        masking.extend(bytemuck::bytes_of(&info.slots));
+        masking.extend(bytemuck::cast_slice::<_, u8>(&words[build.words as usize..]));
     }
     let values = [bytes(&info.max_offset), &masking, &[]];
     info.hook_hashes = UVec3::from([0, 1, 2].map(|i| hooks[i].hash(words, scene, values[i])));
@@ -91,10 +99,16 @@ pub fn add_texels(
     material: &Material,
     revision_of: impl Fn(&Texture) -> u64,
 ) {
-    let alpha = material.base_color_texture.as_ref().filter(|_| info.flags & MATERIAL_ALPHA != 0);
-    for (index, slot) in [None, alpha, None].into_iter().enumerate() {
+    let masking = match info.flags {
+        flags if flags & MATERIAL_TRANSMITS != 0 => {
+            Vec::from_iter(material.standard_textures().into_iter().flatten())
+        }
+        flags if flags & MATERIAL_ALPHA != 0 => Vec::from_iter(&material.base_color_texture),
+        _ => Vec::new(),
+    };
+    for (index, slots) in [Vec::new(), masking, Vec::new()].into_iter().enumerate() {
         let named = hooks[index].members.iter().filter_map(|it| material.textures.get(&it.name));
-        let revisions: u64 = named.chain(slot.map(|it| &it.texture)).map(&revision_of).sum();
+        let revisions: u64 = named.chain(slots.iter().map(|it| &it.texture)).map(&revision_of).sum();
         info.hook_hashes[index] = info.hook_hashes[index].wrapping_add(revisions as u32);
     }
 }

@@ -184,8 +184,13 @@ impl Recipe {
 
     fn split(&self, text: &str, all: &[Declaration]) -> Analysis {
         let everything: Vec<&Declaration> = all.iter().collect();
-        let raster_hooks = [0, 1, 2].map(|index| HOOKS[index].name);
-        let for_raster = reached_from(all, &raster_hooks);
+        let for_surface = reached_from(all, &["surface"]);
+        let opacity = self.opacity_flags(&for_surface);
+        let mut raster_hooks = [0, 1, 2].map(|index| vec![HOOKS[index].name]);
+        if filters_light(opacity, &for_surface) {
+            raster_hooks[1].push("surface");
+        }
+        let for_raster = reached_from(all, &raster_hooks.concat());
 
         // What raster reads comes first, so that its offsets do not depend on the rest.
         let mut members: Vec<Member> =
@@ -199,10 +204,9 @@ impl Recipe {
 
         let hook_flags =
             HOOKS.iter().filter(|hook| defines(&everything, hook)).map(|hook| hook.raster_flag);
-        let for_surface = reached_from(all, &["surface"]);
-        let flags = hook_flags.fold(self.opacity_flags(&for_surface), |all, flag| all | flag);
-        let dependences = raster_hooks.map(|hook| {
-            let reached = reached_from(all, &[hook]);
+        let flags = hook_flags.fold(opacity, |all, flag| all | flag);
+        let dependences = raster_hooks.map(|hooks| {
+            let reached = reached_from(all, &hooks);
             let read = members.iter().filter(|member| reads(&reached, member));
             Dependence::new(&reached, read.cloned().collect())
         });
@@ -224,8 +228,11 @@ impl Recipe {
             shade_files[0].1 += &self.optional.declare(words as usize);
         }
         let mut raster_files = files(&for_raster, &members, raster_text, flags);
-        if flags & MATERIAL_TRANSMITS != 0 {
-            raster_files[0].1 += &self.optional.declare(words as usize);
+        if flags & MATERIAL_TRANSPARENT != 0 {
+            // Only glass reads any of these there, and other materials then share their programs.
+            let none = OptionalFields::default();
+            let read = if flags & MATERIAL_TRANSMITS != 0 { &self.optional } else { &none };
+            raster_files[0].1 += &read.declare(words as usize);
         }
         Analysis {
             raster: Code { files: raster_files, two_sided: self.two_sided },
@@ -237,6 +244,17 @@ impl Recipe {
             dependences,
         }
     }
+}
+
+/// Whether a `surface` hook decides what light passes, so that shadows must run it too.
+fn filters_light(flags: u32, for_surface: &[&Declaration]) -> bool {
+    let tints = |member: &str| {
+        ["base_color", "metallic", "thickness"].contains(&member) || member.starts_with("attenuation")
+    };
+    let mut members = for_surface.iter().flat_map(|it| members_named(it.text));
+    flags & MATERIAL_ADDS == 0
+        && (flags & MATERIAL_HOOKED_OPACITY != 0
+            || flags & MATERIAL_TRANSMITS != 0 && members.any(tints))
 }
 
 /// The declarations that some hooks need. `custom_uv` runs for any that reads its result.

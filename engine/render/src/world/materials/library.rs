@@ -477,7 +477,7 @@ impl MaterialLibrary {
                 head,
             )?;
             let (hooks, words) = (&entry.running.dependences, entry.record.words());
-            dependence::complete(&mut info, hooks, words, &self.scene_params.words);
+            dependence::complete(&mut info, &entry.running, words, &self.scene_params.words);
             dependence::add_texels(&mut info, hooks, material, |it| {
                 self.records.textures.revision_of(it)
             });
