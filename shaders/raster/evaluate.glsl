@@ -139,15 +139,6 @@ Surface evaluate_surface(Draw draw, Hit hit) {
     return s;
 }
 
-// Pixels from where the point was last frame. Hooks read last frame's globals after.
-vec2 motion_px(Draw draw, Hit hit) {
-    Draw before = rewind(afresh(draw, 2));
-    mat3 grid_positions, offsets;
-    vec4 was = point_between(project_triangle(before, hit.vertices, grid_positions, offsets), hit.weights.value);
-    // Jitter moves the centre, and is no motion.
-    return (hit.pixel - draw.pose.center_px) - (was.xy / max(was.w, 1e-6) - before.pose.center_px);
-}
-
 // `thickness` is in the mesh's units, which an instance may stretch along the normal.
 float thickness_in_metres(Draw draw, vec3 normal, Surface s) {
     float scale = length(normal * mat3(cell_from_grid(draw.transform))) / meshes[draw.info.mesh].grid_step;

@@ -17,6 +17,9 @@ def brushed_highlights() -> None:
     for x, y in [(-0.3, -0.2), (0.5, -0.2), (-1.0, -0.2), (-0.3, 0.1), (0.4, -0.6)]:
         to_light = np.array([x, y, 1]) / np.linalg.norm([x, y, 1])
         value = bsdf.eval(mitsuba.BSDFContext(), point, to_light)[0]
+        # glTF has Schlick's curve in place of Fresnel's.
+        cosine = np.sqrt(0.5 + 0.5 * np.dot(point.wi, to_light))
+        value *= (0.04 + 0.96 * (1 - cosine) ** 5) / mitsuba.fresnel(cosine, 1.5)[0]
         print(f"([{x}, {y}], {value:.5f}),")
 
 

@@ -147,7 +147,9 @@ struct TerrainManual;
 #[doc(hidden)]
 pub mod internal {
     pub use sastrugi_geometry::abandon_unfinished_files;
-    pub use sastrugi_geometry::{FACTORS, Factor, FactorKind, factor_index, slot_index};
+    pub use sastrugi_geometry::{
+        FACTORS, Factor, FactorKind, TEXTURE_SLOTS, factor_index, slot_index,
+    };
     pub use sastrugi_render::Painter;
     pub use sastrugi_scene::names::unknown;
 

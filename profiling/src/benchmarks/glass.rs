@@ -31,7 +31,9 @@ impl Pane {
         match self {
             Self::Blended => glass.alpha_mode = AlphaMode::Blend,
             Self::Clear => glass.transmission = 1.0,
-            Self::Frosted => (glass.transmission, glass.roughness, glass.thickness) = (1.0, 0.3, 0.05),
+            Self::Frosted => {
+                (glass.transmission, glass.roughness, glass.thickness) = (1.0, 0.3, 0.05)
+            }
         }
         glass
     }

@@ -54,7 +54,9 @@ pub fn add(scene: &mut Scene, loader: &Loader, cornice: ModelId) -> Result<()> {
     for transform in Vec::from_iter(eaves.map(|(_, instance)| instance.transform)) {
         scene.add_instance(row.clone().with_transform(transform))?;
     }
-    for (offset, turn) in [([-0.45, 0.0, 0.0], 0.2), ([0.45, 0.0, 0.1], -0.3), ([0.0, 0.5, 0.0], 0.5)] {
+    for (offset, turn) in
+        [([-0.45, 0.0, 0.0], 0.2), ([0.45, 0.0, 0.1], -0.3), ([0.0, 0.5, 0.0], 0.5)]
+    {
         let place = Transform::at(STACK + DVec3::from(offset));
         let rotation = Quat::from_rotation_y(turn);
         scene.add_instance(block.clone().with_transform(Transform { rotation, ..place }))?;

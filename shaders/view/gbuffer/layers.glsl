@@ -37,6 +37,17 @@ vec4 unpack_halves(uvec2 bits) {
     return vec4(unpackHalf2x16(bits.x), unpackHalf2x16(bits.y));
 }
 
+// What absorption leaves, as square roots of ten bits.
+uint pack_tint(vec3 tint) {
+    uvec3 steps = uvec3(round_to_int(sqrt(tint) * 1023.0));
+    return steps.r | steps.g << 10 | steps.b << 20;
+}
+
+vec3 load_tint(uint slot) {
+    vec3 root = vec3(ivec3(uvec3(layer_tints[slot]) >> uvec3(0, 10, 20) & 1023)) / 1023.0;
+    return root * root;
+}
+
 Passage load_passage(uint slot) {
     uvec4 bits = layer_passages[slot];
     vec4 first = unpack_halves(bits.xy), second = unpack_halves(bits.zw);

@@ -49,7 +49,7 @@ Passage find_passage(Draw draw, Hit hit, Surface s) {
 void store_glass(Draw draw, Hit hit, Surface s) {
     Passage passage = find_passage(draw, hit, s);
     float distances = min(length(passage.inside) / at_least(s.attenuation_distance, 1e-6), 1e6);
-    layer_tints[shaded_slot] = pack_hdr(exp2(log2(max(as_shares(s.attenuation_color), 1e-20)) * distances));
+    layer_tints[shaded_slot] = pack_tint(exp2(log2(max(as_shares(s.attenuation_color), 1e-20)) * distances));
     layer_passages[shaded_slot] = pack_halves(vec4(passage.inside, passage.dispersion), vec4(passage.turn, passage.spread));
 }
 #endif

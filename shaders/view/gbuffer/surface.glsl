@@ -120,3 +120,12 @@ Hit find_hit(Draw draw, uint triangle, vec2 pixel) {
     }
     return hit;
 }
+
+// Pixels from where the point was last frame. Hooks read last frame's globals after.
+vec2 motion_px(Draw draw, Hit hit) {
+    Draw before = rewind(afresh(draw, 2));
+    mat3 grid_positions, offsets;
+    vec4 was = point_between(project_triangle(before, hit.vertices, grid_positions, offsets), hit.weights.value);
+    // Jitter moves the centre, and is no motion.
+    return (hit.pixel - draw.pose.center_px) - (was.xy / max(was.w, 1e-6) - before.pose.center_px);
+}

@@ -43,7 +43,7 @@ float schlick(float cosine) {
 vec2 lobe_albedo(float n_dot_v, float alpha) {
     // Two numerators and two denominators: a row for each power of alpha, a column for each of n_dot_v.
     const vec4 TERMS[] = vec4[](
-        vec4(0.88756, 0.98084, 1, 1), vec4(1.0722, -2.4371, -0.5752, 1.2917), vec4(127.97, 1.4893, 129.76, 10.656),
+        vec4(0.88756, 0.98084, 1, 1), vec4(1.0722, -2.4371, -0.5752, 1.2917), vec4(127.97, 1.4563, 129.76, 10.656),
         vec4(74.58, 4.0239, 78.927, 20.117), vec4(-66.33, -7.1032, -7.8696, -95.806), vec4(12.703, 2.9888, -73.815, 185.06),
         vec4(-64.502, -1.6964, -69.107, 66.955), vec4(180.02, 1.3101, 175.98, 411.01), vec4(-149.08, 0.54782, 150.18, -547.24));
     vec4 parts = vec4(0);

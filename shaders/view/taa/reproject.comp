@@ -93,6 +93,31 @@ vec3 sample_history(vec2 place, vec2 size) {
     return max(sum.rgb / sum.w, 0.0);
 }
 
+#ifdef WITH_LAYERS
+uint veil_index(ivec2 pixel) {
+    ivec2 size = ivec2(views[0].region.size);
+    pixel = clamp(pixel, ivec2(0), size - 1);
+    return uint(pixel.y * size.x + pixel.x);
+}
+
+// How much a pixel's veil differs from the one at `place` in the last frame. Of layers that stand still,
+// jitter moves edges by a pixel, and makes thin parts come and go. Neither counts.
+uint change_of_veil(ivec2 pixel, ivec2 place, float luma) {
+    uint now = veils[veil_index(pixel)], before = previous_veils[veil_index(place)];
+    uint change = now == before ? 0 : veil_change(now, before, exposure_change, luma);
+    if (change != 0 && ((now | before) & VEIL_SLIPS) == 0) {
+        bvec2 was_wide = bvec2(false);
+        [[unroll]] for (int i = 0; i < 4; i++) {
+            ivec2 aside = (i < 2 ? ivec2(1, 0) : ivec2(0, 1)) * ((i & 1) * 2 - 1);
+            change = min(change, veil_change(veils[veil_index(pixel + aside)], before, exposure_change, luma));
+            if (veil_change(previous_veils[veil_index(place + aside)], before, 1.0, luma) == 0) was_wide[i >> 1] = true;
+        }
+        if (!all(was_wide)) change = 0;
+    }
+    return change;
+}
+#endif
+
 void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), size = ivec2(views[0].region.size);
     if (any(greaterThanEqual(pixel, size))) return;
@@ -125,11 +150,8 @@ void main() {
         float haste = min(3.0 * length(moved), 1.0);
         frames = min(mark.frames * (1.0 - uncovered) + 1.0, MAX_HISTORY_FRAMES - 7.0 * haste);
 #ifdef WITH_LAYERS
-        uint veil = veils[pixel.y * size.x + pixel.x], last_veil = previous_veils[int(place.y) * size.x + int(place.x)];
-        if (((veil | last_veil) & VEIL_SLIPS) != 0) {
-            float luma = max(veil_luma(expand(n.own)), 0.1 * exp2(-adapted_stops));
-            change = max(change, veil_change(veil, last_veil, exposure_change, luma));
-        }
+        float shown_luma = max(veil_luma(expand(n.own)), 0.1 * exp2(-adapted_stops));
+        change = max(change, change_of_veil(ivec2(pixel), ivec2(place), shown_luma));
 #endif
         // The faster a surface changes, the fewer frames it can lag by unseen.
         if (change != 0) frames = min(frames, change == 1 ? 5.0 : float(4 - change));

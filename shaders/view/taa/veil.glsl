@@ -4,7 +4,7 @@
 #ifndef VIEW_TAA_VEIL
 #define VIEW_TAA_VEIL
 
-// The veil moves unlike the leader, or a hook changes it. Without this, only jitter can make it differ.
+// The veil moves unlike the leader, or a hook changes it.
 const uint VEIL_SLIPS = 1;
 
 float veil_luma(vec3 light) {

@@ -74,7 +74,7 @@ void main() {
         layer.kinds = LAYER_GLOWS;
 #ifdef WITH_LOBES
     } else if ((flags & MATERIAL_TRANSMITS) != 0 && b.passed != vec3(0)) {
-        layer.passed = alpha * min(sanitized(b.passed), 1.0) * unpack_hdr(layer_tints[slot]);
+        layer.passed = alpha * min(sanitized(b.passed), 1.0) * load_tint(slot);
         layer.kinds = judge_passage(load_passage(slot), pixel, depth);
 #endif
     }

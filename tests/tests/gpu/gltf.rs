@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use glam::{Quat, Vec3};
-use sastrugi::{AlphaMode, Material, DebugView, Shader, Transform};
+use sastrugi::{AlphaMode, DebugView, Material, Shader, Transform};
 use sastrugi_tests::{Hit, meshes};
 use serde_json::{Value, json};
 

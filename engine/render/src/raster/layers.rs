@@ -67,9 +67,10 @@ impl Layers {
     }
 
     fn write<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
-        self.draw_into(pass)
+        pass.write("layer_heads", &mut self.heads)
+            .write("layer_keys", &mut self.keys)
             .write("layer_pixels", &mut self.pixels)
-            .atomic("layer_counts", &mut self.counts)
+            .write("layer_counts", &mut self.counts)
             .write("covered_pixels", &mut self.covered)
     }
 

@@ -174,7 +174,9 @@ impl Cache {
         let page_count = self.sizing.pages(estimate, ceiling);
         let has_filters = views[0].filters_light();
         let pool = match self.pool.take() {
-            Some(pool) if (pool.page_count, pool.has_filters()) == (page_count, has_filters) => pool,
+            Some(pool) if (pool.page_count, pool.has_filters()) == (page_count, has_filters) => {
+                pool
+            }
             old => {
                 // A new pool may have all its pages drawn.
                 cx.graph.split();

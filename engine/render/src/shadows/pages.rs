@@ -52,7 +52,12 @@ impl Pool {
     }
 
     /// A pool that holds the pages of `old`, if that is of the same kind and no larger.
-    pub fn new(cx: &mut Context, page_count: u32, has_filters: bool, old: Option<Self>) -> Result<Self> {
+    pub fn new(
+        cx: &mut Context,
+        page_count: u32,
+        has_filters: bool,
+        old: Option<Self>,
+    ) -> Result<Self> {
         let create = |name, bytes| cx.device.create_buffer(name, bytes);
         let per_page = |words| bytes_of::<u32>(words) * u64::from(page_count);
         let pool = Self {

@@ -63,11 +63,11 @@ fn highlights_have_their_shapes_and_light_passes_in_its_own_colour() {
     look_from(&mut rig, vec3(0.3, 0.2, 1.0));
     // Mitsuba's.
     for ([x, y], expected) in [
-        ([-0.3, -0.2], 0.04557),
-        ([0.5, -0.2], 0.01993),
-        ([-1.0, -0.2], 0.02893),
-        ([-0.3, 0.1], 0.01351),
-        ([0.4, -0.6], 0.00824),
+        ([-0.3, -0.2], 0.04528),
+        ([0.5, -0.2], 0.01992),
+        ([-1.0, -0.2], 0.02756),
+        ([-0.3, 0.1], 0.01347),
+        ([0.4, -0.6], 0.00818),
     ] {
         set_sun(&mut rig, vec3(x, y, 1.0), 1.0);
         let actual = center_with(&mut rig, id, with(lobed(0.0, 0.0, 0.4), |m| m.anisotropy = 0.6));

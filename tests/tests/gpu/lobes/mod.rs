@@ -113,9 +113,10 @@ fn lobes_take_memory_only_while_in_use_and_leave_other_pixels_as_they_were() {
     }));
     let neighbour = rig.material(grey(0.0, 0.0, 1.0));
     let beside = rig.add_with(sheet, neighbour, at([2.2, 0.0, 0.0]));
-    let before = rig.shoot(DebugView::Lit);
+    // A first frame also uploads.
+    let [_, before] = [(); 2].map(|()| rig.shoot(DebugView::Lit));
     rig.scene.edit_instance(beside, |it| it.material = Some(cloth)).unwrap();
-    let after = rig.shoot(DebugView::Lit);
+    let [_, after] = [(); 2].map(|()| rig.shoot(DebugView::Lit));
 
     let bytes = |shot: &crate::rig::Shot| shot.report.transient_memory["materials"];
     assert!(bytes(&after) >= bytes(&before) + 32 * 65 * 33);

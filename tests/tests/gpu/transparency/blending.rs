@@ -32,7 +32,8 @@ fn eight_intersecting_layers_match_sorted_compositing_on_each_path() {
     }));
     // `None` where two layers meet.
     let expected = |place: Vec2| {
-        let heights = layers.iter().map(|(normal, z, it)| (z - place.dot(normal.truncate()) / normal.z, it));
+        let heights =
+            layers.iter().map(|(normal, z, it)| (z - place.dot(normal.truncate()) / normal.z, it));
         let mut sorted = Vec::from_iter(heights);
         sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
         let over = |behind: Vec3, (_, layer): &(f32, &sastrugi::Material)| {
@@ -47,7 +48,8 @@ fn eight_intersecting_layers_match_sorted_compositing_on_each_path() {
         let shot = rig.shoot(DebugView::Lit);
         assert_eq!(shot.counters().transparent_fragments, 8 * 65 * 65);
         let pixels = shot.color.pixels.iter().enumerate();
-        let pairs = Vec::from_iter(pixels.filter_map(|(at, it)| Some((*it, expected(place_of(at))?))));
+        let pairs =
+            Vec::from_iter(pixels.filter_map(|(at, it)| Some((*it, expected(place_of(at))?))));
         assert!(pairs.len() > 3500);
         pairs.into_iter().for_each(|(actual, expected)| assert_within(actual, expected, 0.01));
     });
@@ -67,10 +69,13 @@ fn deeper_layers_are_approximated_and_memory_runs_out_aloud() {
         rig.add_with(sheet, material, scaled([0.0, 0.0, -0.05 * f64::from(index)], 2.0));
     }
     let through = |layers| 0.96_f32.powi(layers);
-    let expected = vec3(1.0 - through(12), through(12) - through(40), through(40));
     assert_eq!(rig.shoot(DebugView::Transparency).center(), Vec3::splat(40.0));
     // 1 MiB holds two slots for each pixel, so all layers are in the tail.
-    for (budget_mb, tolerance) in [(1024, 0.04), (1, 0.14)] {
+    for (budget_mb, sorted) in [(1024, 8), (1, 0)] {
+        // The tail has each colour by its share, whatever their order.
+        let tail = (through(sorted) - through(40)) / (40 - sorted) as f32;
+        let red = 1.0 - through(sorted) + tail * (12 - sorted) as f32;
+        let expected = vec3(red, tail * 28.0, through(40));
         rig.settings.transparency.budget_mb = budget_mb;
         let first = rig.shoot(DebugView::Lit).report.warnings;
         assert_eq!(first.iter().any(|it| it.contains("dithered")), budget_mb == 1, "{first:?}");
@@ -85,7 +90,8 @@ fn deeper_layers_are_approximated_and_memory_runs_out_aloud() {
             assert!((pixel.element_sum() - 1.0).abs() < 0.005, "{pixel}");
         }
         let mean = pixels.sum::<Vec3>() / (65.0 * 65.0);
-        assert!(mean.abs_diff_eq(expected, tolerance), "{mean}, not {expected}");
+        // That is three standard deviations of the pixels' lots.
+        assert!(mean.abs_diff_eq(expected, 0.017), "{mean}, not {expected}");
     }
 }
 
@@ -100,8 +106,13 @@ fn layers_in_one_plane_keep_their_order_and_are_picked_and_hooked() {
         rig.add_with(model, material, Transform { rotation, ..scaled([0.0; 3], 3.0) })
     });
     let expected = WALL.lerp(Vec3::X, 0.5).lerp(Vec3::Y, 0.25);
-    let frame = settled(&mut rig, |it| (it.pick, it.pick_rectangle) = (Some([9, 9]), Some([0, 0, 4, 4])));
-    frame.linear().unwrap().iter().for_each(|it| assert_within(Vec3::from_slice(it), expected, 0.01));
+    let frame =
+        settled(&mut rig, |it| (it.pick, it.pick_rectangle) = (Some([9, 9]), Some([0, 0, 4, 4])));
+    frame
+        .linear()
+        .unwrap()
+        .iter()
+        .for_each(|it| assert_within(Vec3::from_slice(it), expected, 0.01));
     assert_eq!(frame.pick().unwrap().instance, ids[2]);
     assert!(ids[1..].iter().all(|id| frame.picked_instances().contains(id)));
 

@@ -10,7 +10,8 @@ use crate::studio::assert_within;
 
 /// It glows with 2 plus its X in each channel, so a pixel tells where its ray ended.
 fn ruler() -> Material {
-    let hook = "void surface(Fragment f, inout Surface s) { s.emissive = vec3(2.0 + f.position.x); }";
+    let hook =
+        "void surface(Fragment f, inout Surface s) { s.emissive = vec3(2.0 + f.position.x); }";
     glowing(Vec3::ZERO).with_shader(Shader::new("ruler.glsl", hook))
 }
 
@@ -24,7 +25,8 @@ fn glass_bends_absorbs_disperses_and_blurs_what_lies_behind_it() {
     (glass.transmission, glass.ior, glass.thickness, glass.dispersion) = (1.0, 1.6, 0.25, 1e-3);
     (glass.attenuation_color, glass.attenuation_distance) = (vec3(1.0, 0.5, 0.25), 0.5);
     let (color, glass) = (glass.attenuation_color, rig.material(glass));
-    let edit = |rig: &mut Rig, edit: &dyn Fn(&mut Material)| rig.scene.edit_material(glass, edit).unwrap();
+    let edit =
+        |rig: &mut Rig, edit: &dyn Fn(&mut Material)| rig.scene.edit_material(glass, edit).unwrap();
 
     // Its scale makes it a metre thick.
     let tilt = 0.7_f32;
@@ -79,5 +81,8 @@ fn glass_bends_absorbs_disperses_and_blurs_what_lies_behind_it() {
     });
     let sastrugi_tests::Lens::Perspective(fov_y) = rig.camera.lens else { unreachable!() };
     let widest = 1.2 * 0.6 * 0.16 * 32.5 / (fov_y as f32 / 2.0).to_radians().tan();
-    assert!(widths[0] < 1.3 && (widths[1] / (0.5 * widest) - 1.0).abs() < 0.2, "{widths:?}, {widest}");
+    assert!(
+        widths[0] < 1.3 && (widths[1] / (0.5 * widest) - 1.0).abs() < 0.2,
+        "{widths:?}, {widest}"
+    );
 }

@@ -92,5 +92,8 @@ fn anti_aliased_layers_are_steady_leave_no_ghost_and_give_their_coverage() {
         assert!((shown.w - 255.0 * expected.w).abs() < 3.0, "{shown}");
     }
     let [whole, half] = [50, 32].map(|x| display(&frame, 5 * 65 + x).y);
-    assert!((whole - half).abs() < 3.0, "a display's colours are not premultiplied: {whole}, {half}");
+    assert!(
+        (whole - half).abs() < 3.0,
+        "a display's colours are not premultiplied: {whole}, {half}"
+    );
 }

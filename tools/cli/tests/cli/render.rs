@@ -55,7 +55,8 @@ fn transparent_writes_coverage_as_alpha() {
     folder.ok("render scene.toml -o a.png --size 16x16 --transparent");
     folder.ok("render scene.toml -o a.exr --size 16x16 --transparent");
     let png = image::open(folder.path("a.png")).unwrap().into_rgba8();
-    for (at, (pixel, alpha)) in png.pixels().zip(channel(&folder, "a.exr", "ABGR", 'A')).enumerate() {
+    for (at, (pixel, alpha)) in png.pixels().zip(channel(&folder, "a.exr", "ABGR", 'A')).enumerate()
+    {
         assert_eq!((pixel[3], alpha), if on_square(at) { (255, 1.0) } else { (0, 0.0) });
     }
 }

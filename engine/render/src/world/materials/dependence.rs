@@ -108,7 +108,8 @@ pub fn add_texels(
     };
     for (index, slots) in [Vec::new(), masking, Vec::new()].into_iter().enumerate() {
         let named = hooks[index].members.iter().filter_map(|it| material.textures.get(&it.name));
-        let revisions: u64 = named.chain(slots.iter().map(|it| &it.texture)).map(&revision_of).sum();
+        let revisions: u64 =
+            named.chain(slots.iter().map(|it| &it.texture)).map(&revision_of).sum();
         info.hook_hashes[index] = info.hook_hashes[index].wrapping_add(revisions as u32);
     }
 }

@@ -249,7 +249,8 @@ impl Recipe {
 /// Whether a `surface` hook decides what light passes, so that shadows must run it too.
 fn filters_light(flags: u32, for_surface: &[&Declaration]) -> bool {
     let tints = |member: &str| {
-        ["base_color", "metallic", "thickness"].contains(&member) || member.starts_with("attenuation")
+        ["base_color", "metallic", "thickness"].contains(&member)
+            || member.starts_with("attenuation")
     };
     let mut members = for_surface.iter().flat_map(|it| members_named(it.text));
     flags & MATERIAL_ADDS == 0
