@@ -40,6 +40,48 @@
 // sRGB colour.
 #define SASTRUGI_SLOT_EMISSIVE 4
 
+// Multiplies `specular` by its alpha.
+#define SASTRUGI_SLOT_SPECULAR 5
+
+// sRGB colour.
+#define SASTRUGI_SLOT_SPECULAR_COLOR 6
+
+// Multiplies `clearcoat` by its red.
+#define SASTRUGI_SLOT_CLEARCOAT 7
+
+// Multiplies `clearcoat_roughness` by its green.
+#define SASTRUGI_SLOT_CLEARCOAT_ROUGHNESS 8
+
+// The clear coat's tangent-space normals. Without it the coat has the mesh's.
+#define SASTRUGI_SLOT_CLEARCOAT_NORMAL 9
+
+// sRGB colour.
+#define SASTRUGI_SLOT_SHEEN_COLOR 10
+
+// Multiplies `sheen_roughness` by its alpha.
+#define SASTRUGI_SLOT_SHEEN_ROUGHNESS 11
+
+// The direction in tangent space in red and green, and the strength in blue.
+#define SASTRUGI_SLOT_ANISOTROPY 12
+
+// Multiplies `iridescence` by its red.
+#define SASTRUGI_SLOT_IRIDESCENCE 13
+
+// Its green goes from the film's least thickness to its greatest.
+#define SASTRUGI_SLOT_IRIDESCENCE_THICKNESS 14
+
+// Multiplies `translucency` by its alpha.
+#define SASTRUGI_SLOT_TRANSLUCENCY 15
+
+// sRGB colour.
+#define SASTRUGI_SLOT_TRANSLUCENCY_COLOR 16
+
+// Multiplies `transmission` by its red.
+#define SASTRUGI_SLOT_TRANSMISSION 17
+
+// Multiplies `thickness` by its green.
+#define SASTRUGI_SLOT_THICKNESS 18
+
 // How a call went. Later releases may add kinds of failure.
 typedef enum SastrugiStatus {
   SASTRUGI_STATUS_OK = 0,
@@ -559,10 +601,52 @@ typedef struct SastrugiMaterialDesc {
   float alpha_cutoff;
   // Whether back faces are drawn.
   SastrugiBool two_sided;
-  // The share of diffuse light that passes through a two-sided surface, 0 to 1.
+  // The share of diffuse light that passes through a thin surface, 0 to 1.
   float translucency;
   // An offset's length is clamped to this many metres, which culling relies on.
   float max_offset;
+  // Whether the base colour is shown as it is, without lighting.
+  SastrugiBool unlit;
+  // The index of refraction. With 0, `specular_color` is the reflectance head on.
+  float ior;
+  // The strength of a dielectric's reflection, 0 to 1.
+  float specular;
+  // Linear RGB that multiplies a dielectric's reflectance head on.
+  float specular_color[3];
+  // The strength of the clear coat, 0 to 1.
+  float clearcoat;
+  // The clear coat's perceptual roughness, 0 to 1.
+  float clearcoat_roughness;
+  // Scales the X and Y of the clear coat's normal texture.
+  float clearcoat_normal_scale;
+  // Linear RGB of the sheen of cloth. Black is none.
+  float sheen_color[3];
+  // The sheen's perceptual roughness, 0 to 1.
+  float sheen_roughness;
+  // How far highlights stretch along the tangent, 0 to 1.
+  float anisotropy;
+  // Turns that direction from the tangent towards the bitangent, in degrees.
+  float anisotropy_rotation;
+  // The strength of a thin film's colours, 0 to 1.
+  float iridescence;
+  // The film's index of refraction.
+  float iridescence_ior;
+  // The film's thickness where its texture is 0, in nanometres.
+  float iridescence_thickness_min;
+  // The film's thickness where its texture is 1 or absent, in nanometres.
+  float iridescence_thickness_max;
+  // Linear RGB of the diffuse light that passes through. Black takes the base colour.
+  float translucency_color[3];
+  // The share of the light entering a dielectric that passes as through glass, 0 to 1.
+  float transmission;
+  // How deep the body behind the surface is, in the mesh's units. 0 is a thin wall.
+  float thickness;
+  // Linear RGB that white light has after `attenuation_distance` in that body.
+  float attenuation_color[3];
+  // That distance, in metres.
+  float attenuation_distance;
+  // How far refraction parts the colours: 20 divided by the Abbe number.
+  float dispersion;
 } SastrugiMaterialDesc;
 
 // Indexed triangles. Every array but `positions` and `triangles` may be null.
@@ -1271,8 +1355,14 @@ typedef struct SastrugiHit {
 // Pixels below the cutoff are dropped.
 #define SASTRUGI_ALPHA_MASK 1
 
-// That share of the pixels is kept, in a dither pattern.
+// The surface covers that share of what is behind it.
 #define SASTRUGI_ALPHA_BLEND 2
+
+// That share of the surface's light is added to what is behind it.
+#define SASTRUGI_ALPHA_ADD 3
+
+// That share of the pixels is kept, in a dither pattern.
+#define SASTRUGI_ALPHA_DITHER 4
 
 #define SASTRUGI_PARAM_FLOAT 0
 
@@ -2273,6 +2363,23 @@ enum SastrugiStatus sastrugi_scene_get_bounds(struct SastrugiScene scene,
 
 // Moves what the scene's file gave `keys` to where it is at `time`. Drawing a frame does this.
 enum SastrugiStatus sastrugi_scene_animate(struct SastrugiScene scene, double time);
+
+// The names of a model's material variants, from glTF's KHR_materials_variants.
+enum SastrugiStatus sastrugi_scene_list_model_variants(struct SastrugiScene scene,
+                                                       struct SastrugiModelId model,
+                                                       const char *const **out,
+                                                       size_t *count);
+
+// Copies a variant's materials over the model's own, for all of its instances. With "" it looks as
+// its file does without a variant.
+enum SastrugiStatus sastrugi_scene_set_model_variant(struct SastrugiScene scene,
+                                                     struct SastrugiModelId model,
+                                                     const char *name);
+
+// The same for one instance, by way of its slot_materials.
+enum SastrugiStatus sastrugi_scene_set_instance_variant(struct SastrugiScene scene,
+                                                        struct SastrugiInstanceId instance,
+                                                        const char *name);
 
 enum SastrugiStatus sastrugi_view_desc_init(struct SastrugiViewDesc *desc, size_t size);
 

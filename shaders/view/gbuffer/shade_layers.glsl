@@ -40,8 +40,10 @@ Passage find_passage(Draw draw, Hit hit, Surface s) {
         vec3 far_normal = normalize_or_zero(mix(-normal, normal + 2.0 * cosine * inner, roundness));
         vec3 outer = refract(inner, -far_normal, ior);
         if (roundness > 0.0 && outer != vec3(0)) passage.turn = outer - ray;
-        // glTF's dispersion is 20 over Abbe's number.
-        passage.dispersion = min(at_least(s.dispersion, 0.0) * 0.025 / ior, 0.5);
+        // glTF's dispersion is 20 over Abbe's number. A slab's shift follows the index less at a slant.
+        float outer_cosine = -dot(ray, normal), along = ior * cosine;
+        float of_slab = ior * outer_cosine * (along + outer_cosine) / (along * along * (ior + 1.0));
+        passage.dispersion = min(at_least(s.dispersion, 0.0) * 0.025 * mix(of_slab, 1.0 / ior, roundness), 0.5);
     }
     return passage;
 }
