@@ -8,7 +8,7 @@ use sastrugi::{CookOptions, Instance, Loader, Material, Mesh, ModelId, Result, S
 use crate::content::noise::Fractal;
 use crate::content::shapes;
 
-const STACK: DVec3 = dvec3(3.9, 0.33, 21.6);
+const STACK: DVec3 = dvec3(4.7, 0.33, 21.6);
 const BLOCK: Vec3 = vec3(0.8, 0.5, 0.55);
 
 fn ice(name: &str, thickness: f32) -> Material {

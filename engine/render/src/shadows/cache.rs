@@ -69,7 +69,7 @@ pub fn draw(
     }
     let wants = cache.choose_lights(world.scene, &views);
     let budget_mb = (first.view.frame.settings.shadows.budget_mb / shares as u32).max(1);
-    let ceiling = Pool::pages_within(budget_mb, cx.device.caps());
+    let ceiling = Pool::pages_within(budget_mb, first.view.filters_light(), cx.device.caps());
     let (mut pool, page_count) = cache.fit_pool(cx, world, &views, ceiling)?;
     let (wants, counts): (Vec<_>, Vec<u32>) = wants.into_iter().unzip();
     let (mut tables, mut light_views, maps) =

@@ -43,10 +43,11 @@ pub struct PoolBuffers {
 }
 
 impl Pool {
-    /// The pages that a budget pays for, as far as one descriptor reaches. Filters are extra.
-    pub fn pages_within(budget_mb: u32, caps: &Caps) -> u32 {
+    /// The pages that a budget pays for, as far as one descriptor reaches.
+    pub fn pages_within(budget_mb: u32, has_filters: bool, caps: &Caps) -> u32 {
+        let filter_words = if has_filters { 4 * FILTER_PAGE_ENTRIES } else { 0 };
         let paid = (u64::from(budget_mb) << 20)
-            / bytes_of::<u32>(PAGE_WORDS + PAGE_HZB_WORDS + PAGE_BLOCKS);
+            / bytes_of::<u32>(PAGE_WORDS + PAGE_HZB_WORDS + PAGE_BLOCKS + filter_words);
         let in_range = caps.max_storage_buffer_bytes / bytes_of::<UVec4>(FILTER_PAGE_ENTRIES);
         paid.min(in_range).min(MAX_PAGES) as u32
     }
