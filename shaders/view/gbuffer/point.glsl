@@ -51,11 +51,12 @@ vec3 unpack_direction(uint bits) {
     return unfold_direction(vec2(ivec2(bits & 0xfff, (bits >> 12) & 0xfff) - 2047) / 2047.0);
 }
 
-// Translucency has seven bits, whose greatest value says that there are lobes.
+// Translucency has seven bits. Twentieths and eighths are exact, and the greatest value says that there are lobes.
+const float TRANSLUCENCY_STEPS = 120.0;
 const uint SEE_LOBES = 127;
 
 uvec4 pack_point(SurfacePoint p) {
-    vec3 factors = clamp(vec3(p.metallic, p.roughness, p.translucency), 0.0, 1.0) * vec3(63, 255, SEE_LOBES - 1);
+    vec3 factors = clamp(vec3(p.metallic, p.roughness, p.translucency), 0.0, 1.0) * vec3(63, 255, TRANSLUCENCY_STEPS);
     uint translucency = p.has_lobes ? SEE_LOBES : uint(round_to_int(factors.z));
     factors.x = 4.0 * roundEven(factors.x) + ceil(3.0 * sqrt(clamp(p.simplification, 0.0, 1.0)) - 0.3);
     return uvec4(pack_bytes(clamp(vec4(sqrt(max(p.base_color, 0.0)), p.occlusion), 0.0, 1.0) * 255.0),
@@ -66,7 +67,7 @@ uvec4 pack_point(SurfacePoint p) {
 SurfacePoint unpack_point(uvec4 bits) {
     vec4 color = unpackUnorm4x8(bits.x);
     vec3 factors = vec3(ivec3(bits.zzz >> uvec3(2, 8, 0) & uvec3(63, 255, 3))) / vec3(63, 255, 3);
-    return SurfacePoint(color.rgb * color.rgb, factors.x, factors.y, color.a, float(int(bits.y >> 25)) / float(SEE_LOBES - 1),
+    return SurfacePoint(color.rgb * color.rgb, factors.x, factors.y, color.a, float(int(bits.y >> 25)) / TRANSLUCENCY_STEPS,
                         unpack_hdr(bits.w), unpack_direction(bits.y), unfold_direction(unpackSnorm4x8(bits.z).zw),
                         (bits.y & 1 << 24) != 0 ? -1.0 : factors.z * factors.z, bits.y >> 25 == SEE_LOBES);
 }

@@ -92,9 +92,9 @@ fn every_view_shows_the_geometry() {
     crate::depth::crowd(&mut rig, glam::DVec3::ZERO);
     rig.settings.shadows.enabled = true;
     let depth = rig.depth();
-    // These two have their own tests, since they do not show the camera's surfaces.
-    let of_fog = [DebugView::Fog, DebugView::DistanceField];
-    for &view in DebugView::ALL.iter().filter(|view| !of_fog.contains(view)) {
+    // These have their own tests, since they do not show the camera's opaque surfaces.
+    let others = [DebugView::Fog, DebugView::DistanceField, DebugView::Transparency];
+    for &view in DebugView::ALL.iter().filter(|view| !others.contains(view)) {
         // Something must move for motion to show.
         rig.camera.target.x += if view == DebugView::Motion { 1e-6 } else { 0.0 };
         let shot = rig.shoot(view);

@@ -109,7 +109,7 @@ fn maps_are_found_under_windows_names() {
     assert_eq!(texels.into_rgba8()[(0, 0)].0, [10, 20, 30, 77]);
     assert_eq!(base.texture_from_uv.transform_point2(Vec2::new(0.5, 0.75)), Vec2::new(1.0, 0.0));
     assert_eq!(base.sampler.wrap, [Wrap::Clamp; 2]);
-    assert_eq!((material.base_color, material.alpha_mode), (Vec4::ONE, AlphaMode::Mask));
+    assert_eq!((material.base_color, material.alpha_mode), (Vec4::ONE, AlphaMode::Blend));
     assert!(material.normal_texture.is_some() && material.emissive_texture.is_none());
     assert_warned(&imported, "a.mtl, line 3 is ignored");
     assert_warned(&imported, "gone.png cannot be read");
