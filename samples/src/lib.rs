@@ -41,6 +41,7 @@ pub const NAMES: &[&str] = &[
 fn find(name: &str) -> Result<Build> {
     match name {
         "showcase" => Ok(showcase::build),
+        "showcase-opaque" => Ok(showcase::build_opaque),
         "programmable" => Ok(programmable::build),
         "lights" => Ok(lights::build),
         "dry-ice" => Ok(dry_ice::build),

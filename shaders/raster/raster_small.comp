@@ -140,6 +140,11 @@ ivec2 covered_pixel(uint covered, uint row_counts, uint rank) {
     return ivec2(first + rank - (row_counts << 8 >> 8 * y & 0xff), y);
 }
 
+// A transparent surface may read every varying, and all three corners' would fill a GPU's registers.
+#if defined(IS_TRANSPARENT) && !SOFTWARE_IDIOMS
+#define LOADS_CORNERS_BY_PIXEL
+#endif
+
 // What a triangle's pixels need of it.
 struct Plane {
     // The edge functions that weigh the second and third corner, at the tile's first pixel.
@@ -148,15 +153,20 @@ struct Plane {
     vec3 term;
     // Each of those corners' weight for a unit of its edge function, before the perspective division.
     vec2 shares;
+    uint survivor;
     Varyings varyings[3];
 };
+
+uvec3 vertices_of(uint survivor) {
+    return uvec3(survivor) >> uvec3(0, 8, 16) & 0xff;
+}
 
 Plane plane_of_lane(Plane p, uint lane) {
     [[unroll]] for (uint i = 0; i < 3 * VARYING_COUNT; i++) {
         p.varyings[i % 3].at[i / 3] = subgroupShuffle(p.varyings[i % 3].at[i / 3], lane);
     }
     return Plane(subgroupShuffle(p.edges, lane), subgroupShuffle(p.step_x, lane), subgroupShuffle(p.step_y, lane),
-                 subgroupShuffle(p.term, lane), subgroupShuffle(p.shares, lane), p.varyings);
+                 subgroupShuffle(p.term, lane), subgroupShuffle(p.shares, lane), subgroupShuffle(p.survivor, lane), p.varyings);
 }
 
 void draw_plane(Draw draw, Plane p, uint triangle, bool front_facing, ivec2 tile, ivec2 in_tile) {
@@ -167,13 +177,19 @@ void draw_plane(Draw draw, Plane p, uint triangle, bool front_facing, ivec2 tile
     vec2 growth = draw.pose.perspective != 0 ? p.term.yz * steps : vec2(0);
     Barycentrics at = Barycentrics(weights, (steps[0] * p.shares - weights * growth.x) * w,
                                             (steps[1] * p.shares - weights * growth.y) * w);
-    draw_pixel(draw, triangle, front_facing, interpolate(p.varyings, at), uvec2(tile + in_tile), depth);
+#ifdef LOADS_CORNERS_BY_PIXEL
+    draw = begin_draw(afresh(draw.visible_index, 1), afresh(draw.material, 1));
+    Interpolated inputs = interpolate(draw, vertices_of(p.survivor), at);
+#else
+    Interpolated inputs = interpolate(p.varyings, at);
+#endif
+    draw_pixel(draw, triangle, front_facing, inputs, uvec2(tile + in_tile), depth);
 }
 
 // Each lane brings a triangle, or a spare that it leaves undrawn. They walk their boxes tile by tile
 // in step, and share out the covered pixels of each step.
 void draw_triangles(Draw draw, ivec2 last_pixel, uint survivor, bool is_spare) {
-    uvec3 vertices = uvec3(survivor) >> uvec3(0, 8, 16) & 0xff;
+    uvec3 vertices = vertices_of(survivor);
     Outline o = outline_of(vertices, last_pixel);
     if (is_spare) o.last.y = -1;
 
@@ -192,7 +208,7 @@ void draw_triangles(Draw draw, ivec2 last_pixel, uint survivor, bool is_spare) {
     vec3 terms = vec3(depth_terms[vertices.x], depth_terms[vertices.y], depth_terms[vertices.z]);
     float per_edge = 1.0 / float(abs(o.area));
     Plane plane = Plane(ivec2(0), step_x.yz, step_y.yz, vec3(terms.x, (terms.yz - terms.x) * per_edge),
-                        (draw.pose.perspective != 0 ? terms.yz : vec2(1)) * per_edge, corner_varyings(draw, vertices));
+                        (draw.pose.perspective != 0 ? terms.yz : vec2(1)) * per_edge, survivor, corner_varyings(draw, vertices));
 
     ivec2 tile = o.first;
     uint totals;

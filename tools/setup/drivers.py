@@ -1,7 +1,7 @@
 """Checks reports from a driver against the budgets, and prints the programs' statistics.
 
-Usage: drivers.py CARD REPORT...  Each report is named after its sample. One named `frame` is of the
-showcase without validation, which adds barriers of its own.
+Usage: drivers.py CARD REPORT...  Each report is named after its sample. One named SAMPLE.frame is
+made without validation, which adds barriers of its own.
 """
 
 import json
@@ -51,28 +51,36 @@ def program_faults(card: str, sample: str, report: Json) -> Iterator[str]:
             applies = card in rule.get("cards", [card]) and sample in rule.get(
                 "samples", [sample]
             )
+            applies &= sample not in rule.get("except_samples", [])
             if applies and any(fnmatch(name, pattern) for pattern in rule["names"]):
                 for column, most in rule["most"].items():
                     if row[column] > most:
                         yield f"{sample}: {name} has {column} {row[column]}, over {most}"
 
 
-def frame_faults(card: str, report: Json) -> Iterator[str]:
+def frame_faults(card: str, sample: str, report: Json) -> Iterator[str]:
     figures = {**report["counters"], "memory_mib": sum(report["memory"].values()) >> 20}
-    for name, most in BUDGETS["frame"].get(card, {}).items():
-        print(f"{name}: {figures[name]} of {most}")
+    for name, most in BUDGETS["frame"].get(card, {}).get(sample, {}).items():
+        print(f"{sample}: {name} {figures[name]} of {most}")
         if figures[name] > most:
-            yield f"a frame has {name} {figures[name]}, over {most}"
+            yield f"a frame of {sample} has {name} {figures[name]}, over {most}"
 
 
 def main() -> None:
     card, *paths = sys.argv[1:]
     reports = {Path(path).stem: json.loads(Path(path).read_text()) for path in paths}
-    frame = reports.pop("frame")
-    print(f"\n{frame['device']['name']:<56}", *(f"{column:>13}" for column in COLUMNS))
+    frames = {
+        name.removesuffix(".frame"): reports.pop(name)
+        for name in list(reports)
+        if name.endswith(".frame")
+    }
+    device = frames["showcase"]["device"]["name"]
+    print(f"\n{device:<56}", *(f"{column:>13}" for column in COLUMNS))
     for name, row in sorted(worst_statistics(list(reports.values())).items()):
         print(f"{name:<56}", *(f"{value:>13}" for value in row.values()))
-    faults = list(frame_faults(card, frame))
+    faults: list[str] = []
+    for sample, report in frames.items():
+        faults += frame_faults(card, sample, report)
     for sample, report in reports.items():
         faults += program_faults(card, sample, report)
         if report["validation_messages"]:

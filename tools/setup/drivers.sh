@@ -69,12 +69,14 @@ task_drivers() {
     cargo build --manifest-path "$root/Cargo.toml" --workspace --bin sastrugi
     for card in "${cards[@]}"; do
         rm -f "$scratch"/*.json
-        for sample in "${samples[@]}"; do
+        for sample in "${samples[@]}" showcase-opaque; do
             sample=$(basename "$sample" .rs)
             say "$sample on $card"
             report_on "$card" "$sample" "$scratch/$sample.json" --set gpu.validation=true
         done
-        report_on "$card" showcase "$scratch/frame.json"
+        for sample in showcase showcase-opaque; do
+            report_on "$card" "$sample" "$scratch/$sample.frame.json"
+        done
         python3 "$root/tools/setup/drivers.py" "$card" "$scratch"/*.json || failed+=("$card")
     done
     ((${#failed[@]} == 0)) || fail "a budget or validation failed on ${failed[*]}"

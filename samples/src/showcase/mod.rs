@@ -35,6 +35,21 @@ pub fn build(loader: &Loader) -> Result<Content> {
     Ok(Content::from(file).with_behavior(tour))
 }
 
+/// With plain materials for glass and ice, to measure what they cost.
+pub fn build_opaque(loader: &Loader) -> Result<Content> {
+    let mut content = build(loader)?;
+    let scene = &mut content.file.scene;
+    let clear = scene.materials().filter(|(_, material)| material.transmission > 0.0);
+    for id in Vec::from_iter(clear.map(|(id, _)| id)) {
+        scene.edit_material(id, |material| {
+            let mut plain = Material::new(&material.name);
+            (plain.base_color, plain.roughness) = (material.base_color, material.roughness);
+            *material = plain;
+        })?;
+    }
+    Ok(content)
+}
+
 /// Lays snow on whatever faces up.
 struct Winter {
     shader: Shader,

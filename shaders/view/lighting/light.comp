@@ -37,19 +37,23 @@ uint receiver_flags(Receiver r) {
     return instances[visible_item(load_visibility(r.pixel).visible_index).instance].material_and_flags;
 }
 
+float receiver_openness(Receiver r) {
+#ifdef WITH_OCCLUSION
+    return max(openness_at(ivec2(r.pixel), r.depth, r.face_normal), 0.02);
+#else
+    return 1.0;
+#endif
+}
+
 vec3 light_surface(uvec2 pixel, float depth) {
     SurfacePoint s = load_point(pixel);
-    float openness = 1.0;
-#ifdef WITH_OCCLUSION
-    openness = max(openness_at(ivec2(pixel), depth, s.face_normal), 0.02);
-#endif
     Lobes lobes = plain_lobes(s);
 #ifdef WITH_LOBES
     if (s.has_lobes) lobes = load_lobes(pixel);
 #endif
     Brdf b = brdf_of(s, lobes, -ray_direction(views[0].pose, vec2(pixel) + 0.5));
     Receiver r = Receiver(from_eye(views[0].pose, vec2(pixel) + 0.5, depth), s.face_normal, s.simplification, depth, pixel);
-    return light_point(s, b, r, openness);
+    return light_point(s, b, r);
 }
 
 void main() {

@@ -11,8 +11,10 @@
 #include "view/lights/sky.glsl"
 #include "shadows/sample.glsl"
 
-// The `material_and_flags` of the instance that is lit. The shader that includes this defines it.
+// The shader that includes this defines these: the `material_and_flags` of the instance that is lit,
+// and the share of the sky that nearby surfaces leave.
 uint receiver_flags(Receiver r);
+float receiver_openness(Receiver r);
 
 // A narrow lobe that points away from the surface meets less of what lies around it.
 vec3 reaching_lobe(Ggx g, vec3 reaching) {
@@ -40,9 +42,8 @@ vec3 streaked_sky(Ggx g, Grain grain, vec3 to_eye) {
 }
 #endif
 
-// `openness` is the share of the sky that nearby surfaces leave.
 vec3 sky_light(Brdf b, float openness) {
-    // Those surfaces are taken to be like this one, and pass on what they reflect.
+    // Nearby surfaces are taken to be like this one, and pass on what they reflect.
     vec3 albedo = b.diffuse + b.transmitted + b.specular;
 #ifdef WITH_LOBES
     albedo += b.sheen.albedo + b.coat_albedo;
@@ -101,11 +102,11 @@ void add_lamps(inout vec3 sum, Brdf b, Receiver r) {
 }
 
 // The radiance toward the eye. `b` is `brdf_of` the same point.
-vec3 light_point(SurfacePoint s, Brdf b, Receiver r, float openness) {
+vec3 light_point(SurfacePoint s, Brdf b, Receiver r) {
     // The sky comes first: shadows need many registers, and less of the surface.
     vec3 light = b.emitted;
     if (b.is_lit) {
-        if (globals.sky_intensity > 0.0) light += s.occlusion * sky_light(b, openness);
+        if (globals.sky_intensity > 0.0) light += s.occlusion * sky_light(b, receiver_openness(r));
         if (takes(lighting.sun_mask, r)) light += sun_light(b, r);
         if (lighting.light_count > 0) add_lamps(light, b, r);
     }

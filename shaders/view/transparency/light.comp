@@ -24,6 +24,10 @@ uint receiver_flags(Receiver r) {
     return instances[visible_item(load_layer(own_slot()).visible_index).instance].material_and_flags;
 }
 
+float receiver_openness(Receiver r) {
+    return 1.0;
+}
+
 // Has the opaque picture's blurred levels made. Every thread that writes here writes the same.
 void ask_for_blur(uvec2 pixel, float depth) {
     atomicOr(layer_heads[texel_index(pixel)], HEAD_BLURS);
@@ -64,7 +68,7 @@ void main() {
 #endif
     Brdf b = brdf_of(s, lobes, -ray_direction(views[0].pose, center));
     Receiver r = Receiver(from_eye(views[0].pose, center, depth), s.face_normal, s.simplification, depth, pixel);
-    vec3 radiance = sanitized(light_point(s, b, r, 1.0) * globals.exposure);
+    vec3 radiance = sanitized(light_point(s, b, r) * globals.exposure);
 
     float alpha = layer_alphas[slot];
     uint flags = materials[visible_material(load_layer(slot).visible_index)].flags;

@@ -56,6 +56,24 @@ fn eight_intersecting_layers_match_sorted_compositing_on_each_path() {
 }
 
 #[test]
+fn vertex_alpha_decides_where_a_layer_is_on_each_path() {
+    let (mut rig, _) = stage();
+    let mut mesh = meshes::sheet(24);
+    let alpha = |x: f32| (0.5 + 1.5 * x).clamp(0.0, 1.0);
+    mesh.colors = mesh.positions.iter().map(|at| Vec3::ONE.extend(alpha(at.x))).collect();
+    let sheet = rig.model(mesh);
+    hang(&mut rig, sheet, veil(Vec3::ONE, 1.0), [0.0; 3], 1.5);
+    rig.on_each_path(|rig| {
+        let shot = rig.shoot(DebugView::Lit);
+        // The rest is clear or opaque.
+        assert_eq!(shot.counters().transparent_fragments, 25 * 65);
+        for (index, color) in shot.color.pixels.iter().enumerate() {
+            assert!((color.x - alpha(place_of(index).x / 1.5)).abs() < 0.01, "{index}: {color}");
+        }
+    });
+}
+
+#[test]
 fn deeper_layers_are_approximated_and_memory_runs_out_aloud() {
     let (mut rig, sheet) = stage();
     hang(&mut rig, sheet, glowing(Vec3::Z), [0.0, 0.0, -3.0], 2.0);

@@ -5,7 +5,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use glam::UVec3;
 use sastrugi_scene::{Material, Texture};
 
-use super::build::Build;
 use super::glsl::Declaration;
 use super::layout::*;
 use super::params::{Block, Member};
@@ -72,8 +71,13 @@ impl Dependence {
 }
 
 /// Fills in a record's `hook_hashes` and `hook_reads`, from the material's and the scene's words.
-pub fn complete(info: &mut MaterialInfo, build: &Build, words: &[u32], scene: &[u32]) {
-    let hooks = &build.dependences;
+/// The material's optional fields begin at `first_optional`.
+pub fn complete(
+    info: &mut MaterialInfo,
+    hooks: &[Dependence; 3],
+    (words, first_optional): (&[u32], u32),
+    scene: &[u32],
+) {
     let bytes = bytemuck::bytes_of::<f32>;
     let mut masking = bytes(&info.alpha_cutoff).to_vec();
     if info.flags & MATERIAL_ALPHA != 0 {
@@ -85,7 +89,7 @@ pub fn complete(info: &mut MaterialInfo, build: &Build, words: &[u32], scene: &[
         masking.extend(bytemuck::bytes_of(&info.base_color));
         masking.extend(bytemuck::bytes_of(&[info.metallic, info.roughness]));
         masking.extend(bytemuck::bytes_of(&info.slots));
-        masking.extend(bytemuck::cast_slice::<_, u8>(&words[build.words as usize..]));
+        masking.extend(bytemuck::cast_slice::<_, u8>(&words[first_optional as usize..]));
     }
     let values = [bytes(&info.max_offset), &masking, &[]];
     info.hook_hashes = UVec3::from([0, 1, 2].map(|i| hooks[i].hash(words, scene, values[i])));

@@ -476,8 +476,9 @@ impl MaterialLibrary {
                 &entry.running,
                 head,
             )?;
-            let (hooks, words) = (&entry.running.dependences, entry.record.words());
-            dependence::complete(&mut info, &entry.running, words, &self.scene_params.words);
+            let hooks = &entry.running.dependences;
+            let words = (entry.record.words(), entry.running.words);
+            dependence::complete(&mut info, hooks, words, &self.scene_params.words);
             dependence::add_texels(&mut info, hooks, material, |it| {
                 self.records.textures.revision_of(it)
             });
