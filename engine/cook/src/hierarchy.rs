@@ -9,7 +9,7 @@ use sastrugi_geometry::vertex::VertexFormat;
 use crate::grouping::Locks;
 use crate::meshlet::{self, FULL, Meshlet};
 use crate::progress::Progress;
-use crate::simplify::{Coverage, Foliage, Joints, Simplifier};
+use crate::simplify::{COVERAGE_TRIANGLES, Coverage, Foliage, Joints, Simplifier, Thinning};
 use crate::source::{Context, Grid, Soup};
 use crate::wind::PointBranches;
 use crate::{CookError, CookOptions, grouping, spatial};
@@ -119,6 +119,7 @@ impl Hierarchy {
             let borders = grouping::border_points(&pending, points);
             borders.into_iter().for_each(|point| locks.lock_for_ever(point));
         }
+        let mut thinning = Thinning::new(&pending, format.stride(), points);
         let mut group_triangles = GROUP_TRIANGLES;
         // Rounds that get nowhere add no level, but they too must end.
         for round in 0..MAX_LEVELS as usize - 1 {
@@ -144,6 +145,15 @@ impl Hierarchy {
             let mut coarser: Vec<_> = groups.par_iter().with_max_len(1).map(simplify).collect();
             progress.check()?;
             put_off_outliers(&groups, &mut coarser);
+            if simplifier.foliage.is_none() && before > COVERAGE_TRIANGLES {
+                let level = Vec::from_iter(groups.iter().flatten());
+                simplifier.foliage = thinning.remedy(&level, &next_level_of(&groups, &coarser));
+                if simplifier.foliage.is_some() {
+                    (simplifier.coverage, group_triangles) = (None, GROUP_TRIANGLES);
+                    pending = groups.into_iter().flatten().collect();
+                    continue;
+                }
+            }
             pending = hierarchy.add_level(groups, coarser);
             let after = triangles(&pending);
             if let Some(foliage) = &mut simplifier.foliage {
@@ -198,6 +208,15 @@ impl Hierarchy {
         }
         next
     }
+}
+
+/// What [`Hierarchy::add_level`] would return.
+fn next_level_of<'a>(
+    groups: &'a [Vec<Meshlet>],
+    coarser: &'a [Option<Coarser>],
+) -> Vec<&'a Meshlet> {
+    let forms = groups.iter().zip(coarser);
+    forms.flat_map(|(group, it)| it.as_ref().map_or(group, |it| &it.meshlets)).collect()
 }
 
 fn sphere(meshlets: &[Meshlet]) -> Vec4 {

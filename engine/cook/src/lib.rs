@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod connected;
 mod displace;
 mod grouping;
 mod hierarchy;
@@ -31,7 +32,7 @@ use crate::progress::Progress;
 use crate::source::{Clearances, Context};
 
 /// Changes whenever the same input and options cook to different bytes. Put it in cache keys.
-pub const COOK_VERSION: u32 = 18;
+pub const COOK_VERSION: u32 = 19;
 
 /// Searches around a point look at no more of its triangles, or else one that thousands share would
 /// take quadratic time. Ordinary points have six.

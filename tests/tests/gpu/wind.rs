@@ -194,7 +194,7 @@ fn cached_shadows_follow_the_wind_and_rest_in_a_calm() {
 }
 
 #[test]
-fn a_tree_covers_as_much_at_every_size_only_with_preserve_area() {
+fn a_tree_covers_as_much_at_every_size_with_preserve_area_and_without() {
     let mut rig = Rig::new();
     let mut tree = Tree::new(TreeKind::Broadleaf);
     (tree.detail, tree.wind) = (0.3, None);
@@ -221,11 +221,9 @@ fn a_tree_covers_as_much_at_every_size_only_with_preserve_area() {
     };
     let reference = coverage(&models[0], 300.0, 3, 0.0);
     for (tall_px, side) in [(500.0, 2), (128.0, 3), (64.0, 3), (32.0, 6), (16.0, 6)] {
-        let ratio = coverage(&models[0], tall_px, side, 1.0) / reference;
-        assert!((ratio - 1.0).abs() < 0.1, "{ratio} at {tall_px} px");
+        let ratios = models.each_ref().map(|model| coverage(model, tall_px, side, 1.0) / reference);
+        assert!(ratios.iter().all(|it| (it - 1.0).abs() < 0.1), "{ratios:?} at {tall_px} px");
     }
-    let thinned = coverage(&models[1], 16.0, 6, 1.0) / reference;
-    assert!(thinned < 0.5, "{thinned}");
 }
 
 #[test]

@@ -1,18 +1,22 @@
 //! Keeps foliage from thinning out.
 //!
-//! A loose part that is too small for a level becomes a *shard*: one triangle with its area. Shards
-//! that lie together then merge into larger ones, so no area is lost and none changes its material.
+//! A loose part that is too small for a level becomes a *shard*: one triangle with its area, or two
+//! back to back among closed parts. Shards that lie together then merge into larger ones, so no area is
+//! lost and none changes its material.
 //! Larger parts are collapsed as usual, and then widened by what they lost.
 
-use glam::{Mat3, Vec3, Vec4};
+use std::hash::BuildHasher;
+
+use glam::{Mat3, Vec3, Vec3Swizzles, Vec4};
+use rustc_hash::FxBuildHasher;
 use sastrugi_geometry::vertex::{self, VertexFormat};
 
 use super::blob::Blob;
 use super::facing;
 use super::patch::{Patch, SHADING};
-use crate::spatial;
+use crate::{connected, spatial};
 
-/// The most area that a shard has, in squares of its level's error. Its corners then lie about two
+/// The most area that a shard's side has, in squares of its level's error. Its corners then lie about two
 /// errors from its centre, which is as far as any level strays.
 pub(super) const SHARD_AREA: f32 = 12.0;
 /// Shards merge if their centres are within this many errors.
@@ -35,6 +39,10 @@ struct Part {
     facing: Mat3,
     /// Another group uses one of its points, so it must stay where it is.
     is_held: bool,
+    /// A sum over its edges, in which each cancels one that runs the other way.
+    rim: u64,
+    /// Of its shard.
+    sides: usize,
 }
 
 impl Part {
@@ -46,7 +54,13 @@ impl Part {
         color: Vec4::ZERO,
         facing: Mat3::ZERO,
         is_held: false,
+        rim: 0,
+        sides: 1,
     };
+
+    fn side_area(&self) -> f32 {
+        self.blob.area / self.sides as f32
+    }
 }
 
 /// A patch's connected parts, as they were before any collapse.
@@ -76,19 +90,16 @@ impl Parts {
     /// Turns the parts that are small at this error into shards, with `gain` times their area, and
     /// locks those.
     pub fn thin(patch: &mut Patch, error: f32, gain: f32, direction_bits: u32) -> Self {
-        let part_of = name_parts(patch);
-        let before = measure(patch, &part_of);
+        let part_of = connected::parts(patch.positions.len(), patch.triangles().iter().copied());
+        let mut before = measure(patch, &part_of);
+        choose_sides(&mut before);
         let is_small = |part: &Part| {
-            part.triangles > 0 && !part.is_held && part.blob.area <= SHARD_AREA * error * error
+            part.triangles > 0 && !part.is_held && part.side_area() <= SHARD_AREA * error * error
         };
         let mut shards: Vec<Part> = before.iter().copied().filter(is_small).collect();
         let replaced: usize = shards.iter().map(|part| part.triangles).sum();
         for shard in &mut shards {
-            // The normals of a closed twig cancel.
-            let [a, b, c] = patch.triangle(shard.largest.1);
-            let is_flat = shard.normal.length() > 0.5 * shard.blob.area;
-            let normal = if is_flat { shard.normal } else { (b - a).cross(c - a) };
-            shard.normal = normal.normalize_or(Vec3::Y);
+            shard.normal = shard_normal(patch, shard).normalize_or(Vec3::Y);
         }
         for _ in 0..MERGE_PASSES {
             merge(&mut shards, &patch.materials, error);
@@ -102,15 +113,20 @@ impl Parts {
         for shard in &mut shards {
             alive[shard.largest.1] = true;
             write(patch, shard, gain, direction_bits);
+            if shard.sides == 2 {
+                add_back(patch, shard, direction_bits);
+                alive.push(true);
+            }
             // Triangles are about to be renumbered, so from here on it is known by a point.
             shard.largest.1 = patch.corners[3 * shard.largest.1] as usize;
         }
         patch.retain(&alive);
-        Self { is_thinned: shards.len() < replaced, part_of, before, shards }
+        let is_thinned = shards.iter().map(|shard| shard.sides).sum::<usize>() < replaced;
+        Self { is_thinned, part_of, before, shards }
     }
 
-    pub fn shard_count(&self) -> usize {
-        self.shards.len()
+    pub fn shard_triangles(&self) -> usize {
+        self.shards.iter().map(|shard| shard.sides).sum()
     }
 
     /// Multiplies every shard's area.
@@ -144,6 +160,14 @@ impl Parts {
     }
 }
 
+/// Closed parts get a back where they are most of the loose area. Twigs among leaves are not worth one.
+fn choose_sides(parts: &mut [Part]) {
+    let lead = |part: &Part| if part.rim == 0 { part.blob.area } else { -part.blob.area };
+    if parts.iter().filter(|part| !part.is_held).map(lead).sum::<f32>() > 0.0 {
+        parts.iter_mut().filter(|part| part.rim == 0).for_each(|part| part.sides = 2);
+    }
+}
+
 /// Joins pairs of one material, the nearest first, while they stay small enough.
 fn merge(shards: &mut Vec<Part>, materials: &[u32], error: f32) {
     spatial::sort(shards, |shard| shard.blob.center);
@@ -155,7 +179,7 @@ fn merge(shards: &mut Vec<Part>, materials: &[u32], error: f32) {
             let is_speck = a.blob.area.min(b.blob.area) < SPECK_AREA * square;
             let limit = MERGE_DISTANCE * if is_speck { 3.0 } else { 1.0 };
             let distance_squared = a.blob.center.distance_squared(b.blob.center);
-            if a.blob.area + b.blob.area <= SHARD_AREA * square
+            if a.side_area() + b.side_area() <= SHARD_AREA * square
                 && distance_squared <= limit * limit * square
                 && materials[a.largest.1] == materials[b.largest.1]
             {
@@ -183,8 +207,26 @@ fn merge(shards: &mut Vec<Part>, materials: &[u32], error: f32) {
     shards.retain(|shard| shard.triangles > 0);
 }
 
+fn shard_normal(patch: &Patch, part: &Part) -> Vec3 {
+    let ([a, b, c], at) = (patch.triangle(part.largest.1), part.blob.center);
+    if part.sides == 2 {
+        // By chance, or parts that are turned alike would all be edge-on together.
+        part.facing * (Vec3::new(chance(at), chance(at.yzx()), chance(at.zxy())) - 0.5)
+    } else if part.normal.length() > 0.5 * part.blob.area {
+        part.normal
+    } else {
+        // The normals of a twig cancel.
+        (b - a).cross(c - a)
+    }
+}
+
 /// Turns shards until together they face as the parts that they stand for do.
 fn face_alike(shards: &mut [Part]) {
+    // Closed parts in one layer, as bricks and tiles are, hide the sides that they turn to each other.
+    let all = shards.iter().fold(Blob::EMPTY, |all, shard| all.join(shard.blob));
+    if let Some(normal) = all.flat_side().filter(|_| shards.iter().all(|it| it.sides == 2)) {
+        return shards.iter_mut().for_each(|shard| shard.normal = normal);
+    }
     let mut faces = Vec::from_iter(shards.iter().map(|shard| (shard.normal, shard.blob.area)));
     facing::turn(&mut faces, shards.iter().map(|shard| shard.facing).sum());
     shards.iter_mut().zip(faces).for_each(|(shard, (normal, _))| shard.normal = normal);
@@ -193,7 +235,7 @@ fn face_alike(shards: &mut [Part]) {
 /// Makes a shard out of its largest triangle.
 fn write(patch: &mut Patch, shard: &Part, gain: f32, direction_bits: u32) {
     let mut blob = shard.blob;
-    blob.area *= gain;
+    blob.area = gain * shard.side_area();
     let corners = blob.triangle(shard.normal, chance(-blob.center) < 0.5);
     let color = vertex::pack_color(shard.color / shard.blob.area.max(1e-20));
     let (format, colors) = (patch.format, color_words(patch.format));
@@ -209,20 +251,27 @@ fn write(patch: &mut Patch, shard: &Part, gain: f32, direction_bits: u32) {
     }
 }
 
-fn name_parts(patch: &Patch) -> Vec<u32> {
-    let mut part_of: Vec<u32> = (0..patch.positions.len() as u32).collect();
-    let find = |part_of: &mut [u32], mut point: u32| {
-        while part_of[point as usize] != point {
-            part_of[point as usize] = part_of[part_of[point as usize] as usize];
-            point = part_of[point as usize];
+/// Appends the reverse of a shard's triangle.
+fn add_back(patch: &mut Patch, shard: &Part, direction_bits: u32) {
+    patch.materials.push(patch.materials[shard.largest.1]);
+    for corner in [0, 2, 1].map(|corner| 3 * shard.largest.1 + corner) {
+        patch.corners.push(patch.corners[corner]);
+        for (index, layer) in patch.layers.iter_mut().enumerate() {
+            let Some(mut wedge) = layer.wedges.get(corner).copied() else { continue };
+            if index == SHADING && patch.format.normals {
+                let mut words = layer.wedge(wedge).to_vec();
+                words[0] = vertex::pack_direction(-shard.normal, direction_bits);
+                (wedge, layer.has_seams) = (layer.wedge_count() as u32, true);
+                layer.words.extend(words);
+            }
+            layer.wedges.push(wedge);
         }
-        point
-    };
-    for triangle in patch.triangles() {
-        let [a, b, c] = triangle.map(|point| find(&mut part_of, point));
-        (part_of[b as usize], part_of[c as usize]) = (a, a);
     }
-    (0..part_of.len() as u32).map(|point| find(&mut part_of, point)).collect()
+}
+
+/// Cubed, since a hash that is linear in each end would cancel around any triangle.
+fn edge_code(from: u32, to: u32) -> u64 {
+    FxBuildHasher.hash_one((from, to)).wrapping_pow(3)
 }
 
 fn measure(patch: &Patch, part_of: &[u32]) -> Vec<Part> {
@@ -237,6 +286,9 @@ fn measure(patch: &Patch, part_of: &[u32]) -> Vec<Part> {
         part.normal += (b - a).cross(c - a) / 2.0;
         part.facing += facing::of_triangle([a, b, c]);
         part.is_held |= points.iter().any(|&point| patch.locked[point as usize]);
+        for (from, to) in [(0, 1), (1, 2), (2, 0)].map(|(from, to)| (points[from], points[to])) {
+            part.rim = part.rim.wrapping_add(edge_code(from, to)).wrapping_sub(edge_code(to, from));
+        }
         if blob.area > part.largest.0 {
             part.largest = (blob.area, triangle);
         }

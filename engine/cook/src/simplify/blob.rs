@@ -4,6 +4,8 @@ use glam::{Mat3, Vec2, Vec3};
 
 /// A triangle that stands for a blob is at most this many times as long as an even one.
 const MAX_STRETCH: f32 = 2.6;
+/// A blob is flat if its thickness is less than this share of its width.
+const FLAT_SHARE: f32 = 0.25;
 
 #[derive(Clone, Copy)]
 pub(super) struct Blob {
@@ -40,16 +42,29 @@ impl Blob {
         (0..6).fold(start.normalize_or(Vec3::X), |axis, _| (self.spread * axis).normalize_or(axis))
     }
 
+    /// The normal of its plane, if it is much thinner than it is wide.
+    pub fn flat_side(&self) -> Option<Vec3> {
+        let (u, v) = self.axis().any_orthonormal_pair();
+        let (mean, unevenness, half_turn) = self.in_plane(u, v);
+        let is_flat = mean - unevenness < FLAT_SHARE * FLAT_SHARE * (mean + unevenness);
+        is_flat.then(|| v * half_turn.x - u * half_turn.y)
+    }
+
+    /// Its mean variance in a plane, how far the greatest lies above that, and the direction of this.
+    fn in_plane(&self, u: Vec3, v: Vec3) -> (f32, f32, Vec2) {
+        let [uu, uv, vv] = [(u, u), (u, v), (v, v)].map(|(a, b)| a.dot(self.spread * b));
+        let unevenness = Vec2::new((uu - vv) / 2.0, uv);
+        let half_turn = Vec2::new(unevenness.x + unevenness.length(), unevenness.y);
+        ((uu + vv) / 2.0, unevenness.length(), half_turn.normalize_or(Vec2::Y))
+    }
+
     /// A triangle with its area and centre, which faces along `normal` and is long where it is.
     /// `flip` chooses which end is the pointed one.
     pub fn triangle(&self, normal: Vec3, flip: bool) -> [Vec3; 3] {
         let (u, v) = normal.any_orthonormal_pair();
-        let [uu, uv, vv] = [(u, u), (u, v), (v, v)].map(|(a, b)| a.dot(self.spread * b));
-        let (mean, unevenness) = ((uu + vv) / 2.0, Vec2::new((uu - vv) / 2.0, uv));
-        let half_turn = Vec2::new(unevenness.x + unevenness.length(), unevenness.y);
-        let half_turn = half_turn.normalize_or(Vec2::Y);
+        let (mean, unevenness, half_turn) = self.in_plane(u, v);
         let along = (u * half_turn.x + v * half_turn.y) * if flip { -1.0 } else { 1.0 };
-        let ratio = (mean + unevenness.length()) / (mean - unevenness.length()).max(1e-12);
+        let ratio = (mean + unevenness) / (mean - unevenness).max(1e-12);
         let stretch = ratio.sqrt().sqrt().clamp(1.0, MAX_STRETCH);
         // From the centre of an even triangle with this area to a corner.
         let radius = (self.area * 4.0 / 27f32.sqrt()).sqrt();

@@ -1,4 +1,4 @@
-//! Steers the levels of a mesh that is cooked with `preserve_area`.
+//! Steers the levels of a mesh whose loose parts must keep their area.
 //!
 //! A crown's groups all take the same steps of error, so that none of them holds the others back.
 //! Merged leaves overlap less than those that they stand for, so each level's silhouettes are
@@ -40,7 +40,10 @@ fn coverage(positions: &[Vec3], triangles: &[[u32; 3]]) -> f32 {
     views.map(covered).collect::<Vec<f32>>().iter().sum()
 }
 
-fn join(meshlets: &[Meshlet], stride: usize) -> (Vec<Vec3>, Vec<[u32; 3]>) {
+fn join<'a>(
+    meshlets: impl IntoIterator<Item = &'a Meshlet>,
+    stride: usize,
+) -> (Vec<Vec3>, Vec<[u32; 3]>) {
     let (mut positions, mut triangles) = (Vec::new(), Vec::new());
     for meshlet in meshlets {
         let first = positions.len() as u32;
@@ -50,10 +53,21 @@ fn join(meshlets: &[Meshlet], stride: usize) -> (Vec<Vec3>, Vec<[u32; 3]>) {
     (positions, triangles)
 }
 
+pub(super) fn coverage_of(level: &[&Meshlet], stride: usize) -> f32 {
+    let (positions, triangles) = join(level.iter().copied(), stride);
+    coverage(&positions, &triangles)
+}
+
 impl Foliage {
     /// For the first level above the source, whose vertices have `stride` words.
     pub fn new(source: &[Meshlet], stride: usize) -> Self {
-        let (positions, triangles) = join(source, stride);
+        let source = Vec::from_iter(source);
+        Self::covering(&source, stride, coverage_of(&source, stride))
+    }
+
+    /// For the level above `level`, which may have lost some of the source's `coverage`.
+    pub(super) fn covering(level: &[&Meshlet], stride: usize, coverage: f32) -> Self {
+        let (positions, triangles) = join(level.iter().copied(), stride);
         let area = |corners: &[u32; 3]| {
             let [a, b, c] = corners.map(|vertex| positions[vertex as usize]);
             (b - a).cross(c - a).length() / 2.0
@@ -62,7 +76,7 @@ impl Foliage {
         let middle = areas.len() / 2;
         let usual = *areas.select_nth_unstable_by(middle, f32::total_cmp).1;
         let error = (4.0 * usual / SHARD_AREA).sqrt().max(1.0);
-        Self { coverage: coverage(&positions, &triangles), error, gain: 1.0 }
+        Self { coverage, error, gain: 1.0 }
     }
 
     /// Goes on to the level above `made`.

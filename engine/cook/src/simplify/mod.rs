@@ -15,6 +15,7 @@ mod patch;
 mod quadric;
 mod refit;
 mod thin;
+mod thinning;
 
 use glam::Vec3;
 use sastrugi_geometry::vertex::VertexFormat;
@@ -30,6 +31,7 @@ use self::metric::Metric;
 use self::nearest::Sample;
 use self::patch::{Fans, NONE, Patch, next};
 use self::refit::Before;
+pub(crate) use self::thinning::Thinning;
 use crate::CookOptions;
 use crate::grouping::Locks;
 use crate::hierarchy::ROOT_TRIANGLES;
@@ -51,7 +53,7 @@ const LONG_EDGE_SHARE: f32 = 0.125;
 /// In grid steps. No simplification is free, so that an error of 0 means the source.
 const LEAST_ERROR: f32 = 0.25;
 /// Levels of up to this many triangles have their silhouettes restored.
-const COVERAGE_TRIANGLES: usize = 400;
+pub(crate) const COVERAGE_TRIANGLES: usize = 400;
 /// A whole level of up to this many triangles is shaded flat, if it is small on screen.
 const FACET_TRIANGLES: usize = 32;
 /// The most area that counts as small there, in squares of the level's error.
@@ -87,7 +89,7 @@ pub(crate) struct Simplifier<'a> {
     pub options: &'a CookOptions,
     /// Of the first level that was a single group.
     pub coverage: Option<Coverage>,
-    /// With `preserve_area`.
+    /// With `preserve_area`, and from the level on that would thin out without it.
     pub foliage: Option<Foliage>,
     pub joints: Option<Joints>,
     /// The longest side of the mesh's box, in grid steps.
@@ -149,8 +151,8 @@ impl Simplifier<'_> {
         let (triangles, mut goal) = (patch.triangle_count(), goal.clone());
         let thinned = self.foliage.as_ref().zip(goal.foliage_error).map(|(foliage, error)| {
             let parts = Parts::thin(&mut patch, error, foliage.gain, self.grid.direction_bits);
-            let others = patch.triangle_count() - parts.shard_count();
-            goal.triangles = parts.shard_count() + others.div_ceil(3);
+            let others = patch.triangle_count() - parts.shard_triangles();
+            goal.triangles = parts.shard_triangles() + others.div_ceil(3);
             goal.error = if parts.is_thinned { error } else { goal.error };
             (foliage, parts)
         });

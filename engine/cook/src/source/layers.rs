@@ -11,14 +11,13 @@ use sastrugi_geometry::{Mesh, Model, Placement};
 use super::grid::SMALL_MESH;
 use super::parts::{islands, parts};
 use super::search::{ANY_LOOK, Face, Faces};
+use crate::connected::LEAF_SHARE;
 use crate::{spatial, validate};
 
 /// Layers lie within this share of the smaller one's mesh,
 const REACH_IN_SIZES: f32 = 1.0 / 64.0;
 /// and within this many of a triangle's edges.
 const REACH_IN_EDGES: f32 = 8.0;
-/// In foliage, a loose part with less than this share of its mesh's area is a leaf.
-const LEAF_SHARE: f32 = 1.0 / 256.0;
 /// Placements after a mesh's first are searched while they add no more triangles than this.
 const REPEATED_TRIANGLES: usize = 1 << 18;
 /// Bounds the search's memory.

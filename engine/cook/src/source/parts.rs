@@ -10,7 +10,7 @@ use sastrugi_geometry::Mesh;
 
 use super::Clearances;
 use super::grid::{SMALL_MESH, default_step, finest_step, typical_edge};
-use crate::spatial;
+use crate::{connected, spatial};
 
 /// In steps of a small mesh's grid. Rounding shows on a surface with finer detail.
 const FINEST_DETAIL: f64 = 16.0;
@@ -88,27 +88,7 @@ fn has_fine_island(mesh: &Mesh, details: &[f64], is_fine: impl Fn(f64) -> bool) 
 
 /// For each vertex, the lowest that its triangles lead to. Seams divide islands.
 pub(super) fn islands(mesh: &Mesh) -> Vec<u32> {
-    connect(mesh, (0..mesh.positions.len() as u32).collect())
-}
-
-/// The same, where each vertex is joined to an earlier one or itself to begin with.
-fn connect(mesh: &Mesh, mut parents: Vec<u32>) -> Vec<u32> {
-    fn root(parents: &mut [u32], mut vertex: u32) -> u32 {
-        while parents[vertex as usize] != vertex {
-            parents[vertex as usize] = parents[parents[vertex as usize] as usize];
-            vertex = parents[vertex as usize];
-        }
-        vertex
-    }
-    for triangle in &mesh.triangles {
-        let roots = triangle.map(|vertex| root(&mut parents, vertex));
-        let lowest = roots[0].min(roots[1]).min(roots[2]);
-        roots.into_iter().for_each(|each| parents[each as usize] = lowest);
-    }
-    for vertex in 0..parents.len() {
-        parents[vertex] = parents[parents[vertex] as usize];
-    }
-    parents
+    connected::parts(mesh.positions.len(), mesh.triangles.iter().copied())
 }
 
 /// The same, where vertices at one position connect.
@@ -116,7 +96,8 @@ pub(super) fn parts(mesh: &Mesh) -> Vec<u32> {
     let mut first_at =
         FxHashMap::with_capacity_and_hasher(mesh.positions.len(), Default::default());
     let first = |(vertex, &at)| *first_at.entry(super::position_key(at)).or_insert(vertex);
-    connect(mesh, (0..).zip(&mesh.positions).map(first).collect())
+    let firsts = (0..).zip(&mesh.positions).map(first).collect();
+    connected::connect(firsts, mesh.triangles.iter().copied())
 }
 
 /// Each triangle's part and index, sorted.

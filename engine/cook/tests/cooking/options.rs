@@ -83,18 +83,20 @@ fn indices_in_uvs_are_never_blended() {
 }
 
 #[test]
-fn leaves_keep_their_coverage_only_with_preserve_area() {
-    let crown = shapes::crown();
-    let views = Views::of(&crown);
-    let reference = views.coverage(&crown);
-    let kept = cooked_with(&crown, &CookOptions { preserve_area: true, ..CookOptions::default() });
-    for pixels in [400, 200, 100, 64, 32, 16, 8] {
-        let cut = views.cut(&kept, pixels);
-        let ratio = views.coverage(&cut) / reference;
-        assert!((ratio - 1.0).abs() < 0.1, "{pixels} px: {ratio}");
-        assert!(cut.triangles.len() as u32 <= 4 * pixels * pixels, "{pixels} px");
+fn loose_parts_keep_their_coverage_with_preserve_area_and_without() {
+    let heap = shapes::scattered(&meshes::cube(1), 4000, 0.012);
+    for (source, preserve_area) in
+        [(shapes::crown(), true), (shapes::crown(), false), (heap, false), (shapes::wall(), false)]
+    {
+        let views = Views::of(&source);
+        let reference = views.coverage(&source);
+        let kept = cooked_with(&source, &CookOptions { preserve_area, ..CookOptions::default() });
+        for pixels in [400, 200, 100, 64, 32, 16, 8] {
+            let cut = views.cut(&kept, pixels);
+            let ratio = views.coverage(&cut) / reference;
+            assert!((ratio - 1.0).abs() < 0.1, "{pixels} px: {ratio}");
+            assert!(cut.triangles.len() as u32 <= 4 * pixels * pixels, "{pixels} px");
+        }
+        assert!((1..=12).contains(&kept.root_triangles));
     }
-    let plain = cooked(&crown);
-    assert!(views.coverage(&views.cut(&plain, 16)) < 0.5 * reference);
-    assert!((1..=12).contains(&plain.root_triangles) && (1..=12).contains(&kept.root_triangles));
 }

@@ -62,6 +62,20 @@ pub fn crown() -> Mesh {
     scattered(&meshes::sheet(1), 12_000, 0.009)
 }
 
+/// A wall of loose bricks, with nothing in their joints.
+pub fn wall() -> Mesh {
+    let (mut mesh, brick) = (Mesh::default(), meshes::cube(1));
+    for index in 0..3000 {
+        let (column, row) = ((index % 40) as f32, (index / 40) as f32);
+        let place = Vec3::new(0.21 * (column + (0.5 * row).fract()), 0.075 * row, 0.0);
+        let base = mesh.positions.len() as u32;
+        mesh.triangles.extend(brick.triangles.iter().map(|t| t.map(|v| base + v)));
+        mesh.positions
+            .extend(brick.positions.iter().map(|&p| place + p * Vec3::new(0.1, 0.033, 0.05)));
+    }
+    mesh
+}
+
 /// Closed meshes, by name.
 pub fn closed() -> Vec<(&'static str, Mesh)> {
     let rock = meshes::rock(40, 1);
