@@ -71,7 +71,8 @@ void main() {
     if (depths.x >= depths.y) return;
     slices = uvec2(max(slices.x, uint(depth_slice(depths.x))), min(slices.y, uint(depth_slice(depths.y)) + 1));
 
-    begin_volume();
+    // A GPU has too few scalar registers to hold a hook's parameters through the loop.
+    if (SOFTWARE_IDIOMS != 0) begin_volume();
     uvec2 mask = masks[mask_index(column, chunk)];
     vec3 aside = right * (fog.jitter.x - 0.5) + down * (fog.jitter.y - 0.5);
     float near = slice_depth(float(slices.x)), center_depth = columns[column.y * fog.size.x + column.x].center_depth;
@@ -88,6 +89,7 @@ void main() {
 
         vec3 local = from + toward * (inside.x + fog.jitter.z * stretch) + aside * (is_hidden ? 0.0 : divisor);
         local = clamp(local, -half_size, half_size);
+        if (SOFTWARE_IDIOMS == 0) begin_volume();
         Medium m = medium_at(local, sqrt(column_width * divisor * thickness), fog.hook_jitter);
         uint bit = 1u << (slice % CHUNK_SLICES);
         if (volumes[volume].varies != 0) mask.y |= bit;
