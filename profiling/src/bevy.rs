@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use glam::Vec3;
 use image::RgbaImage;
+use sastrugi::Scene;
 use sastrugi_geometry::Mesh;
 use tempfile::NamedTempFile;
 
@@ -41,10 +42,30 @@ impl Bevy {
 
     /// Replaces the scene, and draws until its pipelines are built.
     pub fn show(&mut self, field: Field) -> Result<()> {
+        self.send_scene(field.eye_and_target().into(), field.positions())
+    }
+
+    /// The same with copies of a glTF that play as a scene's instances do. Later scenes have it too.
+    pub fn show_walkers(&mut self, glb: &[u8], view: [Vec3; 2], scene: &Scene) -> Result<()> {
+        let mut file = NamedTempFile::with_suffix(".glb")?;
+        file.write_all(glb)?;
+        self.peer.ask(&format!("walker {}", file.path().display()))?;
+        let walkers = scene.instances().filter_map(|(id, instance)| {
+            let (place, animation) = (instance.transform, scene.animation(id)?);
+            let yaw = place.rotation.to_euler(glam::EulerRot::YXZ).0;
+            let timing = Vec3::new(animation.speed as f32, animation.offset as f32, 0.0);
+            Some([place.position.as_vec3(), Vec3::new(yaw, place.scale.x, 0.0), timing])
+        });
+        self.send_scene(view, walkers.flatten())
+    }
+
+    fn send_scene(
+        &mut self,
+        [eye, target]: [Vec3; 2],
+        rest: impl Iterator<Item = Vec3>,
+    ) -> Result<()> {
         let view = field::SIZE.as_vec2().extend(field::FOV_Y_DEGREES);
-        let (eye, target) = field.eye_and_target();
-        let vectors =
-            [view, eye, target, field::SUN_DIRECTION].into_iter().chain(field.positions());
+        let vectors = [view, eye, target, field::SUN_DIRECTION].into_iter().chain(rest);
         let numbers: String = vectors.map(|Vec3 { x, y, z }| format!(" {x} {y} {z}")).collect();
         self.peer.ask(&format!("scene{numbers}")).map(drop)
     }

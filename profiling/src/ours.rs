@@ -143,9 +143,9 @@ impl Ours {
     }
 }
 
-pub fn build_scene(dragon: &PlacedModel, field: Field, content: Content) -> Result<Scene> {
+/// An empty scene with the lens and the light that every peer has.
+pub fn stage([eye, target]: [Vec3; 2]) -> Result<Scene> {
     let mut scene = Scene::new();
-    let (eye, target) = field.eye_and_target();
     let projection = Projection::Perspective { fov_y: field::FOV_Y_DEGREES };
     scene.set_camera(
         Camera::look_at(eye.into(), target.into(), Vec3::Y).with_projection(projection),
@@ -154,7 +154,11 @@ pub fn build_scene(dragon: &PlacedModel, field: Field, content: Content) -> Resu
     (sun.direction, sky.intensity) = (field::SUN_DIRECTION, 0.0);
     scene.set_sun(sun)?;
     scene.set_sky(sky)?;
+    Ok(scene)
+}
 
+pub fn build_scene(dragon: &PlacedModel, field: Field, content: Content) -> Result<Scene> {
+    let mut scene = stage(field.eye_and_target().into())?;
     let model = scene.add_model(&dragon.model)?;
     for material in content.unused {
         scene.add_material(material)?;

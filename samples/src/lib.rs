@@ -7,6 +7,7 @@
 mod bricks;
 mod builder;
 mod content;
+mod crowd;
 mod dry_ice;
 mod forest;
 mod light_shafts;
@@ -20,6 +21,7 @@ use sastrugi::{Loader, Result};
 use sastrugi_viewer::{Content, Viewer};
 
 pub use self::builder::zone_loader;
+pub use self::crowd::{VIEW as CROWD_VIEW, Walkers, Way, walker_glb, ways as crowd_ways};
 pub use self::dry_ice::add_dry_ice;
 
 type Build = fn(&Loader) -> Result<Content>;
@@ -35,6 +37,7 @@ pub const NAMES: &[&str] = &[
     "bricks",
     "builder",
     "snow",
+    "crowd",
     "strategy-map",
 ];
 
@@ -50,6 +53,7 @@ fn find(name: &str) -> Result<Build> {
         "bricks" => Ok(bricks::build),
         "builder" => Ok(builder::build),
         "snow" => Ok(snow::build),
+        "crowd" => Ok(crowd::build),
         "strategy-map" => Ok(strategy_map::build),
         _ => Err(sastrugi::internal::unknown("sample", name, NAMES.iter().copied())),
     }

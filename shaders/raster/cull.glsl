@@ -1,6 +1,7 @@
 // What the culling stages share: work lists, the test of a box in each round, and the choice of
 // detail. The render crate's `visibility` module describes the rounds.
 #include "core/dispatch.glsl"
+#include "world/deformation.glsl"
 #include "world/wind.glsl"
 #include "world/streaming/needs.glsl"
 #include "raster/bounds.glsl"
@@ -98,8 +99,10 @@ struct Placed {
     // Metres in a grid step, along the axis that is stretched most.
     float scale;
     vec3 hook_weights;
-    // The error that it is drawn with, in pixels.
+    // The error that it is drawn with, in pixels, before a skin stretches it.
     float pixel_error;
+    // As `pose_of` gives it.
+    uint pose;
 };
 
 // What sways is drawn into shadow pages anew in every frame, and its motion hides a coarser outline.
@@ -108,7 +111,8 @@ const float SWAYING_SHADOW_ERROR = 2.5;
 // `pixel_error` is the round's.
 Placed place(Item item, float pixel_error) {
     InstanceTransform transform = load_transform(item.instance);
-    Placed placed = Placed(transform, abs(transform.signed_scale), vec3(0), pixel_error);
+    Placed placed = Placed(transform, abs(transform.signed_scale), vec3(0), pixel_error, pose_of(instances[item.instance]));
+    placed.pixel_error /= pose_stretch(placed.pose);
     if (has_hooks_or_wind()) placed.hook_weights = hook_weights(globals.now, transform.cell, instances[item.instance]);
 #ifdef TARGET_PAGES
     if (sway_metres(globals.now, transform, instances[item.instance], placed.hook_weights.x) > 0.0) {
@@ -154,12 +158,12 @@ vec3 motion_of(Item item, vec3 point) {
 }
 
 // From a box in an instance's grid.
-Box place_box(Item item, InstanceTransform transform, mat4x3 wind_offset, vec3 center, vec3 extent, float margin) {
+Box place_box(Item item, InstanceTransform transform, mat4x3 wind_offset, GridBox box, float margin) {
     mat4x3 cell_from_box = cell_from_grid(transform);
 #ifdef HAS_WIND
     cell_from_box += wind_offset;
 #endif
-    return place_box(views[item.view].pose, transform.cell, cell_from_box, center, extent, margin);
+    return place_box(views[item.view].pose, transform.cell, cell_from_box, box.center, box.extent, margin);
 }
 
 // The transform that `placed` has, for a later stage.
@@ -194,13 +198,34 @@ float error_near_labels(uint instance, Pose pose, vec3 center, float radius, flo
     return least;
 }
 
+// From the eye to the near (`side` -1) or far (+1) side of a sphere, and to its centre.
+//
+// Spheres that followed their own joints would lose their nesting, and the cut would crack. So all of a
+// pose's are shifted and brought nearer alike, but never nearer than the box around the whole pose.
+float sphere_distance(Pose pose, Placed placed, vec4 sphere, float side, out vec3 center) {
+    precise vec3 point = sphere.xyz;
+    precise float beyond = side * sphere.w, least = pose.near;
+    if (placed.pose != 0) {
+        MeshPose whole = load_mesh_pose(placed.pose);
+        point += whole.shift;
+        beyond -= whole.widening;
+        vec3 way = from_eye(pose, placed, whole.center);
+        mat4x3 m = cell_from_grid(placed.transform);
+        precise vec3 along = abs(vec3(dot(way, m[0]), dot(way, m[1]), dot(way, m[2])));
+        least = max(least, (dot(way, way) - dot(along, whole.extent)) / max(precise_length(way), 1e-20));
+    }
+    center = from_eye(pose, placed, point);
+    precise float metres = max(precise_length(center) + beyond * placed.scale, least);
+    return metres;
+}
+
 // The largest error, in grid steps, that passes at the near (`side` -1) or far (+1) side of a sphere.
 // A group and the clusters made from it must get the same bits here, or the surface would crack.
 float allowed_error(Item item, Placed placed, vec4 sphere, float side) {
     Pose pose = views[item.view].pose;
-    vec3 center = from_eye(pose, placed, sphere.xyz);
+    vec3 center;
+    precise float depth = divisor_at(pose, sphere_distance(pose, placed, sphere, side, center));
     precise float radius = sphere.w * placed.scale;
-    precise float depth = divisor_at(pose, max(precise_length(center) + side * radius, pose.near));
     precise float metres = placed.pixel_error * depth / pose.focal_px.y;
     if (side < 0.0 && globals.label_zone_count != 0) metres = error_near_labels(item.instance, pose, center, radius, metres);
     precise float allowed = metres / placed.scale;
@@ -223,9 +248,9 @@ bool is_needed(Item item, Placed placed, Node node) {
 // How far a group's coarser form is from it, in pixels.
 float error_px(uint view, Placed placed, Node group) {
     Pose pose = views[view].pose;
-    float to_center = precise_length(from_eye(pose, placed, group.lod_sphere.xyz));
-    float metres = divisor_at(pose, max(to_center - group.lod_sphere.w * placed.scale, pose.near));
-    return group.error * placed.scale * pose.focal_px.y / metres;
+    vec3 center;
+    float metres = divisor_at(pose, sphere_distance(pose, placed, group.lod_sphere, -1.0, center));
+    return group.error * pose_stretch(placed.pose) * placed.scale * pose.focal_px.y / metres;
 }
 
 // `error_px` is what the function of that name gives.

@@ -2,34 +2,19 @@
 // A thread tests a cluster. A survivor joins the visible list and is counted in its bucket: the
 // raster bin of its material, and whether its triangles are small or large.
 #include "core/prelude.glsl"
-#include "world/geometry.glsl"
 #include "raster/survivors.glsl"
-
-// For each cluster that sways: its anchor's branch, how many shares follow, and the anchor's slack.
-layout(std430) readonly buffer WindShares { uint64_t wind_shares[]; };
-
-// Where a cluster's anchor lies among the shares. Its own shares follow.
-uint first_share(Cluster cluster) {
-    return cluster.data >> CLUSTER_WIND_LOW_SHIFT | cluster.counts >> CLUSTER_WIND_HIGH_SHIFT << (32 - CLUSTER_WIND_LOW_SHIFT);
-}
 
 // Moves each branch's share of a cluster by that branch, and encloses them along the world's axes.
 Box box_around_shares(Item item, uint count, float margin) {
     Placed placed = place(item, 0.0);
     Sway sway = sway_of(item, placed);
     vec3 low = vec3(FAR_AWAY), high = -low;
-    for (uint i = 1, first = first_share(CLUSTER(item.index)); i <= count; i++) {
-        uvec2 bits = unpack32(wind_shares[first + i]);
+    for (uint i = 1, first = cluster_link(CLUSTER(item.index)); i <= count; i++) {
+        uvec2 bits = unpack32(shares[first + i]);
         mat4x3 m = sway_offset_from_grid(sway, bits.y >> 16);
         Item again = afresh(item, i);
         m += cell_from_grid(transform_again(again, placed));
-        Cluster cluster = CLUSTER(again.index);
-        vec3 corner = cluster.center - cluster.extent, half_step = max(2.0 * cluster.extent, 1.0) / 510.0;
-        vec3 from = vec3(ivec3(uvec3(bits.x) >> uvec3(0, 8, 16) & 0xff)), to = vec3(ivec3(bits.xyy >> uvec3(24, 0, 8) & 0xff));
-        vec3 center = m * vec4(corner + (from + to) * half_step, 1);
-        vec3 extent = mat3(abs(m[0]), abs(m[1]), abs(m[2])) * ((to - from) * half_step);
-        low = min(low, center - extent);
-        high = max(high, center + extent);
+        enclose(low, high, m, share_of(cluster_box(0, again.index), bits));
     }
     // Raster rounds differently.
     margin += 1e-3 * sway.wind.reach * sway.metres;
@@ -51,7 +36,8 @@ void main() RECONVERGES {
 
         // First with the branch that carries most of it, and the slack that the others need.
         Sway sway = sway_of(item, placed);
-        uvec2 anchor = sway.metres > 0.0 ? unpack32(wind_shares[first_share(cluster)]) : uvec2(0);
+        // The head of its shares has that branch, their count, and the slack.
+        uvec2 anchor = sway.metres > 0.0 ? unpack32(shares[cluster_link(cluster)]) : uvec2(0);
         mat4x3 wind = branch_offset(sway, anchor.x & 0xffff);
         Item again = afresh(item, 1);
         cluster = CLUSTER(again.index);
@@ -59,17 +45,23 @@ void main() RECONVERGES {
 #ifdef HAS_WIND
         end_margin += 0.5 * cluster.max_edge * sqrt(dot(wind[0], wind[0]) + dot(wind[1], wind[1]) + dot(wind[2], wind[2]));
 #endif
+        // Between two joints, an edge can grow to any length.
+        if (placed.pose != 0) end_margin = FAR_AWAY;
         Footprint footprint;
-        Box box = place_box(again, transform_again(again, placed), wind, cluster.center, cluster.extent, margin);
+        Box box = place_box(again, transform_again(again, placed), wind, cluster_box(placed.pose, again.index), margin);
         uint verdict = test_box(again.view, box, moved, slack, footprint);
 #if !SOFTWARE_IDIOMS
         item = load_item(afresh(position, 1));
 #endif
-        if (!has_small_triangles(item.view, footprint, cluster.max_edge * placed.scale, end_margin)) bucket++;
+        if (!has_small_triangles(item.view, footprint, cluster.max_edge * placed.scale * pose_stretch(placed.pose), end_margin)) bucket++;
         if (verdict == ACCEPTED && anchor.x >> 16 > 1) {
             box = box_around_shares(item, anchor.x >> 16, margin);
             verdict = test_box(afresh(item, 3).view, box, vec3(0), 0.0, footprint);
         }
+#if defined(HAS_WIND) || defined(HAS_SKINS)
+        uint deformed = subgroupAdd(uint(verdict == ACCEPTED && (placed.pose != 0 || anchor.x != 0)));
+        if (subgroupElect() && deformed != 0) atomicAdd(state.deformed_clusters[bucket_set()], deformed);
+#endif
         if (verdict == DEFERRED) append(constants.deferred, item, 1);
         if (verdict == ACCEPTED) add_visible(reserve_visible(1), item, material, bucket, triangle_count(CLUSTER(item.index).counts));
     }

@@ -3,7 +3,6 @@
 // traversal at only those levels of its hierarchy that can be drawn at its distance, unless its
 // impostor will do. With ROOTS_ONLY there is no traversal: it lists its coarsest clusters.
 #include "core/prelude.glsl"
-#include "world/geometry.glsl"
 #include "raster/survivors.glsl"
 
 layout(std430) readonly buffer Cells { Cell cells[]; };
@@ -99,7 +98,7 @@ uint cull_instance(Item item) {
     MeshInfo mesh = meshes[info.mesh];
     vec3 moved = motion_of(item, mesh.center);
     Placed placed = place(item, round_error());
-    Box box = place_box(item, placed.transform, mat4x3(0), mesh.center, mesh.extent, instance_margin(item.instance, placed));
+    Box box = place_box(item, placed.transform, mat4x3(0), mesh_box(placed.pose, mesh), instance_margin(item.instance, placed));
     float reach = mesh.wind.reach * sway_metres(globals.now, placed.transform, info, placed.hook_weights.x);
     Footprint footprint;
     uint verdict = test_box(item.view, box, moved, reach, footprint);

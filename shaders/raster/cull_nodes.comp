@@ -17,7 +17,7 @@ void main() RECONVERGES {
         Sway sway = sway_of(item, placed);
         mat4x3 wind = branch_offset(sway, node.branch);
         node = nodes[again.index];
-        Box box = place_box(again, transform_again(again, placed), wind, node.center, node.extent, margin);
+        Box box = place_box(again, transform_again(again, placed), wind, node_box(placed.pose, node), margin);
         Footprint footprint;
         uint verdict = test_box(again.view, box, moved, node.slack * sway.metres, footprint);
         if (verdict == ACCEPTED) append_children(item, nodes[afresh(item.index, 2)], error);

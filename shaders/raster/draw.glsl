@@ -6,7 +6,7 @@
 #include "world/materials/hook_api.glsl"
 // The material's parameters and hooks; defines HAS_OFFSET and its like, and `load_params`.
 #include "generated/material.glsl"
-#include "world/geometry.glsl"
+#include "world/deformation.glsl"
 #include "world/wind.glsl"
 #include "raster/visible.glsl"
 
@@ -27,12 +27,14 @@ struct Draw {
     mat4x3 view_from_grid;
     vec3 hook_weights;
     Sway sway;
+    Deformation deformation;
 };
 
 void set_frame_state(inout Draw draw, uint params_address) {
     draw.view_from_grid = view_from_grid(draw.pose, draw.transform);
     draw.hook_weights = hook_weights(draw.state, draw.transform.cell, draw.info);
     draw.sway = sway_at(draw.state, draw.transform, draw.info, draw.hook_weights.x);
+    draw.deformation = deformation_of(pose_of(draw.info), visible_item(draw.visible_index).index);
     frame = Frame(draw.state.sun_direction, vec3(draw.state.camera_cell) + draw.state.camera_offset,
                   draw.state.index);
     load_params(params_address, draw.state.scene_params);
@@ -88,16 +90,25 @@ vec3 local_position(Draw draw, vec3 grid_position) {
     return meshes[draw.info.mesh].grid_origin + grid_position * meshes[draw.info.mesh].grid_step;
 }
 
+// In the grid, after morph targets and the skin.
+vec3 vertex_position(Draw draw, uint vertex) {
+    return deformed_position(draw.deformation, draw.streams, vertex);
+}
+
 vec3 vertex_normal(Draw draw, uint vertex) {
-    return normalize_or_zero(world_normal(draw.transform, load_normal(draw.streams, vertex)));
+    return normalize_or_zero(world_normal(draw.transform, deformed_normal(draw.deformation, draw.streams, vertex)));
+}
+
+// Whether the triangle with this first corner is seen in a mirror: by its instance or its skin, and not both.
+bool is_mirrored(Draw draw, uint corner) {
+    return is_mirrored(draw.transform) != is_mirrored(draw.deformation, corner);
 }
 
 Vertex hook_vertex(Draw draw, uint vertex) {
-    vec3 grid_position = load_position(draw.streams, vertex);
-    precise vec3 position = vec3(draw.transform.cell) + transform_point(cell_from_grid(draw.transform), grid_position);
+    precise vec3 position = vec3(draw.transform.cell) + transform_point(cell_from_grid(draw.transform), vertex_position(draw, vertex));
     Vertex v;
     v.position = position;
-    v.local_position = local_position(draw, grid_position);
+    v.local_position = local_position(draw, load_position(draw.streams, vertex));
     v.normal = vertex_normal(draw, vertex);
     [[unroll]] for (uint set = 0; set < 4; set++) v.uv[set] = load_uv(draw.streams, set, vertex);
     v.color = load_color(draw.streams, vertex);
@@ -146,7 +157,7 @@ vec4 project_vertex(Draw draw, vec3 grid_position, vec3 offset) {
 }
 
 vec4 project_vertex(Draw draw, uint vertex) {
-    return project_vertex(draw, load_position(draw.streams, vertex), vertex_offset(draw, vertex));
+    return project_vertex(draw, vertex_position(draw, vertex), vertex_offset(draw, vertex));
 }
 
 #endif

@@ -34,7 +34,7 @@ Draw begin_bucket_draw(uint position) {
 // Corners in the order that is counter-clockwise from the front, also on a mirrored instance.
 uvec3 wound_triangle(Draw draw, uint triangle) {
     uvec3 corners = load_triangle(draw.streams, triangle);
-    return is_mirrored(draw.transform) ? corners.xzy : corners;
+    return is_mirrored(draw, corners.x) ? corners.xzy : corners;
 }
 
 const int SUBPIXELS = 1 << SUBPIXEL_BITS;

@@ -3,6 +3,7 @@
 // Only the device knows all of it, since hooks and cull distances follow the camera.
 #include "core/prelude.glsl"
 #include "core/dispatch.glsl"
+#include "world/deformation.glsl"
 #include "world/wind.glsl"
 #include "world/trails/revisions.glsl"
 #define MEMORY_ACCESS
@@ -51,7 +52,7 @@ vec3 wind_in(FrameState state, InstanceTransform transform, InstanceInfo info) {
 }
 
 uint with_wind(uint pose, vec3 wind, InstanceInfo info) {
-    if (wind != vec3(0)) mix_in(pose, vec4(wind, info.wind_phase));
+    if (wind != vec3(0)) mix_in(pose, vec4(wind, uintBitsToFloat(info.deformation)));
     return pose;
 }
 
@@ -69,6 +70,8 @@ Caster describe(uint slot, uint old_pose, out bool is_animated, out float drift)
         mix_in(pose, transform.rows[i]);
         mix_in(pose, uint(transform.cell[i]));
     }
+
+    if (pose_of(info) != 0) mix_in(pose, load_mesh_pose(pose_of(info)).revision);
 
     uint replacing = (info.material_and_flags & INSTANCE_HAS_PALETTE) == 0 ? info.material_and_flags & MATERIAL_MASK : NO_MATERIAL;
     float margin = 0.0;
@@ -91,8 +94,9 @@ Caster describe(uint slot, uint old_pose, out bool is_animated, out float drift)
     is_animated = sway > 0.0 || (reads & (READS_TIME | READS_FRAME_INDEX)) != 0;
 
     mat4x3 from_grid = cell_from_grid(transform);
-    vec3 extent = mat3(abs(from_grid[0]), abs(from_grid[1]), abs(from_grid[2])) * mesh.extent + margin;
-    vec3 center = from_grid * vec4(mesh.center, 1);
+    GridBox box = mesh_box(pose_of(info), mesh);
+    vec3 extent = mat3(abs(from_grid[0]), abs(from_grid[1]), abs(from_grid[2])) * box.extent + margin;
+    vec3 center = from_grid * vec4(box.center, 1);
     if ((reads & READS_TRAILS) != 0) mix_in(pose, trail_revision_under(transform.cell.xz, center.xz, extent.xz));
     drift = 0.0;
 #ifdef HAS_WIND
@@ -107,6 +111,7 @@ Caster describe(uint slot, uint old_pose, out bool is_animated, out float drift)
 
 // The part of a caster in which pages of its mesh came or went.
 Caster streamed_part(uint slot, Caster whole) {
+    if (pose_of(instances[slot]) != 0) return whole;
     MeshInfo mesh = meshes[instances[slot].mesh];
     mat4x3 from_grid = cell_from_grid(transforms[slot]);
     whole.center = from_grid * vec4(mesh.streamed_center, 1);

@@ -24,6 +24,11 @@ uvec2 load_pair(uint word) {
 // A cluster is known by where its header lies, counted in headers.
 #define CLUSTER(address) GEOMETRY(geometry_clusters, (address) << 4, 4)
 
+// For a skin or morph targets, the words from its header to their block. For wind, its place among `shares`.
+uint cluster_link(Cluster cluster) {
+    return cluster.data >> CLUSTER_LINK_LOW_SHIFT | cluster.counts >> CLUSTER_LINK_HIGH_SHIFT << (32 - CLUSTER_LINK_LOW_SHIFT);
+}
+
 // Where a cluster's streams start, in words.
 struct Streams {
     uint counts;
@@ -49,7 +54,7 @@ Streams cluster_streams(uint address) {
     s.counts = CLUSTER(address).counts;
     s.vertex_count = s.counts & 0xff;
     s.triangle_count = triangle_count(s.counts);
-    s.positions = (address << 4) + (CLUSTER(address).data & ((1u << CLUSTER_WIND_LOW_SHIFT) - 1));
+    s.positions = (address << 4) + (CLUSTER(address).data & ((1u << CLUSTER_LINK_LOW_SHIFT) - 1));
     s.uvs = s.positions + 2 * s.vertex_count;
     s.colors = s.uvs + 2 * s.vertex_count * uv_set_count(s.counts);
     s.triangles = s.colors + ((s.counts & CLUSTER_HAS_COLORS) != 0 ? 2 * s.vertex_count : 0);
@@ -66,12 +71,15 @@ uvec3 load_triangle(Streams s, uint triangle) {
     return (uvec3(GEOMETRY(geometry_words, s.triangles + triangle, 0)) >> uvec3(0, 8, 16)) & 0xff;
 }
 
-// In grid steps.
-vec3 load_position(Streams s, uint vertex) {
-    uvec2 bits = load_pair(s.positions + 2 * vertex);
+vec3 unpack_position(uvec2 bits) {
     uvec3 steps = uvec3(bits.x, bits.x >> POSITION_BITS | bits.y << (32 - POSITION_BITS),
                         bits.y >> (2 * POSITION_BITS - 32));
     return vec3(ivec3(steps & ((1u << POSITION_BITS) - 1)));
+}
+
+// In grid steps.
+vec3 load_position(Streams s, uint vertex) {
+    return unpack_position(load_pair(s.positions + 2 * vertex));
 }
 
 vec3 decode_direction(uint bits) {

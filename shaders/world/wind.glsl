@@ -46,7 +46,7 @@ Sway sway_at(FrameState state, InstanceTransform transform, InstanceInfo info, f
     sway.metres = sway_metres(state, transform, info, weight);
     if (sway.metres > 0.0) {
         sway.wind = meshes[info.mesh].wind;
-        precise float frame = fract(state.time * sway.wind.loops_per_second + info.wind_phase) * float(sway.wind.frames);
+        precise float frame = fract(state.time * sway.wind.loops_per_second + uintBitsToFloat(info.deformation)) * float(sway.wind.frames);
         uint before = min(uint(frame), sway.wind.frames - 1), after = before + 1 < sway.wind.frames ? before + 1 : 0;
         sway.frames = sway.wind.first_pose + uvec2(before, after) * sway.wind.branches;
         sway.share = frame - float(before);

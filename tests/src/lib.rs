@@ -10,13 +10,17 @@ mod car;
 mod caster;
 pub mod compare;
 pub mod corpus;
+mod limb;
 pub mod meshes;
+mod posed;
 pub mod wfc;
 
 pub use camera::{Camera, Lens, Ray};
 pub use car::car;
 pub use caster::{Hit, Shape, Solid, World};
 pub use compare::Picture;
+pub use limb::Limb;
+pub use posed::Gltf;
 
 #[cfg(test)]
 mod closed_forms;

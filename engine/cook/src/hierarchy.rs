@@ -6,6 +6,7 @@ use sastrugi_geometry::Mesh;
 use sastrugi_geometry::cluster::{MAX_LEVELS, ROOT_ERROR};
 use sastrugi_geometry::vertex::VertexFormat;
 
+use crate::deformation::Deformations;
 use crate::grouping::Locks;
 use crate::meshlet::{self, FULL, Meshlet};
 use crate::progress::Progress;
@@ -49,6 +50,7 @@ pub(crate) struct Group {
 pub struct Hierarchy {
     pub(crate) grid: Grid,
     pub(crate) format: VertexFormat,
+    pub(crate) deformations: Option<Deformations>,
     /// Finest level first.
     pub(crate) groups: Vec<Group>,
 }
@@ -91,7 +93,8 @@ impl Hierarchy {
         progress: &Progress,
     ) -> Result<Self, CookError> {
         progress.check()?;
-        let soup = Soup::from_mesh(mesh, &grid, options, context)?;
+        let mut soup = Soup::from_mesh(mesh, &grid, options, context)?;
+        let deformations = Deformations::take(&mut soup, &grid, &context.trials);
         let mut pending = meshlet::cluster_source(&soup, progress);
         progress.check()?;
         let (format, points) = (soup.format, soup.point_count());
@@ -99,7 +102,7 @@ impl Hierarchy {
         let branches =
             (options.wind.as_ref()).map(|_| PointBranches::take(&mut pending, format, points));
 
-        let mut hierarchy = Self { grid, format, groups: Vec::new() };
+        let mut hierarchy = Self { grid, format, deformations: None, groups: Vec::new() };
         let foliage = options.preserve_area.then(|| Foliage::new(&pending, format.stride()));
         let joints = Joints::find(&pending, format.stride()).filter(|_| foliage.is_none());
         let (min, max) = spatial::bounds(pending.iter().flat_map(|it| [it.min, it.max]));
@@ -108,6 +111,7 @@ impl Hierarchy {
             format,
             grid,
             options,
+            moves: deformations.as_ref().map_or(&[], |own| &own.moves),
             coverage: None,
             foliage,
             joints,
@@ -178,7 +182,7 @@ impl Hierarchy {
             let meshlets = hierarchy.groups.iter_mut().flat_map(|group| &mut group.meshlets);
             meshlets.for_each(|meshlet| branches.put_back(meshlet));
         }
-        Ok(hierarchy)
+        Ok(Self { deformations, ..hierarchy })
     }
 
     fn next_level(&self) -> usize {

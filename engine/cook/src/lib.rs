@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod connected;
+mod deformation;
 mod displace;
 mod grouping;
 mod hierarchy;
@@ -21,8 +22,11 @@ mod validate;
 mod wind;
 
 use std::borrow::Cow;
+use std::iter::repeat_n;
+use std::sync::Arc;
 
 use rayon::prelude::*;
+use sastrugi_geometry::animation::Rig;
 use sastrugi_geometry::{CookedModel, MAX_UV_SETS, Mesh, Model, NamedNode, Placement};
 
 pub use crate::displace::{HeightRule, displace};
@@ -32,7 +36,7 @@ use crate::progress::Progress;
 use crate::source::{Clearances, Context};
 
 /// Changes whenever the same input and options cook to different bytes. Put it in cache keys.
-pub const COOK_VERSION: u32 = 19;
+pub const COOK_VERSION: u32 = 20;
 
 /// Searches around a point look at no more of its triangles, or else one that thousands share would
 /// take quadratic time. Ordinary points have six.
@@ -68,13 +72,23 @@ pub fn cook_until(
         textured_sets[texture.uv_set as usize] = true;
     }
     let clearances = Clearances::of_model(model, options.preserve_area).into_iter();
-    let contexts =
-        Vec::from_iter(clearances.map(|clearances| Context { textured_sets, clearances }));
-    let split = |(mesh, context): (_, &Context)| match options.grid_step {
-        Some(_) => vec![Cow::Borrowed(mesh)],
-        None => source::split_by_scale(mesh, &context.clearances),
-    };
-    let parts: Vec<_> = model.meshes.par_iter().zip(&contexts).map(split).collect();
+    let contexts = clearances.zip(deformation::trials_of_model(model));
+    let contexts = Vec::from_iter(contexts.map(|(clearances, trials)| Context {
+        textured_sets,
+        clearances,
+        trials,
+    }));
+    let parts: Vec<_> = (model.meshes.par_iter().zip(&contexts))
+        .map(|(mesh, context)| match options.grid_step.is_none() && mesh.deformation.is_empty() {
+            true => source::split_by_scale(mesh, &context.clearances),
+            false => vec![Cow::Borrowed(mesh)],
+        })
+        .collect();
+    let rig = model.rig.as_ref().map(|rig| {
+        let counts = model.placements.iter().map(|whole| parts[whole.mesh as usize].len());
+        let bindings = rig.bindings.iter().zip(counts).flat_map(|(&it, count)| repeat_n(it, count));
+        Arc::new(Rig { bindings: bindings.collect(), ..Rig::clone(rig) })
+    });
     let (placements, nodes) = place_parts(model, parts.iter().map(Vec::len));
     // All results are kept so that the error is the first mesh's, whichever thread finds one first.
     let meshes: Vec<_> = (parts.par_iter().zip(&contexts))
@@ -85,7 +99,7 @@ pub fn cook_until(
                 options.exact_uv_sets[mesh.uv_sets.len() - 1] = true;
             }
             let hierarchy = Hierarchy::build(mesh, &options, context, &progress)?;
-            let mut cooked = pack::pack(&hierarchy, mesh, model.materials.len() as u32);
+            let mut cooked = pack::pack(&hierarchy, mesh, model.materials.len() as u32)?;
             if let Some(texture) = &options.wind {
                 wind::attach(&mut cooked, texture, mesh.uv_sets.len() - 1);
             }
@@ -103,6 +117,7 @@ pub fn cook_until(
         images: model.images.iter().cloned().map(Into::into).collect(),
         lights: model.lights.clone(),
         cameras: model.cameras.clone(),
+        rig,
         bounds: model.bounds,
     })
 }

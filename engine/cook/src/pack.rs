@@ -5,12 +5,14 @@ use std::cmp::Reverse;
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 use sastrugi_geometry::cluster::{
-    Level, MAX_GROUP_CLUSTERS, MAX_NODE_CHILDREN, MAX_PAGE_BYTES, NO_PAGE, Node, ROOT_ERROR,
+    Level, MAX_DEFORMED_PAGE_BYTES, MAX_GROUP_CLUSTERS, MAX_NODE_CHILDREN, MAX_PAGE_BYTES, NO_PAGE,
+    Node, ROOT_ERROR,
 };
-use sastrugi_geometry::{CookedMesh, EncodedPage, Mesh, PageCluster};
+use sastrugi_geometry::{CookedMesh, EncodedPage, Mesh, PageCluster, deformation_bytes};
 
 use crate::hierarchy::{Group, Hierarchy};
-use crate::spatial;
+use crate::meshlet::Meshlet;
+use crate::{CookError, spatial};
 
 /// Groups are added to a page up to this size; only a single large group goes beyond it.
 const PAGE_BYTES: usize = MAX_PAGE_BYTES / 4;
@@ -24,7 +26,11 @@ struct Place {
     first: u32,
 }
 
-pub(crate) fn pack(hierarchy: &Hierarchy, source: &Mesh, materials: u32) -> CookedMesh {
+pub(crate) fn pack(
+    hierarchy: &Hierarchy,
+    source: &Mesh,
+    materials: u32,
+) -> Result<CookedMesh, CookError> {
     let groups = &hierarchy.groups;
     let same_level = |&a: &usize, &b: &usize| groups[a].level == groups[b].level;
     let mut order: Vec<usize> = (0..groups.len()).collect();
@@ -32,7 +38,12 @@ pub(crate) fn pack(hierarchy: &Hierarchy, source: &Mesh, materials: u32) -> Cook
     for level in order.chunk_by_mut(same_level) {
         spatial::sort(level, |&group| groups[group].sphere.truncate());
     }
-    let places = assign_pages(hierarchy, &order);
+    let places = assign_pages(hierarchy, &order).ok_or_else(|| {
+        let mib = MAX_DEFORMED_PAGE_BYTES >> 20;
+        let cause =
+            format!("so many morph targets overlap that a page is over the limit of {mib} MiB");
+        CookError::mesh(source, cause)
+    })?;
 
     let mut mesh = CookedMesh {
         name: source.name.clone(),
@@ -68,17 +79,22 @@ pub(crate) fn pack(hierarchy: &Hierarchy, source: &Mesh, materials: u32) -> Cook
     }
     let pages = order.par_chunk_by(|&a, &b| places[a].page == places[b].page);
     mesh.set_pages(pages.map(|page| encode(hierarchy, page, &places)).collect(), materials);
-    mesh
+    hierarchy.deformations.iter().for_each(|own| own.attach(&mut mesh));
+    Ok(mesh)
 }
 
-/// Fills pages with the groups in `order`, and returns each group's place.
-fn assign_pages(hierarchy: &Hierarchy, order: &[usize]) -> Vec<Place> {
+/// Fills pages with the groups in `order`, and returns each group's place. `None` if one fits no page.
+fn assign_pages(hierarchy: &Hierarchy, order: &[usize]) -> Option<Vec<Place>> {
     let mut places = vec![Place::default(); order.len()];
     let (mut next, mut used) = (Place::default(), 0);
     for &group in order {
         let meshlets = &hierarchy.groups[group].meshlets;
-        let bytes: usize =
-            meshlets.iter().map(|meshlet| meshlet.page_bytes(hierarchy.format)).sum();
+        let bytes_of = |meshlet: &Meshlet| {
+            let own = hierarchy.deformations.as_ref().map(|all| all.of(meshlet, hierarchy.format));
+            meshlet.page_bytes(hierarchy.format) + own.map_or(0, |own| deformation_bytes(&own))
+        };
+        let bytes = Some(meshlets.iter().map(bytes_of).sum::<usize>());
+        let bytes = bytes.filter(|&bytes| bytes <= MAX_DEFORMED_PAGE_BYTES)?;
         let room = if next.page == 0 { FIRST_PAGE_BYTES } else { PAGE_BYTES };
         if used > 0 && used + bytes > room {
             (next, used) = (Place { page: next.page + 1, first: 0 }, 0);
@@ -87,12 +103,12 @@ fn assign_pages(hierarchy: &Hierarchy, order: &[usize]) -> Vec<Place> {
         next.first += meshlets.len() as u32;
         used += bytes;
     }
-    places
+    Some(places)
 }
 
 fn encode(hierarchy: &Hierarchy, groups: &[usize], places: &[Place]) -> EncodedPage {
     let meshlets = groups.iter().flat_map(|&group| &hierarchy.groups[group].meshlets);
-    let clusters = meshlets.map(|meshlet| PageCluster {
+    let clusters = meshlets.clone().map(|meshlet| PageCluster {
         vertices: &meshlet.vertices,
         triangles: &meshlet.triangles,
         material: meshlet.material,
@@ -100,7 +116,10 @@ fn encode(hierarchy: &Hierarchy, groups: &[usize], places: &[Place]) -> EncodedP
         lod_sphere: meshlet.sphere,
         finer_page: meshlet.source.map_or(NO_PAGE, |group| places[group].page),
     });
-    EncodedPage::new(hierarchy.format, &clusters.collect::<Vec<_>>())
+    let (format, clusters) = (hierarchy.format, Vec::from_iter(clusters));
+    let Some(all) = &hierarchy.deformations else { return EncodedPage::new(format, &clusters) };
+    let own = Vec::from_iter(meshlets.map(|meshlet| all.of(meshlet, format)));
+    EncodedPage::deformed(format, &clusters, &own, all.morph_step)
 }
 
 fn boxed(corners: impl Iterator<Item = [Vec3; 2]>) -> Node {

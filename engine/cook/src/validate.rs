@@ -1,5 +1,6 @@
 //! Refuses input that the rest of the cook, or a reader of its result, could not take.
 
+use sastrugi_geometry::animation::MAX_MORPH_TARGETS;
 use sastrugi_geometry::cluster::is_grid_step;
 use sastrugi_geometry::{MAX_UV_SETS, Mesh, Model, ModelMaterial, TextureRef};
 
@@ -45,6 +46,15 @@ pub(crate) fn model(model: &Model) -> Result<(), CookError> {
     if let Some(index) = model.lights.iter().position(|light| !light.is_sound()) {
         return refuse(format!("light {index} has a number that is out of range"));
     }
+    let targets = Vec::from_iter(model.meshes.iter().map(Mesh::target_count));
+    let placed = model.placements.iter().map(|placement| targets[placement.mesh as usize]);
+    let counts = [model.materials.len(), model.lights.len(), model.cameras.len()];
+    let checked = match &model.rig {
+        Some(rig) => rig.check(counts).and_then(|()| rig.check_bindings(placed)),
+        None if model.meshes.iter().all(|mesh| mesh.deformation.is_empty()) => Ok(()),
+        None => Err("it has joints or morph targets, and no rig"),
+    };
+    checked.map_err(|cause| CookError::Model(cause.into()))?;
     model.meshes.iter().try_for_each(|each| mesh(each, model.materials.len()))
 }
 
@@ -82,6 +92,7 @@ fn check_mesh(mesh: &Mesh, materials: usize) -> Result<(), String> {
         (triangles, "triangles", MAX_TRIANGLES),
         (vertices, "vertices", 3 * MAX_TRIANGLES),
         (mesh.uv_sets.len(), "UV sets", MAX_UV_SETS),
+        (mesh.target_count(), "morph targets", MAX_MORPH_TARGETS),
     ] {
         if count > limit {
             return Err(format!("it has {count} {what}; the limit is {limit}"));
@@ -94,6 +105,15 @@ fn check_mesh(mesh: &Mesh, materials: usize) -> Result<(), String> {
     check_attribute("normal", &mesh.normals, vertices, |value| value.is_finite())?;
     check_attribute("tangent", &mesh.tangents, vertices, |value| value.is_finite())?;
     check_attribute("colour", &mesh.colors, vertices, |value| value.is_finite())?;
+    let has_skin = mesh.has_skin();
+    check_attribute("deformation", &mesh.deformation, vertices, |value| {
+        let sum: f32 = value.weights.iter().sum();
+        (sum - f32::from(has_skin)).abs() < 1e-3
+            && value
+                .deltas
+                .iter()
+                .all(|it| it.position.length().is_finite() && it.normal.is_finite())
+    })?;
     for set in &mesh.uv_sets {
         check_attribute("UV", set, vertices, |value| value.is_finite())?;
     }

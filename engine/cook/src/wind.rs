@@ -1,15 +1,15 @@
 //! Carries each vertex's branch through the levels, and finds the anchors that make bounds follow.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat3A, Vec3};
+use glam::{Affine3A, Mat3A};
 use rayon::prelude::*;
 use sastrugi_geometry::CookedMesh;
-use sastrugi_geometry::cluster::{Cluster, NO_PAGE, Node};
+use sastrugi_geometry::cluster::Cluster;
 use sastrugi_geometry::vertex::VertexFormat;
-use sastrugi_geometry::wind::{Anchor, ClusterWind, MeshWind, Share, WindTexture};
+use sastrugi_geometry::wind::{Anchor, ClusterWind, MeshWind, WindTexture};
 
+use crate::deformation::JointBoxes;
 use crate::meshlet::Meshlet;
 
 /// A box's anchor is the best of this many of its branches, judged by every so many frames.
@@ -44,33 +44,6 @@ impl PointBranches {
     }
 }
 
-/// The box around each branch's share of some vertices, from the texture's origin.
-#[derive(Clone, Default)]
-struct Shares(BTreeMap<u32, [Vec3; 2]>);
-
-impl Shares {
-    fn include(&mut self, branch: u32, [min, max]: [Vec3; 2]) {
-        let known = self.0.entry(branch).or_insert([min, max]);
-        *known = [known[0].min(min), known[1].max(max)];
-    }
-
-    fn join(mut self, other: &Self) -> Self {
-        other.0.iter().for_each(|(&branch, &corners)| self.include(branch, corners));
-        self
-    }
-
-    /// Within the box of a cluster whose grid starts at `origin`.
-    fn packed(&self, cluster: &Cluster, origin: Vec3, step: f32) -> Vec<Share> {
-        let (low, size) = (cluster.center - cluster.extent, (2.0 * cluster.extent).max(Vec3::ONE));
-        let within = |at: Vec3| (((at - origin) / step).round() - low) / size * 255.0;
-        let share = |(&branch, &[min, max]): (&u32, &[Vec3; 2])| Share {
-            corners: [within(min).floor(), within(max).ceil()].map(|it| it.as_u8vec3().into()),
-            branch: branch as u16,
-        };
-        self.0.iter().map(share).collect()
-    }
-}
-
 /// For each branch and frame, the map from a point to its offset.
 struct Motions(Vec<Vec<Affine3A>>);
 
@@ -87,7 +60,7 @@ impl Motions {
 
     /// The farthest that the vertices get from where `carrier` takes them, or from rest. Offsets are
     /// mixed linearly between frames, so the frames bound all times.
-    fn slack(&self, shares: &Shares, carrier: Option<u32>, stride: usize) -> f32 {
+    fn slack(&self, shares: &JointBoxes, carrier: Option<u16>, stride: usize) -> f32 {
         let mut slack = 0f32;
         for (&branch, [min, max]) in shares.0.iter().filter(|(it, _)| Some(**it) != carrier) {
             let (center, radius) = (min.midpoint(*max).into(), min.distance(*max) / 2.0);
@@ -103,11 +76,11 @@ impl Motions {
         slack
     }
 
-    fn anchor(&self, shares: &Shares, step: f32) -> Anchor {
+    fn anchor(&self, shares: &JointBoxes, step: f32) -> Anchor {
         let candidates = shares.0.keys().step_by(shares.0.len().div_ceil(CANDIDATES).max(1));
         let tried = candidates.map(|&it| (self.slack(shares, Some(it), TRIAL_STRIDE), it));
         let branch = tried.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, branch)| branch);
-        Anchor { branch, slack: self.slack(shares, Some(branch), 1) / step }
+        Anchor { branch: branch.into(), slack: self.slack(shares, Some(branch), 1) / step }
     }
 }
 
@@ -118,25 +91,19 @@ pub(crate) fn attach(mesh: &mut CookedMesh, texture: &Arc<WindTexture>, uv_set: 
     let of_page = |page: u32| {
         let words = mesh.decode_page(page).expect("it has just been encoded");
         let of_cluster = |index: u32| {
-            let (cluster, mut shares) = (mesh.cluster_mesh(&words, index), Shares::default());
+            let (cluster, mut shares) = (mesh.cluster_mesh(&words, index), JointBoxes::default());
             for (&position, uv) in cluster.positions.iter().zip(&cluster.uv_sets[uv_set]) {
-                shares.include(uv.x as u32, [from_origin + position; 2]);
+                shares.include(uv.x as u16, [from_origin + position; 2]);
             }
             let packed = shares.packed(&Cluster::in_page(&words, index), from_origin, step);
             (ClusterWind { anchor: motions.anchor(&shares, step), shares: packed }, shares)
         };
         (0..mesh.page_clusters(page)).map(of_cluster).unzip()
     };
-    let (clusters, pages): (Vec<Vec<ClusterWind>>, Vec<Vec<Shares>>) =
+    let (clusters, pages): (Vec<Vec<ClusterWind>>, Vec<Vec<JointBoxes>>) =
         (0..mesh.page_bytes.len() as u32).into_par_iter().map(of_page).unzip();
 
-    // Children come before their parent.
-    let mut nodes: Vec<Shares> = Vec::new();
-    for &Node { page, first, count, .. } in &mesh.nodes {
-        let below = if page == NO_PAGE { &nodes } else { &pages[page as usize] };
-        let members = below[first as usize..][..count as usize].iter();
-        nodes.push(members.fold(Shares::default(), Shares::join));
-    }
+    let nodes = JointBoxes::of_nodes(mesh, &pages);
     mesh.nodes.par_iter_mut().zip(&nodes).for_each(|(node, shares)| {
         Anchor { branch: node.branch, slack: node.slack } = motions.anchor(shares, step);
     });

@@ -745,6 +745,46 @@ typedef struct SastrugiTreeDesc {
   struct SastrugiWindBake wind;
 } SastrugiTreeDesc;
 
+// How an instance plays a clip, whose time is the frame's times `speed`, plus `offset`.
+typedef struct SastrugiAnimationDesc {
+  size_t struct_size;
+  struct SastrugiInstanceId instance;
+  // A place in sastrugi_scene_list_model_clips; 0 by default. With -1 it rests.
+  int64_t clip;
+  // 1 by default.
+  double speed;
+  double offset;
+  // On by default. Without it, the first and the last pose hold.
+  SastrugiBool looping;
+} SastrugiAnimationDesc;
+
+typedef struct SastrugiModelId {
+  uint64_t id;
+} SastrugiModelId;
+
+// One of a model's animations.
+typedef struct SastrugiClip {
+  // May be empty, and several may share one.
+  const char *name;
+  double seconds;
+} SastrugiClip;
+
+// A node of a model that a skin follows, that a clip moves, or that is a named socket on a bone.
+typedef struct SastrugiJoint {
+  const char *name;
+  // The index of its nearest ancestor among the joints, which comes before it, or -1.
+  int64_t parent;
+  // From its own space into the model's at rest, column by column.
+  float rest[16];
+} SastrugiJoint;
+
+// Scales, then rotates, then moves.
+typedef struct SastrugiTransform {
+  double position[3];
+  float rotation[4];
+  float scale[3];
+} SastrugiTransform;
+
 typedef uint32_t SastrugiProjection;
 
 typedef struct SastrugiCameraDesc {
@@ -791,10 +831,6 @@ typedef struct SastrugiDecalId {
   uint64_t id;
 } SastrugiDecalId;
 
-typedef struct SastrugiModelId {
-  uint64_t id;
-} SastrugiModelId;
-
 // Fog that fills the world and thins out with height.
 typedef struct SastrugiHeightFogDesc {
   size_t struct_size;
@@ -811,13 +847,6 @@ typedef struct SastrugiHeightFogDesc {
 typedef struct SastrugiVolumeId {
   uint64_t id;
 } SastrugiVolumeId;
-
-// Scales, then rotates, then moves.
-typedef struct SastrugiTransform {
-  double position[3];
-  float rotation[4];
-  float scale[3];
-} SastrugiTransform;
 
 // A material for one slot, which is a place in sastrugi_scene_list_model_materials.
 typedef struct SastrugiSlotMaterial {
@@ -1843,6 +1872,67 @@ enum SastrugiStatus sastrugi_tree_desc_init(struct SastrugiTreeDesc *desc, size_
 enum SastrugiStatus sastrugi_model_from_tree(const struct SastrugiTreeDesc *desc,
                                              const struct SastrugiLoadDesc *how,
                                              struct SastrugiModel *out);
+
+enum SastrugiStatus sastrugi_animation_desc_init(struct SastrugiAnimationDesc *desc, size_t size);
+
+enum SastrugiStatus sastrugi_scene_list_model_clips(struct SastrugiScene scene,
+                                                    struct SastrugiModelId model,
+                                                    const struct SastrugiClip **out,
+                                                    size_t *count);
+
+// Parents come first.
+enum SastrugiStatus sastrugi_scene_list_model_joints(struct SastrugiScene scene,
+                                                     struct SastrugiModelId model,
+                                                     const struct SastrugiJoint **out,
+                                                     size_t *count);
+
+// The names of the morph targets of all its meshes, which may be empty.
+enum SastrugiStatus sastrugi_scene_list_model_morph_targets(struct SastrugiScene scene,
+                                                            struct SastrugiModelId model,
+                                                            const char *const **out,
+                                                            size_t *count);
+
+// Has instances play clips. They blend over from what they play now within `fade_seconds`, from the
+// time of the last frame on.
+enum SastrugiStatus sastrugi_scene_play(struct SastrugiScene scene,
+                                        const struct SastrugiAnimationDesc *animations,
+                                        size_t count,
+                                        double fade_seconds);
+
+// What an instance plays, or is fading to.
+enum SastrugiStatus sastrugi_scene_get_animation(struct SastrugiScene scene,
+                                                 struct SastrugiInstanceId instance,
+                                                 struct SastrugiAnimationDesc *out);
+
+// Poses instances from the program's own animation system. `matrices` holds `joint_count` for each, of
+// 16 numbers column by column, from the joint's space into the model's. That must be all of the model's
+// joints, or 0 to leave them to the clip again.
+enum SastrugiStatus sastrugi_scene_set_joint_matrices(struct SastrugiScene scene,
+                                                      const struct SastrugiInstanceId *instances,
+                                                      size_t count,
+                                                      const float *matrices,
+                                                      size_t joint_count);
+
+// The same with a weight for each of the model's morph targets.
+enum SastrugiStatus sastrugi_scene_set_morph_weights(struct SastrugiScene scene,
+                                                     const struct SastrugiInstanceId *instances,
+                                                     size_t count,
+                                                     const float *weights,
+                                                     size_t target_count);
+
+// Fills `out` with an instance's joints as they stand now, in the same form. `joint_count` is its model's.
+enum SastrugiStatus sastrugi_scene_get_joint_matrices(struct SastrugiScene scene,
+                                                      struct SastrugiInstanceId instance,
+                                                      float *out,
+                                                      size_t joint_count);
+
+// Has `child` follow one of `parent`'s joints, and stand at `local` in that joint's space, or with null
+// at its origin. sastrugi_scene_set_parent takes it off again.
+enum SastrugiStatus sastrugi_scene_attach_to_joint(struct SastrugiScene scene,
+                                                   struct SastrugiInstanceId child,
+                                                   struct SastrugiInstanceId parent,
+                                                   size_t joint,
+                                                   const struct SastrugiTransform *local);
 
 enum SastrugiStatus sastrugi_camera_desc_init(struct SastrugiCameraDesc *desc, size_t size);
 

@@ -31,6 +31,7 @@ pub mod model;
 pub mod texture;
 pub mod tree;
 
+pub mod animation;
 pub mod camera;
 pub mod decal;
 pub mod dynamic;

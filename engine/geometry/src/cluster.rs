@@ -18,6 +18,17 @@
 //! | triangles | 1 per triangle | three 8-bit vertex indices, from bit 0 |
 //! | normals | 1 per vertex | octahedral (folded about z = 0), two 16-bit snorm |
 //! | tangents | 1 per vertex | the same; bit 0 is set when the bitangent's sign is negative |
+//!
+//! In a mesh with a skin or morph targets, each header *links* to a block at the page's end:
+//!
+//! | part | words | content |
+//! |---|---|---|
+//! | counts | 1 | of shares, and from bit 16 of each vertex's influences |
+//! | longest move | 1 | of any delta, as `f32` in morph steps; 0 without deltas |
+//! | shares | 2 per joint | a [`Share`](crate::animation::Share) |
+//! | influences | so many per vertex | a joint, and from bit 16 its weight; heaviest first |
+//! | starts | 1 per vertex, and 1 | only with deltas: where each vertex's start, from the block's start |
+//! | deltas | 4 each, on 8 bytes | a move as a position, plus 2²⁰; the target and a normal's change in 16 bits each |
 
 use glam::{Vec3, Vec4};
 use sastrugi_layout::{shared_constants, shared_structs};
@@ -43,10 +54,22 @@ shared_constants! {
     pub const CLUSTER_HAS_TANGENTS: u32 = 1 << 20;
     /// In [`Cluster::counts`]: the cluster has colours.
     pub const CLUSTER_HAS_COLORS: u32 = 1 << 21;
+    /// A cluster's link starts at this bit of [`Cluster::data`],
+    pub const CLUSTER_LINK_LOW_SHIFT: u32 = 16;
+    /// and goes on from this one of [`Cluster::counts`].
+    pub const CLUSTER_LINK_HIGH_SHIFT: u32 = 22;
+    /// The sum of a skinned vertex's weights.
+    pub const FULL_WEIGHT: u32 = 0xffff;
+    /// What stands for 1 in a morph target's change of a normal.
+    pub const NORMAL_DELTA_STEPS: f32 = 8192.0;
 }
 
-/// The most bytes in a decoded page.
+/// The most bytes in a decoded page, before the blocks that its clusters link to,
 pub const MAX_PAGE_BYTES: usize = 256 << 10;
+/// and with them.
+pub const MAX_DEFORMED_PAGE_BYTES: usize = 32 << 20;
+/// Every link is below this.
+pub const LINK_END: u32 = 1 << (64 - CLUSTER_LINK_LOW_SHIFT - CLUSTER_LINK_HIGH_SHIFT);
 /// The most clusters below one node. A larger group is several nodes with one error and sphere.
 pub const MAX_GROUP_CLUSTERS: u32 = 32;
 /// The most children of a branch.
@@ -71,7 +94,7 @@ shared_structs! {
         pub max_edge: f32,
         /// The sphere of the group that it was made from: centre and radius.
         pub lod_sphere: Vec4,
-        /// Words from the start of this header to its data.
+        /// Words from the start of this header to its data, below the link.
         pub data: u32,
         /// Vertex and triangle counts, and which attributes it has.
         pub counts: u32,
@@ -98,7 +121,8 @@ shared_structs! {
         pub first: u32,
         /// How many clusters or children follow from `first`.
         pub count: u32,
-        /// In a mesh that sways, its [`Anchor`](crate::wind::Anchor)'s branch.
+        /// In a mesh that sways, its [`Anchor`](crate::wind::Anchor)'s branch. On the device, a
+        /// skinned mesh's node has the place of its shares here.
         pub branch: u32,
         /// And that anchor's slack.
         pub slack: f32,
@@ -120,6 +144,23 @@ impl Cluster {
     pub fn in_page(words: &[u32], index: u32) -> Self {
         let header = &words[index as usize * HEADER_WORDS..][..HEADER_WORDS];
         bytemuck::pod_read_unaligned(bytemuck::cast_slice(header))
+    }
+
+    /// Words from the start of this header to its data.
+    pub fn data_offset(&self) -> usize {
+        (self.data & ((1 << CLUSTER_LINK_LOW_SHIFT) - 1)) as usize
+    }
+
+    /// Where its deformation lies: for a skin or morph targets, in words from this header.
+    pub fn link(&self) -> u32 {
+        self.data >> CLUSTER_LINK_LOW_SHIFT
+            | self.counts >> CLUSTER_LINK_HIGH_SHIFT << (32 - CLUSTER_LINK_LOW_SHIFT)
+    }
+
+    /// For a header that has no link.
+    pub fn set_link(&mut self, link: u32) {
+        self.data |= link << CLUSTER_LINK_LOW_SHIFT;
+        self.counts |= link >> (32 - CLUSTER_LINK_LOW_SHIFT) << CLUSTER_LINK_HIGH_SHIFT;
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3, Vec4};
+use glam::{DAffine3, DVec3, Vec3, Vec4};
 
 use crate::Variant;
+use crate::animation::{MeshDeformation, Rig};
 use crate::cluster::{Cluster, Level, Node};
-use crate::page::{EncodedPage, PageCluster, Pages, parents_of};
+use crate::page::{DeformationLimits, EncodedPage, PageCluster, Pages, parents_of};
 use crate::vertex::VertexFormat;
 use crate::wind::MeshWind;
 use crate::{Bounds, CookedImage, ModelCamera, ModelLight, ModelMaterial, NamedNode, Placement};
@@ -59,14 +60,26 @@ pub struct CookedMesh {
     pub pages: Pages,
     /// How it sways, if it has baked wind.
     pub wind: Option<MeshWind>,
+    /// If it has a skin or morph targets. It then has no wind.
+    pub deformation: Option<MeshDeformation>,
 }
 
 impl CookedMesh {
+    /// From grid steps to the mesh's space.
+    pub fn mesh_from_grid(&self) -> DAffine3 {
+        DAffine3::from_translation(self.grid_origin)
+            * DAffine3::from_scale(DVec3::splat(self.grid_step))
+    }
+
     /// Decodes and checks a page: every offset, count and index in the result is in range.
     pub fn decode_page(&self, page: u32) -> Result<Vec<u32>, PageError> {
         let decoded_bytes = self.page_bytes.get(page as usize).copied().unwrap_or_default();
+        let deformation = self.deformation.as_ref().map(|own| DeformationLimits {
+            joints: own.shares.len(),
+            targets: own.target_reaches.len(),
+        });
         self.pages
-            .decode(page, decoded_bytes)
+            .decode(page, decoded_bytes, deformation)
             .map_err(|cause| PageError { page, cause: cause.into() })
     }
 
@@ -136,6 +149,8 @@ pub struct CookedModel {
     pub lights: Vec<ModelLight>,
     /// In the order of the nodes that hold them.
     pub cameras: Vec<ModelCamera>,
+    /// What moves, if anything does.
+    pub rig: Option<Arc<Rig>>,
     /// Of the source, in the model's space.
     pub bounds: Bounds,
 }
@@ -146,6 +161,11 @@ impl CookedModel {
         let placed = self.placements.iter().filter_map(|it| self.meshes.get(it.mesh as usize));
         let counts = placed.map(|mesh| mesh.source_triangles);
         counts.fold(0, u64::saturating_add)
+    }
+
+    /// Whether any of its meshes has a skin or morph targets.
+    pub fn deforms(&self) -> bool {
+        self.rig.is_some() && self.meshes.iter().any(|mesh| mesh.deformation.is_some())
     }
 
     /// Reads every page, image and texture, and says which one does not match its checksum.

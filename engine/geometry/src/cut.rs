@@ -3,6 +3,7 @@
 use glam::{Vec2, Vec4};
 
 use crate::cluster::{CLUSTER_TRIANGLES_SHIFT, Cluster, HEADER_WORDS, NO_PAGE, ROOT_ERROR};
+use crate::page::unpack_deformation;
 use crate::vertex::{self, VertexFormat};
 use crate::{CookedMesh, Mesh, PageError};
 
@@ -22,7 +23,7 @@ impl CookedMesh {
             for index in groups.iter().flat_map(|group| group.first..group.first + group.count) {
                 let cluster = Cluster::in_page(&words, index);
                 if cluster.finer_page == NO_PAGE || accept(cluster.error, cluster.lod_sphere) {
-                    append(&mut mesh, &words, index, self.grid_step as f32);
+                    append(&mut mesh, self, &words, index);
                 }
             }
         }
@@ -38,14 +39,15 @@ impl CookedMesh {
     /// One cluster of a decoded page, measured from the grid's origin.
     pub fn cluster_mesh(&self, words: &[u32], index: u32) -> Mesh {
         let mut mesh = Mesh { origin: self.grid_origin, ..Mesh::default() };
-        append(&mut mesh, words, index, self.grid_step as f32);
+        append(&mut mesh, self, words, index);
         mesh
     }
 }
 
-fn append(mesh: &mut Mesh, page: &[u32], index: u32, step: f32) {
-    let cluster = Cluster::in_page(page, index);
-    let mut data = &page[index as usize * HEADER_WORDS + cluster.data as usize..];
+fn append(mesh: &mut Mesh, cooked: &CookedMesh, page: &[u32], index: u32) {
+    let (cluster, step) = (Cluster::in_page(page, index), cooked.grid_step as f32);
+    let from_header = &page[index as usize * HEADER_WORDS..];
+    let mut data = &from_header[cluster.data_offset()..];
     let format = VertexFormat::from_count_bits(cluster.counts);
     let vertices = (cluster.counts & 0xff) as usize;
     let triangles = (cluster.counts >> CLUSTER_TRIANGLES_SHIFT & 0xff) as usize;
@@ -71,4 +73,8 @@ fn append(mesh: &mut Mesh, page: &[u32], index: u32, step: f32) {
     mesh.normals.extend(normals.iter().copied().map(vertex::unpack_direction));
     let tangents = take(vertices * usize::from(format.tangents));
     mesh.tangents.extend(tangents.iter().copied().map(vertex::unpack_tangent));
+    if let Some(own) = &cooked.deformation {
+        let block = &from_header[cluster.link() as usize..];
+        mesh.deformation.extend(unpack_deformation(block, vertices, own.morph_step * step));
+    }
 }

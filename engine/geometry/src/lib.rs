@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code)]
 
+pub mod animation;
 mod camera;
 pub mod cluster;
 mod cooked;
@@ -35,7 +36,7 @@ pub use material::fields::{
 pub use material::variant::Variant;
 pub use material::{AlphaMode, EncodedImage, Filter, ModelMaterial, Sampler, TextureRef, Wrap};
 pub use model::{Bounds, MAX_UV_SETS, Mesh, Model, NamedNode, Placement};
-pub use page::{EncodedPage, PageCluster, Pages};
+pub use page::{EncodedPage, PageCluster, Pages, deformation_bytes};
 pub use replace::{UNFINISHED_PREFIX, abandon_unfinished_files, replace_file};
 pub use roots::{AssetRoots, is_remote, without_folders};
 pub use sgeo::{SGEO_VERSION, Sgeo, SgeoError, Summary};

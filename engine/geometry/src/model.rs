@@ -1,7 +1,10 @@
 //! A model as it is imported or generated, before cooking.
 
+use std::sync::Arc;
+
 use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
 
+use crate::animation::{Rig, VertexDeformation};
 use crate::{EncodedImage, ModelCamera, ModelLight, ModelMaterial, Variant};
 
 /// The most UV sets that a mesh can have.
@@ -24,6 +27,8 @@ pub struct Mesh {
     pub colors: Vec<Vec4>,
     /// Up to [`MAX_UV_SETS`] sets, with (0, 0) at an image's top left.
     pub uv_sets: Vec<Vec<Vec2>>,
+    /// Joints and morph targets, which the model's rig drives.
+    pub deformation: Vec<VertexDeformation>,
     /// Counter-clockwise seen from the front.
     pub triangles: Vec<[u32; 3]>,
     /// Each triangle's index into [`Model::materials`]; empty when all use material 0.
@@ -63,6 +68,13 @@ pub struct Bounds {
     pub max: DVec3,
 }
 
+impl Bounds {
+    /// The box around both.
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+}
+
 /// Meshes, where they stand and what they look like.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
@@ -82,7 +94,9 @@ pub struct Model {
     pub lights: Vec<ModelLight>,
     /// In the order of the nodes that hold them.
     pub cameras: Vec<ModelCamera>,
-    /// Tight around every vertex in use, those of points and lines included, in the model's space.
+    /// What moves, if anything does.
+    pub rig: Option<Arc<Rig>>,
+    /// Tight around every vertex in use, those of points and lines included, at rest and in the model's space.
     pub bounds: Bounds,
 }
 

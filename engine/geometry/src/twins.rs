@@ -23,6 +23,7 @@ impl CookedMesh {
             && cast_slice::<_, u8>(&self.nodes) == cast_slice::<_, u8>(&other.nodes)
             && cast_slice::<_, u8>(&self.levels) == cast_slice::<_, u8>(&other.levels)
             && self.wind == other.wind
+            && self.deformation == other.deformation
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3, Quat, Vec3};
+
+use crate::animation::Share;
 
 /// The most branches that move apart.
 pub const MAX_BRANCHES: u32 = 4096;
@@ -58,16 +59,6 @@ pub struct Anchor {
     pub branch: u32,
     /// The farthest that a vertex gets from where that branch would take it, in grid steps.
     pub slack: f32,
-}
-
-/// The box around one branch's vertices in a cluster.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Share {
-    /// Its lowest and its highest corner, from 0 to 255 across the cluster's box.
-    pub corners: [[u8; 3]; 2],
-    /// What moves it.
-    pub branch: u16,
 }
 
 /// How a cluster's bounds follow the wind: quickly by its anchor, or tightly by all its shares.

@@ -20,6 +20,7 @@ mod memo;
 mod normals;
 mod obj;
 mod ply;
+mod rig;
 mod stl;
 mod surface;
 mod text;

@@ -21,6 +21,8 @@ pub const MAX_LIGHTS: usize = 1 << 20;
 pub const MAX_NODE_DEPTH: usize = 4096;
 /// Nodes times frames of an animation that is baked as wind.
 pub const MAX_ANIMATED_POSES: usize = 1 << 23;
+/// Numbers in all the keys of a model's clips.
+pub const MAX_KEYED_VALUES: usize = 1 << 28;
 /// Corners of a concave polygon; cutting one up takes quadratic time at worst.
 pub const MAX_CONCAVE_CORNERS: usize = 1 << 16;
 /// Texels in all of a model's images: 512 of 4096x4096.

@@ -144,6 +144,7 @@ impl Surface {
             tangents: Vec::new(),
             colors: self.colors.into_iter().map(linear_from_srgb).collect(),
             uv_sets: if uvs.is_empty() { Vec::new() } else { vec![uvs] },
+            deformation: Vec::new(),
             triangles: self.triangles,
             triangle_materials: self.triangle_materials,
         };

@@ -1,10 +1,13 @@
 //! What all formats do with a mesh's vertex arrays.
 
 use glam::{DAffine3, DVec3, Vec3, Vec4};
+use sastrugi_geometry::animation::Delta;
 use sastrugi_geometry::{Bounds, Mesh, ModelMaterial};
 
 use crate::Read;
 use crate::files::Files;
+
+pub const TOO_MANY_JOINTS: &str = "some vertices have more than 8 joints, and keep the heaviest";
 
 /// Encloses nothing, and gives way to the first point.
 pub const NO_BOUNDS: Bounds = Bounds { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
@@ -81,15 +84,16 @@ pub fn prefer_textures(mesh: &mut Mesh, materials: &[ModelMaterial], files: &mut
 
 /// Makes new vertex `i` a copy of old vertex `sources[i]`. Triangles are left to the caller.
 pub fn gather(mesh: &mut Mesh, sources: &[u32]) {
-    fn pick<T: Copy>(values: &mut Vec<T>, sources: &[u32]) {
+    fn pick<T: Clone>(values: &mut Vec<T>, sources: &[u32]) {
         if !values.is_empty() {
-            *values = sources.iter().map(|&source| values[source as usize]).collect();
+            *values = sources.iter().map(|&source| values[source as usize].clone()).collect();
         }
     }
     pick(&mut mesh.positions, sources);
     pick(&mut mesh.normals, sources);
     pick(&mut mesh.tangents, sources);
     pick(&mut mesh.colors, sources);
+    pick(&mut mesh.deformation, sources);
     mesh.uv_sets.iter_mut().for_each(|set| pick(set, sources));
 }
 
@@ -113,4 +117,14 @@ pub fn strip(indices: &[u32]) -> impl Iterator<Item = [u32; 3]> {
 /// The triangles of a fan.
 pub fn fan(indices: &[u32]) -> impl Iterator<Item = [u32; 3]> {
     indices.windows(2).skip(1).map(|w| [indices[0], w[0], w[1]])
+}
+
+/// What a morph target adds to a vertex, if anything.
+pub fn delta(target: u32, position: Vec3, normal: Vec3, files: &mut Files) -> Option<Delta> {
+    if !position.length().is_finite() || !normal.is_finite() {
+        files.warn("some moves of morph targets are not finite numbers, and are left out");
+        return None;
+    }
+    let normal = normal.clamp(Vec3::splat(-2.0), Vec3::splat(2.0));
+    (position != Vec3::ZERO || normal != Vec3::ZERO).then_some(Delta { target, position, normal })
 }

@@ -1,5 +1,8 @@
 //! The sun and the sky in the public face of a scene.
 
+use sastrugi_geometry::ModelLightKind;
+
+use crate::animation::Follower;
 use crate::{InstanceId, Light, LightId, Result, Scene, Sky, Sun};
 
 /// A model's light is aimed at the model and tells no time of day, so the sky stays that of day.
@@ -42,7 +45,8 @@ impl Scene {
 
     /// Lights the scene by the directional lights of these instances' models, as the instances turn
     /// them now, each times its factor. The brightest becomes the sun, under a sky of day. The others
-    /// are added as lights, and returned. Without any, nothing changes.
+    /// are added as lights, and returned. All follow their instance's clips.
+    /// Without any, nothing changes.
     pub fn light_by_models(&mut self, instances: &[(InstanceId, f32)]) -> Result<Vec<LightId>> {
         let mut suns = Vec::new();
         for &(id, factor) in instances {
@@ -50,22 +54,32 @@ impl Scene {
             let instance = self.instance(id).ok_or_else(stale)?;
             let model = self.tables.model(instance.model).ok_or_else(stale)?;
             let world_from_model = instance.transform.world_from_model();
-            for mut sun in Sun::of_model(&model.cooked) {
+            let own = model.cooked.lights.iter().enumerate();
+            let own = own.filter(|(_, light)| light.kind == ModelLightKind::Directional);
+            for (mut sun, (index, &last)) in Sun::of_model(&model.cooked).zip(own) {
                 let turned = world_from_model.transform_vector3(sun.direction.as_dvec3());
                 sun.direction = turned.try_normalize().map_or(sun.direction, |it| it.as_vec3());
                 sun.intensity *= factor;
-                suns.push(sun.checked()?);
+                suns.push((sun.checked()?, ((id, index), last, factor)));
             }
         }
-        suns.sort_by(|a, b| b.power().total_cmp(&a.power()));
-        let Some((&brightest, others)) = suns.split_first() else { return Ok(Vec::new()) };
-        self.set_sun(brightest)?;
-        self.tables.sky.lowest_sun = LOWEST_SUN_OF_A_MODEL;
-        let add = |sun: &Sun| {
-            let mut light = Light::directional(sun.direction, sun.intensity);
-            light.color = sun.color;
-            self.add_light(light)
-        };
-        others.iter().map(add).collect()
+        suns.sort_by(|a, b| b.0.power().total_cmp(&a.0.power()));
+        let mut added = Vec::new();
+        for (rank, (sun, (of, last, factor))) in suns.into_iter().enumerate() {
+            if rank == 0 {
+                self.set_sun(sun)?;
+                self.tables.sky.lowest_sun = LOWEST_SUN_OF_A_MODEL;
+                self.animation
+                    .followers
+                    .retain(|it| !matches!(it, Follower::Light { light: None, .. }));
+            } else {
+                let mut light = Light::directional(sun.direction, sun.intensity);
+                light.color = sun.color;
+                added.push(self.add_light(light)?);
+            }
+            let light = added.last().copied();
+            self.animation.followers.push(Follower::Light { of, last, factor, light });
+        }
+        Ok(added)
     }
 }

@@ -52,9 +52,11 @@ impl Scene {
         let cooked = model.read_meshes()?;
         let mesh = match cooked.placements[..] {
             [] => Mesh::default(),
-            [only] if only.model_from_mesh == glam::DAffine3::IDENTITY => Mesh::from_geometry(
-                cooked.meshes[only.mesh as usize].cut_at_error(0.0).map_err(Error::invalid)?,
-            ),
+            [only] if only.model_from_mesh == glam::DAffine3::IDENTITY && !cooked.deforms() => {
+                Mesh::from_geometry(
+                    cooked.meshes[only.mesh as usize].cut_at_error(0.0).map_err(Error::invalid)?,
+                )
+            }
             _ => {
                 return Err(Error::invalid(
                     "a `dynamic` model must be one mesh that its file does not move",

@@ -104,6 +104,7 @@ pub use sastrugi_scene::{
     Result, SettingInfo, SettingKind, Settings, Shader, ShadowSettings, Sky, StreamingSettings,
     Sun, Texture, ToneMapper, Transform, TransparencySettings, Volume, VolumeId,
 };
+pub use sastrugi_scene::{Animation, Clip, Joint};
 pub use sastrugi_scene::{BranchSource, Wind, WindBake};
 pub use sastrugi_scene::{Decal, DecalId, SlotMaterials};
 pub use sastrugi_scene::{InstanceKind, ModelNode, Ray, RayFilter, RayHit, RayTarget};
@@ -122,6 +123,7 @@ pub use tree::{Tree, TreeKind};
 #[doc = include_str!("../../../docs/api.md")]
 #[doc = include_str!("../../../docs/views.md")]
 #[doc = include_str!("../../../docs/levels.md")]
+#[doc = include_str!("../../../docs/animation.md")]
 struct Manual;
 
 #[cfg(all(doctest, feature = "cook"))]

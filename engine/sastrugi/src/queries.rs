@@ -1,8 +1,10 @@
 //! Asking about geometry with no frame drawn: rays, and a model's triangles.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use glam::{DMat3, DVec3};
+use sastrugi_geometry::animation::Poser;
 use sastrugi_geometry::{CookedModel, Mesh};
 
 use crate::{Error, ErrorKind, Model, ModelId, Ray, RayFilter, RayHit, Result, Scene};
@@ -25,7 +27,7 @@ impl Scene {
     /// The nearest source triangle that a ray meets, if any. It needs no engine and no frame, and
     /// any number of threads may cast at once.
     ///
-    /// Hooks, alpha masks, wind and snow do not count. The first rays build what they need.
+    /// Poses count. Hooks, alpha masks, wind and snow do not count. The first rays build what they need.
     pub fn cast_ray(&self, ray: &Ray, filter: &RayFilter) -> Result<Option<RayHit>> {
         self.tables.cast_ray(ray, filter)
     }
@@ -44,7 +46,7 @@ impl Scene {
 }
 
 impl Model {
-    /// Its coarsest surface whose error is at most `max_error`, in its own units. 0 gives the source
+    /// Its coarsest surface at rest whose error is at most `max_error`, in its own units. 0 gives the source
     /// triangles, on the position grid. More than 2²⁶ triangles are refused.
     pub fn read_triangles(&self, max_error: f32) -> Result<Triangles> {
         read(self.read_meshes()?, max_error)
@@ -78,22 +80,26 @@ fn weld(mesh: Mesh) -> Triangles {
     Triangles { positions, triangles: triangles.collect(), materials: mesh.triangle_materials }
 }
 
-fn read(model: &CookedModel, max_error: f32) -> Result<Triangles> {
+fn read(model: &Arc<CookedModel>, max_error: f32) -> Result<Triangles> {
     if max_error.is_nan() || max_error < 0.0 {
         return Err(Error::invalid(format!("`max_error` must be at least 0, not {max_error}")));
     }
     if max_error == 0.0 {
         check_count(model.triangle_count())?;
     }
-    let mut placements = model.placements.clone();
-    placements.sort_by_key(|placement| placement.mesh);
+    let rest = Poser::new(model).map(|poser| poser.pose(poser.rig.rest()));
+    let posed = |index: usize| rest.as_ref()?.part(index)?.mesh.as_ref();
+    let mut placements = Vec::from_iter(model.placements.iter().enumerate());
+    placements.sort_by_key(|(_, placement)| placement.mesh);
     let mut all = Triangles::default();
-    for copies in placements.chunk_by(|a, b| a.mesh == b.mesh) {
-        let mesh = &model.meshes[copies[0].mesh as usize];
+    for run in placements.chunk_by(|a, b| a.1.mesh == b.1.mesh && posed(a.0) == posed(b.0)) {
+        let copies = Vec::from_iter(run.iter().map(|&(_, placement)| placement));
+        let (mesh, posed) = (&model.meshes[copies[0].mesh as usize], posed(run[0].0));
         let stretches = copies.iter().map(|copy| stretch(&copy.model_from_mesh.matrix3));
         let error = f64::from(max_error) / stretches.fold(f64::MIN_POSITIVE, f64::max);
-        let cut =
-            mesh.cut_at_error(error as f32).map_err(|it| Error::invalid(it).at(&mesh.name))?;
+        let error = error as f32 / posed.map_or(1.0, |posed| posed.stretch);
+        let mut cut = mesh.cut_at_error(error).map_err(|it| Error::invalid(it).at(&mesh.name))?;
+        posed.into_iter().for_each(|posed| posed.deform(&mut cut, mesh.grid_step as f32));
         check_count(all.triangles.len() as u64 + cut.triangles.len() as u64 * copies.len() as u64)?;
         let one = weld(cut);
         for model_from_mesh in copies.iter().map(|copy| copy.model_from_mesh) {

@@ -124,6 +124,8 @@ pub struct Counters {
     pub compute_clusters: u64,
     /// Of those clusters, the ones for a mesh or vertex shader.
     pub hardware_clusters: u64,
+    /// Of those clusters, the ones that a skin, morph targets or baked wind move.
+    pub deformed_clusters: u64,
     /// Meshes of far instances that the camera drew as impostors, and not as clusters.
     pub impostors: u64,
     /// Pixels of transparent surfaces in front of the opaque ones, once for each surface.

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use glam::{DVec3, Vec3, Vec4};
+use sastrugi_geometry::Bounds;
 
-use crate::animation::Animation;
+use crate::animation::{Follower, Keyed};
 use crate::framing;
 use crate::load::ModelOrigin;
 use crate::snow_history::SnowHistory;
@@ -23,12 +24,19 @@ pub struct Scene {
     pub(crate) tables: sastrugi_scene::Scene,
     #[cfg(feature = "cook")]
     pub(crate) terrain: Option<crate::Terrain>,
-    pub(crate) animation: Animation,
+    pub(crate) animation: Keyed,
     pub(crate) snow_history: SnowHistory,
     pub(crate) model_origins: HashMap<ModelId, ModelOrigin>,
     pub(crate) lens: framing::Lens,
     /// `None` while it is the default.
     pub(crate) stated_sun: Option<Sun>,
+}
+
+fn in_world(Bounds { min, max }: Bounds, instance: &Instance) -> [DVec3; 2] {
+    let world_from_model = instance.transform.world_from_model();
+    let center = world_from_model.transform_point3(min.midpoint(max));
+    let extent = world_from_model.matrix3.abs() * ((max - min) / 2.0);
+    [center - extent, center + extent]
 }
 
 impl Scene {
@@ -45,15 +53,20 @@ impl Scene {
     /// Sets the main camera, and drops its keys if a scene file gave it any.
     pub fn set_camera(&mut self, camera: Camera) -> Result<()> {
         self.tables.set_camera(None, camera)?;
-        self.animation.cameras.remove(&self.tables.main_view());
+        let main = self.tables.main_view();
+        self.animation.cameras.remove(&main);
+        self.animation
+            .followers
+            .retain(|it| !matches!(it, Follower::Camera { view, .. } if *view == main));
         Ok(())
     }
 
     /// Points the camera so that all visible instances, or else all volumes of fog, fill a picture
-    /// of this size. It keeps the lens of a scene file's camera that has no position.
+    /// of this size, all through their clips. It keeps the lens of a scene file's camera that has no position.
     pub fn frame_all(&mut self, size: [u32; 2]) -> Result<()> {
         let aspect = f64::from(size[0].max(1)) / f64::from(size[1].max(1));
-        let bounds = self.bounds().or_else(|| self.bounds_of_volumes());
+        let bounds =
+            self.bounds_by(|id| self.tables.swept_bounds(id)).or_else(|| self.bounds_of_volumes());
         let mut camera = Camera::default();
         camera.projection = self.lens.projection.unwrap_or(camera.projection);
         let camera = bounds.map_or(camera, |bounds| framing::camera(bounds, aspect, self.lens));
@@ -137,6 +150,7 @@ impl Scene {
             model.materials().to_vec(),
             lights,
         )?;
+        self.tables.note_light_scale(id, light_scale)?;
         let (file, variant) = (model.origin.clone(), String::new());
         self.model_origins.insert(id, ModelOrigin { file, light_scale, variant });
         Ok(id)
@@ -243,10 +257,15 @@ impl Scene {
     /// The lowest and highest corner of a box around all visible instances, without offsets.
     /// It visits every instance.
     pub fn bounds(&self) -> Option<[DVec3; 2]> {
+        self.bounds_by(|id| self.tables.local_bounds(self.instance(id)?))
+    }
+
+    /// `local` gives an instance's box in its model's space.
+    fn bounds_by(&self, local: impl Fn(InstanceId) -> Option<Bounds>) -> Option<[DVec3; 2]> {
         let visible = self
             .instances()
             .filter(|&(id, _)| self.is_shown(id) && self.instance_nodes(id).is_empty());
-        let boxes = visible.filter_map(|(id, _)| self.instance_bounds(id));
+        let boxes = visible.filter_map(|(id, instance)| Some(in_world(local(id)?, instance)));
         boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     }
 
@@ -257,18 +276,7 @@ impl Scene {
         if let Some(all) = nodes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) {
             return Some(all);
         }
-        let bounds = self.tables.model(instance.model)?.cooked.bounds;
-        let world_from_model = instance.transform.world_from_model();
-        let center = world_from_model.transform_point3(bounds.min.midpoint(bounds.max));
-        let extent = world_from_model.matrix3.abs() * ((bounds.max - bounds.min) / 2.0);
-        Some([center - extent, center + extent])
-    }
-
-    /// Moves the camera and the instances that a scene file gave `keys` to where they are at `time`.
-    /// Scatter with a cull distance then follows the camera. Drawing a frame does this.
-    pub fn animate(&mut self, time: f64) -> Result<()> {
-        self.animation.apply(&mut self.tables, time)?;
-        self.tables.scatter_around_camera()
+        Some(in_world(self.tables.local_bounds(instance)?, instance))
     }
 
     /// A model's triangles at full detail.

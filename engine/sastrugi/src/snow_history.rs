@@ -21,7 +21,7 @@ const MAX_KEPT_STAMPS: usize = 1 << 20;
 
 #[derive(Debug, Default)]
 pub(crate) struct SnowHistory {
-    /// The scene file's deformers that have no keys. A hook may still move them.
+    /// The scene file's deformers that have no keys. A hook or a clip may still move them.
     pub unkeyed: Vec<InstanceId>,
     /// The time of the last frame.
     reached: Option<f64>,
@@ -78,12 +78,13 @@ fn travel(tracks: &InstanceTracks, corner: DVec3, times: [f64; 2]) -> f64 {
     from.position.distance(to.position).max(turned).max(before.distance(after))
 }
 
-/// A deformer that a hook moves, and the keys that place it, with its offset in a grid.
-type Hooked<'a> = (&'a Instance, Option<(&'a InstanceTracks, DVec3)>);
+/// A deformer that a hook or a clip moves, and the keys that place it, with its offset in a grid.
+type Hooked<'a> = ((InstanceId, &'a Instance), Option<(&'a InstanceTracks, DVec3)>);
 
 /// An instance as it was at a time.
-fn pose_at((instance, keys): Hooked, time: f64) -> Instance {
+fn pose_at(scene: &Scene, ((id, instance), keys): Hooked, time: f64) -> Instance {
     let mut pose = instance.clone();
+    pose.pose = scene.tables.pose_at(id, time).or(pose.pose);
     pose.pose_time = Some(time as f32);
     if let Some((tracks, offset)) = keys {
         pose.transform = tracks.transform_at(time, offset);
@@ -113,14 +114,15 @@ impl Scene {
         !(self.animation.instances.is_empty() && self.snow_history.unkeyed.is_empty())
     }
 
-    /// The scene file's deformers whose offset hooks read the time.
+    /// The scene file's deformers that play a clip, or whose offset hooks read the time.
     fn hooked_deformers(&self) -> Vec<Hooked<'_>> {
         let keyed = self.animation.instances.iter().flat_map(|tracks| {
             tracks.copies.iter().map(move |&(id, offset)| (id, Some((tracks, offset))))
         });
         let all = keyed.chain(self.snow_history.unkeyed.iter().map(|&id| (id, None)));
-        let live = all.filter_map(|(id, keys)| Some((self.instance(id)?, keys)));
-        live.filter(|(it, _)| it.deforms_snow && self.tables.is_moved_by_time(it)).collect()
+        let live = all.filter_map(|(id, keys)| Some(((id, self.instance(id)?), keys)));
+        let moves = |id, it| self.animation(id).is_some() || self.tables.is_moved_by_time(it);
+        live.filter(|&((id, it), _)| it.deforms_snow && moves(id, it)).collect()
     }
 
     /// The legs of keyed deformers that overlap a span of time.
@@ -149,7 +151,10 @@ impl Scene {
                     if travel(tracks, corner, [before, start]) > step {
                         legs.push(Leg { tracks, copy, times: [before; 2], steps: 1.0 });
                     }
-                    let steps = (travel(tracks, corner, [start, end]) / step).ceil().max(1.0);
+                    // A smooth track is at its fastest half way.
+                    let pace = if tracks.position.is_smooth { 2.0 } else { 1.0 };
+                    let steps =
+                        (pace * travel(tracks, corner, [start, end]) / step).ceil().max(1.0);
                     let steps = if teleports { 1.0 } else { steps };
                     legs.push(Leg { tracks, copy, times: [start, end], steps });
                 }
@@ -196,12 +201,15 @@ impl Scene {
             for then in
                 every(span, stride).map(|it| times[0] + (times[1] - times[0]) * (it / steps))
             {
-                poses.push((pose_at((instance, Some((tracks, *offset))), then), time - then));
+                poses.push((
+                    pose_at(self, ((*id, instance), Some((tracks, *offset))), then),
+                    time - then,
+                ));
             }
         }
         for deformer in hooked {
             let times = every(frames, stride).map(|frame| frame / FRAME_RATE);
-            poses.extend(times.map(|then| (pose_at(deformer, then), time - then)));
+            poses.extend(times.map(|then| (pose_at(self, deformer, then), time - then)));
         }
         let copies = self.animation.instances.iter().flat_map(|tracks| &tracks.copies);
         let deformers = Vec::from_iter(copies.map(|copy| copy.0));

@@ -96,14 +96,18 @@ impl Camera {
     /// A model's cameras, in its own space.
     #[doc(hidden)]
     pub fn of_model(model: &CookedModel) -> Vec<Self> {
-        let camera = |&ModelCamera { position, rotation, is_orthographic, height, near }| {
-            let projection = match is_orthographic {
-                true => Projection::Orthographic { height },
-                false => Projection::Perspective { fov_y: height },
-            };
-            Self { position, rotation, projection, near }
+        model.cameras.iter().map(Self::of_model_camera).collect()
+    }
+
+    #[doc(hidden)]
+    pub fn of_model_camera(
+        &ModelCamera { position, rotation, is_orthographic, height, near }: &ModelCamera,
+    ) -> Self {
+        let projection = match is_orthographic {
+            true => Projection::Orthographic { height },
+            false => Projection::Perspective { fov_y: height },
         };
-        model.cameras.iter().map(camera).collect()
+        Self { position, rotation, projection, near }
     }
 
     /// Looks from `position` at `target`, with `up` as near to the picture's top as it can be.

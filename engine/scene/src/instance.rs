@@ -1,6 +1,9 @@
 //! One use of a model in the world.
 
+use std::sync::Arc;
+
 use glam::{DAffine3, DVec3, Quat, Vec3, Vec4};
+use sastrugi_geometry::animation::Pose;
 
 use crate::error::require;
 use crate::{MaterialId, ModelId, Result, SlotMaterials, wind};
@@ -122,6 +125,10 @@ pub struct Instance {
     /// The time that hooks read while it presses into snow, in place of the frame's.
     #[doc(hidden)]
     pub pose_time: Option<f32>,
+    /// Where a clip or the program has put its joints. A copy keeps it, and it counts only under the
+    /// model that it was made for.
+    #[doc(hidden)]
+    pub pose: Option<Arc<Pose>>,
 }
 
 impl Instance {
@@ -147,6 +154,7 @@ impl Instance {
             wind_strength: 1.0,
             wind_phase: None,
             pose_time: None,
+            pose: None,
         }
     }
 

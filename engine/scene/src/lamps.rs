@@ -238,6 +238,17 @@ impl Scene {
         Some(light)
     }
 
+    /// The reverse of [`Self::local_light`].
+    pub fn set_local_light(&mut self, id: LightId, light: Light) -> Result<()> {
+        let (mut light, stored) = (light.checked()?, self.lamps.all.get_mut_quietly(id)?);
+        if let Some((parent, pose)) = self.lamps.parents.get_mut(&id) {
+            *pose = Pose::of(&light);
+            pose.place(&mut light, &self.instances.live(*parent)?.transform);
+        }
+        *stored = light;
+        Ok(())
+    }
+
     /// Gives an instance these lights, in its own space, in place of those that came with its model.
     pub fn set_instance_lights(&mut self, id: InstanceId, lights: Vec<Light>) -> Result<()> {
         let lights = lights.into_iter().map(Light::checked).collect::<Result<Vec<_>>>()?;
@@ -257,6 +268,36 @@ impl Scene {
         let followers = self.lamps.followers.entry(node).or_default();
         followers.lights.insert(followers.own, id);
         followers.own += 1;
+    }
+
+    /// Gives one of an instance's own lights what differs between two states of its model's.
+    pub(crate) fn follow_lamp(
+        &mut self,
+        id: LightId,
+        [before, now]: [&Light; 2],
+        scale: f32,
+    ) -> Result<()> {
+        let (light, Some((parent, pose))) =
+            (self.lamps.all.get_mut_quietly(id)?, self.lamps.parents.get_mut(&id))
+        else {
+            return Ok(());
+        };
+        macro_rules! follow {
+            ($($field:ident),*) => {$(
+                if now.$field != before.$field {
+                    light.$field = now.$field;
+                }
+            )*};
+        }
+        follow!(color, range, kind);
+        if now.intensity != before.intensity {
+            light.intensity = (now.intensity * scale).min(f32::MAX);
+        }
+        if (now.position, now.kind) != (before.position, before.kind) {
+            *pose = Pose { ies_rotation: pose.ies_rotation, ..Pose::of(now) };
+            pose.place(light, &self.instances.live(*parent)?.transform);
+        }
+        Ok(())
     }
 
     /// Adds a light.

@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod animation;
 mod camera;
 mod debug_view;
 mod decal;
@@ -42,6 +43,7 @@ mod texture;
 mod view;
 mod wind;
 
+pub use animation::{Animation, Clip, Joint};
 pub use camera::{Camera, Lens, Projection};
 pub use debug_view::DebugView;
 pub use decal::Decal;

@@ -186,18 +186,20 @@ impl Light {
     /// A model's point and spot lights, in its own space.
     #[doc(hidden)]
     pub fn of_model(model: &CookedModel) -> Vec<Self> {
-        let convert = |own: &ModelLight| {
-            let kind = match own.kind {
-                ModelLightKind::Point => LightKind::Point,
-                ModelLightKind::Spot { inner_cone, outer_cone } => {
-                    LightKind::Spot { direction: own.direction, inner_cone, outer_cone }
-                }
-                ModelLightKind::Directional => return None,
-            };
-            let range = own.range.unwrap_or(f32::INFINITY);
-            Some(Self { kind, color: own.color, range, ..Self::point(own.position, own.intensity) })
+        model.lights.iter().filter_map(Self::of_lamp).collect()
+    }
+
+    /// `None` for a directional light.
+    pub(crate) fn of_lamp(own: &ModelLight) -> Option<Self> {
+        let kind = match own.kind {
+            ModelLightKind::Point => LightKind::Point,
+            ModelLightKind::Spot { inner_cone, outer_cone } => {
+                LightKind::Spot { direction: own.direction, inner_cone, outer_cone }
+            }
+            ModelLightKind::Directional => return None,
         };
-        model.lights.iter().filter_map(convert).collect()
+        let range = own.range.unwrap_or(f32::INFINITY);
+        Some(Self { kind, color: own.color, range, ..Self::point(own.position, own.intensity) })
     }
 
     pub(crate) fn checked(mut self) -> Result<Self> {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
+use sastrugi_geometry::animation::{Poser, Rig};
 use sastrugi_geometry::{Bounds, CookedModel, Placement};
 
 use crate::rays::transformed;
@@ -23,7 +24,7 @@ pub struct ModelNode {
 }
 
 /// Without shear, and only a position where the matrix flattens.
-fn nearest_transform(matrix: &DAffine3) -> Transform {
+pub(crate) fn nearest_transform(matrix: &DAffine3) -> Transform {
     let (scale, rotation, position) = matrix.to_scale_rotation_translation();
     let (scale, rotation) = (scale.as_vec3(), rotation.normalize().as_quat());
     let is_sound = matrix.matrix3.determinant().is_normal()
@@ -100,8 +101,28 @@ fn likeness(whole: &CookedModel, placement: &Placement) -> (u32, [i64; 12]) {
     (placement.mesh, matrix.to_cols_array().map(|value| value.round() as i64))
 }
 
+/// What keeps some of a model's placements in their rest pose, if any of them deforms.
+fn rig_of(whole: &CookedModel, own: &[u32], node_from_model: DAffine3) -> Option<Arc<Rig>> {
+    let rig = whole.rig.as_deref()?;
+    let mesh = |&at: &u32| &whole.meshes[whole.placements[at as usize].mesh as usize];
+    own.iter().find(|at| mesh(at).deformation.is_some())?;
+    Some(Arc::new(Rig {
+        model_from_rig: node_from_model * rig.model_from_rig,
+        joints: rig.joints.clone(),
+        skins: rig.skins.clone(),
+        bindings: own.iter().map(|&at| rig.bindings[at as usize]).collect(),
+        values: rig.values.clone(),
+        weight_names: rig.weight_names.clone(),
+        ..Rig::default()
+    }))
+}
+
 /// Some of a model's meshes, with all its materials.
-fn model_of(whole: &CookedModel, mut placements: Vec<Placement>) -> CookedModel {
+fn model_of(
+    whole: &CookedModel,
+    mut placements: Vec<Placement>,
+    rig: Option<Arc<Rig>>,
+) -> Arc<CookedModel> {
     let (mut meshes, mut numbers, mut boxes) = (Vec::new(), HashMap::new(), Vec::new());
     for placement in &mut placements {
         let mesh = &whole.meshes[placement.mesh as usize];
@@ -116,7 +137,19 @@ fn model_of(whole: &CookedModel, mut placements: Vec<Placement>) -> CookedModel 
     let around = boxes.into_iter().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
     let [min, max] = around.unwrap_or([DVec3::ZERO; 2]);
     let (materials, bounds) = (whole.materials.clone(), Bounds { min, max });
-    CookedModel { meshes, placements, materials, bounds, ..CookedModel::default() }
+    let model = Arc::new(CookedModel {
+        meshes,
+        placements,
+        materials,
+        rig,
+        bounds,
+        ..CookedModel::default()
+    });
+    let Some(poser) = Poser::new(&model) else { return model };
+    Arc::new(CookedModel {
+        bounds: poser.pose(poser.rig.rest()).bounds,
+        ..CookedModel::clone(&model)
+    })
 }
 
 impl Scene {
@@ -137,15 +170,17 @@ impl Scene {
         for (index, node) in nodes.iter().enumerate() {
             let node_from_model = node.transform.world_from_model().inverse();
             let own = cooked.nodes.get(index).map_or(&loose, |named| &named.placements);
+            let rig = rig_of(cooked, own, node_from_model);
             let own = own.iter().filter_map(|&at| cooked.placements.get(at as usize));
             let own = Vec::from_iter(own.map(|&Placement { mesh, model_from_mesh }| Placement {
                 mesh,
                 model_from_mesh: node_from_model * model_from_mesh,
             }));
-            let key = Vec::from_iter(own.iter().map(|placement| likeness(cooked, placement)));
+            let shapes = Vec::from_iter(own.iter().map(|placement| likeness(cooked, placement)));
+            let key = (shapes, rig.as_ref().map(|_| index));
             let part = match known.get(&key) {
                 Some(&part) => part,
-                None => self.add_model_with(model_of(cooked, own).into(), &whole.materials)?,
+                None => self.add_model_with(model_of(cooked, own, rig), &whole.materials)?,
             };
             known.insert(key, part);
             self.splits.wholes.insert(part, model);

@@ -8,6 +8,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use glam::{DVec3, Quat, Vec3};
 
 use crate::instance::unit;
+use crate::model_parts::nearest_transform;
 use crate::shown::Hiding;
 use crate::{Error, InstanceId, InstanceKind, Result, Scene, Transform};
 
@@ -59,6 +60,8 @@ impl Transform {
 #[derive(Clone, Copy, Debug)]
 struct Link {
     parent: InstanceId,
+    /// One of the parent's, to which `local` is then relative.
+    joint: Option<u32>,
     local: Transform,
 }
 
@@ -101,8 +104,14 @@ impl Parents {
 
     /// For a child that has no parent.
     pub fn link(&mut self, child: InstanceId, parent: InstanceId, local: Transform) {
-        self.links.insert(child, Link { parent, local });
+        self.links.insert(child, Link { parent, joint: None, local });
         self.children.entry(parent).or_default().insert(child);
+    }
+
+    /// The children that hang on an instance's joints, each with its place there.
+    pub fn on_joints_of(&self, id: InstanceId) -> impl Iterator<Item = (InstanceId, Transform)> {
+        let links = self.children.get(&id).into_iter().flatten().map(|&it| (it, self.links[&it]));
+        links.filter_map(|(child, link)| link.joint.map(|_| (child, link.local)))
     }
 
     fn unlink(&mut self, child: InstanceId) {
@@ -175,7 +184,7 @@ impl Scene {
     /// Has `child` follow `parent`, or nothing, from where it stands now.
     pub fn set_parent(&mut self, child: InstanceId, parent: Option<InstanceId>) -> Result<()> {
         let world = self.transform_for("child", child)?;
-        if parent == self.parent(child) {
+        if parent == self.parent(child) && self.parent_joint(child).is_none() {
             return Ok(());
         }
         let Some(parent) = parent else {
@@ -195,6 +204,33 @@ impl Scene {
         self.parents.link(child, parent, local);
         self.pass_on_hiding(child);
         Ok(())
+    }
+
+    /// The joint of its parent that an instance follows, if any.
+    pub fn parent_joint(&self, id: InstanceId) -> Option<usize> {
+        self.parents.links.get(&id)?.joint.map(|joint| joint as usize)
+    }
+
+    /// Has `child` follow one of `parent`'s joints, and stand at `local` in that joint's space.
+    pub fn attach_to_joint(
+        &mut self,
+        child: InstanceId,
+        (parent, joint): (InstanceId, usize),
+        local: Transform,
+    ) -> Result<()> {
+        let world = self.transform_for("parent", parent)?;
+        let missing = || Error::invalid(format!("the parent's model has no joint {joint}"));
+        let in_model = self.model_from_joint(parent, joint).ok_or_else(missing)?;
+        world.carry(&nearest_transform(&in_model)).carry(&local.checked()?).check()?;
+        self.set_parent(child, Some(parent))?;
+        self.parents.links.entry(child).and_modify(|link| link.joint = Some(joint as u32));
+        self.set_local_transforms(&[(child, local)])
+    }
+
+    /// What a child's own transform is relative to, if its parent stands at `parent`.
+    fn frame_of(&self, link: &Link, parent: Transform) -> Transform {
+        let joint = link.joint.and_then(|it| self.model_from_joint(link.parent, it as usize));
+        joint.map_or(parent, |in_model| parent.carry(&nearest_transform(&in_model)))
     }
 
     /// Moves instances relative to their parents: all of them or, on an error, none.
@@ -229,8 +265,8 @@ impl Scene {
             let world = match self.parents.links.get(&id) {
                 None => stated.unwrap_or(old),
                 Some(link) => {
-                    let parent =
-                        moved_parent.unwrap_or(self.instances.live(link.parent)?.transform);
+                    let standing = self.instances.live(link.parent)?.transform;
+                    let parent = self.frame_of(link, moved_parent.unwrap_or(standing));
                     let (local, world) = match (space, stated) {
                         (Space::Parent, Some(local)) => (local, parent.carry(&local)),
                         // What has not moved keeps its bits.

@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::Vec4;
 use sastrugi_geometry::CookedModel;
+use sastrugi_geometry::animation::{Pose, Poser};
 
+use crate::animation::Actors;
 use crate::decal::Decals;
 use crate::dynamic::DynamicModels;
 use crate::error::in_batch;
@@ -42,7 +44,28 @@ pub struct SceneModel {
     pub materials: Vec<MaterialId>,
     /// The lights that each instance gets, in the model's space.
     pub lights: Vec<Light>,
+    /// What the intensities in its file are multiplied by.
+    pub(crate) light_scale: f32,
+    /// If it has a rig: what poses it, and its pose at rest.
+    pub poses: Option<(Arc<Poser>, Arc<Pose>)>,
     pub(crate) bvh: LazyModelBvh,
+}
+
+impl SceneModel {
+    fn new(cooked: Arc<CookedModel>, materials: Vec<MaterialId>) -> Self {
+        let poses = Poser::new(&cooked).map(|poser| {
+            let rest = poser.pose(poser.rig.rest());
+            (poser.into(), rest.into())
+        });
+        Self {
+            cooked,
+            materials,
+            lights: Vec::new(),
+            light_scale: 1.0,
+            poses,
+            bvh: LazyModelBvh::default(),
+        }
+    }
 }
 
 /// What was added, edited or removed. In each list the removed handles come first, and a live one
@@ -57,6 +80,8 @@ pub struct Changes {
     pub instances: Vec<InstanceId>,
     /// Live instances that have another transform, and are in no other list.
     pub moved: Vec<(InstanceId, Transform)>,
+    /// Live instances that have another pose, and are in no other list.
+    pub posed: Vec<InstanceId>,
 }
 
 /// A value, and how many others refer to it.
@@ -83,6 +108,7 @@ pub struct Scene {
     /// Since the changes were last taken. Some may have been edited or removed too. A slot's note is
     /// its place here, if it has one.
     pub(crate) moved: Vec<(InstanceId, Transform)>,
+    pub(crate) actors: Actors,
     pub(crate) labels: Labels,
     pub(crate) label_zones: LabelZones,
     pub(crate) dynamic: DynamicModels,
@@ -120,6 +146,7 @@ impl Default for Scene {
             textures: SharedTextures::default(),
             instances: Slots::default(),
             moved: Vec::new(),
+            actors: Actors::default(),
             labels: Labels::default(),
             label_zones: LabelZones::default(),
             dynamic: DynamicModels::default(),
@@ -213,8 +240,13 @@ impl Scene {
         own.iter_mut().for_each(|material| self.textures.share(material));
         let insert = |value| self.materials.insert(Shared { value, users: 1 });
         let materials = own.into_iter().map(insert).collect();
-        let value = SceneModel { cooked, materials, lights, bvh: LazyModelBvh::default() };
+        let value = SceneModel { lights, ..SceneModel::new(cooked, materials) };
         Ok(self.models.insert(Shared { value, users: 0 }))
+    }
+
+    /// Says by how much a model's lights were brightened, so that a clip's intensities are too.
+    pub fn note_light_scale(&mut self, id: ModelId, scale: f32) -> Result<()> {
+        self.models.get_mut_quietly(id).map(|model| model.value.light_scale = scale)
     }
 
     /// Adds a model whose materials are the scene's already.
@@ -224,8 +256,7 @@ impl Scene {
         materials: &[MaterialId],
     ) -> Result<ModelId> {
         materials.iter().try_for_each(|&material| self.count_material_use(Some(material), 1))?;
-        let (materials, bvh) = (materials.to_vec(), LazyModelBvh::default());
-        let value = SceneModel { cooked, materials, lights: Vec::new(), bvh };
+        let value = SceneModel::new(cooked, materials.to_vec());
         Ok(self.models.insert(Shared { value, users: 0 }))
     }
 
@@ -380,7 +411,10 @@ impl Scene {
         let old = self.instances.live(id)?.clone();
         let mut new = old.clone();
         edit(&mut new);
-        let new = new.checked()?;
+        let mut new = new.checked()?;
+        if self.actors.contains(id) {
+            new.pose = old.pose.clone().filter(|_| new.model == old.model);
+        }
         let others = self.mesh_instances - self.weight(old.model)?;
         check_mesh_instances(others + self.weight(new.model)?)?;
         if new.model != old.model {
@@ -393,6 +427,7 @@ impl Scene {
         self.count_use(&new, 1)?;
         self.count_use(&old, -1)?;
         if new.model != old.model {
+            self.actors.forget(id);
             self.dynamic.note(old.model, id, false);
             self.dynamic.note(new.model, id, true);
             self.lamps.remove_own(id);
@@ -402,7 +437,7 @@ impl Scene {
             self.lamps.follow(id, &new.transform);
             self.decals.follow(id, &new.transform);
         }
-        if has_moved || new.model != old.model {
+        if has_moved || new.model != old.model || new.pose != old.pose {
             self.rays.touch(id);
         }
         let must_pass_on = Hiding::by(&new) != Hiding::by(&old) || new.model != old.model;
@@ -426,6 +461,7 @@ impl Scene {
         if is_tile {
             self.terrain.live.retain(|&other| other != id);
         }
+        self.actors.forget(id);
         self.lamps.forget(id);
         self.decals.forget(id);
         self.labels.forget(id);
@@ -526,6 +562,7 @@ impl Scene {
             || self.materials.has_changes()
             || self.instances.has_changes()
             || !self.moved.is_empty()
+            || !self.actors.posed.is_empty()
             || self.snow.is_stale
     }
 
@@ -536,7 +573,12 @@ impl Scene {
         if self.instances.has_changes() {
             moved.retain(|&(id, _)| self.instances.is_unchanged(id));
         }
+        let mut posed = std::mem::take(&mut self.actors.posed);
+        if !posed.is_empty() {
+            moved.iter().for_each(|(id, _)| _ = posed.remove(id));
+        }
         let changes = Changes {
+            posed: posed.into_iter().filter(|&id| self.instances.is_unchanged(id)).collect(),
             moved,
             models: self.models.take_changes(),
             materials: self.materials.take_changes(),

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use sastrugi_geometry::ModelLightKind;
 
 use crate::model_parts::Parts;
-use crate::{Instance, InstanceId, ModelId, ModelNode, Result, Scene, Transform};
+use crate::{Error, Instance, InstanceId, ModelId, ModelNode, Result, Scene, Transform};
 
 #[derive(Debug, Default)]
 pub(crate) struct Splits {
@@ -34,7 +34,7 @@ impl Instance {
         macro_rules! follow {
             ($($field:ident),*) => {
                 // Every field is named, so that a new one cannot be left out unnoticed.
-                let Self { model: _, transform: _, $($field),* } = new;
+                let Self { model: _, transform: _, pose: _, $($field),* } = new;
                 $(if *$field != old.$field {
                     self.$field.clone_from($field);
                 })*
@@ -63,7 +63,7 @@ impl Instance {
 
     /// As its nodes take it. They are hidden with it as its descendants, and keep their own `visible`.
     fn for_nodes(&self) -> Self {
-        Self { visible: true, ..self.clone() }
+        Self { visible: true, pose: None, ..self.clone() }
     }
 }
 
@@ -108,6 +108,11 @@ impl Scene {
         if self.splits.is_split(id) || self.model(model).is_none_or(|it| it.cooked.nodes.is_empty())
         {
             return Ok(());
+        }
+        if self.actors.contains(id) {
+            return Err(Error::invalid(
+                "an instance that plays a clip or is posed cannot be split",
+            ));
         }
         let parts = self.parts_of(model)?;
         let mut planned: Vec<(Instance, Transform)> = Vec::new();

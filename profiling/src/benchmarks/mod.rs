@@ -2,6 +2,7 @@
 
 mod building;
 mod cook;
+mod crowd;
 mod decals;
 mod fog;
 mod forest;
@@ -60,6 +61,8 @@ pub enum Benchmark {
     Views(views::Pair),
     Decals { centimetres: u32 },
     Glass(glass::Pane),
+    Crowd,
+    CrowdAndBevy,
     Fog,
     SnowFrame,
     LongTrail,
@@ -91,7 +94,7 @@ impl Benchmark {
             .chain([views::Pair::Stereo, views::Pair::Apart].map(Self::Views))
             .chain([10, 25].map(|centimetres| Self::Decals { centimetres }))
             .chain(glass::Pane::ALL.map(Self::Glass))
-            .chain([Self::Fog])
+            .chain([Self::Crowd, Self::CrowdAndBevy, Self::Fog])
             .chain([Self::SnowFrame, Self::LongTrail])
             .chain([Self::ZoneEdits, Self::TileSpeed])
             .chain(sastrugi_tests::wfc::NAMES.map(Self::TileSet))
@@ -119,6 +122,8 @@ impl Benchmark {
             Self::Views(pair) => format!("views/{}", pair.name()),
             Self::Decals { centimetres } => format!("decals/{centimetres}-cm"),
             Self::Glass(pane) => format!("glass/{pane:?}").to_lowercase(),
+            Self::Crowd => "crowd/10000".into(),
+            Self::CrowdAndBevy => "crowd/bevy".into(),
             Self::Fog => "fog".into(),
             Self::SnowFrame => "snow/frame".into(),
             Self::LongTrail => "snow/long-trail".into(),
@@ -145,7 +150,7 @@ impl Benchmark {
     }
 
     pub fn has_bevy(self) -> bool {
-        matches!(self, Self::WholeCook | Self::Field(_))
+        matches!(self, Self::WholeCook | Self::Field(_) | Self::CrowdAndBevy)
     }
 }
 
@@ -218,6 +223,8 @@ impl<'a> Runner<'a> {
             Benchmark::Views(pair) => self.views(pair),
             Benchmark::Decals { centimetres } => self.decals(centimetres),
             Benchmark::Glass(pane) => self.glass(pane),
+            Benchmark::Crowd => self.crowd(),
+            Benchmark::CrowdAndBevy => self.crowd_and_bevy(),
             Benchmark::Fog => self.fog(),
             Benchmark::SnowFrame => self.snow_frame(),
             Benchmark::LongTrail => self.snow_long_trail(),

@@ -13,7 +13,7 @@ float curvature_at(Draw draw, uvec3 vertices) {
         mat3 normals, positions;
         [[unroll]] for (uint i = 0; i < 3; i++) {
             normals[i] = vertex_normal(draw, vertices[i]);
-            positions[i] = mat3(cell_from_grid(draw.transform)) * load_position(draw.streams, vertices[i]);
+            positions[i] = mat3(cell_from_grid(draw.transform)) * vertex_position(draw, vertices[i]);
         }
         [[unroll]] for (uint i = 0; i < 3; i++) {
             uint next = (i + 1) % 3;

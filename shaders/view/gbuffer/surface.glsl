@@ -21,6 +21,9 @@ vec4 find_tangent(Draw draw, Hit hit, TextureSlot slot, mat2x3 edges, mat3 moved
         vec4 first = load_tangent(draw.streams, hit.vertices.x);
         mat3 corners = mat3(first.xyz, load_tangent(draw.streams, hit.vertices.y).xyz,
                             load_tangent(draw.streams, hit.vertices.z).xyz);
+        if (draw.deformation.pose != 0) {
+            [[unroll]] for (uint i = 0; i < 3; i++) corners[i] = skin_matrix(draw.deformation, hit.vertices[i]) * corners[i] / pose_stretch(draw.deformation.pose);
+        }
         vec3 at_rest = mat3(cell_from_grid(draw.transform)) * (corners[0] + edges_of(corners) * hit.weights.value);
         tangent = vec4(moved_from_rest * (at_rest / abs(draw.transform.signed_scale)), first.w);
     } else if (slot.index != NO_TEXTURE) {
@@ -31,7 +34,7 @@ vec4 find_tangent(Draw draw, Hit hit, TextureSlot slot, mat2x3 edges, mat3 moved
         // Green points to the image's top, against v.
         tangent = vec4(edges * vec2(uv[1].y, -uv[0].y), -1) * orientation;
     }
-    tangent.w *= sign(draw.transform.signed_scale);
+    if (is_mirrored(draw, hit.vertices.x)) tangent.w = -tangent.w;
     return tangent;
 }
 
@@ -48,7 +51,7 @@ vec4[3] project_triangle(Draw draw, uvec3 vertices, out mat3 grid_positions, out
 #endif
     vec4 corners[3];
     [[unroll]] for (uint i = 0; i < 3; i++) {
-        grid_positions[i] = load_position(draw.streams, vertices[i]);
+        grid_positions[i] = vertex_position(draw, vertices[i]);
         corners[i] = project_vertex(draw, grid_positions[i], offsets[i]);
     }
     return corners;
@@ -82,7 +85,7 @@ Hit find_hit(Draw draw, uint triangle, vec2 pixel) {
     float scale = inversesqrt(max(dot(rest[0], rest[0]) + dot(rest[1], rest[1]), 1e-30));
     rest *= scale;
     mat2x3 edges = rest + edges_of(offsets) * scale;
-    vec3 face_normal = with_normal(edges)[2] * sign(draw.transform.signed_scale);
+    vec3 face_normal = with_normal(edges)[2] * (is_mirrored(draw, hit.vertices.x) ? -1.0 : 1.0);
     bool two_sided = (materials[draw.material].flags & MATERIAL_TWO_SIDED) != 0;
     bool front_facing = !two_sided || dot(face_normal, ray_direction(draw.pose, pixel)) <= 0.0;
     hit.face_normal = front_facing ? face_normal : -face_normal;

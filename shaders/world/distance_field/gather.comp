@@ -16,6 +16,8 @@ layout(std430) readonly buffer PageAddresses { uint page_addresses[]; };
 #include "core/jobs.glsl"
 
 uint level, slice;
+// That of the thread's instance.
+uint pose = 0;
 
 const float ERROR_VOXELS = 0.1;
 
@@ -24,8 +26,8 @@ vec3 extent_under(mat4x3 m, vec3 extent) {
 }
 
 // The tiles that a box can seed, within the box around the dirty ones. False if there are none.
-bool tiles_of(mat4x3 m, vec3 center, vec3 extent, out ivec3 first, out ivec3 last) {
-    vec3 middle = m * vec4(center, 1), reach = extent_under(m, extent) + SEED_RADIUS;
+bool tiles_of(mat4x3 m, GridBox box, out ivec3 first, out ivec3 last) {
+    vec3 middle = m * vec4(box.center, 1), reach = extent_under(m, box.extent) + SEED_RADIUS;
     vec3 low = max(middle - reach, vec3(seed_round.levels[level].dirty_first));
     vec3 high = min(middle + reach, vec3(seed_round.levels[level].dirty_last));
     first = ivec3(low) / int(TILE_VOXELS);
@@ -50,7 +52,7 @@ void add_group(uint instance, mat4x3 m, Node group, float allowed_error) {
         Cluster cluster = CLUSTER(address);
         if (cluster.error > allowed_error && cluster.finer_page != NO_PAGE && page_addresses[cluster.finer_page] != NO_PAGE) continue;
         ivec3 first, last;
-        if (!tiles_of(m, cluster.center, cluster.extent, first, last)) continue;
+        if (!tiles_of(m, cluster_box(pose, address), first, last)) continue;
         for (ivec3 tile = first; tile.z <= last.z;) {
             if (is_dirty(level, tile)) add_item(uvec4(instance, address, tile.x | tile.y << 8 | tile.z << 16 | level << 24, 0));
             if (++tile.x > last.x) tile.xy = ivec2(first.x, tile.y + 1);
@@ -66,7 +68,7 @@ uvec2 children_of(uint node) {
 
 bool is_wanted(uint node, mat4x3 m, float allowed_error) {
     ivec3 first, last;
-    return nodes[node].error > allowed_error && tiles_of(m, nodes[node].center, nodes[node].extent, first, last);
+    return nodes[node].error > allowed_error && tiles_of(m, node_box(pose, nodes[node]), first, last);
 }
 
 void add_instance(uint instance) {
@@ -75,9 +77,11 @@ void add_instance(uint instance) {
     MeshInfo mesh = meshes[instances[instance].mesh];
     mat4x3 m = voxel_from_local(level, transform.cell, cell_from_grid(transform));
     ivec3 first, last;
-    if (!tiles_of(m, mesh.center, mesh.extent, first, last)) return;
-    if (level > 0 && 2.0 * length(extent_under(m, mesh.extent)) < 1.0) return;
-    float allowed_error = min(ERROR_VOXELS * field.levels[level].voxel_size / abs(transform.signed_scale), 0.5 * ROOT_ERROR);
+    pose = pose_of(instances[instance]);
+    GridBox box = mesh_box(pose, mesh);
+    if (!tiles_of(m, box, first, last)) return;
+    if (level > 0 && 2.0 * length(extent_under(m, box.extent)) < 1.0) return;
+    float allowed_error = min(ERROR_VOXELS * field.levels[level].voxel_size / abs(transform.signed_scale * pose_stretch(pose)), 0.5 * ROOT_ERROR);
 
     // The hierarchy has at most two layers below a root.
     for (uint i = 0; i < mesh.level_count; i++) {
@@ -100,7 +104,7 @@ void main() {
     Cell cell = cells[thread.x / CELL_CAPACITY];
     ivec3 first, last;
     if (gl_LocalInvocationID.x < cell.count
-        && tiles_of(voxel_from_local(level, cell.cell, mat4x3(1)), cell.center, cell.extent, first, last)) {
+        && tiles_of(voxel_from_local(level, cell.cell, mat4x3(1)), GridBox(cell.center, cell.extent), first, last)) {
         add_instance(cell_members[thread.x]);
     }
 }

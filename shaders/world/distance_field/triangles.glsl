@@ -1,7 +1,6 @@
 // Turns triangles into seeds. Positions are in a level's voxels, whose centres are whole numbers.
 #include "world/distance_field/seeds.glsl"
-#include "world/geometry.glsl"
-#include "world/scene.glsl"
+#include "world/deformation.glsl"
 
 layout(std430) buffer Work { WorkQueue work; };
 // An instance, a cluster's address, and a level and a tile in a byte for each number.
@@ -67,9 +66,11 @@ void seed_cluster(uvec4 item, uint first, uint stride) {
     float front = (materials[material].flags & MATERIAL_TWO_SIDED) != 0 ? 0.0 : sign(transform.signed_scale);
 
     Streams streams = cluster_streams(item.y);
+    Deformation deformation = deformation_of(pose_of(instances[item.x]), item.y);
     for (uint triangle = first; triangle < streams.triangle_count; triangle += stride) {
         uvec3 corners = load_triangle(streams, triangle);
-        seed_triangle(place.w, ivec3(place.xyz), m * vec4(load_position(streams, corners.x), 1),
-                      m * vec4(load_position(streams, corners.y), 1), m * vec4(load_position(streams, corners.z), 1), front);
+        mat3 at;
+        [[unroll]] for (uint i = 0; i < 3; i++) at[i] = m * vec4(deformed_position(deformation, streams, corners[i]), 1);
+        seed_triangle(place.w, ivec3(place.xyz), at[0], at[1], at[2], is_mirrored(deformation, corners.x) ? -front : front);
     }
 }

@@ -1,6 +1,8 @@
 //! What a game asks of a scene with no frame drawn: rays, triangles, names and parents.
 
+mod animation;
 mod decals;
+mod keys;
 mod nodes;
 mod outline;
 mod parents;

@@ -1,5 +1,6 @@
 //! The renderer, through the public crate, under validation. A machine without a device fails.
 
+mod animation;
 mod bins;
 mod changing;
 mod decals;

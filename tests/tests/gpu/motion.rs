@@ -8,7 +8,12 @@ use crate::rig::{Rig, at, hooks};
 
 /// `was` gives the place in the last frame, under `before`, of a point of `now`.
 #[track_caller]
-fn assert_motion(rig: &mut Rig, now: &World, before: Camera, was: impl Fn(&Hit) -> DVec3 + Sync) {
+pub fn assert_motion(
+    rig: &mut Rig,
+    now: &World,
+    before: Camera,
+    was: impl Fn(&Hit) -> DVec3 + Sync,
+) {
     let (camera, size) = (rig.camera, rig.size);
     let motion = |hit: &Hit| camera.project(hit.position, size) - before.project(was(hit), size);
     rig.assert_view_within(DebugView::Motion, now, 0.05, |hit| motion(hit).as_vec2().extend(0.0));

@@ -360,6 +360,7 @@ int main(void) {
     draw();
     draw_overlays();
     mark_and_vary();
+    animate();
     draw_a_second_view();
     change_levels();
     change_things();

@@ -52,6 +52,7 @@ extern Objects made;
 #define ENGINE made.SastrugiEngine
 #define SCENE made.SastrugiScene
 
+void animate(void);
 void draw_overlays(void);
 void mark_and_vary(void);
 void make_landscape(void);

@@ -99,6 +99,7 @@ fn a_c_program_works_and_gets_errors_for_bad_calls_with_no_crash_or_leak() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     std::fs::write(folder.join("every_call.inc"), every_call()).unwrap();
+    sastrugi_tests::Limb::new(2).write(folder);
     run_under_sanitizer(
         folder,
         &[
@@ -109,6 +110,7 @@ fn a_c_program_works_and_gets_errors_for_bad_calls_with_no_crash_or_leak() {
             "changing.c",
             "overlay.c",
             "variety.c",
+            "animation.c",
             "bad_calls.c",
         ],
     );

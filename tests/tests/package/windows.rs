@@ -145,13 +145,14 @@ fn the_c_test_passes_against_the_import_library() {
         find_package(sastrugi REQUIRED)
         add_executable(c-test \"{0}/c_api.c\" \"{0}/landscape.c\" \"{0}/game.c\"
             \"{0}/levels.c\" \"{0}/changing.c\"
-            \"{0}/overlay.c\" \"{0}/variety.c\" \"{0}/bad_calls.c\")
+            \"{0}/overlay.c\" \"{0}/variety.c\" \"{0}/animation.c\" \"{0}/bad_calls.c\")
         target_include_directories(c-test PRIVATE .)
         target_link_libraries(c-test PRIVATE sastrugi::sastrugi)",
         sources.display()
     );
     std::fs::write(folder.join("CMakeLists.txt"), project).unwrap();
     std::fs::write(folder.join("every_call.inc"), crate::c_api::every_call()).unwrap();
+    sastrugi_tests::Limb::new(2).write(folder);
     build(folder, folder);
     run(wine("c-test.exe", folder).env("WINEPATH", package("bin")));
 }

@@ -57,6 +57,9 @@ pub struct Input {
     /// Show this material variant of every model that has it
     #[arg(long, value_name = "NAME")]
     pub variant: Option<String>,
+    /// Play the clip with this name or number in every model that has it [default: a bare model's first]
+    #[arg(long, value_name = "NAME")]
+    pub animation: Option<String>,
 }
 
 /// What `render` and `graph` both need to draw a frame.

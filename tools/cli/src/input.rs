@@ -12,7 +12,7 @@ impl Input {
         self.input.to_str()?.strip_prefix("sample:")
     }
 
-    /// Loads it with `--set`, `--environment` and `--variant` applied, and tells of its warnings.
+    /// Loads it with its options applied, and tells of its warnings.
     pub fn load(&self, loader: &Loader) -> Result<Content> {
         let mut content = match self.sample() {
             Some(name) => sastrugi_samples::load(name, loader)?,
@@ -28,6 +28,7 @@ impl Input {
         }
         self.environment.iter().try_for_each(|path| content.file.load_environment(path))?;
         self.variant.iter().try_for_each(|name| content.file.set_variant(name))?;
+        self.animation.iter().try_for_each(|name| content.file.set_animation(name))?;
         terminal::warn(&content.file.warnings);
         for (key, value) in &self.settings {
             content.file.settings.set(key, value)?;
@@ -42,6 +43,7 @@ impl Input {
         };
         let viewer = self.environment.into_iter().fold(viewer, Viewer::with_environment);
         let viewer = self.variant.into_iter().fold(viewer, Viewer::with_variant);
+        let viewer = self.animation.into_iter().fold(viewer, Viewer::with_animation);
         Ok(viewer.with_settings(self.settings))
     }
 }

@@ -60,6 +60,9 @@ fn as_json(info: &ModelInfo) -> String {
         "meshes": info.meshes,
         "materials": info.materials,
         "variants": info.variants,
+        "animations": Vec::from_iter(info.clips.iter().map(|it| json!({ "name": it.name, "seconds": it.seconds }))),
+        "joints": info.joints,
+        "morph_targets": info.morph_targets,
         "lights": info.lights,
         "warnings": info.warnings,
     });
@@ -80,6 +83,13 @@ pub fn as_text(info: &ModelInfo) -> String {
         ("lights", info.lights.to_string()),
     ];
     rows.extend((!info.variants.is_empty()).then(|| ("variants", list(&info.variants))));
+    let clips =
+        Vec::from_iter(info.clips.iter().map(|it| format!("{:?} ({:.2} s)", it.name, it.seconds)));
+    rows.extend((!clips.is_empty()).then(|| ("animations", clips.join(", "))));
+    let counts = [("joints", info.joints), ("morph_targets", info.morph_targets.len())];
+    rows.extend(
+        counts.into_iter().filter(|it| it.1 > 0).map(|(name, count)| (name, count.to_string())),
+    );
     rows.extend(cooked_counts(info).map(|(name, count)| (name, count.to_string())));
     rows.iter().map(|(name, value)| format!("{name:16}{value}\n")).collect()
 }

@@ -95,6 +95,12 @@ impl Viewer {
         Self { opener: Opener { variant: Some(name.into()), ..self.opener }, ..self }
     }
 
+    /// Playing the clip with this name or number in every model that has it, likewise.
+    #[must_use]
+    pub fn with_animation(self, name: impl Into<String>) -> Self {
+        Self { opener: Opener { animation: Some(name.into()), ..self.opener }, ..self }
+    }
+
     /// Opens the window, and returns when it is closed. Call it once, on the main thread.
     ///
     /// It fails without a display or a fit device, on a wrong setting, and when the file does not

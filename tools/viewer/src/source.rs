@@ -47,6 +47,8 @@ pub struct Opener {
     pub environment: Option<PathBuf>,
     /// The material variant to show.
     pub variant: Option<String>,
+    /// The clip to play.
+    pub animation: Option<String>,
 }
 
 /// A load that runs on its own thread. Dropping it discards the result.
@@ -66,7 +68,7 @@ impl Loading {
         let (started, files_read_after) = (Instant::now(), SystemTime::now());
         let cooking = Arc::new(Mutex::new(None));
         let (progress, own_source) = (cooking.clone(), source.clone());
-        let Opener { loader, environment, variant } = opener.clone();
+        let Opener { loader, environment, variant, animation } = opener.clone();
         let loader = loader.with_progress(move |model, share| {
             *progress.lock().expect("no holder panics") = Some((model.to_owned(), share));
         });
@@ -77,6 +79,7 @@ impl Loading {
             };
             environment.iter().try_for_each(|path| content.file.load_environment(path))?;
             variant.iter().try_for_each(|name| content.file.set_variant(name))?;
+            animation.iter().try_for_each(|name| content.file.set_animation(name))?;
             Ok(content)
         });
         Self { source, is_reload, started, files_read_after, cooking, thread }

@@ -3,6 +3,7 @@
 use glam::{Vec3A, Vec4, Vec4Swizzles};
 use sastrugi_geometry::vertex::{self, VertexFormat};
 
+use super::bend::Bend;
 use super::patch::{CHART, Fans, Patch, SHADING, next};
 use super::quadric::{Fields, Quadric};
 
@@ -143,14 +144,17 @@ pub(super) struct Metric {
     /// Where the points were before any collapse.
     pub places: Vec<Vec3A>,
     shapes: Vec<Quadric>,
+    bends: Vec<Bend>,
     pub attributes: Vec<Attribute>,
 }
 
 impl Metric {
-    pub fn new(patch: &Patch, fans: &Fans) -> Self {
+    /// `moves` says how far each trial pose moves each of the mesh's points.
+    pub fn new(patch: &Patch, fans: &Fans, moves: &[Vec<Vec3A>]) -> Self {
         let mut metric = Self {
             places: patch.positions.iter().map(|&position| position.into()).collect(),
             shapes: vec![Quadric::default(); patch.positions.len()],
+            bends: moves.iter().map(|moves| Bend::new(patch, moves)).collect(),
             attributes: Attribute::all_of(patch),
         };
         let mut faces = Vec::with_capacity(patch.triangle_count());
@@ -242,8 +246,16 @@ impl Metric {
         larger(shape.sum_at(offset), 0.0) / larger(shape.weight, 1e-9)
     }
 
+    /// What the worst trial pose adds to that, for a merge into another point.
+    #[inline]
+    pub fn bend_cost(&self, from: u32, to: u32, offset: Vec3A) -> f32 {
+        self.bends.iter().map(|bend| bend.cost(from, to, offset)).fold(0.0, larger)
+    }
+
     pub fn merge_points(&mut self, from: u32, to: u32) {
-        let shape = self.shapes[from as usize].moved(self.offset(from, to));
+        let offset = self.offset(from, to);
+        self.bends.iter_mut().for_each(|bend| bend.merge(from, to, offset));
+        let shape = self.shapes[from as usize].moved(offset);
         self.shapes[to as usize] += &shape;
     }
 

@@ -1,6 +1,7 @@
 //! Makes a group's coarser form, and finds its error.
 
 mod area;
+mod bend;
 mod blob;
 mod collapse;
 mod coverage;
@@ -17,7 +18,7 @@ mod refit;
 mod thin;
 mod thinning;
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use sastrugi_geometry::vertex::VertexFormat;
 
 use self::area::Parts;
@@ -87,6 +88,8 @@ pub(crate) struct Simplifier<'a> {
     pub format: VertexFormat,
     pub grid: Grid,
     pub options: &'a CookOptions,
+    /// How far each trial pose moves each point of a mesh that deforms.
+    pub moves: &'a [Vec<Vec3A>],
     /// Of the first level that was a single group.
     pub coverage: Option<Coverage>,
     /// With `preserve_area`, and from the level on that would thin out without it.
@@ -159,7 +162,7 @@ impl Simplifier<'_> {
         let (goal, start) = (&goal, patch.positions.clone());
         let before = Before::new(&patch);
         let fans = Fans::new(&patch);
-        let mut metric = Metric::new(&patch, &fans);
+        let mut metric = Metric::new(&patch, &fans, self.moves);
         let Collapsed { heirs, error, losses } =
             collapse::collapse(&mut patch, fans, &mut metric, goal);
         let left = patch.triangle_count();

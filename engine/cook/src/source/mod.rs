@@ -10,6 +10,7 @@ use std::array;
 
 use glam::{UVec3, Vec3};
 use rayon::prelude::*;
+use sastrugi_geometry::animation::VertexDeformation;
 use sastrugi_geometry::vertex::{self, VertexFormat};
 use sastrugi_geometry::{MAX_UV_SETS, Mesh};
 
@@ -17,6 +18,7 @@ pub(crate) use self::grid::{Grid, LAST_STEP};
 pub(crate) use self::layers::{Clearance, Clearances, Guard};
 pub(crate) use self::parts::split_by_scale;
 use self::subdivide::{MAX_SPLIT_TRIANGLES, Splitter};
+use crate::deformation::{self, Trial};
 use crate::{CookError, CookOptions};
 
 /// Indexed triangles on the grid, not yet in clusters.
@@ -34,6 +36,8 @@ pub(crate) struct Soup {
     pub materials: Vec<u32>,
     /// For each vertex of the source, in grid steps; empty if no layer is near.
     pub clearances: Vec<Clearance>,
+    /// For each vertex of a source that deforms.
+    pub deformation: Vec<VertexDeformation>,
     /// Of a coarser level: each with a corner near it, sorted by triangle.
     pub guards: Vec<(u32, Guard)>,
 }
@@ -44,6 +48,8 @@ pub(crate) struct Context {
     /// The UV sets that textures read, which splitting must blend.
     pub textured_sets: [bool; MAX_UV_SETS],
     pub clearances: Clearances,
+    /// The poses that judge a mesh which deforms.
+    pub trials: Vec<Trial>,
 }
 
 /// Equal for equal positions: adding 0 makes -0 the same.
@@ -94,7 +100,8 @@ impl Soup {
         if !soup.clearances.is_empty() {
             soup.clearances.resize(soup.vertex_count(), Clearance::FREE);
         }
-        soup.weld();
+        let classes = deformation::unify(&mut soup, grid.step as f32);
+        soup.weld(&classes);
         let has_area = |triangle: &[u32; 3]| {
             let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
             (b - a).cross(c - a) != Vec3::ZERO
@@ -184,23 +191,29 @@ impl Soup {
             triangles: mesh.triangles.par_iter().copied().collect(),
             materials,
             clearances,
+            deformation: mesh.deformation.clone(),
             guards: Vec::new(),
         }
     }
 
     /// Numbers the points, merges equal vertices and drops triangles that repeat a point. Other
-    /// triangles without area stay, because they may close a T-junction.
-    fn weld(&mut self) {
+    /// triangles without area stay, because they may close a T-junction. Vertices in one place whose
+    /// `classes` differ are different points.
+    fn weld(&mut self, classes: &[u32]) {
         let count = self.vertex_count();
+        let class = |vertex: u32| classes.get(vertex as usize);
         let key = |index| (vertex::pack_position(UVec3::from_slice(self.vertex(index))), index);
         let mut sorted: Vec<(u64, u32)> = (0..count as u32).into_par_iter().map(key).collect();
         sorted.par_sort_unstable_by(|a, b| {
-            let rest = || (self.vertex(a.1), a.1).cmp(&(self.vertex(b.1), b.1));
+            let rest =
+                || (class(a.1), self.vertex(a.1), a.1).cmp(&(class(b.1), self.vertex(b.1), b.1));
             a.0.cmp(&b.0).then_with(rest)
         });
         let (mut points, mut first_equal) = (vec![0; count], vec![0; count]);
-        for (point, at_point) in (0..).zip(sorted.chunk_by(|a, b| a.0 == b.0)) {
-            for equal in at_point.chunk_by(|a, b| self.vertex(a.1) == self.vertex(b.1)) {
+        let whole = |vertex: u32| (self.vertex(vertex), self.deformation.get(vertex as usize));
+        let at_points = sorted.chunk_by(|a, b| a.0 == b.0 && class(a.1) == class(b.1));
+        for (point, at_point) in (0..).zip(at_points) {
+            for equal in at_point.chunk_by(|a, b| whole(a.1) == whole(b.1)) {
                 for &(_, index) in equal {
                     points[index as usize] = point;
                     first_equal[index as usize] = equal[0].1;

@@ -151,6 +151,7 @@ fn extract(mesh: &Mesh, parts: &[Part]) -> Mesh {
     };
     let triangles = kept.iter().map(|&at| mesh.triangles[at as usize].map(&mut number)).collect();
     Mesh {
+        deformation: Vec::new(),
         name: mesh.name.clone(),
         origin: mesh.origin,
         positions: pick(&mesh.positions, &vertices),

@@ -37,6 +37,9 @@ impl Splitter {
             let middle = self.midpoint(soup.format, soup.vertex(from), soup.vertex(to));
             let added = soup.vertex_count() as u32;
             soup.vertices.extend(middle);
+            let [a, b] = [from, to].map(|end| soup.deformation.get(end as usize));
+            let between = a.zip(b).map(|(a, b)| a.midpoint(b));
+            soup.deformation.extend(between);
             soup.triangles[index] = [from, added, third];
             soup.triangles.push([added, to, third]);
             soup.materials.push(soup.materials[index]);

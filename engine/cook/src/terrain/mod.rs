@@ -179,6 +179,6 @@ impl Tiling {
         let options = CookOptions { lock_borders, ..CookOptions::default() };
         let progress = Progress::new(1, &|_| {});
         let hierarchy = Hierarchy::build_on(grid, &mesh, &options, &Context::default(), &progress)?;
-        Ok(pack::pack(&hierarchy, &mesh, 1))
+        pack::pack(&hierarchy, &mesh, 1)
     }
 }

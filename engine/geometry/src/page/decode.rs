@@ -4,11 +4,11 @@ use glam::{IVec3, Vec3, Vec4};
 
 use super::bits::BitReader;
 use super::topology::{self, Parents};
-use super::{PageLimits, channel};
+use super::{PageLimits, channel, deformation};
 use crate::MAX_UV_SETS;
 use crate::cluster::{
-    CLUSTER_TRIANGLES_SHIFT, Cluster, HEADER_WORDS, NO_PAGE, POSITION_BITS, ROOT_ERROR, is_sphere,
-    sphere_around_box,
+    CLUSTER_TRIANGLES_SHIFT, Cluster, HEADER_WORDS, MAX_PAGE_BYTES, NO_PAGE, POSITION_BITS,
+    ROOT_ERROR, is_sphere, sphere_around_box,
 };
 use crate::vertex::{VertexFormat, pack_position};
 
@@ -30,14 +30,27 @@ pub(super) fn decode(bytes: &[u8], limits: &PageLimits) -> Checked<Vec<u32>> {
     check(is_possible, "its vertices have an impossible format")?;
     let mut words = Vec::with_capacity(limits.words);
     words.resize(limits.clusters * HEADER_WORDS, 0);
+    let (mut headers, mut blocks) = (Vec::with_capacity(limits.clusters), Vec::new());
     for start in (0..limits.clusters).map(|index| index * HEADER_WORDS) {
         let mut cluster = read_header(input, limits)?;
         cluster.data = (words.len() - start) as u32;
-        read_geometry(input, format, &mut cluster, &mut words)?;
+        let (parents, positions) = read_geometry(input, format, &mut cluster, &mut words)?;
+        headers.push((start, cluster, blocks.len()));
+        if let Some(limits) = limits.deformation {
+            let block = deformation::read(input, &parents, (&cluster, &positions), limits);
+            blocks.extend(block.ok_or("a joint or a morph target is out of range")?);
+        }
         check(!input.overran(), "it ends early")?;
-        check(words.len() <= limits.words, "it is longer than its stated size")?;
+        let fits = words.len() + blocks.len() <= limits.words && 4 * words.len() <= MAX_PAGE_BYTES;
+        check(fits, "it is longer than its stated size")?;
+    }
+    for (start, mut cluster, block) in headers {
+        if limits.deformation.is_some() {
+            cluster.set_link((words.len() + block - start) as u32);
+        }
         words[start..][..HEADER_WORDS].copy_from_slice(bytemuck::cast_slice(&[cluster]));
     }
+    words.extend(blocks);
     check(words.len().next_multiple_of(16) == limits.words, "it is shorter than its stated size")?;
     words.resize(limits.words, 0);
     Ok(words)
@@ -59,13 +72,14 @@ fn read_header(input: &mut BitReader, limits: &PageLimits) -> Checked<Cluster> {
     Ok(cluster)
 }
 
-/// Appends a cluster's data, and fills in what its header says about it.
+/// Appends a cluster's data, and fills in what its header says about it. Returns its vertices' parents
+/// and positions.
 fn read_geometry(
     input: &mut BitReader,
     format: VertexFormat,
     cluster: &mut Cluster,
     words: &mut Vec<u32>,
-) -> Checked<()> {
+) -> Checked<(Vec<Parents>, Vec<Vec3>)> {
     let triangle_count = input.get(7) + 1;
     let walk = topology::read(input, triangle_count as usize).ok_or("an index is out of range")?;
     let parents = &walk.parents;
@@ -100,7 +114,7 @@ fn read_geometry(
     words.extend(normals);
     words.extend(tangents);
     words.resize(words.len().next_multiple_of(2), 0);
-    Ok(())
+    Ok((walk.parents, positions))
 }
 
 fn interleave([first, second]: [Vec<u32>; 2]) -> impl Iterator<Item = u32> {

@@ -3,7 +3,9 @@
 use glam::Vec4;
 
 use super::bits::BitWriter;
-use super::{channel, topology};
+use super::topology::Parents;
+use super::{channel, deformation, topology};
+use crate::animation::VertexDeformation;
 use crate::vertex::VertexFormat;
 
 /// A cluster on its way into a page.
@@ -37,13 +39,24 @@ pub struct EncodedPage {
 impl EncodedPage {
     /// Compresses clusters without loss.
     pub fn new(format: VertexFormat, clusters: &[PageCluster]) -> Self {
+        Self::deformed(format, clusters, &[], 1.0)
+    }
+
+    /// The same with what moves each cluster's vertices, unless that list is empty. Their weights are
+    /// rounded to 16 bits, and their moves to `morph_step`.
+    pub fn deformed(
+        format: VertexFormat,
+        clusters: &[PageCluster],
+        deformations: &[Vec<&VertexDeformation>],
+        morph_step: f32,
+    ) -> Self {
         let mut out = BitWriter::default();
         out.put(format.normals.into(), 1);
         out.put(format.tangents.into(), 1);
         out.put(format.colors.into(), 1);
         out.put(format.uv_sets as u32, 3);
         let mut decoded_bytes = 0;
-        for cluster in clusters {
+        for (index, cluster) in clusters.iter().enumerate() {
             out.put_golomb(cluster.material, 0);
             out.put((cluster.error > 0.0).into(), 1);
             if cluster.error > 0.0 {
@@ -51,8 +64,12 @@ impl EncodedPage {
                 cluster.lod_sphere.to_array().iter().for_each(|part| out.put(part.to_bits(), 32));
                 out.put_golomb(cluster.finer_page, 8);
             }
-            let vertices = write_geometry(&mut out, format, cluster);
-            decoded_bytes += format.cluster_bytes(vertices, cluster.triangles.len());
+            let (parents, order) = write_geometry(&mut out, format, cluster);
+            decoded_bytes += format.cluster_bytes(order.len(), cluster.triangles.len());
+            if let Some(own) = deformations.get(index) {
+                let own = Vec::from_iter(order.iter().map(|&vertex| own[usize::from(vertex)]));
+                decoded_bytes += 4 * deformation::write(&mut out, &parents, &own, morph_step);
+            }
         }
         Self {
             bytes: out.finish(),
@@ -63,8 +80,12 @@ impl EncodedPage {
     }
 }
 
-/// Returns how many vertices it wrote.
-fn write_geometry(out: &mut BitWriter, format: VertexFormat, cluster: &PageCluster) -> usize {
+/// Returns each vertex's parents in the page, and its number before.
+fn write_geometry(
+    out: &mut BitWriter,
+    format: VertexFormat,
+    cluster: &PageCluster,
+) -> (Vec<Parents>, Vec<u8>) {
     out.put(cluster.triangles.len() as u32 - 1, 7);
     let (walk, order) = topology::write(out, cluster.triangles);
     let parents = &walk.parents;
@@ -96,5 +117,5 @@ fn write_geometry(out: &mut BitWriter, format: VertexFormat, cluster: &PageClust
     for word in format.uvs() {
         channel::write_floats(out, parents, words(word));
     }
-    order.len()
+    (walk.parents, order)
 }

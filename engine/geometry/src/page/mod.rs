@@ -3,6 +3,7 @@
 mod bits;
 mod channel;
 mod decode;
+mod deformation;
 mod encode;
 mod plain;
 mod topology;
@@ -11,6 +12,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use deformation::deformation_bytes;
+pub(crate) use deformation::{Limits as DeformationLimits, unpack as unpack_deformation};
 pub use encode::{EncodedPage, PageCluster};
 
 use crate::source::{Source, Stored, read_checked};
@@ -46,6 +49,7 @@ struct PageLimits {
     words: usize,
     materials: u32,
     finer_pages: Range<u32>,
+    deformation: Option<DeformationLimits>,
 }
 
 /// For each page, the earlier ones that name it, given the finer pages that each one's clusters name.
@@ -111,7 +115,12 @@ impl Pages {
         })
     }
 
-    pub(crate) fn decode(&self, page: u32, decoded_bytes: u32) -> Result<Vec<u32>, &'static str> {
+    pub(crate) fn decode(
+        &self,
+        page: u32,
+        decoded_bytes: u32,
+        deformation: Option<DeformationLimits>,
+    ) -> Result<Vec<u32>, &'static str> {
         let entry = self.entries.get(page as usize).ok_or("there is no such page")?;
         if let Some(pages) = &self.plain {
             return Ok(pages[page as usize].clone());
@@ -122,6 +131,7 @@ impl Pages {
             words: decoded_bytes as usize / 4,
             materials: self.materials,
             finer_pages: page..self.entries.len() as u32,
+            deformation,
         };
         decode::decode(&bytes, &limits)
     }

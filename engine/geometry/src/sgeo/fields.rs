@@ -101,6 +101,11 @@ impl<'a> Reader<'a> {
         (0..self.u32()?).map(|_| read(self)).collect()
     }
 
+    /// A list of at most one.
+    pub fn optional<T>(&mut self, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<Option<T>> {
+        self.choice(&[false, true])?.then(|| read(self)).transpose()
+    }
+
     /// Reads an index into `choices`.
     pub fn choice<T: Copy>(&mut self, choices: &[T]) -> Read<T> {
         let choice = choices.get(self.u32()? as usize).copied();

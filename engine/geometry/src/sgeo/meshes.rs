@@ -6,9 +6,11 @@ use glam::Vec4;
 
 use super::fields::{Read, Reader, Writer, check};
 use crate::CookedMesh;
+use crate::animation::MeshDeformation;
 use crate::cluster::{
-    Cluster, Level, MAX_CLUSTER_TRIANGLES, MAX_DEPTH, MAX_GROUP_CLUSTERS, MAX_LEVELS,
-    MAX_NODE_CHILDREN, MAX_PAGE_BYTES, NO_PAGE, Node, ROOT_ERROR, is_grid_step, is_sphere,
+    Cluster, Level, MAX_CLUSTER_TRIANGLES, MAX_DEFORMED_PAGE_BYTES, MAX_DEPTH, MAX_GROUP_CLUSTERS,
+    MAX_LEVELS, MAX_NODE_CHILDREN, MAX_PAGE_BYTES, NO_PAGE, Node, ROOT_ERROR, is_grid_step,
+    is_sphere,
 };
 use crate::page::{PageEntry, Pages};
 use crate::source::Source;
@@ -45,6 +47,7 @@ pub(super) fn read(
     source: &Source,
     unread: &mut Range<usize>,
     materials: u32,
+    deformation: Option<MeshDeformation>,
 ) -> Read<CookedMesh> {
     let mut mesh = CookedMesh {
         name: input.text()?,
@@ -60,8 +63,12 @@ pub(super) fn read(
             Ok(Level { root, max_error: input.f32()?, min_cluster_error: input.f32()? })
         })?,
         nodes: input.list(read_node)?,
+        deformation,
         ..CookedMesh::default()
     };
+    let node_shares = mesh.deformation.as_ref().map(|it| it.node_shares.len());
+    check(node_shares.is_none_or(|it| it == mesh.nodes.len()), "a node's joints are missing")?;
+    let most_bytes = node_shares.map_or(MAX_PAGE_BYTES, |_| MAX_DEFORMED_PAGE_BYTES);
     check(is_grid_step(mesh.grid_step), "a grid's step is out of range")?;
     check(mesh.extent.min_element() >= 0.0, "a box is inside out")?;
     let entries = input.list(|input| {
@@ -69,7 +76,7 @@ pub(super) fn read(
         let (clusters, checksum) = (input.u32()?, input.u32()?);
         check(stored <= unread.len(), "a page lies outside its section")?;
         let headers = u64::from(clusters) * size_of::<Cluster>() as u64;
-        let fits = (headers..=MAX_PAGE_BYTES as u64).contains(&decoded.into());
+        let fits = (headers..=most_bytes as u64).contains(&decoded.into());
         check(fits && clusters > 0 && decoded % 64 == 0, "a page's size is out of range")?;
         mesh.page_bytes.push(decoded);
         unread.start += stored;

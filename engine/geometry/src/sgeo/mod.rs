@@ -9,6 +9,7 @@ mod lights;
 mod materials;
 mod meshes;
 mod nodes;
+mod rig;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -46,6 +47,8 @@ const VARIANTS: Tag = *b"VARS";
 const CAMERAS: Tag = *b"CAMS";
 const NODES: Tag = *b"NODE";
 const WIND: Tag = *b"WIND";
+const RIG: Tag = *b"RIGS";
+const DEFORMATIONS: Tag = *b"DEFO";
 
 /// A `.sgeo` file cannot be read or written. The text does not name the file.
 #[derive(Debug, thiserror::Error)]
@@ -83,8 +86,8 @@ impl Sgeo {
     }
 
     fn new(source: &Source) -> Read<Self> {
-        let required = [MODEL, MATERIALS, IMAGES, LIGHTS, MESHES, PAGES];
-        Container::read(source, &required).map(Self)
+        let known = [MODEL, MATERIALS, IMAGES, LIGHTS, MESHES, PAGES, DEFORMATIONS];
+        Container::read(source, &known).map(Self)
     }
 
     /// Its totals, if it has them.
@@ -112,7 +115,10 @@ impl Sgeo {
         let cameras = cameras.transpose()?.unwrap_or_default();
         let nodes = file.optional(NODES)?.map(|it| nodes::read(&mut Reader(&it), lights.len()));
         let nodes = nodes.transpose()?.unwrap_or_default();
+        let counts = [materials.len(), lights.len(), cameras.len()];
+        let rig = file.optional(RIG)?.map(|it| rig::read(&mut Reader(&it), counts)).transpose()?;
         Ok(CookedModel {
+            rig: rig.map(Arc::new),
             nodes,
             materials: materials.into(),
             variants,
@@ -127,14 +133,19 @@ impl Sgeo {
     pub fn model(&self) -> Read<CookedModel> {
         let (file, rest) = (&self.0, self.without_meshes()?);
         let (mut pages, materials) = (file.range(PAGES)?, rest.materials.len() as u32);
-        let mut meshes = Reader(&file.section(MESHES)?)
-            .list(|input| meshes::read(input, &file.source, &mut pages, materials))?;
+        let deformations = file.optional(DEFORMATIONS)?;
+        let deformations = deformations.map(|it| Reader(&it).list(rig::read_deformation));
+        let mut deformations = deformations.transpose()?.into_iter().flatten();
+        let mut meshes = Reader(&file.section(MESHES)?).list(|input| {
+            meshes::read(input, &file.source, &mut pages, materials, deformations.next().flatten())
+        })?;
         check(meshes.is_empty() || materials > 0, "it has meshes but no material")?;
         if let Some(bytes) = file.optional(PARENTS)? {
             let mut input = Reader(&bytes);
             meshes.iter_mut().try_for_each(|mesh| meshes::read_parents(&mut input, mesh))?;
         }
         if let Some(bytes) = file.optional(WIND)? {
+            check(rest.rig.is_none(), "it has both baked wind and a rig")?;
             wind::read(&mut Reader(&bytes), &mut meshes)?;
         }
         let bytes = file.section(MODEL)?;
@@ -146,6 +157,12 @@ impl Sgeo {
             Ok(Placement { mesh, model_from_mesh: DAffine3::from_cols_array(&input.f64s()?) })
         })?;
         nodes::check_held(rest.nodes.iter().flat_map(|node| &node.placements), placements.len())?;
+        let own = placements.iter().map(|it| meshes[it.mesh as usize].deformation.as_ref());
+        let targets = own.map(|own| own.map_or(0, |own| own.target_reaches.len()));
+        match &rest.rig {
+            Some(rig) => rig.check_bindings(targets).map_err(SgeoError::Damaged)?,
+            None => check(meshes.iter().all(|it| it.deformation.is_none()), "its rig is missing")?,
+        }
         Ok(CookedModel { meshes, placements, bounds, ..rest })
     }
 }
@@ -214,6 +231,9 @@ impl CookedModel {
         let keyed = materials::write_keyed(&self.materials);
         sections.extend(keyed.map(|fields| NewSection::records(KEYED_FIELDS, 0, fields)));
         sections.extend(wind::write(&self.meshes).map(|wind| NewSection::records(WIND, 0, wind)));
+        sections.extend(self.rig.iter().map(|it| NewSection::records(RIG, 0, rig::write(it))));
+        let deformations = rig::write_deformations(&self.meshes);
+        sections.extend(deformations.map(|it| NewSection::records(DEFORMATIONS, REQUIRED, it)));
         sections.extend(images::write(&self.images));
         let pages = self.meshes.iter().flat_map(|mesh| mesh.pages.stored());
         sections.push(NewSection::checked_in_parts(PAGES, REQUIRED, pages.collect()));

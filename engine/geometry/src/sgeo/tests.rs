@@ -127,6 +127,7 @@ fn sample() -> CookedModel {
     let kinds =
         [(ModelLightKind::Point, Some(5.0)), (spot, None), (ModelLightKind::Directional, None)];
     CookedModel {
+        rig: None,
         lights: kinds.map(light).into(),
         cameras: Vec::new(),
         nodes: Vec::new(),

@@ -6,6 +6,7 @@ use glam::Quat;
 
 use super::SgeoError;
 use super::fields::{Read, Reader, Writer, check};
+use super::rig::{read_shares, write_shares};
 use crate::cluster::MAX_CLUSTER_VERTICES;
 use crate::wind::*;
 use crate::{CookedMesh, MAX_UV_SETS};
@@ -33,12 +34,7 @@ pub(super) fn write(meshes: &[CookedMesh]) -> Option<Writer> {
         }
         for cluster in wind.clusters.iter().flatten() {
             write_anchor(&mut out, cluster.anchor);
-            out.list(&cluster.shares, |out, share| {
-                let ([a, b, c], [d, e, f]) = share.corners.into();
-                out.u64(
-                    u64::from_le_bytes([a, b, c, d, e, f, 0, 0]) | u64::from(share.branch) << 48,
-                );
-            });
+            write_shares(&mut out, &cluster.shares);
         }
     }
     Some(out)
@@ -78,12 +74,9 @@ fn read_anchor(input: &mut Reader, texture: &WindTexture) -> Read<Anchor> {
 
 fn read_cluster(input: &mut Reader, texture: &WindTexture) -> Read<ClusterWind> {
     let anchor = read_anchor(input, texture)?;
-    let shares = input.list(|input| {
-        let [a, b, c, d, e, f, branch @ ..] = input.u64()?.to_le_bytes();
-        Ok(Share { corners: [[a, b, c], [d, e, f]], branch: u16::from_le_bytes(branch) })
-    })?;
+    let shares = read_shares(input)?;
     let fit = (1..=MAX_CLUSTER_VERTICES as usize).contains(&shares.len())
-        && shares.iter().all(|share| u32::from(share.branch) < texture.branches);
+        && shares.iter().all(|share| u32::from(share.joint) < texture.branches);
     check(fit, "a cluster's branches are out of range")?;
     Ok(ClusterWind { anchor, shares })
 }

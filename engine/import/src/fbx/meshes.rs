@@ -2,6 +2,7 @@
 
 use glam::{DVec2, DVec3, DVec4, Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
+use sastrugi_geometry::animation::VertexDeformation;
 use sastrugi_geometry::{MAX_UV_SETS, Mesh};
 
 use super::vector;
@@ -31,12 +32,12 @@ fn at<'a, T>(values: &'a [T], indices: &[u32], corner: usize) -> Option<&'a T> {
 }
 
 fn position(source: &ufbx::Mesh, corner: usize) -> Option<DVec3> {
-    let list = &source.skinned_position;
+    let list = &source.vertex_position;
     at(&list.values, &list.indices, corner).map(vector).filter(|it| it.as_vec3().is_finite())
 }
 
 fn attributes(source: &ufbx::Mesh, corner: usize) -> Attributes {
-    let (normals, colors) = (&source.skinned_normal, &source.vertex_color);
+    let (normals, colors) = (&source.vertex_normal, &source.vertex_color);
     let normal = at(&normals.values, &normals.indices, corner).map(vector).unwrap_or_default();
     let color = at(&colors.values, &colors.indices, corner);
     let color = color.map_or(Vec4::ONE, |it| DVec4::new(it.x, it.y, it.z, it.w).as_vec4());
@@ -49,9 +50,11 @@ fn attributes(source: &ufbx::Mesh, corner: usize) -> Attributes {
     Attributes { normal: normal.normalize_or_zero().as_vec3().into(), color: color.into(), uvs }
 }
 
-/// `material` gives the model's index for one of the mesh's own. `None` without triangles.
+/// `material` gives the model's index for one of the mesh's own, and `points` is empty or says what
+/// moves each of its points. `None` without triangles.
 pub fn convert(
     source: &ufbx::Mesh,
+    points: &[VertexDeformation],
     material: &mut impl FnMut(u32) -> u32,
     faults: &mut Faults,
 ) -> Option<Mesh> {
@@ -78,6 +81,8 @@ pub fn convert(
             *known.entry((source.vertex_indices[corner], bytemuck::cast(own))).or_insert_with(
                 || {
                     positions.extend(position(source, corner));
+                    mesh.deformation
+                        .extend(points.get(source.vertex_indices[corner] as usize).cloned());
                     all.push(own);
                     all.len() as u32 - 1
                 },

@@ -2,6 +2,7 @@
 
 mod materials;
 mod meshes;
+mod rig;
 
 use glam::{DAffine3, DVec3};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -26,16 +27,20 @@ pub fn read(bytes: Vec<u8>, files: &mut Files) -> Read<Model> {
     warn_of_the_rest(&scene, files);
     let mut model = Model { bounds: NO_BOUNDS, ..Model::default() };
     let (mut materials, mut faults) = (Materials::default(), Faults::default());
-    let mut elements = 0;
-    for Use { mesh: source, node, transforms, holders } in uses(&scene, &mut model.nodes, files) {
+    let (mut elements, mut placed_nodes) = (0, Vec::new());
+    for Use { mesh: source, nodes, transforms, holders } in uses(&scene, &mut model.nodes, files) {
+        let (node, points) = (nodes[0], rig::deformation(source, files)?);
         let mut own = |slot: u32| materials.index(node.materials.get(slot as usize), source, files);
-        let Some(mesh) = meshes::convert(source, &mut own, &mut faults) else { continue };
+        let Some(mesh) = meshes::convert(source, &points, &mut own, &mut faults) else { continue };
         elements += mesh.triangles.len().max(mesh.positions.len());
         at_most(elements, MAX_ELEMENTS, "triangles or vertices")?;
         at_most(model.placements.len() + transforms.len(), MAX_PLACEMENTS, "instances")?;
         let from_origin = DAffine3::from_translation(mesh.origin);
         let placed: Vec<_> = transforms.iter().map(|&transform| transform * from_origin).collect();
-        vertices::grow(&mut model.bounds, &mesh.positions, &placed);
+        if mesh.deformation.is_empty() {
+            vertices::grow(&mut model.bounds, &mesh.positions, &placed);
+        }
+        placed_nodes.extend(nodes);
         let index = model.meshes.len() as u32;
         let place = |model_from_mesh| Placement { mesh: index, model_from_mesh };
         for (placement, holder) in (model.placements.len() as u32..).zip(holders) {
@@ -48,12 +53,16 @@ pub fn read(bytes: Vec<u8>, files: &mut Files) -> Read<Model> {
     if model.meshes.is_empty() {
         return Err("the file holds no visible polygons".into());
     }
+    let camera_nodes;
+    (model.cameras, camera_nodes) = read_cameras(&scene, files)?.into_iter().unzip();
+    if !scene.anim_curves.is_empty() || scene.meshes.iter().any(|mesh| rig::deforms(mesh)) {
+        rig::add_rig(&mut model, &scene, [placed_nodes, camera_nodes], files)?;
+    }
     vertices::check_size(model.bounds)?;
     (model.materials, model.images) = materials.finish(files);
     for mesh in &mut model.meshes {
         vertices::prefer_textures(mesh, &model.materials, files);
     }
-    model.cameras = read_cameras(&scene, files)?;
     Ok(model)
 }
 
@@ -69,8 +78,8 @@ fn load(bytes: &[u8]) -> Read<ufbx::SceneRoot> {
         target_unit_meters: 1.0,
         target_camera_axes: CoordinateAxes::right_handed_y_up(),
         handedness_conversion_axis: ufbx::MirrorAxis::Z,
-        ignore_animation: true,
-        evaluate_skinning: true,
+        // With these, every node's transform is its parent's times its own.
+        inherit_mode_handling: ufbx::InheritModeHandling::HelperNodes,
         generate_missing_normals: true,
         use_blender_pbr_material: true,
         skip_mesh_parts: true,
@@ -105,10 +114,6 @@ fn warn_of_the_rest(scene: &Scene, files: &mut Files) {
     let has_lines = scene.line_curves.len() + scene.nurbs_curves.len() > 0
         || any_mesh(|mesh| mesh.num_point_faces + mesh.num_line_faces > 0);
     for (applies, warning) in [
-        (
-            !scene.anim_curves.is_empty(),
-            "animations are not played; the model stands as it was saved",
-        ),
         (!scene.cache_deformers.is_empty(), "geometry caches are not read"),
         (!scene.lights.is_empty(), "lights are left out, since FBX gives their intensity no unit"),
         (curved > 0, "NURBS surfaces are left out; export them as polygons"),
@@ -122,10 +127,10 @@ fn warn_of_the_rest(scene: &Scene, files: &mut Files) {
     }
 }
 
-/// A mesh with one set of materials, which are those of `node`, and where it stands.
+/// A mesh with one set of materials, which are those of all its `nodes`, and where it stands.
 struct Use<'a> {
     mesh: &'a ufbx::Mesh,
-    node: &'a Node,
+    nodes: Vec<&'a Node>,
     transforms: Vec<DAffine3>,
     /// For each of those, the nearest named node.
     holders: Vec<Option<u32>>,
@@ -169,11 +174,7 @@ fn uses<'a>(scene: &'a Scene, named: &mut Vec<NamedNode>, files: &mut Files) -> 
             files.warn("collision shapes, such as UCX_, are left out");
             continue;
         }
-        // Skinning puts vertices into the model's space.
-        let transform = match mesh.skinned_is_local {
-            true => affine(&node.geometry_to_world),
-            false => DAffine3::IDENTITY,
-        };
+        let transform = affine(&node.geometry_to_world);
         if !transform.is_finite() || !transform.matrix3.as_mat3().is_finite() {
             let name = files::quoted(&node.element.name);
             files.warn(format!("the node {name} is left out: its transform is not finite"));
@@ -181,16 +182,18 @@ fn uses<'a>(scene: &'a Scene, named: &mut Vec<NamedNode>, files: &mut Files) -> 
         }
         let materials: Vec<u32> = node.materials.iter().map(|it| it.element.element_id).collect();
         let index = *indices.entry((mesh.element.element_id, materials)).or_insert_with(|| {
-            uses.push(Use { mesh, node, transforms: Vec::new(), holders: Vec::new() });
+            uses.push(Use { mesh, nodes: Vec::new(), transforms: Vec::new(), holders: Vec::new() });
             uses.len() - 1
         });
+        uses[index].nodes.push(node);
         uses[index].transforms.push(transform);
         uses[index].holders.push(holder);
     }
     uses
 }
 
-fn read_cameras(scene: &Scene, files: &mut Files) -> Read<Vec<ModelCamera>> {
+/// Each with its node.
+fn read_cameras<'a>(scene: &'a Scene, files: &mut Files) -> Read<Vec<(ModelCamera, &'a Node)>> {
     let mut placed = Vec::new();
     for node in &scene.nodes {
         let Some(camera) = &node.camera else { continue };
@@ -202,7 +205,7 @@ fn read_cameras(scene: &Scene, files: &mut Files) -> Read<Vec<ModelCamera>> {
         };
         let near = (camera.near_plane * metres) as f32;
         match cameras::place(&affine(&node.node_to_world), is_orthographic, height as f32, near) {
-            Ok(camera) => placed.push(camera),
+            Ok(camera) => placed.push((camera, node)),
             Err(cause) => files.warn(format!("a camera is left out: {cause}")),
         }
     }

@@ -106,6 +106,16 @@ impl<'a> Buffers<'a> {
         })
     }
 
+    /// All the numbers of an accessor of scalars or vectors.
+    pub fn numbers(&self, index: usize) -> Read<Vec<f32>> {
+        match valid(&self.accessor(index)?.type_, "type")?.multiplicity() {
+            1 => self.floats::<1>(index, 1).map(Vec::into_flattened),
+            2 => self.floats::<2>(index, 2).map(Vec::into_flattened),
+            3 => self.floats::<3>(index, 3).map(Vec::into_flattened),
+            _ => self.floats::<4>(index, 4).map(Vec::into_flattened),
+        }
+    }
+
     /// The function that converts an accessor's normalized integers to floats.
     pub fn scale(&self, index: usize) -> Read<impl Fn(f32) -> f32 + use<>> {
         let accessor = self.accessor(index)?;

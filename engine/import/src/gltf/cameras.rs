@@ -28,14 +28,19 @@ struct Orthographic {
     znear: f32,
 }
 
-/// A camera for each visit to a node that has one. What makes no sense is left out with a warning.
-pub fn read(document: &Document, visits: &[Visit], files: &mut Files) -> Read<Vec<ModelCamera>> {
+/// A camera for each visit to a node that has one, with that visit. What makes no sense is left out
+/// with a warning.
+pub fn read(
+    document: &Document,
+    visits: &[Visit],
+    files: &mut Files,
+) -> Read<Vec<(ModelCamera, usize)>> {
     let mut placed = Vec::new();
-    for (node, model_from_node) in visits {
+    for (visit, (node, model_from_node)) in visits.iter().enumerate() {
         let Some(index) = document.tree.nodes[*node].camera else { continue };
         let camera = document.cameras.get(index).ok_or(format!("cameras[{index}] does not exist"));
         match camera.and_then(typed).and_then(|camera| place(camera, model_from_node)) {
-            Ok(camera) => placed.push(camera),
+            Ok(camera) => placed.push((camera, visit)),
             Err(cause) => files.warn(format!("the camera of nodes[{node}] is left out: {cause}")),
         }
         at_most(placed.len(), MAX_LIGHTS, "cameras")?;

@@ -76,6 +76,8 @@ pub struct Document {
     /// These two are checked only where they are used.
     pub cameras: Value,
     pub animations: Value,
+    /// For each mesh, the names that most exporters give its morph targets.
+    pub target_names: Value,
     damage: json::Damage,
 }
 
@@ -93,6 +95,8 @@ impl Document {
             return Err(format!("this is glTF {}; only 2.0 is read", files::quoted(&version)));
         }
         value["asset"] = serde_json::json!({ "version": "2.0" });
+        let meshes = value["meshes"].as_array().into_iter().flatten();
+        let target_names = meshes.map(|mesh| mesh["extras"]["targetNames"].clone()).collect();
         let used = json::loosen(&mut value);
         extensions::check(&used, &value["extensionsRequired"], files)?;
         let mut take = |key: &str| Some((key.to_owned(), value.as_object_mut()?.remove(key)?));
@@ -100,7 +104,10 @@ impl Document {
         let [cameras, animations] = ["cameras", "animations"]
             .map(|key| take(key).map(|(_, list)| list).unwrap_or_default());
         let (root, damage) = json::root(value, files)?;
-        Ok((Self { tree: typed(&tree.into())?, root, cameras, animations, damage }, binary))
+        Ok((
+            Self { tree: typed(&tree.into())?, root, cameras, animations, target_names, damage },
+            binary,
+        ))
     }
 
     /// Refuses an item of one of the root's lists that could not be read, now that it is needed.

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use glam::{Affine2, Vec3, Vec4};
+use glam::{Vec3, Vec4};
 use gltf::json::material::AlphaMode as SourceAlpha;
 use gltf::json::mesh::Primitive;
 use gltf::json::texture::{Info, MagFilter, MinFilter, WrappingMode};
 use gltf::json::validation::Checked::{self, Valid};
 use gltf::json::{Material, Root};
+use sastrugi_geometry::animation::Property;
 use sastrugi_geometry::{
     AlphaMode, EncodedImage, Filter, MAX_UV_SETS, ModelMaterial, Sampler, TextureRef, Wrap,
 };
@@ -96,6 +97,12 @@ impl<'a> Materials<'a> {
 
     pub fn finish(self) -> (Vec<ModelMaterial>, Vec<Variant>, Vec<EncodedImage>) {
         (self.materials, self.variants, self.images)
+    }
+
+    /// The model's materials that were made from one of the file's, with their indices.
+    pub fn copies_of(&self, source: usize) -> Vec<(u32, &ModelMaterial)> {
+        let made = self.material_indices.iter().filter(|((own, _), _)| *own == Some(source));
+        made.map(|(_, &index)| (index, &self.materials[index as usize])).collect()
     }
 
     /// The model's index for a primitive's material. Primitives that variants treat differently get
@@ -254,12 +261,8 @@ impl<'a> Materials<'a> {
         if uv_set as usize >= MAX_UV_SETS {
             return Err(format!("textures[{index}] is read with UV set {uv_set}"));
         }
-        // The angle is counter-clockwise on the image, where V points down.
-        let texture_from_uv = Affine2::from_scale_angle_translation(
-            transform.scale.unwrap_or([1.0; 2]).into(),
-            -transform.rotation,
-            transform.offset.into(),
-        );
+        let ([x, y], [width, height]) = (transform.offset, transform.scale.unwrap_or([1.0; 2]));
+        let texture_from_uv = Property::texture_from_uv(&[x, y, transform.rotation, width, height]);
         if !texture_from_uv.is_finite() {
             return Err(format!("textures[{index}] has a transform that is not finite"));
         }

@@ -1,8 +1,10 @@
 //! A glTF mesh's primitives. Those with the same attributes become one mesh.
 
-use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
+use glam::{Vec2, Vec3, Vec4};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
+use gltf::json::{Accessor, Index};
+use sastrugi_geometry::animation::{MAX_INFLUENCES, MAX_MORPH_TARGETS};
 use sastrugi_geometry::{MAX_UV_SETS, Mesh};
 
 use super::accessors::{Buffers, valid};
@@ -30,9 +32,8 @@ struct Span {
     is_finite: bool,
 }
 
-/// `weights` are those of its morph targets.
 pub fn read(
-    (mesh_index, source, weights): (usize, &gltf::json::Mesh, &[f32]),
+    (mesh_index, source): (usize, &gltf::json::Mesh),
     buffers: &Buffers,
     materials: &mut Materials,
     faults: &mut Faults,
@@ -43,19 +44,22 @@ pub fn read(
     for (index, primitive) in source.primitives.iter().enumerate() {
         let mut add = || {
             let draco = Draco::of(primitive, buffers)?;
-            let reader = Reader { primitive, buffers, draco, weights };
+            let reader = Reader { primitive, buffers, draco };
             // Primitives often differ only in their indices.
-            let shared = previous.filter(|(other, _)| other.attributes == primitive.attributes);
-            let span = match shared.filter(|_| reader.draco.is_none() && weights.is_empty()) {
-                Some((_, span)) => span,
-                None => match reader.vertices(files)? {
-                    Some(vertices) => parts.append(vertices)?,
-                    None => {
-                        files.warn("a primitive without positions is left out");
-                        return Ok(());
-                    }
-                },
-            };
+            let shared = previous.filter(|(other, _)| {
+                other.attributes == primitive.attributes && other.targets.is_none()
+            });
+            let span =
+                match shared.filter(|_| reader.draco.is_none() && primitive.targets.is_none()) {
+                    Some((_, span)) => span,
+                    None => match reader.vertices(files)? {
+                        Some(vertices) => parts.append(vertices)?,
+                        None => {
+                            files.warn("a primitive without positions is left out");
+                            return Ok(());
+                        }
+                    },
+                };
             previous = Some((primitive, span));
             let indices = reader.indices(span)?;
             let mesh = &mut parts.meshes[span.mesh];
@@ -92,9 +96,6 @@ pub fn read(
                     .iter_mut()
                     .for_each(|it| *it += span.first);
             }
-            if primitive.targets.as_ref().is_some_and(|targets| !targets.is_empty()) {
-                files.warn("morph targets stay at their default weights");
-            }
             let material = materials.slot(primitive, files);
             mesh.triangle_materials.resize(mesh.triangles.len(), material);
             at_most(mesh.triangles.len(), MAX_ELEMENTS, "triangles")
@@ -106,6 +107,9 @@ pub fn read(
         mesh.name = source.name.clone().unwrap_or_default();
         vertices::drop_unused(mesh);
         repair(mesh, files);
+        if mesh.deformation.iter().all(|vertex| *vertex == Default::default()) {
+            mesh.deformation = Vec::new();
+        }
     }
     Ok(parts)
 }
@@ -121,7 +125,13 @@ fn check_triangle(triangle: [u32; 3], positions: &[Vec3]) -> Read<()> {
 impl Parts {
     fn append(&mut self, new: Mesh) -> Read<Span> {
         let form = |m: &Mesh| {
-            (m.normals.is_empty(), m.tangents.is_empty(), m.colors.is_empty(), m.uv_sets.len())
+            (
+                m.normals.is_empty(),
+                m.tangents.is_empty(),
+                m.colors.is_empty(),
+                m.uv_sets.len(),
+                m.deformation.first().map(|it| it.weights[0] > 0.0),
+            )
         };
         let count = new.positions.len() as u32;
         let is_finite = new.positions.iter().all(|position| position.is_finite());
@@ -136,6 +146,7 @@ impl Parts {
         mesh.normals.extend(new.normals);
         mesh.tangents.extend(new.tangents);
         mesh.colors.extend(new.colors);
+        mesh.deformation.extend(new.deformation);
         mesh.uv_sets.iter_mut().zip(new.uv_sets).for_each(|(set, more)| set.extend(more));
         Ok(Span { mesh: index, first, count, is_finite })
     }
@@ -145,7 +156,6 @@ struct Reader<'a> {
     primitive: &'a Primitive,
     buffers: &'a Buffers<'a>,
     draco: Option<Draco>,
-    weights: &'a [f32],
 }
 
 impl Reader<'_> {
@@ -193,9 +203,8 @@ impl Reader<'_> {
             colors: self.optional::<_, 4>(Semantic::Colors(0), count, files),
             ..Mesh::default()
         };
-        if let Err(cause) = self.morph(&mut mesh) {
-            files.warn(format!("a morph target and those after it are left out: {cause}"));
-        }
+        self.read_skin(&mut mesh, files)?;
+        self.read_targets(&mut mesh, files)?;
         for set in 0..MAX_UV_SETS {
             let uvs = self.optional::<_, 2>(Semantic::TexCoords(set as u32), count, files);
             if !uvs.is_empty() {
@@ -207,52 +216,76 @@ impl Reader<'_> {
         if self.primitive.attributes.contains_key(&beyond) {
             files.warn(format!("UV sets after the first {MAX_UV_SETS} are left out"));
         }
-        if files.wants_skeleton {
-            mesh.uv_sets.push(self.heaviest_joints(count)?);
-        }
         if mesh.normals.is_empty() {
             mesh.tangents = Vec::new();
         }
         Ok(Some(mesh))
     }
 
-    /// Adds each morph target by its weight.
-    fn morph(&self, mesh: &mut Mesh) -> Read<()> {
-        let count = mesh.positions.len();
-        let targets = self.primitive.targets.iter().flatten().zip(self.weights).enumerate();
-        for (index, (target, &weight)) in targets.filter(|(_, (_, weight))| **weight != 0.0) {
-            let [positions, normals, tangents] =
-                [target.positions, target.normals, target.tangents].map(|accessor| {
-                    let Some(accessor) = accessor else { return Ok(Vec::new()) };
-                    let moves = self.buffers.floats::<3>(accessor.value(), 3)?;
-                    if moves.len() != count {
-                        return Err(format!("it has {} values for {count} positions", moves.len()));
-                    }
-                    Ok(moves.into_iter().map(|it| Vec3::from(it) * weight).collect())
-                });
-            let named = |cause| format!("targets[{index}]: {cause}");
-            let (positions, normals, tangents): (Vec<Vec3>, _, _) =
-                (positions.map_err(named)?, normals.map_err(named)?, tangents.map_err(named)?);
-            mesh.positions.iter_mut().zip(positions).for_each(|(to, by)| *to += by);
-            mesh.normals.iter_mut().zip(normals).for_each(|(to, by)| *to += by);
-            mesh.tangents.iter_mut().zip(tangents).for_each(|(to, by)| *to += by.extend(0.0));
-        }
-        if !self.weights.is_empty() {
-            mesh.normals.iter_mut().for_each(|it| *it = it.normalize_or_zero());
-            mesh.tangents.iter_mut().for_each(|it| *it = it.xyz().normalize_or_zero().extend(it.w));
+    fn read_targets(&self, mesh: &mut Mesh, files: &mut Files) -> Read<()> {
+        let (count, targets) =
+            (mesh.positions.len(), self.primitive.targets.as_deref().unwrap_or_default());
+        at_most(targets.len(), MAX_MORPH_TARGETS, "morph targets")?;
+        for (index, target) in (0..).zip(targets) {
+            let read = |accessor: Option<Index<Accessor>>| {
+                let Some(accessor) = accessor else { return Ok(Vec::new()) };
+                let moves = self.buffers.floats::<3>(accessor.value(), 3)?;
+                match moves.len() {
+                    length if length == count => Ok(moves),
+                    length => Err(format!("it has {length} values for {count} positions")),
+                }
+            };
+            let normals = target.normals.filter(|_| !mesh.normals.is_empty());
+            let (positions, normals) = match (read(target.positions), read(normals)) {
+                (Ok(positions), Ok(normals)) => (positions, normals),
+                (Err(cause), _) | (_, Err(cause)) => {
+                    files.warn(format!("the morph target {index} is left out: {cause}"));
+                    continue;
+                }
+            };
+            mesh.deformation.resize_with(count, Default::default);
+            for (at, vertex) in mesh.deformation.iter_mut().enumerate() {
+                let [position, normal] =
+                    [&positions, &normals].map(|it| it.get(at).map_or(Vec3::ZERO, |&it| it.into()));
+                vertex.deltas.extend(vertices::delta(index, position, normal, files));
+            }
         }
         Ok(())
     }
 
-    /// Each vertex's joint that weighs most, as a U; 0 without a skin.
-    fn heaviest_joints(&self, count: usize) -> Read<Vec<Vec2>> {
-        let joints: Vec<Vec4> = self.attribute::<_, 4>(Semantic::Joints(0))?;
-        let weights: Vec<Vec4> = self.attribute::<_, 4>(Semantic::Weights(0))?;
-        let heaviest = |vertex: usize| {
-            let slot = weights.get(vertex).map_or(0, |weights| weights.max_position());
-            Vec2::new(joints.get(vertex).map_or(0.0, |joints| joints[slot]), 0.0)
-        };
-        Ok((0..count).map(heaviest).collect())
+    fn read_skin(&self, mesh: &mut Mesh, files: &mut Files) -> Read<()> {
+        let (count, mut sets) = (mesh.positions.len(), Vec::new());
+        for set in 0.. {
+            let joints: Vec<[f32; 4]> = self.attribute::<_, 4>(Semantic::Joints(set))?;
+            let weights: Vec<[f32; 4]> = self.attribute::<_, 4>(Semantic::Weights(set))?;
+            match [joints.len(), weights.len()] {
+                [0, 0] => break,
+                lengths if lengths == [count; 2] => sets.push((joints, weights)),
+                [joints, weights] => {
+                    return Err(format!(
+                        "JOINTS_{set} and WEIGHTS_{set} have {joints} and {weights} values for {count} positions"
+                    ));
+                }
+            }
+        }
+        mesh.deformation.resize_with(if sets.is_empty() { 0 } else { count }, Default::default);
+        let (mut own, mut is_repaired) = (Vec::new(), false);
+        for (at, vertex) in mesh.deformation.iter_mut().enumerate() {
+            own.clear();
+            own.extend(sets.iter().flat_map(|(joints, weights)| {
+                joints[at].map(|it| it as u16).into_iter().zip(weights[at])
+            }));
+            // Eight-bit weights alone miss by this much.
+            let is_whole = (own.iter().map(|it| it.1).sum::<f32>() - 1.0).abs() < 0.02;
+            is_repaired |= !is_whole || own.iter().any(|it| it.1 < 0.0);
+            if vertex.set_influences(&mut own) > MAX_INFLUENCES {
+                files.warn(vertices::TOO_MANY_JOINTS);
+            }
+        }
+        if is_repaired {
+            files.warn("some vertices' weights did not sum to 1, and were repaired");
+        }
+        Ok(())
     }
 
     /// Into the primitive's own vertices. They have not been checked.

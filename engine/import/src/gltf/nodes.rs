@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::{DAffine3, DMat4, DQuat, DVec3, Mat4, Quat, Vec3};
-use rustc_hash::FxHashMap;
+use glam::{DAffine3, DMat4, DQuat, DVec3, Quat, Vec3};
 use sastrugi_geometry::NamedNode;
 
 use super::accessors::Buffers;
@@ -63,76 +62,58 @@ pub fn named(
     (named, nearest)
 }
 
-/// Where one mesh stands, and the visit that puts it there.
+/// Where one mesh stands, and for each of those places its visit and what instancing adds to that.
 #[derive(Clone, Default)]
 pub struct Uses {
     pub transforms: Vec<DAffine3>,
-    pub owners: Vec<usize>,
+    pub owners: Vec<(usize, DAffine3)>,
 }
 
-/// One of the file's meshes, and the bits of its morph targets' weights up to the last that is not 0.
-pub type Shape = (usize, Vec<u32>);
-
-fn shape(document: &Document, mesh: usize, of_node: &[f32]) -> Shape {
-    let own = document.root.meshes[mesh].weights.as_deref().unwrap_or_default();
-    let weights = if of_node.is_empty() { own } else { of_node };
-    let count = weights.iter().rposition(|&weight| weight != 0.0).map_or(0, |last| last + 1);
-    (mesh, weights[..count].iter().map(|weight| weight.to_bits()).collect())
+/// The weight at rest of each morph target of one of the file's meshes, on a node.
+pub fn weights(document: &Document, mesh: usize, node: Option<&Node>) -> Vec<f32> {
+    let mesh = &document.root.meshes[mesh];
+    let of_node = node.map(|node| &node.weights).filter(|weights| !weights.is_empty());
+    let stated = of_node.or(mesh.weights.as_ref()).map_or(&[][..], Vec::as_slice);
+    let count = mesh.primitives.iter().flat_map(|it| &it.targets).map(Vec::len).max().unwrap_or(0);
+    (0..count)
+        .map(|at| stated.get(at).copied().filter(|it| it.is_finite()).unwrap_or(0.0))
+        .collect()
 }
 
-/// For each shape that is shown.
+/// For each of the file's meshes that is shown.
 pub fn flatten(
     document: &Document,
     visits: &[Visit],
     shown: &[bool],
     buffers: &Buffers,
     files: &mut Files,
-) -> Read<BTreeMap<Shape, Uses>> {
+) -> Read<BTreeMap<usize, Uses>> {
     let (nodes, meshes) = (&document.tree.nodes, &document.root.meshes);
     if nodes.is_empty() {
         files.warn("there are no nodes, so each mesh is placed at the origin");
-        let once = Uses { transforms: vec![DAffine3::IDENTITY], owners: vec![0] };
-        return Ok((0..meshes.len())
-            .map(|mesh| (shape(document, mesh, &[]), once.clone()))
-            .collect());
+        let once =
+            Uses { transforms: vec![DAffine3::IDENTITY], owners: vec![(0, DAffine3::IDENTITY)] };
+        return Ok((0..meshes.len()).map(|mesh| (mesh, once.clone())).collect());
     }
-    let mut uses = BTreeMap::<Shape, Uses>::new();
-    // Only skins need each node's transform by its index.
-    let mut placed = vec![None; if document.root.skins.is_empty() { 0 } else { nodes.len() }];
-    for &(node, transform) in visits {
-        if let Some(place @ None) = placed.get_mut(node) {
-            *place = Some(transform);
-        }
-    }
-    let mut poses = FxHashMap::default();
-    for (owner, &(index, mut model_from_node)) in visits.iter().enumerate() {
+    let mut uses = BTreeMap::<usize, Uses>::new();
+    for (owner, &(index, model_from_node)) in visits.iter().enumerate() {
         let node = &nodes[index];
         let Some(mesh) = node.mesh.filter(|_| shown[owner]) else { continue };
         let at_node = |cause: String| format!("nodes[{index}]: {cause}");
         item(meshes, mesh, "meshes").map_err(at_node)?;
-        if let Some(skin) = node.skin {
-            if !files.wants_skeleton {
-                files.warn("skinned meshes are in their rest pose");
-            }
-            let pose = poses
-                .entry(skin)
-                .or_insert_with(|| rest_pose(document, skin, &placed, buffers))
-                .clone()
-                .map_err(at_node)?;
-            model_from_node = pose.unwrap_or(model_from_node);
-        }
-        let copies = match &node.extensions.instancing {
+        // Only its joints place a skinned mesh.
+        let copies = match node.extensions.instancing.as_ref().filter(|_| node.skin.is_none()) {
             Some(instancing) => instances(instancing, buffers).map_err(at_node)?,
             None => vec![DAffine3::IDENTITY],
         };
-        let uses = uses.entry(shape(document, mesh, &node.weights)).or_default();
+        let uses = uses.entry(mesh).or_default();
         for copy in copies {
             let transform = model_from_node * copy;
             if !transform.is_finite() || !transform.matrix3.as_mat3().is_finite() {
                 return Err(at_node("its transform is not finite".into()));
             }
             uses.transforms.push(transform);
-            uses.owners.push(owner);
+            uses.owners.push((owner, copy));
         }
     }
     Ok(uses)
@@ -186,24 +167,6 @@ pub fn parent_from_node(node: &Node) -> DAffine3 {
 fn compose(scale: DVec3, rotation: DQuat, translation: DVec3) -> DAffine3 {
     let rotation = if rotation.length() == 0.0 { DQuat::IDENTITY } else { rotation.normalize() };
     DAffine3::from_scale_rotation_translation(scale, rotation, translation)
-}
-
-/// A skinned mesh ignores its own node. At rest all joints move it alike, so the first will do.
-fn rest_pose(
-    document: &Document,
-    skin: usize,
-    placed: &[Option<DAffine3>],
-    buffers: &Buffers,
-) -> Read<Option<DAffine3>> {
-    document.check("skins", skin)?;
-    let skin = item(&document.root.skins, skin, "skins")?;
-    let joint = skin.joints.first().map(|joint| joint.value());
-    let inverse_binds =
-        skin.inverse_bind_matrices.map(|list| buffers.floats::<16>(list.value(), 16));
-    let first = inverse_binds.transpose()?.and_then(|matrices| matrices.first().copied());
-    let joint_from_mesh = first.map_or(Mat4::IDENTITY, |matrix| Mat4::from_cols_array(&matrix));
-    let model_from_joint = joint.and_then(|joint| *placed.get(joint)?);
-    Ok(model_from_joint.map(|placed| placed * DAffine3::from_mat4(joint_from_mesh.as_dmat4())))
 }
 
 fn instances(instancing: &Instancing, buffers: &Buffers) -> Read<Vec<DAffine3>> {

@@ -175,3 +175,79 @@ fn what_is_hidden_or_bad_is_left_out() {
     }
     assert_refused("a.fbx", "<html>Not found</html>\n".repeat(9), "no FBX file");
 }
+
+#[test]
+fn a_skin_a_blend_shape_and_their_curves_play() {
+    let objects = r#"Objects: {
+    Model: 10, "Model::bone", "LimbNode" {
+    }
+    Deformer: 11, "Deformer::", "Skin" {
+    }
+    Deformer: 12, "SubDeformer::", "Cluster" {
+        Indexes: *2 { a: 1,2 }
+        Weights: *2 { a: 1,1 }
+        Transform: *16 { a: 1,0,0,0,0,1,0,0,0,0,1,0,0,0,0,1 }
+        TransformLink: *16 { a: 1,0,0,0,0,1,0,0,0,0,1,0,0,0,0,1 }
+    }
+    Deformer: 13, "Deformer::", "BlendShape" {
+    }
+    Deformer: 14, "SubDeformer::lift", "BlendShapeChannel" {
+        DeformPercent: 0
+        FullWeights: *1 { a: 100 }
+    }
+    Geometry: 15, "Geometry::lift", "Shape" {
+        Indexes: *1 { a: 3 }
+        Vertices: *3 { a: 0,0,50 }
+    }
+    AnimationStack: 20, "AnimStack::slide", "" {
+    }
+    AnimationLayer: 21, "AnimLayer::", "" {
+    }
+    AnimationCurveNode: 22, "AnimCurveNode::T", "" {
+    }
+    AnimationCurveNode: 23, "AnimCurveNode::DeformPercent", "" {
+    }
+    AnimationCurve: 24, "AnimCurve::", "" {
+        KeyTime: *2 { a: 0,46186158000 }
+        KeyValueFloat: *2 { a: 0,100 }
+        KeyAttrFlags: *1 { a: 4 }
+        KeyAttrDataFloat: *4 { a: 0,0,0,0 }
+        KeyAttrRefCount: *1 { a: 2 }
+    }"#;
+    let links = r#"Connections: {
+    C: "OO", 10, 0
+    C: "OO", 11, 1
+    C: "OO", 12, 11
+    C: "OO", 10, 12
+    C: "OO", 13, 1
+    C: "OO", 14, 13
+    C: "OO", 15, 14
+    C: "OO", 21, 20
+    C: "OO", 22, 21
+    C: "OO", 23, 21
+    C: "OP", 22, 10, "Lcl Translation"
+    C: "OP", 23, 14, "DeformPercent"
+    C: "OP", 24, 22, "d|X"
+    C: "OP", 24, 23, "d|DeformPercent""#;
+    let text = TEXT.replace("Objects: {", objects).replace("Connections: {", links);
+    let mut model = load("a.fbx", text.replace("    C: \"OO\", 1, 3\n", "")).model;
+    let rig = std::sync::Arc::make_mut(model.rig.as_mut().unwrap());
+    assert_eq!(
+        (&*rig.clips[0].name, rig.clips[0].seconds, &*rig.weight_names[0]),
+        ("slide", 1.0, "lift")
+    );
+    let mut pose = rig.rest();
+    rig.clips[0].sample(0.5, &mut pose);
+    rig.joints.iter_mut().zip(pose.joints).for_each(|(joint, now)| joint.rest = now);
+    rig.values = pose.values;
+    model.freeze();
+    let placed = |point: &glam::Vec3| {
+        model.placements[0]
+            .model_from_mesh
+            .transform_point3(model.meshes[0].origin + point.as_dvec3())
+    };
+    let expected = [[0.0, 0.0, 0.0], [1.5, 0.0, 0.0], [1.5, 0.0, -1.0], [0.0, 0.25, -1.0]];
+    for (found, expected) in model.meshes[0].positions.iter().map(placed).zip(expected) {
+        assert!(found.abs_diff_eq(expected.into(), 1e-5), "{found} for {expected:?}");
+    }
+}

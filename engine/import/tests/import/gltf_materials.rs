@@ -120,7 +120,7 @@ fn primitives_that_share_a_material_vary_apart() {
 fn a_nodes_morph_weights_win_over_its_meshs() {
     // The target is the positions themselves, so a weight of 1 doubles the triangle.
     let own = |weights: Value| json!({ "mesh": 0, "weights": weights });
-    let model = load(
+    let mut model = load(
         "a.gltf",
         with(&[
             ("/meshes/0/primitives/0/targets", json!([{ "POSITION": 0 }])),
@@ -130,7 +130,8 @@ fn a_nodes_morph_weights_win_over_its_meshs() {
         ]),
     )
     .model;
+    assert!(model.meshes.len() == 1 && model.freeze());
     let sizes = model.placements.iter().map(|it| model.meshes[it.mesh as usize].positions[1].x);
-    assert_eq!(Vec::from_iter(sizes), [1.0, 2.0, 2.0, 3.0]);
-    assert_eq!((model.meshes.len(), model.bounds.max.y), (3, 3.0));
+    assert_eq!(Vec::from_iter(sizes), [2.0, 1.0, 3.0, 2.0]);
+    assert_eq!(model.bounds.max.y, 3.0);
 }

@@ -55,6 +55,8 @@ pub struct Variant {
     pub count_overdraw: bool,
     /// Whether any model has baked wind.
     pub has_wind: bool,
+    /// Whether any has a skin or morph targets.
+    pub has_skins: bool,
 }
 
 impl Variant {
@@ -66,6 +68,7 @@ impl Variant {
         terrain_chunks: 1,
         count_overdraw: false,
         has_wind: false,
+        has_skins: false,
     };
 
     /// The same for a program that reads no geometry, terrain or wind.
@@ -156,6 +159,7 @@ pub fn describe(
         Some(variant.target.macro_name()),
         variant.count_overdraw.then_some("COUNT_OVERDRAW"),
         variant.has_wind.then_some("HAS_WIND"),
+        variant.has_skins.then_some("HAS_SKINS"),
     ];
     let switches = switches.into_iter().chain(shader.options).flatten().map(|name| (name, 1));
     let defines = device_defines.iter().copied().chain(values).chain(switches);

@@ -65,6 +65,8 @@ pub struct FrameStats {
     pub clusters: u64,
     /// Their triangles, before any test per triangle.
     pub triangles: u64,
+    /// Those of the clusters that a skin, morph targets or the wind move.
+    pub deformed_clusters: u64,
     /// Meshes of instances that were drawn as impostors instead.
     pub impostors: u64,
     /// Pixels of transparent surfaces in front of the opaque ones, once for each surface.

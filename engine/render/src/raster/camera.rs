@@ -157,6 +157,7 @@ impl CameraRaster {
         cx.readbacks.on_finish(move |frame, stats| {
             let Some(outcome) = counters.take(frame) else { return };
             count_buckets(stats, names, &outcome.buckets, large_path);
+            stats.deformed_clusters += u64::from(outcome.deformed_clusters);
             stats.overflowed |= outcome.overflowed;
             stats.is_coarsened |= outcome.final_error > setting;
             stats.pixel_error = stats.pixel_error.max(outcome.final_error);

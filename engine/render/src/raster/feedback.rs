@@ -23,6 +23,7 @@ pub struct Outcome {
     pub overflowed: bool,
     /// How full the fullest list was.
     pub load: f32,
+    pub deformed_clusters: u32,
     /// Clusters and triangles of each bucket.
     pub buckets: Vec<[u64; 2]>,
 }
@@ -43,6 +44,7 @@ impl Counters {
             final_error: head.pixel_error,
             overflowed: head.overflowed_rounds != 0,
             load: self.lists.load(&queues),
+            deformed_clusters: head.deformed_clusters[head.bucket_set as usize],
             buckets: buckets.iter().map(counts).collect(),
         })
     }
@@ -110,6 +112,7 @@ mod tests {
                 final_error,
                 overflowed,
                 load: load(error),
+                deformed_clusters: 0,
                 buckets: Vec::new(),
             };
             if floor.learn(&outcome, setting, true) {

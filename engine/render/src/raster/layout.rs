@@ -127,7 +127,8 @@ shared_structs! {
         pub bucket_set: u32,
         /// The length of the visible list when the early round was drawn.
         pub early_clusters: u32,
-        pub padding: [u32; 3],
+        /// For each set of buckets, its clusters that a skin, morph targets or the wind move.
+        pub deformed_clusters: [u32; 3],
     }
 
     /// A queue, and its room in the buffer of items.

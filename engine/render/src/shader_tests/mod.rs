@@ -65,6 +65,7 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         terrain_chunks: 3,
         count_overdraw: true,
         has_wind: true,
+        has_skins: true,
         ..buffer
     };
     let pages = buffer.paged();
@@ -134,7 +135,7 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
                 shadows::WINDOWS,
                 shadows::CASTERS,
             ],
-            &[buffer, Variant { has_wind: true, ..buffer }],
+            &[buffer, Variant { has_wind: true, ..buffer }, Variant { has_skins: true, ..buffer }],
             &none,
         ),
         (&[shadows::MARK_SURFACES, shadows::MARK_AIR], &[buffer, image], &none),

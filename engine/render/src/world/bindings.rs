@@ -17,6 +17,7 @@ pub struct WorldBuffers {
     pub transforms: [Buffer; 2],
     pub infos: [Buffer; 2],
     pub palettes: Buffer,
+    pub poses: Buffer,
     pub cells: Buffer,
     pub cell_members: Buffer,
     pub terrain: TerrainBuffers,
@@ -64,6 +65,7 @@ impl WorldBindings<'_> {
             .read("instances", &self.infos[0])
             .read("previous_instances", &self.infos[1])
             .read("palettes", &self.palettes)
+            .read("poses", &self.poses)
             .read("meshes", &self.geometry.meshes)
             .read("mesh_materials", &self.geometry.mesh_materials)
             .read("wind_poses", &self.geometry.wind_poses)
@@ -79,7 +81,7 @@ impl WorldBindings<'_> {
             .read("label_zones", &self.label_zones)
             .read("levels", &self.geometry.levels)
             .read("nodes", &self.geometry.nodes)
-            .read("wind_shares", &self.geometry.wind_shares)
+            .read("shares", &self.geometry.shares)
             .read("page_addresses", &self.geometry.page_addresses)
     }
 

@@ -1,10 +1,11 @@
 //! Gives each mesh of each instance a slot in the device's tables.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroU64};
 
 use bytemuck::bytes_of;
 use glam::Vec3;
 use sastrugi_geometry::CookedModel;
+use sastrugi_geometry::animation::Pose;
 use sastrugi_scene::{Instance, InstanceId, MaterialId, ModelId, SlotMaterials, Transform};
 use smallvec::SmallVec;
 
@@ -12,6 +13,7 @@ use super::cells::Cells;
 use super::layout::*;
 use super::palettes::{Palettes, pack_tint};
 use super::placing::{Part, Placed};
+use super::poses::{self, Poses};
 use crate::Result;
 use crate::core::layout::FAR_AWAY;
 use crate::core::table::entry;
@@ -53,6 +55,7 @@ struct Record {
     id: InstanceId,
     uses: Uses,
     palette: Option<u32>,
+    pose: Option<NonZeroU64>,
     slots: SmallVec<[u32; 2]>,
 }
 
@@ -77,6 +80,7 @@ pub struct Instances {
     pub slot_count: u32,
     pub cells: Cells,
     pub palettes: Palettes,
+    pub poses: Poses,
     /// This frame's [`InstanceUpdate`]s and [`InstanceMove`]s, as the bytes that the graph takes over.
     updates: Vec<u8>,
     moves: Vec<u8>,
@@ -94,6 +98,7 @@ impl Instances {
             slot_count: 0,
             cells: Cells::new(),
             palettes: Palettes::new(),
+            poses: Poses::new(),
             moves: Vec::new(),
             updates: Vec::new(),
             vacated: 0,
@@ -116,6 +121,7 @@ impl Instances {
         *entry(&mut self.movers, id.index()) = Mover::default();
         let Some(record) = entry(&mut self.records, id.index()).take() else { return };
         record.palette.into_iter().for_each(|address| self.palettes.release(address));
+        record.pose.into_iter().for_each(|key| self.poses.release(key));
         for slot in record.slots {
             self.cells.remove(slot);
             self.unused_slots.push(slot);
@@ -134,7 +140,7 @@ impl Instances {
     }
 
     /// Follows instances that have only moved. Returns those that need [`Self::set`] for it: the ones
-    /// that sway, and the ones that were or are now scaled to nothing.
+    /// that sway or have a rig, and the ones that were or are now scaled to nothing.
     pub fn shift(&mut self, moved: &[(InstanceId, Transform)]) -> Vec<InstanceId> {
         self.moves.reserve(moved.len() * size_of::<InstanceMove>());
         let (mut movers, mut boxes, mut others) = (Vec::new(), Vec::new(), Vec::new());
@@ -182,19 +188,20 @@ impl Instances {
     }
 
     /// Adds an instance, or updates one whose model is the same. Returns the most metres that a wind
-    /// of strength 1 moves it.
+    /// of strength 1 moves it. With `is_only_posed`, nothing but its pose has changed.
     pub fn set(
         &mut self,
         id: InstanceId,
-        instance: &Instance,
+        (instance, pose): (&Instance, Option<&Pose>),
         model: &ResidentModel,
-        frame: u32,
+        (frame, is_only_posed): (u32, bool),
     ) -> Result<f32> {
         let (uses, mut sway) = (Uses::of(instance), 0f32);
         let record = entry(&mut self.records, id.index()).get_or_insert(Record {
             id,
             uses: uses.clone(),
             palette: None,
+            pose: None,
             slots: SmallVec::new(),
         });
         record.uses = uses;
@@ -202,12 +209,19 @@ impl Instances {
         let old_palette = std::mem::replace(&mut record.palette, palette);
         old_palette.into_iter().for_each(|address| self.palettes.release(address));
         let look = palette.unwrap_or_else(|| pack_tint(instance.tint));
-        let mut is_plain = true;
+        let (key, mut address) = pose.and_then(|it| self.poses.acquire(&model.cooked, it)).unzip();
+        std::mem::replace(&mut record.pose, key).into_iter().for_each(|it| self.poses.release(it));
+        let mut is_plain = model.cooked.rig.is_none();
         let parts =
             self.parts[instance.model.index() as usize].iter().zip(&model.cooked.placements);
         for (index, (part, placement)) in parts.enumerate() {
             let mesh = &model.cooked.meshes[placement.mesh as usize];
-            let Placed { transform, sphere, bounds } = part.place(&instance.transform);
+            let posed = pose.and_then(|pose| Some((pose.part(index)?, pose.bounds)));
+            let Placed { transform, sphere, bounds } = match posed {
+                Some((own, bounds)) => Part::posed(mesh, own, bounds).place(&instance.transform),
+                None if is_only_posed && pose.is_some() => continue,
+                None => part.place(&instance.transform),
+            };
             is_plain &= transform.signed_scale.is_normal() && mesh.wind.is_none();
             let is_new = index == record.slots.len();
             if is_new {
@@ -227,8 +241,15 @@ impl Instances {
                 ..device_info(instance, transform.signed_scale.is_normal())
             };
             if let Some(wind) = &mesh.wind {
-                (info.wind_strength, info.wind_phase) = (instance.wind_strength, instance.phase());
+                info.wind_strength = instance.wind_strength;
+                info.deformation = instance.phase().to_bits();
                 sway = sway.max(wind.reach * transform.signed_scale.abs() * instance.wind_strength);
+            }
+            if let Some((own, address)) =
+                posed.and_then(|it| it.0.mesh.as_ref()).zip(address.as_mut())
+            {
+                info.material_and_flags |= INSTANCE_IS_POSED;
+                info.deformation = std::mem::replace(address, *address + poses::rows_of(own));
             }
             let slot = record.slots[index];
             let update =

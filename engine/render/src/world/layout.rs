@@ -15,10 +15,6 @@ shared_constants! {
     pub const NO_MATERIAL: u32 = MATERIAL_MASK;
     /// In the pool, a cluster's `material` is the scene's, with the cluster's level from this bit on.
     pub const CLUSTER_LEVEL_SHIFT: u32 = 16;
-    /// In the pool, the place of a cluster's wind among all shares starts at this bit of its `data`,
-    pub const CLUSTER_WIND_LOW_SHIFT: u32 = 16;
-    /// and goes on from this one of its `counts`.
-    pub const CLUSTER_WIND_HIGH_SHIFT: u32 = 22;
     /// An impostor has this many views along a side of the octahedron, and texels along a view's.
     pub const IMPOSTOR_VIEWS: u32 = 16;
     pub const IMPOSTOR_SIDE: u32 = 16;
@@ -33,6 +29,7 @@ shared_constants! {
     pub const INSTANCE_DEFORMS_SNOW: u32 = 1 << 19;
     pub const INSTANCE_HAS_POSE_TIME: u32 = 1 << 20;
     pub const INSTANCE_HAS_PALETTE: u32 = 1 << 21;
+    pub const INSTANCE_IS_POSED: u32 = 1 << 22;
     /// An instance's mask takes the top byte of its flags.
     pub const INSTANCE_MASK_SHIFT: u32 = 24;
     /// Each channel of a tint holds its square root in so many bits, in which this stands for 1.
@@ -66,7 +63,8 @@ shared_structs! {
         pub changed_frame: u32,
         /// Zero for a mesh without baked wind.
         pub wind_strength: f32,
-        pub wind_phase: f32,
+        /// The bits of its phase in the wind, or with the flag for that the address of its [`MeshPose`].
+        pub deformation: u32,
         /// What hooks read as the time while it presses into snow, if it has the flag for that.
         pub pose_time: f32,
         /// Its tint, or with the flag for that the address of its palette: see `palettes.rs`.
@@ -128,6 +126,24 @@ shared_structs! {
         /// How far a branch usually moves in a second, likewise.
         pub speed: f32,
         pub padding: u32,
+    }
+
+    /// A skinned or morphed mesh in one pose, as `PosedMesh` has it. Three rows for each joint follow
+    /// it, and then the weights of its morph targets.
+    pub struct MeshPose {
+        pub center: Vec3,
+        pub stretch: f32,
+        pub extent: Vec3,
+        pub morph_reach: f32,
+        /// From the centre at rest.
+        pub shift: Vec3,
+        pub widening: f32,
+        /// How many there are, and in the highest bit whether any mirrors.
+        pub joints: u32,
+        pub morph_step: f32,
+        /// Of the weights' sizes.
+        pub weight_sum: f32,
+        pub revision: u32,
     }
 
     /// A mesh's impostor. Lengths are in grid steps.

@@ -14,6 +14,7 @@ pub mod layout;
 pub mod materials;
 mod palettes;
 mod placing;
+mod poses;
 mod preparing;
 pub mod sky;
 mod streaming;
@@ -145,6 +146,7 @@ impl World {
             terrain_chunks: terrain::chunk_count(device.caps(), scene),
             count_overdraw: false,
             has_wind: self.tables.has_wind(),
+            has_skins: self.tables.has_skins(),
         }
     }
 

@@ -1,7 +1,8 @@
 //! What follows from an instance's transform for each mesh of its model.
 
-use glam::{DMat3, DVec3, Mat3A, Vec3A, Vec3Swizzles, Vec4};
-use sastrugi_geometry::{Bounds, CookedModel};
+use glam::{DAffine3, DVec3, Mat3A, Vec3, Vec3A, Vec3Swizzles, Vec4};
+use sastrugi_geometry::animation::PosedPart;
+use sastrugi_geometry::{Bounds, CookedMesh, CookedModel};
 use sastrugi_scene::Transform;
 
 use super::layout::InstanceTransform;
@@ -32,21 +33,34 @@ pub struct Placed {
 
 impl Part {
     pub fn all_of(model: &CookedModel) -> Vec<Self> {
-        let Bounds { min, max } = model.bounds;
         let parts = model.placements.iter().map(|placement| {
             let mesh = &model.meshes[placement.mesh as usize];
-            let origin = placement.model_from_mesh.transform_point3(mesh.grid_origin);
-            let model_from_grid: DMat3 = placement.model_from_mesh.matrix3 * mesh.grid_step;
-            Self {
-                origin,
-                model_from_grid: model_from_grid.as_mat3().into(),
-                center: mesh.center.into(),
-                extent: Vec3A::from(mesh.extent) + mesh.center.max_element() * (BOX_MARGIN - 1.0),
-                model_center: (min.midpoint(max) - origin).as_vec3a(),
-                model_radius: min.distance(max) as f32 * 0.5,
-            }
+            Self::new(mesh, &placement.model_from_mesh, [mesh.center, mesh.extent], model.bounds)
         });
         parts.collect()
+    }
+
+    /// A placement of `mesh` in a pose of its model, which has these bounds.
+    pub fn posed(mesh: &CookedMesh, part: &PosedPart, bounds: Bounds) -> Self {
+        let own = part.mesh.as_ref().map_or([mesh.center, mesh.extent], |posed| posed.bounds);
+        Self::new(mesh, &part.model_from_mesh, own, bounds)
+    }
+
+    fn new(
+        mesh: &CookedMesh,
+        model_from_mesh: &DAffine3,
+        [center, extent]: [Vec3; 2],
+        Bounds { min, max }: Bounds,
+    ) -> Self {
+        let origin = model_from_mesh.transform_point3(mesh.grid_origin);
+        Self {
+            origin,
+            model_from_grid: (model_from_mesh.matrix3 * mesh.grid_step).as_mat3().into(),
+            center: center.into(),
+            extent: Vec3A::from(extent) + center.abs().max_element() * (BOX_MARGIN - 1.0),
+            model_center: (min.midpoint(max) - origin).as_vec3a(),
+            model_radius: min.distance(max) as f32 * 0.5,
+        }
     }
 
     #[inline(always)]

@@ -45,6 +45,8 @@ pub struct SceneTables {
     /// For each model with baked wind, by its index: the most metres that any of its instances has
     /// moved at strength 1.
     sways: BTreeMap<u32, f32>,
+    /// The indices of the models that have skins or morph targets.
+    skinned: BTreeSet<u32>,
     terrain: DeviceTerrain,
     label_zones: DeviceZones,
     /// Now and a frame ago.
@@ -64,6 +66,7 @@ impl SceneTables {
             changes: Changes::default(),
             instances: Instances::new(),
             sways: BTreeMap::new(),
+            skinned: BTreeSet::new(),
             terrain: DeviceTerrain::default(),
             label_zones: DeviceZones::new(),
             transforms: ["scene/transforms", "scene/previous-transforms"].map(Table::new),
@@ -102,10 +105,15 @@ impl SceneTables {
                 true => drop(self.sways.entry(id.index()).or_default()),
                 false => drop(self.sways.remove(&id.index())),
             }
+            match scene.model(id).is_some_and(|model| model.cooked.deforms()) {
+                true => self.skinned.insert(id.index()),
+                false => self.skinned.remove(&id.index()),
+            };
         }
         let others = self.instances.shift(&changes.moved);
-        self.instances.reserve(changes.instances.len() + others.len());
-        for &id in changes.instances.iter().chain(&others) {
+        self.instances.reserve(changes.instances.len() + others.len() + changes.posed.len());
+        let edited = changes.instances.iter().chain(&others).map(|&id| (id, false));
+        for (id, is_only_posed) in edited.chain(changes.posed.iter().map(|&id| (id, true))) {
             let Some(drawn) = scene.drawn_instance(id) else { continue };
             let instance = &*drawn;
             let (old, new) = (self.instances.uses(id), Uses::of(instance));
@@ -114,8 +122,9 @@ impl SceneTables {
                 old.iter().for_each(|old| self.count(old, -1));
                 self.geometry.bake_impostors(new.model)?;
             }
-            let sway =
-                self.instances.set(id, instance, self.geometry.model(instance.model), frame)?;
+            let (model, pose) = (self.geometry.model(instance.model), scene.pose_of(instance));
+            let posed = (instance, pose.map(|pose| &**pose));
+            let sway = self.instances.set(id, posed, model, (frame, is_only_posed))?;
             if sway > 0.0 {
                 self.sways.entry(instance.model.index()).and_modify(|most| *most = most.max(sway));
             }
@@ -146,6 +155,11 @@ impl SceneTables {
     /// Whether any model has baked wind.
     pub fn has_wind(&self) -> bool {
         !self.sways.is_empty()
+    }
+
+    /// Whether any has a skin or morph targets.
+    pub fn has_skins(&self) -> bool {
+        !self.skinned.is_empty()
     }
 
     /// Whether where the camera stands decides what is drawn, or its shape.
@@ -217,6 +231,7 @@ impl SceneTables {
             ],
             infos: [self.infos[0].flush(device, graph)?, self.infos[1].flush(device, graph)?],
             palettes: self.instances.palettes.flush(device, graph)?,
+            poses: self.instances.poses.flush(device, graph)?,
             cells: cells.cells.flush(device, graph)?,
             cell_members: cells.cell_members.flush(device, graph)?,
             terrain,

@@ -35,7 +35,7 @@ pub fn zone_to_glb(loader: &Loader, zone: &Zone) -> Result<Exported> {
         });
         if let Some(path) = &piece.model {
             if !models.contains_key(path) {
-                let imported = loader.import(path, None, false).map_err(|e| e.at(&piece.place))?;
+                let imported = loader.import_still(path).map_err(|e| e.at(&piece.place))?;
                 models.insert(path, glb.add_model(&imported.model));
                 files.extend(imported.files);
                 warnings.extend(imported.warnings);

@@ -57,7 +57,7 @@ impl Displacement {
             let message = "it is already cooked; displace the file that it came from";
             return Err(Error::invalid(message).at(path.display()));
         }
-        let mut imported = loader.import(path, None, false)?;
+        let mut imported = loader.import_still(path)?;
         let warnings =
             self.displace_model(&mut imported.model).map_err(|e| e.at(path.display()))?;
         imported.warnings.extend(warnings.iter().map(|text| format!("{}: {text}", path.display())));

@@ -162,6 +162,7 @@ impl InFlight {
                 compute_clusters: stats.compute_clusters,
                 hardware_clusters: stats.hardware_clusters,
                 impostors: stats.impostors,
+                deformed_clusters: stats.deformed_clusters,
                 transparent_fragments: stats.transparent_fragments,
                 raster_bins: stats.bins.len() as u32,
                 bin_bytes: stats.bin_bytes,

@@ -157,8 +157,18 @@ fn key(source: &Model, options: &dyn Debug) -> u128 {
         hash.update(bytes);
     };
     // Every field is named, so that a new one cannot be left out unnoticed.
-    let Model { meshes, placements, nodes, materials, variants, images, lights, cameras, bounds } =
-        source;
+    let Model {
+        meshes,
+        placements,
+        nodes,
+        materials,
+        variants,
+        images,
+        lights,
+        cameras,
+        rig,
+        bounds,
+    } = source;
     let versions = (env!("CARGO_PKG_VERSION"), COOK_VERSION);
     add(format!(
         "{:?}",
@@ -166,6 +176,7 @@ fn key(source: &Model, options: &dyn Debug) -> u128 {
     )
     .as_bytes());
     add(format!("{variants:?}").as_bytes());
+    rig.iter().for_each(|rig| add(&rig.to_bytes()));
     for mesh in meshes {
         let Mesh {
             name,
@@ -175,6 +186,7 @@ fn key(source: &Model, options: &dyn Debug) -> u128 {
             tangents,
             colors,
             uv_sets,
+            deformation,
             triangles,
             triangle_materials,
         } = mesh;
@@ -184,6 +196,11 @@ fn key(source: &Model, options: &dyn Debug) -> u128 {
         add(cast_slice(tangents));
         add(cast_slice(colors));
         uv_sets.iter().for_each(|uvs| add(cast_slice(uvs)));
+        for vertex in deformation {
+            add(cast_slice(&vertex.joints));
+            add(cast_slice(&vertex.weights));
+            add(cast_slice(&vertex.deltas));
+        }
         add(cast_slice(triangles));
         add(cast_slice(triangle_materials));
     }

@@ -142,6 +142,9 @@ impl Loader {
             z_up::stand_up(&mut source);
             skeleton.iter_mut().for_each(z_up::stand_up_skeleton);
         }
+        if wind.is_some() {
+            source.freeze();
+        }
         let wind = wind.map(|wind| bake_wind(&mut source, skeleton, &wind));
         let options = sastrugi_cook::CookOptions {
             preserve_area,

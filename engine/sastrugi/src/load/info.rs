@@ -5,7 +5,7 @@ use std::path::Path;
 use glam::DVec3;
 use sastrugi_geometry::{CookedModel, Summary, Variant};
 
-use crate::{Error, Loader, Result};
+use crate::{Clip, Error, Loader, Result};
 
 /// A model's size and counts: what `sastrugi info` prints.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +21,12 @@ pub struct ModelInfo {
     pub materials: Vec<String>,
     /// The names of its material variants.
     pub variants: Vec<String>,
+    /// Its animations.
+    pub clips: Vec<Clip>,
+    /// How many [joints](crate::Joint) it has.
+    pub joints: usize,
+    /// The names of its morph targets.
+    pub morph_targets: Vec<String>,
     /// Lights, counted once for each use.
     pub lights: usize,
     /// Clusters of all levels, summed over distinct meshes. Only for a cooked model.
@@ -68,6 +74,9 @@ impl ModelInfo {
             meshes: model.meshes.len(),
             materials: model.materials.into_iter().map(|material| material.name).collect(),
             variants: Variant::names(&model.variants),
+            clips: Clip::of_rig(model.rig.as_deref()),
+            joints: model.rig.as_ref().map_or(0, |rig| rig.joints.len()),
+            morph_targets: model.rig.iter().flat_map(|rig| rig.weight_names.clone()).collect(),
             lights: model.lights.len(),
             clusters: None,
             levels: None,
@@ -89,6 +98,9 @@ impl ModelInfo {
             meshes: summary.meshes as usize,
             materials: model.materials.iter().map(|material| material.name.clone()).collect(),
             variants: Variant::names(&model.variants),
+            clips: Clip::of_rig(model.rig.as_deref()),
+            joints: model.rig.as_ref().map_or(0, |rig| rig.joints.len()),
+            morph_targets: model.rig.iter().flat_map(|rig| rig.weight_names.clone()).collect(),
             lights: model.lights.len(),
             clusters: Some(summary.clusters),
             levels: Some(summary.levels),

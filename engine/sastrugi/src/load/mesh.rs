@@ -30,9 +30,9 @@ pub struct Mesh {
     pub triangle_materials: Vec<u32>,
 }
 
-/// The public and the internal mesh have the same fields.
+/// The public and the internal mesh have the same fields, but for one.
 macro_rules! convert {
-    ($mesh:ident, $($into:ident)::+) => {
+    ($mesh:ident, $($into:ident)::+ $(, $own:ident)?) => {
         $($into)::+ {
             name: $mesh.name,
             origin: $mesh.origin,
@@ -43,6 +43,7 @@ macro_rules! convert {
             uv_sets: $mesh.uv_sets,
             triangles: $mesh.triangles,
             triangle_materials: $mesh.triangle_materials,
+            $($own: Vec::new(),)?
         }
     };
 }
@@ -54,7 +55,7 @@ impl Mesh {
     }
 
     pub(crate) fn into_geometry(self) -> geometry::Mesh {
-        convert!(self, geometry::Mesh)
+        convert!(self, geometry::Mesh, deformation)
     }
 
     pub(crate) fn from_geometry(mesh: geometry::Mesh) -> Self {

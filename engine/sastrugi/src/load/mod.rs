@@ -217,6 +217,18 @@ impl Loader {
         sastrugi_import::import_from(path, bytes, &options).map_err(Error::invalid)
     }
 
+    /// The same for a model that is to be built into another, and so stands still in its rest pose.
+    #[cfg(feature = "import")]
+    pub(crate) fn import_still(&self, path: &Path) -> Result<sastrugi_import::Imported> {
+        let mut imported = self.import(path, None, false)?;
+        if imported.model.freeze() {
+            imported
+                .warnings
+                .push(format!("{}: it stands still, in its rest pose", path.display()));
+        }
+        Ok(imported)
+    }
+
     #[cfg(feature = "import")]
     pub(crate) fn cook_imported(
         &self,

@@ -125,6 +125,10 @@ impl Model {
         Sun::of_model(&self.cooked).min_by(|a, b| b.power().total_cmp(&a.power()))
     }
 
+    pub(crate) fn rig(&self) -> Option<&sastrugi_geometry::animation::Rig> {
+        self.cooked.rig.as_deref()
+    }
+
     /// Its file's cameras, in its own space and in the order of their nodes.
     pub fn cameras(&self) -> Vec<Camera> {
         Camera::of_model(&self.cooked)

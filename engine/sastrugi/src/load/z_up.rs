@@ -22,6 +22,9 @@ pub(crate) fn stand_up(model: &mut Model) {
         camera.position = Y_UP_FROM_Z_UP * camera.position;
         camera.rotation = Quat::from_mat3(&Y_UP_FROM_Z_UP.as_mat3()) * camera.rotation;
     }
+    if let Some(rig) = model.rig.as_mut().map(std::sync::Arc::make_mut) {
+        rig.model_from_rig = DAffine3::from_mat3(Y_UP_FROM_Z_UP) * rig.model_from_rig;
+    }
     let [a, b] = [model.bounds.min, model.bounds.max].map(|corner| Y_UP_FROM_Z_UP * corner);
     model.bounds = Bounds { min: a.min(b), max: a.max(b) };
 }

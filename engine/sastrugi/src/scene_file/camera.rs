@@ -6,7 +6,7 @@ use sastrugi_scene::names;
 use super::SceneFile;
 use super::node::Node;
 use super::tracks::{self, Keys};
-use crate::animation::{CameraTracks, Track};
+use crate::animation::{CameraTracks, Follower, Track};
 use crate::framing::Lens;
 use crate::{Camera, FrameOptions, Result, ViewId};
 
@@ -21,6 +21,7 @@ pub(super) fn read(node: Node, view: Option<ViewId>, file: &mut SceneFile) -> Re
         "clip_from_view",
         "near",
         "keys",
+        "interpolation",
         "model",
         "number",
     ])?;
@@ -93,7 +94,7 @@ pub(super) fn frame(file: &mut SceneFile) -> Result<()> {
     let tracks = file.scene.animation.cameras.remove(&None);
     file.scene.frame_all(FrameOptions::default().size)?;
     if let Some((tracks, [min, max])) = tracks.zip(file.scene.bounds()) {
-        let fixed = |value| Track { keys: vec![(0.0, value)] };
+        let fixed = Track::constant;
         let (position, target) = (fixed(file.scene.camera().position), fixed(min.midpoint(max)));
         file.camera_target = Some(min.midpoint(max));
         file.scene.animation.cameras.insert(None, CameraTracks { position, target, ..tracks });
@@ -101,7 +102,7 @@ pub(super) fn frame(file: &mut SceneFile) -> Result<()> {
     Ok(())
 }
 
-/// Takes a model's camera, if that is asked for. The models must have been added.
+/// Takes a model's camera, if that is asked for. It follows the clip of the model's first instance.
 pub(super) fn take_from_model(
     node: Node,
     view: Option<ViewId>,
@@ -128,5 +129,10 @@ pub(super) fn take_from_model(
     };
     let distance = camera.position.distance(model.bounds.min.midpoint(model.bounds.max));
     let target = camera.position - (camera.rotation * Vec3::Z).as_dvec3() * distance;
+    let (last, mut copies) = (model.cameras[number as usize], file.instances.iter().flatten());
+    let first = copies.find(|&&it| file.scene.instance(it).is_some_and(|it| it.model == *id));
+    let follower =
+        first.map(|&first| Follower::Camera { of: (first, number as usize), last, view });
+    file.scene.animation.followers.extend(follower);
     place(camera, target, view, file).map_err(|error| reference.place(error))
 }

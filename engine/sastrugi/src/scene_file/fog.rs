@@ -3,10 +3,13 @@
 use super::colors::{self, Role};
 use super::materials::MaterialReader;
 use super::node::Node;
-use super::{SceneFile, instances, tracks};
+use super::{SceneFile, instances, properties, tracks};
+use crate::animation::Owner;
 use crate::{HeightFog, Result, Volume};
 
-const VOLUME_KEYS: [&str; 11] = [
+const VOLUME_KEYS: [&str; 13] = [
+    "keys",
+    "interpolation",
     "position",
     "rotation",
     "size",
@@ -21,7 +24,15 @@ const VOLUME_KEYS: [&str; 11] = [
 ];
 
 pub(super) fn read_height_fog(node: Node, file: &mut SceneFile) -> Result<()> {
-    let table = node.table(&["extinction", "height", "falloff", "albedo", "anisotropy"])?;
+    let table = node.table(&[
+        "extinction",
+        "height",
+        "falloff",
+        "albedo",
+        "anisotropy",
+        "keys",
+        "interpolation",
+    ])?;
     let mut fog = HeightFog::default();
     fog.extinction = table.read("extinction", Node::float)?.unwrap_or(fog.extinction);
     fog.height = table.read("height", Node::number)?.unwrap_or(fog.height);
@@ -30,7 +41,8 @@ pub(super) fn read_height_fog(node: Node, file: &mut SceneFile) -> Result<()> {
         .read("albedo", |node| colors::rgb(node, Role::Reflectance, &mut file.warnings))?
         .unwrap_or(fog.albedo);
     fog.anisotropy = table.read("anisotropy", Node::float)?.unwrap_or(fog.anisotropy);
-    file.scene.set_height_fog(Some(fog)).map_err(|error| table.place(error))
+    file.scene.set_height_fog(Some(fog)).map_err(|error| table.place(error))?;
+    properties::read(&table, Owner::HeightFog, file)
 }
 
 pub(super) fn read_volumes(
@@ -66,7 +78,9 @@ pub(super) fn read_volumes(
                 _ => {}
             }
         }
-        file.volumes.push(file.scene.add_volume(volume).map_err(|error| table.place(error))?);
+        let id = file.scene.add_volume(volume).map_err(|error| table.place(error))?;
+        file.volumes.push(id);
+        properties::read(&table, Owner::Volume(id), file)?;
     }
     Ok(())
 }

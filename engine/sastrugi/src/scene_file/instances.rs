@@ -10,7 +10,7 @@ use super::models::ModelEntry;
 use super::node::{Node, Table};
 use super::nodes::{self, EntryNames, NodeEntry};
 use super::tracks::{self, Keys};
-use super::{SceneFile, lighting};
+use super::{SceneFile, animation, lighting};
 use crate::animation::{InstanceTracks, Rotation, Track};
 use crate::{Error, ErrorKind, Instance, InstanceId, Result};
 
@@ -50,6 +50,9 @@ const KEYS: &[&str] = &[
     "data",
     "grid",
     "keys",
+    "interpolation",
+    "animation",
+    "joint",
 ];
 
 pub(super) struct InstanceEntry<'a> {
@@ -271,6 +274,7 @@ pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<(
         };
         let (table, ids) = (&entry.table, Vec::from_iter(copies.iter().map(|copy| copy.0)));
         read_extras(table, &ids, file)?;
+        animation::play(table, &ids, file)?;
         if table.read("split", Node::flag)? == Some(true) {
             ids.iter()
                 .try_for_each(|&id| file.scene.split_instance(id).map_err(|e| table.place(e)))?;
@@ -280,15 +284,17 @@ pub(super) fn add(entries: Vec<InstanceEntry>, file: &mut SceneFile) -> Result<(
         }
         let parent = table.get("parent");
         let is_child = parent.map_or(entry.node.is_some(), |node| !node.value.is_bool());
-        children.extend(parent.map(|node| (node, ids.clone())));
+        if let Some(joint) = table.get("joint").filter(|_| parent.is_none()) {
+            animation::joint(joint, None, &file.scene)?;
+        }
+        children.extend(parent.map(|node| (node, table.get("joint"), ids.clone())));
         if entry.has_keys {
             entry.tracks.copies = copies;
             if entry.tracks.data.keys.len() > 1 {
                 entry.tracks.data_copies.clone_from(&ids);
             }
-            let animation = &mut file.scene.animation;
-            if is_child { &mut animation.children } else { &mut animation.instances }
-                .push(entry.tracks);
+            let keyed = &mut file.scene.animation;
+            if is_child { &mut keyed.children } else { &mut keyed.instances }.push(entry.tracks);
         } else if !is_child && file.scene.instance(ids[0]).is_some_and(|it| it.deforms_snow) {
             file.scene.snow_history.unkeyed.extend_from_slice(&ids);
         }
@@ -379,16 +385,22 @@ pub(super) fn parent(node: Node, file: &SceneFile) -> Result<Option<InstanceId>>
 }
 
 /// Gives instances their `parent`, to which the transforms that they were added with are relative.
-fn attach(children: &[(Node, Vec<InstanceId>)], file: &mut SceneFile) -> Result<()> {
-    let Some(&(first, _)) = children.first() else { return Ok(()) };
-    let all = children.iter().flat_map(|(_, ids)| ids);
+fn attach(children: &[(Node, Option<Node>, Vec<InstanceId>)], file: &mut SceneFile) -> Result<()> {
+    let Some(&(first, ..)) = children.first() else { return Ok(()) };
+    let all = children.iter().flat_map(|(.., ids)| ids);
     let locals = Vec::from_iter(all.filter_map(|&id| Some((id, file.scene.local_transform(id)?))));
     // Nodes leave their parents first, or two that trade places would make a loop on the way.
     locals.iter().try_for_each(|&(id, _)| file.scene.set_parent(id, None))?;
-    for (node, ids) in children {
+    for (node, joint, ids) in children {
         let parent = parent(*node, file)?;
-        ids.iter()
-            .try_for_each(|&id| file.scene.set_parent(id, parent).map_err(|e| node.place(e)))?;
+        let joint = joint.map(|node| animation::joint(node, parent, &file.scene)).transpose()?;
+        let link = |&id: &InstanceId| match parent.zip(joint) {
+            Some((parent, joint)) => {
+                file.scene.attach_to_joint(id, parent, joint, Default::default())
+            }
+            None => file.scene.set_parent(id, parent),
+        };
+        ids.iter().try_for_each(link).map_err(|error| node.place(error))?;
     }
     file.scene.set_local_transforms(&locals).map_err(|error| error.at(first.source.path.display()))
 }

@@ -9,11 +9,15 @@ use super::colors::{self, Role};
 use super::materials::MaterialReader;
 use super::models::ModelEntry;
 use super::node::{Node, Table};
-use super::{SceneFile, instances, tracks};
+use super::{SceneFile, instances, properties, tracks};
+use crate::animation::Owner;
 use crate::{IesProfile, InstanceId, Light, LightKind, Loader, Result, Sky, Sun};
 
-const LIGHT_KEYS: [&str; 14] = [
+/// The first three are not for an instance's own lights.
+const LIGHT_KEYS: [&str; 16] = [
     "parent",
+    "keys",
+    "interpolation",
     "type",
     "position",
     "intensity",
@@ -40,7 +44,8 @@ const TYPES: [(&str, Type); 3] =
     [("point", Type::Point), ("spot", Type::Spot), ("directional", Type::Directional)];
 
 pub(super) fn read_sun(node: Node, file: &mut SceneFile) -> Result<()> {
-    let table = node.table(&["direction", "intensity", "color", "angle", "mask"])?;
+    let table =
+        node.table(&["direction", "intensity", "color", "angle", "mask", "keys", "interpolation"])?;
     let mut sun = Sun::default();
     sun.direction = table.read("direction", Node::vec3)?.unwrap_or(sun.direction);
     sun.intensity = table.read("intensity", Node::float)?.unwrap_or(sun.intensity);
@@ -49,7 +54,8 @@ pub(super) fn read_sun(node: Node, file: &mut SceneFile) -> Result<()> {
         .unwrap_or(sun.color);
     sun.angle = table.read("angle", Node::float)?.unwrap_or(sun.angle);
     sun.mask = table.read("mask", instances::mask)?.unwrap_or(sun.mask);
-    file.scene.set_sun(sun).map_err(|error| table.place(error))
+    file.scene.set_sun(sun).map_err(|error| table.place(error))?;
+    properties::read(&table, Owner::Sun, file)
 }
 
 pub(super) fn read_sky(
@@ -57,14 +63,22 @@ pub(super) fn read_sky(
     materials: &mut MaterialReader,
     file: &mut SceneFile,
 ) -> Result<()> {
-    let table = node.table(&["intensity", "environment", "rotation", "lowest_sun"])?;
+    let table = node.table(&[
+        "intensity",
+        "environment",
+        "rotation",
+        "lowest_sun",
+        "keys",
+        "interpolation",
+    ])?;
     let mut sky = Sky::default();
     sky.intensity = table.read("intensity", Node::float)?.unwrap_or(sky.intensity);
     sky.rotation = table.read("rotation", Node::float)?.unwrap_or(sky.rotation);
     sky.lowest_sun = table.read("lowest_sun", Node::float)?.unwrap_or(sky.lowest_sun);
     sky.environment =
         table.read("environment", |node| materials.environment(node, &mut file.files))?;
-    file.scene.set_sky(sky).map_err(|error| table.place(error))
+    file.scene.set_sky(sky).map_err(|error| table.place(error))?;
+    properties::read(&table, Owner::Sky, file)
 }
 
 /// For a scene that states no sun. A model's directional lights count once, however many copies it has.
@@ -91,6 +105,7 @@ pub(super) fn read_lights(node: Node, file: &mut SceneFile) -> Result<()> {
     for (table, light) in read_list(node, &LIGHT_KEYS, file)? {
         let id = file.scene.add_light(light).map_err(|error| table.place(error))?;
         file.lights.push(id);
+        properties::read(&table, Owner::Light(id), file)?;
     }
     Ok(())
 }
@@ -98,7 +113,7 @@ pub(super) fn read_lights(node: Node, file: &mut SceneFile) -> Result<()> {
 /// An instance's `lights`, which take the place of its model's.
 pub(super) fn read_own_lights(node: Node, ids: &[InstanceId], file: &mut SceneFile) -> Result<()> {
     let lights =
-        Vec::from_iter(read_list(node, &LIGHT_KEYS[1..], file)?.into_iter().map(|it| it.1));
+        Vec::from_iter(read_list(node, &LIGHT_KEYS[3..], file)?.into_iter().map(|it| it.1));
     let mut set = |&id| file.scene.tables.set_instance_lights(id, lights.clone());
     ids.iter().try_for_each(|id| set(id).map_err(|error| node.place(error)))
 }
@@ -135,7 +150,17 @@ pub(super) fn attach_lights(node: Node, file: &mut SceneFile) -> Result<()> {
 }
 
 fn directional(table: &Table) -> Result<Light> {
-    let known = ["type", "direction", "intensity", "color", "casts_shadow", "mask", "parent"];
+    let known = [
+        "type",
+        "direction",
+        "intensity",
+        "color",
+        "casts_shadow",
+        "mask",
+        "parent",
+        "keys",
+        "interpolation",
+    ];
     if let Some(odd) = table.entries.iter().find(|entry| !known.contains(&entry.key)) {
         return Err(odd.invalid(format!("a directional light has no `{}`", odd.key)));
     }
@@ -151,6 +176,9 @@ fn light(table: &Table, ies: Option<IesProfile>, warnings: &mut Vec<String>) -> 
     let intensity = table.read("intensity", Node::float)?.or(measured).unwrap_or(50.0);
     // An IES profile has its own beam shape, so `direction` only aims it and does not make a spot.
     let spot_key = table.get("direction").filter(|_| ies.is_none()).or(table.get("cone"));
+    let keys = table.read("keys", |node| node.items("an array of tables"))?.unwrap_or_default();
+    let mut keyed = keys.into_iter().flat_map(|key| key.entries().unwrap_or_default());
+    let spot_key = spot_key.or(keyed.find(|entry| ["direction", "cone"].contains(&entry.key)));
     let kind = table.read("type", |node| node.choice(&TYPES))?;
     let mut light = if kind == Some(Type::Directional) {
         directional(table)?

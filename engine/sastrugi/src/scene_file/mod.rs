@@ -1,5 +1,6 @@
 //! Scene files: TOML that describes a scene and its settings.
 
+mod animation;
 mod camera;
 mod changes;
 mod colors;
@@ -11,6 +12,7 @@ mod materials;
 mod models;
 mod nodes;
 mod params;
+mod properties;
 mod save;
 mod scatter;
 mod slot_materials;
@@ -32,7 +34,9 @@ use sastrugi_scene::node::{self, Node, Source, Table};
 use self::materials::MaterialReader;
 #[cfg(feature = "import")]
 pub(crate) use self::materials::WRAPS;
-use crate::{ColorSpace, CookOptions, Instance, InstanceId, Loader, MaterialId, ModelId};
+use crate::{
+    Animation, ColorSpace, CookOptions, Instance, InstanceId, Loader, MaterialId, ModelId,
+};
 use crate::{FrameOptions, LightId, Result, Scene, Settings, Texture, VolumeId, files};
 
 /// The newest version of the format.
@@ -106,7 +110,8 @@ impl SceneFile {
         Loader::new().scene(path)
     }
 
-    /// A model that stands alone in a scene that frames it, under its own lights if it has any.
+    /// A model that stands alone in a scene that frames it, under its own lights if it has any. It plays
+    /// its first clip.
     pub fn of_model(model: &crate::Model) -> Result<Self> {
         let (warnings, files) = (model.info().warnings, model.files.clone());
         let mut file = Self { warnings, files, ..Self::default() };
@@ -114,6 +119,9 @@ impl SceneFile {
         file.models.insert("model".into(), id);
         file.instances.push(vec![file.scene.add_instance(Instance::new(id))?]);
         file.scene.light_by_models(&[(file.instances[0][0], 1.0)])?;
+        if !model.clips().is_empty() {
+            file.scene.play(&[(file.instances[0][0], Animation::new(0))])?;
+        }
         file.scene.frame_all(FrameOptions::default().size)?;
         Ok(file)
     }
@@ -181,11 +189,11 @@ impl Loader {
         let instances = instances::read(&root, &models, &materials)?;
         let loader = &self.for_models_of(source.path);
         models.iter().try_for_each(|model| model.add(loader, &mut materials, &mut file))?;
+        instances::add(instances, &mut file)?;
         root.read("camera", |node| camera::take_from_model(node, None, &mut file))?;
         for (view, node) in view_cameras {
             camera::take_from_model(node, Some(view), &mut file)?;
         }
-        instances::add(instances, &mut file)?;
         root.read("lights", |node| lighting::attach_lights(node, &mut file))?;
         root.read("decals", |node| decals::read(node, &materials, &mut file))?;
         if root.get("sun").is_none() {

@@ -4,10 +4,13 @@ use super::node::{Node, Table};
 use crate::Result;
 use crate::animation::Track;
 
+const INTERPOLATIONS: [(&str, bool); 2] = [("linear", false), ("smooth", true)];
+
 /// A table's keys, in rising order of time.
 pub(super) struct Keys<'t, 'a> {
     owner: &'t Table<'a>,
     pub keys: Vec<(f64, Table<'a>)>,
+    is_smooth: bool,
 }
 
 impl<'t, 'a> Keys<'t, 'a> {
@@ -23,7 +26,8 @@ impl<'t, 'a> Keys<'t, 'a> {
             }
             keys.push((time, key));
         }
-        Ok(Self { owner, keys })
+        let is_smooth = owner.read("interpolation", |node| node.choice(&INTERPOLATIONS))?;
+        Ok(Self { owner, keys, is_smooth: is_smooth.unwrap_or(false) })
     }
 
     /// Where the owner or one of its keys states `name`.
@@ -39,14 +43,24 @@ impl<'t, 'a> Keys<'t, 'a> {
         read: impl Fn(Node<'a>) -> Result<T>,
     ) -> Result<Track<T>> {
         let fixed = self.owner.read(name, &read)?.unwrap_or(default);
+        let mut track = self.stated(name, read)?;
+        if track.keys.is_empty() {
+            track.keys.push((0.0, fixed));
+        }
+        Ok(track)
+    }
+
+    /// Only the values of the keys that state `name`, of which there may be none.
+    pub fn stated<T>(
+        &self,
+        name: &str,
+        mut read: impl FnMut(Node<'a>) -> Result<T>,
+    ) -> Result<Track<T>> {
         let mut keys = Vec::new();
         for (time, key) in &self.keys {
-            keys.extend(key.read(name, &read)?.map(|value| (*time, value)));
+            keys.extend(key.read(name, &mut read)?.map(|value| (*time, value)));
         }
-        if keys.is_empty() {
-            keys.push((0.0, fixed));
-        }
-        Ok(Track { keys })
+        Ok(Track { keys, is_smooth: self.is_smooth })
     }
 }
 

@@ -23,7 +23,8 @@ pub(super) struct Sheet {
 /// In the model's space. Damage is reported when the model is drawn.
 fn triangles(model: &CookedModel, error: f64) -> Vec<[DVec3; 3]> {
     let mut found = Vec::new();
-    for placement in &model.placements {
+    // A label cannot be found on what a rig may move from under it.
+    for placement in model.placements.iter().filter(|_| !model.deforms()) {
         let to_model = placement.model_from_mesh;
         let stretch = (to_model.matrix3.abs() * DVec3::ONE).max_element();
         let Some(mesh) = model.meshes.get(placement.mesh as usize) else { continue };

@@ -3,7 +3,7 @@
 //! Boxes are `f32` and rays `f64`. The walk is our own, since it must round outward: a ray must not
 //! slip between the boxes of two triangles that share an edge.
 
-use glam::{DVec3, Vec3A};
+use glam::{DAffine3, DVec3, Vec3A};
 use obvhs::BvhBuildParams;
 use obvhs::aabb::Aabb;
 use obvhs::bvh2::Bvh2;
@@ -22,6 +22,17 @@ pub(super) const ROUND_DOWN: f32 = 1.0 - 8.0 * f32::EPSILON;
 pub(super) struct Line {
     pub origin: DVec3,
     pub direction: DVec3,
+}
+
+impl Line {
+    /// The same line in another space.
+    #[inline(always)]
+    pub fn seen_from(&self, to_there: &DAffine3) -> Self {
+        Self {
+            origin: to_there.transform_point3(self.origin),
+            direction: to_there.transform_vector3(self.direction),
+        }
+    }
 }
 
 /// What the levels of one ray's search share.

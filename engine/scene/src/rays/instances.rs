@@ -70,7 +70,9 @@ pub(super) struct Tree {
 /// `None` for what no ray can hit. The snow's patches follow the cameras, so they are left out.
 fn bounds(scene: &Scene, instance: &Instance, anchor: DVec3) -> Option<Aabb> {
     let model = scene.model(instance.model).filter(|_| !scene.is_snow_patch(instance))?;
-    let corners = transformed(model.bvh().bounds?, &instance.transform.world_from_model());
+    let posed = scene.pose_of(instance).map(|pose| [pose.bounds.min, pose.bounds.max]);
+    let corners =
+        transformed(posed.or_else(|| model.bvh().bounds)?, &instance.transform.world_from_model());
     Some(enclose(corners.map(|corner| corner - anchor)))
 }
 

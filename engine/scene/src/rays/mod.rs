@@ -6,6 +6,7 @@
 
 mod bvh;
 mod collapse;
+mod deformed;
 mod instances;
 mod model;
 mod triangles;
@@ -190,7 +191,10 @@ impl Scene {
             let Some(model) = self.model(instance.model) else { return };
             let (matrix, origin) = model_from_world(&instance.transform, line.origin);
             let local = Line { origin, direction: matrix * line.direction };
-            if let Some(contact) = model.bvh().cast(&model.cooked, &local, walk) {
+            let pose = model.poses.as_ref().and_then(|_| self.pose_of(instance));
+            if let Some(contact) =
+                model.bvh().cast(&model.cooked, pose.map(|it| &**it), &local, walk)
+            {
                 let material = instance.material_in(contact.material, &model.materials);
                 nearest = Some((Some(id), material, contact.seen_from(&matrix).normal));
             }
@@ -209,8 +213,9 @@ impl Scene {
             }
             RayTarget::Model(id) => {
                 nearest = self.model(id).and_then(|model| {
+                    let rest = model.poses.as_ref().map(|(_, rest)| &**rest);
                     let Contact { material, normal } =
-                        model.bvh().cast(&model.cooked, &line, walk)?;
+                        model.bvh().cast(&model.cooked, rest, &line, walk)?;
                     Some((None, model.materials[material], normal))
                 });
             }

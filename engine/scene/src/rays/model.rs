@@ -4,10 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use fearless_simd::{Level, Simd, dispatch};
 use glam::{DAffine3, DMat3, DVec3, Vec3};
-use sastrugi_geometry::cluster::{Cluster, NO_PAGE, Node};
-use sastrugi_geometry::{CookedMesh, CookedModel};
+use sastrugi_geometry::animation::{Pose, PosedPart};
+use sastrugi_geometry::cluster::{Cluster, NO_PAGE};
+use sastrugi_geometry::{Bounds, CookedMesh, CookedModel};
 
 use super::bvh::{Line, Walk, enclose};
+use super::deformed::{DeformedClusters, passes};
 use super::transformed;
 use super::triangles::TriangleBvh;
 use super::wide::WideBvh;
@@ -52,9 +54,9 @@ pub(super) struct ModelBvh {
     pub bounds: Option<[DVec3; 2]>,
     /// The boxes are measured from here, since a model may lie far from its origin.
     anchor: DVec3,
-    /// A mesh, and the way from the anchor into its grid.
-    placements: WideBvh<(usize, DAffine3)>,
-    meshes: Vec<OnceLock<MeshBvh>>,
+    /// A placement, its mesh, and the way from the anchor into its grid.
+    placements: WideBvh<(usize, usize, DAffine3)>,
+    meshes: Vec<(OnceLock<MeshBvh>, OnceLock<DeformedClusters>)>,
 }
 
 fn union(a: [DVec3; 2], b: [DVec3; 2]) -> [DVec3; 2] {
@@ -69,15 +71,14 @@ impl ModelBvh {
     fn new(model: &CookedModel) -> Self {
         let anchor = model.bounds.min.midpoint(model.bounds.max);
         let (mut placements, mut boxes) = (Vec::new(), Vec::new());
-        for placement in &model.placements {
+        for (number, placement) in model.placements.iter().enumerate() {
             let index = placement.mesh as usize;
             let Some(mesh) = model.meshes.get(index) else { continue };
             let anchor_from_grid = DAffine3::from_translation(-anchor)
                 * placement.model_from_mesh
-                * DAffine3::from_translation(mesh.grid_origin)
-                * DAffine3::from_scale(DVec3::splat(mesh.grid_step));
+                * mesh.mesh_from_grid();
             if !mesh.levels.is_empty() && anchor_from_grid.matrix3.determinant().is_normal() {
-                placements.push((index, anchor_from_grid.inverse()));
+                placements.push((number, index, anchor_from_grid.inverse()));
                 boxes.push(transformed(corners(mesh.center, mesh.extent), &anchor_from_grid));
             }
         }
@@ -85,13 +86,48 @@ impl ModelBvh {
             bounds: boxes.iter().copied().reduce(union).map(|all| all.map(|it| it + anchor)),
             anchor,
             placements: WideBvh::new(boxes.into_iter().map(enclose).zip(placements)),
-            meshes: model.meshes.iter().map(|_| OnceLock::new()).collect(),
+            meshes: model.meshes.iter().map(|_| Default::default()).collect(),
         }
     }
 
     /// The nearest contact within the walk's reach, which it shortens.
-    pub fn cast(&self, model: &CookedModel, line: &Line, walk: &mut Walk) -> Option<Contact> {
-        dispatch!(Level::new(), simd => self.cast_with(simd, model, line, walk))
+    pub fn cast(
+        &self,
+        model: &CookedModel,
+        pose: Option<&Pose>,
+        line: &Line,
+        walk: &mut Walk,
+    ) -> Option<Contact> {
+        let still =
+            dispatch!(Level::new(), simd => self.cast_with(simd, (model, pose), line, walk));
+        let moving = pose.iter().flat_map(|pose| &pose.parts);
+        moving.fold(still, |nearest, part| self.cast_at_part(model, part, line, walk).or(nearest))
+    }
+
+    fn cast_at_part(
+        &self,
+        model: &CookedModel,
+        part: &PosedPart,
+        line: &Line,
+        walk: &mut Walk,
+    ) -> Option<Contact> {
+        let Bounds { min, max } = part.bounds;
+        passes(line, [min.midpoint(max), (max - min) / 2.0], walk.reach).then_some(())?;
+        let index = model.placements[part.placement as usize].mesh as usize;
+        let (mesh, (rigid, deformed)) = (&model.meshes[index], &self.meshes[index]);
+        let to_grid = Some((part.model_from_mesh * mesh.mesh_from_grid()).inverse())
+            .filter(DAffine3::is_finite)?;
+        let line = &line.seen_from(&to_grid);
+        let contact = match &part.mesh {
+            Some(posed) => {
+                deformed.get_or_init(|| DeformedClusters::new(mesh)).cast(mesh, posed, line, walk)
+            }
+            None => {
+                let bvh = rigid.get_or_init(|| MeshBvh::new(mesh));
+                dispatch!(Level::new(), simd => bvh.cast(simd, mesh, line, walk))
+            }
+        };
+        contact.map(|contact| contact.seen_from(&to_grid.matrix3))
     }
 
     /// All that this calls is inlined, or it would lose the processor's wider instructions.
@@ -99,7 +135,7 @@ impl ModelBvh {
     fn cast_with<S: Simd>(
         &self,
         simd: S,
-        model: &CookedModel,
+        (model, pose): (&CookedModel, Option<&Pose>),
         line: &Line,
         walk: &mut Walk,
     ) -> Option<Contact> {
@@ -109,13 +145,13 @@ impl ModelBvh {
             &line,
             walk,
             #[inline(always)]
-            |(index, to_grid), walk| {
-                let in_grid = Line {
-                    origin: to_grid.transform_point3(line.origin),
-                    direction: to_grid.transform_vector3(line.direction),
-                };
+            |(placement, index, to_grid), walk| {
+                if pose.is_some_and(|pose| pose.part(*placement).is_some()) {
+                    return;
+                }
+                let in_grid = line.seen_from(to_grid);
                 let mesh = &model.meshes[*index];
-                let bvh = self.meshes[*index].get_or_init(|| MeshBvh::new(mesh));
+                let bvh = self.meshes[*index].0.get_or_init(|| MeshBvh::new(mesh));
                 if let Some(contact) = bvh.cast(simd, mesh, &in_grid, walk) {
                     nearest = Some(contact.seen_from(&to_grid.matrix3));
                 }
@@ -131,15 +167,15 @@ struct MeshBvh {
     parts: WideBvh<(Vec<u32>, OnceLock<Result<TriangleBvh>>)>,
 }
 
-/// The groups of the levels that have clusters of source triangles.
-fn finest_groups(mesh: &CookedMesh) -> Vec<&Node> {
+/// The nodes of the groups in the levels that have clusters of source triangles.
+pub(super) fn finest_groups(mesh: &CookedMesh) -> Vec<usize> {
     let levels = mesh.levels.iter().filter(|level| level.min_cluster_error <= 0.0);
     let (mut open, mut groups) = (Vec::from_iter(levels.map(|level| level.root)), Vec::new());
     while let Some(index) = open.pop() {
         let node = &mesh.nodes[index as usize];
         match node.page {
             NO_PAGE => open.extend(node.first..node.first + node.count),
-            _ => groups.push(node),
+            _ => groups.push(index as usize),
         }
     }
     groups
@@ -147,7 +183,7 @@ fn finest_groups(mesh: &CookedMesh) -> Vec<&Node> {
 
 impl MeshBvh {
     fn new(mesh: &CookedMesh) -> Self {
-        let mut groups = finest_groups(mesh);
+        let mut groups = Vec::from_iter(finest_groups(mesh).into_iter().map(|at| &mesh.nodes[at]));
         groups.sort_by_key(|group| group.page);
         let is_small = groups.chunk_by(|a, b| a.page == b.page).count() <= MOST_JOINED_PAGES;
         let parts = groups.chunk_by(|a, b| is_small || a.page == b.page).filter_map(|groups| {

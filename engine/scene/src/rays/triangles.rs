@@ -89,8 +89,10 @@ impl TriangleBvh {
                 while lanes != 0 {
                     let lane = lanes.trailing_zeros() as usize % WIDTH;
                     lanes &= lanes - 1;
-                    if let Some((distance, normal)) = leaf.meet(line, lane)
-                        && (0.0..=walk.reach).contains(&distance)
+                    if let Some((distance, normal)) = meet(
+                        line,
+                        [leaf.corner(0, lane), leaf.corner(1, lane), leaf.corner(2, lane)],
+                    ) && (0.0..=walk.reach).contains(&distance)
                     {
                         walk.reach = distance;
                         nearest = Some(Contact { material: leaf.materials[lane] as usize, normal });
@@ -108,18 +110,16 @@ impl Leaf {
         let [x, y, z] = &self.corners;
         Vec3::new(x[corner][lane], y[corner][lane], z[corner][lane]).as_dvec3()
     }
+}
 
-    /// The distance at which a line meets a triangle, and that triangle's normal, after Möller and
-    /// Trumbore.
-    #[inline(always)]
-    fn meet(&self, line: &Line, lane: usize) -> Option<(f64, DVec3)> {
-        let a = self.corner(0, lane);
-        let (ab, ac, to_a) = (self.corner(1, lane) - a, self.corner(2, lane) - a, a - line.origin);
-        let (normal, across) = (ab.cross(ac), to_a.cross(line.direction));
-        // For a line along the triangle this is infinite, and the tests below fail.
-        let scale = normal.dot(line.direction).recip();
-        let (u, v) = (ac.dot(across) * scale, -ab.dot(across) * scale);
-        let is_inside = u >= -OVERLAP && v >= -OVERLAP && u + v <= 1.0 + OVERLAP;
-        is_inside.then(|| (normal.dot(to_a) * scale, normal))
-    }
+/// The distance at which a line meets a triangle, and that triangle's normal, after Möller and Trumbore.
+#[inline(always)]
+pub(super) fn meet(line: &Line, [a, b, c]: [DVec3; 3]) -> Option<(f64, DVec3)> {
+    let (ab, ac, to_a) = (b - a, c - a, a - line.origin);
+    let (normal, across) = (ab.cross(ac), to_a.cross(line.direction));
+    // For a line along the triangle this is infinite, and the tests below fail.
+    let scale = normal.dot(line.direction).recip();
+    let (u, v) = (ac.dot(across) * scale, -ab.dot(across) * scale);
+    let is_inside = u >= -OVERLAP && v >= -OVERLAP && u + v <= 1.0 + OVERLAP;
+    is_inside.then(|| (normal.dot(to_a) * scale, normal))
 }

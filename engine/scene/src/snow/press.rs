@@ -140,7 +140,7 @@ impl<'a> Planner<'a> {
     }
 
     fn bounds(&self, instance: &Instance, margin: f64) -> Option<[DVec3; 2]> {
-        let bounds = self.scene.model(instance.model)?.cooked.bounds;
+        let bounds = self.scene.local_bounds(instance)?;
         let world_from_model = instance.transform.world_from_model();
         let center = world_from_model.transform_point3(bounds.min.midpoint(bounds.max));
         let extent = world_from_model.matrix3.abs() * ((bounds.max - bounds.min) / 2.0) + margin;
@@ -171,10 +171,10 @@ impl<'a> Planner<'a> {
 
     /// Into how many steps the way from a transform to an instance's own is cut.
     fn steps(&self, from: Option<Transform>, instance: &Instance) -> f64 {
-        let (Some(from), Some(model)) = (from, self.scene.model(instance.model)) else {
+        let (Some(from), Some(bounds)) = (from, self.scene.local_bounds(instance)) else {
             return 1.0;
         };
-        let (to, bounds) = (instance.transform, model.cooked.bounds);
+        let to = instance.transform;
         let moved = from.position.distance(to.position);
         if moved > self.cover.snow.teleport_distance.into() {
             return 1.0;
@@ -374,7 +374,8 @@ impl Presser {
         let changed: Vec<InstanceId> = match self.deformers {
             Some(_) => {
                 let edited = scene.instances.pending().map(|(id, _)| id);
-                edited.chain(scene.moved.iter().map(|&(id, _)| id)).collect()
+                let moved = scene.moved.iter().map(|&(id, _)| id);
+                edited.chain(moved).chain(scene.actors.posed.iter().copied()).collect()
             }
             None => scene.instances.iter().map(|(id, _)| id).collect(),
         };

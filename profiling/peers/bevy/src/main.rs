@@ -6,10 +6,12 @@
 //! | `device` | the device's name |
 //! | `cook FILE` | seconds taken; the file's layout is given at `read_mesh` |
 //! | `scene WIDTH HEIGHT FOV_Y EYE TARGET SUN POSITION...` (vectors are `X Y Z`) | `done` |
+//! | `walker FILE` | `done`; from now on, scenes play the first clip of this glTF, and each position is followed by `YAW SCALE 0 SPEED OFFSET 0` |
 //! | `frame` | milliseconds, waiting for the device included |
 //! | `lit FILE`, `normals FILE` | `done`, once the picture is written as raw RGBA bytes |
 
 mod peer;
+mod walkers;
 
 use std::error::Error;
 
@@ -39,6 +41,7 @@ fn answer(peer: &mut Peer, line: &str) -> Result<String, Box<dyn Error>> {
         "device" => return Ok(peer.device_name()),
         "cook" => return Ok(peer.cook(&read_mesh(argument)?)?.to_string()),
         "frame" => return Ok(peer.frame()?.to_string()),
+        "walker" => peer.load_walker(argument)?,
         "scene" => {
             let numbers: Result<Vec<f32>, _> = argument.split(' ').map(str::parse).collect();
             peer.set_scene(&numbers?)?;

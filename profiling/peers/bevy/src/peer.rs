@@ -4,7 +4,7 @@ use std::error::Error;
 use std::sync::mpsc;
 use std::time::Instant;
 
-use bevy::asset::uuid_handle;
+use bevy::asset::{UnapprovedPathMode, uuid_handle};
 use bevy::camera::RenderTarget;
 use bevy::core_pipeline::tonemapping::{DebandDither, Tonemapping};
 use bevy::log::{Level, LogPlugin};
@@ -19,6 +19,8 @@ use bevy::render::render_resource::{AsBindGroup, PollType, TextureFormat, Textur
 use bevy::render::renderer::{RenderAdapterInfo, RenderDevice};
 use bevy::shader::ShaderRef;
 use bevy::window::ExitCondition;
+
+use crate::walkers::Walker;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -39,6 +41,7 @@ impl Material for NormalsMaterial {
 pub struct Peer {
     app: App,
     mesh: Handle<MeshletMesh>,
+    walker: Option<Walker>,
     material: Handle<StandardMaterial>,
     target: Handle<Image>,
     camera_and_sun: Vec<Entity>,
@@ -49,6 +52,7 @@ impl Peer {
     pub fn new() -> Self {
         let plugins = DefaultPlugins
             .set(LogPlugin { level: Level::ERROR, ..default() })
+            .set(AssetPlugin { unapproved_path_mode: UnapprovedPathMode::Allow, ..default() })
             .set(WindowPlugin {
                 primary_window: None,
                 exit_condition: ExitCondition::DontExit,
@@ -70,7 +74,15 @@ impl Peer {
         world.resource_mut::<Assets<Shader>>().insert(&NORMALS_SHADER, shader).expect("a UUID");
         let material = world.add_asset(StandardMaterial::from(Color::linear_rgb(0.8, 0.8, 0.8)));
         let (mesh, target) = default();
-        Self { app, mesh, material, target, camera_and_sun: vec![], instances: vec![] }
+        Self {
+            app,
+            mesh,
+            walker: None,
+            material,
+            target,
+            camera_and_sun: vec![],
+            instances: vec![],
+        }
     }
 
     pub fn device_name(&self) -> String {
@@ -84,6 +96,15 @@ impl Peer {
         let seconds = start.elapsed().as_secs_f64();
         self.mesh = self.app.world_mut().add_asset(cooked);
         Ok(seconds)
+    }
+
+    pub fn load_walker(&mut self, path: &str) -> Result<()> {
+        let walker = Walker::load(self.app.world_mut(), path);
+        while !walker.is_loaded(self.app.world())? {
+            self.app.update();
+        }
+        self.walker = Some(walker);
+        Ok(())
     }
 
     pub fn set_scene(&mut self, numbers: &[f32]) -> Result<()> {
@@ -122,6 +143,11 @@ impl Peer {
         let light = world.spawn((light, Transform::default().looking_to(sun, Vec3::Y)));
         self.camera_and_sun.push(light.id());
 
+        if let Some(walker) = &self.walker {
+            self.instances =
+                positions.as_chunks().0.iter().map(|&it| walker.spawn(world, it)).collect();
+            return self.settle();
+        }
         let instances = positions.iter().map(|&position| {
             let material = MeshMaterial3d(self.material.clone());
             (MeshletMesh3d(self.mesh.clone()), material, Transform::from_translation(position))

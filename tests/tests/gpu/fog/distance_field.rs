@@ -128,3 +128,21 @@ fn voxels_and_reach_follow_the_settings_and_the_distance() {
         assert!(nearest.abs() < 0.25 || (nearest < 0.0) == (color.x > 0.0), "{nearest}, {color}");
     }
 }
+
+#[test]
+fn a_skinned_mesh_counts_where_its_joints_put_it() {
+    let (mut solids, folder) = (Solids::new(DVec3::ZERO), tempfile::tempdir().unwrap());
+    let rig = &mut solids.rig;
+    let limb = rig.file(&sastrugi_tests::Limb::new(16).write(folder.path()));
+    let limb = rig.add(limb, Transform::at(DVec3::new(4.0, 0.0, 0.0)));
+    rig.scene.edit_instance(limb, |it| it.visible = false).unwrap();
+    rig.scene.play(&[(limb, sastrugi::Animation::new(1))]).unwrap();
+    // It rises by 40 m a second.
+    for (time, expected) in [(0.0, 1.7), (0.025, 0.7)] {
+        rig.time = time;
+        let shot = rig.shoot(DebugView::Fog);
+        let above = rig.camera.project(DVec3::new(4.0, 2.0, 0.0), rig.size).as_ivec2();
+        let found = shot.color.get(above.x, above.y).unwrap().x - 5.0;
+        assert!((found - expected).abs() < 0.15, "{found} at {time}");
+    }
+}

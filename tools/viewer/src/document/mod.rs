@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use sastrugi::glam::DVec3;
 use sastrugi::internal::write_atomically;
-use sastrugi::{Camera, Error, Material, MaterialId, Result, Settings, Shader};
+use sastrugi::{Camera, Clip, Error, Material, MaterialId, Result, SceneFile, Settings, Shader};
 
 pub use self::place::{Field, MaterialName, Place, SKY, SUN, Value, factor, materials};
 pub use self::pose::{InstanceName, Part};
@@ -85,8 +85,24 @@ impl Document {
 
     /// What is open stays until the file has loaded.
     pub fn open(&mut self, path: PathBuf) {
-        self.opener.variant = None;
+        (self.opener.variant, self.opener.animation) = (None, None);
         self.loading = Some(Loading::start(Source::File(path), false, &self.opener));
+    }
+
+    /// The clips of the first instance that plays one, and that one's index.
+    pub fn clips(&self) -> Option<(Vec<Clip>, usize)> {
+        let SceneFile { scene, instances, .. } = &self.content.as_ref()?.file;
+        let mut playing =
+            instances.iter().filter_map(|it| Some((*it.first()?, scene.animation(*it.first()?)?)));
+        let (id, animation) = playing.next()?;
+        Some((scene.model_clips(scene.instance(id)?.model)?, animation.clip))
+    }
+
+    /// Plays a clip by its name or number, also after a reload.
+    pub fn play(&mut self, name: String) -> Result<()> {
+        self.content.iter_mut().try_for_each(|content| content.file.set_animation(&name))?;
+        self.opener.animation = Some(name);
+        Ok(())
     }
 
     pub fn reload(&mut self) {
@@ -282,7 +298,11 @@ impl Document {
             } else if path.exists() {
                 return Err(Error::invalid("it exists already; open it, and make the edits there"));
             } else {
-                SceneText::of_model(source, self.opener.environment.as_deref())?
+                SceneText::of_model(
+                    source,
+                    self.opener.environment.as_deref(),
+                    self.clips().map(|it| it.1),
+                )?
             };
             if self.edits.keys().any(|place| matches!(place, Place::Sun(_))) {
                 self.content.iter().try_for_each(|content| text.state_daylight(&content.file))?;

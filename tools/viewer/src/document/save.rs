@@ -25,15 +25,16 @@ impl SceneText {
     }
 
     /// A scene that shows a model file of its own folder, under an image or the usual sky.
-    pub fn of_model(model: &Path, environment: Option<&Path>) -> Result<Self> {
+    pub fn of_model(model: &Path, environment: Option<&Path>, clip: Option<usize>) -> Result<Self> {
         let quoted = |path: &Path| {
             let text = path.to_str().map(toml_edit::Value::from);
             text.ok_or_else(|| Error::invalid("a scene file cannot hold this file's name"))
         };
         let absolute = |path| std::path::absolute(path).map_err(|cause| Error::io(path, cause));
         let path = quoted(model.file_name().unwrap_or_default().as_ref())?;
+        let clip = clip.map(|clip| format!("animation = {clip}\n")).unwrap_or_default();
         let mut text = Self::parse(&format!(
-            "version = 1\n\n[models.model]\npath = {path}\n\n[[instances]]\nmodel = \"model\"\n"
+            "version = 1\n\n[models.model]\npath = {path}\n\n[[instances]]\nmodel = \"model\"\n{clip}"
         ))?;
         if let Some(image) = environment {
             let (image, folder) = (absolute(image)?, absolute(model)?.with_file_name(""));

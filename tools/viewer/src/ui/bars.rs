@@ -61,6 +61,7 @@ pub fn bottom(ui: &mut Ui, app: &mut App) {
         let icon = |text| Button::new(text).min_size(vec2(28.0, 0.0));
         button(ui, app, icon("⏮"), Command::Rewind);
         button(ui, app, icon(if app.clock.is_playing { "⏸" } else { "▶" }), Command::PlayOrPause);
+        clip_choice(ui, app);
         let clock = &mut app.clock;
         ui.spacing_mut().interact_size.x = 66.0;
         let time = DragValue::new(&mut clock.time).speed(0.01).range(0.0..=1e9).suffix(" s");
@@ -82,6 +83,34 @@ pub fn bottom(ui: &mut Ui, app: &mut App) {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.weak(figures(app)));
         }
     });
+}
+
+/// For a scene in which something plays one of several clips.
+fn clip_choice(ui: &mut Ui, app: &mut App) {
+    let Some((clips, playing)) = app.document.clips().filter(|it| it.0.len() > 1) else { return };
+    let is_unique =
+        |name: &str| !name.is_empty() && clips.iter().filter(|it| it.name == name).count() == 1;
+    let key = |index: usize| {
+        Some(clips[index].name.clone()).filter(|it| is_unique(it)).unwrap_or(index.to_string())
+    };
+    let mut chosen = playing;
+    ComboBox::from_id_salt("clip").width(96.0).truncate().selected_text(key(playing)).show_ui(
+        ui,
+        |ui| {
+            for (index, clip) in clips.iter().enumerate() {
+                ui.selectable_value(
+                    &mut chosen,
+                    index,
+                    format!("{}   {:.1} s", key(index), clip.seconds),
+                );
+            }
+        },
+    );
+    if chosen != playing {
+        app.clock.rewind();
+        let played = app.document.play(key(chosen));
+        app.check(played);
+    }
 }
 
 fn figures(app: &App) -> String {

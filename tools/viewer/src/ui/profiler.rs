@@ -39,6 +39,7 @@ pub fn show(ui: &mut Ui, app: &mut App) {
     );
     fact(ui, "clusters", format!("{compute} compute, {hardware} hardware"));
     fact(ui, "impostors", count(counters.impostors));
+    fact(ui, "deformed clusters", count(counters.deformed_clusters));
     fact(ui, "transparent fragments", count(counters.transparent_fragments));
     fact(ui, "shadow pages", count(counters.shadow_pages_drawn));
     fact(ui, "dispatches", count(counters.dispatches));

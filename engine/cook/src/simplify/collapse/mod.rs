@@ -242,7 +242,7 @@ impl Collapser<'_> {
     fn estimate(&self, from: u32, corner: usize) -> Candidate {
         let to = self.patch.corners[corner];
         let offset = self.metric.offset(from, to);
-        let shape = self.metric.shape_cost(from, offset);
+        let shape = self.metric.shape_cost(from, offset) + self.metric.bend_cost(from, to, offset);
         let (mut cost, mut rank) = (shape, shape);
         let is_foliage = self.goal.foliage_error.is_some();
         for attribute in &self.metric.attributes {

@@ -104,15 +104,20 @@ struct Imprint {
     bounds: Bounds,
     /// A hash of all else that decides it.
     shape: u64,
+    /// The revision of its pose, and the box around what that moves.
+    pose: Option<(u64, Bounds)>,
 }
 
 impl Imprint {
     fn of(instance: &Instance, scene: &Scene) -> Option<Self> {
         let model = scene.model(instance.model).filter(|_| instance.in_distance_field)?;
-        let (Bounds { min, max }, placed) =
-            (model.cooked.bounds, instance.transform.world_from_model());
-        let center = placed.transform_point3(min.midpoint(max));
-        let extent = placed.matrix3.abs() * ((max - min) / 2.0);
+        let placed = instance.transform.world_from_model();
+        let in_world = |Bounds { min, max }| {
+            let center = placed.transform_point3(min.midpoint(max));
+            let extent = placed.matrix3.abs() * ((max - min) / 2.0);
+            Bounds { min: center - extent, max: center + extent }
+        };
+        let pose = scene.pose_of(instance);
         let mut shape = DefaultHasher::new();
         instance.slot_materials.hash(&mut shape);
         (instance.model, instance.material, placed.to_cols_array().map(f64::to_bits))
@@ -120,9 +125,22 @@ impl Imprint {
         // A dynamic model's last form is alive while its next is made.
         std::ptr::hash(&*model.cooked, &mut shape);
         Some(Self {
-            bounds: Bounds { min: center - extent, max: center + extent },
+            bounds: in_world(pose.map_or(model.cooked.bounds, |pose| pose.bounds)),
             shape: shape.finish(),
+            pose: pose.and_then(|pose| Some((pose.revision, in_world(pose.moving_bounds?)))),
         })
+    }
+
+    /// The boxes in which the field differs between two.
+    fn differences(both: [Option<Self>; 2]) -> [Option<Bounds>; 2] {
+        match both {
+            [old, new] if old == new => [None; 2],
+            [
+                Some(Self { shape, pose: Some(old), .. }),
+                Some(Self { shape: same, pose: Some(new), .. }),
+            ] if shape == same => [Some(old.1), Some(new.1)],
+            _ => both.map(|imprint| Some(imprint?.bounds)),
+        }
     }
 }
 
@@ -145,12 +163,13 @@ impl Contents {
         contents
     }
 
-    /// Marks where instances have come, gone or moved.
+    /// Marks where instances have come, gone, moved or changed their pose.
     pub fn absorb(&mut self, scene: &Scene, changes: &Changes, levels: &mut [Level]) {
-        for &id in changes.instances.iter().chain(changes.moved.iter().map(|(id, _)| id)) {
+        let moved = changes.moved.iter().map(|(id, _)| id);
+        for &id in changes.instances.iter().chain(moved).chain(&changes.posed) {
             let new = scene.drawn_instance(id).and_then(|instance| Imprint::of(&instance, scene));
             let old = std::mem::replace(entry(&mut self.imprints, id.index()), new);
-            for Imprint { bounds, .. } in [old, new].into_iter().flatten().filter(|_| old != new) {
+            for bounds in Imprint::differences([old, new]).into_iter().flatten() {
                 // Coarser levels leave out meshes smaller than a voxel, whose own boxes are looser.
                 let size = bounds.min.distance(bounds.max);
                 let holders = levels.iter_mut().enumerate();

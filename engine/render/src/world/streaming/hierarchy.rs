@@ -3,9 +3,14 @@
 //! A cooked level is a tree of eight children to a node. Here its root holds all its groups, or, if
 //! those are many, one layer of branches that hold them. Every node keeps its cooked bounds.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
+use sastrugi_geometry::CookedMesh;
 use sastrugi_geometry::cluster::{Level, NO_PAGE, Node, ROOT_ERROR};
+
+use crate::Result;
+use crate::core::table::{Ranges, Table};
 
 /// A root holds up to this many groups itself. Testing one costs about a five-hundredth of drawing it.
 const MAX_FLAT_GROUPS: usize = 512;
@@ -18,6 +23,24 @@ pub struct Hierarchy {
     pub root_groups: Range<u32>,
     /// The most nodes below a root on the way to a group, that included: 0 to 2.
     pub depth: u32,
+}
+
+/// Puts the count of each node's shares into `table`, and then those, for a mesh that deforms. Returns
+/// its nodes, with that place as their `branch`, and what they take of the table.
+pub fn link_shares<'a>(
+    mesh: &'a CookedMesh,
+    (ranges, table): &mut (Ranges, Table<u64>),
+) -> Result<(Cow<'a, [Node]>, Range<u32>)> {
+    let Some(own) = &mesh.deformation else { return Ok((Cow::Borrowed(&mesh.nodes), 0..0)) };
+    let range = ranges.allocate(own.node_shares.iter().map(|shares| 1 + shares.len()).sum())?;
+    let (mut nodes, mut entries) = (mesh.nodes.clone(), Vec::new());
+    for (node, shares) in nodes.iter_mut().zip(&own.node_shares) {
+        node.branch = range.start + entries.len() as u32;
+        entries.push(shares.len() as u64);
+        entries.extend(shares.iter().map(|&share| bytemuck::cast::<_, u64>(share)));
+    }
+    table.write(range.start, &entries);
+    Ok((nodes.into(), range))
 }
 
 fn children<'a>(node: &Node, cooked: &'a [Node]) -> &'a [Node] {

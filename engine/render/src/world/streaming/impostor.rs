@@ -43,7 +43,8 @@ impl GeometryPool {
         }
         let (cooked, range) = (model.cooked.clone(), model.mesh_range.clone());
         for (mesh, index) in cooked.meshes.iter().zip(range) {
-            let Some((info, texels)) = bake(&cooked, mesh) else { continue };
+            let baked = mesh.deformation.is_none().then(|| bake(&cooked, mesh)).flatten();
+            let Some((info, texels)) = baked else { continue };
             let words = self.impostor_texels.0.allocate(texels.len() / 2)?;
             self.impostor_texels.1.write(words.start, texels.as_chunks().0);
             self.latest_revision = self.latest_revision.wrapping_add(1);

@@ -24,13 +24,13 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use sastrugi_geometry::CookedModel;
-use sastrugi_geometry::cluster::{Level, NO_PAGE, Node};
+use sastrugi_geometry::cluster::{LINK_END, Level, NO_PAGE, Node};
 use sastrugi_gpu::{Caps, Device};
 use sastrugi_graph::{Buffer, Graph};
 use sastrugi_scene::{MaterialId, ModelId, Scene, SceneModel};
 
 use self::dynamic::Dynamic;
-use self::hierarchy::Hierarchy;
+use self::hierarchy::{Hierarchy, link_shares};
 use self::loading::{Load, Region};
 use self::needs::{NeedBuffers, Needs};
 use self::pages::{Decoder, MaterialRuns, PageStore, UNIT_BYTES};
@@ -38,7 +38,7 @@ pub use self::rebinding::REBIND;
 use self::residency::{Page, Residency};
 use self::standby::Standby;
 pub use self::textures::{TextureBudget, TextureForm};
-use self::wind::{DeviceWind, MAX_SHARES, PackedPose};
+use self::wind::{DeviceWind, PackedPose};
 use crate::Result;
 use crate::core::keepers::Keepers;
 use crate::core::limits::chunk_bytes;
@@ -51,6 +51,8 @@ struct ResidentMesh {
     decoder: Arc<Decoder>,
     levels: Range<u32>,
     nodes: Range<u32>,
+    /// Its nodes' part of the table of shares, if it has a skin.
+    node_shares: Range<u32>,
     /// Among `nodes`.
     root_groups: Range<u32>,
     depth: u32,
@@ -107,7 +109,7 @@ pub struct GeometryBuffers {
     pub nodes: Buffer,
     pub page_addresses: Buffer,
     pub wind_poses: Buffer,
-    pub wind_shares: Buffer,
+    pub shares: Buffer,
     pub impostor_texels: Buffer,
     pub needs: NeedBuffers,
 }
@@ -138,7 +140,7 @@ pub struct GeometryPool {
     nodes: (Ranges, Table<Node>),
     page_addresses: (Ranges, Table<u32>),
     wind_poses: (Ranges, Table<PackedPose>),
-    wind_shares: (Ranges, Table<u64>),
+    shares: (Ranges, Table<u64>),
     impostor_texels: (Ranges, Table<[u16; 2]>),
     hierarchy_depth: u32,
     has_impostors: bool,
@@ -174,7 +176,7 @@ impl GeometryPool {
             nodes: (Ranges::default(), Table::new("streaming/nodes")),
             page_addresses: (Ranges::default(), Table::new("streaming/page-table")),
             wind_poses: (Ranges::default(), Table::new("streaming/wind-poses")),
-            wind_shares: (Ranges::up_to(MAX_SHARES), Table::new("streaming/wind-shares")),
+            shares: (Ranges::up_to(LINK_END), Table::new("streaming/shares")),
             impostor_texels: (Ranges::default(), Table::new("streaming/impostors")),
             hierarchy_depth: 0,
             has_impostors: false,
@@ -322,7 +324,7 @@ impl GeometryPool {
         self.wind_poses.1.write(poses.start, &packed);
         for (number, index) in mesh_range.clone().enumerate() {
             let pages = self.page_addresses.0.allocate(cooked.meshes[number].page_bytes.len())?;
-            let wind = DeviceWind::new(&cooked.meshes[number], poses.start, &mut self.wind_shares)?;
+            let wind = DeviceWind::new(&cooked.meshes[number], poses.start, &mut self.shares)?;
             let decoder = Decoder::new(&cooked, number, &materials, pages.start, wind);
             self.add_mesh(index, decoder, pages)?;
         }
@@ -343,7 +345,8 @@ impl GeometryPool {
 
     fn add_mesh(&mut self, index: u32, decoder: Decoder, pages: Range<u32>) -> Result<()> {
         let mesh = decoder.cooked();
-        let flat = Hierarchy::flatten(&mesh.levels, &mesh.nodes);
+        let (linked, node_shares) = link_shares(mesh, &mut self.shares)?;
+        let flat = Hierarchy::flatten(&mesh.levels, &linked);
         let levels = self.levels.0.allocate(flat.levels.len())?;
         let nodes = self.nodes.0.allocate(flat.nodes.len())?;
         let move_level = |level: &Level| Level { root: nodes.start + level.root, ..*level };
@@ -373,6 +376,7 @@ impl GeometryPool {
             levels,
             root_groups: nodes.start + flat.root_groups.start..nodes.start + flat.root_groups.end,
             depth: flat.depth,
+            node_shares,
             nodes,
             addresses: vec![NO_PAGE; pages.len()],
             material_runs: vec![MaterialRuns::new(); pages.len()],
@@ -408,7 +412,8 @@ impl GeometryPool {
             self.residency.remove(mesh.pages.clone());
             self.damage.remove(&index);
             self.mesh_materials.0.free(mesh.material_range);
-            release(&mut self.wind_shares, mesh.decoder.wind.shares.clone());
+            release(&mut self.shares, mesh.decoder.wind.shares.clone());
+            release(&mut self.shares, mesh.node_shares);
             self.impostor_texels.0.free(mesh.impostor.unwrap_or_default().1);
             release(&mut self.levels, mesh.levels);
             release(&mut self.nodes, mesh.nodes);
@@ -448,7 +453,7 @@ impl GeometryPool {
             nodes: self.nodes.1.flush(device, graph)?,
             page_addresses: self.page_addresses.1.flush(device, graph)?,
             wind_poses: self.wind_poses.1.flush(device, graph)?,
-            wind_shares: self.wind_shares.1.flush(device, graph)?,
+            shares: self.shares.1.flush(device, graph)?,
             impostor_texels: self.impostor_texels.1.flush(device, graph)?,
             needs: self.needs.buffers(device, graph, page_count)?,
         })

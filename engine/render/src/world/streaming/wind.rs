@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use glam::{I16Vec4, U8Vec3, Vec3, Vec4};
+use glam::{I16Vec4, Vec3, Vec4};
 use sastrugi_geometry::CookedMesh;
+use sastrugi_geometry::animation::Share;
 use sastrugi_geometry::cluster::Cluster;
-use sastrugi_geometry::wind::{ClusterWind, MeshWind, Share, WindTexture};
+use sastrugi_geometry::wind::{ClusterWind, MeshWind, WindTexture};
 
 use crate::Result;
 use crate::core::layout::FAR_AWAY;
@@ -14,9 +15,6 @@ use crate::world::layout::*;
 
 /// A quaternion and a position, as 16-bit snorm.
 pub type PackedPose = [I16Vec4; 2];
-
-/// A cluster's header has room for this many.
-pub const MAX_SHARES: u32 = 1 << (64 - CLUSTER_WIND_LOW_SHIFT - CLUSTER_WIND_HIGH_SHIFT);
 
 /// Rounding two poses moves a point against the other by at most this share of its distance from
 /// their origin and of the largest position.
@@ -39,14 +37,12 @@ pub fn pack_poses(texture: &WindTexture) -> Vec<PackedPose> {
 fn usual_speed(mesh: &CookedMesh, wind: &MeshWind, from_origin: Vec3) -> Option<f32> {
     let clusters: Vec<Cluster> = bytemuck::pod_collect_to_vec(&mesh.decode_page(0).ok()?);
     let (texture, metres) = (&wind.texture, mesh.grid_step as f32);
-    let squared_steps = |cluster: &Cluster, Share { corners, branch }: &Share| {
-        let size = (2.0 * cluster.extent).max(Vec3::ONE) / 255.0;
-        let points = corners.map(|corner| {
-            (from_origin + cluster.center - cluster.extent + U8Vec3::from(corner).as_vec3() * size)
-                * metres
-        });
+    let squared_steps = |cluster: &Cluster, share: &Share| {
+        let corners = share.corners_in([cluster.center, cluster.extent]);
+        let points = corners.map(|corner| (from_origin + corner) * metres);
         let step = |frame: u32| {
-            let [from, to] = [frame, frame + 1].map(|frame| texture.pose(frame, (*branch).into()));
+            let [from, to] =
+                [frame, frame + 1].map(|frame| texture.pose(frame, share.joint.into()));
             points.map(|point| from.offset(point).distance_squared(to.offset(point)))
         };
         (0..texture.frames()).flat_map(step).sum::<f32>() / (2 * texture.frames()) as f32
@@ -117,8 +113,7 @@ impl DeviceWind {
         let Some(wind) = &mesh.wind else { return };
         let mut place = self.shares.start + self.page_starts[page];
         for (cluster, ClusterWind { shares, .. }) in clusters.iter_mut().zip(&wind.clusters[page]) {
-            cluster.data |= place << CLUSTER_WIND_LOW_SHIFT;
-            cluster.counts |= place >> (32 - CLUSTER_WIND_LOW_SHIFT) << CLUSTER_WIND_HIGH_SHIFT;
+            cluster.set_link(place);
             place += 1 + shares.len() as u32;
         }
     }

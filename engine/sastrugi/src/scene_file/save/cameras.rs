@@ -1,10 +1,11 @@
-//! `[camera]`, `[[views]]`, and the `keys` of cameras and instances.
+//! `[camera]`, `[[views]]`, and all `keys`.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, DVec4, Vec3};
 
 use super::text::{Fields, Raw, Value};
 use super::{Saver, setting};
-use crate::animation::{CameraTracks, Rotation, Track};
+use crate::animation::{CameraTracks, Owner, PropertyTrack, Rotation, Track};
+use crate::scene_file::properties::{self, Form};
 use crate::{Camera, Projection, ViewId, ViewTarget};
 
 /// How far ahead a camera's target lies if nothing says, in metres.
@@ -21,7 +22,10 @@ impl Value for Rotation {
 
 /// The keys of several tracks.
 #[derive(Default)]
-pub(super) struct Keys(Vec<(f64, &'static str, Raw)>);
+pub(super) struct Keys {
+    all: Vec<(f64, &'static str, Raw)>,
+    pub is_smooth: bool,
+}
 
 impl Keys {
     /// Returns whether the track has any: one value alone is constant.
@@ -31,37 +35,46 @@ impl Keys {
         keys: impl ExactSizeIterator<Item = (f64, T)>,
     ) -> bool {
         let has_keys = keys.len() > 1;
-        self.0
+        self.all
             .extend(keys.filter(|_| has_keys).map(|(time, value)| (time, name, Raw(value.text()))));
         has_keys
     }
 
     pub fn put(mut self, fields: &mut Fields) {
         // Stable, since two keys of one time make a jump.
-        self.0.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let tables = self.0.chunk_by(|a, b| a.0 == b.0 && a.1 != b.1).map(|keys| {
+        self.all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let tables = self.all.chunk_by(|a, b| a.0 == b.0 && a.1 != b.1).map(|keys| {
             let mut table = Fields::of("time", keys[0].0);
             keys.iter().for_each(|(_, name, value)| table.put(name, value));
             table
         });
         fields.put_list("keys", tables);
+        fields.put_some(
+            "interpolation",
+            (self.is_smooth && !self.all.is_empty()).then_some("smooth"),
+        );
     }
+}
+
+fn texts<T: Copy>(track: &Track<T>, text: impl Fn(T) -> String) -> Vec<(f64, Raw)> {
+    track.keys.iter().map(|&(time, value)| (time, Raw(text(value)))).collect()
 }
 
 fn keyed(tracks: &CameraTracks) -> Fields {
     let (mut fields, mut keys) = (Fields::default(), Keys::default());
+    keys.is_smooth = tracks.position.is_smooth || tracks.zoom.is_smooth;
     let mut add = |name, keys_of: Vec<(f64, Raw)>| {
         if !keys.add(name, keys_of.iter().cloned()) {
             fields.put(name, &keys_of[0].1);
         }
     };
-    fn texts<T: Value>(track: &Track<T>) -> Vec<(f64, Raw)> {
-        track.keys.iter().map(|(time, value)| (*time, Raw(value.text()))).collect()
-    }
-    add("position", texts(&tracks.position));
-    add("target", texts(&tracks.target));
-    add("up", texts(&tracks.up));
-    add(if tracks.orthographic { "ortho_height" } else { "fov_y" }, texts(&tracks.zoom));
+    add("position", texts(&tracks.position, |it| it.text()));
+    add("target", texts(&tracks.target, |it| it.text()));
+    add("up", texts(&tracks.up, |it| it.text()));
+    add(
+        if tracks.orthographic { "ortho_height" } else { "fov_y" },
+        texts(&tracks.zoom, |it| it.text()),
+    );
     fields.put_unless("near", tracks.near, Camera::default().near);
     keys.put(&mut fields);
     fields
@@ -91,6 +104,30 @@ fn still(camera: &Camera, target: Option<DVec3>) -> Fields {
 }
 
 impl Saver<'_> {
+    /// Adds the keys that the sun, the sky, a light or fog still follows.
+    pub(super) fn put_property_keys(&self, owner: Owner, fields: &mut Fields) {
+        let mut keys = Keys::default();
+        let own = self.scene.animation.properties.iter().filter(|tracks| tracks.owner == owner);
+        for (name, track) in own.flat_map(|tracks| tracks.followed(self.scene)) {
+            let form = properties::fields(owner).iter().find(|it| it.0 == name).map(|it| it.1);
+            let numbers = |value: DVec4| match form {
+                Some(Form::Number) => value.x.text(),
+                Some(Form::Cone) => [value.x, value.y].text(),
+                _ => value.truncate().text(),
+            };
+            let (texts, is_smooth) = match track {
+                PropertyTrack::Numbers(track) => (texts(track, numbers), track.is_smooth),
+                PropertyTrack::Direction(track) => {
+                    (texts(track, |it| it.0.text()), track.is_smooth)
+                }
+                PropertyTrack::Rotation(track) => (texts(track, |it| it.text()), track.is_smooth),
+            };
+            keys.is_smooth |= is_smooth;
+            keys.add(name, texts.into_iter());
+        }
+        keys.put(fields);
+    }
+
     /// `target` is what the main camera was aimed at.
     pub(super) fn write_cameras(&self, target: Option<DVec3>, out: &mut String) {
         let (scene, main) = (self.scene, self.scene.tables.main_view());

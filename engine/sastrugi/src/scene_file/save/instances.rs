@@ -9,7 +9,7 @@ use super::cameras::Keys;
 use super::models::slot_keys;
 use super::text::{Fields, Raw, Value, put_changed};
 use crate::animation::{InstanceTracks, Track};
-use crate::{Instance, InstanceId, Result, Scene};
+use crate::{Animation, Instance, InstanceId, Result, Scene};
 
 struct Entry {
     id: InstanceId,
@@ -81,6 +81,7 @@ impl<'a> Followed<'a> {
     fn put_keys(&self, id: InstanceId, fields: &mut Fields) {
         let mut keys = Keys::default();
         if let Some(&(tracks, offset)) = self.poses.get(&id) {
+            keys.is_smooth = tracks.position.is_smooth;
             keys.add(
                 "position",
                 tracks.position.keys.iter().map(|&(time, at)| (time, at + offset)),
@@ -89,6 +90,7 @@ impl<'a> Followed<'a> {
             keys.add("scale", tracks.scale.keys.iter().copied());
         }
         if let Some(tracks) = self.data.get(&id) {
+            keys.is_smooth = tracks.data.is_smooth;
             keys.add("data", tracks.data.keys.iter().copied());
         }
         keys.put(fields);
@@ -166,7 +168,11 @@ impl Saver<'_> {
             scene.instance_lights(id).iter().filter_map(|&light| scene.tables.local_light(light));
         let (own, model) =
             (Vec::from_iter(own), scene.instance(id).and_then(|it| scene.tables.model(it.model)));
-        if model.is_some_and(|model| model.lights != own) {
+        let rig = model
+            .and_then(|model| model.cooked.rig.as_ref())
+            .filter(|_| scene.animation(id).is_some());
+        if !rig.is_some_and(|rig| rig.changes_lights()) && model.is_some_and(|it| it.lights != own)
+        {
             let lights = own.iter().map(|light| self.light(light)).collect::<Result<Vec<_>>>()?;
             fields.put("lights", &lights[..]);
         }
@@ -209,6 +215,18 @@ impl Saver<'_> {
         Ok(())
     }
 
+    fn animation(&mut self, id: InstanceId) -> Option<Fields> {
+        if self.scene.tables.is_posed_by_hand(id) {
+            self.note("joints and weights that the program has set are not saved");
+        }
+        let (own, model) = (self.scene.animation(id)?, self.scene.instance(id)?.model);
+        let names = self.scene.model_clips(model)?.into_iter().map(|clip| clip.name);
+        let mut fields = Fields::of("clip", name_or_number(names.collect(), own.clip));
+        put_changed!(fields, own, Animation::new(0), [speed, offset]);
+        fields.put_unless("loop", own.looping, true);
+        Some(fields)
+    }
+
     fn local_instance(&self, id: InstanceId) -> Option<Instance> {
         let local = self.scene.local_transform(id)?;
         Some(self.scene.instance(id)?.clone().with_transform(local))
@@ -227,6 +245,7 @@ impl<'a> Saver<'a> {
             followed.leave_out_keyed(id, &mut instance, &base);
             let mut fields = self.instance(&instance);
             fields.append(self.extras(id, "")?);
+            fields.put_some("animation", self.animation(id));
             fields.put_some("index", indices_show.then(|| id.index()));
             followed.put_keys(id, &mut fields);
             list.push(Entry { id, node: None, fields });
@@ -255,13 +274,31 @@ impl<'a> Saver<'a> {
             }
             fields.append(own);
             fields.put_unless("split", !scene.instance_nodes(id).is_empty(), false);
-            if scene.instance(id).is_some() && scene.parent(id) != usual_parent {
+            let joint = scene.parent_joint(id);
+            if scene.instance(id).is_some() && (scene.parent(id) != usual_parent || joint.is_some())
+            {
                 fields.put("parent", scene.parent(id).map(|parent| entries.reference(parent)));
+            }
+            if let Some((joint, parent)) =
+                joint.zip(scene.parent(id).and_then(|it| scene.instance(it)))
+            {
+                let names = scene
+                    .model_joints(parent.model)
+                    .unwrap_or_default()
+                    .into_iter()
+                    .map(|it| it.name);
+                fields.put("joint", name_or_number(names.collect(), joint));
             }
             fields.write("[[instances]]", &mut self.out);
         }
         Ok(entries)
     }
+}
+
+/// Its name if no earlier one has that, since a name outlasts a new export of the model.
+fn name_or_number(names: Vec<String>, index: usize) -> Raw {
+    let name = names.get(index).filter(|name| !name.is_empty() && !names[..index].contains(name));
+    Raw(name.map_or_else(|| index.text(), |name| name.text()))
 }
 
 /// By names where they tell it from the others, since those outlast a new export of the model.

@@ -5,6 +5,7 @@ use glam::{DVec3, Vec3};
 use super::Saver;
 use super::instances::Entries;
 use super::text::{Fields, put_changed};
+use crate::animation::Owner;
 use crate::{ColorSpace, Decal, HeightFog, Light, LightKind, Result, Sky, Sun, Volume, Wind};
 
 impl Saver<'_> {
@@ -17,6 +18,7 @@ impl Saver<'_> {
             let (sun, usual, mut fields) = (scene.shining_sun(), Sun::default(), Fields::default());
             put_changed!(fields, sun, usual, [direction, intensity, angle, mask]);
             fields.put_color("color", sun.color, usual.color);
+            self.put_property_keys(Owner::Sun, &mut fields);
             fields.write("[sun]", out);
         }
         let (sky, mut fields) = (scene.sky(), Fields::default());
@@ -24,6 +26,7 @@ impl Saver<'_> {
         let image =
             sky.environment.map(|image| self.texture(&image, ColorSpace::Srgb, Fields::default()));
         fields.put_some("environment", image.transpose()?.flatten());
+        self.put_property_keys(Owner::Sky, &mut fields);
         fields.write_any("[sky]", out);
 
         let mut fields = Fields::default();
@@ -33,6 +36,7 @@ impl Saver<'_> {
             let (usual, mut fields) = (HeightFog::default(), Fields::default());
             put_changed!(fields, fog, usual, [extinction, height, falloff, anisotropy]);
             fields.put_color("albedo", fog.albedo, usual.albedo);
+            self.put_property_keys(Owner::HeightFog, &mut fields);
             fields.write("[height_fog]", out);
         }
         super::materials::params(scene.params(), &Default::default()).write_any("[params]", out);
@@ -40,7 +44,7 @@ impl Saver<'_> {
     }
 
     pub(super) fn write_volumes(&mut self) -> Result<()> {
-        for (_, volume) in self.scene.volumes() {
+        for (id, volume) in self.scene.volumes() {
             // A voxel grid brings its own place, so that is always stated.
             let (usual, mut fields) =
                 (Volume::new(DVec3::ZERO, Vec3::ONE), Fields::of("position", volume.position));
@@ -60,6 +64,7 @@ impl Saver<'_> {
                 );
             }
             fields.put_some("material", volume.material.map(|id| self.material(id)));
+            self.put_property_keys(Owner::Volume(id), &mut fields);
             fields.write("[[volumes]]", &mut self.out);
         }
         Ok(())
@@ -104,6 +109,7 @@ impl Saver<'_> {
                 let mut fields =
                     self.light(&scene.tables.local_light(id).expect("it is listed"))?;
                 fields.put_some("parent", parent.map(|parent| entries.reference(parent)));
+                self.put_property_keys(Owner::Light(id), &mut fields);
                 fields.write("[[lights]]", &mut self.out);
             }
         }

@@ -93,6 +93,11 @@ impl<'a> Saver<'a> {
         changed.write_any("[settings]", &mut text);
         self.write_cameras(target, &mut text);
         self.write_weather(&mut text)?;
+        if self.scene.animation.followers.iter().any(|it| it.can_move(self.scene)) {
+            self.note(
+                "the camera and the sun of a model are saved as they stand, and follow no clip",
+            );
+        }
 
         self.list_models();
         self.list_materials();

@@ -1,76 +1,16 @@
-//! The `keys` of a scene file.
+//! All that follows the time: the `keys` of a scene file, and the clips of models.
 
-use glam::{DQuat, DVec3, DVec4, Quat};
+mod clips;
+mod followers;
+mod properties;
+mod track;
 
+use glam::{DVec3, DVec4};
+
+pub(crate) use self::followers::Follower;
+pub(crate) use self::properties::{Owner, PropertyTrack, PropertyTracks};
+pub(crate) use self::track::{Direction, Rotation, Track};
 use crate::{Camera, InstanceId, Projection, Result, Transform};
-
-/// One value over time: linear between keys, held beyond them.
-#[derive(Clone, Debug)]
-pub(crate) struct Track<T> {
-    /// Never empty, and in rising order of time.
-    pub keys: Vec<(f64, T)>,
-}
-
-impl<T: Blend> Track<T> {
-    pub fn at(&self, time: f64) -> T {
-        let next = self.keys.partition_point(|key| key.0 <= time);
-        let (start, before) = self.keys[next.saturating_sub(1)];
-        match self.keys.get(next) {
-            Some(&(end, after)) if next > 0 => before.blend(after, (time - start) / (end - start)),
-            _ => before,
-        }
-    }
-}
-
-pub(crate) trait Blend: Copy {
-    fn blend(self, other: Self, share: f64) -> Self;
-}
-
-macro_rules! blend_linearly {
-    ($($type:ty),*) => {$(
-        impl Blend for $type {
-            fn blend(self, other: Self, share: f64) -> Self {
-                self + (other - self) * share
-            }
-        }
-    )*};
-}
-
-blend_linearly!(f64, DVec3, DVec4);
-
-/// A rotation as it was written, since angles from 0 to 360 mean a full turn.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Rotation {
-    /// Degrees about the world's X, then Y, then Z.
-    Angles(DVec3),
-    Quaternion(DQuat),
-}
-
-impl Rotation {
-    fn dquat(self) -> DQuat {
-        match self {
-            Self::Angles(degrees) => {
-                DQuat::from_rotation_z(degrees.z.to_radians())
-                    * DQuat::from_rotation_y(degrees.y.to_radians())
-                    * DQuat::from_rotation_x(degrees.x.to_radians())
-            }
-            Self::Quaternion(quaternion) => quaternion,
-        }
-    }
-
-    pub fn quat(self) -> Quat {
-        self.dquat().as_quat()
-    }
-}
-
-impl Blend for Rotation {
-    fn blend(self, other: Self, share: f64) -> Self {
-        match (self, other) {
-            (Self::Angles(from), Self::Angles(to)) => Self::Angles(from.blend(to, share)),
-            _ => Self::Quaternion(self.dquat().slerp(other.dquat(), share)),
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct CameraTracks {
@@ -179,16 +119,18 @@ impl InstanceTracks {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Animation {
+pub(crate) struct Keyed {
     /// By view; `None` for the scene's own camera.
     pub cameras: std::collections::BTreeMap<Option<crate::ViewId>, CameraTracks>,
     pub instances: Vec<InstanceTracks>,
     /// Those whose keys are relative to a parent.
     pub children: Vec<InstanceTracks>,
+    pub properties: Vec<PropertyTracks>,
+    pub followers: Vec<Follower>,
     applied_time: Option<f64>,
 }
 
-impl Animation {
+impl Keyed {
     pub fn apply(&mut self, scene: &mut sastrugi_scene::Scene, time: f64) -> Result<()> {
         if !time.is_finite() {
             return Err(crate::Error::invalid(format!("the time must be finite, not {time}")));
@@ -205,5 +147,22 @@ impl Animation {
         self.children.iter_mut().try_for_each(|tracks| tracks.apply(scene, time, true))?;
         self.applied_time = Some(time);
         Ok(())
+    }
+}
+
+impl crate::Scene {
+    /// Brings all that has keys or plays a clip to where it is at `time`. Scatter with a cull distance
+    /// then follows the camera. Drawing a frame does this.
+    pub fn animate(&mut self, time: f64) -> Result<()> {
+        let is_new = self.animation.applied_time != Some(time);
+        self.animation.apply(&mut self.tables, time)?;
+        self.tables.pose(time)?;
+        let mut properties = std::mem::take(&mut self.animation.properties);
+        let mut followers = std::mem::take(&mut self.animation.followers);
+        let applied =
+            (properties.iter_mut().filter(|_| is_new).try_for_each(|it| it.apply(self, time)))
+                .and_then(|()| followers.iter_mut().try_for_each(|follower| follower.apply(self)));
+        (self.animation.properties, self.animation.followers) = (properties, followers);
+        applied.and_then(|()| self.tables.scatter_around_camera())
     }
 }
