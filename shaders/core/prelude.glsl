@@ -9,6 +9,9 @@
 #ifdef STAGE_COMPUTE
 #include "core/subgroups.glsl"
 #endif
+#ifdef RAY_QUERIES
+#extension GL_EXT_ray_query : require
+#endif
 #ifdef STAGE_MESH
 #extension GL_EXT_mesh_shader : require
 #endif

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec4};
 
-use crate::cluster::{CLUSTER_TRIANGLES_SHIFT, Cluster, HEADER_WORDS, NO_PAGE, ROOT_ERROR};
+use crate::cluster::{CLUSTER_TRIANGLES_SHIFT, Cluster, HEADER_WORDS, NO_PAGE, Node, ROOT_ERROR};
 use crate::page::unpack_deformation;
 use crate::vertex::{self, VertexFormat};
 use crate::{CookedMesh, Mesh, PageError};
@@ -13,21 +13,25 @@ impl CookedMesh {
     ///
     /// Clusters do not share vertices in the result.
     pub fn cut(&self, accept: impl Fn(f32, Vec4) -> bool) -> Result<Mesh, PageError> {
-        let mut groups: Vec<_> = self.nodes.iter().filter(|node| node.page != NO_PAGE).collect();
-        groups.retain(|group| group.error >= ROOT_ERROR || !accept(group.error, group.lod_sphere));
+        let mut groups = Vec::from_iter(self.groups_in_cut(&accept));
         groups.sort_by_key(|group| group.page);
         let mut mesh =
             Mesh { name: self.name.clone(), origin: self.grid_origin, ..Mesh::default() };
         for groups in groups.chunk_by(|a, b| a.page == b.page) {
             let words = self.decode_page(groups[0].page)?;
             for index in groups.iter().flat_map(|group| group.first..group.first + group.count) {
-                let cluster = Cluster::in_page(&words, index);
-                if cluster.finer_page == NO_PAGE || accept(cluster.error, cluster.lod_sphere) {
+                if Cluster::in_page(&words, index).is_in_cut(&accept) {
                     append(&mut mesh, self, &words, index);
                 }
             }
         }
         Ok(mesh)
+    }
+
+    /// The groups whose simplified form [`Self::cut`] would not take. All of the cut lies in them.
+    pub fn groups_in_cut(&self, accept: impl Fn(f32, Vec4) -> bool) -> impl Iterator<Item = &Node> {
+        let groups = self.nodes.iter().filter(|node| node.page != NO_PAGE);
+        groups.filter(move |it| it.error >= ROOT_ERROR || !accept(it.error, it.lod_sphere))
     }
 
     /// The coarsest surface within one error everywhere, in the mesh's units; 0 gives the source.
@@ -41,6 +45,22 @@ impl CookedMesh {
         let mut mesh = Mesh { origin: self.grid_origin, ..Mesh::default() };
         append(&mut mesh, self, words, index);
         mesh
+    }
+}
+
+impl Cluster {
+    /// For a cluster of one of [`CookedMesh::groups_in_cut`].
+    pub fn is_in_cut(&self, accept: impl Fn(f32, Vec4) -> bool) -> bool {
+        self.finer_page == NO_PAGE || accept(self.error, self.lod_sphere)
+    }
+
+    /// The length of its vertices and triangles.
+    pub fn data_words(&self) -> usize {
+        let format = VertexFormat::from_count_bits(self.counts);
+        let pairs = 1 + format.uv_sets + usize::from(format.colors);
+        let per_vertex = 2 * pairs + usize::from(format.normals) + usize::from(format.tangents);
+        let [vertices, triangles] = [0, CLUSTER_TRIANGLES_SHIFT].map(|at| self.counts >> at & 0xff);
+        vertices as usize * per_vertex + triangles as usize
     }
 }
 

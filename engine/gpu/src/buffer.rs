@@ -43,6 +43,14 @@ impl DeviceBuffer {
         self.raw
     }
 
+    /// Where it lies on a device that has [ray queries](crate::Caps::ray_queries).
+    pub fn address(&self) -> u64 {
+        assert!(self.device.caps().ray_queries, "buffers have addresses only for ray queries");
+        let info = vk::BufferDeviceAddressInfo::default().buffer(self.raw);
+        // SAFETY: on such a device every buffer has the usage, and its memory the flag.
+        unsafe { self.device.vk().core.get_buffer_device_address(&info) }
+    }
+
     /// The coherent mapping of a buffer from [`Device::create_host_buffer`].
     pub fn mapped(&self) -> Option<std::ptr::NonNull<u8>> {
         Some(self.memory.as_ref()?.allocation.mapped_ptr()?.cast())
@@ -68,6 +76,10 @@ impl DeviceBuffer {
             | Usage::INDEX_BUFFER
             | Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST;
+        let for_rays = Usage::SHADER_DEVICE_ADDRESS
+            | Usage::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR
+            | Usage::ACCELERATION_STRUCTURE_STORAGE_KHR;
+        let usage = if device.caps().ray_queries { usage | for_rays } else { usage };
         // Vulkan has no empty buffers, and fills whole words.
         let info = vk::BufferCreateInfo::default()
             .size(size.max(1).next_multiple_of(4))

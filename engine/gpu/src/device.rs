@@ -77,6 +77,8 @@ pub struct Functions {
     pub rendering: khr::dynamic_rendering::Device,
     /// `VK_EXT_mesh_shader`. Callable only with [`Caps::mesh_shaders`].
     pub mesh: ext::mesh_shader::Device,
+    /// `VK_KHR_acceleration_structure`. Callable only with [`Caps::ray_queries`].
+    pub structures: khr::acceleration_structure::Device,
     /// `VK_EXT_debug_utils`, where the loader has it.
     pub debug: Option<ext::debug_utils::Device>,
     /// `VK_AMD_buffer_marker`, which other vendors offer too.
@@ -176,6 +178,7 @@ impl Device {
             sync: khr::synchronization2::Device::new(&instance.raw, &core),
             rendering: khr::dynamic_rendering::Device::new(&instance.raw, &core),
             mesh: ext::mesh_shader::Device::new(&instance.raw, &core),
+            structures: khr::acceleration_structure::Device::new(&instance.raw, &core),
             debug: (instance.extensions.contains(&ext::debug_utils::NAME))
                 .then(|| ext::debug_utils::Device::new(&instance.raw, &core)),
             marker: (chosen.features.has(amd::buffer_marker::NAME))
@@ -187,6 +190,8 @@ impl Device {
             core,
             is_borrowed: instance.is_borrowed,
         };
+        let has_addresses = chosen.report.caps.ray_queries;
+        let allocator = Allocator::new(&instance.raw, &functions.core, chosen.raw, has_addresses)?;
         Ok(Arc::new(Self {
             caps: chosen.report.caps,
             options: options.clone(),
@@ -198,7 +203,7 @@ impl Device {
             layouts: Mutex::default(),
             capture_path: Mutex::default(),
             is_hung: AtomicBool::default(),
-            allocator: Mutex::new(Allocator::new(&instance.raw, &functions.core, chosen.raw)?),
+            allocator: Mutex::new(allocator),
             functions,
             instance,
         }))

@@ -21,9 +21,15 @@ pub(crate) struct Features {
     pub reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR<'static>,
     pub executables: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR<'static>,
     pub robustness: vk::PhysicalDeviceRobustness2FeaturesEXT<'static>,
+    pub structures: vk::PhysicalDeviceAccelerationStructureFeaturesKHR<'static>,
+    pub queries: vk::PhysicalDeviceRayQueryFeaturesKHR<'static>,
 }
 
-const EXTENSIONS: [&CStr; 11] = [
+/// Ray queries need all of these.
+const OF_RAY_QUERIES: [&CStr; 3] =
+    [khr::deferred_host_operations::NAME, khr::acceleration_structure::NAME, khr::ray_query::NAME];
+
+const EXTENSIONS: [&CStr; 14] = [
     khr::synchronization2::NAME,
     khr::dynamic_rendering::NAME,
     ext::mesh_shader::NAME,
@@ -35,6 +41,9 @@ const EXTENSIONS: [&CStr; 11] = [
     ext::calibrated_timestamps::NAME,
     amd::buffer_marker::NAME,
     khr::swapchain::NAME,
+    OF_RAY_QUERIES[0],
+    OF_RAY_QUERIES[1],
+    OF_RAY_QUERIES[2],
 ];
 
 impl Features {
@@ -105,6 +114,10 @@ impl Features {
                     Type::PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR => {
                         found.executables = *next.cast();
                     }
+                    Type::PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_FEATURES_KHR => {
+                        found.structures = *next.cast();
+                    }
+                    Type::PHYSICAL_DEVICE_RAY_QUERY_FEATURES_KHR => found.queries = *next.cast(),
                     _ => {}
                 }
                 next = (*next).p_next;
@@ -136,7 +149,9 @@ impl Features {
             ext::subgroup_size_control::NAME => size_control,
             khr::shader_maximal_reconvergence::NAME => reconvergence,
             khr::pipeline_executable_properties::NAME => executables,
-            ext::robustness2::NAME => robustness
+            ext::robustness2::NAME => robustness,
+            khr::acceleration_structure::NAME => structures,
+            khr::ray_query::NAME => queries
         );
         chain
     }
@@ -189,6 +204,18 @@ impl Features {
         optional!(image64: shader_image_int64_atomics);
         optional!(size_control: compute_full_subgroups);
         optional!(reconvergence: shader_maximal_reconvergence);
+        let for_queries = [
+            self.v12.buffer_device_address,
+            self.structures.acceleration_structure,
+            self.queries.ray_query,
+        ];
+        if for_queries == [vk::TRUE; 3] && OF_RAY_QUERIES.iter().all(|name| self.has(name)) {
+            optional!(v12: buffer_device_address);
+            optional!(structures: acceleration_structure);
+            optional!(queries: ray_query);
+        } else {
+            enabled.extensions.retain(|name| !OF_RAY_QUERIES.contains(name));
+        }
         if options.program_statistics {
             optional!(executables: pipeline_executable_info);
         }

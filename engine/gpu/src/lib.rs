@@ -20,6 +20,7 @@ mod program;
 mod sampler;
 mod shader;
 mod statistics;
+mod structure;
 mod surface;
 mod survey;
 mod swapchain;
@@ -44,6 +45,7 @@ pub use shader::{
     Pack, ProgramDesc, Sources, bounds_fault_code,
 };
 pub use statistics::Statistics;
+pub use structure::{AccelerationStructure, SCRATCH_ALIGNMENT, StructureContents};
 pub use surface::Window;
 pub use survey::{Caps, DeviceClass, DeviceReport, survey};
 pub use swapchain::{Swapchain, WindowImage};

@@ -29,13 +29,14 @@ impl Allocator {
         instance: &ash::Instance,
         device: &ash::Device,
         physical_device: vk::PhysicalDevice,
+        buffer_device_address: bool,
     ) -> Result<Self> {
         let inner = vulkan::Allocator::new(&AllocatorCreateDesc {
             instance: instance.clone(),
             device: device.clone(),
             physical_device,
             debug_settings: Default::default(),
-            buffer_device_address: false,
+            buffer_device_address,
             // Anything larger gets memory of its own, so the driver holds little more than is in use.
             allocation_sizes: AllocationSizes::new(16 * MIB, 4 * MIB),
         })

@@ -41,6 +41,8 @@ pub struct Caps {
     pub class: DeviceClass,
     /// Whether programs may have a mesh stage.
     pub mesh_shaders: bool,
+    /// Whether shaders can trace rays through [acceleration structures](crate::AccelerationStructure).
+    pub ray_queries: bool,
     /// Whether `R64_UINT` storage images take atomics.
     pub image_atomics_64: bool,
     /// Whether compute work can run on a second queue. Off on a device made without `async_compute`.
@@ -245,6 +247,7 @@ pub(crate) fn examine(
             vk::api_version_minor(properties.api_version),
         ],
         mesh_shaders: features.mesh.mesh_shader == vk::TRUE,
+        ray_queries: features.queries.ray_query == vk::TRUE,
         image_atomics_64: features.image64.shader_image_int64_atomics == vk::TRUE,
         async_queue: families.len() > 1,
         bc_formats: features.core.texture_compression_bc == vk::TRUE,

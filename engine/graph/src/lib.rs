@@ -22,7 +22,7 @@ mod schedule;
 
 pub use declare::{
     Batch, Buffer, Graph, Image, ImagePart, IndexedDraw, LazyProgram, Load, Pass, ProgramRef,
-    Readback, RenderArea, Resource,
+    Readback, RenderArea, Resource, TopLevel,
 };
 pub use execute::{
     CpuSpan, Executor, FinishedFrame, OwnerMemory, PassTime, ProgramRun, SubmitTimes,

@@ -14,9 +14,10 @@ use crate::shadows::{reader, shaders as shadows};
 use crate::snow::shaders as snow;
 use crate::view::fog::shaders as fog;
 use crate::view::gbuffer::shaders as gbuffer;
+use crate::view::indirect::{self, shaders as gathering};
 use crate::view::{self, decals, lighting, lights, output, overlay, post, taa, transparency};
 use crate::world::materials::Recipe;
-use crate::world::{self, World, distance_field, sky, tables};
+use crate::world::{self, World, distance_field, rays, sky, tables};
 
 /// What culls and bins for any target.
 const CULLING: &[Shader] = &[
@@ -36,7 +37,6 @@ const OF_CAMERA: &[Shader] = &[
     raster::SCATTER_TO_SLICES,
     raster::HZB_COARSE,
     gbuffer::COUNT_PIXELS,
-    gbuffer::ALLOCATE,
     gbuffer::LIST_PIXELS,
     lights::CLUSTER,
 ];
@@ -61,8 +61,13 @@ const OF_LAYERS: &[Shader] = &[
     overlay::MARK_WITH_LAYERS,
 ];
 
-/// Those that run no material. `of_world` is the variant of the passes that serve all views.
-fn possible_programs(scene: &Scene, of_world: Variant, view: &FrameView) -> Vec<(Shader, Variant)> {
+/// Those that run no material. `of_world` is the variant of the passes that serve all views, and
+/// `has_queries` whether the hardware traces their rays.
+fn possible_programs(
+    scene: &Scene,
+    (of_world, has_queries): (Variant, bool),
+    view: &FrameView,
+) -> Vec<(Shader, Variant)> {
     let (own, paged) = (view.variant, of_world.paged());
     let (has_shadows, has_fog) = (view.draws_shadows(), view.settings.fog.enabled);
     let has_snow = scene.snow().is_some();
@@ -70,12 +75,15 @@ fn possible_programs(scene: &Scene, of_world: Variant, view: &FrameView) -> Vec<
     let fogs = [false, has_fog];
     let of_layers = |fog, lobes| {
         let [light, composite] = transparency::layer_shaders(fog, lobes);
-        [reader(view, light), composite]
+        [indirect::reader(view, reader(view, light)), composite]
     };
     let lit_layers = fogs.map(|fog| [false, true].map(|lobes| of_layers(fog, lobes)));
     let cut_outs = fogs.map(|fog| transparency::shaders::CUT_OUT.with_if(fog, "WITH_FOG"));
+    let tracers = [gathering::TRACE, gathering::TRACE_SHADOWS, rays::PLACE]
+        .map(|it| it.with_if(has_queries, "RAY_QUERIES"));
+    let gathers = view.gathers_light();
     let groups: [(bool, &[Shader], Variant); _] = [
-        (true, &[world::REBIND], Variant::PLAIN),
+        (true, &[world::REBIND, gbuffer::ALLOCATE], Variant::PLAIN),
         (true, OF_WORLD, of_world),
         (true, CULLING, own),
         (true, OF_CAMERA, own),
@@ -87,6 +95,9 @@ fn possible_programs(scene: &Scene, of_world: Variant, view: &FrameView) -> Vec<
         (true, &Vec::from_iter(lighting::possible_shaders(scene, view)), own),
         (!post::only_tone_maps(view), post::SHADERS, own),
         (view.has_taa(), &[taa::ACCUMULATE, taa::REPROJECT], own),
+        (gathers, gathering::PLAIN, Variant::PLAIN),
+        (gathers, &tracers, Variant::PLAIN),
+        (gathers, &[gathering::CAST.with_if(has_layers, "WITH_LAYERS")], own.without_world()),
         (has_layers, OF_LAYERS, own.without_world()),
         (has_layers, output::PICKS_WITH_LAYERS, own.without_world()),
         (has_layers, lit_layers.as_flattened().as_flattened(), own),
@@ -100,7 +111,7 @@ fn possible_programs(scene: &Scene, of_world: Variant, view: &FrameView) -> Vec<
         (has_shadows || has_snow, CULLING, paged),
         (has_shadows || has_snow, &[raster::PAGE_MASK], paged),
         (has_fog, OF_FOG, own),
-        (has_fog, &[reader(view, fog::LIGHT)], own),
+        (has_fog, &[reader(view, fog::LIGHT.with_if(view.has_gi(), "WITH_RAYS"))], own),
         (has_fog, distance_field::SHADERS, of_world),
         (has_snow, &[snow::LOAD, snow::SHAPE], of_world),
         (has_snow, &[snow::PRESS], paged),
@@ -118,10 +129,13 @@ pub fn compile(
     views: &[FrameView],
 ) -> Result<bool> {
     let may_be_transparent = scene.materials().any(|(_, it)| Recipe::may_be_transparent(it));
+    let gathers = views.iter().any(FrameView::gathers_light);
+    let shared =
+        (cx.variant, gathers && rays::uses_queries(cx, views[0].frame.settings.gi.tracer)?);
     let programs = views.iter().flat_map(|view| {
         let mut transparent = view.clone();
         transparent.has_transparency = may_be_transparent;
-        [view, &transparent].map(|view| possible_programs(scene, cx.variant, view)).concat()
+        [view, &transparent].map(|view| possible_programs(scene, shared, view)).concat()
     });
     let all = Vec::from_iter(programs.map(|(shader, variant)| cx.programs.fixed(shader, variant)));
     all.iter().for_each(|program| program.start());

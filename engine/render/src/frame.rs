@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use sastrugi_scene::Scene;
 
-use crate::core::changes::ChangeDetector;
+use crate::core::changes::{Change, ChangeDetector};
 use crate::core::context::Context;
 use crate::core::frame_view::FrameView;
 use crate::core::input::FrameInput;
@@ -12,11 +12,13 @@ use crate::core::stats::FrameStats;
 use crate::shadows::{Receiver, ShadowCaches};
 use crate::snow::Snow;
 use crate::view::fog::{EmptyFroxels, IntegratedFog};
+use crate::view::indirect::Ungathered;
+use crate::view::lighting::Lighting;
 use crate::view::output::{self, DrawnView, Picture};
 use crate::view::overlay::{self, HeldTextures, Triangles};
 use crate::view::post::{self, AutoExposure};
 use crate::view::taa::{self, Signal};
-use crate::view::transparency::{self, Clarity, Lighting};
+use crate::view::transparency::{self, Clarity};
 use crate::view::{self, ViewState, debug, decals, gbuffer, lighting, lights};
 use crate::world::World;
 use crate::{Result, ahead};
@@ -69,12 +71,17 @@ pub fn record(
         let lights =
             lights::cull(cx, &world, view, shadows, |lamp| froxels.as_ref()?.slot_of(lamp));
         let froxels = froxels.map(|froxels| froxels.fill(cx, visibility));
-        let fog = froxels.map(|froxels| froxels.light(cx, visibility, &lights, shadows));
+        let indirect =
+            state.views.entry(view.key()).or_default().indirect.prepare(cx, &world, view)?;
+        let bounced = indirect.as_ref().and_then(Ungathered::air);
+        let fog = froxels.map(|froxels| froxels.light(cx, visibility, &lights, shadows, bounced));
         let mut gbuffer = gbuffer::resolve(cx, visibility);
         decals::apply(cx, world.scene, visibility, &mut gbuffer);
-        let (mut color, display) =
-            lighting::apply(cx, visibility, &gbuffer, &lights, shadows, fog.as_ref());
-        let lit_by = Lighting { lights: &lights, shadows, fog: fog.as_ref() };
+        let gathered =
+            indirect.map(|it| it.gather(cx, &world, visibility, &gbuffer)).transpose()?;
+        let lit_by =
+            Lighting { lights: &lights, shadows, gathered: gathered.as_ref(), fog: fog.as_ref() };
+        let (mut color, display) = lighting::apply(cx, visibility, &gbuffer, lit_by);
         let Clarity { veils, coverage } =
             transparency::draw(cx, visibility, &mut gbuffer, lit_by, &mut color)?;
         let (visibility, exposure) = (&*visibility, AutoExposure::of(cx, view)?);
@@ -82,14 +89,7 @@ pub fn record(
             |image, signal| taa::resolve(cx, visibility, (&gbuffer, veils.as_ref()), image, signal);
         let color = smooth(color, Signal::Radiance { adaptation: &exposure.stops })?;
         let coverage = coverage.map(|image| smooth(image, Signal::Coverage)).transpose()?;
-        let sources = debug::Sources {
-            world: &world,
-            visibility,
-            gbuffer: &gbuffer,
-            shadows,
-            lights: &lights,
-            fog: fog.as_ref(),
-        };
+        let sources = debug::Sources { world: &world, visibility, gbuffer: &gbuffer, lit_by };
         let mut linear = debug::replace(cx, color, sources);
         let mut display = display.unwrap_or_else(|| {
             post::display(cx, visibility, &mut linear, coverage.as_ref(), exposure)
@@ -129,8 +129,8 @@ fn prepare<'a>(
         ahead::compile(cx, world, scene, &views)?;
     }
 
-    let has_changed =
-        state.changes.has_changed(scene, input.time, world.progress(scene)) || is_edited;
+    let change = state.changes.follow(scene, input.time, world.progress(scene));
+    let change = if is_edited { Change::Edit } else { change };
     state.views.retain(|&key, _| views.iter().any(|view| view.key() == key));
     for index in 0..views.len() {
         let (earlier, [view, ..]) = views.split_at_mut(index) else {
@@ -140,7 +140,9 @@ fn prepare<'a>(
         let may_differ = is_edited || input.camera_cut || own.tracker.has_changed(view);
         view.pixel_error = own.raster.pixel_error(view.pixel_error, may_differ);
         view.has_transparency = world.tables.materials.has_transparency();
-        own.tracker.advance(view, earlier, has_changed | own.raster.take_improvement());
+        let own_change =
+            if own.raster.take_improvement() { Change::Passing } else { Change::Nothing };
+        own.tracker.advance(view, earlier, change.max(own_change));
     }
     Ok(views)
 }

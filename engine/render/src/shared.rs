@@ -8,8 +8,10 @@ use sastrugi_geometry::cluster;
 use sastrugi_gpu::Compiler;
 use sastrugi_layout::Layout;
 
-use crate::view::{debug, decals, fog, gbuffer, lights, output, overlay, post, taa, transparency};
-use crate::world::{distance_field, materials, sky, trails};
+use crate::view::{
+    debug, decals, fog, gbuffer, indirect, lights, output, overlay, post, taa, transparency,
+};
+use crate::world::{distance_field, materials, rays, sky, trails};
 use crate::{core, raster, shadows, snow, world};
 
 static GLSL: LazyLock<String> = LazyLock::new(|| {
@@ -21,11 +23,13 @@ static GLSL: LazyLock<String> = LazyLock::new(|| {
         sky::layout::glsl_constants(),
         trails::layout::glsl_constants(),
         distance_field::layout::glsl_constants(),
+        rays::layout::glsl_constants(),
         raster::layout::glsl_constants(),
         shadows::layout::glsl_constants(),
         gbuffer::layout::glsl_constants(),
         decals::layout::glsl_constants(),
         lights::layout::glsl_constants(),
+        indirect::layout::glsl_constants(),
         fog::layout::glsl_constants(),
         transparency::layout::glsl_constants(),
         post::layout::glsl_constants(),
@@ -43,11 +47,13 @@ pub fn layouts() -> Vec<Layout> {
         sky::layout::layouts(),
         trails::layout::layouts(),
         distance_field::layout::layouts(),
+        rays::layout::layouts(),
         raster::layout::layouts(),
         shadows::layout::layouts(),
         gbuffer::layout::layouts(),
         decals::layout::layouts(),
         lights::layout::layouts(),
+        indirect::layout::layouts(),
         fog::layout::layouts(),
         transparency::layout::layouts(),
         taa::layout::layouts(),

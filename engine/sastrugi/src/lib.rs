@@ -98,11 +98,12 @@ pub use sastrugi_geometry::{AlphaMode, Filter, Wrap};
 pub use sastrugi_import::{HeightEncoding, HeightmapOptions};
 pub use sastrugi_scene::{
     AmbientOcclusionSettings, AntiAliasing, BloomSettings, Camera, ColorSpace, CullSettings,
-    CurveKey, DebugView, DistanceFieldSettings, Error, ErrorKind, FogSettings, GpuSettings,
-    GpuTuning, HeightFog, IesProfile, Instance, InstanceId, Light, LightId, LightKind, LodSettings,
-    Material, MaterialId, MaterialTexture, ModelId, Param, Projection, RasterPath, RasterSettings,
-    Result, SettingInfo, SettingKind, Settings, Shader, ShadowSettings, Sky, StreamingSettings,
-    Sun, Texture, ToneMapper, Transform, TransparencySettings, Volume, VolumeId,
+    CurveKey, DebugView, DistanceFieldSettings, Error, ErrorKind, FogSettings, GiSettings,
+    GpuSettings, GpuTuning, HeightFog, IesProfile, Instance, InstanceId, Light, LightId, LightKind,
+    LodSettings, Material, MaterialId, MaterialTexture, ModelId, Param, Projection, RasterPath,
+    RasterSettings, ReflectionSettings, Result, SettingInfo, SettingKind, Settings, Shader,
+    ShadowSettings, Sky, StreamingSettings, Sun, Texture, ToneMapper, Tracer, Transform,
+    TransparencySettings, Volume, VolumeId,
 };
 pub use sastrugi_scene::{Animation, Clip, Joint};
 pub use sastrugi_scene::{BranchSource, Wind, WindBake};

@@ -130,6 +130,8 @@ pub struct Counters {
     pub impostors: u64,
     /// Pixels of transparent surfaces in front of the opaque ones, once for each surface.
     pub transparent_fragments: u64,
+    /// Rays traced for indirect light and reflections, with those toward lights.
+    pub rays: u64,
     /// Bins that got any clusters.
     pub raster_bins: u32,
     /// The bytes that sorting clusters into bins wrote.

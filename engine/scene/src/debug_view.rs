@@ -45,6 +45,12 @@ pub enum DebugView {
     Snow,
     /// How many transparent surfaces lie in front of the opaque one.
     Transparency,
+    /// What a white surface would show of the sky and of bounced light.
+    Indirect,
+    /// What smooth surfaces mirror, before their own colour.
+    Reflections,
+    /// The geometry that rays meet, with a colour for each instance.
+    RayScene,
 }
 
 impl DebugView {
@@ -68,6 +74,9 @@ impl DebugView {
         Self::DistanceField,
         Self::Snow,
         Self::Transparency,
+        Self::Indirect,
+        Self::Reflections,
+        Self::RayScene,
     ];
 
     /// The name that `--view` and [`str::parse`] take.
@@ -91,6 +100,9 @@ impl DebugView {
             Self::DistanceField => "distance-field",
             Self::Snow => "snow",
             Self::Transparency => "transparency",
+            Self::Indirect => "indirect",
+            Self::Reflections => "reflections",
+            Self::RayScene => "ray-scene",
         }
     }
 }

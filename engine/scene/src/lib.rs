@@ -61,15 +61,15 @@ pub use mirror::{Mirror, WeakScene};
 pub use model_parts::ModelNode;
 pub use overlay::{Line, MAX_OUTLINES, Outline, Overlay, OverlayDraw, OverlayVertex};
 pub use param::{CurveKey, MAX_CURVE_KEYS, Param};
-pub use rays::{Ray, RayFilter, RayHit, RayTarget};
+pub use rays::{CompressedBvh, Ray, RayFilter, RayHit, RayTarget};
 pub use room::{DeviceRoom, MAX_MESH_INSTANCES, limit_scenes_to_device};
 pub use scatter::Scatter;
 pub use scene::{Changes, MAX_MATERIALS, Scene, SceneModel};
 pub use settings::{
     AmbientOcclusionSettings, AntiAliasing, BloomSettings, CullSettings, DistanceFieldSettings,
-    FogSettings, GpuSettings, GpuTuning, LodSettings, RasterPath, RasterSettings, SettingInfo,
-    SettingKind, Settings, ShadowSettings, SnowSettings, StreamingSettings, ToneMapper,
-    TransparencySettings,
+    FogSettings, GiSettings, GpuSettings, GpuTuning, LodSettings, RasterPath, RasterSettings,
+    ReflectionSettings, SettingInfo, SettingKind, Settings, ShadowSettings, SnowSettings,
+    StreamingSettings, ToneMapper, Tracer, TransparencySettings,
 };
 pub use slot_materials::SlotMaterials;
 pub use slots::{DecalId, InstanceId, LightId, MaterialId, ModelId, ScatterId, ViewId, VolumeId};

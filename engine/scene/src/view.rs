@@ -13,7 +13,8 @@ use crate::{Camera, DebugView, Error, ErrorKind, Result, Scene, Settings, Textur
 pub const MAX_VIEWS: usize = 16;
 
 /// The starts of the keys of the settings that all views share.
-const SHARED_SETTINGS: [&str; 7] = [
+const SHARED_SETTINGS: [&str; 8] = [
+    "gi.tracer",
     "gpu.",
     "streaming.",
     "snow.",

@@ -4,6 +4,7 @@
 #include "world/geometry.glsl"
 #include "raster/target.glsl"
 #include "raster/visible.glsl"
+#include "view/debug/colors.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
@@ -12,17 +13,6 @@ layout(rgba16f) writeonly uniform image2D values;
 layout(push_constant) uniform Constants { DebugConstants constants; };
 
 const vec3 RED = vec3(1, 0, 0), GREEN = vec3(0, 1, 0), BLUE = vec3(0, 0, 1);
-
-vec3 hue(float turns) {
-    return clamp(abs(fract(turns + vec3(0, 2, 1) / 3.0) * 6.0 - 3.0) - 1.0, 0.0, 1.0);
-}
-
-// Neighbouring ids get colours that are far apart.
-vec3 id_color(uint id) {
-    vec3 spread = vec3((id * uvec3(2654435769u, 3242174889u, 2447445414u)) >> 8) / float(1 << 24);
-    vec3 color = mix(vec3(1), hue(spread.x + 0.58), 0.55 + 0.35 * spread.y) * (1.0 - 0.4 * spread.z);
-    return color * color;
-}
 
 vec3 describe(Visibility visibility) {
     Item visible = visible_item(visibility.visible_index);

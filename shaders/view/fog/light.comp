@@ -6,6 +6,7 @@
 #include "core/prelude.glsl"
 #include "world/distance_field/field.glsl"
 #include "view/fog/air.glsl"
+#include "view/indirect/air.glsl"
 #include "view/lights/lights.glsl"
 #include "shadows/sample.glsl"
 
@@ -101,9 +102,15 @@ vec3 scattered_light(Mixture m, vec2 pixel, float depth, float size, bool is_bes
         float toward_eye = phase(m.anisotropy, -dot(globals.now.sun_direction, ray));
         light += globals.sun_illuminance * (response(s, s.depths[SUN_SLOT], toward_eye) * air_visibility(SUN_MAP, position, depth, is_beside_surface));
     }
-    if (globals.sky_intensity > 0.0) {
+    vec3 ambient = vec3(0);
+    if (globals.sky_intensity > 0.0) ambient = scattered_sky(m.anisotropy, ray) * sky_visibility(position);
+#ifdef WITH_RAYS
+    // The last frame's, so that fog need not wait for this frame's rays.
+    ambient += textureLod(air_light, air_place(pixel / (vec2(fog.size.xy) * fog.pixel_size), depth), 0.0).rgb * (fog.exposure_change / globals.exposure);
+#endif
+    if (ambient != vec3(0)) {
         vec2 left = exp(-s.depths[SKY_SLOT] * vec2(1, MULTIPLE_EXTINCTION));
-        light += scattered_sky(m.anisotropy, ray) * ((left.x + left.y * s.multiple * MULTIPLE_SKY_GAIN) * sky_visibility(position));
+        light += ambient * (left.x + left.y * s.multiple * MULTIPLE_SKY_GAIN);
     }
     FOR_EACH_LIGHT(index, pixel, depth) {
         Incident incident = light_at(index, position);

@@ -45,6 +45,13 @@ float receiver_openness(Receiver r) {
 #endif
 }
 
+#ifdef WITH_RAYS
+vec4 receiver_gathered(Receiver r) {
+    float fit;
+    return gathered_at(indirect.diffuse, r.pixel, r.depth, r.face_normal, fit);
+}
+#endif
+
 vec3 light_surface(uvec2 pixel, float depth) {
     SurfacePoint s = load_point(pixel);
     Lobes lobes = plain_lobes(s);

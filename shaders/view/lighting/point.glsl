@@ -10,11 +10,16 @@
 #include "view/lights/lights.glsl"
 #include "view/lights/sky.glsl"
 #include "shadows/sample.glsl"
+#ifdef WITH_RAYS
+#include "view/indirect/gathered.glsl"
+#endif
 
 // The shader that includes this defines these: the `material_and_flags` of the instance that is lit,
-// and the share of the sky that nearby surfaces leave.
+// the share of the sky that ambient occlusion leaves, and with `WITH_RAYS` the light that rays have
+// gathered there: the radiance from surfaces, and the open share of the sky.
 uint receiver_flags(Receiver r);
 float receiver_openness(Receiver r);
+vec4 receiver_gathered(Receiver r);
 
 // A narrow lobe that points away from the surface meets less of what lies around it.
 vec3 reaching_lobe(Ggx g, vec3 reaching) {
@@ -42,25 +47,69 @@ vec3 streaked_sky(Ggx g, Grain grain, vec3 to_eye) {
 }
 #endif
 
-vec3 sky_light(Brdf b, float openness) {
+// The shares of the sky that reach the diffuse lobes, the GGX lobe and the coat.
+struct SkyShares {
+    vec3 diffuse;
+    vec3 gloss;
+    vec3 coat;
+};
+
+SkyShares occluded_sky(Brdf b, float openness) {
     // Nearby surfaces are taken to be like this one, and pass on what they reflect.
     vec3 albedo = b.diffuse + b.transmitted + b.specular;
 #ifdef WITH_LOBES
     albedo += b.sheen.albedo + b.coat_albedo;
 #endif
     vec3 reaching = openness / (1.0 - min(albedo, 1.0) * (1.0 - openness));
+    SkyShares shares = SkyShares(reaching, reaching_lobe(b.gloss, reaching), vec3(0));
+#ifdef WITH_LOBES
+    shares.coat = reaching_lobe(b.coat, reaching);
+#endif
+    return shares;
+}
 
+vec3 sky_light(Brdf b, SkyShares shares) {
     vec3 diffused = b.diffuse * sky_irradiance(b.gloss.normal), coat = vec3(0), mirrored;
     if (b.transmitted != vec3(0)) diffused += b.transmitted * sky_irradiance(-b.gloss.normal);
 #ifdef WITH_LOBES
     // Fibres send light back toward where it came from, widely.
     if (b.sheen.albedo != vec3(0)) diffused += b.sheen.albedo * sky_irradiance(normalize(b.to_eye + 0.5 * b.gloss.normal));
-    if (b.coat_albedo > 0.0) coat = b.coat_albedo * sky_reflection(lobe_axis(b.coat, b.to_eye), b.coat.roughness) * reaching_lobe(b.coat, reaching);
+    if (b.coat_albedo > 0.0) coat = b.coat_albedo * sky_reflection(lobe_axis(b.coat, b.to_eye), b.coat.roughness) * shares.coat;
     if (b.grain.alpha > 0.0) mirrored = streaked_sky(b.gloss, b.grain, b.to_eye);
     else
 #endif
     mirrored = sky_reflection(lobe_axis(b.gloss, b.to_eye), b.gloss.roughness);
-    return diffused * reaching / PI + b.specular * mirrored * reaching_lobe(b.gloss, reaching) + coat;
+    return diffused * shares.diffuse / PI + b.specular * mirrored * shares.gloss + coat;
+}
+
+#ifdef WITH_RAYS
+// Returns the light from other surfaces, and takes what those hide off the sky's shares.
+vec3 traced_light(Brdf b, Receiver r, inout SkyShares shares) {
+    vec3 around = vec3(0), albedo = b.diffuse + b.transmitted;
+    if (has_gi()) {
+        vec4 gathered = receiver_gathered(r);
+        around = gathered.rgb;
+        shares = SkyShares(gathered.aaa, gathered.aaa, gathered.aaa);
+    }
+#ifdef WITH_LOBES
+    albedo += b.sheen.albedo + b.coat_albedo;
+#endif
+    vec4 mirrored;
+    float share = traced_reflection(r.pixel, r.depth, r.face_normal, b.gloss.roughness, mirrored);
+    shares.gloss = mix(shares.gloss, mirrored.aaa, share);
+    return albedo * around + b.specular * mix(around, mirrored.rgb, share);
+}
+#endif
+
+// All but the sun's and the lamps'.
+vec3 ambient_light(Brdf b, Receiver r) {
+    SkyShares shares = occluded_sky(b, receiver_openness(r));
+    vec3 light = vec3(0);
+#ifdef WITH_RAYS
+    light = traced_light(b, r, shares);
+#endif
+    if (globals.sky_intensity > 0.0) light += sky_light(b, shares);
+    return light;
 }
 
 // A light that shines through a leaf is shadowed on the leaf's far side.
@@ -106,7 +155,7 @@ vec3 light_point(SurfacePoint s, Brdf b, Receiver r) {
     // The sky comes first: shadows need many registers, and less of the surface.
     vec3 light = b.emitted;
     if (b.is_lit) {
-        if (globals.sky_intensity > 0.0) light += s.occlusion * sky_light(b, receiver_openness(r));
+        light += s.occlusion * ambient_light(b, r);
         if (takes(lighting.sun_mask, r)) light += sun_light(b, r);
         if (lighting.light_count > 0) add_lamps(light, b, r);
     }

@@ -6,6 +6,7 @@
 #include "core/radiance.glsl"
 #include "raster/visible.glsl"
 #include "view/transparency/lit_layer.glsl"
+#include "view/indirect/air.glsl"
 #include "view/lighting/point.glsl"
 #ifdef WITH_FOG
 #include "view/fog/apply.glsl"
@@ -26,6 +27,14 @@ uint receiver_flags(Receiver r) {
 
 float receiver_openness(Receiver r) {
     return 1.0;
+}
+
+vec4 receiver_gathered(Receiver r) {
+    vec3 place = air_place((vec2(ivec2(r.pixel)) + 0.5) / vec2(views[0].region.size), r.depth);
+    vec4 light = textureLod(air_light, place, 0.0);
+    // A cosine lobe sees twice the first harmonic. Under the open sky, that is all of it.
+    float open = clamp(light.a + 2.0 * dot(textureLod(air_openings, place, 0.0).xyz, r.face_normal), 0.0, 1.0);
+    return vec4(light.rgb / globals.exposure * min((1.0 - open) / max(1.0 - light.a, 1e-3), 2.0), open);
 }
 
 // Has the opaque picture's blurred levels made. Every thread that writes here writes the same.

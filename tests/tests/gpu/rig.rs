@@ -137,6 +137,8 @@ impl Rig {
             ("shadows.enabled", "false"),
             ("fog.enabled", "false"),
             ("ambient_occlusion.enabled", "false"),
+            ("gi.enabled", "false"),
+            ("reflections.enabled", "false"),
             ("bloom.intensity", "0"),
             ("auto_exposure", "false"),
         ] {

@@ -3,6 +3,7 @@
 mod batch;
 mod lazy;
 mod pass;
+mod structures;
 mod transfer;
 pub(crate) mod work;
 
@@ -16,6 +17,7 @@ use sastrugi_gpu::{DeviceBuffer, DeviceImage, Error, ImageDesc, Queue, Swapchain
 pub use batch::{Batch, IndexedDraw, RenderArea};
 pub use lazy::{LazyProgram, ProgramRef};
 pub use pass::{Load, Pass};
+pub use structures::TopLevel;
 pub use transfer::ImagePart;
 use work::{Declared, Work};
 

@@ -6,7 +6,7 @@ use bytemuck::NoUninit;
 use sastrugi_gpu::{Queue, SamplerDesc, TextureTable};
 
 use super::work::{Access, Command, Extent, Launch, Named, Plan, Programs, Work};
-use super::{Batch, Buffer, Graph, Image, ProgramRef, Resource};
+use super::{Batch, Buffer, Graph, Image, ProgramRef, Resource, TopLevel};
 
 const USUAL_BINDINGS: usize = 32;
 
@@ -97,6 +97,15 @@ impl<'g> Pass<'g> {
             self.graph.import_image(image);
         }
         self.work.table = Some(lease);
+        self
+    }
+
+    /// Lets its dispatches trace rays through a structure, which they know by its address.
+    pub fn traces(mut self, top: &TopLevel) -> Self {
+        let buffer = self.graph.import_buffer(top.structure.buffer());
+        self.work.traced = self.graph.imported(&top.children);
+        self.work.traced.push(self.graph.index(&buffer));
+        self.work.top_level = Some(top.clone());
         self
     }
 

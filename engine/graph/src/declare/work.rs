@@ -4,9 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk;
-use sastrugi_gpu::{MAX_CONSTANT_BYTES, Program, ProgramKind, Queue, SamplerDesc, TextureLease};
+use sastrugi_gpu::{
+    AccelerationStructure, MAX_CONSTANT_BYTES, Program, ProgramKind, Queue, SamplerDesc,
+    TextureLease,
+};
 
-use super::{IndexedDraw, Load, ProgramRef, RenderArea};
+use super::{IndexedDraw, Load, ProgramRef, RenderArea, TopLevel};
 
 pub(crate) struct Declared {
     pub name: String,
@@ -54,8 +57,22 @@ pub(crate) enum Work {
         from: usize,
         to: usize,
     },
+    Build(Box<Builds>),
     /// Only the barriers that its uses call for.
     Nothing,
+}
+
+/// The builds of acceleration structures.
+pub(crate) struct Builds {
+    /// Each with the byte offset of its contents in `input`.
+    pub structures: Vec<(Arc<AccelerationStructure>, u64)>,
+    /// Their buffers.
+    pub targets: Vec<usize>,
+    pub input: usize,
+    pub scratch: usize,
+    /// What their instances point to, which the frame keeps alive, and the buffers of those that it builds.
+    pub _children: Arc<[Arc<AccelerationStructure>]>,
+    pub fresh_children: Vec<usize>,
 }
 
 /// How one image is copied into another.
@@ -105,6 +122,9 @@ impl Named {
 pub(crate) struct Programs {
     pub named: Vec<Named>,
     pub table: Option<TextureLease>,
+    /// What its rays go through, and the buffers in that which this frame may have written.
+    pub top_level: Option<TopLevel>,
+    pub traced: Vec<usize>,
     pub indirect: Option<usize>,
     pub index_buffer: Option<usize>,
     pub vertex_buffers: Vec<usize>,

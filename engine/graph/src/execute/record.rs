@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use ash::vk;
-use sastrugi_gpu::{Device, DeviceImage, Queue, Result, c_string};
+use sastrugi_gpu::{Device, DeviceImage, Queue, Result, SCRATCH_ALIGNMENT, c_string};
 
 use super::marks::Marks;
 use super::recorder::Recorder;
@@ -328,6 +328,14 @@ impl<'a> Recording<'a> {
                         &[blit],
                         filter,
                     );
+                }
+                Work::Build(ref builds) => {
+                    let [input, scratch] = [builds.input, builds.scratch]
+                        .map(|it| bound[it].buffer())
+                        .map(|range| range.buffer.address() + range.offset);
+                    let all = builds.structures.iter().map(|(it, offset)| (&**it, input + offset));
+                    let scratch = scratch.next_multiple_of(SCRATCH_ALIGNMENT);
+                    self.job.device.record_builds(commands, &Vec::from_iter(all), scratch);
                 }
                 Work::Programs(_) | Work::Nothing => {}
             }

@@ -90,6 +90,7 @@ fn declared_uses(work: &Programs) -> Vec<Use> {
         named.elements().take(1 + named.further.len()).map(move |resource| (resource, mode))
     });
     let read = work.indirect.iter().chain(&work.index_buffer).chain(&work.vertex_buffers);
+    let read = read.chain(&work.traced);
     let all = named
         .chain(read.map(|&resource| (resource, Mode::Read)))
         .chain(work.attachments().map(|resource| (resource, Mode::Write)));

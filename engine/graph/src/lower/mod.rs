@@ -12,7 +12,7 @@ use sastrugi_gpu::{Caps, Error, Queue, Result, TimelinePoint};
 
 pub(crate) use programs::Sets;
 
-use crate::declare::work::{Declared, Fit, Work};
+use crate::declare::work::{Builds, Declared, Fit, Work};
 use crate::declare::{Entry, Graph, Source};
 use crate::schedule::{FrameUses, Lifetime, Mode, PassUses, ResourceInfo, Scope, Use};
 
@@ -140,8 +140,25 @@ fn transfer_uses(work: &Work, resources: &[Entry]) -> Vec<Use> {
         | Work::Present { from, to } => {
             vec![transfer(from, Mode::Read), transfer(to, Mode::Overwrite)]
         }
+        Work::Build(ref builds) => build_uses(builds),
         Work::Programs(_) | Work::Nothing => Vec::new(),
     }
+}
+
+fn build_uses(builds: &Builds) -> Vec<Use> {
+    let (read, write) =
+        (Access::ACCELERATION_STRUCTURE_READ_KHR, Access::ACCELERATION_STRUCTURE_WRITE_KHR);
+    let used = |resource, access, mode| {
+        let scope = Scope { stages: Stage::ACCELERATION_STRUCTURE_BUILD_KHR, access };
+        Use { resource, scope, layout: Layout::UNDEFINED, mode }
+    };
+    let own = [
+        used(builds.input, Access::SHADER_READ, Mode::Read),
+        used(builds.scratch, read | write, Mode::Overwrite),
+    ];
+    let targets = builds.targets.iter().map(|&target| used(target, write, Mode::Overwrite));
+    let children = builds.fresh_children.iter().map(|&child| used(child, read, Mode::Read));
+    own.into_iter().chain(targets).chain(children).collect()
 }
 
 /// A pass that samples the table may read any texture. Only those that this frame touches need tracking.

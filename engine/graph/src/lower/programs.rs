@@ -84,6 +84,9 @@ pub(super) fn check(
     {
         read(buffer, Stage::DRAW_INDIRECT, Flags::INDIRECT_COMMAND_READ);
     }
+    for &buffer in &work.traced {
+        read(buffer, Stage::COMPUTE_SHADER, Flags::ACCELERATION_STRUCTURE_READ_KHR);
+    }
     if let Some(buffer) = work.index_buffer {
         read(buffer, Stage::INDEX_INPUT, Flags::INDEX_READ);
     }

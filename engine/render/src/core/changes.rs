@@ -9,15 +9,23 @@ use sastrugi_scene::{Light, Param, Scene, Sky, Sun, Texture, Wind};
 pub struct Progress {
     pub is_compiling: bool,
     pub geometry_revision: u64,
+    pub ray_revision: u64,
     pub texture_bytes: [u64; 2],
     pub texture_writes: u64,
 }
 
-/// All that a picture depends on, apart from its view and the scene's own list of changes.
+/// How the world differs from a frame ago.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    Nothing,
+    /// Only in its time, or in what has been loaded and compiled.
+    Passing,
+    Edit,
+}
+
+/// All that the host sets for a picture, apart from its view and the scene's own list of changes.
 #[derive(PartialEq)]
 struct Snapshot {
-    time: f64,
-    progress: Progress,
     sun: Sun,
     sky: Sky,
     wind: Wind,
@@ -28,13 +36,14 @@ struct Snapshot {
 }
 
 #[derive(Default)]
-pub struct ChangeDetector(Option<Snapshot>);
+pub struct ChangeDetector {
+    edited: Option<Snapshot>,
+    passing: Option<(f64, Progress)>,
+}
 
 impl ChangeDetector {
-    pub fn has_changed(&mut self, scene: &Scene, time: f64, progress: Progress) -> bool {
+    pub fn follow(&mut self, scene: &Scene, time: f64, progress: Progress) -> Change {
         let now = Some(Snapshot {
-            time,
-            progress,
             sun: scene.sun,
             sky: scene.sky.clone(),
             wind: scene.wind,
@@ -48,6 +57,11 @@ impl ChangeDetector {
                 scene.sky.environment.as_ref().map_or(0, Texture::revision),
             ],
         });
-        std::mem::replace(&mut self.0, now) != self.0
+        let has_passed = self.passing.replace((time, progress)) != self.passing;
+        match std::mem::replace(&mut self.edited, now) != self.edited {
+            true => Change::Edit,
+            false if has_passed => Change::Passing,
+            false => Change::Nothing,
+        }
     }
 }

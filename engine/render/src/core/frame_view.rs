@@ -36,6 +36,10 @@ pub struct FrameView<'a> {
     pub pixel_error: f32,
     /// Whether the last frame is no guide to this one, by the program's word or by a jump.
     pub is_cut: bool,
+    /// The frames since its last cut, since the scene's last edit, and since anything last changed.
+    pub age: u32,
+    pub unedited_frames: u32,
+    pub calm_frames: u32,
     /// Since its last frame.
     pub elapsed_seconds: f64,
     /// This frame's exposure over the last one's.
@@ -76,6 +80,9 @@ impl<'a> FrameView<'a> {
             jitter: Jitter::default(),
             pixel_error: placed.settings.lod.pixel_error,
             is_cut: frame.camera_cut,
+            age: 0,
+            unedited_frames: 0,
+            calm_frames: 0,
             elapsed_seconds: 0.0,
             exposure_change: 1.0,
         }
@@ -117,6 +124,25 @@ impl<'a> FrameView<'a> {
 
     pub fn needs_motion(&self) -> bool {
         self.has_taa() || self.host.motion.is_some()
+    }
+
+    /// Whether it gathers diffuse light with rays.
+    pub fn has_gi(&self) -> bool {
+        let shows = matches!(self.debug_view, DebugView::Indirect | DebugView::Reflections);
+        self.settings.gi.enabled && (self.is_lit() || shows || self.debug_view == DebugView::Fog)
+    }
+
+    pub fn has_reflections(&self) -> bool {
+        self.settings.reflections.enabled
+            && (self.is_lit() || self.debug_view == DebugView::Reflections)
+    }
+
+    pub fn gathers_light(&self) -> bool {
+        self.has_gi() || self.has_reflections()
+    }
+
+    pub fn traces_rays(&self) -> bool {
+        self.gathers_light() || self.debug_view == DebugView::RayScene
     }
 
     /// Whether it shows the sun's shadow or its pages as a debug view.

@@ -9,6 +9,8 @@ pub const SAMPLES: u32 = 16;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Jitter {
     pub is_temporal: bool,
+    /// Whether rays take other directions in each frame, so that a picture needs many too.
+    pub is_traced: bool,
     /// The frames since the history began.
     pub index: u32,
     /// The frames in a row, with this one, that count toward a still picture; 0 if things changed.
@@ -31,7 +33,7 @@ impl Jitter {
     }
 
     pub fn is_settled(&self) -> bool {
-        !self.is_temporal || self.still_frames >= SAMPLES
+        !(self.is_temporal || self.is_traced) || self.still_frames >= SAMPLES
     }
 }
 

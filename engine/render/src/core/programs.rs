@@ -15,7 +15,7 @@ use crate::Result;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shader {
     pub stages: &'static [&'static str],
-    options: [Option<&'static str>; 4],
+    options: [Option<&'static str>; 6],
     is_blended: bool,
 }
 

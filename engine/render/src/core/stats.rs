@@ -75,6 +75,8 @@ pub struct FrameStats {
     pub layers_overflowed: bool,
     /// Whether their budget is too small for as many as are usually sorted.
     pub layers_are_over_budget: bool,
+    /// Rays that were traced on the device.
+    pub rays: u64,
     /// The bins that got any cluster.
     pub bins: Vec<BinStats>,
     /// What sorting into bins added to the visible list.

@@ -2,6 +2,7 @@
 
 use sastrugi_scene::PlacedView;
 
+use super::changes::Change;
 use super::cuts::CutDetector;
 use super::frame_view::FrameView;
 use super::jitter::Jitter;
@@ -9,12 +10,17 @@ use super::jitter::Jitter;
 /// Views that come this many metres near share a vantage, and keep it up to the second distance.
 const VANTAGE_METRES: [f64; 2] = [0.2, 0.3];
 
+/// Light takes so many frames to bounce around after a change. A still picture starts after them.
+const BOUNCING_FRAMES: u32 = 16;
+
 struct LastFrame {
     view: PlacedView,
     jitter: Jitter,
     pixel_error: f32,
     exposure: f32,
     time: f64,
+    /// As the view has them.
+    counts: [u32; 3],
 }
 
 #[derive(Default)]
@@ -31,7 +37,7 @@ impl ViewTracker {
     }
 
     /// Completes `view`, whose `pixel_error` has been set. `earlier` are the views before it.
-    pub fn advance(&mut self, view: &mut FrameView, earlier: &[FrameView], world_changed: bool) {
+    pub fn advance(&mut self, view: &mut FrameView, earlier: &[FrameView], world: Change) {
         let reach = VANTAGE_METRES[usize::from(self.shares_vantage)];
         let is_beside = |other: &&FrameView| {
             other.vantage == other.index
@@ -42,18 +48,25 @@ impl ViewTracker {
 
         view.is_cut |= self.cuts.follow(&view.camera, view.size);
         let (is_temporal, given_px) = (view.has_taa(), view.frame.jitter_px);
-        view.jitter = Jitter { is_temporal, index: 0, still_frames: 1, given_px };
+        let is_traced = view.gathers_light();
+        view.jitter = Jitter { is_temporal, is_traced, index: 0, still_frames: 1, given_px };
         if let Some(last) = &self.last {
             view.elapsed_seconds = view.frame.time - last.time;
             view.exposure_change = view.exposure() / last.exposure;
             if !view.is_cut && (last.view.size, last.jitter.is_temporal) == (view.size, is_temporal)
             {
-                let is_still = !world_changed
+                let is_still = world == Change::Nothing
                     && !self.has_changed(view)
                     && last.pixel_error == view.pixel_error;
                 view.jitter.index = last.jitter.index.wrapping_add(is_temporal.into());
-                view.jitter.still_frames =
-                    if is_still { last.jitter.still_frames.saturating_add(1) } else { 0 };
+                let [age, unedited, calm] = last.counts;
+                let count =
+                    |goes_on: bool, frames: u32| u32::from(goes_on) * frames.saturating_add(1);
+                view.age = count(last.jitter.is_traced, age);
+                view.unedited_frames = count(world != Change::Edit, unedited);
+                view.calm_frames = count(is_still, calm);
+                let has_bounced = !is_traced || view.calm_frames >= BOUNCING_FRAMES;
+                view.jitter.still_frames = count(is_still && has_bounced, last.jitter.still_frames);
             }
         }
         self.last = Some(LastFrame {
@@ -62,6 +75,7 @@ impl ViewTracker {
             pixel_error: view.pixel_error,
             exposure: view.exposure(),
             time: view.frame.time,
+            counts: [view.age, view.unedited_frames, view.calm_frames],
         });
     }
 }

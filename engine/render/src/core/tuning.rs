@@ -49,6 +49,8 @@ pub struct Tuning {
     pub mesh_group_size: u32,
     /// How the camera's visibility buffer is stored.
     pub target: TargetKind,
+    /// Whether rays are traced by ray queries, unless a setting says otherwise.
+    pub ray_queries: bool,
 }
 
 impl Tuning {
@@ -63,6 +65,7 @@ impl Tuning {
             software_idioms: false,
             mesh_group_size: 64,
             target: if caps.image_atomics_64 { TargetKind::Image } else { TargetKind::Buffer },
+            ray_queries: caps.ray_queries,
         };
         let class = match row {
             GpuTuning::Desktop => DeviceClass::Discrete,
@@ -90,6 +93,7 @@ impl Tuning {
                 lockstep: caps.class == DeviceClass::Cpu,
                 software_idioms: true,
                 target: TargetKind::Buffer,
+                ray_queries: false,
                 ..desktop
             },
         }
@@ -116,5 +120,6 @@ pub fn paths(caps: &Caps) -> Vec<(&'static str, String)> {
         ("visibility buffer", target.into()),
         ("small triangles", format!("compute, with edges up to {} px", tuning.small_edge_px)),
         ("large triangles", large.into()),
+        ("rays", if tuning.ray_queries { "ray queries" } else { "compute" }.into()),
     ]
 }

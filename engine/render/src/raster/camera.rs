@@ -209,7 +209,12 @@ impl Visibility<'_> {
     }
 
     fn read_clusters<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
-        pass.read("views", &self.views.buffer).read("visible_clusters", &self.visible_clusters)
+        self.read_views(pass).read("visible_clusters", &self.visible_clusters)
+    }
+
+    /// Declares only what `raster/views.glsl` reads.
+    pub fn read_views<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        pass.read("views", &self.views.buffer)
     }
 
     /// The form of a shader with `raster/surfaces.glsl` that [`Self::read_surfaces`] serves.

@@ -18,9 +18,10 @@ use crate::shared::{self, compiler};
 use crate::snow::shaders as snow;
 use crate::view::fog::shaders as fog;
 use crate::view::gbuffer::shaders as gbuffer;
+use crate::view::indirect::shaders as indirect;
 use crate::view::{debug, decals, lighting, lights, output, overlay, post, taa, transparency};
 use crate::world::materials::Recipe;
-use crate::world::{REBIND, distance_field, sky, tables};
+use crate::world::{REBIND, distance_field, rays, sky, tables};
 
 /// The macros that follow from a device.
 fn device(subgroups: bool) -> [(&'static str, u32); 8] {
@@ -96,7 +97,9 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         raster::ORDER_LAYERS,
         shadows::MARK_LAYERS,
         shadows::CLEAR_FILTERS,
-        fog::LIGHT.with("WITH_FILTER"),
+        fog::LIGHT.with("WITH_FILTER").with("WITH_RAYS"),
+        transparency::shaders::LIGHT.with("WITH_RAYS"),
+        indirect::CAST.with("WITH_LAYERS"),
         gbuffer::SORT_LAYERS,
         transparency::shaders::CUT_OUT.with("WITH_FOG"),
         transparency::shaders::BLUR,
@@ -105,6 +108,7 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         post::DISPLAY_WITH_COVERAGE,
         overlay::MARK_WITH_LAYERS,
     ];
+    let tracers = [indirect::TRACE, indirect::TRACE_SHADOWS, rays::PLACE];
     let none = Code::default();
     let groups: [(&[Shader], &[Variant], &Code); _] = [
         (&[tables::UPDATE_INSTANCES, REBIND, gbuffer::ALLOCATE], &[buffer], &none),
@@ -157,6 +161,12 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
             &none,
         ),
         (&[snow::PRESS], &[pages], &none),
+        (indirect::PLAIN, &[buffer], &none),
+        (&tracers, &[buffer], &none),
+        (&tracers.map(|it| it.with("RAY_QUERIES")), &[buffer], &none),
+        (&[indirect::CAST], &[buffer], &none),
+        (&[indirect::SHADE], &[buffer], &plain.shade),
+        (&[indirect::SHADE], &[buffer], &glass.shade),
         (&of_camera, &[buffer, image], &none),
         (&rasterizers, &[buffer, image, pages], &plain.raster),
         (&rasterizers, &[buffer, image, pages], &hooks.raster),

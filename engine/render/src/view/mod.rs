@@ -1,10 +1,11 @@
-//! What each view does with its visibility buffer: the G-buffer, decals, lighting, fog, transparency,
-//! TAA, post-processing and debug views, overlays, and the pictures that views are drawn into.
+//! What each view does with its visibility buffer: the G-buffer, decals, indirect light, lighting,
+//! fog, transparency, TAA, post-processing and debug views, overlays, and the pictures that views are drawn into.
 
 pub mod debug;
 pub mod decals;
 pub mod fog;
 pub mod gbuffer;
+pub mod indirect;
 pub mod lighting;
 pub mod lights;
 pub mod output;
@@ -16,6 +17,7 @@ pub mod transparency;
 use sastrugi_scene::Scene;
 
 use self::fog::Fog;
+use self::indirect::Indirect;
 use crate::Result;
 use crate::core::context::Context;
 use crate::core::frame_view::FrameView;
@@ -25,6 +27,7 @@ use crate::core::programs::Variant;
 use crate::core::tracker::ViewTracker;
 use crate::raster::{CameraRaster, Options};
 use crate::world::materials::Needs;
+use crate::world::rays;
 
 /// What the host keeps of one view between frames. Its images are the graph's history.
 #[derive(Default)]
@@ -32,6 +35,7 @@ pub struct ViewState {
     pub tracker: ViewTracker,
     pub raster: CameraRaster,
     pub fog: Fog,
+    pub indirect: Indirect,
 }
 
 /// A frame's views, before their trackers have seen them.
@@ -50,6 +54,8 @@ pub fn surface_needs(cx: &Context, views: &[FrameView], draws_pages: bool) -> Re
         Needs { shade: Vec::new(), raster: Vec::new(), wait: views[0].frame.wait_for_shaders };
     for view in views {
         needs.shade.push((gbuffer::shader(view), view.variant));
+        let of_hits = (indirect::shaders::SHADE, rays::variant(view.variant));
+        needs.shade.extend(view.gathers_light().then_some(of_hits));
         let paged = (draws_pages || view.draws_shadows()).then_some(view.variant.paged());
         for variant in paged.into_iter().chain([view.variant]) {
             needs

@@ -59,6 +59,10 @@ impl Deref for WorldBindings<'_> {
 impl WorldBindings<'_> {
     /// Declares all that `world/scene.glsl` and `world/geometry.glsl` can read.
     pub fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        self.read_tables(pass).read_array("geometry", &self.geometry.pool)
+    }
+
+    fn read_tables<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
         pass.read("globals", self.globals)
             .read("transforms", &self.transforms[0])
             .read("previous_transforms", &self.transforms[1])
@@ -70,7 +74,6 @@ impl WorldBindings<'_> {
             .read("mesh_materials", &self.geometry.mesh_materials)
             .read("wind_poses", &self.geometry.wind_poses)
             .read("materials", &self.materials.materials)
-            .read_array("geometry", &self.geometry.pool)
     }
 
     /// The same, the cluster hierarchies, and where to ask for their pages.
@@ -87,7 +90,13 @@ impl WorldBindings<'_> {
 
     /// The same as [`Self::read`], and what hooks read.
     pub fn read_with_hooks<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
-        self.read(self.trails.read(self.terrain.read(pass)))
+        self.read_with_geometry(pass, &self.geometry.pool)
+    }
+
+    /// The same with other clusters than the pool's.
+    pub fn read_with_geometry<'g>(&self, pass: Pass<'g>, clusters: &[Buffer]) -> Pass<'g> {
+        self.read_tables(self.trails.read(self.terrain.read(pass)))
+            .read_array("geometry", clusters)
             .read("param_words", &self.materials.param_words)
             .textures(self.library.textures())
     }

@@ -38,7 +38,7 @@ fn spread(bits: u64) -> u128 {
 
 /// Instances of very different size come apart first, so that a mountain widens no pebble's cell.
 fn curve_place(bounds: &Bounds) -> u128 {
-    let size_class = (((bounds.max - bounds.min).max_element() as u64).max(1).ilog2() / 3).into();
+    let size_class = ((longest_side(bounds) as u64).max(1).ilog2() / 3).into();
     let steps = (bounds.min + bounds.max) * (0.5 * CURVE_STEPS_PER_METRE)
         + (1u64 << (CURVE_BITS - 1)) as f64;
     steps.to_array().into_iter().zip([0, 2, 1]).fold(
@@ -52,6 +52,10 @@ fn curve_place(bounds: &Bounds) -> u128 {
 
 fn union(a: Bounds, b: Bounds) -> Bounds {
     Bounds { min: a.min.min(b.min), max: a.max.max(b.max) }
+}
+
+fn longest_side(bounds: &Bounds) -> f64 {
+    (bounds.max - bounds.min).max_element()
 }
 
 #[derive(Clone, Copy, Default)]
@@ -69,6 +73,8 @@ struct Leaf {
     slots: Vec<u32>,
     /// Encloses the members. It only grows, until enough has changed to pay for measuring again.
     bounds: Bounds,
+    /// No member has a longer side. It follows them likewise.
+    largest: f64,
     edits_since_measured: usize,
     is_dirty: bool,
     slots_changed: bool,
@@ -115,6 +121,7 @@ impl Cells {
         *entry(&mut self.members, slot) = Member { place, bounds, leaf: index };
         let leaf = self.edit(index);
         leaf.bounds = if leaf.slots.is_empty() { bounds } else { union(leaf.bounds, bounds) };
+        leaf.largest = leaf.largest.max(longest_side(&bounds));
         leaf.slots.push(slot);
         leaf.slots_changed = true;
     }
@@ -157,8 +164,7 @@ impl Cells {
     #[inline(never)]
     fn relocate(&mut self, slot: u32, bounds: Bounds) {
         self.leeway_share = (self.leeway_share + GOLDEN_RATIO).fract();
-        let leeway =
-            (bounds.max - bounds.min).max_element() * MAX_LEEWAY * (0.5 + 0.5 * self.leeway_share);
+        let leeway = longest_side(&bounds) * MAX_LEEWAY * (0.5 + 0.5 * self.leeway_share);
         // Most of the room lies ahead, on the side where it has left the last.
         let left = &self.members[slot as usize].bounds;
         let ahead = |has_left| DVec3::select(has_left, DVec3::splat(AHEAD * leeway), DVec3::ZERO);
@@ -169,10 +175,25 @@ impl Cells {
             self.members[slot as usize] = Member { place, bounds: room, leaf: index };
             let leaf = self.edit(index);
             leaf.bounds = union(leaf.bounds, room);
+            leaf.largest = leaf.largest.max(longest_side(&room));
         } else {
             self.remove(slot);
             self.insert_at(place, slot, room);
         }
+    }
+
+    /// Each cell's index and box, and the longest side of any of its members.
+    pub fn extents(&self) -> impl Iterator<Item = (u32, &Bounds, f64)> {
+        (0..).zip(&self.leaves).map(|(index, leaf)| (index, &leaf.bounds, leaf.largest))
+    }
+
+    pub fn slots_of(&self, cell: u32) -> &[u32] {
+        &self.leaves[cell as usize].slots
+    }
+
+    /// A box around what is in a slot, or was last.
+    pub fn bounds_of(&self, slot: u32) -> &Bounds {
+        &self.members[slot as usize].bounds
     }
 
     /// Writes the cells that changed into the tables.
@@ -181,6 +202,7 @@ impl Cells {
             let leaf = &mut self.leaves[index as usize];
             if leaf.edits_since_measured * 4 >= leaf.slots.len() {
                 let members = leaf.slots.iter().map(|&slot| self.members[slot as usize].bounds);
+                leaf.largest = members.clone().map(|it| longest_side(&it)).fold(0.0, f64::max);
                 leaf.bounds = members.reduce(union).unwrap_or_default();
                 leaf.edits_since_measured = 0;
             }
@@ -229,6 +251,7 @@ impl Cells {
         let cut =
             (quarter..=3 * quarter).max_by_key(|&i| keys[i - 1].0 ^ keys[i].0).unwrap_or(half);
         let upper = self.add_leaf(keys[cut]);
+        self.leaves[upper as usize].largest = self.leaves[index as usize].largest;
         for (index, keys) in [(index, &keys[..cut]), (upper, &keys[cut..])] {
             keys.iter().for_each(|&(_, slot)| self.members[slot as usize].leaf = index);
             let bounds =

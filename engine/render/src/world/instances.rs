@@ -1,12 +1,14 @@
 //! Gives each mesh of each instance a slot in the device's tables.
 
+use std::mem::offset_of;
 use std::num::{NonZeroU32, NonZeroU64};
+use std::sync::Arc;
 
 use bytemuck::bytes_of;
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use sastrugi_geometry::CookedModel;
 use sastrugi_geometry::animation::Pose;
-use sastrugi_scene::{Instance, InstanceId, MaterialId, ModelId, SlotMaterials, Transform};
+use sastrugi_scene::{Instance, InstanceId, MaterialId, ModelId, Scene, SlotMaterials, Transform};
 use smallvec::SmallVec;
 
 use super::cells::Cells;
@@ -17,7 +19,7 @@ use super::poses::{self, Poses};
 use crate::Result;
 use crate::core::layout::FAR_AWAY;
 use crate::core::table::entry;
-use crate::world::streaming::ResidentModel;
+use crate::world::streaming::{GeometryPool, ResidentModel};
 
 /// What an instance is made of, which decides its slots.
 #[derive(Clone, PartialEq, Eq)]
@@ -67,6 +69,26 @@ struct Mover {
     model: Option<NonZeroU32>,
 }
 
+/// What is in a slot.
+pub struct PlacedSlot {
+    pub placed: Placed,
+    /// Its index in the device's table.
+    pub mesh: u32,
+    /// If a skin or morph targets move it: the pose, and its placement.
+    pub pose: Option<(Arc<Pose>, usize)>,
+    /// How far away it is drawn or casts a shadow; negative if it never does.
+    reach: f32,
+}
+
+impl PlacedSlot {
+    pub fn is_met_from(&self, eye: DVec3) -> bool {
+        let Placed { transform, sphere, .. } = &self.placed;
+        let center = transform.cell.as_dvec3() + sphere.truncate().as_dvec3();
+        let distance = (center.distance(eye) as f32 - sphere.w).max(0.0);
+        transform.signed_scale.is_normal() && distance <= self.reach
+    }
+}
+
 /// So many moves go through each step in turn. Their cache misses overlap, and the rest stays cached.
 const MOVES_AT_ONCE: usize = 256;
 
@@ -76,6 +98,8 @@ pub struct Instances {
     /// By the scene's index.
     records: Vec<Option<Record>>,
     movers: Vec<Mover>,
+    /// By slot: the index of the instance that it was last given to, and the placement.
+    owners: Vec<[u32; 2]>,
     unused_slots: Vec<u32>,
     pub slot_count: u32,
     pub cells: Cells,
@@ -94,6 +118,7 @@ impl Instances {
             parts: Vec::new(),
             records: Vec::new(),
             movers: Vec::new(),
+            owners: Vec::new(),
             unused_slots: Vec::new(),
             slot_count: 0,
             cells: Cells::new(),
@@ -115,6 +140,53 @@ impl Instances {
 
     pub fn uses(&self, id: InstanceId) -> Option<Uses> {
         self.records.get(id.index() as usize)?.as_ref().map(|record| record.uses.clone())
+    }
+
+    /// `None` for one that is not in use.
+    pub fn placed_slot(
+        &self,
+        scene: &Scene,
+        geometry: &GeometryPool,
+        slot: u32,
+    ) -> Option<PlacedSlot> {
+        let [index, placement] = self.owners[slot as usize].map(|it| it as usize);
+        let record =
+            self.records[index].as_ref().filter(|it| it.slots.get(placement) == Some(&slot))?;
+        let instance = scene.drawn_instance(record.id)?;
+        let (model, pose) = (geometry.model(instance.model), scene.pose_of(&instance));
+        let own = model.cooked.placements[placement].mesh;
+        let posed = pose.and_then(|pose| Some((pose, pose.part(placement)?)));
+        let placed = match posed {
+            Some((pose, part)) => {
+                Part::posed(&model.cooked.meshes[own as usize], part, pose.bounds)
+                    .place(&instance.transform)
+            }
+            None => {
+                self.parts[instance.model.index() as usize][placement].place(&instance.transform)
+            }
+        };
+        Some(PlacedSlot {
+            placed,
+            mesh: model.first_mesh() + own,
+            pose: posed.filter(|it| it.1.mesh.is_some()).map(|(pose, _)| (pose.clone(), placement)),
+            reach: if instance.visible || instance.casts_shadow {
+                instance.cull_distance
+            } else {
+                -1.0
+            },
+        })
+    }
+
+    /// Those that [`Self::take_updates`] is about to change.
+    pub fn changed_slots(&self) -> Vec<u32> {
+        let slots = |bytes: &[u8], size: usize, at: usize| {
+            let slot = |record: &[u8]| bytemuck::pod_read_unaligned::<u32>(&record[at..at + 4]);
+            Vec::from_iter(bytes.chunks_exact(size).map(slot))
+        };
+        let updated =
+            slots(&self.updates, size_of::<InstanceUpdate>(), offset_of!(InstanceUpdate, slot));
+        let moved = slots(&self.moves, size_of::<InstanceMove>(), offset_of!(InstanceMove, slot));
+        [&updated, &moved, &self.unused_slots[self.unused_slots.len() - self.vacated..]].concat()
     }
 
     pub fn remove(&mut self, id: InstanceId) {
@@ -229,6 +301,7 @@ impl Instances {
                 self.vacated = self.vacated.saturating_sub(1);
                 self.slot_count = self.slot_count.max(record.slots[index] + 1);
                 self.cells.insert(record.slots[index], bounds);
+                *entry(&mut self.owners, record.slots[index]) = [id.index(), index as u32];
             } else {
                 self.cells.update(record.slots[index], bounds);
             }

@@ -1,5 +1,5 @@
 //! What all views share: instances, geometry and textures with their streaming, materials, terrain,
-//! the sky and the distance field.
+//! the sky, the distance field and the ray scene.
 //!
 //! In: the scene, and its list of changes. Out: a [`WorldFrame`], which every later layer reads.
 
@@ -16,6 +16,7 @@ mod palettes;
 mod placing;
 mod poses;
 mod preparing;
+pub mod rays;
 pub mod sky;
 mod streaming;
 pub mod tables;
@@ -35,6 +36,7 @@ pub use self::ies::Profiles;
 use self::layout::{FrameGlobals, FrameState};
 use self::materials::layout::{OFFSET_CLAMPED, OFFSET_NOT_FINITE};
 use self::materials::{MaterialError, Media, Needs};
+use self::rays::{RayScene, RayScenes};
 use self::sky::{SkyCache, SkyImages};
 pub use self::streaming::REBIND;
 use self::tables::SceneTables;
@@ -67,6 +69,7 @@ pub struct World {
     has_unsent: bool,
     /// For each vantage that reads one, by the key of its first view.
     fields: HashMap<u64, DistanceField>,
+    rays: RayScenes,
 }
 
 /// The world in one frame's graph.
@@ -84,6 +87,8 @@ pub struct WorldFrame<'a> {
     pub trails: Vec<TrailBuffers>,
     /// There if the view draws fog or shows the field.
     pub fields: Vec<Option<FieldImages>>,
+    /// There if the view traces rays.
+    pub rays: Vec<Option<RayScene>>,
 }
 
 /// The materials of fog volumes.
@@ -126,6 +131,7 @@ impl World {
             draws_fog: false,
             has_unsent: false,
             fields: HashMap::new(),
+            rays: RayScenes::default(),
         })
     }
 
@@ -170,6 +176,7 @@ impl World {
         Progress {
             is_compiling: self.is_compiling(),
             geometry_revision: self.tables.geometry.revision(),
+            ray_revision: self.rays.revision(),
             texture_bytes: self.tables.materials.texture_bytes(),
             texture_writes: self.tables.materials.texture_writes(scene)
                 + self.media.as_ref().map_or(0, |(media, _)| media.texture_set().writes()),
@@ -197,12 +204,16 @@ impl World {
             sky_intensity: scene.sky.intensity,
             ..FrameGlobals::default()
         };
+        let traces = views.iter().any(FrameView::traces_rays);
+        let changed_slots = &if traces { self.tables.changed_slots() } else { Vec::new() };
+        let (tables, frame) = (&self.tables, self.frame_index);
+        self.rays.follow(cx, rays::Sources { scene, tables, changed_slots, frame }, views)?;
         let buffers = self.tables.upload(cx, scene, &mut common)?;
         self.has_unsent = false;
         let globals = self.upload_globals(cx, &common, views);
 
         self.draws_fog = views.iter().any(|view| view.draws_fog);
-        let sky = match self.draws_fog || views.iter().any(FrameView::is_lit) {
+        let sky = match self.draws_fog || traces || views.iter().any(FrameView::is_lit) {
             true => self.sky.update(cx, scene)?,
             false => SkyImages::unread(cx),
         };
@@ -231,7 +242,9 @@ impl World {
             globals,
             trails: views.iter().map(|_| TrailBuffers::none(cx.graph)).collect(),
             fields: Vec::new(),
+            rays: Vec::new(),
         };
+        frame.rays = self.rays.upload(cx, views, |view| frame.bindings(view))?;
         frame.fields = update_fields(cx, &mut self.fields, &frame, views, media_needs)?;
         Ok(frame)
     }
@@ -290,7 +303,9 @@ impl World {
             texture_bytes_resident: materials.texture_bytes()[0],
             texture_bytes_missing: materials.texture_bytes()[1],
             damage: geometry.damage().chain(materials.texture_damage()).collect(),
-            settled: !self.is_compiling() && self.fields.values().all(DistanceField::is_settled),
+            settled: !self.is_compiling()
+                && self.rays.is_settled()
+                && self.fields.values().all(DistanceField::is_settled),
             ..FrameStats::default()
         }
     }

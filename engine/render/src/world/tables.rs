@@ -9,8 +9,9 @@ use sastrugi_gpu::{Caps, Device};
 use sastrugi_scene::{Changes, InstanceId, ModelId, Scene, WeakScene};
 
 use super::bindings::WorldBuffers;
+use super::cells::Cells;
 use super::counts::{Totals, Users};
-use super::instances::{Instances, Uses};
+use super::instances::{Instances, PlacedSlot, Uses};
 use super::label_zones::DeviceZones;
 use super::layout::*;
 use super::materials::MaterialLibrary;
@@ -76,6 +77,19 @@ impl SceneTables {
 
     pub fn instance_at(&self, index: u32) -> Option<InstanceId> {
         self.instances.id_at(index)
+    }
+
+    pub fn cells(&self) -> &Cells {
+        &self.instances.cells
+    }
+
+    pub fn placed_slot(&self, scene: &Scene, slot: u32) -> Option<PlacedSlot> {
+        self.instances.placed_slot(scene, &self.geometry, slot)
+    }
+
+    /// The slots that the next upload changes.
+    pub fn changed_slots(&self) -> Vec<u32> {
+        self.instances.changed_slots()
     }
 
     /// Takes in what changed, and returns whether anything did. What goes is taken out first,

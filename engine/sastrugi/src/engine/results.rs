@@ -164,6 +164,7 @@ impl InFlight {
                 impostors: stats.impostors,
                 deformed_clusters: stats.deformed_clusters,
                 transparent_fragments: stats.transparent_fragments,
+                rays: stats.rays,
                 raster_bins: stats.bins.len() as u32,
                 bin_bytes: stats.bin_bytes,
                 dispatches: finished.dispatches.into(),

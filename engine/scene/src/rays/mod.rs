@@ -6,6 +6,7 @@
 
 mod bvh;
 mod collapse;
+mod compressed;
 mod deformed;
 mod instances;
 mod model;
@@ -17,6 +18,7 @@ use rayon::prelude::*;
 
 use self::bvh::{Line, Walk};
 pub(crate) use self::bvh::{build, enclose};
+pub use self::compressed::CompressedBvh;
 pub(crate) use self::instances::InstanceBvh;
 use self::model::Contact;
 pub(crate) use self::model::LazyModelBvh;

@@ -1,6 +1,6 @@
 //! Settings by key and as text: for `--set`, scene files and the viewer's list.
 
-use super::{AntiAliasing, GpuTuning, RasterPath, Settings, ToneMapper};
+use super::{AntiAliasing, GpuTuning, RasterPath, Settings, ToneMapper, Tracer};
 use crate::{Error, Result, names};
 
 /// The values that a setting takes.
@@ -114,6 +114,7 @@ macro_rules! choice_field {
 choice_field!(RasterPath { Auto = "auto", Compute = "compute", Mesh = "mesh", Vertex = "vertex" });
 choice_field!(ToneMapper { Neutral = "neutral", Agx = "agx" });
 choice_field!(AntiAliasing { Taa = "taa", Off = "off" });
+choice_field!(Tracer { Auto = "auto", Compute = "compute", Hardware = "hardware" });
 choice_field!(GpuTuning {
     Auto = "auto",
     Desktop = "desktop",
@@ -154,7 +155,11 @@ const KEYS: &[SettingInfo] = {
         shadows.resolution: Float(0.1, 4.0), ACTS, "Shadow texels for each pixel, along a side.";
         shadows.max_lights: Int(0, 48), ACTS,
             "The most point and spot lights that cast shadows at once.";
-        ambient_occlusion.enabled: Bool, ACTS, "Whether nearby surfaces block the sky's light.";
+        gi.enabled: Bool, ACTS, "Whether light bounces, and surfaces at any distance block the sky.";
+        gi.tracer: Tracer::KIND, ACTS, "What traces the rays of indirect light and reflections.";
+        reflections.enabled: Bool, ACTS, "Whether smooth surfaces mirror the scene, or else only the sky.";
+        ambient_occlusion.enabled: Bool, ACTS,
+            "Whether nearby surfaces block the sky's light where `gi.enabled` is off.";
         ambient_occlusion.radius: Float(0.001, 100.0), ACTS, "How far away they count, in metres.";
         aa: AntiAliasing::KIND, ACTS, "How edges are smoothed.";
         exposure: Float(1e-6, 1e6), ACTS, "Multiplies radiance before tone mapping.";

@@ -41,6 +41,19 @@ pub enum ToneMapper {
     Agx,
 }
 
+/// What traces the rays of indirect light and reflections.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Tracer {
+    /// The hardware on a GPU that has ray queries, and else compute.
+    #[default]
+    Auto,
+    /// A compute shader, on any device.
+    Compute,
+    /// Ray queries. A device without them refuses the frame.
+    Hardware,
+}
+
 /// A row of the table of choices that depend on the kind of device.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -87,7 +100,11 @@ branch! {
         cull: CullSettings = CullSettings::default(),
         /// Shadows.
         shadows: ShadowSettings = ShadowSettings::default(),
-        /// The darkening of the sky's light in corners.
+        /// Global illumination.
+        gi: GiSettings = GiSettings::default(),
+        /// Traced reflections.
+        reflections: ReflectionSettings = ReflectionSettings::default(),
+        /// The darkening of the sky's light in corners, where there is no global illumination.
         ambient_occlusion: AmbientOcclusionSettings = AmbientOcclusionSettings::default(),
         /// Anti-aliasing.
         aa: AntiAliasing = AntiAliasing::Taa,
@@ -159,6 +176,24 @@ branch! {
         resolution: f32 = 1.0,
         /// The most point and spot lights that cast shadows at once.
         max_lights: u32 = 32,
+    }
+}
+
+branch! {
+    /// The `gi` branch of [`Settings`].
+    GiSettings {
+        /// Whether light bounces, and surfaces at any distance block the sky.
+        enabled: bool = true,
+        /// What traces its rays, and those of reflections.
+        tracer: Tracer = Tracer::Auto,
+    }
+}
+
+branch! {
+    /// The `reflections` branch of [`Settings`].
+    ReflectionSettings {
+        /// Whether smooth surfaces mirror the scene, or else only the sky.
+        enabled: bool = true,
     }
 }
 

@@ -41,6 +41,7 @@ pub fn show(ui: &mut Ui, app: &mut App) {
     fact(ui, "impostors", count(counters.impostors));
     fact(ui, "deformed clusters", count(counters.deformed_clusters));
     fact(ui, "transparent fragments", count(counters.transparent_fragments));
+    fact(ui, "rays", count(counters.rays));
     fact(ui, "shadow pages", count(counters.shadow_pages_drawn));
     fact(ui, "dispatches", count(counters.dispatches));
     heading(ui, "Triangles by raster bin");

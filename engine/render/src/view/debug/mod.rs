@@ -7,13 +7,12 @@ use sastrugi_scene::DebugView;
 
 use self::layout::DebugConstants;
 use super::decals;
-use super::fog::IntegratedFog;
 use super::gbuffer::{self, GBuffer};
-use super::lights::Lights;
+use super::lighting::Lighting;
 use crate::core::context::{Context, With};
-use crate::core::programs::Shader;
+use crate::core::programs::{Shader, Variant};
 use crate::raster::Visibility;
-use crate::shadows::{self, Shadows};
+use crate::shadows;
 use crate::world::WorldFrame;
 
 const GEOMETRY: Shader = Shader::new(&["view/debug/geometry.comp"]);
@@ -22,22 +21,23 @@ const DISTANCE_FIELD: Shader = Shader::new(&["view/debug/distance_field.comp"]);
 const FOG: Shader = Shader::new(&["view/debug/fog.comp"]);
 const TRAILS: Shader = Shader::new(&["view/debug/trails.comp"]);
 const LAYERS: Shader = Shader::new(&["view/debug/layers.comp"]);
+const INDIRECT: Shader = Shader::new(&["view/debug/indirect.comp"]);
+const RAY_SCENE: Shader = Shader::new(&["view/debug/ray_scene.comp"]);
 #[cfg(test)]
-pub const SHADERS: &[Shader] = &[GEOMETRY, SHADOWS, DISTANCE_FIELD, FOG, TRAILS, LAYERS];
+pub const SHADERS: &[Shader] =
+    &[GEOMETRY, SHADOWS, DISTANCE_FIELD, FOG, TRAILS, LAYERS, INDIRECT, RAY_SCENE];
 
 /// All that a debug view may show.
 pub struct Sources<'a> {
     pub world: &'a WorldFrame<'a>,
     pub visibility: &'a Visibility<'a>,
     pub gbuffer: &'a GBuffer,
-    pub shadows: &'a Shadows,
-    pub lights: &'a Lights<'a>,
-    pub fog: Option<&'a IntegratedFog>,
+    pub lit_by: Lighting<'a>,
 }
 
 /// The raw values of the view's debug view, or `color` if it has none.
 pub fn replace(cx: &mut Context, color: Image, from: Sources) -> Image {
-    let Sources { visibility, .. } = from;
+    let Sources { visibility, lit_by, .. } = from;
     let view = visibility.view;
     if gbuffer::shows_surface(view) {
         let mut values = gbuffer::show_surface(cx, visibility);
@@ -48,19 +48,31 @@ pub fn replace(cx: &mut Context, color: Image, from: Sources) -> Image {
     }
     let mut values = cx.color_image("materials/values", view.size);
     let pass = match view.debug_view {
-        DebugView::Fog if let Some(fog) = from.fog => {
-            fog.read(from.lights.read(visibility.read_with_globals(cx.compute("fog/view", FOG))))
+        DebugView::Fog if let Some(fog) = lit_by.fog => {
+            fog.read(lit_by.lights.read(visibility.read_with_globals(cx.compute("fog/view", FOG))))
         }
         DebugView::Transparency if let Some(layers) = &visibility.layers => {
             layers.read(visibility.read(cx.compute("transparency/view", LAYERS)))
         }
-        DebugView::Fog | DebugView::Transparency => {
+        DebugView::Indirect | DebugView::Reflections if let Some(gathered) = lit_by.gathered => cx
+            .compute("indirect/view", INDIRECT)
+            .with(|pass| from.gbuffer.read(visibility.read_with_globals(pass)))
+            .with(|pass| gathered.read(lit_by.lights.read(pass)))
+            .constants(u32::from(view.debug_view == DebugView::Reflections)),
+        DebugView::RayScene => {
+            let scene =
+                from.world.rays[view.index].as_ref().expect("the world keeps one for this view");
+            let program = cx.programs.get(scene.tracer(RAY_SCENE), Variant::PLAIN);
+            visibility
+                .read_views(scene.trace(cx.graph.compute("rays/view", program), visibility.world))
+        }
+        DebugView::Fog | DebugView::Transparency | DebugView::Indirect | DebugView::Reflections => {
             cx.graph.clear("materials/clear", &mut values);
             return values;
         }
         DebugView::Shadow | DebugView::ShadowPages => cx
             .compute("shadows/view", shadows::reader(view, SHADOWS))
-            .with(|pass| from.shadows.read(from.gbuffer.read(visibility.read_with_globals(pass))))
+            .with(|pass| lit_by.shadows.read(from.gbuffer.read(visibility.read_with_globals(pass))))
             .constants(u32::from(view.debug_view == DebugView::ShadowPages)),
         DebugView::DistanceField => {
             let field =

@@ -21,6 +21,7 @@ pub use self::grid::Grid;
 use self::history::{History, SAMPLES};
 use self::inject::Injection;
 use self::layout::*;
+use super::indirect::AirLight;
 use super::lights::Lights;
 use crate::Result;
 use crate::core::context::{Context, With, bytes_of};
@@ -226,13 +227,16 @@ impl Froxels<'_> {
         visibility: &Visibility,
         lights: &Lights,
         shadows: &Shadows,
+        bounced: Option<&AirLight>,
     ) -> IntegratedFog {
         let EmptyFroxels { grid, injection, optical_depths, lamp_changes, exported, .. } =
             self.empty;
         let [mut lit, history] = self.empty.lit;
-        cx.compute("fog/light", shadows::reader(visibility.view, shaders::LIGHT))
+        let shader = shaders::LIGHT.with_if(bounced.is_some(), "WITH_RAYS");
+        cx.compute("fog/light", shadows::reader(visibility.view, shader))
             .queue(Queue::AsyncCompute)
             .with(|pass| injection.field.read(shadows.read(lights.read(pass))))
+            .with_some(bounced, |pass, bounced| bounced.read(pass))
             .read("globals", visibility.world.globals)
             .read("fog", &injection.frame)
             .read("volumes", &injection.records)

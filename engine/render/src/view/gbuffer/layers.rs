@@ -35,6 +35,10 @@ impl LayerSurfaces {
         library.has_transparency().then(|| Self(all.map(buffer).collect()))
     }
 
+    pub fn read<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        self.0.iter().fold(pass, |pass, (name, buffer)| pass.read(name, buffer))
+    }
+
     pub fn write<'g>(&mut self, pass: Pass<'g>) -> Pass<'g> {
         self.0.iter_mut().fold(pass, |pass, (name, buffer)| pass.write(name, buffer))
     }

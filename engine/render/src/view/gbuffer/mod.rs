@@ -6,6 +6,7 @@
 
 mod layers;
 pub mod layout;
+mod sort;
 
 use glam::{UVec2, UVec4};
 use sastrugi_gpu::{Format, ImageDesc};
@@ -14,6 +15,8 @@ use sastrugi_scene::DebugView;
 
 use self::layers::LayerSurfaces;
 use self::layout::*;
+pub use self::sort::PixelList;
+use self::sort::sort_pixels;
 use crate::core::context::{Context, With, bytes_of};
 use crate::core::frame_view::FrameView;
 use crate::core::programs::Shader;
@@ -115,6 +118,10 @@ impl GBuffer {
         pass.with_some(self.layers.as_mut(), |pass, layers| layers.write(pass))
     }
 
+    pub fn read_layers<'g>(&self, pass: Pass<'g>) -> Pass<'g> {
+        pass.with_some(self.layers.as_ref(), |pass, layers| layers.read(pass))
+    }
+
     pub fn has_lobes(&self) -> bool {
         self.lobes.is_some()
     }
@@ -178,7 +185,7 @@ fn shade(
     let only_material = world.library.only_material().filter(|_| visibility.layers.is_none());
     let list = match only_material {
         Some(_) => PixelList::unsorted(cx, view.size),
-        None => sort_pixels(cx, visibility, bins.len() as u32),
+        None => sort_pixels(cx, visibility),
     };
     let no_faults = vec![0_u32; world.materials.count as usize / 16 + 1];
     let mut faults = cx.graph.upload("materials/faulty-offsets", &no_faults);
@@ -186,12 +193,8 @@ fn shade(
         .with(|pass| visibility.read(world.read_with_hooks(pass)))
         .with_some(visibility.layers.as_ref(), |pass, layers| layers.read(pass))
         .read("levels", &world.geometry.levels)
-        .read("ranges", &list.ranges)
-        .read("batches", &list.batches)
-        .read("pixels", &list.pixels)
-        .read("group_materials", &list.group_materials)
+        .with(|pass| list.read(pass))
         .atomic("faulty_offsets", &mut faults)
-        .indirect(&list.batches)
         .batch();
     for (bin, index) in bins.iter().zip(0..) {
         let constants = ShadeConstants {
@@ -201,92 +204,8 @@ fn shade(
             only_material: only_material.unwrap_or(NO_MATERIAL),
         };
         let program = cx.programs.of_material(&bin.programs, shader, cx.variant);
-        batch.dispatch_indirect(
-            &bin.name,
-            program,
-            constants,
-            u64::from(index) * size_of::<ShadeBatch>() as u64,
-        );
+        batch.dispatch_indirect(&bin.name, program, constants, PixelList::command_of(index));
     }
     drop(batch);
     faults
-}
-
-/// A view's pixels, sorted by material.
-struct PixelList {
-    ranges: Buffer,
-    batches: Buffer,
-    pixels: Buffer,
-    group_materials: Buffer,
-}
-
-impl PixelList {
-    /// Lists nothing, and has one batch with a workgroup for each square of the picture.
-    fn unsorted(cx: &mut Context, size: UVec2) -> Self {
-        let command = size.map(|side| side.div_ceil(SHADE_TILE_SIDE)).extend(1);
-        let batches = cx
-            .graph
-            .upload("materials/batches", &[ShadeBatch { command, ..ShadeBatch::default() }]);
-        let [ranges, pixels, group_materials] =
-            [(); 3].map(|()| cx.graph.upload("materials/unsorted", &[PixelRange::default()]));
-        Self { ranges, batches, pixels, group_materials }
-    }
-}
-
-fn sort_pixels(cx: &mut Context, visibility: &Visibility, program_count: u32) -> PixelList {
-    let world = visibility.world;
-    let (graph, group_size) = (&mut *cx.graph, SHADE_GROUP_SIZE);
-    // Each material may leave its last workgroup partly empty.
-    let slots = visibility.layers.as_ref().map_or(0, |layers| layers.room.slots);
-    let groups = (visibility.view.size.element_product() + slots).div_ceil(group_size)
-        + world.materials.count.next_power_of_two();
-    let mut list = PixelList {
-        ranges: graph.buffer(
-            "materials/ranges",
-            bytes_of::<PixelRange>(world.materials.count.next_power_of_two()),
-        ),
-        batches: graph.upload(
-            "materials/batches",
-            &vec![ShadeBatch::default(); program_count.max(1) as usize],
-        ),
-        pixels: graph.buffer("materials/pixels", bytes_of::<u32>(groups * group_size)),
-        group_materials: graph.buffer("materials/group-materials", bytes_of::<u32>(groups)),
-    };
-    let mut summaries = graph
-        .buffer("materials/tiles", bytes_of::<u32>(visibility.tile_threads().iter().product()));
-    graph.fill("materials/sort/pixels/reset", &mut list.ranges, 0);
-    cx.compute("materials/sort/pixels/count", shaders::COUNT_PIXELS)
-        .with(|pass| visibility.read(pass))
-        .atomic("ranges", &mut list.ranges)
-        .write("summaries", &mut summaries)
-        .dispatch_over(visibility.tile_threads());
-    sort_layers(cx, visibility, &mut list, false);
-    cx.compute("materials/sort/pixels/allocate", shaders::ALLOCATE)
-        .read("materials", &world.materials.materials)
-        .write("ranges", &mut list.ranges)
-        .write("batches", &mut list.batches)
-        .constants(UVec2::new(world.materials.count, program_count))
-        .dispatch([1; 3]);
-    cx.compute("materials/sort/pixels/list", shaders::LIST_PIXELS)
-        .with(|pass| visibility.read(pass))
-        .atomic("ranges", &mut list.ranges)
-        .read("summaries", &summaries)
-        .write("pixels", &mut list.pixels)
-        .write("group_materials", &mut list.group_materials)
-        .dispatch_over(visibility.tile_threads());
-    sort_layers(cx, visibility, &mut list, true);
-    list
-}
-
-/// Counts the view's layers, if it has any, or lists them.
-fn sort_layers(cx: &mut Context, visibility: &Visibility, list: &mut PixelList, is_listing: bool) {
-    let Some(layers) = &visibility.layers else { return };
-    let program = cx.view_program(shaders::SORT_LAYERS);
-    let pass = layers
-        .read(visibility.read(cx.graph.compute("transparency/sort", program)))
-        .atomic("ranges", &mut list.ranges)
-        .write("pixels", &mut list.pixels)
-        .write("group_materials", &mut list.group_materials)
-        .constants(u32::from(is_listing));
-    layers.dispatch_over_slots(pass);
 }

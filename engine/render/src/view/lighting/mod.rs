@@ -1,6 +1,6 @@
 //! Deferred lighting.
 //!
-//! In: a view's G-buffer, lights, shadows and fog. Out: radiance, times the exposure. One pass lights
+//! In: a view's G-buffer, lights, shadows, indirect light and fog. Out: radiance, times the exposure. One pass lights
 //! a pixel, puts the fog in front of it and, if nothing else reads its radiance, tone-maps it.
 
 mod occlusion;
@@ -10,6 +10,7 @@ use sastrugi_scene::{Light, LightKind, Scene};
 
 use super::fog::IntegratedFog;
 use super::gbuffer::GBuffer;
+use super::indirect::{self, Gathered};
 use super::lights::Lights;
 use super::post;
 use crate::core::context::{Context, With};
@@ -24,14 +25,33 @@ const LIGHT: Shader = Shader::new(&["view/lighting/light.comp"]);
 pub const SHADERS: &[Shader] = &[
     LIGHT,
     LIGHT.with("WITH_OCCLUSION").with("WITH_ANY_LIGHT").with("WITH_FOG").with("WRITE_DISPLAY"),
-    LIGHT.with("WITH_OCCLUSION").with("WITH_LOBES").with("WITH_FOG").with("WITH_FILTER"),
+    LIGHT
+        .with("WITH_OCCLUSION")
+        .with("WITH_LOBES")
+        .with("WITH_FOG")
+        .with("WITH_FILTER")
+        .with("WITH_RAYS"),
     occlusion::HORIZONS,
     occlusion::SMOOTH,
 ];
 
+/// What a view's pixels and layers are lit by.
+#[derive(Clone, Copy)]
+pub struct Lighting<'a> {
+    pub lights: &'a Lights<'a>,
+    pub shadows: &'a Shadows,
+    pub gathered: Option<&'a Gathered>,
+    pub fog: Option<&'a IntegratedFog>,
+}
+
+/// Traced light has its corners darkened already.
+fn has_occlusion(view: &FrameView) -> bool {
+    view.settings.ambient_occlusion.enabled && !view.has_gi()
+}
+
 /// The variants with lobes or filters also take any light.
 fn light_shader(view: &FrameView, [occlusion, any_light, fog, lobes]: [bool; 4]) -> Shader {
-    shadows::reader(view, LIGHT)
+    indirect::reader(view, shadows::reader(view, LIGHT))
         .with_if(occlusion, "WITH_OCCLUSION")
         .with_if(any_light && !lobes && !view.filters_light(), "WITH_ANY_LIGHT")
         .with_if(lobes, "WITH_LOBES")
@@ -42,7 +62,7 @@ fn light_shader(view: &FrameView, [occlusion, any_light, fog, lobes]: [bool; 4])
 /// All that a view may run under its settings and with a scene's materials, whatever else that holds.
 pub fn possible_shaders(scene: &Scene, view: &FrameView) -> impl Iterator<Item = Shader> {
     let has_lobes = scene.materials().any(|(_, material)| Lobes::may_be_in(material));
-    let (occludes, has_fog) = (view.settings.ambient_occlusion.enabled, view.settings.fog.enabled);
+    let (occludes, has_fog) = (has_occlusion(view), view.settings.fog.enabled);
     let light = move |bits: u32| {
         let may_be_on = [occludes, true, has_fog, has_lobes];
         light_shader(view, std::array::from_fn(|at| may_be_on[at] && bits >> at & 1 != 0))
@@ -56,13 +76,11 @@ pub fn apply(
     cx: &mut Context,
     visibility: &Visibility,
     gbuffer: &GBuffer,
-    lights: &Lights,
-    shadows: &Shadows,
-    fog: Option<&IntegratedFog>,
+    Lighting { lights, shadows, gathered, fog }: Lighting,
 ) -> (Image, Option<Image>) {
     let (scene, view) = (lights.world.scene, visibility.view);
     // Ambient occlusion only darkens the sky's light.
-    let occlusion = (view.settings.ambient_occlusion.enabled && scene.sky.intensity > 0.0)
+    let occlusion = (has_occlusion(view) && scene.sky.intensity > 0.0)
         .then(|| occlusion::find(cx, visibility, gbuffer));
     // Only a scene with masks on its lights, or with directional ones beside the sun, pays for those.
     let is_special =
@@ -77,6 +95,7 @@ pub fn apply(
         .with(|pass| shadows.read(lights.read(gbuffer.read(visibility.read_with_globals(pass)))))
         .with(|pass| gbuffer.read_lobes(pass))
         .with_some(occlusion.as_ref(), |pass, occlusion| pass.read("occlusion", occlusion))
+        .with_some(gathered, |pass, gathered| gathered.read(pass))
         .with_some(fog, |pass, fog| fog.read(pass))
         .write("result", display.as_mut().unwrap_or(&mut radiance))
         .constants(post::tone_mapper(view))

@@ -20,6 +20,9 @@ const MAX_TILE_MASK_BITS: u64 = 1 << 26;
 /// Slices spend none of their range nearer than this, in metres.
 const NEAREST_SLICE: f32 = 0.5;
 
+/// The most lamps whose light bounces.
+const MAX_AROUND: usize = 1024;
+
 /// A directional light is a point this many metres away, so shaders need not know of the kind.
 const DISTANT: f32 = 1e12;
 
@@ -46,24 +49,10 @@ impl Lamps {
     ) -> Self {
         let (pose, size) = (&view.pose, view.size);
         let frustum = frustum(pose, size);
-        let (mut records, mut distant) = (Vec::new(), Vec::new());
-        for (id, light) in scene.lights() {
-            let from_eye = (light.position - view.camera.position).as_vec3();
-            let reaches = |plane: &Vec4| plane.dot(from_eye.extend(1.0)) + light.range >= 0.0;
-            if light.color * light.intensity == Vec3::ZERO {
-                continue;
-            } else if let LightKind::Directional { direction } = light.kind {
-                let near = record(light, from_eye, shadowing(id), profiles);
-                distant.push(LightInfo {
-                    from_eye: -direction * DISTANT,
-                    intensity: (near.intensity * (DISTANT * DISTANT)).min(Vec3::MAX),
-                    radius: DISTANT * (Sun::default().angle / 2.0).to_radians().sin(),
-                    ..near
-                });
-            } else if frustum.iter().all(reaches) {
-                records.push(record(light, from_eye, shadowing(id), profiles));
-            }
-        }
+        let is_in_view = |from_eye: Vec3, light: &Light| {
+            frustum.iter().all(|plane| plane.dot(from_eye.extend(1.0)) + light.range >= 0.0)
+        };
+        let [mut records, mut distant] = records_of(scene, view, shadowing, profiles, is_in_view);
         sort_spatially(&mut records);
         let grid = grid(&records, distant.len(), pose, size);
         records.append(&mut distant);
@@ -95,6 +84,52 @@ impl Lamps {
             .dispatch_over([rows, grid.row_words - grid.summary_words, 1]);
         (lights, masks)
     }
+}
+
+/// The lamps that `is_wanted` takes, given where they are from the eye, and the directional lights.
+fn records_of(
+    scene: &Scene,
+    view: &FrameView,
+    shadowing: &dyn Fn(LightId) -> Shadowing,
+    profiles: &Profiles,
+    is_wanted: impl Fn(Vec3, &Light) -> bool,
+) -> [Vec<LightInfo>; 2] {
+    let (mut records, mut distant) = (Vec::new(), Vec::new());
+    for (id, light) in scene.lights() {
+        let from_eye = (light.position - view.camera.position).as_vec3();
+        if light.color * light.intensity == Vec3::ZERO {
+            continue;
+        } else if let LightKind::Directional { direction } = light.kind {
+            let near = record(light, from_eye, shadowing(id), profiles);
+            distant.push(LightInfo {
+                from_eye: -direction * DISTANT,
+                intensity: (near.intensity * (DISTANT * DISTANT)).min(Vec3::MAX),
+                radius: DISTANT * (Sun::default().angle / 2.0).to_radians().sin(),
+                ..near
+            });
+        } else if is_wanted(from_eye, light) {
+            records.push(record(light, from_eye, shadowing(id), profiles));
+        }
+    }
+    [records, distant]
+}
+
+/// The lights that matter most around a view, in or out of it, for the hits of its rays. One that casts
+/// shadows has the first map, whether it got any or not.
+pub fn records_around(scene: &Scene, view: &FrameView, profiles: &Profiles) -> Vec<LightInfo> {
+    let casts =
+        |id| view.settings.shadows.enabled && scene.light(id).is_some_and(|it| it.casts_shadow);
+    let shadowing = |id| Shadowing { map: casts(id).then_some(0), fog_slot: None };
+    let [mut records, distant] = records_of(scene, view, &shadowing, profiles, |_, _| true);
+    if records.len() > MAX_AROUND {
+        let lux =
+            |it: &LightInfo| it.intensity.element_sum() / it.from_eye.length_squared().max(1.0);
+        records.select_nth_unstable_by(MAX_AROUND, |a, b| lux(b).total_cmp(&lux(a)));
+        records.truncate(MAX_AROUND);
+    }
+    // A hit takes an even sample of a long list, which is then even in space too.
+    sort_spatially(&mut records);
+    [records, distant].concat()
 }
 
 fn record(light: &Light, from_eye: Vec3, shadowing: Shadowing, profiles: &Profiles) -> LightInfo {

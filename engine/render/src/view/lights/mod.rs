@@ -10,7 +10,7 @@ use sastrugi_scene::LightId;
 
 pub use self::clusters::CLUSTER;
 use self::clusters::{Lamps, Shadowing};
-use self::layout::LightingFrame;
+use self::layout::{LightInfo, LightingFrame};
 use crate::core::context::Context;
 use crate::core::frame_view::FrameView;
 use crate::shadows::Shadows;
@@ -40,8 +40,30 @@ pub fn cull<'a>(
     let (scene, shadowing) =
         (world.scene, |lamp| Shadowing { map: shadows.map_of(lamp), fog_slot: fog_slot(lamp) });
     let lamps = Lamps::in_view(scene, view, &shadowing, world.profiles.0);
+    let frame = cx.graph.upload("lighting/frame", &[frame_of(world, view, lamps.grid)]);
+    let (lamps, masks) = lamps.cluster(cx, &frame, &view.pose);
+    Lights { world, frame, lamps, masks }
+}
+
+/// Uploads the lights around a view, with no list by cluster.
+pub fn all_around<'a>(cx: &mut Context, world: &'a WorldFrame, view: &FrameView) -> Lights<'a> {
+    let mut records = clusters::records_around(world.scene, view, world.profiles.0);
+    let counted = LightingFrame { light_count: records.len() as u32, ..LightingFrame::default() };
+    // A binding is never shorter than one record.
+    records.resize(records.len().max(1), LightInfo::default());
+    Lights {
+        world,
+        frame: cx.graph.upload("lighting/frame", &[frame_of(world, view, counted)]),
+        lamps: cx.graph.upload("lighting/lights", &records),
+        masks: cx.graph.upload("lighting/masks", &[0u32]),
+    }
+}
+
+/// Adds the sun and the sky to what is known of the lamps.
+fn frame_of(world: &WorldFrame, view: &FrameView, of_lamps: LightingFrame) -> LightingFrame {
+    let scene = world.scene;
     let size2 = |degrees: f32| (degrees / 2.0).to_radians().sin().powi(2);
-    let frame = LightingFrame {
+    LightingFrame {
         sky_turn: sky::turn(scene),
         backdrop_level: world.sky.backdrop_level(&view.pose),
         last_reflection_level: world.sky.last_reflection_level(),
@@ -51,11 +73,8 @@ pub fn cull<'a>(
             None => size2(scene.sun.angle.max(MIN_DRAWN_SUN_DEGREES)),
         },
         sun_mask: u32::from(scene.sun.mask) << INSTANCE_MASK_SHIFT,
-        ..lamps.grid
-    };
-    let frame = cx.graph.upload("lighting/frame", &[frame]);
-    let (lamps, masks) = lamps.cluster(cx, &frame, &view.pose);
-    Lights { world, frame, lamps, masks }
+        ..of_lamps
+    }
 }
 
 impl Lights<'_> {

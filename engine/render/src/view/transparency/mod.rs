@@ -11,15 +11,15 @@ use sastrugi_graph::{Buffer, Image, Kept};
 
 use self::blur::Blur;
 use self::layout::CompositeConstants;
-use super::fog::IntegratedFog;
 use super::gbuffer::GBuffer;
-use super::lights::Lights;
+use super::indirect;
+use super::lighting::Lighting;
 use crate::Result;
 use crate::core::context::{Context, With, bytes_of};
 use crate::core::frame_view::FrameView;
 use crate::core::programs::Shader;
 use crate::raster::{Layers, Visibility};
-use crate::shadows::{self, Shadows};
+use crate::shadows;
 
 pub mod shaders {
     use crate::core::programs::Shader;
@@ -35,14 +35,6 @@ pub mod shaders {
 pub fn layer_shaders(has_fog: bool, has_lobes: bool) -> [Shader; 2] {
     [shaders::LIGHT.with_if(has_fog, "WITH_FOG"), shaders::COMPOSITE]
         .map(|shader| shader.with_if(has_lobes, "WITH_LOBES"))
-}
-
-/// What layers are lit by.
-#[derive(Clone, Copy)]
-pub struct Lighting<'a> {
-    pub lights: &'a Lights<'a>,
-    pub shadows: &'a Shadows,
-    pub fog: Option<&'a IntegratedFog>,
 }
 
 #[derive(Default)]
@@ -109,18 +101,20 @@ fn composite(
     cx: &mut Context,
     (visibility, layers): (&Visibility, &mut Layers),
     gbuffer: &mut GBuffer,
-    Lighting { lights, shadows, fog }: Lighting,
+    Lighting { lights, shadows, gathered, fog }: Lighting,
     radiance: &Image,
     constants: CompositeConstants,
 ) {
     let has_lobes = visibility.world.library.has_transparent_lobes();
     let mut blur = has_lobes.then(|| Blur::new(cx, visibility.view.size));
     let [light, composite] = layer_shaders(fog.is_some(), has_lobes);
+    let light = indirect::reader(visibility.view, shadows::reader(visibility.view, light));
     let pass = cx
-        .compute("transparency/light", shadows::reader(visibility.view, light))
+        .compute("transparency/light", light)
         .with(|pass| layers.flag(visibility.read(visibility.world.read(pass))))
         .with(|pass| gbuffer.write_layers(shadows.read(lights.read(pass))))
         .with_some(fog, |pass, fog| fog.read(pass))
+        .with_some(gathered, |pass, gathered| gathered.read(pass))
         .with_some(blur.as_mut(), |pass, blur| pass.atomic("blur", &mut blur.state));
     layers.dispatch_over_slots(pass);
     blur.iter_mut().for_each(|blur| blur.fill(cx, visibility, layers, radiance));

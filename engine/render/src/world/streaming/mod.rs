@@ -33,7 +33,8 @@ use self::dynamic::Dynamic;
 use self::hierarchy::{Hierarchy, link_shares};
 use self::loading::{Load, Region};
 use self::needs::{NeedBuffers, Needs};
-use self::pages::{Decoder, MaterialRuns, PageStore, UNIT_BYTES};
+pub use self::pages::Decoder;
+use self::pages::{MaterialRuns, PageStore, UNIT_BYTES};
 pub use self::rebinding::REBIND;
 use self::residency::{Page, Residency};
 use self::standby::Standby;
@@ -193,6 +194,11 @@ impl GeometryPool {
 
     pub fn model_mut(&mut self, id: ModelId) -> &mut ResidentModel {
         self.models[id.index() as usize].as_mut().expect("an instance's model is live")
+    }
+
+    /// That of the mesh at an index in the device's table.
+    pub fn decoder(&self, mesh: u32) -> &Arc<Decoder> {
+        &self.resident[mesh as usize].as_ref().expect("an instance's mesh is live").decoder
     }
 
     /// Whether all of a model's pages are resident.

@@ -1,0 +1,102 @@
+//! Turns a frame's rays into light: averages them over frames, and blurs them along surfaces.
+
+use glam::{UVec4, Vec4};
+use sastrugi_graph::Buffer;
+
+use super::cache::{Cache, LitHits};
+use super::layout::{Probe, REGION_COUNT};
+use super::rays::Rays;
+use super::{AirLight, Common, kept_buffers, plain, shaders};
+use crate::Result;
+use crate::core::context::{Context, With, bytes_of};
+
+/// How far apart each round of the blur reads. Rounds that all ran along the axes would leave a plaid.
+const STRIDES: [[i32; 2]; 3] = [[5, 3], [2, -1], [1, 0]];
+
+/// What this frame's rays have found.
+pub struct Found<'a> {
+    pub rays: &'a Rays,
+    pub surfaces: Buffer,
+    pub lit: LitHits,
+    pub motion: Option<&'a Buffer>,
+}
+
+/// Returns the probes as `view/indirect/gathered.glsl` holds them. Passes that need no barrier between
+/// them follow each other.
+pub fn gather(
+    cx: &mut Context,
+    common: Common,
+    cache: &mut Cache,
+    Found { rays, surfaces, lit, motion }: Found,
+    [air, last_air]: &mut [AirLight; 2],
+) -> Result<Buffer> {
+    let (frame, probes) = (common.frame, [common.frame.first_air, 1, 1]);
+    let [mut means, last_means] =
+        kept_buffers(cx, "indirect/probes", bytes_of::<Probe>(frame.first_air), frame)?;
+    let mut gathered = cx.graph.buffer("indirect/gathered", bytes_of::<UVec4>(frame.first_air));
+    let mut trends = cx.graph.buffer("indirect/trends", bytes_of::<Vec4>(frame.gloss.first));
+    let no_motion = cx.graph.upload("indirect/no-motion", &[0_u32]);
+    plain(cx, "indirect/accumulate", shaders::ACCUMULATE)
+        .with(|pass| cache.read(rays.read(common.read(pass))))
+        .read("gathered", &surfaces)
+        .read("motion", motion.unwrap_or(&no_motion))
+        .read("sharp", &lit.sharp)
+        .read("previous_probes", &last_means)
+        .write("probes", &mut means)
+        .write("result", &mut gathered)
+        .write("trends", &mut trends)
+        .dispatch_over(probes);
+    if frame.air_size.z > 0 {
+        plain(cx, "indirect/air", shaders::AIR)
+            .with(|pass| last_air.read(cache.read(rays.read(common.read(pass)))))
+            .write("next_light", &mut air.light)
+            .write("next_openings", &mut air.openings)
+            .dispatch_over(frame.air_size.into());
+    }
+    if frame.gloss.first > 0 {
+        bounce(cx, common, cache, rays);
+    }
+
+    let mut regions = cx.graph.buffer("indirect/regions", bytes_of::<Vec4>(REGION_COUNT));
+    plain(cx, "indirect/survey", shaders::SURVEY)
+        .with(|pass| common.read(pass))
+        .read("trends", &trends)
+        .write("region_trends", &mut regions)
+        .dispatch([REGION_COUNT, 1, 1]);
+    let mut other = surfaces;
+    for stride in STRIDES {
+        plain(cx, "indirect/blur", shaders::BLUR)
+            .with(|pass| common.read(pass))
+            .read("gathered", &gathered)
+            .write("result", &mut other)
+            .constants(stride)
+            .dispatch_over(probes);
+        std::mem::swap(&mut gathered, &mut other);
+    }
+    plain(cx, "indirect/judge", shaders::JUDGE)
+        .with(|pass| cache.read_others(common.read(pass)))
+        .read("queues", &rays.queues)
+        .read("region_trends", &regions)
+        .read("sightings", &lit.sightings)
+        .read("spot_tickets", &lit.spot_tickets)
+        .read("next_sources", &cache.sources[0])
+        .write("next_spots", &mut cache.spots)
+        .write("next_pace", &mut cache.paces[0])
+        .write("clear_shares", &mut cache.clear_shares)
+        .dispatch([1; 3]);
+    Ok(gathered)
+}
+
+/// Gives the cells what their own rays have found.
+fn bounce(cx: &mut Context, common: Common, cache: &mut Cache, rays: &Rays) {
+    let slots = common.frame.slot_count;
+    let mut bounced = cx.graph.buffer("indirect/bounced", bytes_of::<[Vec4; 2]>(slots));
+    plain(cx, "indirect/bounce", shaders::BOUNCE)
+        .with(|pass| cache.read(rays.read(common.read(pass))))
+        .write("bounced", &mut bounced)
+        .dispatch_over([slots, 1, 1]);
+    plain(cx, "indirect/bounce", shaders::APPLY_BOUNCE)
+        .with(|pass| cache.write(rays.read(common.read(pass))))
+        .read("bounced", &bounced)
+        .dispatch_over([slots, 1, 1]);
+}
