@@ -10,6 +10,7 @@ mod content;
 mod crowd;
 mod dry_ice;
 mod forest;
+mod interior;
 mod light_shafts;
 mod lights;
 mod programmable;
@@ -31,6 +32,7 @@ pub const NAMES: &[&str] = &[
     "showcase",
     "programmable",
     "lights",
+    "interior",
     "dry-ice",
     "light-shafts",
     "forest",
@@ -47,6 +49,7 @@ fn find(name: &str) -> Result<Build> {
         "showcase-opaque" => Ok(showcase::build_opaque),
         "programmable" => Ok(programmable::build),
         "lights" => Ok(lights::build),
+        "interior" => Ok(interior::build),
         "dry-ice" => Ok(dry_ice::build),
         "light-shafts" => Ok(light_shafts::build),
         "forest" => Ok(forest::build),

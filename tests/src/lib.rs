@@ -13,6 +13,7 @@ pub mod corpus;
 mod limb;
 pub mod meshes;
 mod posed;
+pub mod rooms;
 pub mod wfc;
 
 pub use camera::{Camera, Lens, Ray};

@@ -75,8 +75,10 @@ task_drivers() {
             report_on "$card" "$sample" "$scratch/$sample.json" --set gpu.validation=true
         done
         for sample in showcase showcase-opaque; do
-            report_on "$card" "$sample" "$scratch/$sample.frame.json"
+            report_on "$card" "$sample" "$scratch/$sample.frame.json" \
+                --set gi.enabled=false --set reflections.enabled=false
         done
+        report_on "$card" showcase "$scratch/showcase-rays.frame.json"
         python3 "$root/tools/setup/drivers.py" "$card" "$scratch"/*.json || failed+=("$card")
     done
     ((${#failed[@]} == 0)) || fail "a budget or validation failed on ${failed[*]}"

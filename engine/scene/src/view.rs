@@ -56,7 +56,7 @@ pub struct View {
     /// Where it is drawn.
     pub target: ViewTarget,
     /// The settings in which it differs from the engine, by key and as text. The budgets, `gpu`,
-    /// `distance_field`, `shadows.cache` and `shadows.max_lights` are the same for all views.
+    /// `gi.tracer`, `distance_field`, `shadows.cache` and `shadows.max_lights` are the same for all views.
     pub settings: BTreeMap<String, String>,
     /// What it shows. `None`, the default, follows the frame's options.
     pub debug_view: Option<DebugView>,

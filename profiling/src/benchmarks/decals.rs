@@ -5,6 +5,7 @@ use glam::{Vec2, Vec3, vec2, vec3};
 use sastrugi::{ColorSpace, Decal, Material, Ray, RayFilter, Scene, Settings, Texture};
 
 use super::{Runner, wall_ms};
+use crate::driver::without_rays;
 use crate::field::{FOV_Y_DEGREES, Field, SIZE};
 use crate::ours::{Content, Ours, build_scene};
 use crate::statistics::Estimate;
@@ -59,7 +60,7 @@ impl Runner<'_> {
             scene.set_sky(Default::default())?;
             anyhow::Ok(scene)
         };
-        let (mut marked, mut settings) = (scene()?, Settings::default());
+        let (mut marked, mut settings) = (scene()?, without_rays(Settings::default()));
         settings.gpu.profiling = self.options.passes;
         shoot(&mut marked, centimetres as f32 / 100.0)?;
         let mut sides = [Ours::of_scene(&settings, marked)?, Ours::of_scene(&settings, scene()?)?];

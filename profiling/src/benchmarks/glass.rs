@@ -1,5 +1,5 @@
 //! What a pane over a quarter of the picture adds to the ground view of 1,000 dragons on a floor,
-//! under the default settings.
+//! under the default settings, but for rays.
 
 use anyhow::Result;
 use glam::{Vec3, Vec4, vec3};
@@ -7,6 +7,7 @@ use sastrugi::{AlphaMode, CookOptions, Instance, Loader, Material, Mesh, Scene};
 use sastrugi::{Settings, Transform};
 
 use super::{Runner, last_counters, wall_ms};
+use crate::driver::without_rays;
 use crate::field::{FOV_Y_DEGREES, Field, SIZE};
 use crate::ours::{Content, Ours, build_scene};
 use crate::statistics::Estimate;
@@ -61,7 +62,7 @@ impl Runner<'_> {
             scene.set_sky(Default::default())?;
             anyhow::Ok(scene)
         };
-        let (mut glazed, mut settings) = (scene()?, Settings::default());
+        let (mut glazed, mut settings) = (scene()?, without_rays(Settings::default()));
         settings.gpu.profiling = self.options.passes;
         pane.add_to(&mut glazed)?;
         let mut sides = [Ours::of_scene(&settings, glazed)?, Ours::of_scene(&settings, scene()?)?];

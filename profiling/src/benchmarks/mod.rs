@@ -9,6 +9,7 @@ mod forest;
 mod frames;
 mod glass;
 mod growth;
+mod indirect;
 mod large_cook;
 mod peers;
 mod programmable;
@@ -39,7 +40,7 @@ use crate::Options;
 use crate::bevy::Bevy;
 use crate::classic::Classic;
 use crate::dragon::{Dragon, PlacedModel};
-use crate::driver::PLAIN_SETTINGS;
+use crate::driver::{PLAIN_SETTINGS, without_rays};
 use crate::field::{self, Field, Viewpoint};
 use crate::ours::{Content, Ours};
 use crate::statistics::{Estimate, interleave};
@@ -74,6 +75,7 @@ pub enum Benchmark {
     StrategyMap,
     Forest(forest::Comparison),
     Showcase,
+    Indirect(indirect::Case),
     Rays,
     Release(release::Case),
     Wide(wide::Case),
@@ -101,6 +103,7 @@ impl Benchmark {
             .chain([Self::TileMap, Self::LargeTerrain, Self::StrategyMap])
             .chain(forest::Comparison::ALL.map(Self::Forest))
             .chain([Self::Showcase, Self::Rays])
+            .chain(indirect::Case::ALL.map(Self::Indirect))
             .chain(release::Case::ALL.map(Self::Release))
             .chain(wide::Case::all().map(Self::Wide))
     }
@@ -135,6 +138,7 @@ impl Benchmark {
             Self::StrategyMap => "terrain/strategy-map".into(),
             Self::Forest(comparison) => format!("forest/{}", comparison.name()),
             Self::Showcase => "showcase".into(),
+            Self::Indirect(case) => format!("indirect/{case:?}").to_lowercase(),
             Self::Rays => "rays".into(),
             Self::Release(case) => format!("release/{}", case.name()),
             Self::Wide(case) => format!("wide/{}", case.name()),
@@ -170,7 +174,7 @@ pub struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub fn new(options: &'a Options) -> Result<Self> {
-        let mut settings = Settings::default();
+        let mut settings = without_rays(Settings::default());
         settings.lod.pixel_error = field::PIXEL_ERROR;
         PLAIN_SETTINGS.iter().try_for_each(|(key, value)| settings.set(key, value))?;
         // No peer meters its picture.
@@ -236,6 +240,7 @@ impl<'a> Runner<'a> {
             Benchmark::StrategyMap => self.strategy_map(),
             Benchmark::Forest(comparison) => self.forest(comparison),
             Benchmark::Showcase => self.showcase(),
+            Benchmark::Indirect(case) => self.indirect(case),
             Benchmark::Rays => self.rays(),
             Benchmark::Release(case) => self.against_release(case),
             Benchmark::Wide(case) => self.wide(case),

@@ -5,6 +5,7 @@ use glam::{DVec3, Quat};
 use sastrugi::{Camera, Scene, Settings, View};
 
 use super::{Runner, last_counters, wall_ms};
+use crate::driver::without_rays;
 use crate::field::Field;
 use crate::ours::{Content, Ours, build_scene};
 use crate::statistics::Estimate;
@@ -49,7 +50,7 @@ impl Runner<'_> {
             scene.set_sky(Default::default())?;
             anyhow::Ok(scene)
         };
-        let (mut two, settings) = (scene()?, Settings::default());
+        let (mut two, settings) = (scene()?, without_rays(Settings::default()));
         pair.split(&mut two)?;
         let mut sides = [Ours::of_scene(&settings, two)?, Ours::of_scene(&settings, scene()?)?];
         let frames = self.pairs(&mut sides)?;

@@ -32,6 +32,14 @@ pub const PLAIN_SETTINGS: [(&str, &str); 5] = [
     ("bloom.intensity", "0"),
 ];
 
+/// Turns off indirect light and reflections, which no peer has. The release lacks their settings too.
+pub fn without_rays(mut settings: Settings) -> Settings {
+    for key in ["gi.enabled", "reflections.enabled"] {
+        let _ = settings.set(key, "false");
+    }
+    settings
+}
+
 struct Program {
     engine: Engine,
     scene: Scene,
@@ -45,14 +53,15 @@ fn load(input: &str) -> Result<(Scene, Settings)> {
         PLAIN_SETTINGS.iter().try_for_each(|(key, value)| settings.set(key, value))?;
         settings.shadows.enabled = true;
         let forest = Forest { trees: trees.parse()?, detail: detail.parse()?, ..USUAL };
-        return Ok((forest.scene()?, settings));
+        return Ok((forest.scene()?, without_rays(settings)));
     }
     let mut content = match input.strip_prefix("sample:") {
         Some(name) => sastrugi_samples::load(name, &Loader::new())?,
         None => Loader::new().scene(input)?.into(),
     };
     content.update(0.0)?;
-    Ok((content.file.scene, content.file.settings))
+    let (scene, settings) = (content.file.scene, content.file.settings);
+    Ok((scene, if input.starts_with("sample:") { settings } else { without_rays(settings) }))
 }
 
 impl Program {

@@ -2,7 +2,7 @@
 
 use sastrugi::glam::{Vec3, dvec3, vec3};
 use sastrugi::{
-    CookOptions, Instance, Light, Loader, Material, Result, SceneFile, Shader, Transform, Volume,
+    CookOptions, Instance, Loader, Material, Result, SceneFile, Shader, Transform, Volume,
 };
 use sastrugi_viewer::Content;
 
@@ -81,12 +81,6 @@ pub fn build(loader: &Loader) -> Result<Content> {
     sky.intensity = 0.6;
     scene.set_sun(sun)?;
     scene.set_sky(sky)?;
-    // These stand in for the sunlight that bounces off the floor.
-    for z in [-5.0, -11.0, -17.0] {
-        let mut bounce = Light::point(dvec3(0.0, 2.0, z), 7.0);
-        (bounce.color, bounce.radius, bounce.casts_shadow) = (vec3(1.0, 0.75, 0.5), 2.5, false);
-        scene.add_light(bounce)?;
-    }
     let target = dvec3(-3.4, 3.0, -10.5);
     scene.look_at(dvec3(1.7, 1.6, -0.6), target)?;
     file.camera_target = Some(target);

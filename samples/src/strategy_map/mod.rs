@@ -57,7 +57,6 @@ pub fn build(loader: &Loader) -> Result<Content> {
     let mut sky = scene.sky();
     sky.intensity = 1.7;
     scene.set_sky(sky)?;
-    file.settings.ambient_occlusion.radius = 2.5;
     let (brush, pointer) = (Tile::Mountain, Pointer::default());
     let mut map = StrategyMap { board, beach, zoom: FIRST_ZOOM, flown_to: None, brush, pointer };
     map.flown_to = Some(map.look(scene)?);

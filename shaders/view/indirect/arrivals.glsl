@@ -17,12 +17,19 @@ vec3 sky_along(vec3 direction) {
     return globals.sky_intensity > 0.0 ? sky_reflection(direction, SKY_ROUGHNESS) : vec3(0);
 }
 
-// For a hit. `guess` is the mean radiance that reaches the ray's start.
-vec3 diffuse_arrival(RayHit hit, float weight, vec3 guess) {
-    vec3 radiance = cached_radiance(hit.key, guess);
+// As `cached_radiance`, for a hit. `around` is the mean radiance that reaches the ray's start.
+mat3 arriving_parts(RayHit hit, float weight, vec3 around) {
+    mat3 parts = cached_radiance(hit.key);
     // While light changes, the mean is out of date.
-    float limit = pace.overall < 4.0 ? FAR_AWAY : MOST_CONTRAST * max(luma(guess), pace.mean_luma);
-    return radiance * min(limit / max(luma(radiance) * weight, 1e-20), 1.0);
+    float limit = pace.overall < HASTY_FRAMES ? FAR_AWAY : MOST_CONTRAST * max(luma(around), pace.mean_luma);
+    float share = min(limit / max(luma(parts[0] + parts[1]) * weight, 1e-20), 1.0);
+    return mat3(parts[0] * share, parts[1] * share, parts[2]);
+}
+
+// `around` stands in for what the cache does not know.
+vec3 diffuse_arrival(RayHit hit, float weight, vec3 around) {
+    mat3 parts = arriving_parts(hit, weight, around);
+    return parts[0] + parts[1] + parts[2] * around;
 }
 
 // How much of a mean to keep, and how much of a ray to add, for a mean of so many frames. An aimed ray

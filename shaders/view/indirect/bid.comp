@@ -23,7 +23,7 @@ void main() {
         TracedRay ray = load_ray(index);
         uvec2 key;
         uint age;
-        if (locate(ray.origin + ray.direction * hit.distance, vec3(0), unpack_direction(hit.normal), hit.material, key, age) == NO_CELL) age = NEW_CELL_AGE;
+        if (locate(ray.origin + ray.direction * hit.distance, vec3(0), unpack_direction(hit.normal), coating_of(hit), key, age) == NO_CELL) age = NEW_CELL_AGE;
         hit_pairs[4 * index + 3] = join_words(key);
         age += index < indirect.first_bounce ? SEEN_BONUS : 0;
         // An aimed ray has the lower chance of its weight, or a cell would stand for its brightest part.

@@ -5,6 +5,7 @@
 #include "core/noise.glsl"
 #include "view/gbuffer/point.glsl"
 #include "view/indirect/frame.glsl"
+#include "view/indirect/queues.glsl"
 #include "world/rays/scene.glsl"
 
 // A key's second word, below the stamp of the frame that last lit its cell.
@@ -16,7 +17,9 @@ layout(std430) buffer CacheCells__pairs { uint64_t cache_cell_pairs[]; };
 // measured in cells from the middle of its cell.
 layout(std430) buffer CacheWalls { uvec2 cache_walls[]; };
 
-const uint NO_CELL = ~0u;
+const uint NO_CELL = ~0u, INNER_COATING = MATERIAL_MASK + 1;
+// A surface that has no cell is taken to be as bright as what else the ray's start sees, or nearly.
+const float UNKNOWN_ALBEDO = 0.9;
 
 // A cell's side is 2 to the power of this many metres.
 int cell_level(vec3 position) {
@@ -28,18 +31,24 @@ float power_of_two(int level) {
     return uintBitsToFloat(uint(level + 127) << 23);
 }
 
+// What a hit has in its cell's key. The inside of a body must share no cell with its outside.
+uint coating_of(RayHit hit) {
+    bool is_outer = (hit.slot_and_flags & HIT_IS_FRONT) != 0 || (materials[hit.material].flags & MATERIAL_TWO_SIDED) != 0;
+    return is_outer ? hit.material : hit.material | INNER_COATING;
+}
+
 // In cells. Walls often lie at round coordinates, and should not lie between two.
 vec3 lattice_place(vec3 position, int level) {
     return position * power_of_two(-level) + 0.37;
 }
 
 // The normal keeps the two sides of a wall apart, and the material a lamp from the ceiling around it.
-uvec2 cell_key(vec3 position, int level, vec3 normal, uint material) {
+uvec2 cell_key(vec3 position, int level, vec3 normal, uint coating) {
     ivec3 cell = ivec3(floor(lattice_place(position, level))) + (ray_scene.origin >> max(level, 0) << max(-level, 0));
     vec3 sizes = abs(normal) * vec3(1, 1.03, 1.06);
     uint axis = sizes.x > max(sizes.y, sizes.z) ? 0 : sizes.y > sizes.z ? 1 : 2;
     bool is_negative = (axis == 0 ? normal.x : axis == 1 ? normal.y : normal.z) < 0.0;
-    uvec4 words = uvec4(cell, material << 8 | uint(level + 10) << 3 | axis << 1 | uint(is_negative));
+    uvec4 words = uvec4(cell, coating << 8 | uint(level + 10) << 3 | axis << 1 | uint(is_negative));
     return uvec2(hash(words), hash(words.wzyx));
 }
 
@@ -73,10 +82,10 @@ uint sides_of(uvec2 walls, vec3 within) {
 
 // The cell of a point of a surface, with its key and the frames since it was lit. It is NO_CELL also if
 // one of its walls parts the point from another that lies `aside`.
-uint locate(vec3 position, vec3 aside, vec3 normal, uint material, out uvec2 key, out uint age) {
+uint locate(vec3 position, vec3 aside, vec3 normal, uint coating, out uvec2 key, out uint age) {
     int level = cell_level(position);
     vec3 within = fract(lattice_place(position, level)) - 0.5;
-    key = cell_key(position, level, normal, material);
+    key = cell_key(position, level, normal, coating);
     uint cell;
     for (uint depth = 0;; depth++) {
         cell = find_cell(key, age);
@@ -90,11 +99,11 @@ uint locate(vec3 position, vec3 aside, vec3 normal, uint material, out uvec2 key
 }
 
 // The smoothed light a little `aside` from a point, and 1, both times its frames; or nothing if that is unknown or behind a wall.
-vec4 smoothed_beside(vec3 position, vec3 aside, vec3 normal, uint material) {
+vec4 smoothed_beside(vec3 position, vec3 aside, vec3 normal, uint coating) {
     uvec2 key;
     uint age, cell = 0;
     [[dont_unroll]] for (uint end = 0; end < 2 && cell != NO_CELL; end++, position += aside, aside = -aside) {
-        cell = locate(position, aside, normal, material, key, age);
+        cell = locate(position, aside, normal, coating, key, age);
     }
     return cell != NO_CELL ? vec4(cache_cells[cell].smoothed, 1) * cache_cells[cell].indirect_frames : vec4(0);
 }
@@ -114,17 +123,18 @@ uint pack_albedo(vec3 albedo, float last) {
 vec3 unpack_albedo(uint bits) {
     vec3 root = vec3(ivec3(uvec3(bits) >> uvec3(0, 8, 16) & 255)) / 255.0;
     // Even white walls must lose a little, or a sealed room would get brighter for ever.
-    return min(root * root, 0.995);
+    return min(root * root, 0.998);
 }
 
-// What a key's surface sends out. `guess` is the mean radiance around the ray's own start, and stands
-// in for what the cache does not know yet.
-vec3 cached_radiance(uvec2 key, vec3 guess) {
+// What a key's surface sends out: of its own, and of other surfaces' and the sky's. Where the cache does
+// not know the second yet, the third column is the albedo that would carry it.
+mat3 cached_radiance(uvec2 key) {
     uint index = find_cell(key);
-    vec3 radiance = 0.5 * guess;
+    mat3 radiance = mat3(vec3(0), vec3(0), vec3(UNKNOWN_ALBEDO));
     if (index != NO_CELL) {
         CacheCell cell = load_cell(index);
-        radiance = cell.own + unpack_albedo(cell.albedo) * (cell.indirect_frames > 0.0 ? cell.indirect : guess);
+        vec3 albedo = unpack_albedo(cell.albedo);
+        radiance = cell.indirect_frames > 0.0 ? mat3(cell.own, albedo * cell.indirect, vec3(0)) : mat3(cell.own, vec3(0), albedo);
     }
     return radiance;
 }

@@ -23,10 +23,10 @@ layout(std430) readonly buffer Paces { Pace pace; };
 const float SHARP_ROUGHNESS = 0.2;
 const TracedRay NO_RAY = TracedRay(vec3(0), 0, vec3(0), 1.0);
 
-// Off a pixel's surface, which is drawn within about a pixel of where rays find it.
+// Just off a pixel's surface. Farther out, it could lie in another body.
 vec3 start_at(ivec2 pixel, float depth, vec3 side, vec3 to_eye) {
     vec3 position = indirect.eye + from_eye(views[0].pose, vec2(pixel) + 0.5, depth);
-    return position + (0.75 * side + 0.5 * to_eye) * (pixel_metres(depth) + clearance_at(position));
+    return position + (0.05 * side + 0.1 * to_eye) * pixel_metres(depth) + side * clearance_at(position);
 }
 
 // `place` is in the sequence of even numbers.

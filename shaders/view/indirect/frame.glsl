@@ -10,6 +10,9 @@ layout(std140) uniform Indirect { IndirectFrame indirect; };
 // Reflections are traced up to the second roughness, and from the first on they fade into diffuse light.
 const vec2 TRACED_ROUGHNESS = vec2(0.32, 0.42);
 
+// With a pace of fewer frames than this, light is changing fast.
+const float HASTY_FRAMES = 4.0;
+
 bool has_gi() {
     return indirect.diffuse.size.x != 0;
 }

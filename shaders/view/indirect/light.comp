@@ -10,6 +10,7 @@
 
 layout(local_size_x = LIST_GROUP_SIZE) in;
 
+layout(std430) readonly buffer Paces { Pace pace; };
 // Whether the sun casts shadows.
 layout(push_constant) uniform Constants { uint has_shadows; };
 
@@ -50,9 +51,9 @@ void add_light(inout Tally tally, Receiver r, Incident light, uint mask, bool ca
 // The cells around a sharp point, by lot, so that over frames they blend.
 vec3 indirect_around(vec3 position, RayHit hit, vec3 normal, vec2 numbers) {
     vec3 aside = mat2x3(axes_around(normal)) * ((numbers - 0.5) * power_of_two(cell_level(position)));
-    vec4 sum = vec4(0, 0, 0, 1e-20);
-    // Its own counts where there is no other.
-    [[dont_unroll]] for (uint tap = 0; tap < 2 && sum.w < 1.0; tap++, aside = vec3(0)) sum += smoothed_beside(position, aside, normal, hit.material);
+    vec4 sum = vec4(vec3(pace.mean_luma), 1) * 1e-6;
+    // Its own counts where there is no other, and the mean light where there is none at all.
+    [[dont_unroll]] for (uint tap = 0; tap < 2 && sum.w < 1.0; tap++, aside = vec3(0)) sum += smoothed_beside(position, aside, normal, coating_of(hit));
     return sum.rgb / sum.w;
 }
 

@@ -14,7 +14,7 @@ layout(std430) readonly buffer Ranges { PixelRange ranges[]; };
 layout(std430) readonly buffer Pixels { uint pixels[]; };
 layout(std430) readonly buffer GroupMaterials { uint group_materials[]; };
 // For each material that rays may pass: how many points were shaded, and the sum of what passes them in 255ths.
-layout(std430) buffer Sightings { uint64_t sightings[]; };
+layout(std430) buffer Sightings { uvec2 sightings[]; };
 layout(push_constant) uniform Constants { uint program; };
 
 // What paint's gloss reflects of light from all sides.
@@ -52,7 +52,8 @@ void measure_clearness(Draw draw, Fragment f, Surface s, float passed) {
 #ifdef HAS_MASK
     if (opacity_mask(f) < materials[draw.material].alpha_cutoff) stopped *= 1.0 - draw.hook_weights.y;
 #endif
-    atomicAdd(sightings[draw.material], join_words(uvec2(1, round_to_int(255.0 * (1.0 - stopped)))));
+    atomicAdd(sightings[draw.material].x, 1);
+    atomicAdd(sightings[draw.material].y, uint(round_to_int(255.0 * (1.0 - stopped))));
 #endif
 }
 

@@ -58,7 +58,7 @@ void store_in_cell(HitPoint point, vec3 radiance) {
     bool goes_through = 255.0 * random_numbers(hit.key.x).x < float(int(point.albedo >> 24));
     uvec2 normals = uvec2(hit.normal, goes_through ? pack_direction(-unpack_direction(hit.normal)) : hit.normal);
     TracedRay ray = load_ray(point.ray);
-    next_sources[slot_of(hit.key)] = BounceSource(ray.origin + ray.direction * hit.distance, index, normals, hit.material, frame_stamp() + 1);
+    next_sources[slot_of(hit.key)] = BounceSource(ray.origin + ray.direction * hit.distance, index, normals, coating_of(hit), frame_stamp() + 1);
     // Tickets of this form are won in proportion to the brightness.
     if (luma(cell.own) > SPOT_CONTRAST * pace.mean_luma && point.ray < indirect.gloss.first) {
         float ticket = luma(cell.own) / -log2(max(random_numbers(hit.key.x).y, 1e-5));

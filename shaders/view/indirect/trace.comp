@@ -32,7 +32,7 @@ void main() {
     if (gl_GlobalInvocationID.x >= queues.rays.count) return;
     uint index = ray_list[gl_GlobalInvocationID.x];
     TracedRay ray = load_ray(index);
-    Footing footing = Footing(unpack_normal(ray.footing), 1.5 * pixel_metres(distance(ray.origin, indirect.eye)));
+    Footing footing = Footing(unpack_normal(ray.footing), 1.5 * pixel_metres(distance(ray.origin, indirect.eye)), false);
     Landing landing = trace(ray.origin, ray.direction, FAR_AWAY, footing, RAY_SEES, false, hash(index) + indirect.age);
     if (landing.contact.leaf == NO_LEAF) {
         hits[index].distance = FAR_AWAY;

@@ -13,6 +13,8 @@ layout(std430) writeonly buffer RayInstances { RayInstance ray_instances[]; };
 layout(std430) writeonly buffer Records { uvec4 records[]; };
 
 const uint TRIANGLE_FACING_CULL_DISABLE = 1;
+// No ray has this bit. lavapipe takes an instance without any for inactive, and then breaks the others.
+const uint NO_RAYS = 128;
 
 uint ray_mask(RayLeaf leaf) {
     uint flags = instances[leaf.slot].material_and_flags;
@@ -23,7 +25,8 @@ uint ray_mask(RayLeaf leaf) {
 
 void main() {
     uint index = gl_GlobalInvocationID.x, mask = 0;
-    mat4x3 from_grid = mat4x3(1);
+    // A leaf that is off shrinks to a speck.
+    mat4x3 from_grid = mat4x3(1e-9);
     RayLeaf leaf = RayLeaf(0, 0, NO_NODE, 0, uvec2(0));
     if (index < ray_scene.leaf_count) {
         leaf = ray_leaves[index];
@@ -42,7 +45,7 @@ void main() {
 #ifdef RAY_QUERIES
     if (4 * index < records.length()) {
         [[unroll]] for (uint row = 0; row < 3; row++) records[4 * index + row] = floatBitsToUint(transpose(from_grid)[row]);
-        records[4 * index + 3] = uvec4(index | mask << 24, TRIANGLE_FACING_CULL_DISABLE << 24, mask != 0 ? leaf.structure : uvec2(0));
+        records[4 * index + 3] = uvec4(index | (mask | NO_RAYS) << 24, TRIANGLE_FACING_CULL_DISABLE << 24, mask != 0 ? leaf.structure : ray_scene.any_mesh);
     }
 #endif
 }

@@ -23,9 +23,11 @@ struct Footing {
     vec3 normal;
     // How far it may be from the source triangles, in metres.
     float error;
+    // Whether the ray has gone into a body that lay too near, and has yet to come out.
+    bool is_inside;
 };
 
-const Footing NO_FOOTING = Footing(vec3(0), 0.0);
+const Footing NO_FOOTING = Footing(vec3(0), 0.0, false);
 
 // The surface at a contact.
 struct Landing {
@@ -51,7 +53,7 @@ float standard_alpha(uint material, RayTriangle triangle, vec2 weights) {
 }
 
 // Fills in a landing whose contact is known, and returns whether the ray ends there.
-bool stops_at(inout Landing landing, vec3 direction, Footing footing, uint seed) {
+bool stops_at(inout Landing landing, vec3 direction, inout Footing footing, uint seed) {
     Contact contact = landing.contact;
     RayTriangle triangle = load_ray_triangle(contact.triangle);
     vec3 in_grid = normalize_or_zero(cross(triangle.second - triangle.first, triangle.third - triangle.first));
@@ -63,8 +65,10 @@ bool stops_at(inout Landing landing, vec3 direction, Footing footing, uint seed)
     landing.material = drawn_material(landing.slot, triangle.index_and_material >> 16);
 
     // A ray may start under this form of its own surface, which has another error and no offset.
-    float tolerance = footing.error + 1.5 * triangle.error * metres_per_step + (landing.is_front ? 0.0 : materials[landing.material].max_offset);
-    float stopping = float(dot(landing.normal, footing.normal) > -0.5 || contact.distance * abs(leaving) >= tolerance);
+    float tolerance = 1.5 * triangle.error * metres_per_step + (landing.is_front ? 0.0 : footing.error + materials[landing.material].max_offset);
+    bool is_too_near = dot(landing.normal, footing.normal) < -0.5 && contact.distance * abs(leaving) < tolerance;
+    float stopping = float(!is_too_near && (landing.is_front || !footing.is_inside));
+    footing.is_inside = is_too_near && landing.is_front && (materials[landing.material].flags & MATERIAL_TWO_SIDED) == 0;
     uint flags = materials[landing.material].flags;
     if ((flags & (MATERIAL_MASKED | MATERIAL_TRANSPARENT)) != 0) {
         stopping *= 1.0 - clear_share(landing.material, flags);

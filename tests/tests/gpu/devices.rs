@@ -79,7 +79,7 @@ fn frames_are_right_without_subgroup_operations() {
 }
 
 #[test]
-fn a_cube_at_720p_takes_under_100_mib() {
+fn a_cube_at_720p_takes_under_100_mib_and_rays_add_under_88() {
     let mut rig = Rig::new();
     let cube = rig.model(meshes::cube(1));
     rig.add(cube, at([0.0; 3]));
@@ -91,10 +91,14 @@ fn a_cube_at_720p_takes_under_100_mib() {
             glam::Vec3::Y,
         ))
         .unwrap();
-    let frame =
-        rig.engine.render(&mut rig.scene, &sastrugi::FrameOptions::new([1280, 720])).unwrap();
-    let memory = &frame.report().memory;
-    assert!(memory.values().sum::<u64>() < 100 << 20, "{memory:?}");
+    let [without, with] = [false, true].map(|has_rays| {
+        let settings = rig.engine.settings_mut();
+        (settings.gi.enabled, settings.reflections.enabled) = (has_rays, has_rays);
+        let frame = rig.engine.render(&mut rig.scene, &sastrugi::FrameOptions::new([1280, 720]));
+        frame.unwrap().report().memory.values().sum::<u64>() >> 20
+    });
+    // For each pixel, that is as much as 200 MiB at 1080p.
+    assert!(without < 100 && with - without < 88, "{without} and {with} MiB");
 }
 
 /// lavapipe reads its vector width once, so each size needs a process. A GPU has only its own.

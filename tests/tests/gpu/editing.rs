@@ -93,7 +93,13 @@ fn every_view_shows_the_geometry() {
     rig.settings.shadows.enabled = true;
     let depth = rig.depth();
     // These have their own tests, since they do not show the camera's opaque surfaces.
-    let others = [DebugView::Fog, DebugView::DistanceField, DebugView::Transparency];
+    let others = [
+        DebugView::Fog,
+        DebugView::DistanceField,
+        DebugView::Transparency,
+        DebugView::Indirect,
+        DebugView::Reflections,
+    ];
     for &view in DebugView::ALL.iter().filter(|view| !others.contains(view)) {
         // Something must move for motion to show.
         rig.camera.target.x += if view == DebugView::Motion { 1e-6 } else { 0.0 };

@@ -13,6 +13,7 @@ mod fog;
 mod gltf;
 mod grass;
 mod impostors;
+mod indirect;
 mod lamps;
 mod levels;
 mod lobes;

@@ -150,6 +150,8 @@ fn declarations(words: &[u32]) -> Vec<u32> {
         match instruction {
             (op::ENTRY_POINT | op::EXECUTION_MODE, _) => {}
             (op::DECORATE, [id, ..]) if locals.contains(id) => {}
+            // No binding has these types, which the library does not know.
+            (op::TYPE_RAY_QUERY | op::TYPE_ACCELERATION_STRUCTURE, id) => push(op::TYPE_BOOL, id),
             (op::SPEC_CONSTANT, operands) => push(op::CONSTANT, operands),
             (op::DECORATE, &[id, decoration::BLOCK]) if storage_types.contains(&id) => {
                 push(op::DECORATE, &[id, decoration::BUFFER_BLOCK]);

@@ -18,6 +18,9 @@ pub(super) mod op {
     pub const CAPABILITY: u32 = 17;
     pub const TYPE_ARRAY: u32 = 28;
     pub const TYPE_RUNTIME_ARRAY: u32 = 29;
+    pub const TYPE_BOOL: u32 = 20;
+    pub const TYPE_RAY_QUERY: u32 = 4472;
+    pub const TYPE_ACCELERATION_STRUCTURE: u32 = 5341;
     pub const TYPE_POINTER: u32 = 32;
     pub const CONSTANT: u32 = 43;
     pub const SPEC_CONSTANT: u32 = 50;

@@ -67,6 +67,7 @@ fn expand(stages: Stage) -> Stage {
 fn write_bits() -> Access {
     Access::SHADER_STORAGE_WRITE
         | Access::TRANSFER_WRITE
+        | Access::ACCELERATION_STRUCTURE_WRITE_KHR
         | Access::COLOR_ATTACHMENT_WRITE
         | Access::DEPTH_STENCIL_ATTACHMENT_WRITE
 }

@@ -134,6 +134,7 @@ impl Planner<'_> {
         }
         let writes = Access::SHADER_STORAGE_WRITE
             | Access::TRANSFER_WRITE
+            | Access::ACCELERATION_STRUCTURE_WRITE_KHR
             | Access::COLOR_ATTACHMENT_WRITE
             | Access::DEPTH_STENCIL_ATTACHMENT_WRITE;
         let scope = Scope { access: used.scope.access & writes, ..used.scope };

@@ -27,6 +27,8 @@ const SCENE: &str = r#"
 [settings]
 aa = "off"
 bloom.intensity = 0
+gi.enabled = false
+reflections.enabled = false
 gpu.validation = true
 [camera]
 position = [1, -1, 5]

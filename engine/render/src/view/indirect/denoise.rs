@@ -4,7 +4,7 @@ use glam::{UVec4, Vec4};
 use sastrugi_graph::Buffer;
 
 use super::cache::{Cache, LitHits};
-use super::layout::{Probe, REGION_COUNT};
+use super::layout::{Bounced, Probe, REGION_COUNT};
 use super::rays::Rays;
 use super::{AirLight, Common, kept_buffers, plain, shaders};
 use crate::Result;
@@ -53,18 +53,17 @@ pub fn gather(
             .write("next_openings", &mut air.openings)
             .dispatch_over(frame.air_size.into());
     }
-    if frame.gloss.first > 0 {
-        bounce(cx, common, cache, rays);
+    let slots = if frame.gloss.first > 0 { frame.slot_count } else { 0 };
+    let mut bounces = cx.graph.buffer("indirect/bounces", bytes_of::<Bounced>(slots));
+    if slots > 0 {
+        plain(cx, "indirect/bounce", shaders::BOUNCE)
+            .with(|pass| cache.read(rays.read(common.read(pass))))
+            .write("bounces", &mut bounces)
+            .dispatch_over([slots, 1, 1]);
     }
 
-    let mut regions = cx.graph.buffer("indirect/regions", bytes_of::<Vec4>(REGION_COUNT));
-    plain(cx, "indirect/survey", shaders::SURVEY)
-        .with(|pass| common.read(pass))
-        .read("trends", &trends)
-        .write("region_trends", &mut regions)
-        .dispatch([REGION_COUNT, 1, 1]);
     let mut other = surfaces;
-    for stride in STRIDES {
+    let mut blur = |cx: &mut Context, stride: [i32; 2]| {
         plain(cx, "indirect/blur", shaders::BLUR)
             .with(|pass| common.read(pass))
             .read("gathered", &gathered)
@@ -72,11 +71,19 @@ pub fn gather(
             .constants(stride)
             .dispatch_over(probes);
         std::mem::swap(&mut gathered, &mut other);
-    }
+    };
+    let mut regions = cx.graph.buffer("indirect/regions", bytes_of::<Vec4>(REGION_COUNT));
+    plain(cx, "indirect/survey", shaders::SURVEY)
+        .with(|pass| common.read(pass))
+        .read("trends", &trends)
+        .write("region_trends", &mut regions)
+        .dispatch([REGION_COUNT, 1, 1]);
+    blur(cx, STRIDES[0]);
     plain(cx, "indirect/judge", shaders::JUDGE)
         .with(|pass| cache.read_others(common.read(pass)))
         .read("queues", &rays.queues)
         .read("region_trends", &regions)
+        .read("bounces", &bounces)
         .read("sightings", &lit.sightings)
         .read("spot_tickets", &lit.spot_tickets)
         .read("next_sources", &cache.sources[0])
@@ -84,19 +91,14 @@ pub fn gather(
         .write("next_pace", &mut cache.paces[0])
         .write("clear_shares", &mut cache.clear_shares)
         .dispatch([1; 3]);
+    blur(cx, STRIDES[1]);
+    if slots > 0 {
+        plain(cx, "indirect/bounce", shaders::APPLY_BOUNCE)
+            .read("next_pace", &cache.paces[0])
+            .with(|pass| cache.write(rays.read(common.read(pass))))
+            .read("bounces", &bounces)
+            .dispatch_over([slots, 1, 1]);
+    }
+    blur(cx, STRIDES[2]);
     Ok(gathered)
-}
-
-/// Gives the cells what their own rays have found.
-fn bounce(cx: &mut Context, common: Common, cache: &mut Cache, rays: &Rays) {
-    let slots = common.frame.slot_count;
-    let mut bounced = cx.graph.buffer("indirect/bounced", bytes_of::<[Vec4; 2]>(slots));
-    plain(cx, "indirect/bounce", shaders::BOUNCE)
-        .with(|pass| cache.read(rays.read(common.read(pass))))
-        .write("bounced", &mut bounced)
-        .dispatch_over([slots, 1, 1]);
-    plain(cx, "indirect/bounce", shaders::APPLY_BOUNCE)
-        .with(|pass| cache.write(rays.read(common.read(pass))))
-        .read("bounced", &bounced)
-        .dispatch_over([slots, 1, 1]);
 }

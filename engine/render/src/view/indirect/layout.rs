@@ -1,6 +1,6 @@
 //! Indirect light as shaders read it. Positions are in the ray scene's space.
 
-use glam::{UVec2, UVec3, Vec3};
+use glam::{UVec2, UVec3, Vec3, Vec4};
 use sastrugi_layout::{shared_constants, shared_structs};
 
 use crate::core::layout::WorkQueue;
@@ -53,7 +53,7 @@ shared_structs! {
         /// The most frames that a probe averages, and a cell's direct light.
         pub most_frames: f32,
         pub most_direct_frames: f32,
-        /// Whether the scene was edited in this frame.
+        /// Whether the scene was edited in the last few frames.
         pub is_edited: u32,
         pub exposure_change: f32,
     }
@@ -131,7 +131,8 @@ shared_structs! {
         pub cell: u32,
         /// As `pack_direction` has them: its cell's, and that of the side which the ray leaves from.
         pub normals: UVec2,
-        pub material: u32,
+        /// As `coating_of` gives it.
+        pub coating: u32,
         /// The frame in which it does.
         pub stamp: u32,
     }
@@ -163,6 +164,20 @@ shared_structs! {
         pub padding: [u32; 3],
     }
 
+    /// The mean of what one cell's rays have found.
+    pub struct Bounced {
+        /// The sky, and what the cells that they hit send out of their own.
+        pub direct: Vec3,
+        /// That of the rays.
+        pub weight: f32,
+        /// What those cells send on.
+        pub fed_back: Vec3,
+        /// The luma that the cell held before, or -1 if none.
+        pub held: f32,
+        /// The sum of `smoothed_beside` around the cell.
+        pub around: Vec4,
+    }
+
     /// How fast light is changing, as the most frames that may be averaged.
     pub struct Pace {
         pub regions: [[f32; REGION_SIDE as usize]; REGION_SIDE as usize],
@@ -172,5 +187,7 @@ shared_structs! {
         pub mean_luma: f32,
         /// The rays of each `BounceSource`.
         pub cell_rays: u32,
+        /// Multiplies the light that cells feed back, in the frame that works it out.
+        pub gain: f32,
     }
 }

@@ -72,7 +72,7 @@ pub fn frame_of(view: &FrameView, origins: [DVec3; 2]) -> IndirectFrame {
         has_motion: view.needs_motion().into(),
         most_frames,
         most_direct_frames,
-        is_edited: (view.unedited_frames == 0).into(),
+        is_edited: (view.unedited_frames < FORGETTING_FRAMES / 2).into(),
         exposure_change: view.exposure_change,
     }
 }

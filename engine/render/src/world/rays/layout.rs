@@ -60,6 +60,7 @@ shared_structs! {
         /// As a view's `instance_mask`.
         pub instance_mask: u32,
         pub padding: u32,
-        pub more_padding: UVec2,
+        /// The address of any one mesh's structure, for leaves that are off.
+        pub any_mesh: UVec2,
     }
 }

@@ -309,12 +309,14 @@ impl Top {
             self.renew_structure(cx, bvhs, count)?;
         }
         let address = self.hardware.as_ref().map_or(0, |it| it.structure.address());
+        let any_mesh = self.hardware.as_ref().and_then(|it| it.children.first());
         let info = RaySceneInfo {
             origin: self.origin.as_ivec3(),
             leaf_count: count,
             roots: UVec2::new(self.still.root(), self.moving.root()),
             structure: bytemuck::cast(address),
             instance_mask: self.cull_mask << INSTANCE_MASK_SHIFT,
+            any_mesh: bytemuck::cast(any_mesh.map_or(0, |it| it.address())),
             ..RaySceneInfo::default()
         };
         let info = cx.graph.upload("rays/scene", &[info]);
