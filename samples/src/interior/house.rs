@@ -79,7 +79,7 @@ impl<'a> Builder<'a> {
         let teal = self.paint("teal wall", vec3(0.12, 0.4, 0.42), [0.0, 0.8])?;
         let ochre = self.paint("ochre wall", vec3(0.85, 0.42, 0.1), [0.0, 0.8])?;
         let trim = self.paint("trim", Vec3::splat(0.85), [0.0, 0.5])?;
-        let lawn = self.paint("lawn", vec3(0.13, 0.19, 0.06), [0.0, 1.0])?;
+        let lawn = self.paint("lawn", vec3(0.06, 0.08, 0.035), [0.0, 1.0])?;
         let ([left, right, top], [sill, head]) = (DOORWAY, GLAZED);
         self.slabs(lawn, &[[[-200.0, -0.6, -200.0], [200.0, -0.3, 200.0]]])?;
         self.slabs(boards, &[[[-2.9, -0.3, -4.2], [2.9, 0.0, 6.2]]])?;
@@ -159,7 +159,9 @@ impl<'a> Builder<'a> {
         }
         let marble = self.paint("marble", Vec3::splat(0.8), [0.0, 0.6])?;
         self.slabs(marble, &[[[0.1, 0.0, -3.0], [0.6, 0.8, -2.5]]])?;
-        let stone = self.loader.mesh(rock::mesh(3, 96), &[], &CookOptions::default())?;
+        let mut stone = rock::mesh(3, 96);
+        stone.colors.clear();
+        let stone = self.loader.mesh(stone, &[], &CookOptions::default())?;
         let (stone, place) =
             (self.scene.add_model(&stone)?, Transform::at([0.35, 1.25, -2.75].into()));
         let (rotation, scale) = (Quat::from_rotation_z(0.2), vec3(0.35, 0.7, 0.35));

@@ -16,8 +16,9 @@ layout(std430) writeonly buffer Result { u64vec2 result[]; };
 // For each diffuse probe, of its exposed luma: the sample's excess over the mean, its variance, the mean, and 1.
 layout(std430) writeonly buffer Trends { vec4 trends[]; };
 
-// A probe of one frame is blurred over so many probes, and the blur shrinks as the root of its frames.
-const float FIRST_REACH = 12.0;
+// A probe of one frame is blurred over so many probes for each unit of the picture's noise. The blur
+// shrinks as the root of its frames.
+const float FIRST_REACH = 7.0;
 
 // A `Probe` with all that can be blended.
 struct Mean {
@@ -89,7 +90,7 @@ void accumulate(uint index, Gather surface) {
     ProbeGrid grid = grid_of(index);
     ivec2 probe = probe_at(grid, index), pixel = probe_pixel(grid, probe);
     bool is_gloss = index >= indirect.gloss.first, has_ray = surface.weight > 0.0;
-    float roughness = surface.reach / 16.0;
+    float roughness = surface.reach / 30.0;
     RayHit hit = load_hit(index);
 
     // In a mirror, things move as if they stood behind it.
@@ -122,7 +123,7 @@ void accumulate(uint index, Gather surface) {
                           packHalf2x16(vec2(mean.nearness, mean.deviation)));
 
     // Light varies over about the distance of what the rays hit, and a reflection over its lobe's width there.
-    float hit_probes = 1.0 / max(mean.nearness, 1e-3), reach = max(FIRST_REACH * inversesqrt(max(mean.frames, 1.0)), 0.1 * hit_probes);
+    float hit_probes = 1.0 / max(mean.nearness, 1e-3), reach = max(FIRST_REACH * inversesqrt(max(mean.frames, 1.0)), 0.04 * hit_probes) * clamp(pace.noise, 1.0, 2.0);
     if (is_gloss) reach = min(reach, roughness * roughness * (min(hit_probes, 100.0) + 16.0));
     vec4 light = vec4(mean.bounced * globals.exposure, mean.sky.y > 0.0 ? mean.sky.x / mean.sky.y : 0.0);
     result[index] = pack_gather(Gather(surface.depth, surface.normal, light, mean.frames > 0.0 ? reach : 4.0, min(mean.frames, 1.0)));

@@ -7,7 +7,7 @@
 layout(local_size_x = LIST_GROUP_SIZE) in;
 
 layout(std430) writeonly buffer Result { u64vec2 result[]; };
-layout(push_constant) uniform Constants { ivec2 stride; };
+layout(push_constant) uniform Constants { ivec2 stride; uint count; };
 
 const float DEPTH_SHARE = 0.5;
 
@@ -37,7 +37,7 @@ Gather blurred(uint index, Gather own) {
 
 void main() {
     uint index = gl_GlobalInvocationID.x;
-    if (index >= indirect.first_air) return;
+    if (index >= count) return;
     Gather own = load_gather(index);
     if (own.reach > 0.4 * length(vec2(stride)) && own.depth > 0.0) {
         result[index] = pack_gather(blurred(index, own));

@@ -13,7 +13,7 @@ layout(std430) readonly buffer NextPace { Pace next_pace; };
 
 // In a cell's smoothed light, each neighbour counts so many times as much as the cell itself: little
 // while light changes, since the blur lags, and more once the cell has many frames.
-const vec2 DIFFUSION = vec2(0.25, 3.0);
+const vec2 DIFFUSION = vec2(0.5, 8.0);
 // A wall that a ray meets within so many cells is taken to run on into its cell.
 const float WALL_REACH = 3.0;
 
@@ -57,7 +57,7 @@ void apply(uint slot, uint index, uint first_ray) {
     if (found.weight == 0.0) return;
     vec2 blend = blend_of(frames, found.weight);
     cell.indirect = cell.indirect * blend.x + (found.direct + found.fed_back * next_pace.gain) * (blend.y / max(found.weight, 1e-20));
-    vec4 around = found.around * mix(DIFFUSION.x, DIFFUSION.y, smoothstep(1.0, 12.0, frames));
+    vec4 around = found.around * mix(DIFFUSION.x, DIFFUSION.y, smoothstep(1.0, 8.0, frames));
     cache_cells[index].indirect = cell.indirect;
     cache_cells[index].indirect_frames = frames;
     cache_cells[index].smoothed = (cell.indirect * frames + around.rgb) / (frames + around.w);
@@ -75,11 +75,11 @@ void collect(uint slot, uint index, uint first_ray) {
         weight += share;
     }
     // Cells that know nothing are taken to get what this one does. If it knows nothing either, it solves
-    // for that, or waits while its rays find mostly such.
+    // for that, or waits while its rays find nothing else.
     bool is_known = cell.indirect_frames > 0.0;
     vec3 unknown = sum[2] / max(weight, 1e-20);
-    sum[1] += is_known ? sum[2] * cell.indirect : (sum[0] + sum[1]) * unknown / max(1.0 - unknown, 0.1);
-    if (!is_known && luma(unknown) > 0.8) weight = 0.0;
+    sum[1] += is_known ? sum[2] * cell.indirect : (sum[0] + sum[1]) * unknown / max(1.0 - unknown, 0.2);
+    if (!is_known && luma(unknown) > 0.8 && sum[1] == vec3(0)) weight = 0.0;
     vec4 around = indirect.gloss.size.x != 0 ? light_around(sources[slot]) : vec4(0);
     bounces[slot] = Bounced(sum[0], weight, sum[1], is_known ? luma(cell.indirect) : -1.0, around);
 }

@@ -23,7 +23,7 @@ const float UNKNOWN_ALBEDO = 0.9;
 
 // A cell's side is 2 to the power of this many metres.
 int cell_level(vec3 position) {
-    float metres = indirect.cell_px * pixel_metres(distance(position, indirect.eye));
+    float metres = indirect.cell_px * pixel_metres(max(distance(position, indirect.eye), indirect.cell_distance));
     return clamp(int(floatBitsToUint(metres) >> 23) - 127, -10, findMSB(RAY_ORIGIN_STEP));
 }
 

@@ -78,7 +78,7 @@ TracedRay from_pixel(uint index) {
         }
         ray.footing |= pack_normal(side);
     }
-    surfaces[index] = pack_gather(Gather(depth, s.face_normal, vec4(0), 16.0 * s.roughness, float(ray.direction != vec3(0))));
+    surfaces[index] = pack_gather(Gather(depth, s.face_normal, vec4(0), 30.0 * s.roughness, float(ray.direction != vec3(0))));
     return ray;
 }
 

@@ -23,7 +23,7 @@ struct Gather {
 };
 
 u64vec2 pack_gather(Gather g) {
-    uint normal_and_reach = pack_normal(g.normal) | uint(int(min(g.reach * 16.0, 255.0))) << 24;
+    uint normal_and_reach = pack_normal(g.normal) | uint(int(min(g.reach * 8.0, 255.0))) << 24;
     uvec2 shares = uvec2(round_to_int(clamp(vec2(g.light.a, g.weight), 0.0, 1.0) * 65535.0));
     return u64vec2(join_words(uvec2(floatBitsToUint(g.depth), normal_and_reach)), join_words(uvec2(pack_hdr(g.light.rgb), shares.x | shares.y << 16)));
 }
@@ -31,7 +31,7 @@ u64vec2 pack_gather(Gather g) {
 Gather load_gather(uint index) {
     uvec2 first = unpack32(gathered[index].x), second = unpack32(gathered[index].y);
     vec2 shares = vec2(ivec2(second.y & 0xffff, second.y >> 16)) / 65535.0;
-    return Gather(uintBitsToFloat(first.x), unpack_normal(first.y), vec4(unpack_hdr(second.x), shares.x), float(int(first.y >> 24)) / 16.0, shares.y);
+    return Gather(uintBitsToFloat(first.x), unpack_normal(first.y), vec4(unpack_hdr(second.x), shares.x), float(int(first.y >> 24)) / 8.0, shares.y);
 }
 
 // A surface's plane. A point's distance from it, in tolerances, follows from its pixel and its depth.

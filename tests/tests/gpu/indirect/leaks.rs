@@ -44,7 +44,8 @@ fn no_light_creeps_along_a_floor_under_a_wall() {
     site.room(paint);
     set_sun(&mut site.rig, Vec3::new(-0.3, 1.0, -0.3), 10.0);
     // Its near plane cuts the roof away, so that it sees the floor on both sides of the walls.
-    site.rig.camera = Camera::looking([0.0, 6.0, 0.01], [0.0; 3]).orthographic(6.0);
+    // No pixel lies within a wall.
+    site.rig.camera = Camera::looking([0.0, 6.0, 1e-4], [0.0; 3]).orthographic(6.04);
     site.rig.camera.near = 4.0;
     site.rig.size = [192, 192];
     let shot = site.run(80, DebugView::Indirect);

@@ -1,6 +1,6 @@
 //! Turns a frame's rays into light: averages them over frames, and blurs them along surfaces.
 
-use glam::{UVec4, Vec4};
+use glam::{IVec2, IVec3, UVec4, Vec4};
 use sastrugi_graph::Buffer;
 
 use super::cache::{Cache, LitHits};
@@ -11,7 +11,8 @@ use crate::Result;
 use crate::core::context::{Context, With, bytes_of};
 
 /// How far apart each round of the blur reads. Rounds that all ran along the axes would leave a plaid.
-const STRIDES: [[i32; 2]; 3] = [[5, 3], [2, -1], [1, 0]];
+/// The first two leave the reflections out, which are then where they were.
+const STRIDES: [[i32; 2]; 4] = [[9, -8], [5, 2], [2, -1], [1, 0]];
 
 /// What this frame's rays have found.
 pub struct Found<'a> {
@@ -63,27 +64,28 @@ pub fn gather(
     }
 
     let mut other = surfaces;
-    let mut blur = |cx: &mut Context, stride: [i32; 2]| {
+    let mut blur = |cx: &mut Context, round: usize| {
+        let count = if round < 2 { frame.gloss.first } else { frame.first_air };
         plain(cx, "indirect/blur", shaders::BLUR)
             .with(|pass| common.read(pass))
             .read("gathered", &gathered)
             .write("result", &mut other)
-            .constants(stride)
-            .dispatch_over(probes);
+            .constants(IVec3::from((IVec2::from(STRIDES[round]), count as i32)))
+            .dispatch_over([count, 1, 1]);
         std::mem::swap(&mut gathered, &mut other);
     };
-    let mut regions = cx.graph.buffer("indirect/regions", bytes_of::<Vec4>(REGION_COUNT));
+    let mut regions = cx.graph.buffer("indirect/regions", bytes_of::<[Vec4; 2]>(REGION_COUNT));
     plain(cx, "indirect/survey", shaders::SURVEY)
-        .with(|pass| common.read(pass))
+        .with(|pass| cache.read_others(common.read(pass)))
         .read("trends", &trends)
-        .write("region_trends", &mut regions)
+        .read("bounces", &bounces)
+        .write("surveys", &mut regions)
         .dispatch([REGION_COUNT, 1, 1]);
-    blur(cx, STRIDES[0]);
+    blur(cx, 0);
     plain(cx, "indirect/judge", shaders::JUDGE)
         .with(|pass| cache.read_others(common.read(pass)))
         .read("queues", &rays.queues)
-        .read("region_trends", &regions)
-        .read("bounces", &bounces)
+        .read("surveys", &regions)
         .read("sightings", &lit.sightings)
         .read("spot_tickets", &lit.spot_tickets)
         .read("next_sources", &cache.sources[0])
@@ -91,7 +93,7 @@ pub fn gather(
         .write("next_pace", &mut cache.paces[0])
         .write("clear_shares", &mut cache.clear_shares)
         .dispatch([1; 3]);
-    blur(cx, STRIDES[1]);
+    blur(cx, 1);
     if slots > 0 {
         plain(cx, "indirect/bounce", shaders::APPLY_BOUNCE)
             .read("next_pace", &cache.paces[0])
@@ -99,6 +101,7 @@ pub fn gather(
             .read("bounces", &bounces)
             .dispatch_over([slots, 1, 1]);
     }
-    blur(cx, STRIDES[2]);
+    blur(cx, 2);
+    blur(cx, 3);
     Ok(gathered)
 }

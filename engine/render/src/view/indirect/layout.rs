@@ -56,6 +56,10 @@ shared_structs! {
         /// Whether the scene was edited in the last few frames.
         pub is_edited: u32,
         pub exposure_change: f32,
+        /// What is nearer to the eye than so many metres has cells as large as there.
+        pub cell_distance: f32,
+        pub padding: u32,
+        pub more_padding: UVec2,
     }
 
     /// The indirect dispatches over this frame's lists.
@@ -185,6 +189,8 @@ shared_structs! {
         pub overall: f32,
         /// That of all probes.
         pub mean_luma: f32,
+        /// The deviation of their rays, over that.
+        pub noise: f32,
         /// The rays of each `BounceSource`.
         pub cell_rays: u32,
         /// Multiplies the light that cells feed back, in the frame that works it out.

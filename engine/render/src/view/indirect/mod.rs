@@ -148,7 +148,7 @@ impl Indirect {
             return Ok(None);
         };
         let origins = [scene.origin(), std::mem::replace(&mut self.origin, scene.origin())];
-        let frame = plan::frame_of(view, origins);
+        let frame = plan::frame_of(view, origins, scene.size());
         // An image with one slice would be flat.
         let size = frame.air_size.max(glam::uvec3(1, 1, 2)).into();
         let desc = ImageDesc { format: Format::R16G16B16A16_SFLOAT, size, mip_levels: 1 };

@@ -15,6 +15,8 @@ const SLOTS: [u32; 2] = [11, 8192];
 const CELLS_PER_SLOT: u32 = 32;
 /// A cell is at most this share of the picture high, or so many pixels in a small one.
 const CELL_SIZE: [f32; 2] = [1.0 / 9.0, 18.0];
+/// A mirror shows what is beside the eye from far away, so cells stop shrinking so many metres from it.
+const CELL_DISTANCE: f32 = 3.0;
 /// The air has at most so many probes along the picture, and one at most for so many pixels along it.
 const AIR_COLUMNS: [u32; 2] = [24, 16];
 /// So many frames after a cut, or after time has stopped, forget what came before.
@@ -43,8 +45,8 @@ fn patience(view: &FrameView) -> [f32; 2] {
 }
 
 /// Each kind has so few rays that a frame has no more than pixels, also with those toward lights.
-/// `origins` are the ray scene's in this frame and the last.
-pub fn frame_of(view: &FrameView, origins: [DVec3; 2]) -> IndirectFrame {
+/// `origins` are the ray scene's in this frame and the last, and `scene_size` its own.
+pub fn frame_of(view: &FrameView, origins: [DVec3; 2], scene_size: f64) -> IndirectFrame {
     let spacing = if view.size.min_element() < SMALL_ROWS { 2 } else { 4 };
     let diffuse = grid(view.size, view.has_gi().then_some(spacing), 0);
     let gloss =
@@ -74,6 +76,8 @@ pub fn frame_of(view: &FrameView, origins: [DVec3; 2]) -> IndirectFrame {
         most_direct_frames,
         is_edited: (view.unedited_frames < FORGETTING_FRAMES / 2).into(),
         exposure_change: view.exposure_change,
+        cell_distance: CELL_DISTANCE.min(scene_size as f32),
+        ..IndirectFrame::default()
     }
 }
 

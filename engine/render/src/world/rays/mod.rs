@@ -57,6 +57,11 @@ impl RayScene {
         self.top.origin
     }
 
+    /// The diagonal of the box around its still instances, in metres.
+    pub fn size(&self) -> f64 {
+        self.top.size
+    }
+
     /// The form of a shader with `world/rays/trace.glsl` that [`Self::read`] serves.
     pub fn tracer(&self, shader: Shader) -> Shader {
         shader.with_if(self.top.hardware.is_some(), "RAY_QUERIES")

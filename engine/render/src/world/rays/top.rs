@@ -54,6 +54,8 @@ struct Selection {
     meshes: Vec<(u32, MeshKey)>,
     frame: u32,
     clearance: f64,
+    /// The diagonal of the box around them.
+    size: f64,
 }
 
 impl Selection {
@@ -65,11 +67,15 @@ impl Selection {
     ) -> Self {
         let sources = (from.scene, from.tables, &cx.programs.workers);
         let mut chooser = Chooser::new(eye, sources, triangles);
-        let chosen = slots.into_iter().filter_map(|slot| chooser.choose(bvhs, slot)).collect();
+        let chosen =
+            Vec::from_iter(slots.into_iter().filter_map(|slot| chooser.choose(bvhs, slot)));
+        let corners = chosen.iter().map(|it| [it.bounds.min, it.bounds.max]);
+        let around = corners.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        let size = around.map_or(0.0, |[min, max]| min.distance(max));
         let mut meshes =
             Vec::from_iter(chooser.meshes.into_iter().map(|(key, count)| (count, key)));
         meshes.sort_unstable_by_key(|(count, _)| *count);
-        Self { chosen, meshes, frame: from.frame, clearance: chooser.clearance }
+        Self { chosen, meshes, frame: from.frame, clearance: chooser.clearance, size }
     }
 
     /// Returns whether all its meshes are resident. It waits for up to so many triangles.
@@ -148,6 +154,7 @@ pub struct TopBuffers {
     pub info: Buffer,
     pub instances: Buffer,
     pub origin: DVec3,
+    pub size: f64,
     pub hardware: Option<TopLevel>,
 }
 
@@ -340,7 +347,13 @@ impl Top {
                 .iter()
                 .for_each(|top| cx.graph.build_top_level("rays/build", top, &records));
         }
-        Ok(TopBuffers { info, instances, origin: self.origin, hardware: self.hardware.clone() })
+        Ok(TopBuffers {
+            info,
+            instances,
+            origin: self.origin,
+            size: self.still.selection.size,
+            hardware: self.hardware.clone(),
+        })
     }
 
     /// It has room for a power of two of instances, so that it seldom needs another buffer.
