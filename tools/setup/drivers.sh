@@ -79,6 +79,7 @@ task_drivers() {
                 --set gi.enabled=false --set reflections.enabled=false
         done
         report_on "$card" showcase "$scratch/showcase-rays.frame.json"
+        report_on "$card" interior "$scratch/compute-tracer.json" --set gi.tracer=compute
         python3 "$root/tools/setup/drivers.py" "$card" "$scratch"/*.json || failed+=("$card")
     done
     ((${#failed[@]} == 0)) || fail "a budget or validation failed on ${failed[*]}"

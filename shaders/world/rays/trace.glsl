@@ -65,8 +65,9 @@ bool stops_at(inout Landing landing, vec3 direction, inout Footing footing, uint
     landing.material = drawn_material(landing.slot, triangle.index_and_material >> 16);
 
     // A ray may start under this form of its own surface, which has another error and no offset.
-    float tolerance = 1.5 * triangle.error * metres_per_step + (landing.is_front ? 0.0 : footing.error + materials[landing.material].max_offset);
-    bool is_too_near = dot(landing.normal, footing.normal) < -0.5 && contact.distance * abs(leaving) < tolerance;
+    float height = contact.distance * abs(leaving), tolerance = 1.5 * triangle.error * metres_per_step + (landing.is_front ? 0.0 : footing.error);
+    bool is_too_near = dot(landing.normal, footing.normal) < -0.5 && height < tolerance
+        || !landing.is_front && footing.normal != vec3(0) && height < materials[landing.material].max_offset;
     float stopping = float(!is_too_near && (landing.is_front || !footing.is_inside));
     footing.is_inside = is_too_near && landing.is_front && (materials[landing.material].flags & MATERIAL_TWO_SIDED) == 0;
     uint flags = materials[landing.material].flags;

@@ -8,10 +8,18 @@ layout(std430) readonly buffer RayNodes { uint64_t ray_nodes[]; };
 
 const uint LEAF_BITS = 0x00ffffff, ROOT_BITS = 0x80000000;
 // What would go deeper is dropped, and a ray that would take more steps ends with what it has met.
-const uint STACK_DEPTH = 20, MAX_WALK_STEPS = 2048;
+const uint STACK_DEPTH = 16, MAX_WALK_STEPS = 2048;
 
 // In registers, an array that is indexed at run time would go to scratch memory.
-shared uint64_t walk_stacks[STACK_DEPTH * LIST_GROUP_SIZE];
+// An entry has a group's bits in its top byte: the top level's leaves hold one instance each, so eight do.
+shared uint walk_stacks[STACK_DEPTH * LIST_GROUP_SIZE];
+const uint ENTRY_HAS_LEAVES = 1 << 23;
+
+// Less shared memory lets more waves run, so the bytes of lanes that hold nodes are stacked in registers.
+struct Stack {
+    uint height;
+    uvec4 lanes;
+};
 
 // A ray in the scene's space or in a mesh's grid. Distances along it are metres in both.
 struct Line {
@@ -67,8 +75,17 @@ void meet_triangle(inout Contact nearest, Line line, float from, uint leaf, uint
     if (is_inside && solved.z > from && solved.z < nearest.distance) nearest = Contact(solved.z, leaf, index, solved.xy);
 }
 
-void push_group(inout uint height, uvec2 group) {
-    if (height < STACK_DEPTH) walk_stacks[height++ * LIST_GROUP_SIZE + gl_LocalInvocationIndex] = join_words(group);
+void push_group(inout Stack stack, uvec2 group) {
+    if (stack.height < STACK_DEPTH) {
+        walk_stacks[stack.height++ * LIST_GROUP_SIZE + gl_LocalInvocationIndex] = group.x | (group.y > LEAF_BITS ? group.y & ~LEAF_BITS : group.y << 24 | ENTRY_HAS_LEAVES);
+        stack.lanes = stack.lanes << 8 | uvec4(group.y & 0xff, stack.lanes.xyz >> 24);
+    }
+}
+
+uvec2 pop_group(inout Stack stack) {
+    uint entry = walk_stacks[--stack.height * LIST_GROUP_SIZE + gl_LocalInvocationIndex], lanes = stack.lanes.x & 0xff;
+    stack.lanes = stack.lanes >> 8 | uvec4(stack.lanes.yzw << 24, 0);
+    return uvec2(entry & ENTRY_HAS_LEAVES - 1, (entry & ENTRY_HAS_LEAVES) != 0 ? entry >> 24 : entry & ~LEAF_BITS | lanes);
 }
 
 // The nearest contact within `span`, or with `takes_any` the first that is found.
@@ -76,15 +93,16 @@ Contact find_contact(vec3 origin, vec3 direction, vec2 span, uint mask, bool tak
     Contact nearest = Contact(span.y, NO_LEAF, 0, vec2(0));
     Line line = line_of(origin, direction);
     // The instance that the walk is in, and the stack's height when it went in.
-    uint leaf = NO_LEAF, entry_height = 0, height = 0;
+    uint leaf = NO_LEAF, entry_height = 0;
+    Stack stack = Stack(0, uvec4(0));
     uvec2 nodes = uvec2(ray_scene.roots.x, ray_scene.roots.x != NO_NODE ? ROOT_BITS : 0), leaves = uvec2(0);
-    if (ray_scene.roots.y != NO_NODE) push_group(height, uvec2(ray_scene.roots.y, ROOT_BITS));
+    if (ray_scene.roots.y != NO_NODE) push_group(stack, uvec2(ray_scene.roots.y, ROOT_BITS));
 
     for (uint steps = MAX_WALK_STEPS; steps > 0; steps--) {
         if (leaves.y == 0 && nodes.y > LEAF_BITS) {
             uint bit = findMSB(nodes.y), lane = bit - 24 ^ line.octant;
             nodes.y ^= 1u << bit;
-            if (nodes.y > LEAF_BITS) push_group(height, nodes);
+            if (nodes.y > LEAF_BITS) push_group(stack, nodes);
             open_node(nodes.x + bitCount(nodes.y & (1u << lane) - 1), line, vec2(span.x, nearest.distance), nodes, leaves);
         }
         if (leaves.y != 0) {
@@ -95,25 +113,25 @@ Contact find_contact(vec3 origin, vec3 direction, vec2 span, uint mask, bool tak
             } else {
                 uvec2 root_and_mask = unpack32(ray_instance_pairs[8 * index + 6]);
                 if ((root_and_mask.y & mask) != 0) {
-                    if (nodes.y > LEAF_BITS) push_group(height, nodes);
-                    if (leaves.y != 0) push_group(height, leaves);
+                    if (nodes.y > LEAF_BITS) push_group(stack, nodes);
+                    if (leaves.y != 0) push_group(stack, leaves);
                     mat3x4 rows = load_leaf_rows(index);
                     line = line_of(vec4(origin, 1) * rows, vec4(direction, 0) * rows);
                     leaf = index;
-                    entry_height = height;
+                    entry_height = stack.height;
                     nodes = uvec2(root_and_mask.x, ROOT_BITS);
                     leaves.y = 0;
                 }
             }
         }
         bool is_idle = leaves.y == 0 && nodes.y <= LEAF_BITS;
-        if (is_idle && height == 0 || takes_any && nearest.leaf != NO_LEAF) break;
+        if (is_idle && stack.height == 0 || takes_any && nearest.leaf != NO_LEAF) break;
         if (is_idle) {
-            if (leaf != NO_LEAF && height == entry_height) {
+            if (leaf != NO_LEAF && stack.height == entry_height) {
                 line = line_of(origin, direction);
                 leaf = NO_LEAF;
             }
-            nodes = unpack32(walk_stacks[--height * LIST_GROUP_SIZE + gl_LocalInvocationIndex]);
+            nodes = pop_group(stack);
             leaves = nodes.y <= LEAF_BITS ? nodes : uvec2(0);
         }
     }

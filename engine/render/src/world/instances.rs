@@ -76,6 +76,7 @@ pub struct PlacedSlot {
     pub mesh: u32,
     /// If a skin or morph targets move it: the pose, and its placement.
     pub pose: Option<(Arc<Pose>, usize)>,
+    pub is_snow: bool,
     /// How far away it is drawn or casts a shadow; negative if it never does.
     reach: f32,
 }
@@ -169,6 +170,7 @@ impl Instances {
             placed,
             mesh: model.first_mesh() + own,
             pose: posed.filter(|it| it.1.mesh.is_some()).map(|(pose, _)| (pose.clone(), placement)),
+            is_snow: scene.is_snow_patch(&instance),
             reach: if instance.visible || instance.casts_shadow {
                 instance.cull_distance
             } else {

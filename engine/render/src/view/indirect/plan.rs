@@ -12,7 +12,7 @@ const MOST_PROBES: u32 = 600_000;
 /// A frame lights a cell for every so many pixels, and at most the second number.
 const SLOTS: [u32; 2] = [11, 8192];
 /// The cache has room for so many cells for each that a frame lights.
-const CELLS_PER_SLOT: u32 = 32;
+const CELLS_PER_SLOT: u32 = 16;
 /// A cell is at most this share of the picture high, or so many pixels in a small one.
 const CELL_SIZE: [f32; 2] = [1.0 / 9.0, 18.0];
 /// A mirror shows what is beside the eye from far away, so cells stop shrinking so many metres from it.
@@ -68,7 +68,7 @@ pub fn frame_of(view: &FrameView, origins: [DVec3; 2], scene_size: f64) -> Indir
         first_bounce: first_air + air_size.element_product(),
         origin_shift: (origins[1] - origins[0]).as_vec3(),
         slot_count,
-        bucket_mask: (slot_count.max(1024) * CELLS_PER_SLOT / CACHE_BUCKET).next_power_of_two() - 1,
+        bucket_mask: (slot_count.max(2048) * CELLS_PER_SLOT / CACHE_BUCKET).next_power_of_two() - 1,
         cell_px: CELL_SIZE[1].max(CELL_SIZE[0] * view.size.min_element() as f32),
         age: view.age,
         has_motion: view.needs_motion().into(),

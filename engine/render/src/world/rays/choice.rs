@@ -1,7 +1,7 @@
 //! Chooses the instances that rays meet, and the detail of each: what looks largest comes first, and a
 //! scene of any size costs the same.
 
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use glam::{DAffine3, DMat4, DVec3, DVec4};
 use sastrugi_geometry::{Bounds, CookedMesh};
@@ -21,8 +21,8 @@ const LEAST_SIZE: f64 = 1.0 / 128.0;
 const ERROR: f64 = 1.0 / 200.0;
 /// The most triangles of one mesh, and of one that deforms. Coarser cuts keep to that.
 const MESH_TRIANGLES: [u32; 2] = [1 << 16, 1 << 10];
-/// A mesh gets at most one part in so many of the triangles that are left.
-const TRIANGLE_SHARE: u32 = 8;
+/// To fit the triangles of all meshes, their errors double at most so many times.
+const MOST_COARSENING: i32 = 8;
 /// All posed meshes together, whose BVHs are built for each pose.
 const POSED_TRIANGLES: u32 = 1 << 13;
 /// The eye may move so many metres before anything is chosen again.
@@ -111,8 +111,10 @@ impl Eye {
         // Only even levels, so that a mesh has few cuts.
         let level = |metres: f64| (ERROR * self.zoom * metres / scale).log2().floor() as i32 & !1;
         let radius = (distance / 2.0).max(2.0 * LEEWAY);
-        if size < 8.0 * radius || self.axis.is_some() {
-            return Detail { level: level(distance), focus: None };
+        if part.is_snow {
+            return Detail { level: 0, focus: None, is_sheet: true };
+        } else if size < 8.0 * radius || self.axis.is_some() {
+            return Detail { level: level(distance), focus: None, is_sheet: false };
         }
         let [x, y, z] = own.rows.map(|row| row.as_dvec4());
         let cell_from_grid = DAffine3::from_mat4(DMat4::from_cols(x, y, z, DVec4::W).transpose());
@@ -121,7 +123,7 @@ impl Eye {
         let radius_level = (radius / scale).log2().round();
         let center = (in_grid / radius_level.exp2()).round().as_ivec3();
         let focus = Some(Focus { center, level: radius_level as i32 });
-        Detail { level: level(distance.max(LEEWAY)), focus }
+        Detail { level: level(distance.max(LEEWAY)), focus, is_sheet: false }
     }
 }
 
@@ -133,57 +135,90 @@ pub struct Chosen {
     pub mesh: MeshKey,
 }
 
-/// Shares out triangles among slots, which come largest first.
-pub struct Chooser<'a> {
-    eye: Eye,
-    sources: (&'a Scene, &'a SceneTables, &'a Workers),
-    /// Those that are left for all meshes, and for posed ones.
-    triangles: [u32; 2],
-    /// For a mesh and the detail that was asked: what it got, and its triangles.
-    granted: HashMap<(u32, Detail), Option<(Detail, u32)>>,
-    /// Each BVH that is used, with about its count of triangles.
-    pub meshes: HashMap<MeshKey, u32>,
-    /// The least distance of anything chosen.
+/// The instances of one BVH.
+#[derive(Default)]
+pub struct Choice {
+    pub chosen: Vec<Chosen>,
+    /// Their meshes, smallest first, each with about its count of triangles.
+    pub meshes: Vec<(u32, MeshKey)>,
+    /// The least distance of any of them, and the diagonal of the box around them.
     pub clearance: f64,
+    pub size: f64,
 }
 
-impl<'a> Chooser<'a> {
-    pub fn new(
-        eye: Eye,
-        sources: (&'a Scene, &'a SceneTables, &'a Workers),
-        triangles: u32,
-    ) -> Self {
-        let (granted, meshes) = Default::default();
-        let triangles = [triangles, POSED_TRIANGLES];
-        Self { eye, sources, triangles, granted, meshes, clearance: f64::INFINITY }
-    }
+/// A mesh, and the detail that an instance asks of it.
+type Wish = (u32, Detail);
 
-    pub fn choose(&mut self, bvhs: &mut MeshBvhs, slot: u32) -> Option<Chosen> {
-        let (scene, tables, workers) = self.sources;
-        let part =
-            tables.placed_slot(scene, slot).filter(|it| it.is_met_from(self.eye.position))?;
-        let (decoder, kind) =
-            (tables.geometry.decoder(part.mesh), usize::from(part.pose.is_some()));
-        let (asked, left) = (self.eye.detail(&part), self.triangles[kind]);
-        let most = MESH_TRIANGLES[kind].min(self.triangles[0] / TRIANGLE_SHARE);
-        let grant = || within(decoder.cooked(), asked, most).filter(|&(_, count)| count <= left);
-        let (detail, count) = (*self.granted.entry((part.mesh, asked)).or_insert_with(grant))?;
-        if part.pose.is_some() && count > left {
-            return None;
+impl Choice {
+    /// Of `slots`, which come largest first, with about so many triangles in all. It starts on their BVHs.
+    pub fn new(
+        eye: &Eye,
+        (scene, tables, workers): (&Scene, &SceneTables, &Workers),
+        bvhs: &mut MeshBvhs,
+        (slots, triangles): (Vec<u32>, u32),
+    ) -> Self {
+        let parts = slots.into_iter().filter_map(|slot| {
+            let part = tables.placed_slot(scene, slot).filter(|it| it.is_met_from(eye.position))?;
+            Some((slot, (part.mesh, eye.detail(&part)), part))
+        });
+        let parts = Vec::from_iter(parts);
+        let granted = grant(tables, parts.iter().map(|(_, wish, _)| *wish).collect(), triangles);
+
+        let mut choice = Self { clearance: f64::INFINITY, ..Self::default() };
+        // Where even the coarsest cuts are too many, the smallest instances are left out.
+        let (mut meshes, mut left) = (HashSet::new(), [2 * triangles, POSED_TRIANGLES]);
+        for (slot, wish, PlacedSlot { placed, pose, .. }) in parts {
+            let ((detail, count), left) = (granted[&wish], &mut left[usize::from(pose.is_some())]);
+            let pose = pose.as_ref().map(|(pose, placement)| (pose, *placement));
+            let decoder = tables.geometry.decoder(wish.0);
+            let mesh = MeshKey::new(decoder, detail, pose);
+            if !meshes.contains(&mesh) {
+                let Some(rest) = left.checked_sub(count) else { continue };
+                *left = rest;
+                bvhs.request(workers, mesh, decoder, pose);
+                meshes.insert(mesh);
+                choice.meshes.push((count, mesh));
+            }
+            choice.clearance = choice.clearance.min(eye.distance(&placed.bounds));
+            choice.chosen.push(Chosen { slot, bounds: placed.bounds, mesh });
         }
-        let pose = part.pose.as_ref().map(|(pose, placement)| (pose, *placement));
-        let mesh = bvhs.request(workers, decoder, detail, pose);
-        if self.meshes.insert(mesh, count).is_none() {
-            self.triangles[kind] = left.saturating_sub(count);
-        }
-        self.clearance = self.clearance.min(self.eye.distance(&part.placed.bounds));
-        Some(Chosen { slot, bounds: part.placed.bounds, mesh })
+        choice.meshes.sort_by_key(|(count, _)| *count);
+        let corners = choice.chosen.iter().map(|it| [it.bounds.min, it.bounds.max]);
+        let around = corners.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        Self { size: around.map_or(0.0, |[min, max]| min.distance(max)), ..choice }
     }
+}
+
+/// Each wish's detail and its triangles. All get coarser together until they fit.
+fn grant(
+    tables: &SceneTables,
+    wishes: HashSet<Wish>,
+    triangles: u32,
+) -> HashMap<Wish, (Detail, u32)> {
+    let mut granted = HashMap::new();
+    for coarsening in 0..MOST_COARSENING {
+        granted.extend(wishes.iter().map(|&(mesh, asked)| {
+            let cooked = tables.geometry.decoder(mesh).cooked();
+            let most = MESH_TRIANGLES[usize::from(cooked.deformation.is_some())];
+            let level = asked.level.max(-32) + coarsening * i32::from(!asked.is_sheet);
+            ((mesh, asked), within(cooked, Detail { level, ..asked }, most))
+        }));
+        let cuts =
+            HashMap::<_, _>::from_iter(granted.iter().map(|(wish, it)| ((wish.0, it.0), it.1)));
+        if cuts.values().map(|&count| u64::from(count)).sum::<u64>() <= triangles.into() {
+            break;
+        }
+    }
+    granted
 }
 
 /// The first detail from `asked` on that has at most so many triangles, or else the coarsest.
-fn within(mesh: &CookedMesh, asked: Detail, most: u32) -> Option<(Detail, u32)> {
-    let details = (asked.level.max(-32)..).map(|level| Detail { level, ..asked }).take(96);
-    let mut counted = details.map(|detail| (detail, detail.estimate(mesh)));
-    counted.find(|&(_, count)| count <= most.max(mesh.root_triangles))
+fn within(mesh: &CookedMesh, mut asked: Detail, most: u32) -> (Detail, u32) {
+    loop {
+        let count = asked.estimate(mesh);
+        if count <= most.max(mesh.root_triangles) || asked.level > 128 {
+            return (asked, count);
+        }
+        asked.level += 1;
+    }
 }

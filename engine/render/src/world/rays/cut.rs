@@ -18,6 +18,8 @@ pub struct Detail {
     pub level: i32,
     /// For a mesh that stretches far from the eye.
     pub focus: Option<Focus>,
+    /// For a patch of snow, which has one level: each cluster is a level square, and becomes two triangles.
+    pub is_sheet: bool,
 }
 
 /// A ball around the eye. The error doubles with each doubling of the distance from its centre.
@@ -40,6 +42,9 @@ impl Detail {
 
     /// About how many triangles the cut has. It decodes nothing.
     pub fn estimate(self, mesh: &CookedMesh) -> u32 {
+        if self.is_sheet {
+            return 2 * mesh.cluster_count;
+        }
         let groups = mesh.groups_in_cut(|error, sphere| self.accepts(error, sphere));
         // Those groups also hold the coarser levels, which are about as many again.
         let clusters = groups.map(|group| group.count).sum::<u32>();
@@ -69,6 +74,15 @@ pub struct MeshBvh {
     pub bvh: CompressedBvh,
 }
 
+/// Two triangles that face up, between the highest vertices at the four corners of a level square.
+fn square_of(positions: &[Vec3]) -> [[u32; 3]; 2] {
+    let [a, b, c, d] = [(-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (1.0, -1.0)].map(|(x, z)| {
+        let ranked = (0..).zip(positions).map(|(index, at)| ((x * at.x + z * at.z, at.y), index));
+        ranked.reduce(|best, it| if it.0 > best.0 { it } else { best }).map_or(0, |it| it.1)
+    });
+    [[a, b, c], [a, c, d]]
+}
+
 impl Cut {
     /// A damaged page is left out. Streaming reports it.
     pub fn new(decoder: &Decoder, detail: Detail) -> Self {
@@ -80,13 +94,13 @@ impl Cut {
             let Ok((page, _)) = decoder.decode(groups[0].page) else { continue };
             let indices = groups.iter().flat_map(|group| group.first..group.first + group.count);
             for index in indices.filter(|&index| page[index as usize].is_in_cut(accepts)) {
-                cut.add(mesh, &page, index);
+                cut.add(mesh, &page, index, detail.is_sheet);
             }
         }
         cut
     }
 
-    fn add(&mut self, mesh: &CookedMesh, page: &[Cluster], index: u32) {
+    fn add(&mut self, mesh: &CookedMesh, page: &[Cluster], index: u32, is_sheet: bool) {
         let (header, words) = (page[index as usize], bytemuck::cast_slice(page));
         let data = &words[index as usize * HEADER_WORDS + header.data_offset()..];
         let (address, data) = (self.clusters.len(), &data[..header.data_words()]);
@@ -98,14 +112,17 @@ impl Cut {
         let (own, first) = (mesh.cluster_mesh(words, index), self.positions.len() as u32);
         self.positions.extend(own.positions.iter().map(|&position| position / self.grid_step));
         self.deformations.extend(own.deformation);
-        self.triangles.extend((0..).zip(own.triangles).map(|(index, corners): (u32, _)| {
-            let triangle = RayTriangle {
-                cluster: address as u32,
-                index_and_material: index | (header.material & MATERIAL_MASK) << 16,
-                error: header.error,
-                ..RayTriangle::default()
-            };
-            (triangle, corners.map(|corner| first + corner))
+        let (triangles, error) = match is_sheet {
+            true => (square_of(&self.positions[first as usize..]).into(), header.extent.y),
+            false => (own.triangles, header.error),
+        };
+        self.triangles.extend((0..).zip(triangles).map(|(index, corners): (u32, _)| {
+            let index_and_material = index | (header.material & MATERIAL_MASK) << 16;
+            let (cluster, unplaced) = (address as u32, RayTriangle::default());
+            (
+                RayTriangle { cluster, index_and_material, error, ..unplaced },
+                corners.map(|it| first + it),
+            )
         }));
     }
 

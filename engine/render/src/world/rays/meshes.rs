@@ -27,6 +27,14 @@ pub struct MeshKey {
     pose: Option<(u64, usize)>,
 }
 
+impl MeshKey {
+    /// `pose` comes with the mesh's placement in it.
+    pub fn new(decoder: &Arc<Decoder>, detail: Detail, pose: Option<(&Arc<Pose>, usize)>) -> Self {
+        let pose = pose.map(|(it, at)| (it.revision, at));
+        Self { decoder: Arc::as_ptr(decoder).addr(), detail, pose }
+    }
+}
+
 /// A BVH's places on the device.
 pub struct Resident {
     pub nodes: Range<u32>,
@@ -76,20 +84,18 @@ impl MeshBvhs {
         }
     }
 
-    /// Starts on a BVH, unless it is known. `pose` comes with the mesh's placement in it.
+    /// Starts on a BVH, unless it is known, from what its key was made of.
     pub fn request(
         &mut self,
         workers: &Workers,
+        key: MeshKey,
         decoder: &Arc<Decoder>,
-        detail: Detail,
         pose: Option<(&Arc<Pose>, usize)>,
-    ) -> MeshKey {
-        let address = Arc::as_ptr(decoder).addr();
-        let key =
-            MeshKey { decoder: address, detail, pose: pose.map(|(it, at)| (it.revision, at)) };
+    ) {
         if self.entries.contains_key(&key) {
-            return key;
+            return;
         }
+        let MeshKey { decoder: address, detail, .. } = key;
         let twins =
             self.entries.iter().filter(|(it, _)| (it.decoder, it.detail) == (address, detail));
         let known = pose.and_then(|_| twins.filter_map(|(_, entry)| entry.cut.clone()).next());
@@ -102,7 +108,6 @@ impl MeshBvhs {
             cut.wait().build(posed, is_for_hardware)
         }));
         self.entries.insert(key, Entry { _decoder: decoder.clone(), cut: kept, state });
-        key
     }
 
     /// Takes a BVH in if it has been built, or with `wait` once it has. Returns whether it is resident.

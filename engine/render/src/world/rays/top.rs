@@ -13,7 +13,7 @@ use sastrugi_gpu::StructureContents;
 use sastrugi_graph::{Buffer, TopLevel};
 use sastrugi_scene::{CompressedBvh, Scene};
 
-use super::choice::{Chooser, Chosen, Eye};
+use super::choice::{Choice, Chosen, Eye};
 use super::layout::{NO_NODE, RayInstance, RayLeaf, RaySceneInfo};
 use super::meshes::{MeshBvhs, MeshKey};
 use crate::Result;
@@ -29,8 +29,8 @@ use crate::world::tables::SceneTables;
 pub const PLACE: Shader = Shader::new(&["world/rays/place.comp"]);
 
 /// The most instances and triangles in the still BVH, and in the other.
-const STILL_ROOM: (usize, u32) = (1 << 14, 1 << 19);
-const MOVING_ROOM: (usize, u32) = (1 << 10, 1 << 17);
+const STILL_ROOM: (usize, u32) = (1 << 14, 230_000);
+const MOVING_ROOM: (usize, u32) = (1 << 10, 50_000);
 /// A frame builds meshes' BVHs of up to so many triangles itself, so that what is new shows at once.
 const TRIANGLES_AT_ONCE: u32 = 1 << 14;
 /// Instances that have changed join the still BVH after so many frames without a change, and at
@@ -46,16 +46,11 @@ pub struct Sources<'a> {
     pub frame: u32,
 }
 
-/// The instances of one of the two BVHs.
+/// The instances of one of the two BVHs, as they were in a frame.
 #[derive(Default)]
 struct Selection {
-    chosen: Vec<Chosen>,
-    /// Their meshes, smallest first, each with about its count of triangles.
-    meshes: Vec<(u32, MeshKey)>,
+    choice: Choice,
     frame: u32,
-    clearance: f64,
-    /// The diagonal of the box around them.
-    size: f64,
 }
 
 impl Selection {
@@ -63,25 +58,16 @@ impl Selection {
         (cx, bvhs): (&Context, &mut MeshBvhs),
         from: Sources,
         eye: Eye,
-        (slots, triangles): (Vec<u32>, u32),
+        slots: (Vec<u32>, u32),
     ) -> Self {
         let sources = (from.scene, from.tables, &cx.programs.workers);
-        let mut chooser = Chooser::new(eye, sources, triangles);
-        let chosen =
-            Vec::from_iter(slots.into_iter().filter_map(|slot| chooser.choose(bvhs, slot)));
-        let corners = chosen.iter().map(|it| [it.bounds.min, it.bounds.max]);
-        let around = corners.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
-        let size = around.map_or(0.0, |[min, max]| min.distance(max));
-        let mut meshes =
-            Vec::from_iter(chooser.meshes.into_iter().map(|(key, count)| (count, key)));
-        meshes.sort_unstable_by_key(|(count, _)| *count);
-        Self { chosen, meshes, frame: from.frame, clearance: chooser.clearance, size }
+        Self { choice: Choice::new(&eye, sources, bvhs, slots), frame: from.frame }
     }
 
     /// Returns whether all its meshes are resident. It waits for up to so many triangles.
     fn take_in(&self, cx: &Context, bvhs: &mut MeshBvhs, mut triangles: u32) -> Result<bool> {
         let mut is_whole = true;
-        for (count, key) in &self.meshes {
+        for (count, key) in &self.choice.meshes {
             if !bvhs.take_in(cx.device, key, false)? {
                 let left = triangles.checked_sub(*count);
                 is_whole &= bvhs.take_in(cx.device, key, left.is_some())?;
@@ -92,7 +78,8 @@ impl Selection {
     }
 
     fn bvh(&self, origin: DVec3, is_hasty: bool) -> impl FnOnce() -> CompressedBvh + use<> {
-        let boxes = self.chosen.iter().map(|it| [it.bounds.min - origin, it.bounds.max - origin]);
+        let boxes =
+            self.choice.chosen.iter().map(|it| [it.bounds.min - origin, it.bounds.max - origin]);
         let boxes = Vec::from_iter(boxes);
         move || CompressedBvh::new(boxes.into_iter(), 1, is_hasty)
     }
@@ -127,8 +114,10 @@ impl Tree {
             }
         };
         self.leaves = match bvh {
-            Some(bvh) => bvh.order.iter().map(|&at| leaf(&selection.chosen[at as usize])).collect(),
-            None => selection.chosen.iter().map(leaf).collect(),
+            Some(bvh) => {
+                bvh.order.iter().map(|&at| leaf(&selection.choice.chosen[at as usize])).collect()
+            }
+            None => selection.choice.chosen.iter().map(leaf).collect(),
         };
         if let Some(bvh) = bvh {
             self.nodes = bvhs.add_nodes(bvh, first_leaf as u32)?;
@@ -204,7 +193,7 @@ impl Top {
     pub fn meshes(&self) -> impl Iterator<Item = MeshKey> {
         let pending = self.pending.iter().map(|it| &it.selection);
         let selections = [&self.still.selection, &self.moving.selection].into_iter().chain(pending);
-        selections.flat_map(|it| &it.meshes).map(|(_, key)| *key)
+        selections.flat_map(|it| &it.choice.meshes).map(|(_, key)| *key)
     }
 
     pub fn free(self, bvhs: &mut MeshBvhs) {
@@ -238,7 +227,7 @@ impl Top {
         if is_due {
             let slots = (eye.largest(from.tables, STILL_ROOM.0), STILL_ROOM.1);
             let (selection, origin) = (Selection::new((cx, bvhs), from, eye, slots), eye.origin());
-            self.chosen_for = Some((eye, selection.clearance, from.frame));
+            self.chosen_for = Some((eye, selection.choice.clearance, from.frame));
             let start = || cx.programs.workers.start(selection.bvh(origin, false));
             let bvh = (!bvhs.is_for_hardware).then(start);
             self.pending = Some(Pending { selection, origin, bvh });
@@ -292,9 +281,11 @@ impl Top {
         let slots = ranked.iter().take(MOVING_ROOM.0).map(|(_, slot)| *slot).collect();
         let mut selection = Selection::new((cx, bvhs), from, eye, (slots, MOVING_ROOM.1));
         self.is_incomplete = !selection.take_in(cx, bvhs, at_once)?;
-        for chosen in selection.chosen.iter_mut().filter(|it| bvhs.resident(&it.mesh).is_none()) {
+        for chosen in
+            selection.choice.chosen.iter_mut().filter(|it| bvhs.resident(&it.mesh).is_none())
+        {
             chosen.mesh = bvhs.stand_in(&chosen.mesh).unwrap_or(chosen.mesh);
-            selection.meshes.push((0, chosen.mesh));
+            selection.choice.meshes.push((0, chosen.mesh));
         }
         let bvh = (!bvhs.is_for_hardware).then(|| selection.bvh(self.origin, true)());
         let first = self.still.leaves.len();
@@ -351,7 +342,7 @@ impl Top {
             info,
             instances,
             origin: self.origin,
-            size: self.still.selection.size,
+            size: self.still.selection.choice.size,
             hardware: self.hardware.clone(),
         })
     }
