@@ -45,15 +45,15 @@ impl Gltf {
         let Some(view) = index(&place["bufferView"]).map(|at| &self.json["bufferViews"][at]) else {
             return vec![vec![0.0; width]; count];
         };
-        let (size, most, decode): (usize, f64, fn(&[u8]) -> f64) =
-            match index(&form["componentType"]) {
-                Some(5120) => (1, 127.0, |b| f64::from(b[0] as i8)),
-                Some(5121) => (1, 255.0, |b| f64::from(b[0])),
-                Some(5122) => (2, 32767.0, |b| i16::from_le_bytes([b[0], b[1]]).into()),
-                Some(5123) => (2, 65535.0, |b| u16::from_le_bytes([b[0], b[1]]).into()),
-                Some(5125) => (4, 1.0, |b| u32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()),
-                _ => (4, 1.0, |b| f32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()),
-            };
+        type Decode = fn(&[u8]) -> f64;
+        let (size, most, decode): (usize, f64, Decode) = match index(&form["componentType"]) {
+            Some(5120) => (1, 127.0, |b| f64::from(b[0] as i8)),
+            Some(5121) => (1, 255.0, |b| f64::from(b[0])),
+            Some(5122) => (2, 32767.0, |b| i16::from_le_bytes([b[0], b[1]]).into()),
+            Some(5123) => (2, 65535.0, |b| u16::from_le_bytes([b[0], b[1]]).into()),
+            Some(5125) => (4, 1.0, |b| u32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()),
+            _ => (4, 1.0, |b| f32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()),
+        };
         let start: usize = [view, place].iter().filter_map(|it| index(&it["byteOffset"])).sum();
         let stride = index(&view["byteStride"]).unwrap_or(size * width);
         let number = |at: usize| match decode(&self.buffer[at..]) {

@@ -65,7 +65,9 @@ def apartment(corpus: Path) -> list[Any]:
         if own["mode"] == "TRIANGLES":
             views.append((meshoptimizer.decode_index_buffer(own["count"], 4, part), 2))
         else:
-            views.append((meshoptimizer.decode_vertex_buffer(own["count"], 12, part), 12))
+            views.append(
+                (meshoptimizer.decode_vertex_buffer(own["count"], 12, part), 12)
+            )
 
     def read(index: int) -> Any:
         accessor = gltf["accessors"][index]
@@ -74,11 +76,16 @@ def apartment(corpus: Path) -> list[Any]:
 
     meshes = []
     for primitive in gltf["meshes"][0]["primitives"]:
-        positions, faces = read(primitive["attributes"]["POSITION"]), read(primitive["indices"])
+        positions, faces = (
+            read(primitive["attributes"]["POSITION"]),
+            read(primitive["indices"]),
+        )
         properties = mitsuba.Properties()
         factors = gltf["materials"][primitive["material"]]["pbrMetallicRoughness"]
         properties["bsdf"] = mitsuba.load_dict(paint(factors))
-        mesh = mitsuba.Mesh("part", len(positions) // 3, len(faces) // 3, props=properties)
+        mesh = mitsuba.Mesh(
+            "part", len(positions) // 3, len(faces) // 3, props=properties
+        )
         parameters = mitsuba.traverse(mesh)
         parameters["vertex_positions"], parameters["faces"] = positions, faces
         parameters.update()
@@ -89,12 +96,18 @@ def apartment(corpus: Path) -> list[Any]:
 def emitters(scene: Table) -> list[Table]:
     sun, sky = scene["sun"], scene["sky"]
     found = [
-        {"type": "point", "position": lamp["position"], "intensity": rgb(lamp["intensity"])}
+        {
+            "type": "point",
+            "position": lamp["position"],
+            "intensity": rgb(lamp["intensity"]),
+        }
         for lamp in scene.get("lights", [])
     ]
     if sun["intensity"]:
         lux = rgb(sun["intensity"])
-        found.append({"type": "directional", "direction": sun["direction"], "irradiance": lux})
+        found.append(
+            {"type": "directional", "direction": sun["direction"], "irradiance": lux}
+        )
     if sky["intensity"]:
         found.append({"type": "constant", "radiance": rgb(sky["intensity"])})
     return found
@@ -105,9 +118,16 @@ def render(path: Path, corpus: Path) -> None:
     if "apartment" in scene["models"]:
         shapes = apartment(corpus)
     else:
-        shapes = [cube(it, scene["materials"][it["material"]]) for it in scene["instances"]]
+        shapes = [
+            cube(it, scene["materials"][it["material"]]) for it in scene["instances"]
+        ]
     camera = scene["camera"]
-    film = {"type": "hdrfilm", "width": SIZE[0], "height": SIZE[1], "rfilter": {"type": "box"}}
+    film = {
+        "type": "hdrfilm",
+        "width": SIZE[0],
+        "height": SIZE[1],
+        "rfilter": {"type": "box"},
+    }
     sensor = {
         "type": "perspective",
         "fov": camera["fov_y"],
@@ -117,7 +137,9 @@ def render(path: Path, corpus: Path) -> None:
         ),
         "film": film,
     }
-    parts = {f"part{at}": part for at, part in enumerate([*shapes, *emitters(scene), sensor])}
+    parts = {
+        f"part{at}": part for at, part in enumerate([*shapes, *emitters(scene), sensor])
+    }
     whole = mitsuba.load_dict({"type": "scene", "integrator": {"type": "path"}} | parts)
     picture = np.array(mitsuba.render(whole, spp=SAMPLES)).astype(np.float16)
     mitsuba.Bitmap(picture).write(str(path.with_suffix(".exr")))

@@ -22,9 +22,9 @@ pub fn build(loader: &Loader) -> Result<Content> {
     let snowball = trails::add(scene, loader)?;
 
     let (mut sun, mut sky, mut haze) = (scene.sun(), scene.sky(), HeightFog::default());
-    (sun.direction, sun.color, sun.intensity) = (vec3(0.9, -0.23, 0.3), vec3(1.0, 0.7, 0.42), 7.0);
-    sky.intensity = 1.0;
-    (haze.extinction, haze.falloff, haze.anisotropy) = (0.004, 0.035, 0.55);
+    (sun.direction, sun.color, sun.intensity) = (vec3(0.9, -0.23, 0.3), vec3(1.0, 0.72, 0.46), 5.5);
+    sky.intensity = 1.25;
+    (haze.extinction, haze.falloff, haze.anisotropy) = (0.0025, 0.035, 0.55);
     scene.set_sun(sun)?;
     scene.set_sky(sky)?;
     scene.set_height_fog(Some(haze))?;

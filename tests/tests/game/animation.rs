@@ -162,7 +162,8 @@ fn bad_joints_weights_and_keys_are_refused_or_repaired_with_a_warning() {
             limb.json["meshes"][0]["primitives"][0]["attributes"][set] = all.into();
         }
     };
-    let cases: [(&dyn Fn(&mut Limb), &str); _] = [
+    type Damage<'a> = &'a dyn Fn(&mut Limb);
+    let cases: [(Damage, &str); _] = [
         (&|it| it.key("bend", lift(), &[1.0, 0.5], &[0.0; 6]), "do not rise"),
         (&|it| it.key("bend", lift(), &[0.0, 1.0], &[f32::NAN; 6]), "not a finite number"),
         (&|it| it.key("bend", lift(), &[0.0, 1.0], &[0.0; 4]), "numbers where"),

@@ -1,5 +1,7 @@
 //! The channels of a file's animations, and the rig that they and its skins make.
 
+use std::collections::hash_map::Entry;
+
 use glam::{Affine3A, DAffine3, DQuat, DVec3, Mat4};
 use rustc_hash::FxHashMap;
 use sastrugi_geometry::Model;
@@ -201,9 +203,9 @@ pub fn add_rig(
         let node = visits.get(visit).map(|&(index, _)| &document.tree.nodes[index]);
         let mut own_skin = None;
         if let Some(index) = node.and_then(|node| node.skin) {
-            if !skins.contains_key(&index) {
+            if let Entry::Vacant(place) = skins.entry(index) {
                 let read = skin(index, (document, buffers), (&mut tree, &visit_of), files)?;
-                skins.insert(index, (!read.is_empty()).then_some(rig.skins.len() as u32));
+                place.insert((!read.is_empty()).then_some(rig.skins.len() as u32));
                 rig.skins.push(read);
             }
             own_skin = skins[&index];

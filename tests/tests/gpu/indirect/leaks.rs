@@ -48,7 +48,8 @@ fn no_light_creeps_along_a_floor_under_a_wall() {
     site.rig.camera = Camera::looking([0.0, 6.0, 1e-4], [0.0; 3]).orthographic(6.04);
     site.rig.camera.near = 4.0;
     site.rig.size = [192, 192];
-    let shot = site.run(80, DebugView::Indirect);
+    // Until the means have nearly forgotten the first frames, in which cells learn of their walls.
+    let shot = site.run(128, DebugView::Indirect);
     let light = |low: f64, high: f64| {
         let metres = |(x, y): (i32, i32)| {
             (f64::from(x) - 95.5).abs().max((f64::from(y) - 95.5).abs()) / 32.0
