@@ -55,7 +55,7 @@ pub fn build(loader: &Loader) -> Result<Content> {
     let mut file = SceneFile::default();
     let scene = &mut file.scene;
     let mut stone = Material::new("stone");
-    (stone.base_color, stone.roughness) = (vec3(0.62, 0.58, 0.54).extend(1.0), 0.8);
+    (stone.base_color, stone.roughness) = (vec3(0.5, 0.47, 0.44).extend(1.0), 0.8);
     let stone = scene.add_material(stone)?;
     for (size, places) in pieces() {
         let mesh = shapes::block("piece", size, 0.03, 12, |_| 0.0);
@@ -73,7 +73,7 @@ pub fn build(loader: &Loader) -> Result<Content> {
     let size = vec3(WIDTH + 1.0, HEIGHT, f32::from(BAYS) * BAY);
     let mut volume = Volume::new((size * vec3(0.0, 0.5, -0.5)).as_dvec3(), size);
     volume.material = Some(scene.add_material(with_slider(dust, "streaks", 0.8, [0.0, 1.0]))?);
-    (volume.extinction, volume.anisotropy, volume.self_shadow) = (0.02, 0.4, false);
+    (volume.extinction, volume.anisotropy, volume.self_shadow) = (0.022, 0.4, false);
     scene.add_volume(volume)?;
 
     let (mut sun, mut sky) = (scene.sun(), scene.sky());
