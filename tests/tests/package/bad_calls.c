@@ -71,6 +71,7 @@ static void judge(const char *name, SastrugiStatus status) {
                                   "sastrugi_scene_set_material_texture sastrugi_scene_set_snow sastrugi_set_log ";
     // These calls have a second fault, such as a matrix of zeros, which they may name first.
     const char *const HAVE_ANOTHER = "sastrugi_rule_emit sastrugi_rule_is_covered sastrugi_rule_random "
+                                     "sastrugi_scene_attach_to_joint sastrugi_scene_get_joint_matrices "
                                      "sastrugi_scene_set_camera_matrices sastrugi_scene_set_light_profile "
                                      "sastrugi_engine_submit_views_to sastrugi_scene_set_view_camera_matrices "
                                      "sastrugi_surface_create sastrugi_zone_begin_stroke sastrugi_zone_load ";
