@@ -84,6 +84,11 @@ uint test_box(uint view, Box box, vec3 moved, float slack, out Footprint footpri
             view = view_index(afresh(view, 16));
             Pose now = views[view].pose, then = views[view].previous_pose;
             box.center += vec3(now.cell - then.cell) + (now.offset - then.offset) - moved;
+#ifndef TARGET_PAGES
+            then.focal_px *= previous_scale();
+            then.center_px *= previous_scale();
+            size = views[0].previous_size;
+#endif
             tested = project_box(then, size, box);
         }
         // What only its slack brings into view waits for the late round's closer look.
@@ -111,7 +116,7 @@ const float SWAYING_SHADOW_ERROR = 2.5;
 // `pixel_error` is the round's.
 Placed place(Item item, float pixel_error) {
     InstanceTransform transform = load_transform(item.instance);
-    Placed placed = Placed(transform, abs(transform.signed_scale), vec3(0), pixel_error, pose_of(instances[item.instance]));
+    Placed placed = Placed(transform, abs(transform.signed_scale), vec3(0), pixel_error * detail_px(), pose_of(instances[item.instance]));
     placed.pixel_error /= pose_stretch(placed.pose);
     if (has_hooks_or_wind()) placed.hook_weights = hook_weights(globals.now, transform.cell, instances[item.instance]);
 #ifdef TARGET_PAGES
@@ -250,7 +255,7 @@ float error_px(uint view, Placed placed, Node group) {
     Pose pose = views[view].pose;
     vec3 center;
     float metres = divisor_at(pose, sphere_distance(pose, placed, group.lod_sphere, -1.0, center));
-    return group.error * pose_stretch(placed.pose) * placed.scale * pose.focal_px.y / metres;
+    return group.error * pose_stretch(placed.pose) * placed.scale * pose.focal_px.y / (metres * detail_px());
 }
 
 // `error_px` is what the function of that name gives.

@@ -94,7 +94,12 @@ vec2[4] uv_sets(Varyings v) {
     return vec2[](v.at[3].xy, v.at[3].zw, v.at[4].xy, v.at[4].zw);
 }
 
-Fragment hook_fragment(Draw draw, Interpolated inputs, vec2 pixel, float depth, bool front_facing) {
+// Its derivatives are for pixels that are `width` of those of `inputs` wide.
+Fragment hook_fragment(Draw draw, Interpolated inputs, float width, vec2 pixel, float depth, bool front_facing) {
+    [[unroll]] for (uint i = 0; i < VARYING_COUNT; i++) {
+        inputs.dx.at[i] *= width;
+        inputs.dy.at[i] *= width;
+    }
     Fragment f;
     f.position = vec3(draw.pose.cell) + (draw.pose.offset + from_eye(draw.pose, pixel, depth));
     f.local_position = inputs.value.at[0].xyz;

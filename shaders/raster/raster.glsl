@@ -143,7 +143,7 @@ void draw_pixel(Draw draw, uint triangle, bool front_facing, Interpolated inputs
 #ifdef HAS_PIXEL_HOOKS
         // A stale value can only be farther than the true one, and a depth offset only pushes away.
         if (may_show(draw, texel, depth)) {
-            Fragment f = hook_fragment(draw, inputs, vec2(ivec2(pixel)) + 0.5, depth, front_facing);
+            Fragment f = hook_fragment(draw, inputs, detail_px(), vec2(ivec2(pixel)) + 0.5, depth, front_facing);
             // A page is kept while its view slides, so patterns are laid on the region.
             f.pixel = vec2(ivec2(in_region)) + 0.5;
             if (run_pixel_hooks(draw, f, in_region, depth)) keep_pixel(draw, f, triangle, pixel, texel, depth);

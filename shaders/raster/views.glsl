@@ -11,6 +11,30 @@ uint view_index(uint stored) {
     return MANY_VIEWS != 0 ? stored : 0;
 }
 
+// With upscaling, detail is chosen for pixels of this width in drawn ones.
+float detail_px() {
+#ifdef TARGET_PAGES
+    return 1.0;
+#else
+    return views[0].detail_px;
+#endif
+}
+
+// The width and height of a pixel of a camera's output, in drawn ones.
+vec2 output_px() {
+    return vec2(views[0].region.size) / vec2(views[0].output_size);
+}
+
+// The drawn pixel under the centre of one of the output.
+uvec2 drawn_pixel(uvec2 output_pixel) {
+    return min(uvec2((vec2(output_pixel) + 0.5) * output_px()), views[0].region.size - 1);
+}
+
+// What turns a camera's pixels into those that it had in the last frame.
+vec2 previous_scale() {
+    return vec2(views[0].previous_size) / vec2(views[0].region.size);
+}
+
 // Maps a space whose origin is `cell` into view space. Cells are subtracted as integers.
 mat4x3 view_from_local(Pose pose, ivec3 cell, mat4x3 cell_from_local) {
     mat3 rotation = mat3(pose.view_from_world);

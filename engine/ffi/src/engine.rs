@@ -277,6 +277,25 @@ pub unsafe extern "C" fn sastrugi_engine_render_settled(
     give(out, || engine.draw(scene, desc, Engine::render_settled).map(Handle::new))
 }
 
+/// Draws a frame of film, with 1 to 1,024 samples in each pixel. They are spread over
+/// `shutter_seconds` after the frame's time, which blurs what keys, clips and hooks move.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sastrugi_engine_render_film(
+    engine: SastrugiEngine,
+    scene: SastrugiScene,
+    desc: *const SastrugiFrameDesc,
+    samples: u32,
+    shutter_seconds: f64,
+    out: *mut SastrugiFrame,
+) -> SastrugiStatus {
+    let mut film = sastrugi::Film::default();
+    (film.samples, film.shutter_seconds) = (samples, shutter_seconds);
+    let draw = |engine: &mut Engine, scene: &mut Scene, options: &FrameOptions| {
+        engine.render_film(scene, options, film, |_, _| Ok(()))
+    };
+    give(out, || engine.draw(scene, desc, draw).map(Handle::new))
+}
+
 /// Sends a frame to the device, waiting only for the frame before last, and gives its index.
 /// Other threads may use the scene while it waits, as with every function that draws one frame.
 #[unsafe(no_mangle)]

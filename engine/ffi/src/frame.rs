@@ -60,6 +60,9 @@ pub struct SastrugiFrameDesc {
     pub line_count: usize,
     pub overlays: *const SastrugiOverlayDesc,
     pub overlay_count: usize,
+    /// The size that your own upscaler gives the picture, or zeros. Geometry, textures and shadows
+    /// get the detail for that, and `size` may change in any frame.
+    pub upscaled_size: [u32; 2],
 }
 
 impl Default for SastrugiFrameDesc {
@@ -88,6 +91,7 @@ impl Default for SastrugiFrameDesc {
             line_count: 0,
             overlays: null(),
             overlay_count: 0,
+            upscaled_size: [0; 2],
         }
     }
 }
@@ -103,6 +107,7 @@ impl SastrugiFrameDesc {
         options.read_depth = self.read_depth != 0;
         options.pick = (self.pick != 0).then_some(self.pick_pixel);
         options.jitter = (self.use_jitter != 0).then_some(self.jitter);
+        options.upscaled_size = Some(self.upscaled_size).filter(|&size| size != [0; 2]);
         options.wait_for_shaders = self.wait_for_shaders != 0;
         options.wait_for_streaming = self.wait_for_streaming != 0;
         options.pick_rectangle = Some(self.pick_rectangle).filter(|it| it[2] > 0 && it[3] > 0);
@@ -138,8 +143,10 @@ pub struct SastrugiFrameInfo {
     pub gpu_ms: f64,
     /// Where the picture is not what was asked for, a line for each.
     pub warnings: *const c_char,
+    /// The scale that was used. It lies below the setting while `dynamic_scale` holds a frame time.
+    pub render_scale: f32,
 }
-growable!(SastrugiFrameDesc since wait_for_streaming, SastrugiFrameInfo);
+growable!(SastrugiFrameDesc since wait_for_streaming, SastrugiFrameInfo since render_scale);
 
 #[repr(C)]
 #[derive(PartialEq)]
@@ -183,6 +190,7 @@ pub unsafe extern "C" fn sastrugi_frame_get_info(
                 cpu_ms: report.frame_ms.cpu,
                 gpu_ms: report.frame_ms.gpu,
                 warnings: loan.lines(&report.warnings),
+                render_scale: report.render_scale,
             })
         })
     })

@@ -56,7 +56,7 @@ type Key = (u64, &'static str);
 /// Keeps resources for as long as every frame asks for them with the same shape.
 #[derive(Default)]
 pub struct History {
-    /// Each is a shape and its resources.
+    /// Each is a list of resources with their shapes.
     last_frame: HashMap<Key, Box<dyn Any + Send + Sync>>,
     this_frame: HashMap<Key, Box<dyn Any + Send + Sync>>,
 }
@@ -66,25 +66,46 @@ impl History {
     /// comes second, so a pair reads as this frame's and the last frame's. Ask once in a frame.
     pub fn keep<S: Shape, const N: usize>(
         &mut self,
-        (graph, device): (&mut Graph, &Arc<Device>),
+        on: (&mut Graph, &Arc<Device>),
         key: Key,
         shape: S,
         rotates: bool,
     ) -> Result<Kept<[S::Handle; N]>> {
-        let old =
-            self.last_frame.remove(&key).and_then(|any| any.downcast::<(S, Vec<S::Stored>)>().ok());
-        let old = old.filter(|old| old.0 == shape && old.1.len() == N);
-        let is_new = old.is_none();
-        let mut entry = match old {
-            Some(old) => old,
-            None => {
-                let stored = (0..N).map(|_| shape.create(device, key.1));
-                Box::new((shape, stored.collect::<Result<_>>()?))
-            }
-        };
-        entry.1.rotate_right(rotates.into());
-        let handles = std::array::from_fn(|index| S::import(graph, &entry.1[index]));
-        self.this_frame.insert(key, entry);
+        let old = self.take(key).filter(|old| old.len() == N && old.iter().all(|it| it.0 == shape));
+        self.hand_out(on, key, shape, old, rotates)
+    }
+
+    /// A pair that rotates: this frame's with `shape`, and the last frame's with the shape that it had.
+    pub fn keep_resizing<S: Shape>(
+        &mut self,
+        on: (&mut Graph, &Arc<Device>),
+        key: Key,
+        shape: S,
+    ) -> Result<Kept<[S::Handle; 2]>> {
+        let old = self.take(key);
+        self.hand_out(on, key, shape, old, true)
+    }
+
+    fn take<S: Shape>(&mut self, key: Key) -> Option<Vec<(S, S::Stored)>> {
+        Some(*self.last_frame.remove(&key)?.downcast().ok()?)
+    }
+
+    fn hand_out<S: Shape, const N: usize>(
+        &mut self,
+        (graph, device): (&mut Graph, &Arc<Device>),
+        key: Key,
+        shape: S,
+        old: Option<Vec<(S, S::Stored)>>,
+        rotates: bool,
+    ) -> Result<Kept<[S::Handle; N]>> {
+        let (is_new, create) = (old.is_none(), || Ok((shape, shape.create(device, key.1)?)));
+        let mut entry = old.map_or_else(|| (0..N).map(|_| create()).collect::<Result<_>>(), Ok)?;
+        entry.rotate_right(rotates.into());
+        if entry[0].0 != shape {
+            entry[0] = create()?;
+        }
+        let handles = std::array::from_fn(|index| S::import(graph, &entry[index].1));
+        self.this_frame.insert(key, Box::new(entry));
         Ok(Kept { handles, is_new })
     }
 

@@ -5,9 +5,11 @@ use std::path::Path;
 
 use ::exr::prelude::{self as exr, WritableImage};
 use image::ImageEncoder;
+use sastrugi_render::FilmStep;
+use sastrugi_scene::PlacedView;
 
 use crate::{DebugView, Error, InstanceId, MaterialId, Report, Result, ViewId, files};
-use crate::{Line, Outline, Overlay};
+use crate::{Line, Outline, Overlay, Scene, Settings};
 
 /// What one frame shows, and what is read back from it.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,10 +47,16 @@ pub struct FrameOptions {
     /// Shifts the picture by so many pixels to the right and down, from -1 to 1, in place of the
     /// jitter of `aa`. It is for a program with its own anti-aliasing or upscaler.
     pub jitter: Option<[f32; 2]>,
+    /// The size that the program's own upscaler gives the picture, which is no less than `size`.
+    /// Geometry, textures and shadows get the detail for that, and `size` may change in any frame.
+    pub upscaled_size: Option<[u32; 2]>,
     /// Loads the geometry that is known to be due before drawing, which is the default: all of it
     /// if it fits `streaming.budget_mb`, and otherwise what earlier frames asked for. An interactive
     /// program turns it off, and frames are drawn coarser until worker threads have loaded it.
     pub wait_for_streaming: bool,
+    /// Whether `dynamic_scale` leaves this frame alone.
+    pub(crate) keeps_scale: bool,
+    pub(crate) film: Option<FilmStep>,
 }
 
 impl Default for FrameOptions {
@@ -75,8 +83,33 @@ impl FrameOptions {
             overlays: Vec::new(),
             wait_for_shaders: true,
             jitter: None,
+            upscaled_size: None,
             wait_for_streaming: true,
+            keeps_scale: false,
+            film: None,
         }
+    }
+
+    pub(crate) fn place_views(
+        &self,
+        scene: &Scene,
+        settings: &Settings,
+    ) -> Result<Vec<PlacedView>> {
+        let mut views = scene.tables.place_views(self.size, settings, self.view)?;
+        let Some(size) = self.upscaled_size else { return Ok(views) };
+        let fits = |(own, upscaled): (u32, u32)| (own..=own.saturating_mul(4)).contains(&upscaled);
+        if !self.size.into_iter().zip(size).all(fits) {
+            return Err(Error::invalid(format!(
+                "`upscaled_size` must be 1 to 4 times the `size` of {:?}, not {size:?}",
+                self.size
+            )));
+        }
+        for (view, upscaled) in
+            views.iter_mut().zip(scene.tables.place_views(size, settings, self.view)?)
+        {
+            view.detail_size = upscaled.size.max(view.size);
+        }
+        Ok(views)
     }
 }
 

@@ -7,6 +7,7 @@
 //! Handles are plain numbers, as `ash::vk::Handle::as_raw` gives them, and formats and layouts are
 //! Vulkan's own values.
 
+use glam::UVec2;
 use sastrugi_gpu::Format;
 pub use sastrugi_gpu::{
     HostDevice, HostImage, HostQueue, PhysicalDevice, Requirements, TimelinePoint,
@@ -68,19 +69,23 @@ pub struct FogGrid {
 }
 
 impl Engine {
-    /// The fog's grid for frames of this size, under the present settings.
+    /// The fog's grid for frames of this size, under the present settings. `render_scale` changes its
+    /// `uv_per_pixel` a little, and not its size.
     pub fn fog_grid(&self, size: [u32; 2]) -> Result<FogGrid> {
         self.settings().check()?;
-        Self::fog_grid_under(self.settings(), size)
+        Self::fog_grid_under(&self.scaled_settings(), size)
     }
 
     fn fog_grid_under(settings: &Settings, size: [u32; 2]) -> Result<FogGrid> {
-        let grid = sastrugi_render::FogGrid::new(&settings.fog, size.into());
-        let grid = grid.map_err(device_error)?;
-        let texels = grid.size.as_vec3();
+        let (whole, drawn) = (UVec2::from(size), settings.drawn_size(size.into()));
+        let of_size =
+            |size| sastrugi_render::FogGrid::new(&settings.fog, size).map_err(device_error);
+        let (grid, drawn_grid) = (of_size(whole)?, of_size(drawn)?);
+        let texels = drawn_grid.size.as_vec3();
+        let pixel_size = grid.pixel_size * (whole.as_vec2() / drawn.as_vec2());
         Ok(FogGrid {
             size: grid.size.into(),
-            uv_per_pixel: (texels.truncate() * grid.pixel_size).recip().into(),
+            uv_per_pixel: (texels.truncate() * pixel_size).recip().into(),
             depth_scale: sastrugi_render::FOG_SLICE_OFFSET.recip(),
             w_scale: (grid.octaves_per_slice() * texels.z).recip(),
             // A texel holds the fog up to the far side of its slice.
@@ -125,7 +130,7 @@ impl Engine {
             return Err(Error::invalid("only an engine on the program's own device fills targets"));
         }
         self.settings().check()?;
-        let views = scene.tables.place_views(options.size, self.settings(), options.view)?;
+        let views = options.place_views(scene, self.settings())?;
         let mut images = Vec::new();
         for (owner, targets) in
             [(None, targets)].into_iter().chain(of_views.iter().map(|(id, it)| (Some(*id), it)))

@@ -77,7 +77,7 @@ mod views;
 #[cfg(feature = "cook")]
 pub use displace::{Displacement, DisplacementRule};
 pub use engine::{
-    DeviceSurvey, Engine, EngineOptions, MaterialError, ShaderPack, Surface, devices,
+    DeviceSurvey, Engine, EngineOptions, Film, MaterialError, ShaderPack, Surface, devices,
 };
 pub use frame::{Frame, FrameOptions, Pick};
 /// The vector types in this API.
@@ -98,12 +98,12 @@ pub use sastrugi_geometry::{AlphaMode, Filter, Wrap};
 pub use sastrugi_import::{HeightEncoding, HeightmapOptions};
 pub use sastrugi_scene::{
     AmbientOcclusionSettings, AntiAliasing, BloomSettings, Camera, ColorSpace, CullSettings,
-    CurveKey, DebugView, DistanceFieldSettings, Error, ErrorKind, FogSettings, GiSettings,
-    GpuSettings, GpuTuning, HeightFog, IesProfile, Instance, InstanceId, Light, LightId, LightKind,
-    LodSettings, Material, MaterialId, MaterialTexture, ModelId, Param, Projection, RasterPath,
-    RasterSettings, ReflectionSettings, Result, SettingInfo, SettingKind, Settings, Shader,
-    ShadowSettings, Sky, StreamingSettings, Sun, Texture, ToneMapper, Tracer, Transform,
-    TransparencySettings, Volume, VolumeId,
+    CurveKey, DebugView, DistanceFieldSettings, DynamicScaleSettings, Error, ErrorKind,
+    FogSettings, GiSettings, GpuSettings, GpuTuning, HeightFog, IesProfile, Instance, InstanceId,
+    Light, LightId, LightKind, LodSettings, Material, MaterialId, MaterialTexture, ModelId, Param,
+    Projection, RasterPath, RasterSettings, ReflectionSettings, Result, SettingInfo, SettingKind,
+    Settings, Shader, ShadowSettings, Sky, StreamingSettings, Sun, Texture, ToneMapper, Tracer,
+    Transform, TransparencySettings, Volume, VolumeId,
 };
 pub use sastrugi_scene::{Animation, Clip, Joint};
 pub use sastrugi_scene::{BranchSource, Wind, WindBake};

@@ -32,6 +32,8 @@ pub struct Report {
     pub overflowed: bool,
     /// The error that was used. It lies above `lod.pixel_error` while lists would overflow.
     pub pixel_error: f32,
+    /// The scale that was used. It lies below the setting while `dynamic_scale` holds a frame time.
+    pub render_scale: f32,
     /// The materials whose offset was cut short by `max_offset`.
     pub clamped_materials: Vec<String>,
     /// Device memory in bytes, by the feature that owns it.

@@ -67,9 +67,9 @@ pub use scatter::Scatter;
 pub use scene::{Changes, MAX_MATERIALS, Scene, SceneModel};
 pub use settings::{
     AmbientOcclusionSettings, AntiAliasing, BloomSettings, CullSettings, DistanceFieldSettings,
-    FogSettings, GiSettings, GpuSettings, GpuTuning, LodSettings, RasterPath, RasterSettings,
-    ReflectionSettings, SettingInfo, SettingKind, Settings, ShadowSettings, SnowSettings,
-    StreamingSettings, ToneMapper, Tracer, TransparencySettings,
+    DynamicScaleSettings, FogSettings, GiSettings, GpuSettings, GpuTuning, LodSettings, RasterPath,
+    RasterSettings, ReflectionSettings, SettingInfo, SettingKind, Settings, ShadowSettings,
+    SnowSettings, StreamingSettings, ToneMapper, Tracer, TransparencySettings,
 };
 pub use slot_materials::SlotMaterials;
 pub use slots::{DecalId, InstanceId, LightId, MaterialId, ModelId, ScatterId, ViewId, VolumeId};

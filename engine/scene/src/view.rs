@@ -126,10 +126,31 @@ pub struct PlacedView {
     pub origin: UVec2,
     /// In pixels.
     pub size: UVec2,
+    /// The size that its detail is chosen for: `size`, or what a host's upscaler makes of that.
+    pub detail_size: UVec2,
     /// The engine's, with the view's own laid over them.
     pub settings: Settings,
     /// What it shows.
     pub debug_view: DebugView,
+}
+
+impl PlacedView {
+    /// The pixels that are drawn, and then upscaled to `size`. A debug view draws all of those.
+    pub fn drawn_size(&self) -> UVec2 {
+        if self.debug_view == DebugView::Lit {
+            self.settings.drawn_size(self.size)
+        } else {
+            self.size
+        }
+    }
+}
+
+impl Settings {
+    /// What `render_scale` makes of a picture's size.
+    #[doc(hidden)]
+    pub fn drawn_size(&self, size: UVec2) -> UVec2 {
+        (size.as_vec2() * self.render_scale).round().as_uvec2().max(UVec2::ONE).min(size)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -238,6 +259,7 @@ impl Scene {
                 has_image: matches!(view.target, ViewTarget::Image(_)),
                 origin,
                 size,
+                detail_size: size,
                 settings: view.settings_over(settings)?,
                 debug_view: view.debug_view.unwrap_or(debug_view),
             })

@@ -21,6 +21,7 @@ mod snow;
 mod streaming;
 mod terrain;
 mod tiles;
+mod upscaling;
 mod views;
 mod wide;
 
@@ -76,6 +77,8 @@ pub enum Benchmark {
     Forest(forest::Comparison),
     Showcase,
     Indirect(indirect::Case),
+    UpscaledTime,
+    UpscaledQuality(&'static str),
     Rays,
     Release(release::Case),
     Wide(wide::Case),
@@ -104,6 +107,8 @@ impl Benchmark {
             .chain(forest::Comparison::ALL.map(Self::Forest))
             .chain([Self::Showcase, Self::Rays])
             .chain(indirect::Case::ALL.map(Self::Indirect))
+            .chain([Self::UpscaledTime])
+            .chain(upscaling::SAMPLES.map(Self::UpscaledQuality))
             .chain(release::Case::ALL.map(Self::Release))
             .chain(wide::Case::all().map(Self::Wide))
     }
@@ -139,6 +144,8 @@ impl Benchmark {
             Self::Forest(comparison) => format!("forest/{}", comparison.name()),
             Self::Showcase => "showcase".into(),
             Self::Indirect(case) => format!("indirect/{case:?}").to_lowercase(),
+            Self::UpscaledTime => "upscaling/time".into(),
+            Self::UpscaledQuality(sample) => format!("upscaling/{sample}"),
             Self::Rays => "rays".into(),
             Self::Release(case) => format!("release/{}", case.name()),
             Self::Wide(case) => format!("wide/{}", case.name()),
@@ -241,6 +248,8 @@ impl<'a> Runner<'a> {
             Benchmark::Forest(comparison) => self.forest(comparison),
             Benchmark::Showcase => self.showcase(),
             Benchmark::Indirect(case) => self.indirect(case),
+            Benchmark::UpscaledTime => self.upscaled_time(),
+            Benchmark::UpscaledQuality(sample) => self.upscaled_quality(sample),
             Benchmark::Rays => self.rays(),
             Benchmark::Release(case) => self.against_release(case),
             Benchmark::Wide(case) => self.wide(case),

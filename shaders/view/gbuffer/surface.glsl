@@ -112,7 +112,7 @@ Hit find_hit(Draw draw, uint triangle, vec2 pixel) {
     hit.anisotropy_tangent = find_tangent(draw, hit, anisotropy_slot(draw.material), edges, moved_from_rest);
 #endif
 
-    hit.fragment = hook_fragment(draw, interpolate(draw, hit.vertices, hit.weights), pixel, depth, front_facing);
+    hit.fragment = hook_fragment(draw, interpolate(draw, hit.vertices, hit.weights), detail_px(), pixel, depth, front_facing);
 #ifdef IS_SNOW
     hit.fragment.normal = enter_snow_surface(hit.fragment);
 #else

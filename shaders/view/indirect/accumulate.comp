@@ -29,11 +29,11 @@ struct Mean {
     float frames;
 };
 
-// The mean at a place in the last frame's picture. With `is_still`, jitter alone has changed the surface.
+// The mean at a place in the last frame's `grid`. With `is_still`, jitter alone has changed the surface.
 Mean recall(ProbeGrid grid, vec2 pixel, float depth, vec3 normal, bool is_still) {
     float spacing = float(grid.spacing), total = 1e-20;
     Plane plane = plane_at(pixel, depth, normal, 3.0 * spacing * pixel_metres(depth) + 0.02 * divisor_at(views[0].pose, depth));
-    vec2 place = (pixel - 0.5 - float(grid.spacing / 2)) / spacing, first = floor(place + 1e-3);
+    vec2 place = (pixel * previous_scale() - 0.5 - float(grid.spacing / 2)) / spacing, first = floor(place + 1e-3);
     vec4 light = vec4(0), rest = vec4(0);
     [[unroll]] for (int i = 0; i < 4; i++) {
         ivec2 corner = ivec2(i & 1, i >> 1), probe = ivec2(first) + corner;
@@ -42,7 +42,8 @@ Mean recall(ProbeGrid grid, vec2 pixel, float depth, vec3 normal, bool is_still)
             uvec2 w[4];
             [[unroll]] for (uint j = 0; j < 4; j++) w[j] = unpack32(previous_probes[4 * probe_index(grid, probe) + j]);
             float frames = float(int(w[3].x >> 24)), weight = shares.x * shares.y * min(frames, 1.0);
-            if (!is_still) weight *= likeness(plane, vec2(probe_pixel(grid, probe)) + 0.5, uintBitsToFloat(w[2].y), unpack_normal(w[3].x), 0.15);
+            vec2 there = min(vec2(probe * int(grid.spacing) + int(grid.spacing / 2)), vec2(views[0].previous_size) - 1.0) + 0.5;
+            if (!is_still) weight *= likeness(plane, there / previous_scale(), uintBitsToFloat(w[2].y), unpack_normal(w[3].x), 0.15);
             light += uintBitsToFloat(uvec4(w[0], w[1])) * weight;
             rest += vec4(uintBitsToFloat(w[2].x), unpackHalf2x16(w[3].y), frames) * weight;
             total += weight;
@@ -103,8 +104,8 @@ void accumulate(uint index, Gather surface) {
     } else if (indirect.has_motion != 0) {
         moved = unpack_motion(motion[pixel.y * views[0].region.size.x + pixel.x]);
     }
-    bool is_still = dot(moved, moved) < 1e-3 && indirect.is_edited == 0;
-    Mean mean = recall(grid, is_still ? center : center - moved, still.z, surface.normal, is_still);
+    bool is_still = dot(moved, moved) < 1e-3 && indirect.is_edited == 0 && views[0].previous_size == views[0].region.size;
+    Mean mean = recall(is_gloss ? indirect.previous_gloss : indirect.previous_diffuse, is_still ? center : center - moved, still.z, surface.normal, is_still);
 
     float most = min(indirect.most_frames, regional_pace(grid, probe));
     // Nothing is known of how a reflection moves, and the sharper it is, the more a trail shows.

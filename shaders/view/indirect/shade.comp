@@ -31,7 +31,7 @@ Hit hit_at(Draw draw, RayHit ray_hit, vec3 position, float footprint) {
     hit.pixel = vec2(0.5);
     hit.face_normal = unpack_direction(ray_hit.normal);
     hit.tangent = hit.coat_tangent = hit.anisotropy_tangent = vec4(0);
-    hit.fragment = hook_fragment(draw, interpolate(draw, hit.vertices, hit.weights), hit.pixel, 1.0, (ray_hit.slot_and_flags & HIT_IS_FRONT) != 0);
+    hit.fragment = hook_fragment(draw, interpolate(draw, hit.vertices, hit.weights), 1.0, hit.pixel, 1.0, (ray_hit.slot_and_flags & HIT_IS_FRONT) != 0);
     hit.fragment.position = vec3(ray_scene.origin) + position;
     // A posed mesh's clusters have the normals of its rest.
     if ((draw.streams.counts & CLUSTER_HAS_NORMALS) == 0 || (draw.info.material_and_flags & INSTANCE_IS_POSED) != 0) {

@@ -12,13 +12,14 @@ layout(std430) writeonly buffer Texels { uint texels[]; };
 layout(push_constant) uniform Constants { ExportConstants constants; };
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy, size = views[0].region.size;
-    if (any(greaterThanEqual(pixel, size))) return;
-    uint key = load_depth_key(pixel), index = constants.first_texel + pixel.y * constants.row_texels + pixel.x;
+    uvec2 texel = gl_GlobalInvocationID.xy, pixel = drawn_pixel(texel);
+    if (any(greaterThanEqual(texel, views[0].output_size))) return;
+    uint key = load_depth_key(pixel), index = constants.first_texel + texel.y * constants.row_texels + texel.x;
     bool perspective = views[0].pose.perspective != 0;
 #ifdef EXPORT_MOTION
     vec2 of_sky = perspective ? camera_motion(vec2(pixel) + 0.5, SKY_DEPTH).xy : vec2(0);
-    texels[index] = key != 0 ? motion[pixel.y * size.x + pixel.x] & ~CHANGE_BITS : packHalf2x16(clamp(of_sky, -HALF_MAX, HALF_MAX));
+    vec2 moved = key != 0 ? unpack_motion(motion[pixel.y * views[0].region.size.x + pixel.x]) : of_sky;
+    texels[index] = packHalf2x16(clamp(moved / output_px(), -HALF_MAX, HALF_MAX));
 #elif defined(EXPORT_METRES)
     texels[index] = floatBitsToUint(key_depth(key));
 #else

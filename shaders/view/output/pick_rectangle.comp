@@ -17,7 +17,7 @@ void main() {
     for (uint i = 0; i < rectangle.cover_count; i++) {
         if (pixel == clamp(pixel, covers[i].xy, covers[i].zw)) return;
     }
-    FOR_EACH_SURFACE(surface, pixel - rectangle.view_origin) {
+    FOR_EACH_SURFACE(surface, drawn_pixel(pixel - rectangle.view_origin)) {
         uint id = instances[visible_item(surface.visible_index).instance].id, bit = 1u << (id & 31);
         // A load that is out of date only costs an atomic.
         if ((picked[id / 32] & bit) == 0) atomicOr(picked[id / 32], bit);

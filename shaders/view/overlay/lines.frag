@@ -13,7 +13,7 @@ layout(location = 0) out vec4 painted;
 
 // A point of a flat surface is never behind all four samples around it, however steep that surface is.
 bool is_hidden(vec2 place, float depth) {
-    ivec2 first = ivec2(floor(place + constants.jitter_px - 0.499)), last = ivec2(views[0].region.size) - 1;
+    ivec2 first = ivec2(floor(place * output_px() + constants.jitter_px - 0.499)), last = ivec2(views[0].region.size) - 1;
     uint farthest = ~0u;
     [[unroll]] for (int i = 0; i < 4; i++) {
         farthest = min(farthest, load_depth_key(clamp(first + ivec2(i & 1, i >> 1), ivec2(0), last)));

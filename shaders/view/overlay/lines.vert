@@ -15,5 +15,5 @@ void main() {
     float span = distance(line.from, line.to);
     vec2 along = (span > 1e-3 ? (line.to - line.from) / span : vec2(1, 0)) * (0.5 * line.width + 1.0);
     vec2 pixel = (is_end ? line.to + along : line.from - along) + vec2(along.y, -along.x) * (is_left ? 1.0 : -1.0);
-    gl_Position = vec4(pixel / vec2(views[0].region.size) * 2.0 - 1.0, 0, 1);
+    gl_Position = vec4(pixel / vec2(views[0].output_size) * 2.0 - 1.0, 0, 1);
 }

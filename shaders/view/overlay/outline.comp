@@ -12,13 +12,13 @@ layout(std430) buffer Distances { float distances[]; };
 layout(rgba8) uniform image2D display;
 layout(push_constant) uniform Constants { OutlineConstants constants; };
 
-// TAA's jitter moves an edge by less than this, so a larger change is real.
+// TAA's jitter moves an edge by fewer drawn pixels than this, so a larger change is real.
 const float JITTER_PX = 1.5;
 const float FRAME_SHARE = 0.1;
 
 // 32 marks of a row. That of `pixel` is bit 16.
 uint marks_around(ivec2 pixel) {
-    int words = int(divide_up(views[0].region.size.x, 32)), first = (pixel.x - 16) >> 5, row = pixel.y * words;
+    int words = int(divide_up(views[0].output_size.x, 32)), first = (pixel.x - 16) >> 5, row = pixel.y * words;
     uvec2 pair = uvec2(0);
     if (first >= 0) pair.x = marks[row + first];
     if (first + 1 < words) pair.y = marks[row + first + 1];
@@ -38,11 +38,11 @@ float signed_distance(ivec2 pixel, ivec2 size) {
 }
 
 void main() {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), size = ivec2(views[0].region.size);
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), size = ivec2(views[0].output_size);
     if (any(greaterThanEqual(pixel, size))) return;
     float from_edge = signed_distance(pixel, size);
     int index = pixel.y * size.x + pixel.x;
-    if (constants.has_history != 0 && abs(distances[index] - from_edge) < JITTER_PX) {
+    if (constants.has_history != 0 && abs(distances[index] - from_edge) < JITTER_PX / output_px().y) {
         from_edge = mix(distances[index], from_edge, FRAME_SHARE);
     }
     if (constants.keeps_history != 0) distances[index] = from_edge;

@@ -57,7 +57,7 @@ void main() {
     uint thread = gl_LocalInvocationIndex;
     bins[thread] = 0;
     barrier();
-    uvec2 size = views[0].region.size;
+    uvec2 size = views[0].output_size;
     for (uint i = thread; i < SAMPLES; i += BINS) {
         // A golden lattice, which no row of tiles or bars lines up with.
         vec2 place = vec2(float(i * 2654435769u >> 16) / 65536.0, (float(i) + 0.5) / float(SAMPLES));
@@ -65,7 +65,7 @@ void main() {
         vec3 color = sanitized(imageLoad(radiance, ivec2(pixel)).rgb);
         float level = log2(max(max(color.r, color.g), max(color.b, 1e-9)));
         uint bin = uint(clamp((level - DARKEST_STOP) * BINS_PER_STOP, 0.0, float(BINS - 1)));
-        atomicAdd(bins[bin], load_depth_key(pixel) != 0 ? 0x10001u : 1u);
+        atomicAdd(bins[bin], load_depth_key(drawn_pixel(pixel)) != 0 ? 0x10001u : 1u);
     }
     barrier();
     if (thread != 0) return;

@@ -1,5 +1,5 @@
 #version 460
-// Anti-aliasing while nothing changes: the plain mean of the jittered frames, which is supersampling.
+// Anti-aliasing while nothing changes: the plain mean of the samples in each pixel, which is supersampling.
 // What was shown before fades out, so that coming to rest does not flash a frame with jagged edges.
 #include "core/prelude.glsl"
 #include "raster/target.glsl"
@@ -12,7 +12,7 @@ layout(rgba16f) readonly uniform image2D radiance;
 layout(rgba16f) uniform image2D mean_halves;
 layout(std430) buffer MeanRed { float mean_red[]; };
 layout(rgba16f) uniform image2D history;
-layout(std430) writeonly buffer Marks { uint marks[]; };
+layout(std430) buffer Marks { uint marks[]; };
 layout(push_constant) uniform Constants { AccumulateConstants constants; };
 
 // The second half float holds what the first leaves, times this.
@@ -31,16 +31,39 @@ void store_mean(ivec2 pixel, int index, vec3 mean) {
     mean_red[index] = mean.r;
 }
 
+// For a pixel that no sample has fallen into yet.
+vec3 interpolated(NearestSample nearest) {
+    ivec2 toward = ivec2(lessThan(nearest.offset, vec2(0))) * 2 - 1;
+    vec2 far_share = min(abs(nearest.offset), 1.0);
+    vec3 color = vec3(0);
+    [[unroll]] for (int i = 0; i < 4; i++) {
+        ivec2 corner = ivec2(i & 1, i >> 1), at = clamp(nearest.pixel + corner * toward, ivec2(0), ivec2(views[0].region.size) - 1);
+        vec2 shares = mix(1.0 - far_share, far_share, vec2(corner));
+        color += sanitized(imageLoad(radiance, at).rgb) * (shares.x * shares.y);
+    }
+    return color;
+}
+
 void main() {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), size = ivec2(views[0].region.size);
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), size = ivec2(views[0].output_size);
     if (any(greaterThanEqual(pixel, size))) return;
     int index = pixel.y * size.x + pixel.x;
-    vec3 color = sanitized(imageLoad(radiance, pixel).rgb);
-    // A share of 1 must not read what has never been written.
-    if (constants.frame_share < 1.0) color = mix(load_mean(pixel, index), color, constants.frame_share);
-    store_mean(pixel, index, color);
-    if (constants.mean_share < 1.0) color = mix(imageLoad(history, pixel).rgb, color, constants.mean_share);
-    imageStore(history, pixel, vec4(color, 1));
-    float frames = constants.mean_share < 1.0 ? MAX_HISTORY_FRAMES : 1.0 / constants.frame_share;
-    marks[index] = pack_mark(Mark(key_depth(load_depth_key(pixel)), 0.0, frames));
+    NearestSample nearest = nearest_sample(pixel, constants.jitter);
+    bool is_inside = views[0].region.size == size || all(lessThanEqual(abs(nearest.offset), 0.5 * output_px()));
+    uint samples = constants.is_first != 0 ? 0 : marks[index] & MEAN_SAMPLES;
+    if (!is_inside && samples != 0) return;
+
+    samples += uint(is_inside);
+    bool is_fading = samples < constants.fading_samples && constants.fading_samples > 1;
+    if (is_inside) {
+        vec3 color = sanitized(imageLoad(radiance, nearest.pixel).rgb);
+        // The first sample must not read what has never been written.
+        if (samples > 1) color = mix(load_mean(pixel, index), color, 1.0 / float(min(samples, constants.most_samples)));
+        store_mean(pixel, index, color);
+        if (is_fading) color = mix(imageLoad(history, pixel).rgb, color, float(samples) / float(constants.fading_samples));
+        imageStore(history, pixel, vec4(color, 1));
+    } else if (!is_fading) {
+        imageStore(history, pixel, vec4(interpolated(nearest), 1));
+    }
+    marks[index] = pack_mean_mark(key_depth(load_depth_key(nearest.pixel)), samples, is_fading);
 }

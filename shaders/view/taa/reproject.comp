@@ -1,5 +1,6 @@
 #version 460
-// Anti-aliasing while things change: blends each pixel with where its surface was last frame.
+// Anti-aliasing and upscaling while things change: blends the sample that is nearest to each pixel of
+// the output with where its surface was last frame. The nearer that sample is, the more it counts.
 //
 // That history is dropped where it showed something nearer, something that has moved away or a
 // surface that has changed, and after a jump. It is otherwise held within the colours around the pixel.
@@ -11,6 +12,7 @@
 #include "view/taa/veil.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
+const float SHARP = 4.5, CAP = 0.5, REACH = 1.5;
 
 layout(rgba16f) readonly uniform image2D radiance;
 layout(std430) readonly buffer Motion { uint motion[]; };
@@ -28,6 +30,10 @@ const float LUMA_LIMIT = 4.0;
 float pressure;
 // The camera has jumped where it moves a point by this share of the picture, or of its depth.
 const float JUMP_SHARE = 0.125;
+// Under this share of a depth lies another surface.
+const float NEARER = 0.95;
+// A thin thing that stands still is remembered for so many samples of its pixel.
+const float LOCKED_SAMPLES = 4.0;
 
 // To YCoCg, with highlights pressed down so that one bright sample does not outweigh the others.
 vec3 compress(vec3 rgb) {
@@ -39,25 +45,28 @@ vec3 expand(vec3 c) {
     return vec3(c.x + c.y - c.z, c.x + c.z, c.x - c.y - c.z) / max(1.0 - c.x * pressure, 1.0 / HALF_MAX);
 }
 
-// The 3x3 pixels around one.
+// The 3x3 drawn pixels around a sample.
 struct Neighbourhood {
-    // The pixel's own sample, and the colour at its centre, without the jitter.
+    // That sample, and the colour at the centre of the output's pixel.
     vec3 own, color;
     vec3 low, high, mean, deviation;
     // Of the centre and the corners.
     ivec2 nearest;
     uint nearest_key, own_key;
+    // Whether the sample lies in front of those on both its sides, as a wire does.
+    bool is_thin;
 };
 
 // A narrow filter leaves some jitter in the colour, which history removes. Where there will be none
 // for frames on end, a tent takes it all out.
-Neighbourhood gather(ivec2 pixel, ivec2 size, bool is_changing) {
-    Neighbourhood n = Neighbourhood(vec3(0), vec3(0), vec3(1e9), vec3(-1e9), vec3(0), vec3(0), pixel, 0, 0);
-    float weights = 0.0;
+Neighbourhood gather(NearestSample own, bool is_changing) {
+    Neighbourhood n = Neighbourhood(vec3(0), vec3(0), vec3(1e9), vec3(-1e9), vec3(0), vec3(0), own.pixel, 0, 0, false);
+    float weights = 1e-9;
+    uvec2 diagonals = uvec2(0);
     [[unroll]] for (int i = 0; i < 9; i++) {
-        ivec2 offset = ivec2(i % 3, i / 3) - 1, at = clamp(pixel + offset, ivec2(0), size - 1);
+        ivec2 offset = ivec2(i % 3, i / 3) - 1, at = clamp(own.pixel + offset, ivec2(0), ivec2(views[0].region.size) - 1);
         vec3 color = compress(sanitized(imageLoad(radiance, at).rgb));
-        vec2 tent = max(1.0 - abs(vec2(offset) - jitter), 0.0);
+        vec2 tent = max(1.0 - abs(vec2(offset) + own.offset), 0.0);
         float weight = tent.x * tent.y;
         if (!is_changing) weight *= weight;
         if (i == 4) n.own = color;
@@ -69,13 +78,14 @@ Neighbourhood gather(ivec2 pixel, ivec2 size, bool is_changing) {
         n.deviation += color * color / 9.0;
         if (i % 2 == 0) {
             uint key = load_depth_key(at);
-            if (i == 4) n.own_key = key;
+            if (i == 4) n.own_key = key; else diagonals[i >> 1 & 1] = max(diagonals[i >> 1 & 1], key);
             n.nearest = key > n.nearest_key ? at : n.nearest;
             n.nearest_key = max(key, n.nearest_key);
         }
     }
     n.color /= weights;
     n.deviation = sqrt(max(n.deviation - n.mean * n.mean, 0.0));
+    n.is_thin = key_depth(n.own_key) < NEARER * key_depth(min(diagonals.x, diagonals.y));
     return n;
 }
 
@@ -94,23 +104,30 @@ vec3 sample_history(vec2 place, vec2 size) {
 }
 
 #ifdef WITH_LAYERS
-uint veil_index(ivec2 pixel) {
-    ivec2 size = ivec2(views[0].region.size);
-    pixel = clamp(pixel, ivec2(0), size - 1);
-    return uint(pixel.y * size.x + pixel.x);
+uint veil_index(ivec2 pixel, uvec2 size) {
+    pixel = clamp(pixel, ivec2(0), ivec2(size) - 1);
+    return uint(pixel.y) * size.x + uint(pixel.x);
+}
+
+uint veil_at(ivec2 pixel) {
+    return veils[veil_index(pixel, views[0].region.size)];
+}
+
+uint previous_veil_at(ivec2 pixel) {
+    return previous_veils[veil_index(pixel, views[0].previous_size)];
 }
 
 // How much a pixel's veil differs from the one at `place` in the last frame. Of layers that stand still,
 // jitter moves edges by a pixel, and makes thin parts come and go. Neither counts.
 uint change_of_veil(ivec2 pixel, ivec2 place, float luma) {
-    uint now = veils[veil_index(pixel)], before = previous_veils[veil_index(place)];
+    uint now = veil_at(pixel), before = previous_veil_at(place);
     uint change = now == before ? 0 : veil_change(now, before, exposure_change, luma);
     if (change != 0 && ((now | before) & VEIL_SLIPS) == 0) {
         bvec2 was_wide = bvec2(false);
         [[unroll]] for (int i = 0; i < 4; i++) {
             ivec2 aside = (i < 2 ? ivec2(1, 0) : ivec2(0, 1)) * ((i & 1) * 2 - 1);
-            change = min(change, veil_change(veils[veil_index(pixel + aside)], before, exposure_change, luma));
-            if (veil_change(previous_veils[veil_index(place + aside)], before, 1.0, luma) == 0) was_wide[i >> 1] = true;
+            change = min(change, veil_change(veil_at(pixel + aside), before, exposure_change, luma));
+            if (veil_change(previous_veil_at(place + aside), before, 1.0, luma) == 0) was_wide[i >> 1] = true;
         }
         if (!all(was_wide)) change = 0;
     }
@@ -118,46 +135,86 @@ uint change_of_veil(ivec2 pixel, ivec2 place, float luma) {
 }
 #endif
 
-void main() {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), size = ivec2(views[0].region.size);
-    if (any(greaterThanEqual(pixel, size))) return;
-    pressure = exp2(adapted_stops) / LUMA_LIMIT;
-    uint change = load_depth_key(pixel) != 0 ? unpack_change(motion[pixel.y * size.x + pixel.x]) : 0;
-    Neighbourhood n = gather(pixel, size, change > 1);
+uint motion_at(ivec2 pixel) {
+    return motion[uint(pixel.y) * views[0].region.size.x + uint(pixel.x)];
+}
 
-    // The nearest surface leads, so that an edge moves with the object whose edge it is.
+// How a pixel's picture has moved. The nearest surface leads, so that an edge moves with the object whose edge it is.
+struct Movement {
+    // In pixels of the output, and how much of that is not the camera's doing.
+    vec2 px;
+    float own_speed;
+    // Of the leading surface, a frame ago.
+    float depth;
+    // As `pack_change` takes it.
+    uint change;
+    bool has_jumped;
+};
+
+Movement movement_of(Neighbourhood n) {
     float depth = min(key_depth(n.nearest_key), SKY_DEPTH);
     vec3 still = camera_motion(vec2(n.nearest) + 0.5, depth);
-    vec2 moved = views[0].pose.perspective != 0 ? still.xy : vec2(0);
-    float own_speed = 0.0;
+    Movement m = Movement(views[0].pose.perspective != 0 ? still.xy : vec2(0), 0.0, still.z, 0, false);
     if (n.nearest_key != 0) {
-        uint bits = motion[n.nearest.y * size.x + n.nearest.x];
-        moved = unpack_motion(bits);
-        change = max(change, unpack_change(bits));
-        own_speed = distance(moved, still.xy);
+        uint bits = motion_at(n.nearest);
+        m.px = unpack_motion(bits);
+        m.change = unpack_change(bits);
+        m.own_speed = length((m.px - still.xy) / output_px());
     }
-
-    bool has_jumped = length(still.xy) > JUMP_SHARE * float(max(size.x, size.y))
+    m.px /= output_px();
+    m.has_jumped = length(still.xy) > JUMP_SHARE * float(max(views[0].region.size.x, views[0].region.size.y))
         || (views[0].pose.perspective != 0 && abs(still.z - depth) > JUMP_SHARE * depth);
+    return m;
+}
 
-    vec2 place = vec2(pixel) + 0.5 - moved;
+// What a sample counts for. Without upscaling each pixel has one, and over the frames it has `share` of one.
+float sample_weight(NearestSample own, float share) {
+    vec2 away = own.offset / output_px();
+    return share < 1.0 ? exp2(-SHARP * dot(away, away)) : 1.0;
+}
+
+void main() {
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), size = ivec2(views[0].output_size);
+    if (any(greaterThanEqual(pixel, size))) return;
+    pressure = exp2(adapted_stops) / LUMA_LIMIT;
+    NearestSample own = nearest_sample(pixel, jitter);
+    uint change = load_depth_key(own.pixel) != 0 ? unpack_change(motion_at(own.pixel)) : 0;
+    Neighbourhood n = gather(own, change > 1);
+    Movement m = movement_of(n);
+    change = max(change, m.change);
+    float share = output_px().x * output_px().y, weight = sample_weight(own, share);
+
+    vec2 place = vec2(pixel) + 0.5 - m.px;
     vec3 color = n.color;
-    float frames = 1.0;
-    if (!has_jumped && all(greaterThan(place, vec2(0))) && all(lessThan(place, vec2(size)))) {
+    Mark next = Mark(key_depth(n.own_key), m.own_speed, weight, 0);
+    if (!m.has_jumped && all(greaterThan(place, vec2(0))) && all(lessThan(place, vec2(size)))) {
         Mark mark = unpack_mark(previous_marks[int(place.y) * size.x + int(place.x)]);
-        float uncovered = mark.depth < 0.95 * still.z ? 1.0 : smoothstep(0.1, 0.6, mark.speed - 2.0 * own_speed);
-        // Resampling blurs, so a surface that moves keeps a shorter and a tighter history.
-        float haste = min(3.0 * length(moved), 1.0);
-        frames = min(mark.frames * (1.0 - uncovered) + 1.0, MAX_HISTORY_FRAMES - 7.0 * haste);
 #ifdef WITH_LAYERS
         float shown_luma = max(veil_luma(expand(n.own)), 0.1 * exp2(-adapted_stops));
-        change = max(change, change_of_veil(ivec2(pixel), ivec2(place), shown_luma));
+        vec2 was = (vec2(own.pixel) + 0.5 - m.px * output_px()) * previous_scale();
+        change = max(change, change_of_veil(own.pixel, ivec2(was), shown_luma));
 #endif
+        // Samples may miss a thin thing for frames on end. It stays, unless it slides over what they hit.
+        bool is_locked = mark.lock != 0 && change == 0 && m.own_speed < 0.05;
+        if (is_locked) {
+            vec3 thin = camera_motion((vec2(pixel) + 0.5) * output_px(), mark.depth);
+            is_locked = distance(thin.xy / output_px(), m.px) < 0.1;
+            if (is_locked && mark.depth < next.depth) next = Mark(mark.depth, 0.0, 0.0, mark.lock - 1);
+        }
+        if (n.is_thin && m.own_speed < 0.05 && weight > 0.25) next = Mark(key_depth(n.own_key), 0.0, 0.0, uint(LOCKED_SAMPLES / share));
+
+        float uncovered = mark.depth < NEARER * m.depth ? 1.0 : smoothstep(0.1, 0.6, mark.speed - 2.0 * m.own_speed);
+        // Resampling blurs, so a surface that moves keeps a shorter and a tighter history.
+        float haste = min(3.0 * length(m.px), 1.0);
+        float most = mix(MAX_HISTORY_SAMPLES, 5.0 * pow(share, CAP), haste);
+        next.samples = min(mark.samples * (is_locked ? 1.0 : 1.0 - uncovered) + weight, most);
         // The faster a surface changes, the fewer frames it can lag by unseen.
-        if (change != 0) frames = min(frames, change == 1 ? 5.0 : float(4 - change));
+        float most_frames = change == 0 ? 1e9 : change == 1 ? 5.0 : float(4 - change);
+        next.samples = min(next.samples, most_frames);
+        float total = max(next.samples, 1.0), blend = max(1.0 - (next.samples - weight) / total, 1.0 / most_frames);
         // Over enough frames the jitter is filter enough.
-        color = mix(n.own, n.color, 1.0 / frames);
-        vec3 reach = n.deviation * mix(3.0, 1.25, haste);
+        color = mix(n.color, n.own, (1.0 - 1.0 / total) * weight / (total * blend));
+        vec3 reach = n.deviation * mix(3.0, mix(REACH, 1.25, share), haste);
         vec3 low = min(max(n.low, n.mean - reach), color), high = max(min(n.high, n.mean + reach), color);
         vec3 before;
         if (haste < 0.01) {
@@ -165,8 +222,9 @@ void main() {
         } else {
             before = sample_history(place, vec2(size));
         }
-        color = mix(clamp(compress(before * exposure_change), low, high), color, 1.0 / frames);
+        before = compress(before * exposure_change);
+        color = mix(is_locked ? before : clamp(before, low, high), color, min(blend, 1.0));
     }
     imageStore(history, pixel, vec4(sanitized(expand(color)), 1));
-    marks[pixel.y * size.x + pixel.x] = pack_mark(Mark(key_depth(n.own_key), own_speed, frames));
+    marks[pixel.y * size.x + pixel.x] = pack_mark(next);
 }

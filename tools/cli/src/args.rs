@@ -1,11 +1,12 @@
 //! The command line. Whatever is refused here is wrong usage, and exits with status 2.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, value_parser};
 use sastrugi::internal::extension;
-use sastrugi::{DebugView, ErrorKind, Settings};
+use sastrugi::{DebugView, ErrorKind, Film, Settings};
 
 /// Draws dense, moving geometry with Vulkan.
 #[derive(Parser)]
@@ -91,6 +92,16 @@ pub struct Render {
     /// Frames per second of scene time
     #[arg(long, value_name = "F", default_value = "60", value_parser = positive)]
     pub fps: f64,
+    /// Write only these of the frames, counted from 0; they equal those of a whole run
+    #[arg(long, value_name = "FIRST-LAST", value_parser = frame_range)]
+    pub frame_range: Option<RangeInclusive<u32>>,
+    /// Settle every frame by itself, with so many samples in each pixel
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=Film::MAX_SAMPLES.into()))]
+    pub samples: Option<u32>,
+    /// Blur motion: spread the samples, 16 by default, over this share of each frame's time
+    #[arg(long, value_name = "SHARE", default_value = "0", value_parser = share)]
+    #[arg(allow_negative_numbers = true)]
+    pub shutter: f64,
     /// Leave the sky out, and write each pixel's coverage as alpha
     #[arg(long)]
     pub transparent: bool,
@@ -104,8 +115,28 @@ pub struct Render {
     #[arg(long, value_name = "FILE.json")]
     pub trace: Option<PathBuf>,
     /// Capture the last frame for RenderDoc
-    #[arg(long, value_name = "FILE.rdc")]
+    #[arg(long, value_name = "FILE.rdc", conflicts_with_all = ["samples", "shutter"])]
     pub capture: Option<PathBuf>,
+}
+
+impl Render {
+    /// What is wrong with these arguments together.
+    pub fn conflict(&self) -> Option<String> {
+        let (last, frames) = (*self.frame_range.as_ref()?.end(), self.frames);
+        (last >= frames).then(|| {
+            format!(
+                "--frame-range ends at {last}, but --frames {frames} are numbered from 0 to {}",
+                frames - 1
+            )
+        })
+    }
+
+    pub fn film(&self) -> Option<Film> {
+        let mut film = Film::default();
+        film.samples = self.samples.unwrap_or(film.samples);
+        film.shutter_seconds = self.shutter / self.fps;
+        (self.samples.is_some() || self.shutter > 0.0).then_some(film)
+    }
 }
 
 #[derive(Args)]
@@ -180,6 +211,20 @@ pub fn finite(text: &str) -> Result<f64, &'static str> {
 pub fn positive(text: &str) -> Result<f64, &'static str> {
     let number = finite(text)?;
     if number > 0.0 { Ok(number) } else { Err("it must be above 0") }
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let share = text.parse().ok().filter(|number| (0.0..=1.0).contains(number));
+    share.ok_or("write a share from 0 to 1; a shutter angle of 180 degrees is 0.5")
+}
+
+fn frame_range(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
+    let (first, last) = text.split_once(['-', '–']).unwrap_or((text, text));
+    let range = first.trim().parse().and_then(|first| Ok(first..=last.trim().parse()?));
+    range
+        .ok()
+        .filter(|it| !it.is_empty())
+        .ok_or("write the first and the last frame, as in 100-199")
 }
 
 /// A view that this version lacks is right usage, and fails later.

@@ -19,7 +19,7 @@ mod terrain;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use sastrugi::{Error, Loader, Result};
 
 use crate::args::Command;
@@ -28,6 +28,11 @@ fn main() -> ExitCode {
     avoid_stale_driver_cache();
     // On wrong usage this exits with status 2.
     let args::Cli { command, asset_roots } = args::Cli::parse();
+    if let Command::Render(render) = &command
+        && let Some(conflict) = render.conflict()
+    {
+        args::Cli::command().error(clap::error::ErrorKind::ArgumentConflict, conflict).exit();
+    }
     terminal::init_logging();
     // Windows removes unfinished files itself.
     #[cfg(unix)]

@@ -62,20 +62,28 @@ pub fn render(args: &Render, loader: &Loader) -> Result<()> {
     }
 
     let mut run = RunReport::default();
-    for index in 0..args.frames {
-        let label = if index == 0 { "compiling shaders and drawing" } else { "drawing" };
-        terminal::progress(label, index as f32 / args.frames as f32);
+    let (range, film) = (args.frame_range.clone().unwrap_or(0..=args.frames - 1), args.film());
+    // A frame of film stands by itself. Others inherit from all before them, which must be drawn.
+    let first = if film.is_some() { *range.start() } else { 0 };
+    for index in first..=*range.end() {
+        let label = if index == first { "compiling shaders and drawing" } else { "drawing" };
+        terminal::progress(label, (index - first) as f32 / (range.end() - first + 1) as f32);
         options.time = args.shot.time + f64::from(index) / args.fps;
-        content.update(options.time)?;
-        let last = index + 1 == args.frames;
-        let due = |path: &Path| output::numbered(path, index).or_else(|| last.then(|| path.into()));
+        let last = index == *range.end();
+        let due = |path: &Path| {
+            let path = output::numbered(path, index).or_else(|| last.then(|| path.into()));
+            path.filter(|_| range.contains(&index))
+        };
         let (image, depth) = (due(&args.output), args.depth.as_deref().and_then(due));
         options.read_srgb = image.as_ref().is_some_and(|path| extension(path) == "png");
         options.read_linear = image.is_some() && !options.read_srgb;
         options.read_depth = depth.is_some();
 
         let capture = args.capture.as_deref().filter(|_| last);
-        let frame = draw(&mut engine, &mut content, &options, index == 0, capture)?;
+        let frame = match film {
+            Some(film) => content.render_film(&mut engine, &options, film)?,
+            None => draw(&mut engine, &mut content, &options, index == 0, capture)?,
+        };
         image.map(|path| frame.save_image(path)).transpose()?;
         for (view, path) in &own_images {
             frame.view(*view).zip(due(path)).map(|(own, path)| own.save_image(path)).transpose()?;
@@ -100,6 +108,7 @@ fn draw(
     settle: bool,
     capture: Option<&Path>,
 ) -> Result<Frame> {
+    content.update(options.time)?;
     let scene = &mut content.file.scene;
     let settled = settle.then(|| engine.render_settled(scene, options)).transpose()?;
     match (settled, capture) {

@@ -1,7 +1,7 @@
 //! What the viewer shows, and what a program adds to it.
 
 use sastrugi::glam::DVec3;
-use sastrugi::{Pick, Result, Scene, SceneFile};
+use sastrugi::{Engine, Film, Frame, FrameOptions, Pick, Result, Scene, SceneFile};
 
 /// The pointer, while it is over the picture or in a drag that began there.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -84,6 +84,19 @@ impl Content {
     /// Brings the scene to `time`. Call it before each frame.
     pub fn update(&mut self, time: f64) -> Result<()> {
         self.with(|behavior, scene| behavior.update(scene, time))
+    }
+
+    /// [`Engine::render_film`], with this logic run for each sample.
+    pub fn render_film(
+        &mut self,
+        engine: &mut Engine,
+        options: &FrameOptions,
+        film: Film,
+    ) -> Result<Frame> {
+        let behavior = &mut self.behavior;
+        let update =
+            |scene: &mut Scene, time| behavior.as_mut().map_or(Ok(()), |it| it.update(scene, time));
+        engine.render_film(&mut self.file.scene, options, film, update)
     }
 
     pub(crate) fn with<T: Default>(

@@ -76,6 +76,15 @@ impl Context<'_> {
         self.history.keep((self.graph, self.device), (self.view_key, name), shape, rotates)
     }
 
+    /// This frame's and the last one's of a pair whose shape follows the render scale.
+    pub fn scaled_history<S: Shape>(
+        &mut self,
+        name: &'static str,
+        shape: S,
+    ) -> Result<Kept<[S::Handle; 2]>> {
+        self.history.keep_resizing((self.graph, self.device), (self.view_key, name), shape)
+    }
+
     /// Calls `receive` with a buffer's present contents, once the device has finished the frame.
     pub fn read_back<T: Pod>(
         &mut self,

@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use glam::UVec2;
 use sastrugi_scene::{AntiAliasing, DebugView, PlacedView, Scene, ViewId};
 
 use super::input::{FrameInput, HostImages};
@@ -15,7 +16,9 @@ pub struct FrameView<'a> {
     pub frame: &'a FrameInput<'a>,
     /// Among the frame's views.
     pub index: usize,
-    /// Without jitter.
+    /// The pixels that are drawn. From TAA on, passes work at [`Self::output_size`].
+    pub size: UVec2,
+    /// In drawn pixels, without jitter.
     pub pose: Pose,
     pub variant: Variant,
     /// What it fills of a host's images.
@@ -32,7 +35,9 @@ pub struct FrameView<'a> {
     /// Those share all that follows a camera: the distance field, the trails and faded casters.
     pub vantage: usize,
     pub jitter: Jitter,
-    /// The setting, or more while the lists of clusters would overflow.
+    /// What `size` was in the last frame.
+    pub previous_size: UVec2,
+    /// The setting, or more while the lists of clusters would overflow. In pixels of `detail_size`.
     pub pixel_error: f32,
     /// Whether the last frame is no guide to this one, by the program's word or by a jump.
     pub is_cut: bool,
@@ -59,11 +64,15 @@ impl<'a> FrameView<'a> {
         let placed = &frame.views[index];
         let picture = frame.pictures.iter().find(|picture| picture.shows(placed));
         let has_air = scene.height_fog().is_some_and(|air| air.extinction > 0.0);
+        let size = placed.drawn_size();
         Self {
             placed,
             frame,
             index,
-            pose: Pose::of_camera(&placed.camera, placed.size),
+            size,
+            previous_size: size,
+            pose: Pose::of_camera(&placed.camera, placed.detail_size)
+                .resized(placed.detail_size, size),
             variant: Variant {
                 count_overdraw: placed.debug_view == DebugView::Overdraw,
                 ..variant
@@ -91,6 +100,20 @@ impl<'a> FrameView<'a> {
     /// Tells it from the other views, and stays the same from frame to frame.
     pub fn key(&self) -> u64 {
         self.id.map_or(0, ViewId::to_bits)
+    }
+
+    pub fn output_size(&self) -> UVec2 {
+        self.placed.size
+    }
+
+    /// What geometry, textures and shadows take their detail from, however few pixels are drawn.
+    pub fn detail_pose(&self) -> Pose {
+        Pose::of_camera(&self.camera, self.detail_size)
+    }
+
+    /// The width of a pixel of `detail_size`, in drawn ones.
+    pub fn detail_px(&self) -> f32 {
+        self.size.y as f32 / self.detail_size.y as f32
     }
 
     /// Whether it shows the lit scene, and no debug view.
@@ -155,8 +178,12 @@ impl<'a> FrameView<'a> {
         self.settings.shadows.enabled && (shows_light || self.shows_shadows())
     }
 
-    /// A thread for each pixel.
+    /// A thread for each drawn pixel.
     pub fn threads(&self) -> [u32; 3] {
         self.size.extend(1).into()
+    }
+
+    pub fn output_threads(&self) -> [u32; 3] {
+        self.output_size().extend(1).into()
     }
 }

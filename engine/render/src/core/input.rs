@@ -31,6 +31,17 @@ pub struct FrameInput<'a> {
     pub wait_for_streaming: bool,
     /// A host's shift of every view, in place of TAA's jitter.
     pub jitter_px: Option<Vec2>,
+    /// Its place among the frames that are averaged into one frame of film.
+    pub film: Option<FilmStep>,
+}
+
+/// One of the frames that make a frame of film. The first of them is a cut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FilmStep {
+    /// 0 while light settles, and then from 1 to `frames`.
+    pub frame: u32,
+    /// How many frames the picture is the mean of.
+    pub frames: u32,
 }
 
 /// The frame's picture, or that of a view which has its own.

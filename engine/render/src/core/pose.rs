@@ -42,6 +42,12 @@ impl Pose {
         }
     }
 
+    /// The same view with `to` pixels in place of `from`.
+    pub fn resized(self, from: UVec2, to: UVec2) -> Self {
+        let scale = to.as_vec2() / from.as_vec2();
+        Self { focal_px: self.focal_px * scale, center_px: self.center_px * scale, ..self }
+    }
+
     pub fn of_camera(camera: &Camera, size: UVec2) -> Self {
         Self::new(
             camera.position,

@@ -5,7 +5,8 @@ use sastrugi_scene::PlacedView;
 use super::changes::Change;
 use super::cuts::CutDetector;
 use super::frame_view::FrameView;
-use super::jitter::Jitter;
+use super::input::FilmStep;
+use super::jitter::{Jitter, SAMPLES, frames_for};
 
 /// Views that come this many metres near share a vantage, and keep it up to the second distance.
 const VANTAGE_METRES: [f64; 2] = [0.2, 0.3];
@@ -46,14 +47,20 @@ impl ViewTracker {
         view.vantage = earlier.iter().find(is_beside).map_or(view.index, |other| other.index);
         self.shares_vantage = view.vantage != view.index;
 
-        view.is_cut |= self.cuts.follow(&view.camera, view.size);
+        view.is_cut |= self.cuts.follow(&view.camera, view.detail_size);
         let (is_temporal, given_px) = (view.has_taa(), view.frame.jitter_px);
         let is_traced = view.gathers_light();
-        view.jitter = Jitter { is_temporal, is_traced, index: 0, still_frames: 1, given_px };
+        let cycle = if is_temporal { frames_for(SAMPLES, view) } else { SAMPLES };
+        view.jitter = Jitter { is_temporal, is_traced, cycle, index: 0, still_frames: 1, given_px };
         if let Some(last) = &self.last {
             view.elapsed_seconds = view.frame.time - last.time;
             view.exposure_change = view.exposure() / last.exposure;
-            if !view.is_cut && (last.view.size, last.jitter.is_temporal) == (view.size, is_temporal)
+            view.previous_size = last.view.drawn_size();
+            // A host's upscaler may be given any size, but TAA's history has one.
+            let shape =
+                |it: &PlacedView, has_taa: bool| (it.detail_size, has_taa.then_some(it.size));
+            if !view.is_cut
+                && shape(&last.view, last.jitter.is_temporal) == shape(view, is_temporal)
             {
                 let is_still = world == Change::Nothing
                     && !self.has_changed(view)
@@ -68,6 +75,15 @@ impl ViewTracker {
                 let has_bounced = !is_traced || view.calm_frames >= BOUNCING_FRAMES;
                 view.jitter.still_frames = count(is_still && has_bounced, last.jitter.still_frames);
             }
+        }
+        // Film is a plain mean, whatever moves.
+        match view.frame.film {
+            Some(FilmStep { frame: 0, .. }) => view.jitter.cycle = 1,
+            Some(FilmStep { frame, frames }) => {
+                view.jitter =
+                    Jitter { cycle: frames, still_frames: frame, index: frame - 1, ..view.jitter }
+            }
+            None => {}
         }
         self.last = Some(LastFrame {
             view: PlacedView::clone(view),

@@ -24,6 +24,7 @@ use crate::world::layout::{INSTANCE_MASK_SHIFT, INSTANCE_VISIBLE};
 #[derive(Default)]
 pub struct CameraRaster {
     last_view: Option<View>,
+    last_detail_size: UVec2,
     error_floor: Feedback<ErrorFloor>,
     layer_room: Feedback<RoomPlan>,
 }
@@ -64,7 +65,9 @@ impl CameraRaster {
         view: &'a FrameView,
     ) -> Result<Visibility<'a>> {
         let (world, options, size) = (world.bindings(view), Options::new(cx, view)?, view.size);
-        let (mut pose, region) = (view.pose, Region::new(UVec2::ZERO, size, 0));
+        // The HZB has room for any render scale.
+        let region = Region { size, ..Region::new(UVec2::ZERO, view.detail_size, 0) };
+        let mut pose = view.pose;
         pose.center_px += view.jitter.offset_px();
         let Kept { handles: [mut hzb], is_new } = match options.occlusion {
             true => {
@@ -75,11 +78,16 @@ impl CameraRaster {
             }
         };
         // Culling is right after any jump, so only a stated cut resets it.
-        let last = self.last_view.filter(|last| last.region == region && !view.frame.camera_cut);
+        let last_size = std::mem::replace(&mut self.last_detail_size, view.detail_size);
+        let last =
+            self.last_view.filter(|_| last_size == view.detail_size && !view.frame.camera_cut);
         let has_hzb = last.is_some() && !is_new;
         let record = self.last_view.insert(View {
             pose,
-            previous_pose: last.map_or(pose, |last| last.pose),
+            previous_pose: last.map_or(pose, |last| last.pose.resized(last.region.size, size)),
+            previous_size: view.previous_size,
+            output_size: view.output_size(),
+            detail_px: view.detail_px(),
             region,
             has_history: has_hzb.into(),
             instance_flag: INSTANCE_VISIBLE,

@@ -97,6 +97,7 @@ shared_structs! {
 
     pub struct View {
         pub pose: Pose,
+        /// In this frame's pixels.
         pub previous_pose: Pose,
         /// With a paged target only the size counts, which is whole pages.
         pub region: Region,
@@ -112,6 +113,12 @@ shared_structs! {
         pub far: f32,
         /// It draws the instances whose flags share a bit with this too.
         pub instance_mask: u32,
+        /// A camera's `region.size` in the last frame, and the size that it is upscaled to.
+        pub previous_size: UVec2,
+        pub output_size: UVec2,
+        /// The width in a camera's pixels of those that its detail is chosen for.
+        pub detail_px: f32,
+        pub padding: [u32; 3],
     }
 
     /// The head of the buffer that holds the queues.

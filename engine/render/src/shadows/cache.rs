@@ -162,7 +162,9 @@ impl Cache {
         ceiling: u32,
     ) -> Result<(PoolBuffers, u32)> {
         let texels = |view: &&FrameView| {
-            (view.size.as_vec2() * view.settings.shadows.resolution).as_u64vec2().element_product()
+            (view.detail_size.as_vec2() * view.settings.shadows.resolution)
+                .as_u64vec2()
+                .element_product()
         };
         let estimate = Estimate {
             views: views.len() as u32,
@@ -197,7 +199,12 @@ impl Cache {
         let viewport = cx.device.caps().max_viewport_size - 2 * GUARD_BAND_PX;
         let max_side = MAX_WINDOW_SIDE.min(1 << (viewport / DEPTH_PAGE_SIDE).ilog2());
         let eye = |view: &&FrameView| {
-            Eye::new(view.camera.position, &view.pose, view.size, view.settings.shadows.resolution)
+            Eye::new(
+                view.camera.position,
+                &view.detail_pose(),
+                view.detail_size,
+                view.settings.shadows.resolution,
+            )
         };
         let eyes = Vec::from_iter(views.iter().map(eye));
         let mut levels = Levels::new(&mut self.epochs, &eyes, max_side);

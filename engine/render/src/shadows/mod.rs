@@ -49,9 +49,10 @@ pub fn reader(view: &FrameView, shader: Shader) -> Shader {
     shader.with_if(view.filters_light(), "WITH_FILTER")
 }
 
-/// The most error that a pixel's own level allows, in pixels. Its texels are within √2 of their aim.
+/// The most error that a pixel's own level allows, in drawn pixels. Its texels are within √2 of their aim.
 pub fn error_px(view: &FrameView) -> f32 {
-    std::f32::consts::SQRT_2 * view.settings.lod.pixel_error / view.settings.shadows.resolution
+    let texel_px = view.detail_px() / view.settings.shadows.resolution;
+    std::f32::consts::SQRT_2 * view.settings.lod.pixel_error * texel_px
 }
 
 /// The cached pages, by the key of the first view that reads them.

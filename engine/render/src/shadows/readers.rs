@@ -87,7 +87,7 @@ pub fn describe(view: &FrameView, caster_error: f32) -> ShadowReader {
     let errors = Vec2::new(caster_error, view.pixel_error * resolution);
     let is_averaged = view.jitter.is_temporal || view.jitter.given_px.is_some();
     ShadowReader {
-        footprint: per_depth / (view.pose.focal_px.y * resolution),
+        footprint: per_depth / (view.detail_pose().focal_px.y * resolution),
         tolerance: errors.min(Vec2::splat(16.0)) * USUAL_ERROR_SHARE,
         edge_texels: if is_averaged { EDGE_TEXELS } else { 0.0 },
         padding: [0; 3],

@@ -2,10 +2,12 @@
 
 mod declared;
 mod devices;
+mod dynamic_scale;
 pub(crate) mod limits;
 mod options;
 mod preparing;
 mod results;
+mod settling;
 mod shader_pack;
 mod surface;
 mod trace;
@@ -24,8 +26,10 @@ use sastrugi_scene::{Mirror, Overlay, PlacedView};
 
 pub use self::declared::DeclaredFrame;
 pub use self::devices::{DeviceSurvey, devices};
+use self::dynamic_scale::DynamicScale;
 pub use self::options::EngineOptions;
 use self::results::InFlight;
+pub use self::settling::Film;
 pub use self::shader_pack::ShaderPack;
 pub use self::surface::Surface;
 use self::trace::Trace;
@@ -34,11 +38,6 @@ use crate::{
     DeviceInfo, Error, ErrorKind, Frame, FrameOptions, MaterialId, Result, Scene, Settings, ViewId,
 };
 
-/// The first frame of a view has no last frame to cull against, and may build pipelines.
-const MIN_SETTLING_FRAMES: u32 = 2;
-const MAX_SETTLING_FRAMES: u32 = 64;
-/// Geometry that arrives starts that count again, in so many frames at most.
-const MAX_STREAMING_FRAMES: u32 = 256;
 /// Beyond this, an engine that starts deletes the shaders that were compiled longest ago.
 const MAX_SHADER_CACHE_BYTES: u64 = 512 << 20;
 
@@ -64,6 +63,7 @@ pub struct Engine {
     device: Arc<Device>,
     info: DeviceInfo,
     settings: Settings,
+    dynamic_scale: DynamicScale,
     mirror: Mirror,
     /// Holds for the next frame only.
     compiles_unused_materials: bool,
@@ -139,6 +139,7 @@ impl Engine {
             info: devices::info(device.caps()),
             device,
             settings: settings.clone(),
+            dynamic_scale: DynamicScale::default(),
             mirror: Mirror::default(),
             compiles_unused_materials: false,
             in_flight: VecDeque::new(),
@@ -192,31 +193,6 @@ impl Engine {
             return Err(Error::new(ErrorKind::Material, messages.join("\n").trim_end()));
         }
         Ok(frame)
-    }
-
-    /// Draws with time standing still until the picture no longer changes, and returns the last
-    /// frame. This is the way to a single picture.
-    pub fn render_settled(&mut self, scene: &mut Scene, options: &FrameOptions) -> Result<Frame> {
-        let mut options =
-            FrameOptions { wait_for_shaders: true, wait_for_streaming: true, ..options.clone() };
-        let (mut count, mut limit) = (0, MAX_SETTLING_FRAMES);
-        loop {
-            let mut frame = self.render(scene, &options)?;
-            options.camera_cut = false;
-            count += 1;
-            if frame.report.counters.geometry_bytes_loaded > 0 && count < MAX_STREAMING_FRAMES {
-                limit = count - 1 + MAX_SETTLING_FRAMES;
-            }
-            if frame.settled && count >= MIN_SETTLING_FRAMES {
-                return Ok(frame);
-            } else if count == limit {
-                frame
-                    .report
-                    .warnings
-                    .push(format!("the picture had not settled after {count} frames"));
-                return Ok(frame);
-            }
-        }
     }
 
     /// Sends one frame to the device and returns its [`Frame::index`]. Two frames can be in flight,
@@ -304,6 +280,13 @@ impl Engine {
         &self.device
     }
 
+    /// With the scale that `dynamic_scale` has chosen.
+    pub(crate) fn scaled_settings(&self) -> Settings {
+        let mut settings = self.settings.clone();
+        settings.render_scale = self.dynamic_scale.scale(&settings);
+        settings
+    }
+
     /// All of a frame that needs the scene. `host` has a program's images for the frame's picture,
     /// under `None`, and for views that have their own.
     pub(crate) fn declare_with(
@@ -324,7 +307,9 @@ impl Engine {
         scene.tables.check_outlines(&options.outlines)?;
         scene.animate(options.time)?;
         scene.bring_trails_to(options.time)?;
-        let views = scene.tables.place_views(options.size, &self.settings, options.view)?;
+        let settings =
+            if options.keeps_scale { self.settings.clone() } else { self.scaled_settings() };
+        let views = options.place_views(scene, &settings)?;
         scene.tables.prepare_snow(options.time, &views)?;
         limits::room(self.device.caps()).check(scene.tables.mesh_instance_count())?;
 
@@ -332,7 +317,7 @@ impl Engine {
         let mut graph = Graph::new();
         let output = self.mirror.read(&mut scene.tables, |scene, switched| {
             let input = FrameInput {
-                settings: &self.settings,
+                settings: &settings,
                 views: &views,
                 pictures: &inputs,
                 overlays: &options.overlays,
@@ -343,12 +328,14 @@ impl Engine {
                 wait_for_shaders: options.wait_for_shaders,
                 wait_for_streaming: options.wait_for_streaming,
                 jitter_px: options.jitter.map(Into::into),
+                film: options.film,
                 compiles_unused_materials: std::mem::take(&mut self.compiles_unused_materials),
             };
             self.renderer.record(&mut graph, scene, &input)
         });
         let mut pictures = output.map_err(device_error)?;
-        let in_flight = InFlight::new(&mut graph, &pictures, &inputs, options, began);
+        let in_flight =
+            InFlight::new(&mut graph, (&pictures, &inputs), options, settings.render_scale, began);
         let display = pictures.swap_remove(0).display;
         Ok(DeclaredFrame { graph, display, in_flight, shown: None })
     }
@@ -405,6 +392,11 @@ impl Engine {
             self.trace.iter_mut().for_each(|trace| trace.add_frame(&in_flight, &finished, &stats));
             #[cfg(feature = "tracy")]
             self.tracy.add_frame(&finished, &stats);
+            self.dynamic_scale.learn(
+                &self.settings,
+                in_flight.render_scale,
+                finished.gpu_ms as f32,
+            );
             self.last_graphviz = finished.graphviz.take();
             self.ready.push(in_flight.into_frame(finished, stats, self));
         }

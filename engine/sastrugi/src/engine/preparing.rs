@@ -13,7 +13,7 @@ impl Scene {
     pub fn build_ahead(&mut self, settings: &Settings, options: &FrameOptions) -> Result<()> {
         settings.check()?;
         self.animate(options.time)?;
-        let views = self.tables.place_views(options.size, settings, options.view)?;
+        let views = options.place_views(self, settings)?;
         self.tables.build_snow_ahead(&views)
     }
 }
@@ -27,7 +27,7 @@ impl Engine {
     /// rest is loaded as usual. The scene that was drawn last is always ready.
     pub fn prepare(&mut self, scene: &Scene, options: &FrameOptions) -> Result<bool> {
         self.settings.check()?;
-        let views = scene.tables.place_views(options.size, &self.settings, options.view)?;
+        let views = options.place_views(scene, &self.settings)?;
         let input = FrameInput {
             settings: &self.settings,
             views: &views,
@@ -40,6 +40,7 @@ impl Engine {
             wait_for_shaders: false,
             wait_for_streaming: false,
             jitter_px: None,
+            film: None,
             compiles_unused_materials: true,
         };
         let mut graph = Graph::new();

@@ -18,6 +18,7 @@ pub(super) struct InFlight {
     pub began: Instant,
     /// When all its passes had been declared.
     pub declared: Instant,
+    pub render_scale: f32,
     cpu: Duration,
     /// The frame's own comes first.
     pictures: Vec<Pictures>,
@@ -59,9 +60,9 @@ impl InFlight {
     /// Adds the readbacks that `options` ask for.
     pub fn new(
         graph: &mut Graph,
-        pictures: &[Picture],
-        inputs: &[PictureInput],
+        (pictures, inputs): (&[Picture], &[PictureInput]),
         options: &FrameOptions,
+        render_scale: f32,
         began: Instant,
     ) -> Self {
         let read = |(picture, input): (&Picture, &PictureInput)| Pictures {
@@ -79,7 +80,7 @@ impl InFlight {
                 .map(|depth| graph.read_buffer("visibility/read-depth", depth)),
         };
         let pictures = pictures.iter().zip(inputs).map(read).collect();
-        Self { index: 0, began, declared: began, cpu: Duration::ZERO, pictures }
+        Self { index: 0, began, declared: began, render_scale, cpu: Duration::ZERO, pictures }
     }
 
     pub fn submitted(&mut self, index: u64, waited: Duration) {
@@ -183,6 +184,7 @@ impl InFlight {
             programs: finished.programs.iter().map(program).collect(),
             overflowed: stats.overflowed,
             pixel_error: stats.pixel_error,
+            render_scale: self.render_scale,
             clamped_materials: stats.clamped_materials.clone(),
             memory,
             transient_memory,

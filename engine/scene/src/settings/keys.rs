@@ -162,6 +162,11 @@ const KEYS: &[SettingInfo] = {
             "Whether nearby surfaces block the sky's light where `gi.enabled` is off.";
         ambient_occlusion.radius: Float(0.001, 100.0), ACTS, "How far away they count, in metres.";
         aa: AntiAliasing::KIND, ACTS, "How edges are smoothed.";
+        render_scale: Float(0.25, 1.0), ACTS,
+            "The share of the picture's width and height that is drawn, and then upscaled.";
+        dynamic_scale.target_ms: Float(0.0, 10000.0), ACTS,
+            "The device's time for a frame, in milliseconds, that a lower scale is to hold; 0 turns it off.";
+        dynamic_scale.min: Float(0.25, 1.0), ACTS, "The lowest scale that it takes.";
         exposure: Float(1e-6, 1e6), ACTS, "Multiplies radiance before tone mapping.";
         auto_exposure: Bool, ACTS,
             "Whether a picture that would be blown out or nearly black is brought into range.";

@@ -108,6 +108,10 @@ branch! {
         ambient_occlusion: AmbientOcclusionSettings = AmbientOcclusionSettings::default(),
         /// Anti-aliasing.
         aa: AntiAliasing = AntiAliasing::Taa,
+        /// The share of the picture's width and height that is drawn, and then upscaled.
+        render_scale: f32 = 1.0,
+        /// Lowering `render_scale` to hold a frame time.
+        dynamic_scale: DynamicScaleSettings = DynamicScaleSettings::default(),
         /// Multiplies radiance before tone mapping.
         exposure: f32 = 1.0,
         /// Whether a picture that would be blown out or nearly black is brought into range.
@@ -204,6 +208,16 @@ branch! {
         enabled: bool = true,
         /// How far away they count, in metres.
         radius: f32 = 0.5,
+    }
+}
+
+branch! {
+    /// The `dynamic_scale` branch of [`Settings`].
+    DynamicScaleSettings {
+        /// The device's time for a frame, in milliseconds, that a lower scale is to hold; 0 turns it off.
+        target_ms: f32 = 0.0,
+        /// The lowest scale that it takes.
+        min: f32 = 0.5,
     }
 }
 

@@ -128,7 +128,7 @@ pub(super) struct Eye {
 impl Eye {
     pub fn new(view: &PlacedView, window: Span) -> Self {
         let (camera, pixel_error) = (&view.camera, view.settings.lod.pixel_error);
-        let size = view.size.to_array().map(|side| side.max(1));
+        let size = view.detail_size.to_array().map(|side| side.max(1));
         let lens = Lens::of(camera.clip_from_view(size));
         let radius = lens.scale.as_dvec2().recip().length() / 2.0;
         let beam = (!lens.is_perspective).then(|| (camera.forward().as_dvec3(), radius));

@@ -15,7 +15,7 @@ const STEPS: i32 = 120;
 /// The camera, unless all the ground that it sees is far away, as through a long lens.
 pub(super) fn center(scene: &Scene, snow: &Snow, view: &PlacedView) -> DVec3 {
     let (camera, cover) = (&view.camera, Cover::new(scene, snow));
-    let lens = Lens::of(camera.clip_from_view(view.size.max(UVec2::ONE).into()));
+    let lens = Lens::of(camera.clip_from_view(view.detail_size.max(UVec2::ONE).into()));
     let ground_behind = |share: DVec2| {
         let aside = (share - lens.center.as_dvec2()) / lens.scale.as_dvec2();
         let aside = camera.rotation.as_dquat() * DVec3::new(aside.x, -aside.y, 0.0);

@@ -73,7 +73,7 @@ fn paint(
         tiles,
         word_count: word_count as u32,
         // As for materials, TAA filters over the pixel once more.
-        footprint: if view.needs_motion() { 0.5 } else { 1.0 },
+        footprint: view.detail_px() * if view.needs_motion() { 0.5 } else { 1.0 },
         view: view.debug_view as u32,
         most_in_tile: match candidates > MAX_LISTED {
             true => MAX_LISTED as u32 / tiles.element_product(),

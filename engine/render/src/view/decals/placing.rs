@@ -40,7 +40,7 @@ fn place(decal: &Decal, view: &FrameView) -> Option<Placed> {
     let from_eye = (decal.position - view.camera.position).as_vec3();
     // A coarser level of a surface lies up to the pixel error from its source, and must stay inside.
     let distance = if pose.perspective != 0 { from_eye.length() } else { 1.0 };
-    let error = view.pixel_error * distance / pose.focal_px.y;
+    let error = view.pixel_error * view.detail_px() * distance / pose.focal_px.y;
     let size = decal.size + Vec3::Z * (2.0 * error / (1.0 - 2.0 * DECAL_DEPTH_FADE));
 
     let axes = Mat3::from_quat(decal.rotation);

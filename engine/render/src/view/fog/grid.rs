@@ -57,6 +57,11 @@ impl Grid {
         Self { size: self.size.with_z(self.near_slices + far_slices), far_octaves, ..self }
     }
 
+    /// Whether only the number of columns differs, as it does between render scales.
+    pub(crate) fn has_slices_of(&self, other: &Self) -> bool {
+        *self == Self { size: self.size.with_z(other.size.z), ..*other }
+    }
+
     pub(crate) fn far_octaves(&self) -> u32 {
         self.far_octaves
     }

@@ -40,9 +40,10 @@ impl History {
     pub fn advance(
         &mut self,
         scene: &Scene,
-        view: &FrameView,
+        (view, grid): (&FrameView, Grid),
         frame: &mut FogFrame,
     ) -> Vec<LampChange> {
+        let last_grid = std::mem::replace(&mut self.grid, grid);
         let past = self.past.take().filter(|_| !view.is_cut);
         let now = Past {
             pose: frame.pose,
@@ -80,7 +81,8 @@ impl History {
                 frame.turn = now.frames % 4;
                 frame.turn_jitter = Vec3::from_slice(&jitter(now.frames / 2));
             }
-            frame.previous_pose = past.pose;
+            frame.previous_pose =
+                past.pose.resized(last_grid.size.truncate(), grid.size.truncate());
             frame.eye_shift = (now.eye - past.eye).as_vec3();
             frame.exposure_change = view.exposure_change;
         }

@@ -101,7 +101,8 @@ impl Fog {
         };
         let (scene, near_grid) = (world.scene, Grid::new(&view.settings.fog, view.size)?);
         let grid = near_grid.extended(self.far_octaves(&near_grid, scene, view));
-        if view.settings.fog.history_weight > 0.0 && view.jitter.still_frames < SAMPLES {
+        let samples = if view.frame.film.is_some() { 0 } else { SAMPLES };
+        if view.settings.fog.history_weight > 0.0 && view.jitter.still_frames < samples {
             cx.readbacks.on_finish(|_, stats| stats.settled = false);
         }
 
@@ -110,10 +111,10 @@ impl Fog {
         constants.volume_count = volumes.len() as u32;
         [constants.media_origin, _] = grid::box_around(&volumes);
         let shadow_lamps = self_shadow::choose_lamps(scene, view.camera.position, &mut constants);
-        self.0.take_if(|history| history.grid != grid);
+        self.0.take_if(|history| !history.grid.has_slices_of(&grid));
         let lamp_changes =
-            self.0.get_or_insert(History::new(grid)).advance(scene, view, &mut constants);
-        let lit = cx.history("fog/lit", grid.image(Format::R16G16B16A16_SFLOAT), true)?.handles;
+            self.0.get_or_insert(History::new(grid)).advance(scene, (view, grid), &mut constants);
+        let lit = cx.scaled_history("fog/lit", grid.image(Format::R16G16B16A16_SFLOAT))?.handles;
 
         let frame = cx.graph.upload("fog/frame", &[constants]);
         // A binding is never shorter than one record.
@@ -250,7 +251,9 @@ impl Froxels<'_> {
             .dispatch_over(grid.size.into());
 
         // The last frame's image has been read, and the next frame will write all of it.
-        let mut integrated = history;
+        let fits = history.desc() == lit.desc();
+        let mut integrated =
+            if fits { history } else { cx.graph.image("fog/integrated", lit.desc()) };
         let cropped = exported.filter(|_| grid.far_octaves() > 0);
         let mut near = cropped.map(|desc| cx.graph.image("fog/near", desc));
         let mut integrate = |integrated: &mut Image| {

@@ -1,12 +1,12 @@
 //! Turns a frame's rays into light: averages them over frames, and blurs them along surfaces.
 
 use glam::{IVec2, IVec3, UVec4, Vec4};
-use sastrugi_graph::Buffer;
+use sastrugi_graph::{Buffer, Kept};
 
 use super::cache::{Cache, LitHits};
 use super::layout::{Bounced, Probe, REGION_COUNT};
 use super::rays::Rays;
-use super::{AirLight, Common, kept_buffers, plain, shaders};
+use super::{AirLight, Common, plain, shaders};
 use crate::Result;
 use crate::core::context::{Context, With, bytes_of};
 
@@ -32,8 +32,15 @@ pub fn gather(
     [air, last_air]: &mut [AirLight; 2],
 ) -> Result<Buffer> {
     let (frame, probes) = (common.frame, [common.frame.first_air, 1, 1]);
-    let [mut means, last_means] =
-        kept_buffers(cx, "indirect/probes", bytes_of::<Probe>(frame.first_air), frame)?;
+    let Kept { handles: [mut means, mut last_means], is_new } =
+        cx.scaled_history("indirect/probes", bytes_of::<Probe>(frame.first_air))?;
+    let last_count = frame.previous_gloss.first + frame.previous_gloss.size.element_product();
+    let has_history =
+        !is_new && frame.age > 0 && last_means.size() == bytes_of::<Probe>(last_count);
+    if !has_history {
+        last_means = cx.graph.buffer("indirect/no-probes", bytes_of::<Probe>(last_count));
+        cx.graph.clear("indirect/clear", &mut last_means);
+    }
     let mut gathered = cx.graph.buffer("indirect/gathered", bytes_of::<UVec4>(frame.first_air));
     let mut trends = cx.graph.buffer("indirect/trends", bytes_of::<Vec4>(frame.gloss.first));
     let no_motion = cx.graph.upload("indirect/no-motion", &[0_u32]);

@@ -35,6 +35,9 @@ shared_structs! {
         /// Either is empty if its setting is off.
         pub diffuse: ProbeGrid,
         pub gloss: ProbeGrid,
+        /// The last frame's, which may have had another render scale.
+        pub previous_diffuse: ProbeGrid,
+        pub previous_gloss: ProbeGrid,
         /// Zero if nothing reads the air's light.
         pub air_size: UVec3,
         pub first_air: u32,

@@ -47,21 +47,30 @@ fn patience(view: &FrameView) -> [f32; 2] {
 /// Each kind has so few rays that a frame has no more than pixels, also with those toward lights.
 /// `origins` are the ray scene's in this frame and the last, and `scene_size` its own.
 pub fn frame_of(view: &FrameView, origins: [DVec3; 2], scene_size: f64) -> IndirectFrame {
-    let spacing = if view.size.min_element() < SMALL_ROWS { 2 } else { 4 };
-    let diffuse = grid(view.size, view.has_gi().then_some(spacing), 0);
-    let gloss =
-        grid(view.size, view.has_reflections().then_some(2), diffuse.size.element_product());
-    let air_px = view.size.max_element().div_ceil(AIR_COLUMNS[0]).max(AIR_COLUMNS[1]);
+    // What the render scale does not change keeps its history as it is.
+    let whole = view.detail_size;
+    let spacing = if whole.min_element() < SMALL_ROWS { 2 } else { 4 };
+    let [[diffuse, gloss], [previous_diffuse, previous_gloss]] = [view.size, view.previous_size]
+        .map(|size| {
+            let diffuse = grid(size, view.has_gi().then_some(spacing), 0);
+            [
+                diffuse,
+                grid(size, view.has_reflections().then_some(2), diffuse.size.element_product()),
+            ]
+        });
+    let air_px = whole.max_element().div_ceil(AIR_COLUMNS[0]).max(AIR_COLUMNS[1]);
     let air_size = match view.has_gi() && (view.draws_fog || view.has_layers()) {
-        true => view.size.map(|side| (side / air_px).max(1)).extend(AIR_SLICES),
+        true => whole.map(|side| (side / air_px).max(1)).extend(AIR_SLICES),
         false => UVec3::ZERO,
     };
     let first_air = gloss.first + gloss.size.element_product();
-    let slot_count = (view.size.element_product() / SLOTS[0]).clamp(1, SLOTS[1]);
+    let slot_count = (whole.element_product() / SLOTS[0]).clamp(1, SLOTS[1]);
     let [most_frames, most_direct_frames] = patience(view);
     IndirectFrame {
         diffuse,
         gloss,
+        previous_diffuse,
+        previous_gloss,
         air_size,
         first_air,
         eye: (view.camera.position - origins[0]).as_vec3(),
@@ -69,7 +78,7 @@ pub fn frame_of(view: &FrameView, origins: [DVec3; 2], scene_size: f64) -> Indir
         origin_shift: (origins[1] - origins[0]).as_vec3(),
         slot_count,
         bucket_mask: (slot_count.max(2048) * CELLS_PER_SLOT / CACHE_BUCKET).next_power_of_two() - 1,
-        cell_px: CELL_SIZE[1].max(CELL_SIZE[0] * view.size.min_element() as f32),
+        cell_px: CELL_SIZE[1].max(CELL_SIZE[0] * whole.min_element() as f32) * view.detail_px(),
         age: view.age,
         has_motion: view.needs_motion().into(),
         most_frames,

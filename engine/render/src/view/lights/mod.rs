@@ -65,7 +65,7 @@ fn frame_of(world: &WorldFrame, view: &FrameView, of_lamps: LightingFrame) -> Li
     let size2 = |degrees: f32| (degrees / 2.0).to_radians().sin().powi(2);
     LightingFrame {
         sky_turn: sky::turn(scene),
-        backdrop_level: world.sky.backdrop_level(&view.pose),
+        backdrop_level: world.sky.backdrop_level(&view.detail_pose()),
         last_reflection_level: world.sky.last_reflection_level(),
         sun_size2: size2(scene.sun.angle),
         drawn_sun_size2: match scene.sky.environment {

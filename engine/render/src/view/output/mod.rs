@@ -84,7 +84,7 @@ fn compose(
     depth: Option<Buffer>,
 ) -> (Picture, Option<Image>) {
     let place = |it: &DrawnView| {
-        (it.visibility.view.origin, it.visibility.view.size, it.visibility.view.exposure())
+        (it.visibility.view.origin, it.visibility.view.output_size(), it.visibility.view.exposure())
     };
     let exposures = Vec::from_iter(views.iter().map(place));
     let has_coverage = views.iter().any(|it| it.visibility.view.has_coverage());

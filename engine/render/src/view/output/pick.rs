@@ -46,7 +46,7 @@ pub fn rectangle(cx: &mut Context, views: &[DrawnView], [left, top, width, heigh
     let mut covers = Vec::new();
     for DrawnView { visibility, .. } in views.iter().rev() {
         let view = visibility.view;
-        let (first, view_end) = (start.max(view.origin), view.origin + view.size);
+        let (first, view_end) = (start.max(view.origin), view.origin + view.output_size());
         let size = end.min(view_end).saturating_sub(first);
         if size.min_element() == 0 {
             continue;

@@ -26,7 +26,7 @@ impl DrawnView<'_> {
     /// A pixel of its picture as one of its own, if it covers that.
     pub fn local_pixel(&self, pixel: UVec2) -> Option<UVec2> {
         let view = self.visibility.view;
-        Some(pixel.wrapping_sub(view.origin)).filter(|local| local.cmplt(view.size).all())
+        Some(pixel.wrapping_sub(view.origin)).filter(|local| local.cmplt(view.output_size()).all())
     }
 }
 
@@ -38,7 +38,7 @@ pub fn gather(cx: &mut Context, size: UVec2, views: &[DrawnView], shader: Shader
         _ => ("post/export/gather-depth", 0.0),
     };
     let mut texels = cx.graph.buffer(name, bytes_of::<u32>(size.element_product()));
-    if views[0].visibility.view.size != size {
+    if views[0].visibility.view.output_size() != size {
         cx.graph.fill(name, &mut texels, empty.to_bits());
     }
     for DrawnView { visibility, motion, .. } in views {
@@ -53,7 +53,7 @@ pub fn gather(cx: &mut Context, size: UVec2, views: &[DrawnView], shader: Shader
                 first_texel: view.origin.y * size.x + view.origin.x,
                 row_texels: size.x,
             })
-            .dispatch_over(view.threads());
+            .dispatch_over(view.output_threads());
     }
     texels
 }

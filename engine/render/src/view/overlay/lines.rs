@@ -33,12 +33,20 @@ pub fn draw(cx: &mut Context, visibility: &Visibility, display: &mut Image) {
         .read("lines", &lines)
         .color(display, Load::Keep)
         .batch()
-        .draw("", program, constants, 0..6 * count, 0..1, RenderArea::whole(view.size.into()));
+        .draw(
+            "",
+            program,
+            constants,
+            0..6 * count,
+            0..1,
+            RenderArea::whole(view.output_size().into()),
+        );
 }
 
 /// `None` if no part of it is in view.
 fn project(view: &FrameView, line: &Line) -> Option<LineInfo> {
-    let (pose, rotation) = (&view.pose, view.pose.view_from_world.as_dmat4());
+    let (pose, rotation) =
+        (view.pose.resized(view.size, view.output_size()), view.pose.view_from_world.as_dmat4());
     let divisor = |depth: f64| if pose.perspective != 0 { depth } else { 1.0 };
     // Pixels times their divisor, and the depth. All three are linear along the line.
     let [from, to] = [line.from, line.to].map(|end| {
@@ -49,7 +57,7 @@ fn project(view: &FrameView, line: &Line) -> Option<LineInfo> {
     let margin = DVec2::splat(f64::from(line.width) + 1.0);
     let distances_inside = |at: DVec3| {
         let low = at.xy() + margin * divisor(at.z);
-        let high = (view.size.as_dvec2() + margin) * divisor(at.z) - at.xy();
+        let high = (view.output_size().as_dvec2() + margin) * divisor(at.z) - at.xy();
         [at.z - f64::from(pose.near), low.x, low.y, high.x, high.y]
     };
     let (mut first, mut last) = (0f64, 1f64);

@@ -33,7 +33,7 @@ pub fn draw(
             *entry(&mut bits, index / 32) |= 1 << (index % 32);
         }
         let chosen = cx.graph.upload("overlay/outlined", &bits);
-        let words = view.size.x.div_ceil(32) * view.size.y;
+        let words = view.output_size().x.div_ceil(32) * view.output_size().y;
         let mut marks = cx.graph.buffer("overlay/marks", bytes_of::<u32>(words));
         cx.graph.clear("overlay/outline/clear", &mut marks);
         cx.graph
@@ -42,10 +42,12 @@ pub fn draw(
             .read("chosen", &chosen)
             .atomic("marks", &mut marks)
             .constants(bits.len() as u32)
-            .dispatch_over(view.threads());
+            .dispatch_over(view.output_threads());
 
         let Kept { handles: [mut distances], is_new } = match view.has_taa() {
-            true => cx.history(name, bytes_of::<f32>(view.size.element_product()), false)?,
+            true => {
+                cx.history(name, bytes_of::<f32>(view.output_size().element_product()), false)?
+            }
             false => Kept { handles: [cx.graph.upload(name, &[0_u32])], is_new: true },
         };
         cx.graph
@@ -61,7 +63,7 @@ pub fn draw(
                 has_history: (!is_new && !view.is_cut).into(),
                 padding: 0,
             })
-            .dispatch_over(view.threads());
+            .dispatch_over(view.output_threads());
     }
     Ok(())
 }

@@ -29,6 +29,7 @@ pub fn only_tone_maps(view: &FrameView) -> bool {
     let settings = &view.settings;
     view.is_lit()
         && !view.has_taa()
+        && view.size == view.output_size()
         && !view.gives_linear
         && !view.has_layers()
         && !view.has_coverage()
@@ -42,7 +43,8 @@ pub fn tone_mapper(view: &FrameView) -> u32 {
 }
 
 pub fn display_image(cx: &mut Context, view: &FrameView) -> Image {
-    cx.graph.image("post/display", ImageDesc::new_2d(Format::R8G8B8A8_UNORM, view.size.into()))
+    cx.graph
+        .image("post/display", ImageDesc::new_2d(Format::R8G8B8A8_UNORM, view.output_size().into()))
 }
 
 fn size_of_image(image: &Image) -> UVec2 {
@@ -64,7 +66,7 @@ pub fn display(
     let bloom = if glow.is_some() { view.settings.bloom.intensity } else { 0.0 };
     let glow = glow.as_ref().unwrap_or(radiance);
     let mut display = display_image(cx, view);
-    let mut covered = coverage.map(|_| cx.color_image("post/covered", view.size));
+    let mut covered = coverage.map(|_| cx.color_image("post/covered", view.output_size()));
     cx.compute("post/display", if coverage.is_some() { DISPLAY_WITH_COVERAGE } else { DISPLAY })
         .with_some(coverage.zip(covered.as_mut()), |pass, (coverage, covered)| {
             pass.read("coverage", coverage).write("covered", covered)
@@ -74,13 +76,13 @@ pub fn display(
         .read("adaptation", &exposure.stops)
         .write("display", &mut display)
         .constants(DisplayConstants {
-            size: view.size,
+            size: view.output_size(),
             glow_uv_per_pixel: 1.0 / (size_of_image(glow).as_vec2() * bloom::GLOW_TEXEL_PX),
             view: view.debug_view as u32,
             agx: tone_mapper(view),
             bloom,
         })
-        .dispatch_over(view.threads());
+        .dispatch_over(view.output_threads());
     if let Some(covered) = covered {
         *radiance = covered;
     }

@@ -90,7 +90,11 @@ fn cut_out_sky(
 
 fn keep_veils(cx: &mut Context, view: &FrameView) -> Result<[Buffer; 2]> {
     let bytes = bytes_of::<u32>(view.size.element_product());
-    let Kept { mut handles, is_new } = cx.history("transparency/veils", bytes, true)?;
+    let Kept { mut handles, is_new } = cx.scaled_history("transparency/veils", bytes)?;
+    if is_new {
+        let previous_bytes = bytes_of::<u32>(view.previous_size.element_product());
+        handles[1] = cx.graph.buffer("transparency/no-veils", previous_bytes);
+    }
     for veils in &mut handles[..if is_new { 2 } else { 1 }] {
         cx.graph.clear("transparency/clear", veils);
     }
