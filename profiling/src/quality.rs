@@ -5,7 +5,7 @@
 //! here by one formula. Errors of geometry then count, and differences in shading do not.
 
 use glam::Vec3;
-use image::{DynamicImage, GrayAlphaImage, RgbaImage};
+use image::{DynamicImage, GrayAlphaImage, RgbImage, RgbaImage};
 use nv_flip::FlipImageRgb8;
 
 use crate::field::{self, SIZE};
@@ -42,6 +42,13 @@ pub fn resolve(samples: &[Option<Vec3>]) -> [u8; 2] {
     [grey, hits.count() as f32 / count].map(|value| (value * 255.0).round() as u8)
 }
 
+pub fn mean_flip(reference: &RgbImage, picture: &RgbImage) -> f64 {
+    let [reference, picture] =
+        [reference, picture].map(|it| FlipImageRgb8::with_data(it.width(), it.height(), it));
+    let errors = nv_flip::flip(reference, picture, nv_flip::DEFAULT_PIXELS_PER_DEGREE).to_vec();
+    errors.iter().copied().map(f64::from).sum::<f64>() / errors.len() as f64
+}
+
 /// A picture lit by [`radiance`], with coverage for alpha.
 pub struct Shaded(pub GrayAlphaImage);
 
@@ -67,17 +74,10 @@ impl Shaded {
         self.0.pixels().map(|pixel| f64::from(pixel[1])).sum()
     }
 
-    fn for_flip(&self) -> FlipImageRgb8 {
-        FlipImageRgb8::with_data(SIZE.x, SIZE.y, &DynamicImage::from(self.0.clone()).into_rgb8())
-    }
-
     pub fn against(&self, reference: &Self) -> Quality {
-        let errors = nv_flip::flip(
-            reference.for_flip(),
-            self.for_flip(),
-            nv_flip::DEFAULT_PIXELS_PER_DEGREE,
-        );
-        let total: f64 = errors.to_vec().into_iter().map(f64::from).sum();
+        let [theirs, ours] =
+            [reference, self].map(|it| DynamicImage::from(it.0.clone()).into_rgb8());
+        let total = mean_flip(&theirs, &ours) * f64::from(SIZE.element_product());
         let covered = reference.0.pixels().filter(|pixel| pixel[1] > 0).count();
         Quality {
             coverage_error: (self.covered_area() / reference.covered_area() - 1.0).abs(),

@@ -30,14 +30,18 @@ struct Draw {
     Deformation deformation;
 };
 
+// Sets the globals that hooks read.
+void enter_frame(FrameState state, uint params_address) {
+    frame = Frame(state.sun_direction, vec3(state.camera_cell) + state.camera_offset, state.index);
+    load_params(params_address, state.scene_params);
+}
+
 void set_frame_state(inout Draw draw, uint params_address) {
     draw.view_from_grid = view_from_grid(draw.pose, draw.transform);
     draw.hook_weights = hook_weights(draw.state, draw.transform.cell, draw.info);
     draw.sway = sway_at(draw.state, draw.transform, draw.info, draw.hook_weights.x);
     draw.deformation = deformation_of(pose_of(draw.info), visible_item(draw.visible_index).index);
-    frame = Frame(draw.state.sun_direction, vec3(draw.state.camera_cell) + draw.state.camera_offset,
-                  draw.state.index);
-    load_params(params_address, draw.state.scene_params);
+    enter_frame(draw.state, params_address);
 }
 
 // Also sets the globals that hooks read.

@@ -234,6 +234,15 @@ pub extern "C" fn sastrugi_terrain_set_material(
     call(|| terrain.change(|terrain| terrain.material = material.into()))
 }
 
+/// Whether its material is cached in pages, which other hooks can read too. Off by default.
+#[unsafe(no_mangle)]
+pub extern "C" fn sastrugi_terrain_set_virtual_texture(
+    terrain: SastrugiTerrain,
+    is_on: SastrugiBool,
+) -> SastrugiStatus {
+    call(|| terrain.change(|terrain| terrain.virtual_texture = is_on != 0))
+}
+
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_terrain_get_ground(
     terrain: SastrugiTerrain,

@@ -162,7 +162,13 @@ pub fn prepare(
     let mut meshes = scene.models().flat_map(|(_, model)| model.cooked.meshes.first());
     let has_wind = meshes.any(|mesh| mesh.wind.is_some());
     let has_skins = scene.models().any(|(_, model)| model.cooked.deforms());
-    cx.variant = Variant { has_wind, has_skins, ..world.variant(cx.device, cx.tuning, scene) };
+    let streams_textures = world.tables.materials.will_stream(scene, &input.settings.streaming);
+    cx.variant = Variant {
+        has_wind,
+        has_skins,
+        streams_textures,
+        ..world.variant(cx.device, cx.tuning, scene)
+    };
     let views = view::of_frame(cx, scene, input);
     let needs = view::surface_needs(cx, &views, scene.snow().is_some())?;
     let has_materials = world.tables.materials.prepare(cx.programs, scene, &needs);

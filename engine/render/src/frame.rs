@@ -46,6 +46,7 @@ pub fn record(
     let size = input.pictures[0].size;
     let hud = Triangles::gather((cx.device, cx.graph), textures, input.overlays, size, None)?;
     let mut world = on_device.upload(cx, scene, &views, &view::media_needs(cx, &views))?;
+    gbuffer::draw_terrain_pages(cx, &mut world, &views[0]);
     state.snow.press(cx, &mut world, &views)?;
 
     let (mut visibilities, mut all_froxels) = (Vec::new(), Vec::new());
@@ -120,7 +121,7 @@ fn prepare<'a>(
     scene: &mut Scene,
     input: &'a FrameInput,
 ) -> Result<Vec<FrameView<'a>>> {
-    let is_edited = world.absorb(scene, input)?;
+    let is_edited = world.absorb(cx.programs, scene, input)?;
     cx.variant = world.variant(cx.device, cx.tuning, scene);
     let mut views = view::of_frame(cx, scene, input);
     let needs = view::surface_needs(cx, &views, scene.snow().is_some())?;

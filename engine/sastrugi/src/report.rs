@@ -158,8 +158,12 @@ pub struct Counters {
     pub geometry_bytes_loaded: u64,
     /// Materials' textures on the device.
     pub texture_bytes_resident: u64,
-    /// Their levels that are left out for `streaming.texture_budget_mb`.
+    /// The rest of their levels, whether or not the frame needed them.
     pub texture_bytes_missing: u64,
+    /// Textures that got or lost levels in this frame, at their new size.
+    pub texture_bytes_loaded: u64,
+    /// Pages of the terrain's virtual texture that were drawn.
+    pub terrain_pages_drawn: u64,
 }
 
 /// What one raster bin drew.

@@ -51,6 +51,8 @@ pub enum DebugView {
     Reflections,
     /// The geometry that rays meet, with a colour for each instance.
     RayScene,
+    /// The finest mip level that a material samples, from green for 0 to blue; red where it is missing.
+    TextureLevels,
 }
 
 impl DebugView {
@@ -77,6 +79,7 @@ impl DebugView {
         Self::Indirect,
         Self::Reflections,
         Self::RayScene,
+        Self::TextureLevels,
     ];
 
     /// The name that `--view` and [`str::parse`] take.
@@ -103,6 +106,7 @@ impl DebugView {
             Self::Indirect => "indirect",
             Self::Reflections => "reflections",
             Self::RayScene => "ray-scene",
+            Self::TextureLevels => "texture-levels",
         }
     }
 }

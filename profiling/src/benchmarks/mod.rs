@@ -20,6 +20,7 @@ mod showcase;
 mod snow;
 mod streaming;
 mod terrain;
+mod textures;
 mod tiles;
 mod upscaling;
 mod views;
@@ -77,6 +78,8 @@ pub enum Benchmark {
     Forest(forest::Comparison),
     Showcase,
     Indirect(indirect::Case),
+    StreamedTextures,
+    VirtualTexture,
     UpscaledTime,
     UpscaledQuality(&'static str),
     Rays,
@@ -107,7 +110,7 @@ impl Benchmark {
             .chain(forest::Comparison::ALL.map(Self::Forest))
             .chain([Self::Showcase, Self::Rays])
             .chain(indirect::Case::ALL.map(Self::Indirect))
-            .chain([Self::UpscaledTime])
+            .chain([Self::StreamedTextures, Self::VirtualTexture, Self::UpscaledTime])
             .chain(upscaling::SAMPLES.map(Self::UpscaledQuality))
             .chain(release::Case::ALL.map(Self::Release))
             .chain(wide::Case::all().map(Self::Wide))
@@ -144,6 +147,8 @@ impl Benchmark {
             Self::Forest(comparison) => format!("forest/{}", comparison.name()),
             Self::Showcase => "showcase".into(),
             Self::Indirect(case) => format!("indirect/{case:?}").to_lowercase(),
+            Self::StreamedTextures => "streaming/textures".into(),
+            Self::VirtualTexture => "terrain/virtual-texture".into(),
             Self::UpscaledTime => "upscaling/time".into(),
             Self::UpscaledQuality(sample) => format!("upscaling/{sample}"),
             Self::Rays => "rays".into(),
@@ -248,6 +253,8 @@ impl<'a> Runner<'a> {
             Benchmark::Forest(comparison) => self.forest(comparison),
             Benchmark::Showcase => self.showcase(),
             Benchmark::Indirect(case) => self.indirect(case),
+            Benchmark::StreamedTextures => self.streamed_textures(),
+            Benchmark::VirtualTexture => self.virtual_texture(),
             Benchmark::UpscaledTime => self.upscaled_time(),
             Benchmark::UpscaledQuality(sample) => self.upscaled_quality(sample),
             Benchmark::Rays => self.rays(),

@@ -53,9 +53,9 @@ impl Runner<'_> {
         let size = if is_quick { [320, 200] } else { field::SIZE.into() };
         let starts = self.options.pairs.get().div_ceil(10);
         match case {
-            Case::Showcase => self.frames(&versions, size, sample),
-            Case::Forest if is_quick => self.frames(&versions, size, "forest:2000:0.01"),
-            Case::Forest => self.frames(&versions, size, "forest:10000:1"),
+            Case::Showcase => self.frames(&versions, size, sample, 0.5),
+            Case::Forest if is_quick => self.frames(&versions, size, "forest:2000:0.01", 1.0),
+            Case::Forest => self.frames(&versions, size, "forest:10000:1", 1.0),
             Case::Moving(language) => {
                 let scene = tempfile::Builder::new().suffix(".toml").tempfile()?;
                 std::fs::write(&scene, self.field_scene(if is_quick { 100 } else { 1000 }))?;
@@ -89,8 +89,16 @@ impl Runner<'_> {
         }
     }
 
-    fn frames(&mut self, versions: &[Version], size: [u32; 2], input: &str) -> Result<()> {
+    /// `scale` is our `render_scale`. The release has none.
+    fn frames(
+        &mut self,
+        versions: &[Version],
+        size: [u32; 2],
+        input: &str,
+        scale: f32,
+    ) -> Result<()> {
         let mut programs = self.open_settled(versions, Language::Rust, size, input)?;
+        programs[0].ask(&format!("scale {scale}"))?;
         let ms = self.ask_in_turns(&mut programs, "frame", RUN_FRAMES)?;
         self.compare(versions, "ms", &ms, Some(0.5));
         for (version, program) in versions.iter().zip(&mut programs) {

@@ -3,12 +3,12 @@
 use anyhow::{Context, Result};
 use glam::{DVec3, UVec2};
 use image::{Rgb, RgbImage};
-use nv_flip::FlipImageRgb8;
 use sastrugi::{Engine, Frame, FrameOptions, Loader};
 use sastrugi_viewer::Content;
 
 use super::{Runner, wall_ms};
 use crate::ours::Ours;
+use crate::quality::mean_flip;
 use crate::statistics::Estimate;
 
 /// A village with everything, a wire fence, foliage, glass and characters.
@@ -38,13 +38,6 @@ fn halved(picture: &RgbImage) -> RgbImage {
             fast_srgb8::f32_to_srgb8(linear.iter().sum::<f32>() / 4.0)
         }))
     })
-}
-
-fn flip(reference: &RgbImage, picture: &RgbImage) -> f64 {
-    let [reference, picture] =
-        [reference, picture].map(|it| FlipImageRgb8::with_data(SIZE.x, SIZE.y, it));
-    let errors = nv_flip::flip(reference, picture, nv_flip::DEFAULT_PIXELS_PER_DEGREE).to_vec();
-    errors.iter().copied().map(f64::from).sum::<f64>() / errors.len() as f64
 }
 
 /// A sample whose camera walks.
@@ -117,7 +110,7 @@ impl Runner<'_> {
             halved(&walk.settled(MOVING_FRAMES, 2 * SIZE, 1.0)?)
         };
         for (index, (name, limit)) in [("moving", 1.4), ("settled", 1.2)].into_iter().enumerate() {
-            let errors = [0, 1].map(|side| flip(&reference, &pictures[side][index]));
+            let errors = [0, 1].map(|side| mean_flip(&reference, &pictures[side][index]));
             for ((scale, error), pictures) in SCALES.into_iter().zip(errors).zip(&pictures) {
                 self.note(&format!("{name}-flip-at-{scale}"), error);
                 self.save(&format!("{name}-{scale}"), pictures[index].clone())?;

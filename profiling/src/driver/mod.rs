@@ -6,6 +6,7 @@
 //! | Command | Answer |
 //! |---|---|
 //! | `open WIDTH HEIGHT INPUT` | 0, once there is a first picture |
+//! | `scale SHARE` | 0, once that is the `render_scale`; only in Rust |
 //! | `settle` | the triangles of the settled picture |
 //! | `frame` | the milliseconds of the next frame, waiting for the device included |
 //! | `move` | the CPU milliseconds that moving every hundredth instance adds to a frame |
@@ -107,6 +108,9 @@ impl Program {
             "settle" => {
                 let frame = self.engine.render_settled(&mut self.scene, &self.options)?;
                 Ok(frame.report().counters.triangles as f64)
+            }
+            "scale" => {
+                Ok(self.engine.settings_mut().set("render_scale", argument).map(|()| 0.0)?)
             }
             "frame" => self.frame().map(|_| start.elapsed().as_secs_f64() * 1e3),
             "move" => self.cost_of_moving(),

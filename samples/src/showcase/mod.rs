@@ -2,6 +2,7 @@
 
 mod ice;
 mod land;
+mod people;
 mod tour;
 mod trails;
 mod village;
@@ -30,7 +31,7 @@ pub fn build(loader: &Loader) -> Result<Content> {
     scene.set_height_fog(Some(haze))?;
     file.settings.fog.view_distance = 80.0;
 
-    let tour = Tour::new(snowball, scene)?;
+    let tour = Tour::new(snowball, people::add(scene, loader)?, scene)?;
     file.camera_target = Some(tour::view_at(0.0)[1]);
     Ok(Content::from(file).with_behavior(tour))
 }

@@ -5,6 +5,7 @@ use sastrugi::{InstanceId, Result, Scene};
 use sastrugi_viewer::{Behavior, egui};
 
 use super::trails;
+use crate::crowd::Walkers;
 
 const SECONDS_PER_STOP: f64 = 9.0;
 /// Where the camera stands, and what it looks at. After the last it returns to the first.
@@ -30,6 +31,7 @@ pub fn view_at(time: f64) -> [DVec3; 2] {
 
 pub struct Tour {
     snowball: InstanceId,
+    people: Walkers,
     /// Where it last put the camera; `None` once the user has taken over.
     position: Option<DVec3>,
     /// Added to the time, to skip ahead.
@@ -39,8 +41,8 @@ pub struct Tour {
 }
 
 impl Tour {
-    pub fn new(snowball: InstanceId, scene: &mut Scene) -> Result<Self> {
-        let mut tour = Self { snowball, position: None, skipped: 0.0, time: 0.0 };
+    pub fn new(snowball: InstanceId, people: Walkers, scene: &mut Scene) -> Result<Self> {
+        let mut tour = Self { snowball, people, position: None, skipped: 0.0, time: 0.0 };
         tour.lead(scene, 0.0)?;
         Ok(tour)
     }
@@ -58,6 +60,7 @@ impl Behavior for Tour {
         if self.position.is_some() {
             self.lead(scene, time)?;
         }
+        self.people.walk_to(scene, time, |_| true)?;
         trails::roll(scene, self.snowball, [std::mem::replace(&mut self.time, time), time])
     }
 

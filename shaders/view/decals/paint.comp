@@ -61,6 +61,7 @@ vec4 sample_decal(uint material, uint slot_index, vec2 uv, mat2 steps) {
         TextureSlot slot = materials[material].slots[slot_index];
         uv = mat2(slot.linear) * uv + slot.translation;
         steps = mat2(slot.linear) * steps;
+        if (slot_index != SLOT_BASE_COLOR) note_footprint(slot.index, steps[0], steps[1], 0);
         texel = slot_index == SLOT_BASE_COLOR ? sample_over_footprint(Texture2D(slot.index), uv, steps[0], steps[1])
                                               : textureGrad(textures_2d[nonuniformEXT(slot.index)], uv, steps[0], steps[1]);
     }

@@ -25,6 +25,11 @@ Visibility load_shaded(uvec2 pixel) {
 }
 
 #include "view/gbuffer/surface_change.glsl"
+#if defined(READS_OWN_PAGES) && defined(HAS_TERRAIN_PAGES)
+#include "view/gbuffer/own_pages.glsl"
+#else
+#define cached_surface evaluate_surface
+#endif
 
 layout(local_size_x = SHADE_GROUP_SIZE) in;
 
@@ -103,6 +108,13 @@ uvec2 take_listed(uint entry) {
     return uvec2(entry & 0xffff, entry >> 16);
 }
 
+// Grey without a texture.
+vec3 level_color() {
+    float share = min(floor(finest_level_noted) / 6.0, 1.0);
+    vec3 color = levels_lacked > 0.0 ? vec3(1, 0.3 / (levels_lacked * levels_lacked), 0) : vec3(0, 1.0 - share, share) * vec3(0, 1.0 - share, 1);
+    return finest_level_noted > 15.0 ? vec3(0.1) : color;
+}
+
 void shade(uint material, uvec2 pixel) {
 #ifdef WRITE_MOTION
     recall_surface(material, pixel);
@@ -117,12 +129,13 @@ void shade(uint material, uvec2 pixel) {
     uint bits = offset_faults << 2 * (material & 15);
     if (bits != 0 && (faulty_offsets[material >> 4] & bits) != bits) atomicOr(faulty_offsets[material >> 4], bits);
 
-    Surface s = evaluate_surface(draw, hit);
+    Surface s = cached_surface(draw, hit);
     Surface tinted = s;
     tinted.base_color *= instance_tint(visible_item(afresh(visibility.visible_index, 6)).instance);
 #ifdef SHOW_SURFACE
     vec3 shown = constants.view == VIEW_NORMALS ? s.normal : tinted.base_color;
     if (constants.view == VIEW_MOTION) shown = vec3(motion_px(draw, hit), 0);
+    if (constants.view == VIEW_TEXTURE_LEVELS) shown = level_color();
     imageStore(values, ivec2(pixel), vec4(clamp(without_nan(shown), -HALF_MAX, HALF_MAX), 1));
 #else
 #ifdef SHADES_LAYERS

@@ -12,7 +12,6 @@
 #include "view/taa/veil.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
-const float SHARP = 4.5, CAP = 0.5, REACH = 1.5;
 
 layout(rgba16f) readonly uniform image2D radiance;
 layout(std430) readonly buffer Motion { uint motion[]; };
@@ -167,10 +166,10 @@ Movement movement_of(Neighbourhood n) {
     return m;
 }
 
-// What a sample counts for. Without upscaling each pixel has one, and over the frames it has `share` of one.
+// What a sample counts for. Over the frames its mean is about `share`, the drawn pixels for each of the output.
 float sample_weight(NearestSample own, float share) {
     vec2 away = own.offset / output_px();
-    return share < 1.0 ? exp2(-SHARP * dot(away, away)) : 1.0;
+    return share < 1.0 ? exp2(-4.5 * dot(away, away)) : 1.0;
 }
 
 void main() {
@@ -199,14 +198,14 @@ void main() {
         if (is_locked) {
             vec3 thin = camera_motion((vec2(pixel) + 0.5) * output_px(), mark.depth);
             is_locked = distance(thin.xy / output_px(), m.px) < 0.1;
-            if (is_locked && mark.depth < next.depth) next = Mark(mark.depth, 0.0, 0.0, mark.lock - 1);
+            if (is_locked && NEARER * mark.depth < next.depth) next = Mark(min(mark.depth, next.depth), 0.0, 0.0, mark.lock - 1);
         }
-        if (n.is_thin && m.own_speed < 0.05 && weight > 0.25) next = Mark(key_depth(n.own_key), 0.0, 0.0, uint(LOCKED_SAMPLES / share));
+        if (n.is_thin && m.own_speed < 0.05) next = Mark(key_depth(n.own_key), 0.0, 0.0, uint(LOCKED_SAMPLES / share));
 
         float uncovered = mark.depth < NEARER * m.depth ? 1.0 : smoothstep(0.1, 0.6, mark.speed - 2.0 * m.own_speed);
         // Resampling blurs, so a surface that moves keeps a shorter and a tighter history.
         float haste = min(3.0 * length(m.px), 1.0);
-        float most = mix(MAX_HISTORY_SAMPLES, 5.0 * pow(share, CAP), haste);
+        float most = mix(MAX_HISTORY_SAMPLES, 5.0 * sqrt(share), haste);
         next.samples = min(mark.samples * (is_locked ? 1.0 : 1.0 - uncovered) + weight, most);
         // The faster a surface changes, the fewer frames it can lag by unseen.
         float most_frames = change == 0 ? 1e9 : change == 1 ? 5.0 : float(4 - change);
@@ -214,7 +213,7 @@ void main() {
         float total = max(next.samples, 1.0), blend = max(1.0 - (next.samples - weight) / total, 1.0 / most_frames);
         // Over enough frames the jitter is filter enough.
         color = mix(n.color, n.own, (1.0 - 1.0 / total) * weight / (total * blend));
-        vec3 reach = n.deviation * mix(3.0, mix(REACH, 1.25, share), haste);
+        vec3 reach = n.deviation * mix(3.0, mix(1.5, 1.25, share), haste);
         vec3 low = min(max(n.low, n.mean - reach), color), high = max(min(n.high, n.mean + reach), color);
         vec3 before;
         if (haste < 0.01) {

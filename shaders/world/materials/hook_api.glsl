@@ -6,6 +6,7 @@
 layout(set = 1, binding = 0) uniform sampler2D textures_2d[];
 layout(set = 1, binding = 1) uniform sampler3D textures_3d[];
 layout(std430) readonly buffer ParamWords { uint param_words[]; };
+#include "world/streaming/texture_needs.glsl"
 
 struct Vertex {
     vec3 position;
@@ -118,11 +119,13 @@ vec2 mask_place_in_pixel;
     mix(at, floor(at + dx * place.x + dy * place.y) + 0.5, clamp(2.0 * max(abs(dx), abs(dy)) - 2.0, 0.0, 1.0))
 
 vec4 sample_for_mask(Texture2D t, vec2 uv, vec2 dx, vec2 dy, vec2 place) {
+    note_footprint(t.index, dx, dy, TEXTURE_IS_MASK);
     vec2 size = vec2(textureSize(textures_2d[nonuniformEXT(t.index)], 0));
     return textureLod(textures_2d[nonuniformEXT(t.index)], MASK_TEXEL(uv * size, dx * size, dy * size, place) / size, 0.0);
 }
 
 vec4 sample_over_footprint(Texture2D t, vec2 uv, vec2 dx, vec2 dy) {
+    note_footprint(t.index, dx * TEXTURE_FOOTPRINT, dy * TEXTURE_FOOTPRINT, 0);
 #if ANISOTROPY_IN_SHADER
     // Taps along the footprint's longer side, each about as wide as the footprint.
     vec2 texels = vec2(textureSize(textures_2d[nonuniformEXT(t.index)], 0)) * TEXTURE_FOOTPRINT;
@@ -153,7 +156,8 @@ vec4 sample_texture(Texture3D t, vec3 uv, vec3 dx, vec3 dy) {
 }
 
 vec4 sample_texture_lod(Texture2D t, vec2 uv, float lod) {
-    return textureLod(textures_2d[nonuniformEXT(t.index)], uv, lod);
+    note_level(t.index, lod, 0);
+    return textureLod(textures_2d[nonuniformEXT(t.index)], uv, lod - first_level_of(t.index));
 }
 
 vec4 sample_texture_lod(Texture3D t, vec3 uv, float lod) {
@@ -161,6 +165,7 @@ vec4 sample_texture_lod(Texture3D t, vec3 uv, float lod) {
 }
 
 ivec2 texture_size(Texture2D t) {
+    note_level(t.index, 0.0, 0);
     return textureSize(textures_2d[nonuniformEXT(t.index)], 0);
 }
 
@@ -194,4 +199,5 @@ vec4 sample_curve(Curve curve, float position) {
     return color;
 }
 
+#include "world/terrain/pages.glsl"
 #include "world/trails/trail_api.glsl"

@@ -39,6 +39,7 @@ mod streaming;
 mod studio;
 mod terrain;
 mod transparency;
+mod upscaling;
 mod variety;
 mod views;
 mod wind;

@@ -10,7 +10,8 @@ pub struct Progress {
     pub is_compiling: bool,
     pub geometry_revision: u64,
     pub ray_revision: u64,
-    pub texture_bytes: [u64; 2],
+    pub texture_revision: u64,
+    pub terrain_page_revision: u64,
     pub texture_writes: u64,
 }
 

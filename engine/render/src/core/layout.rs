@@ -32,6 +32,7 @@ shared_constants! {
     pub const VIEW_TRANSPARENCY: u32 = DebugView::Transparency as u32;
     pub const VIEW_OVERDRAW: u32 = DebugView::Overdraw as u32;
     pub const VIEW_MOTION: u32 = DebugView::Motion as u32;
+    pub const VIEW_TEXTURE_LEVELS: u32 = DebugView::TextureLevels as u32;
 }
 
 shared_structs! {

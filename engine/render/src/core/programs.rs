@@ -57,6 +57,10 @@ pub struct Variant {
     pub has_wind: bool,
     /// Whether any has a skin or morph targets.
     pub has_skins: bool,
+    /// Whether materials note the levels of the textures that they sample.
+    pub streams_textures: bool,
+    /// Whether the terrain has a virtual texture.
+    pub has_terrain_pages: bool,
 }
 
 impl Variant {
@@ -69,6 +73,8 @@ impl Variant {
         count_overdraw: false,
         has_wind: false,
         has_skins: false,
+        streams_textures: false,
+        has_terrain_pages: false,
     };
 
     /// The same for a program that reads no geometry, terrain or wind.
@@ -88,6 +94,8 @@ pub struct Code {
     /// Generated includes: path and text.
     pub files: Vec<(String, String)>,
     pub two_sided: bool,
+    /// Whether it may sample surfaces' textures or the terrain's pages.
+    pub gives_feedback: bool,
 }
 
 /// One program, from before it is compiled.
@@ -160,6 +168,8 @@ pub fn describe(
         variant.count_overdraw.then_some("COUNT_OVERDRAW"),
         variant.has_wind.then_some("HAS_WIND"),
         variant.has_skins.then_some("HAS_SKINS"),
+        variant.streams_textures.then_some("STREAMS_TEXTURES"),
+        variant.has_terrain_pages.then_some("HAS_TERRAIN_PAGES"),
     ];
     let switches = switches.into_iter().chain(shader.options).flatten().map(|name| (name, 1));
     let defines = device_defines.iter().copied().chain(values).chain(switches);
@@ -212,6 +222,10 @@ impl Programs {
         shader: Shader,
         variant: Variant,
     ) -> Arc<Compilation> {
+        let variant = match set.code.gives_feedback {
+            true => variant,
+            false => Variant { streams_textures: false, has_terrain_pages: false, ..variant },
+        };
         let new = || {
             let desc = describe(&self.device_defines, &set.code, shader, variant);
             let (device, compiler) = (self.device.clone(), self.compiler.clone());

@@ -99,6 +99,12 @@ pub struct FrameStats {
     pub texture_bytes_resident: u64,
     /// Their levels that are left out for the budget.
     pub texture_bytes_missing: u64,
+    /// Textures that changed their levels in this frame, at their new size.
+    pub texture_bytes_loaded: u64,
+    /// Whether a view samples a finer level than there is room for.
+    pub textures_are_over_budget: bool,
+    /// Pages of the terrain's virtual texture.
+    pub terrain_pages_drawn: u64,
     /// A message for each mesh and texture that is damaged.
     pub damage: Vec<String>,
     /// Whether trails near a camera do not fit their budget, and are not drawn.

@@ -21,7 +21,7 @@ use crate::view::gbuffer::shaders as gbuffer;
 use crate::view::indirect::shaders as indirect;
 use crate::view::{debug, decals, lighting, lights, output, overlay, post, taa, transparency};
 use crate::world::materials::Recipe;
-use crate::world::{REBIND, distance_field, rays, sky, tables};
+use crate::world::{REBIND, distance_field, rays, sky, tables, terrain};
 
 /// The macros that follow from a device.
 fn device(subgroups: bool) -> [(&'static str, u32); 8] {
@@ -45,7 +45,7 @@ const EVERY_HOOK: &str = "
     vec2 custom_uv(Vertex v) { return v.uv[3] + v.instance_data.xy; }
     float opacity_mask(Fragment f) { return f.custom_uv.x + f.normal.y + f.uv_dx[1].x; }
     float pixel_depth_offset(Fragment f) { return trail_at(f.position.xz).pressed * frame.sun_direction.x; }
-    void surface(Fragment f, inout Surface s) { s.emissive = params.glow + 5.4321; s.anisotropy = f.time; }
+    void surface(Fragment f, inout Surface s) { s.emissive = params.glow + 5.4321; s.anisotropy = terrain_surface(f.position.xz).roughness; }
     const vec3 TINTS[] = vec3[](vec3(1), vec3(0.5), vec3(0.2));
     void medium(Froxel f, inout Medium m) {
         m.albedo = direction_from_surface(f) * params.size * TINTS[frame.index % 3];
@@ -67,10 +67,13 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         count_overdraw: true,
         has_wind: true,
         has_skins: true,
+        streams_textures: true,
+        has_terrain_pages: true,
         ..buffer
     };
     let pages = buffer.paged();
     let plain = Recipe::plain(false).analyse_without_source();
+    let paged = Recipe::plain(false).with_pages(true).analyse_without_source();
     let mut two_sided = hooked(EVERY_HOOK);
     two_sided.two_sided = true;
     let hooks = Recipe::of(&two_sided, &[]).analyse(compiler).unwrap();
@@ -177,6 +180,8 @@ fn every_program(compiler: &Compiler) -> Vec<(Shader, Variant, Code)> {
         (&transparency::layer_shaders(false, false), &[buffer], &none),
         (&transparency::layer_shaders(true, true), &[image], &none),
         (&shade, &[buffer], &plain.shade),
+        (&shade[1..], &[image], &paged.shade),
+        (&[terrain::DRAW_PAGES], &[buffer], &hooks.shade),
         (&shade, &[image], &hooks.shade),
         (&[gbuffer::SHADE_WITH_MOTION.with("DYNAMIC_MESHES")], &[image], &hooks.shade),
     ];

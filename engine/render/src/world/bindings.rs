@@ -7,8 +7,9 @@ use sastrugi_graph::{Buffer, Pass};
 use super::counts::Totals;
 use super::materials::{MaterialBuffers, MaterialLibrary};
 use super::streaming::GeometryBuffers;
-use super::terrain::TerrainBuffers;
+use super::terrain::{PageBuffers, TerrainBuffers};
 use super::trails::TrailBuffers;
+use crate::core::context::With;
 
 /// What all views share.
 pub struct WorldBuffers {
@@ -21,6 +22,8 @@ pub struct WorldBuffers {
     pub cells: Buffer,
     pub cell_members: Buffer,
     pub terrain: TerrainBuffers,
+    /// There while the terrain has a virtual texture.
+    pub terrain_pages: Option<PageBuffers>,
     pub label_zones: Buffer,
     pub cell_count: u32,
     /// The length of the instances' tables.
@@ -98,6 +101,10 @@ impl WorldBindings<'_> {
         self.read_tables(self.trails.read(self.terrain.read(pass)))
             .read_array("geometry", clusters)
             .read("param_words", &self.materials.param_words)
+            .with_some(self.materials.texture_needs.as_ref(), |pass, needs| {
+                pass.atomic_max("texture_needs", &mut *needs.borrow_mut())
+            })
+            .with_some(self.terrain_pages.as_ref(), |pass, pages| pages.read(pass))
             .textures(self.library.textures())
     }
 }

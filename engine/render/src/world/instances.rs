@@ -269,6 +269,7 @@ impl Instances {
         (instance, pose): (&Instance, Option<&Pose>),
         model: &ResidentModel,
         (frame, is_only_posed): (u32, bool),
+        is_terrain: bool,
     ) -> Result<f32> {
         let (uses, mut sway) = (Uses::of(instance), 0f32);
         let record = entry(&mut self.records, id.index()).get_or_insert(Record {
@@ -313,7 +314,7 @@ impl Instances {
                 id: id.index(),
                 changed_frame: frame,
                 look,
-                ..device_info(instance, transform.signed_scale.is_normal())
+                ..device_info(instance, transform.signed_scale.is_normal(), is_terrain)
             };
             if let Some(wind) = &mesh.wind {
                 info.wind_strength = instance.wind_strength;
@@ -339,7 +340,7 @@ impl Instances {
     }
 }
 
-fn device_info(instance: &Instance, has_size: bool) -> InstanceInfo {
+fn device_info(instance: &Instance, has_size: bool, is_terrain: bool) -> InstanceInfo {
     let reach = |distance: f32| if distance > 1e-20 { distance.min(FAR_AWAY) } else { -1.0 };
     let offset_distance = if instance.evaluate_offset { instance.offset_distance } else { 0.0 };
     let flag = |set: bool, flag: u32| if set && has_size { flag } else { 0 };
@@ -355,6 +356,7 @@ fn device_info(instance: &Instance, has_size: bool) -> InstanceInfo {
         material_and_flags: instance.material.map_or(NO_MATERIAL, MaterialId::index)
             | u32::from(instance.mask) << INSTANCE_MASK_SHIFT
             | flag(!instance.slot_materials.is_empty(), INSTANCE_HAS_PALETTE)
+            | flag(is_terrain, INSTANCE_IS_TERRAIN)
             | flag(instance.visible, INSTANCE_VISIBLE)
             | flag(instance.casts_shadow, INSTANCE_CASTS_SHADOW)
             | flag(instance.deforms_snow, INSTANCE_DEFORMS_SNOW)

@@ -30,11 +30,22 @@ shared_constants! {
     pub const INSTANCE_HAS_POSE_TIME: u32 = 1 << 20;
     pub const INSTANCE_HAS_PALETTE: u32 = 1 << 21;
     pub const INSTANCE_IS_POSED: u32 = 1 << 22;
+    pub const INSTANCE_IS_TERRAIN: u32 = 1 << 23;
     /// An instance's mask takes the top byte of its flags.
     pub const INSTANCE_MASK_SHIFT: u32 = 24;
     /// Each channel of a tint holds its square root in so many bits, in which this stands for 1.
     pub const TINT_BITS: u32 = 10;
     pub const TINT_WHITE: f32 = 512.0;
+    /// In a texture's word of needs, above the bit of each level that is sampled.
+    pub const TEXTURE_IS_MASK: u32 = 1 << 16;
+    /// A page of the terrain's virtual texture has so many texels along a side. Those of its border
+    /// repeat its neighbours', so that filters need no second page.
+    pub const TERRAIN_PAGE_SIDE: u32 = 128;
+    pub const TERRAIN_PAGE_BORDER: u32 = 4;
+    /// In the page table, beside a page's slot: it shows the terrain as it was before an edit.
+    pub const TERRAIN_PAGE_IS_STALE: u32 = 1 << 31;
+    /// The hash table of pages that a frame asks for has 2 to the power of this many words.
+    pub const TERRAIN_REQUEST_BITS: u32 = 14;
 }
 
 shared_structs! {
@@ -225,11 +236,29 @@ shared_structs! {
         pub more_padding: UVec2,
     }
 
+    /// The terrain's virtual texture. Level 0 is one page over a square around the terrain.
+    pub struct TerrainPages {
+        /// The two images of the atlas, in the texture table.
+        pub atlas: UVec2,
+        /// Pages along a side of those.
+        pub atlas_pages: u32,
+        /// The page table has 2 to the power of this many entries.
+        pub table_bits: u32,
+        pub side_metres: f32,
+        pub finest_level: u32,
+        /// A pixel's width in metres is `x + y * distance`.
+        pub pixel_metres: Vec2,
+        pub material: u32,
+        pub padding: u32,
+        pub more_padding: UVec2,
+    }
+
     /// Each view has its own.
     pub struct FrameGlobals {
         pub now: FrameState,
         pub before: FrameState,
         pub terrain: TerrainInfo,
+        pub terrain_pages: TerrainPages,
         pub sun_illuminance: Vec3,
         pub sky_intensity: f32,
         pub exposure: f32,

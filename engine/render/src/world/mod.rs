@@ -20,7 +20,7 @@ pub mod rays;
 pub mod sky;
 mod streaming;
 pub mod tables;
-mod terrain;
+pub mod terrain;
 pub mod trails;
 
 use std::collections::HashMap;
@@ -33,14 +33,15 @@ use sastrugi_scene::{DebugView, Scene};
 use self::bindings::{WorldBindings, WorldBuffers};
 use self::distance_field::{DistanceField, FieldImages};
 pub use self::ies::Profiles;
-use self::layout::{FrameGlobals, FrameState};
+use self::layout::{FrameGlobals, FrameState, TerrainPages};
 use self::materials::layout::{OFFSET_CLAMPED, OFFSET_NOT_FINITE};
-use self::materials::{MaterialError, Media, Needs};
+use self::materials::{MaterialError, Media, Needs, Textures};
 use self::rays::{RayScene, RayScenes};
 use self::sky::{SkyCache, SkyImages};
 pub use self::streaming::REBIND;
 use self::tables::SceneTables;
 pub use self::tables::max_instances;
+use self::terrain::VirtualTexture;
 use self::trails::TrailBuffers;
 use crate::Result;
 use crate::core::changes::Progress;
@@ -70,6 +71,7 @@ pub struct World {
     /// For each vantage that reads one, by the key of its first view.
     fields: HashMap<u64, DistanceField>,
     rays: RayScenes,
+    terrain_pages: VirtualTexture,
 }
 
 /// The world in one frame's graph.
@@ -132,14 +134,21 @@ impl World {
             has_unsent: false,
             fields: HashMap::new(),
             rays: RayScenes::default(),
+            terrain_pages: VirtualTexture::default(),
         })
     }
 
-    /// Takes in the scene's edits and the geometry that is due. Returns whether there were edits.
-    pub fn absorb(&mut self, scene: &mut Scene, input: &FrameInput) -> Result<bool> {
+    /// Takes in the scene's edits, and the geometry and textures that are due. Returns whether there were edits.
+    pub fn absorb(
+        &mut self,
+        programs: &Programs,
+        scene: &mut Scene,
+        input: &FrameInput,
+    ) -> Result<bool> {
         let budget = u64::from(input.settings.streaming.budget_mb) << 20;
         let is_edited = self.tables.absorb(scene, budget, self.frame_index)?;
         self.tables.geometry.stream(input, is_edited)?;
+        self.tables.materials.stream_textures(&programs.workers, scene, input, is_edited);
         Ok(is_edited)
     }
 
@@ -153,10 +162,12 @@ impl World {
             count_overdraw: false,
             has_wind: self.tables.has_wind(),
             has_skins: self.tables.has_skins(),
+            streams_textures: self.tables.materials.texture_set().budget.is_streaming(),
+            has_terrain_pages: scene.paged_material().is_some(),
         }
     }
 
-    /// Moves the materials' compilation on, and fits their textures into the budget.
+    /// Moves the materials' compilation on.
     pub fn build_materials(
         &mut self,
         programs: &Programs,
@@ -169,7 +180,6 @@ impl World {
             materials.build_all(programs, scene, needs);
         }
         materials.build(programs, scene, needs);
-        materials.fit_textures(scene, &input.settings.streaming);
     }
 
     pub fn progress(&self, scene: &Scene) -> Progress {
@@ -177,7 +187,8 @@ impl World {
             is_compiling: self.is_compiling(),
             geometry_revision: self.tables.geometry.revision(),
             ray_revision: self.rays.revision(),
-            texture_bytes: self.tables.materials.texture_bytes(),
+            texture_revision: self.tables.materials.texture_set().streaming.revision,
+            terrain_page_revision: self.terrain_pages.revision(),
             texture_writes: self.tables.materials.texture_writes(scene)
                 + self.media.as_ref().map_or(0, |(media, _)| media.texture_set().writes()),
         }
@@ -208,7 +219,13 @@ impl World {
         let changed_slots = &if traces { self.tables.changed_slots() } else { Vec::new() };
         let (tables, frame) = (&self.tables, self.frame_index);
         self.rays.follow(cx, rays::Sources { scene, tables, changed_slots, frame }, views)?;
-        let buffers = self.tables.upload(cx, scene, &mut common)?;
+        let mut buffers = self.tables.upload(cx, scene, &mut common)?;
+        buffers.terrain_pages = self.terrain_pages.update(
+            cx,
+            (scene, &mut self.tables.materials),
+            views,
+            &mut common.terrain_pages,
+        )?;
         self.has_unsent = false;
         let globals = self.upload_globals(cx, &common, views);
 
@@ -279,6 +296,10 @@ impl World {
                     ..*before.unwrap_or(&now)
                 },
                 exposure: view.exposure(),
+                terrain_pages: TerrainPages {
+                    pixel_metres: terrain::pixel_metres(view),
+                    ..common.terrain_pages
+                },
                 // A host that jitters averages frames, and wants other noise in each.
                 noise_index: view.jitter.given_px.map_or(view.jitter.index, |_| now.index),
                 ..*common
@@ -292,7 +313,12 @@ impl World {
     pub fn end_frame(&mut self, cx: &mut Context, buffers: &WorldBuffers) -> FrameStats {
         self.frame_index = self.frame_index.wrapping_add(1);
         self.tables.geometry.read_needs(cx.graph, &buffers.geometry);
+        if let Some(needs) = &buffers.materials.texture_needs {
+            self.tables.materials.textures_mut().read_needs(cx.graph, &needs.borrow());
+        }
+        buffers.terrain_pages.iter().for_each(|pages| self.terrain_pages.read_requests(cx, pages));
         let SceneTables { geometry, materials, totals, .. } = &self.tables;
+        let Textures { budget, streaming, .. } = materials.texture_set();
         FrameStats {
             instances: totals.instances,
             source_triangles: totals.source_triangles,
@@ -300,10 +326,13 @@ impl World {
             geometry_bytes_missing: geometry.missing_bytes(),
             geometry_bytes_loaded: geometry.loaded_bytes(),
             geometry_is_over_budget: geometry.is_over_budget(),
-            texture_bytes_resident: materials.texture_bytes()[0],
-            texture_bytes_missing: materials.texture_bytes()[1],
+            texture_bytes_resident: budget.bytes()[0],
+            texture_bytes_missing: budget.bytes()[1],
+            texture_bytes_loaded: streaming.loaded_bytes,
+            textures_are_over_budget: budget.falls_short(),
             damage: geometry.damage().chain(materials.texture_damage()).collect(),
             settled: !self.is_compiling()
+                && !budget.is_moving()
                 && self.rays.is_settled()
                 && self.fields.values().all(DistanceField::is_settled),
             ..FrameStats::default()
@@ -313,6 +342,7 @@ impl World {
     /// Takes in the pages that a finished frame needed, and turns its indices into names and handles.
     pub fn finished(&mut self, frame: &mut FinishedFrame, stats: &mut FrameStats) {
         stats.settled &= self.tables.geometry.finished(frame);
+        stats.settled &= self.tables.materials.textures_mut().finished(frame);
         let (tables, faults) = (&self.tables, &stats.offset_faults);
         [stats.clamped_materials, stats.non_finite_materials] = [OFFSET_CLAMPED, OFFSET_NOT_FINITE]
             .map(|fault| {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use sastrugi_gpu::{Caps, Device};
-use sastrugi_scene::{Changes, InstanceId, ModelId, Scene, WeakScene};
+use sastrugi_scene::{Changes, InstanceId, InstanceKind, ModelId, Scene, WeakScene};
 
 use super::bindings::WorldBuffers;
 use super::cells::Cells;
@@ -138,7 +138,13 @@ impl SceneTables {
             }
             let (model, pose) = (self.geometry.model(instance.model), scene.pose_of(instance));
             let posed = (instance, pose.map(|pose| &**pose));
-            let sway = self.instances.set(id, posed, model, (frame, is_only_posed))?;
+            let sway = self.instances.set(
+                id,
+                posed,
+                model,
+                (frame, is_only_posed),
+                scene.instance_kind(id) == Some(InstanceKind::Terrain),
+            )?;
             if sway > 0.0 {
                 self.sways.entry(instance.model.index()).and_modify(|most| *most = most.max(sway));
             }
@@ -249,6 +255,7 @@ impl SceneTables {
             cells: cells.cells.flush(device, graph)?,
             cell_members: cells.cell_members.flush(device, graph)?,
             terrain,
+            terrain_pages: None,
             label_zones,
             cell_count: cells.cells.len(),
             slot_count: slots,

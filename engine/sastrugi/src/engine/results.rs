@@ -179,6 +179,8 @@ impl InFlight {
                 geometry_bytes_loaded: stats.geometry_bytes_loaded,
                 texture_bytes_resident: stats.texture_bytes_resident,
                 texture_bytes_missing: stats.texture_bytes_missing,
+                texture_bytes_loaded: stats.texture_bytes_loaded,
+                terrain_pages_drawn: stats.terrain_pages_drawn,
             },
             bins: stats.bins.iter().map(bin).collect(),
             programs: finished.programs.iter().map(program).collect(),
@@ -215,8 +217,8 @@ fn warnings(stats: &FrameStats) -> Vec<String> {
         warnings
             .push("geometry does not fit `streaming.budget_mb`, so some is drawn coarser".into());
     }
-    if stats.texture_bytes_missing > 0 {
-        let text = "textures do not fit `streaming.texture_budget_mb`, so the largest are blurrier";
+    if stats.textures_are_over_budget {
+        let text = "textures do not fit `streaming.texture_budget_mb`, so some are blurrier";
         warnings.push(text.into());
     }
     if stats.layers_are_over_budget {

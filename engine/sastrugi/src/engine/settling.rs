@@ -106,7 +106,12 @@ impl Engine {
             options.camera_cut = false;
             count += 1;
             let counters = &frame.report.counters;
-            if counters.geometry_bytes_loaded > 0 && count < MAX_STREAMING_FRAMES {
+            let loads = [
+                counters.geometry_bytes_loaded,
+                counters.texture_bytes_loaded,
+                counters.terrain_pages_drawn,
+            ];
+            if loads != [0; 3] && count < MAX_STREAMING_FRAMES {
                 (limit, has_loaded) = (count - 1 + most, true);
             }
             if frame.settled && count >= MIN_FRAMES {

@@ -7,7 +7,7 @@ use crate::{
     HeightEncoding, Heightmap, HeightmapOptions, LayerMap, Loader, Result, TerrainOptions,
 };
 
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "changes",
     "heightmap",
     "encoding",
@@ -18,6 +18,7 @@ const KEYS: [&str; 12] = [
     "tile_size",
     "position",
     "material",
+    "virtual_texture",
     "types",
     "weights",
 ];
@@ -58,6 +59,7 @@ pub(super) fn add(
 
     let mut terrain = loader.terrain(&heightmap, &options).map_err(|error| table.place(error))?;
     (terrain.position, terrain.material) = (position, material);
+    terrain.virtual_texture = table.read("virtual_texture", Node::flag)?.unwrap_or_default();
     terrain.set_layers(layers);
     file.scene.set_terrain(Some(terrain)).map_err(|error| table.place(error))?;
     let tiles = file.scene.terrain_instances().to_vec();

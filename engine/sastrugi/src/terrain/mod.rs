@@ -52,6 +52,8 @@ pub struct Terrain {
     pub position: DVec3,
     /// Replaces a plain grey one.
     pub material: Option<MaterialId>,
+    /// Whether `material` is cached in pages, which other hooks can read too. Off by default.
+    pub virtual_texture: bool,
     /// At the origin.
     ground: Ground,
     options: TerrainOptions,
@@ -79,13 +81,30 @@ impl Loader {
             let cook = Cook { loader: self, name, tiling: &tiling, grid: &grid, heights: &heights };
             let tiles = cook.tiles(&tiles::all(&tiling))?;
             let (position, spacing, material) = (DVec3::ZERO, options.spacing, None);
-            let ground = Ground { position, spacing, material, heights, layers: None, tiles };
+            let ground = Ground {
+                position,
+                spacing,
+                material,
+                virtual_texture: false,
+                heights,
+                layers: None,
+                tiles,
+            };
             // With a stated spacing, a file's own is ignored, and its samples are not resampled.
             let file = heightmap
                 .file
                 .clone()
                 .filter(|_| heightmap.spacing().is_none_or(|own| own == spacing));
-            Ok(Terrain { position, material, ground, options: options.clone(), tiling, grid, file })
+            Ok(Terrain {
+                position,
+                material,
+                virtual_texture: false,
+                ground,
+                options: options.clone(),
+                tiling,
+                grid,
+                file,
+            })
         };
         build().map_err(|error: Error| error.at(name))
     }
@@ -219,11 +238,13 @@ impl Scene {
     /// Sets or removes the terrain. What it shares with the one before is not uploaded again, and
     /// scatter is placed anew only where the two differ.
     pub fn set_terrain(&mut self, terrain: Option<Terrain>) -> Result<()> {
-        let ground = |&Terrain { position, material, ref ground, .. }: &Terrain| Ground {
-            position,
-            material,
-            ..ground.clone()
-        };
+        let ground =
+            |&Terrain { position, material, virtual_texture, ref ground, .. }: &Terrain| Ground {
+                position,
+                material,
+                virtual_texture,
+                ..ground.clone()
+            };
         self.tables.set_ground(terrain.as_ref().map(ground))?;
         self.terrain = terrain;
         Ok(())

@@ -58,6 +58,8 @@ pub struct Ground {
     pub spacing: f64,
     /// Replaces the tiles' own.
     pub material: Option<MaterialId>,
+    /// Whether that material is cached in pages.
+    pub virtual_texture: bool,
     /// In metres above `position`; at least two columns and rows.
     pub heights: Heights,
     /// Stretched over the heights.
@@ -220,6 +222,12 @@ impl Scene {
         };
         self.terrain.ground = ground;
         Ok(())
+    }
+
+    /// The terrain's material, if it is cached in a virtual texture.
+    pub fn paged_material(&self) -> Option<MaterialId> {
+        let material = self.ground().filter(|ground| ground.virtual_texture)?.material;
+        material.filter(|&id| self.material(id).is_some())
     }
 
     /// Keeps the instance that showed the tile before, with what the program has set on it.

@@ -191,7 +191,9 @@ const KEYS: &[SettingInfo] = {
         streaming.budget_mb: Int(1, 16_384), ACTS,
             "Device memory for geometry, in MiB. What does not fit is drawn coarser.";
         streaming.texture_budget_mb: Int(1, 65_536), ACTS,
-            "Device memory for materials' textures, in MiB. The largest lose their finest levels.";
+            "Device memory for materials' textures, in MiB. Past it, levels stream by what the views need.";
+        streaming.terrain_budget_mb: Int(1, 2048), ACTS,
+            "Device memory for the terrain's virtual texture, in MiB. Past it, its material runs for each pixel.";
         streaming.compressed_textures: Bool, ACTS,
             "Whether models' textures are drawn from their compressed form, or else from their images.";
         snow.budget_mb: Int(2, 400), ACTS,

@@ -128,7 +128,7 @@ branch! {
         fog: FogSettings = FogSettings::default(),
         /// The distances to surfaces that fog reads.
         distance_field: DistanceFieldSettings = DistanceFieldSettings::default(),
-        /// Geometry memory.
+        /// Memory for geometry and textures.
         streaming: StreamingSettings = StreamingSettings::default(),
         /// Trails in snow.
         snow: SnowSettings = SnowSettings::default(),
@@ -262,8 +262,10 @@ branch! {
     StreamingSettings {
         /// Device memory for geometry, in MiB. What does not fit is drawn coarser.
         budget_mb: u32 = 512,
-        /// Device memory for materials' textures, in MiB. The largest lose their finest levels.
+        /// Device memory for materials' textures, in MiB. Past it, levels stream by what the views need.
         texture_budget_mb: u32 = 1024,
+        /// Device memory for the terrain's virtual texture, in MiB. Past it, its material runs for each pixel.
+        terrain_budget_mb: u32 = 256,
         /// Whether models' textures are drawn from their compressed form, or else from their images.
         compressed_textures: bool = true,
     }

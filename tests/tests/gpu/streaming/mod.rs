@@ -3,11 +3,13 @@
 mod faults;
 mod geometry;
 mod released;
+mod terrain_pages;
+mod texture_levels;
 mod textures;
 
 use std::sync::LazyLock;
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec4};
 use sastrugi::{Camera, CookOptions, Frame, FrameOptions, Loader, Material, Mesh, Model};
 use sastrugi_tests::meshes;
 
@@ -61,4 +63,10 @@ fn holes(frame: &Frame) -> usize {
 
 fn warns(frame: &Frame, about: &str) -> bool {
     frame.report().warnings.iter().any(|warning| warning.contains(about))
+}
+
+fn mean_error(a: &Frame, b: &Frame) -> f32 {
+    let pairs = a.linear().unwrap().iter().zip(b.linear().unwrap());
+    let errors = pairs.map(|(&a, &b)| (Vec4::from(a) - Vec4::from(b)).abs().max_element());
+    errors.sum::<f32>() / a.linear().unwrap().len() as f32
 }

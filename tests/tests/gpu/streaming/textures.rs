@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use glam::Vec4;
 use sastrugi::{CookOptions, DebugView, Frame, Loader, Model};
 
-use super::{MIB, draw, look, options, warns};
+use super::{MIB, draw, look, mean_error, options, settle, warns};
 use crate::rig::{Rig, at};
 
 /// No multiples of a block's side.
@@ -26,12 +25,6 @@ fn cook(folder: &Path) -> PathBuf {
     let model = loader.model(folder.join("square.obj"), &CookOptions::default()).unwrap();
     model.save(folder.join("square.sgeo")).unwrap();
     folder.join("square.sgeo")
-}
-
-fn mean_error(a: &Frame, b: &Frame) -> f32 {
-    let pairs = a.linear().unwrap().iter().zip(b.linear().unwrap());
-    let errors = pairs.map(|(&a, &b)| (Vec4::from(a) - Vec4::from(b)).abs().max_element());
-    errors.sum::<f32>() / a.linear().unwrap().len() as f32
 }
 
 #[test]
@@ -63,6 +56,7 @@ fn cooked_textures_are_compressed_keep_their_budget_and_survive_damage() {
     assert!((3.9..4.0).contains(&(bytes(&exact)[0] as f64 / bytes(&compressed)[0] as f64)));
 
     rig.settings.streaming.texture_budget_mb = 1;
+    settle(&mut rig, &options);
     let small = twice(&mut rig);
     let finest = u64::from(16 * SIZE[0].div_ceil(4) * SIZE[1].div_ceil(4));
     assert_eq!(bytes(&small), [bytes(&compressed)[0] - finest, finest]);
@@ -77,4 +71,16 @@ fn cooked_textures_are_compressed_keep_their_budget_and_survive_damage() {
     show(&mut rig);
     let damaged = twice(&mut rig);
     assert!(warns(&damaged, "paint.png` is damaged") && mean_error(&damaged, &exact) < 0.02);
+}
+
+#[test]
+fn a_frame_that_does_not_wait_draws_coarse_levels_until_the_others_are_read() {
+    let (mut rig, mut options, folder) = (Rig::new(), options(), tempfile::tempdir().unwrap());
+    (options.view, options.wait_for_streaming) = (DebugView::Albedo, false);
+    let model = rig.scene.add_model(&Model::load(cook(folder.path())).unwrap()).unwrap();
+    rig.add(model, at([0.0; 3]));
+    let first = draw(&mut rig, &options);
+    assert!(first.report().counters.texture_bytes_resident < 4096 && !first.is_settled());
+    let last = (0..10_000).map(|_| draw(&mut rig, &options)).find(Frame::is_settled).unwrap();
+    assert_eq!(last.report().counters.texture_bytes_missing, 0);
 }

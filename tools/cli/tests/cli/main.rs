@@ -5,6 +5,7 @@ mod bake;
 mod build;
 mod displace;
 mod faults;
+mod film;
 mod light;
 mod limits;
 mod models;

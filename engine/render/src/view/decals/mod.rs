@@ -87,6 +87,7 @@ fn paint(
         cx.graph.buffer("decals/tiles", bytes_of::<DecalTile>(tiles.element_product()));
     let room = candidates.min(MAX_LISTED).next_power_of_two() as u32;
     let mut listed = cx.graph.buffer("decals/listed", bytes_of::<u32>(room));
+    let shader = shader.with_if(cx.variant.streams_textures, "STREAMS_TEXTURES");
     let [list_tiles, program] = [LIST_TILES, shader].map(|shader| cx.view_program(shader));
     cx.graph
         .compute("decals/list-tiles", list_tiles)

@@ -7,6 +7,7 @@
 mod layers;
 pub mod layout;
 mod sort;
+mod terrain_pages;
 
 use glam::{UVec2, UVec4};
 use sastrugi_gpu::{Format, ImageDesc};
@@ -17,6 +18,7 @@ use self::layers::LayerSurfaces;
 use self::layout::*;
 pub use self::sort::PixelList;
 use self::sort::sort_pixels;
+pub use self::terrain_pages::draw_terrain_pages;
 use crate::core::context::{Context, With, bytes_of};
 use crate::core::frame_view::FrameView;
 use crate::core::programs::Shader;
@@ -39,7 +41,10 @@ pub mod shaders {
 
 /// Whether a view is one of the debug views that [`show_surface`] draws.
 pub fn shows_surface(view: &FrameView) -> bool {
-    matches!(view.debug_view, DebugView::Albedo | DebugView::Normals | DebugView::Motion)
+    matches!(
+        view.debug_view,
+        DebugView::Albedo | DebugView::Normals | DebugView::Motion | DebugView::TextureLevels
+    )
 }
 
 /// The shader that a view runs materials in.

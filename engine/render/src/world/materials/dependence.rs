@@ -59,6 +59,10 @@ impl Dependence {
         self.reads & READS_CAMERA != 0
     }
 
+    pub fn reads_only_terrain(&self) -> bool {
+        self.reads & !READS_TERRAIN == 0
+    }
+
     fn hash(&self, words: &[u32], scene_words: &[u32], values: &[u8]) -> u32 {
         let mut hasher = DefaultHasher::new();
         (self.code_hash, values).hash(&mut hasher);

@@ -77,6 +77,8 @@ pub struct Recipe {
     two_sided: bool,
     /// Whether the shading code is to hold the `medium` hook, in place of the others.
     is_medium: bool,
+    /// Whether it is that of a terrain with a virtual texture.
+    has_pages: bool,
 }
 
 impl Recipe {
@@ -107,6 +109,10 @@ impl Recipe {
 
     pub fn of_medium(material: &Material, scene_members: &[Member]) -> Self {
         Self { is_medium: true, ..Self::of(material, scene_members) }
+    }
+
+    pub fn with_pages(self, has_pages: bool) -> Self {
+        Self { has_pages, ..self }
     }
 
     pub fn plain(two_sided: bool) -> Self {
@@ -225,6 +231,10 @@ impl Recipe {
                 shade_files[0].1 += "#define NEVER_OPAQUE\n";
             }
             shade_files[0].1 += lobes.define();
+            let is_plain = flags == 0 && self.optional.keys().next().is_none();
+            if self.has_pages && is_plain && follows_from_place(&for_surface) {
+                shade_files[0].1 += "#define READS_OWN_PAGES\n";
+            }
             shade_files[0].1 += &self.optional.declare(words as usize);
         }
         let mut raster_files = files(&for_raster, &members, raster_text, flags);
@@ -235,8 +245,12 @@ impl Recipe {
             raster_files[0].1 += &read.declare(words as usize);
         }
         Analysis {
-            raster: Code { files: raster_files, two_sided: self.two_sided },
-            shade: Code { files: shade_files, two_sided: false },
+            raster: Code {
+                files: raster_files,
+                two_sided: self.two_sided,
+                gives_feedback: flags & !MATERIAL_LOBES != 0,
+            },
+            shade: Code { files: shade_files, two_sided: false, gives_feedback: !self.is_medium },
             flags: flags | if self.two_sided { MATERIAL_TWO_SIDED } else { 0 },
             members,
             words,
@@ -256,6 +270,23 @@ fn filters_light(flags: u32, for_surface: &[&Declaration]) -> bool {
     flags & MATERIAL_ADDS == 0
         && (flags & MATERIAL_HOOKED_OPACITY != 0
             || flags & MATERIAL_TRANSMITS != 0 && members.any(tints))
+}
+
+/// Whether a `surface` hook sets only what a page of a virtual texture holds, from the place alone.
+fn follows_from_place(for_surface: &[&Declaration]) -> bool {
+    const OTHERS: [&str; 8] = [
+        "pixel",
+        "instance_id",
+        "custom_uv",
+        "custom_uv_dx",
+        "custom_uv_dy",
+        "world_from_local",
+        "emissive",
+        "translucency",
+    ];
+    let mut members = for_surface.iter().flat_map(|it| members_named(it.text));
+    Dependence::new(for_surface, Vec::new()).reads_only_terrain()
+        && !members.any(|it| OTHERS.contains(&it))
 }
 
 /// The declarations that some hooks need. `custom_uv` runs for any that reads its result.

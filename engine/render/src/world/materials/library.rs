@@ -3,22 +3,25 @@
 mod standby;
 
 use std::collections::{BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use sastrugi_gpu::{Device, TextureTable};
 use sastrugi_graph::Graph;
-use sastrugi_scene::{Material, MaterialId, Scene, StreamingSettings, Texture};
+use sastrugi_scene::{Material, MaterialId, Scene, Texture};
 
 use self::standby::Standby;
 use super::build::{Build, Candidate, Interner, Needs, compile_all};
 use super::dependence::{self, Dependence};
 use super::hooks::{Recipe, explain};
 use super::layout::*;
-use super::params::SceneParams;
+use super::params::{Block, SceneParams};
 use super::records::{MaterialBuffers, Record, Records};
 use super::textures::{Textures, textures_of};
+use crate::core::input::FrameInput;
 use crate::core::programs::{ProgramSet, Programs};
 use crate::core::table::entry;
+use crate::core::workers::Workers;
 use crate::world::counts::Users;
 use crate::world::layout::FrameGlobals;
 use crate::{Error, Result};
@@ -115,6 +118,7 @@ pub struct MaterialLibrary {
     has_lobes: bool,
     has_transparent_lobes: bool,
     only_material: Option<u32>,
+    paged_material: Option<MaterialId>,
 }
 
 impl MaterialLibrary {
@@ -141,6 +145,7 @@ impl MaterialLibrary {
             has_lobes: false,
             has_transparent_lobes: false,
             only_material: None,
+            paged_material: None,
         })
     }
 
@@ -177,23 +182,45 @@ impl MaterialLibrary {
         materials.flat_map(textures_of).map(Texture::revision).sum()
     }
 
-    /// The bytes of textures that are on the device, and that are left out for their budget.
-    pub fn texture_bytes(&self) -> [u64; 2] {
-        self.records.textures.budget.bytes()
-    }
-
     pub fn texture_damage(&self) -> BTreeSet<String> {
         self.records.textures.damage.values().cloned().collect()
     }
 
     /// Keeps the scene's textures within their budget. To be called before each upload.
-    pub fn fit_textures(&mut self, scene: &Scene, settings: &StreamingSettings) {
+    pub fn stream_textures(
+        &mut self,
+        workers: &Workers,
+        scene: &Scene,
+        input: &FrameInput,
+        is_edited: bool,
+    ) {
         let dirty = self.dirty.iter().filter_map(|&index| self.entries[index as usize].as_ref());
         let changed = dirty.filter_map(|entry| scene.material(entry.id)).flat_map(textures_of);
         let all = scene.materials().flat_map(|(_, material)| textures_of(material));
-        if self.records.textures.fit(settings, changed, all) {
-            self.dirty.extend(self.entries.iter().flatten().map(|entry| entry.id.index()));
+        let textures = &mut self.records.textures;
+        let all_differ = textures.fit(input, changed, all);
+        let moved = textures.stream(workers, input, is_edited);
+        if all_differ || !moved.is_empty() {
+            let differs = |it| all_differ || moved.contains(&textures.budget.form_of(it).at(0));
+            let stale =
+                scene.materials().filter(|(_, material)| textures_of(material).any(differs));
+            self.dirty.extend(stale.map(|(id, _)| id.index()));
         }
+    }
+
+    /// The terrain's material while it has a virtual texture: its programs, and a number that changes
+    /// with all that they read of it.
+    pub fn paged_material(&self, scene: &Scene) -> Option<(u32, &Arc<ProgramSet>, u64)> {
+        let id = self.paged_material?;
+        let (entry, material) = (self.entries[id.index() as usize].as_ref()?, scene.material(id)?);
+        let mut hasher = DefaultHasher::new();
+        (Arc::as_ptr(&entry.running), entry.record.words(), entry.record.values())
+            .hash(&mut hasher);
+        let reads_scene = entry.running.members.iter().any(|it| it.block == Block::SceneParams);
+        reads_scene.then_some(&self.scene_params.words).hash(&mut hasher);
+        textures_of(material)
+            .for_each(|it| self.records.textures.revision_of(it).hash(&mut hasher));
+        Some((id.index(), &entry.running.shade, hasher.finish()))
     }
 
     pub fn id_at(&self, index: u32) -> Option<MaterialId> {
@@ -254,10 +281,17 @@ impl MaterialLibrary {
 
     pub fn absorb(&mut self, scene: &Scene, changed: &[MaterialId]) {
         let old_words = self.scene_params.words.clone();
-        let all: Vec<MaterialId> = match self.scene_params.update(scene.params()) {
+        let mut all: Vec<MaterialId> = match self.scene_params.update(scene.params()) {
             true => scene.materials().map(|(id, _)| id).collect(),
             false => Vec::new(),
         };
+        let paged = [
+            std::mem::replace(&mut self.paged_material, scene.paged_material()),
+            scene.paged_material(),
+        ];
+        if paged[0] != paged[1] {
+            all.extend(paged.into_iter().flatten().filter(|&id| scene.material(id).is_some()));
+        }
         if old_words != self.scene_params.words {
             let follows = |entry: &&Entry| {
                 entry.running.dependences.iter().any(Dependence::reads_scene_params)
@@ -290,7 +324,8 @@ impl MaterialLibrary {
             if *entry.name != **name {
                 (entry.name, self.bins_are_stale) = (name.as_str().into(), true);
             }
-            let recipe = Recipe::of(material, &self.scene_params.members);
+            let recipe = Recipe::of(material, &self.scene_params.members)
+                .with_pages(self.paged_material == Some(id));
             if recipe != entry.recipe {
                 (entry.candidate, entry.recipe) = (Some(self.standby.candidate(&recipe)), recipe);
                 self.building.insert(id.index());

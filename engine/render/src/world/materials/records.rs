@@ -1,5 +1,6 @@
 //! Writes materials' values, parameters and textures into the device's tables.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -20,6 +21,8 @@ pub struct MaterialBuffers {
     pub materials: Buffer,
     pub count: u32,
     pub param_words: Buffer,
+    /// There while textures stream. Any pass that runs a material writes it, in any order.
+    pub texture_needs: Option<RefCell<Buffer>>,
 }
 
 /// Parameter words as they are now and as they were a frame ago, side by side.
@@ -37,11 +40,18 @@ pub struct Record {
     /// The build that `params` are laid out for.
     build: Option<Arc<Build>>,
     textures: Vec<TextureUse>,
+    /// As last filled in.
+    info: MaterialInfo,
 }
 
 impl Record {
     pub fn params_changed(&self) -> bool {
         self.params.changed
+    }
+
+    /// Its standard textures and factors.
+    pub fn values(&self) -> &[u8] {
+        &bytemuck::bytes_of(&self.info)[..std::mem::offset_of!(MaterialInfo, max_offset)]
     }
 
     pub fn words(&self) -> &[u32] {
@@ -149,7 +159,7 @@ impl Records {
         old_textures.into_iter().for_each(|texture| self.textures.release(texture));
         let [params, previous_params] =
             self.write_pair(&mut record.params, &words, same_build && same_textures)?;
-        Ok(MaterialInfo {
+        record.info = MaterialInfo {
             slots: std::array::from_fn(|slot| slots[slot]),
             base_color: material.base_color,
             emissive: material.emissive,
@@ -163,7 +173,8 @@ impl Records {
             params,
             previous_params,
             ..head
-        })
+        };
+        Ok(record.info)
     }
 
     pub fn write(&mut self, index: u32, info: &MaterialInfo) {
@@ -176,6 +187,7 @@ impl Records {
             materials: self.materials.flush(device, graph)?,
             count: self.materials.len(),
             param_words: self.words.flush(device, graph)?,
+            texture_needs: self.textures.needs(graph).map(RefCell::new),
         })
     }
 }

@@ -1,7 +1,9 @@
 //! Puts each texture on the device once, for as long as a material uses it.
 
 mod changing;
+mod reading;
 mod standby;
+mod streaming;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -15,7 +17,9 @@ use sastrugi_scene::{Material, StreamingSettings, TexelFormat, Texture, TextureD
 
 use self::changing::Followed;
 use self::standby::Standby;
+use self::streaming::{Streaming, is_in_memory};
 use crate::Result;
+use crate::core::input::FrameInput;
 use crate::core::keepers::Keepers;
 use crate::world::streaming::{TextureBudget, TextureForm};
 
@@ -59,8 +63,7 @@ pub struct Textures {
     /// Those of `shared` that change in place.
     changing: HashSet<TextureForm>,
     standby: Standby,
-    /// The budget, in bytes.
-    room: u64,
+    pub streaming: Streaming,
     /// A message for each one that was found damaged.
     pub damage: HashMap<TextureForm, String>,
     /// The settings that the budget was last shared out under; `None` once a texture has gone.
@@ -75,24 +78,28 @@ impl Textures {
             shared: HashMap::new(),
             changing: HashSet::new(),
             standby: Standby::default(),
-            room: 0,
+            streaming: Streaming::default(),
             damage: HashMap::new(),
             fitted: None,
         })
     }
 
     /// Shares out the budget among `all` if the settings or the set of textures may have changed.
-    /// Returns whether any texture must be acquired again.
+    /// Returns whether every texture must be acquired again.
     pub fn fit<'a>(
         &mut self,
-        settings: &StreamingSettings,
+        input: &FrameInput,
         mut changed: impl Iterator<Item = &'a Texture>,
         all: impl Iterator<Item = &'a Texture>,
     ) -> bool {
-        self.room = u64::from(settings.texture_budget_mb) << 20;
+        let settings = &input.settings.streaming;
         let is_current = self.fitted.replace(settings.clone()).is_some_and(|old| old == *settings)
-            && changed.all(|texture| self.index_of(texture).is_some());
-        !is_current && self.budget.share_out(settings, all)
+            && changed.all(|texture| self.budget.follows(texture));
+        let is_at_hand = |texture: &Texture, whole| {
+            let is_there = self.shared.contains_key(&whole) || self.standby.has(whole);
+            input.wait_for_streaming || is_in_memory(texture) || is_there
+        };
+        !is_current && self.budget.follow(settings, all, is_at_hand)
     }
 
     pub fn acquire(
@@ -103,24 +110,11 @@ impl Textures {
     ) -> Result<TextureUse> {
         use std::collections::hash_map::Entry::{Occupied, Vacant};
         let (form, sampler) = (self.budget.form_of(texture), texture.sampler());
-        let shared = match self.shared.entry(form) {
-            Occupied(entry) => entry.into_mut(),
-            Vacant(entry) => entry.insert(match self.standby.take(device, graph, form)? {
-                Some(mut kept) => {
-                    kept.catch_up(graph, form);
-                    kept
-                }
-                None => {
-                    let followed = Followed::of(texture);
-                    let (image, flaw) = read_form(texture, form, |format, size, levels| {
-                        create(device, graph, ("materials", texture.name()), format, size, levels)
-                    });
-                    let shared = Shared { followed, ..Shared::new(image?, flaw.is_none()) };
-                    self.damage.extend(flaw.flatten().map(|message| (form, message)));
-                    shared
-                }
-            }),
-        };
+        if !self.shared.contains_key(&form) {
+            let shared = self.bring(device, graph, texture, form)?;
+            self.shared.insert(form, shared);
+        }
+        let shared = self.shared.get_mut(&form).expect("it is there by now");
         self.changing.extend(texture.changes().then_some(form));
         let (index, uses) = match shared.entries.entry(sampler) {
             Occupied(entry) => entry.into_mut(),
@@ -130,6 +124,30 @@ impl Textures {
         };
         *uses += 1;
         Ok(TextureUse { key: (form, sampler), index: *index })
+    }
+
+    fn bring(
+        &mut self,
+        device: &Arc<Device>,
+        graph: &mut Graph,
+        texture: &Texture,
+        form: TextureForm,
+    ) -> Result<Shared> {
+        let ready = match self.streaming.readings.remove(&form) {
+            Some(reading) => reading.upload(device, graph)?,
+            None => self.standby.take(device, graph, form)?,
+        };
+        if let Some(mut ready) = ready {
+            ready.catch_up(graph, form);
+            return Ok(ready);
+        }
+        let followed = Followed::of(texture);
+        let (image, flaw) = read_form(texture, form, |format, size, levels| {
+            create(device, graph, ("materials", texture.name()), format, size, levels)
+        });
+        let shared = Shared { followed, ..Shared::new(image?, flaw.is_none()) };
+        self.damage.extend(flaw.flatten().map(|message| (form, message)));
+        Ok(shared)
     }
 
     /// `None` unless it has been acquired.

@@ -42,7 +42,8 @@ pub fn uses_queries(cx: &Context, tracer: Tracer) -> Result<bool> {
 
 /// The variant of a program that reads the ray scene's clusters, which lie in one buffer and at rest.
 pub fn variant(of_view: Variant) -> Variant {
-    Variant { terrain_chunks: of_view.terrain_chunks, ..Variant::PLAIN }
+    let Variant { terrain_chunks, streams_textures, has_terrain_pages, .. } = of_view;
+    Variant { terrain_chunks, streams_textures, has_terrain_pages, ..Variant::PLAIN }
 }
 
 /// One view's ray scene in a frame's graph.

@@ -48,7 +48,7 @@ impl GeometryPool {
     /// Takes in the pages that are ready, and starts on those that earlier frames asked for.
     pub fn stream(&mut self, input: &FrameInput, scene_changed: bool) -> Result<()> {
         self.loaded_bytes = 0;
-        let live_from = self.needs.advance(input, scene_changed);
+        let live_from = self.needs.ticks.advance(input, scene_changed);
         self.residency.expire_before(live_from);
         self.take_in(input.wait_for_streaming);
         self.take_in_standby();
@@ -68,9 +68,10 @@ impl GeometryPool {
         self.reserve_pool();
 
         let is_due =
-            self.loads.is_empty() || self.needs.frame >= self.field_frame + FRAMES_PER_FIELD;
+            self.loads.is_empty() || self.needs.ticks.frame >= self.field_frame + FRAMES_PER_FIELD;
         if is_due && std::mem::take(&mut self.residency.field_is_stale) {
-            (self.field_frame, self.changed_frame) = (self.needs.frame, self.needs.frame);
+            (self.field_frame, self.changed_frame) =
+                (self.needs.ticks.frame, self.needs.ticks.frame);
         }
         Ok(())
     }
@@ -88,9 +89,10 @@ impl GeometryPool {
     /// Takes in a finished frame's needs, and returns whether streaming will leave its picture as it is.
     pub fn finished(&mut self, frame: &mut FinishedFrame) -> bool {
         let number = self.needs.finished(frame, &mut self.residency);
-        let is_current =
-            |number| self.changed_frame <= number && self.residency.is_at_rest(self.needs.tick);
-        let is_waiting = self.needs.is_behind() && self.residency.is_over_budget();
+        let is_current = |number| {
+            self.changed_frame <= number && self.residency.is_at_rest(self.needs.ticks.tick)
+        };
+        let is_waiting = self.needs.ticks.is_behind() && self.residency.is_over_budget();
         number.is_none_or(is_current)
             && self.loads.is_empty()
             && !self.residency.field_is_stale
@@ -151,7 +153,7 @@ impl GeometryPool {
         mesh.material_runs[page.number as usize].clone_from(runs);
         self.store.write(page.address, units);
         self.loaded_bytes += if page.is_standby { 0 } else { units.len() as u64 * UNIT_BYTES };
-        self.residency.arrive(index, self.needs.frame);
+        self.residency.arrive(index, self.needs.ticks.frame);
     }
 
     fn follow_events(&mut self) {
@@ -171,7 +173,7 @@ impl GeometryPool {
     fn touch(&mut self, index: u32) -> (&mut ResidentMesh, usize) {
         let page = self.residency.page(index);
         self.dirty.insert(page.mesh);
-        self.changed_frame = self.needs.frame;
+        self.changed_frame = self.needs.ticks.frame;
         (self.resident[page.mesh as usize].as_mut().expect(LIVE), page.number as usize)
     }
 }

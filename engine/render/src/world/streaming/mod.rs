@@ -15,7 +15,9 @@ mod rebinding;
 mod residency;
 mod space;
 mod standby;
+mod texture_levels;
 mod textures;
+mod ticks;
 mod wind;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -39,6 +41,7 @@ pub use self::rebinding::REBIND;
 use self::residency::{Page, Residency};
 use self::standby::Standby;
 pub use self::textures::{TextureBudget, TextureForm};
+pub use self::ticks::Ticks;
 use self::wind::{DeviceWind, PackedPose};
 use crate::Result;
 use crate::core::keepers::Keepers;

@@ -1,4 +1,4 @@
-//! Brings back which pages each frame needed, and counts the ticks in which the view changed.
+//! Brings back which pages each frame needed.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -7,18 +7,11 @@ use std::sync::Arc;
 use bytemuck::pod_collect_to_vec;
 use sastrugi_gpu::{Device, DeviceBuffer};
 use sastrugi_graph::{Buffer, FinishedFrame, Graph, Pass, Readback};
-use sastrugi_scene::PlacedView;
 
 use super::residency::{Need, Residency};
+use super::ticks::Ticks;
 use crate::Result;
 use crate::core::context::bytes_of;
-use crate::core::input::FrameInput;
-
-/// While the view changes, a need holds for this many ticks, so that what blinks in and out stays.
-const LIVE_TICKS: u64 = 16;
-/// Under a still camera, a scene that keeps changing makes a tick this seldom. Each tick lets the
-/// needs of cached views lapse, and a full pool then trades their pages back and forth.
-const FRAMES_PER_BUSY_TICK: u64 = 120;
 
 const NAMES: [&str; 2] = ["streaming/needs", "streaming/field-needs"];
 
@@ -44,38 +37,13 @@ struct InFlight {
 
 #[derive(Default)]
 pub struct Needs {
-    /// Counts frames, and never wraps.
-    pub frame: u64,
-    pub tick: u64,
-    tick_began: u64,
-    /// That of the last frame whose needs have come back.
-    heard_tick: u64,
-    scene_has_changed: bool,
-    views: Vec<PlacedView>,
+    pub ticks: Ticks,
     in_flight: VecDeque<InFlight>,
     /// Bound while there is nothing to ask for.
     blanks: Vec<Arc<DeviceBuffer>>,
 }
 
 impl Needs {
-    /// Starts a frame, and returns the first tick whose needs still count.
-    pub fn advance(&mut self, input: &FrameInput, scene_changed: bool) -> u64 {
-        self.frame += 1;
-        self.scene_has_changed |= scene_changed;
-        let is_due = !scene_changed || self.frame - self.tick_began >= FRAMES_PER_BUSY_TICK;
-        if input.views != self.views || (self.scene_has_changed && is_due) {
-            (self.tick, self.tick_began) = (self.tick + 1, self.frame);
-            (self.views, self.scene_has_changed) = (input.views.to_vec(), false);
-        }
-        let is_still = self.heard_tick == self.tick;
-        self.heard_tick.saturating_sub(if is_still { 0 } else { LIVE_TICKS })
-    }
-
-    /// Whether a tick is still to come for a change of the scene.
-    pub fn is_behind(&self) -> bool {
-        self.scene_has_changed
-    }
-
     /// Buffers for so many pages, or for none if no page is missing.
     pub fn buffers(
         &mut self,
@@ -102,7 +70,11 @@ impl Needs {
         if buffers.is_streaming {
             let readbacks = [&buffers.views, &buffers.field]
                 .map(|buffer| graph.read_buffer("streaming/read-needs", &buffer.borrow()));
-            self.in_flight.push_back(InFlight { readbacks, frame: self.frame, tick: self.tick });
+            self.in_flight.push_back(InFlight {
+                readbacks,
+                frame: self.ticks.frame,
+                tick: self.ticks.tick,
+            });
         }
     }
 
@@ -117,7 +89,7 @@ impl Needs {
             (pod_collect_to_vec::<_, [u32; 2]>(&views), pod_collect_to_vec(&field));
         let need = |([camera, shadows], field): ([u32; 2], u32)| Need { camera, shadows, field };
         to.note(frame, tick, &mut Vec::from_iter(views.into_iter().zip(field).map(need)));
-        self.heard_tick = tick;
+        self.ticks.hear(tick);
         Some(frame)
     }
 }

@@ -1,10 +1,12 @@
-//! Chooses the form in which each texture is on the device, so that all fit their budget.
+//! The form in which each texture is on the device, and the one that the views' needs call for.
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::HashMap;
 
 use sastrugi_geometry::Filter;
 use sastrugi_scene::{StreamingSettings, Texture};
+
+use super::texture_levels::{Levels, Need, share_out};
+use crate::world::layout::TEXTURE_IS_MASK;
 
 /// A texture is never made smaller than this along its longer side.
 const MIN_SIDE: u32 = 32;
@@ -19,40 +21,110 @@ pub struct TextureForm {
     pub first_level: u32,
 }
 
+impl TextureForm {
+    pub fn at(self, first_level: u32) -> Self {
+        Self { first_level, ..self }
+    }
+}
+
+struct Stream {
+    form: TextureForm,
+    texture: Texture,
+    levels: Levels,
+    /// When a mask last read it.
+    mask_tick: u64,
+}
+
+impl Stream {
+    fn new(form: TextureForm, texture: &Texture) -> Self {
+        let (bytes, base) = (level_bytes(texture, form), base_level(texture, form));
+        let (need, ticks) = (Need::default(), vec![0; bytes.len()]);
+        let levels = Levels { bytes, base, first: base, target: base, need, ticks };
+        Self { form, texture: texture.clone(), levels, mask_tick: 0 }
+    }
+}
+
+/// A texture that is to change its form.
+pub struct Move<'a> {
+    pub texture: &'a Texture,
+    pub to: TextureForm,
+    pub bytes: u64,
+}
+
 pub struct TextureBudget {
     device_has_blocks: bool,
     compresses: bool,
-    /// For each whole form that does not fit, the level that it starts from.
-    first_levels: HashMap<TextureForm, u32>,
+    /// In bytes.
+    room: u64,
+    streams: Vec<Stream>,
+    /// Where each whole form is among them.
+    places: HashMap<TextureForm, usize>,
     /// What is on the device, and what is left out.
     bytes: [u64; 2],
+    /// Whether any texture is not at its target, and whether any target falls short of a need.
+    is_moving: bool,
+    falls_short: bool,
 }
 
 impl TextureBudget {
-    /// Every texture is whole until the budget is shared out.
+    /// A texture is whole unless it is followed.
     pub fn new(device_has_blocks: bool) -> Self {
-        let (compresses, first_levels) = (device_has_blocks, HashMap::new());
-        Self { device_has_blocks, compresses, first_levels, bytes: [0; 2] }
+        Self {
+            device_has_blocks,
+            compresses: device_has_blocks,
+            room: 0,
+            streams: Vec::new(),
+            places: HashMap::new(),
+            bytes: [0; 2],
+            is_moving: false,
+            falls_short: false,
+        }
     }
 
     pub fn bytes(&self) -> [u64; 2] {
         self.bytes
     }
 
+    /// What the drawn scene leaves.
+    pub fn spare_bytes(&self) -> u64 {
+        self.room.saturating_sub(self.bytes[0])
+    }
+
+    /// Whether the scene is over its budget, so that shaders must note what they sample.
+    pub fn is_streaming(&self) -> bool {
+        self.bytes[0] + self.bytes[1] > self.room && self.room > 0
+    }
+
+    pub fn is_moving(&self) -> bool {
+        self.is_moving
+    }
+
+    pub fn falls_short(&self) -> bool {
+        self.falls_short
+    }
+
+    pub fn follows(&self, texture: &Texture) -> bool {
+        self.places.contains_key(&Self::whole_form_if(self.compresses, texture))
+    }
+
     pub fn form_of(&self, texture: &Texture) -> TextureForm {
-        let whole = self.whole_form(texture);
-        TextureForm { first_level: self.first_levels.get(&whole).copied().unwrap_or(0), ..whole }
+        let whole = Self::whole_form_if(self.compresses, texture);
+        whole.at(self.places.get(&whole).map_or(0, |&place| self.streams[place].levels.first))
     }
 
-    fn whole_form(&self, texture: &Texture) -> TextureForm {
-        Self::whole_form_if(self.compresses, texture)
-    }
-
-    /// The form that a texture of another scene will have if that fits, and its bytes.
-    pub fn foresee(&self, settings: &StreamingSettings, texture: &Texture) -> (TextureForm, u64) {
-        let compresses = self.device_has_blocks && settings.compressed_textures;
-        let form = Self::whole_form_if(compresses, texture);
-        (form, level_bytes(texture, form).into_iter().sum())
+    /// The forms that the textures of another scene start with, their bytes, and whether it will stream.
+    pub fn foresee<'a>(
+        &self,
+        settings: &StreamingSettings,
+        textures: impl Iterator<Item = &'a Texture>,
+    ) -> (Vec<(TextureForm, u64, Texture)>, bool) {
+        let mut other = Self::new(self.device_has_blocks);
+        other.follow(settings, textures, |_, _| true);
+        let start = |it: Stream| {
+            (it.form.at(it.levels.first), it.levels.bytes_from(it.levels.first), it.texture)
+        };
+        let is_streaming = other.is_streaming();
+        (other.streams.into_iter().map(start).collect(), is_streaming)
     }
 
     fn whole_form_if(compresses: bool, texture: &Texture) -> TextureForm {
@@ -65,40 +137,110 @@ impl TextureBudget {
         }
     }
 
-    /// Takes the finest level from whichever texture has the largest, until the rest fit. Returns
-    /// whether any texture's form has changed.
-    pub fn share_out<'a>(
+    /// Takes in the scene's textures. A new one starts whole if all fit and it `is_at_hand`, and else
+    /// from its coarse levels. Returns whether all have changed their form.
+    pub fn follow<'a>(
         &mut self,
         settings: &StreamingSettings,
         textures: impl Iterator<Item = &'a Texture>,
+        is_at_hand: impl Fn(&Texture, TextureForm) -> bool,
     ) -> bool {
         let compresses = self.device_has_blocks && settings.compressed_textures;
         let has_switched = std::mem::replace(&mut self.compresses, compresses) != compresses;
-        let mut visibility = HashSet::new();
-        let forms = textures.map(|texture| (self.whole_form(texture), texture));
-        let forms = Vec::from_iter(forms.filter(|(form, _)| visibility.insert(*form)));
-
-        let (mut whole, mut spare_levels) = (0, BinaryHeap::new());
-        for (order, &(form, texture)) in forms.iter().enumerate() {
-            let side = texture.size()[0].max(texture.size()[1]);
-            for (level, bytes) in level_bytes(texture, form).into_iter().enumerate() {
-                whole += bytes;
-                if form.may_shrink && side >> level >= 2 * MIN_SIDE {
-                    spare_levels.push((bytes, Reverse(order)));
-                }
+        self.room = u64::from(settings.texture_budget_mb) << 20;
+        let mut old: HashMap<_, _> = self.streams.drain(..).map(|it| (it.form, it)).collect();
+        let mut new = Vec::new();
+        self.places.clear();
+        for texture in textures {
+            let form = Self::whole_form_if(compresses, texture);
+            self.places.entry(form).or_insert_with(|| {
+                let known = old.remove(&form);
+                new.extend(known.is_none().then_some(self.streams.len()));
+                // Another scene's copy may have come from a file that is gone.
+                let known = known.map(|it| Stream { texture: texture.clone(), ..it });
+                self.streams.push(known.unwrap_or_else(|| Stream::new(form, texture)));
+                self.streams.len() - 1
+            });
+        }
+        self.count();
+        if !self.is_streaming() {
+            for place in new {
+                let Stream { form, texture, levels, .. } = &mut self.streams[place];
+                levels.first *= u32::from(!is_at_hand(texture, *form));
             }
         }
-        let (mut kept, mut first_levels) = (whole, HashMap::new());
-        while kept > u64::from(settings.texture_budget_mb) << 20 {
-            let Some((bytes, Reverse(order))) = spare_levels.pop() else { break };
-            *first_levels.entry(forms[order].0).or_default() += 1;
-            kept -= bytes;
-        }
-        self.bytes = [kept, whole - kept];
-        let has_changed = has_switched || first_levels != self.first_levels;
-        self.first_levels = first_levels;
-        has_changed
+        self.plan();
+        has_switched
     }
+
+    /// Takes in a word of `world/streaming/texture_needs.glsl`.
+    pub fn note(&mut self, form: TextureForm, word: u32, tick: u64) {
+        let Some(&place) = self.places.get(&form.at(0)) else { return };
+        let stream = &mut self.streams[place];
+        stream
+            .levels
+            .ticks
+            .iter_mut()
+            .skip(word.trailing_zeros() as usize)
+            .for_each(|it| *it = tick);
+        if word & TEXTURE_IS_MASK != 0 {
+            stream.mask_tick = tick;
+        }
+    }
+
+    /// Sets the targets by what has been noted since the tick `live_from`.
+    pub fn refresh(&mut self, live_from: u64) {
+        let (is_live, mut differs) = (|tick: &u64| *tick >= live_from.max(1), false);
+        for Stream { levels, mask_tick, .. } in &mut self.streams {
+            let level = levels.ticks.iter().position(is_live).map(|level| level as u32);
+            let need = Need { level, is_mask: is_live(mask_tick) };
+            differs |= std::mem::replace(&mut levels.need, need) != need;
+        }
+        if differs {
+            self.plan();
+        }
+    }
+
+    fn plan(&mut self) {
+        share_out(&mut Vec::from_iter(self.streams.iter_mut().map(|it| &mut it.levels)), self.room);
+        self.count();
+    }
+
+    fn count(&mut self) {
+        let all = || self.streams.iter().map(|it| &it.levels);
+        let [resident, whole] =
+            [1, 0].map(|share| all().map(|it| it.bytes_from(share * it.first)).sum::<u64>());
+        self.bytes = [resident, whole - resident];
+        self.is_moving = all().any(|it| it.first != it.target);
+        self.falls_short = all().any(Levels::falls_short);
+    }
+
+    /// The textures that are to shrink, or those that are to grow, the smallest first.
+    pub fn moves(&self, grows: bool) -> Vec<Move<'_>> {
+        let is_due = |it: &&Stream| {
+            it.levels.first != it.levels.target && (it.levels.target < it.levels.first) == grows
+        };
+        let mut moves = Vec::from_iter(self.streams.iter().filter(is_due).map(|it| Move {
+            texture: &it.texture,
+            to: it.form.at(it.levels.target),
+            bytes: it.levels.bytes_from(it.levels.target),
+        }));
+        moves.sort_by_key(|it| it.bytes);
+        moves
+    }
+
+    /// Makes these the textures' forms.
+    pub fn arrive(&mut self, forms: &[TextureForm]) {
+        for form in forms {
+            self.streams[self.places[&form.at(0)]].levels.first = form.first_level;
+        }
+        self.count();
+    }
+}
+
+fn base_level(texture: &Texture, form: TextureForm) -> u32 {
+    let side = texture.size()[0].max(texture.size()[1]);
+    (side / MIN_SIDE).max(1).ilog2() * u32::from(form.may_shrink)
 }
 
 fn level_bytes(texture: &Texture, form: TextureForm) -> Vec<u64> {

@@ -1,7 +1,11 @@
-//! Keeps the terrain's heights and layers on the device, for hooks and for snow.
+//! Keeps the terrain's heights and layers on the device, for hooks and for snow, and its
+//! [`VirtualTexture`].
 //!
 //! In: the scene's ground. Out: [`TerrainBuffers`], and the `terrain` of the frame's globals. Its
 //! tiles are ordinary instances, and need nothing from here.
+
+mod page_cache;
+mod virtual_texture;
 
 use std::sync::Arc;
 
@@ -11,6 +15,9 @@ use sastrugi_gpu::{Caps, Device, DeviceBuffer};
 use sastrugi_graph::{Buffer, Graph, Pass};
 use sastrugi_scene::{Heights, LayerMap, Scene};
 
+#[cfg(test)]
+pub use self::virtual_texture::DRAW_PAGES;
+pub use self::virtual_texture::{PageBuffers, VirtualTexture, pixel_metres};
 use crate::Result;
 use crate::core::layout::split_position;
 use crate::core::limits::chunk_bytes;

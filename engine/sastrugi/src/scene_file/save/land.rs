@@ -93,6 +93,7 @@ impl Saver<'_> {
         );
         fields.put_unless("position", terrain.position, glam::DVec3::ZERO);
         fields.put_some("material", terrain.material.map(|id| self.material(id)));
+        fields.put_unless("virtual_texture", terrain.virtual_texture, false);
         if let Some((key, files)) = terrain.layers().map(|map| self.layer_map(map)).transpose()? {
             fields.put(key, files);
         }

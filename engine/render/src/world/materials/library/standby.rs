@@ -15,6 +15,7 @@ use crate::core::programs::Programs;
 use crate::world::materials::build::{Build, Candidate, Needs, compile_all};
 use crate::world::materials::hooks::Recipe;
 use crate::world::materials::params::SceneParams;
+use crate::world::materials::textures::textures_of;
 
 #[derive(Default)]
 pub struct Standby {
@@ -83,6 +84,12 @@ impl MaterialLibrary {
         self.records.textures.send_prepared(device, graph)
     }
 
+    /// Whether a scene that is not being drawn is over the budget for textures.
+    pub fn will_stream(&self, scene: &Scene, settings: &StreamingSettings) -> bool {
+        let textures = scene.materials().flat_map(|(_, material)| textures_of(material));
+        self.records.textures.budget.foresee(settings, textures).1
+    }
+
     /// Returns whether the textures of a scene that is not being drawn are on the device.
     pub fn prepare_textures(
         &mut self,
@@ -101,7 +108,8 @@ impl MaterialLibrary {
         entries.retain(|&id, _| scene.material(id).is_some());
         for (id, material) in scene.materials() {
             let entry = entries.entry(id).or_insert_with(|| Entry::new(id, material, &self.plain));
-            let recipe = Recipe::of(material, &scene_params.members);
+            let recipe = Recipe::of(material, &scene_params.members)
+                .with_pages(scene.paged_material() == Some(id));
             if recipe != entry.recipe {
                 (entry.candidate, entry.recipe) =
                     (Some(Candidate::Waiting(recipe.clone())), recipe);

@@ -5,26 +5,15 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use sastrugi_gpu::{Device, Format};
+use sastrugi_gpu::Device;
 use sastrugi_graph::Graph;
-use sastrugi_scene::{Scene, StreamingSettings, Texture, WeakScene};
+use sastrugi_scene::{Scene, StreamingSettings, WeakScene};
 
-use super::{Shared, Textures, create, read_form, textures_of};
+use super::reading::{MAX_READING_BYTES, Reading};
+use super::{Shared, Textures, textures_of};
 use crate::Result;
-use crate::core::workers::{Task, Workers};
+use crate::core::workers::Workers;
 use crate::world::streaming::TextureForm;
-
-/// No further texture is read while so much waits to be uploaded.
-const MAX_READING_BYTES: u64 = 8 << 20;
-
-/// A texture's format, size and levels; `None` if it is damaged.
-type Texels = Option<(Format, [u32; 3], Vec<Vec<u8>>)>;
-
-struct Reading {
-    texture: Texture,
-    bytes: u64,
-    task: Task<Texels>,
-}
 
 #[derive(Default)]
 pub struct Standby {
@@ -41,21 +30,16 @@ impl Shared {
     }
 }
 
-impl Reading {
-    /// Waits until it has been read.
-    fn upload(&self, device: &Arc<Device>, graph: &mut Graph) -> Result<Option<Shared>> {
-        let Some((format, size, levels)) = self.task.wait() else { return Ok(None) };
-        let name = ("materials", self.texture.name());
-        Ok(Some(Shared::new(create(device, graph, name, *format, *size, levels)?, true)))
-    }
-}
-
 impl Standby {
     /// Keeps a texture that no material uses any more, if another scene may.
     pub(super) fn offer(&mut self, form: TextureForm, unused: Shared) {
         if unused.is_whole && !unused.keepers.is_empty() {
             self.images.insert(form, unused);
         }
+    }
+
+    pub(super) fn has(&self, form: TextureForm) -> bool {
+        self.images.contains_key(&form) || self.readings.contains_key(&form)
     }
 
     pub(super) fn take(
@@ -100,7 +84,7 @@ impl Textures {
     /// Frees what no other scene than `drawn` wants, and what is past the budget. To be called once
     /// the frame's materials have their textures.
     pub fn sweep_standby(&mut self, drawn: &WeakScene) {
-        let room = self.room.saturating_sub(self.budget.bytes()[0]);
+        let room = self.budget.spare_bytes();
         let standby = &mut self.standby;
         if standby.next.0 == *drawn || !standby.next.0.is_alive() {
             standby.readings.clear();
@@ -126,11 +110,11 @@ impl Textures {
         }
         let mut missing = Vec::new();
         let textures = scene.materials().flat_map(|(_, material)| textures_of(material));
-        for texture in textures.filter(|texture| !texture.changes()) {
-            let (form, bytes) = self.budget.foresee(settings, texture);
+        let (forms, _) = self.budget.foresee(settings, textures);
+        for (form, bytes, texture) in forms.into_iter().filter(|it| !it.2.changes()) {
             match self.shared.get_mut(&form).or(standby.images.get_mut(&form)) {
                 Some(shared) => shared.keepers.add(&next),
-                None => missing.push((form, bytes, texture.clone())),
+                None => missing.push((form, bytes, texture)),
             }
         }
         let mut used = standby.bytes();
@@ -144,14 +128,7 @@ impl Textures {
                 standby.free((used + bytes).saturating_sub(room), |it| !it.keepers.contains(&next));
             if used + bytes <= room {
                 used += bytes;
-                let source = texture.clone();
-                let task = workers.start(move || {
-                    let (texels, flaw) = read_form(&source, form, |format, size, levels| {
-                        (format, size, levels.iter().map(|level| level.to_vec()).collect())
-                    });
-                    flaw.is_none().then_some(texels)
-                });
-                standby.readings.insert(form, Reading { texture, bytes, task });
+                standby.readings.insert(form, Reading::start(workers, &texture, form, bytes));
             }
         }
         standby.readings.is_empty()
@@ -160,7 +137,7 @@ impl Textures {
     /// Adds the passes that upload the textures which have been read for the next scene.
     pub fn send_prepared(&mut self, device: &Arc<Device>, graph: &mut Graph) -> Result<()> {
         let Standby { images, readings, next } = &mut self.standby;
-        for (form, reading) in readings.extract_if(|_, it| it.task.poll(false).is_some()) {
+        for (form, reading) in readings.extract_if(|_, it| it.has_ended()) {
             if let Some(mut shared) = reading.upload(device, graph)? {
                 shared.keepers.add(&next.0);
                 images.insert(form, shared);
