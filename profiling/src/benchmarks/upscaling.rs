@@ -93,22 +93,9 @@ impl Runner<'_> {
         let mut walk = Walk::new(sample)?;
         let mut pictures = Vec::new();
         for scale in SCALES {
-            if std::env::var_os("TUNE").is_some() {
-                let m = if scale == 1.0 {
-                    image::open(self.picture_path("moving-1")?.unwrap())?.into_rgb8()
-                } else {
-                    walk.moving(scale)?
-                };
-                pictures.push([m.clone(), m]);
-                continue;
-            } // TUNE
             pictures.push([walk.moving(scale)?, walk.settled(MOVING_FRAMES, SIZE, scale)?]);
         }
-        let reference = if std::env::var_os("TUNE").is_some() {
-            image::open(self.picture_path("reference")?.unwrap())?.into_rgb8()
-        } else {
-            halved(&walk.settled(MOVING_FRAMES, 2 * SIZE, 1.0)?)
-        };
+        let reference = halved(&walk.settled(MOVING_FRAMES, 2 * SIZE, 1.0)?);
         for (index, (name, limit)) in [("moving", 1.4), ("settled", 1.2)].into_iter().enumerate() {
             let errors = [0, 1].map(|side| mean_flip(&reference, &pictures[side][index]));
             for ((scale, error), pictures) in SCALES.into_iter().zip(errors).zip(&pictures) {

@@ -31,6 +31,19 @@ void store_mean(ivec2 pixel, int index, vec3 mean) {
     mean_red[index] = mean.r;
 }
 
+// The drawn pixel whose sample is nearest to the centre of a pixel of the output.
+struct NearestSample {
+    ivec2 pixel;
+    // From that centre to the sample, in drawn pixels.
+    vec2 offset;
+};
+
+NearestSample nearest_sample(ivec2 output_pixel, vec2 jitter) {
+    vec2 center = (vec2(output_pixel) + 0.5) * output_px() + jitter;
+    vec2 pixel = clamp(floor(center), vec2(0), vec2(views[0].region.size - 1));
+    return NearestSample(ivec2(pixel), pixel + 0.5 - center);
+}
+
 // For a pixel that no sample has fallen into yet.
 vec3 interpolated(NearestSample nearest) {
     ivec2 toward = ivec2(lessThan(nearest.offset, vec2(0))) * 2 - 1;

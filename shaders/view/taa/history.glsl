@@ -3,7 +3,6 @@
 #define VIEW_TAA_HISTORY
 
 #include "core/radiance.glsl"
-#include "raster/views.glsl"
 
 // The most samples that count for a pixel while things move.
 const float MAX_HISTORY_SAMPLES = 12.0;
@@ -43,19 +42,6 @@ Mark unpack_mark(uint bits) {
         mark = Mark(mark.depth, 0.0, min(float(bits & (MEAN_IS_FADING | MEAN_SAMPLES)), MAX_HISTORY_SAMPLES), 0);
     }
     return mark;
-}
-
-// The drawn pixel whose sample is nearest to the centre of a pixel of the output.
-struct NearestSample {
-    ivec2 pixel;
-    // From that centre to the sample, in drawn pixels.
-    vec2 offset;
-};
-
-NearestSample nearest_sample(ivec2 output_pixel, vec2 jitter) {
-    vec2 center = (vec2(output_pixel) + 0.5) * output_px() + jitter;
-    vec2 pixel = clamp(floor(center), vec2(0), vec2(views[0].region.size - 1));
-    return NearestSample(ivec2(pixel), pixel + 0.5 - center);
 }
 
 #endif

@@ -1,10 +1,12 @@
 #version 460
 // Anti-aliasing and upscaling while things change: blends the sample that is nearest to each pixel of
 // the output with where its surface was last frame. The nearer that sample is, the more it counts.
+// A thread is a drawn pixel, and writes all pixels of the output to which its sample is nearest.
 //
 // That history is dropped where it showed something nearer, something that has moved away or a
 // surface that has changed, and after a jump. It is otherwise held within the colours around the pixel.
 #include "core/prelude.glsl"
+#include "core/rounding.glsl"
 #include "raster/target.glsl"
 #include "view/taa/camera_motion.glsl"
 #include "view/taa/history.glsl"
@@ -33,6 +35,8 @@ const float JUMP_SHARE = 0.125;
 const float NEARER = 0.95;
 // A thin thing that stands still is remembered for so many samples of its pixel.
 const float LOCKED_SAMPLES = 4.0;
+// What moves fewer pixels than this in a frame stands still.
+const float STILL_SPEED = 0.05;
 
 // To YCoCg, with highlights pressed down so that one bright sample does not outweigh the others.
 vec3 compress(vec3 rgb) {
@@ -46,8 +50,7 @@ vec3 expand(vec3 c) {
 
 // The 3x3 drawn pixels around a sample.
 struct Neighbourhood {
-    // That sample, and the colour at the centre of the output's pixel.
-    vec3 own, color;
+    vec3 colors[9];
     vec3 low, high, mean, deviation;
     // Of the centre and the corners.
     ivec2 nearest;
@@ -56,21 +59,17 @@ struct Neighbourhood {
     bool is_thin;
 };
 
-// A narrow filter leaves some jitter in the colour, which history removes. Where there will be none
-// for frames on end, a tent takes it all out.
-Neighbourhood gather(NearestSample own, bool is_changing) {
-    Neighbourhood n = Neighbourhood(vec3(0), vec3(0), vec3(1e9), vec3(-1e9), vec3(0), vec3(0), own.pixel, 0, 0, false);
-    float weights = 1e-9;
+Neighbourhood gather(ivec2 pixel) {
+    Neighbourhood n;
+    n.low = vec3(1e9);
+    n.high = vec3(-1e9);
+    n.mean = n.deviation = vec3(0);
+    n.nearest = pixel;
+    n.nearest_key = 0;
     uvec2 diagonals = uvec2(0);
     [[unroll]] for (int i = 0; i < 9; i++) {
-        ivec2 offset = ivec2(i % 3, i / 3) - 1, at = clamp(own.pixel + offset, ivec2(0), ivec2(views[0].region.size) - 1);
-        vec3 color = compress(sanitized(imageLoad(radiance, at).rgb));
-        vec2 tent = max(1.0 - abs(vec2(offset) + own.offset), 0.0);
-        float weight = tent.x * tent.y;
-        if (!is_changing) weight *= weight;
-        if (i == 4) n.own = color;
-        n.color += color * weight;
-        weights += weight;
+        ivec2 at = clamp(pixel + ivec2(i % 3, i / 3) - 1, ivec2(0), ivec2(views[0].region.size) - 1);
+        vec3 color = n.colors[i] = compress(sanitized(imageLoad(radiance, at).rgb));
         n.low = min(n.low, color);
         n.high = max(n.high, color);
         n.mean += color / 9.0;
@@ -82,10 +81,20 @@ Neighbourhood gather(NearestSample own, bool is_changing) {
             n.nearest_key = max(key, n.nearest_key);
         }
     }
-    n.color /= weights;
     n.deviation = sqrt(max(n.deviation - n.mean * n.mean, 0.0));
     n.is_thin = key_depth(n.own_key) < NEARER * key_depth(min(diagonals.x, diagonals.y));
     return n;
+}
+
+// The colour at a place from which the sample lies `offset` drawn pixels away. A narrow filter leaves some
+// jitter in it, which history removes. Where there will be none for frames on end, a tent takes it all out.
+vec3 filtered(Neighbourhood n, vec2 offset, bool is_changing) {
+    vec4 sum = vec4(0, 0, 0, 1e-9);
+    [[unroll]] for (int i = 0; i < 9; i++) {
+        vec2 tent = max(1.0 - abs(vec2(i % 3 - 1, i / 3 - 1) + offset), 0.0);
+        sum += vec4(n.colors[i], 1) * (tent.x * tent.y * (is_changing ? 1.0 : tent.x * tent.y));
+    }
+    return sum.rgb / sum.a;
 }
 
 // Catmull-Rom from five bilinear samples, without the corners. Bilinear alone would blur more each frame.
@@ -166,64 +175,78 @@ Movement movement_of(Neighbourhood n) {
     return m;
 }
 
-// What a sample counts for. Over the frames its mean is about `share`, the drawn pixels for each of the output.
-float sample_weight(NearestSample own, float share) {
-    vec2 away = own.offset / output_px();
-    return share < 1.0 ? exp2(-4.5 * dot(away, away)) : 1.0;
+// Samples may miss a thin thing for frames on end. It stays in a pixel that it has locked, unless it
+// moves, or slides over what the samples hit. Returns whether it does, and passes the lock on to `next`.
+bool hold_thin(ivec2 pixel, Mark mark, Movement m, inout Mark next) {
+    bool is_locked = mark.lock != 0 && m.change == 0 && m.own_speed < STILL_SPEED;
+    if (is_locked) {
+        vec3 thin = camera_motion((vec2(pixel) + 0.5) * output_px(), mark.depth);
+        is_locked = distance(thin.xy / output_px(), m.px) < 0.1;
+        if (is_locked && next.lock == 0 && NEARER * mark.depth < next.depth) {
+            next = Mark(min(mark.depth, next.depth), 0.0, 0.0, mark.lock - 1);
+        }
+    }
+    return is_locked;
 }
 
-void main() {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy), size = ivec2(views[0].output_size);
-    if (any(greaterThanEqual(pixel, size))) return;
-    pressure = exp2(adapted_stops) / LUMA_LIMIT;
-    NearestSample own = nearest_sample(pixel, jitter);
-    uint change = load_depth_key(own.pixel) != 0 ? unpack_change(motion_at(own.pixel)) : 0;
-    Neighbourhood n = gather(own, change > 1);
-    Movement m = movement_of(n);
-    change = max(change, m.change);
-    float share = output_px().x * output_px().y, weight = sample_weight(own, share);
-
+// `offset` leads from the pixel's centre to the sample, in drawn pixels.
+void resolve(ivec2 pixel, vec2 offset, Neighbourhood n, Movement m) {
+    // Over the frames a sample's weight is about `share` on average, the drawn pixels for each of the output.
+    vec2 size = vec2(views[0].output_size), away = offset / output_px();
+    float share = output_px().x * output_px().y, weight = share < 1.0 ? exp2(-4.5 * dot(away, away)) : 1.0;
     vec2 place = vec2(pixel) + 0.5 - m.px;
-    vec3 color = n.color;
+    vec3 color = filtered(n, offset, m.change > 1);
     Mark next = Mark(key_depth(n.own_key), m.own_speed, weight, 0);
-    if (!m.has_jumped && all(greaterThan(place, vec2(0))) && all(lessThan(place, vec2(size)))) {
-        Mark mark = unpack_mark(previous_marks[int(place.y) * size.x + int(place.x)]);
-#ifdef WITH_LAYERS
-        float shown_luma = max(veil_luma(expand(n.own)), 0.1 * exp2(-adapted_stops));
-        vec2 was = (vec2(own.pixel) + 0.5 - m.px * output_px()) * previous_scale();
-        change = max(change, change_of_veil(own.pixel, ivec2(was), shown_luma));
-#endif
-        // Samples may miss a thin thing for frames on end. It stays, unless it slides over what they hit.
-        bool is_locked = mark.lock != 0 && change == 0 && m.own_speed < 0.05;
-        if (is_locked) {
-            vec3 thin = camera_motion((vec2(pixel) + 0.5) * output_px(), mark.depth);
-            is_locked = distance(thin.xy / output_px(), m.px) < 0.1;
-            if (is_locked && NEARER * mark.depth < next.depth) next = Mark(min(mark.depth, next.depth), 0.0, 0.0, mark.lock - 1);
-        }
-        if (n.is_thin && m.own_speed < 0.05) next = Mark(key_depth(n.own_key), 0.0, 0.0, uint(LOCKED_SAMPLES / share));
-
+    if (n.is_thin && m.own_speed < STILL_SPEED) next.lock = uint(LOCKED_SAMPLES / share);
+    if (!m.has_jumped && all(greaterThan(place, vec2(0))) && all(lessThan(place, size))) {
+        Mark mark = unpack_mark(previous_marks[int(place.y) * int(views[0].output_size.x) + int(place.x)]);
+        bool is_locked = hold_thin(pixel, mark, m, next);
         float uncovered = mark.depth < NEARER * m.depth ? 1.0 : smoothstep(0.1, 0.6, mark.speed - 2.0 * m.own_speed);
         // Resampling blurs, so a surface that moves keeps a shorter and a tighter history.
         float haste = min(3.0 * length(m.px), 1.0);
-        float most = mix(MAX_HISTORY_SAMPLES, 5.0 * sqrt(share), haste);
-        next.samples = min(mark.samples * (is_locked ? 1.0 : 1.0 - uncovered) + weight, most);
         // The faster a surface changes, the fewer frames it can lag by unseen.
-        float most_frames = change == 0 ? 1e9 : change == 1 ? 5.0 : float(4 - change);
-        next.samples = min(next.samples, most_frames);
-        float total = max(next.samples, 1.0), blend = max(1.0 - (next.samples - weight) / total, 1.0 / most_frames);
+        float most_frames = m.change == 0 ? 1e9 : m.change == 1 ? 5.0 : float(4 - m.change);
+        float most = min(mix(MAX_HISTORY_SAMPLES, 5.0 * sqrt(share), haste), most_frames);
+        next.samples = min(mark.samples * (is_locked ? 1.0 : 1.0 - uncovered) + weight, most);
+        float total = max(next.samples, 1.0), blend = max((total - next.samples + weight) / total, 1.0 / most_frames);
         // Over enough frames the jitter is filter enough.
-        color = mix(n.color, n.own, (1.0 - 1.0 / total) * weight / (total * blend));
+        color = mix(color, n.colors[4], (1.0 - 1.0 / total) * min(weight / (total * blend), 1.0));
         vec3 reach = n.deviation * mix(3.0, mix(1.5, 1.25, share), haste);
         vec3 low = min(max(n.low, n.mean - reach), color), high = max(min(n.high, n.mean + reach), color);
         vec3 before;
         if (haste < 0.01) {
             before = texelFetch(previous_history, pixel, 0).rgb;
         } else {
-            before = sample_history(place, vec2(size));
+            before = sample_history(place, size);
         }
         before = compress(before * exposure_change);
         color = mix(is_locked ? before : clamp(before, low, high), color, min(blend, 1.0));
     }
     imageStore(history, pixel, vec4(sanitized(expand(color)), 1));
-    marks[pixel.y * size.x + pixel.x] = pack_mark(next);
+    marks[pixel.y * int(views[0].output_size.x) + pixel.x] = pack_mark(next);
+}
+
+// The first pixel of the output that belongs to a drawn one. Both neighbours must get the same bits.
+ivec2 first_output(ivec2 pixel) {
+    precise vec2 first = ceil((vec2(pixel) - jitter) / output_px() - 0.5);
+    ivec2 size = ivec2(views[0].output_size), within = clamp(round_to_int(first), ivec2(0), size);
+    return mix(within * min(pixel, 1), size, greaterThanEqual(pixel, ivec2(views[0].region.size)));
+}
+
+void main() {
+    ivec2 own = ivec2(gl_GlobalInvocationID.xy);
+    if (any(greaterThanEqual(own, ivec2(views[0].region.size)))) return;
+    pressure = exp2(adapted_stops) / LUMA_LIMIT;
+    Neighbourhood n = gather(own);
+    Movement m = movement_of(n);
+    if (n.own_key != 0) m.change = max(m.change, unpack_change(motion_at(own)));
+#ifdef WITH_LAYERS
+    float shown_luma = max(veil_luma(expand(n.colors[4])), 0.1 * exp2(-adapted_stops));
+    vec2 was = (vec2(own) + 0.5 - m.px * output_px()) * previous_scale();
+    if (!m.has_jumped) m.change = max(m.change, change_of_veil(own, ivec2(was), shown_luma));
+#endif
+    ivec2 first = first_output(own), end = first_output(own + 1);
+    for (ivec2 pixel = first; all(lessThan(pixel, end)); pixel = pixel.x + 1 < end.x ? pixel + ivec2(1, 0) : ivec2(first.x, pixel.y + 1)) {
+        resolve(pixel, vec2(own) + 0.5 - jitter - (vec2(pixel) + 0.5) * output_px(), n, m);
+    }
 }

@@ -196,6 +196,8 @@ impl SceneTables {
             all: sign,
             with_offset: sign * i64::from(uses.evaluates_offset),
             deforming: sign * i64::from(uses.deforms_snow),
+            swaying: sign * i64::from(model.sways()),
+            skinned: sign * i64::from(model.cooked.deforms()),
         };
         model.deformers += change.deforming;
         self.totals.add(&model.totals, sign);

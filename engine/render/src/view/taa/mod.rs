@@ -100,7 +100,7 @@ pub fn resolve(
         .read("radiance", &radiance)
         .write("history", &mut color)
         .write("marks", &mut marks)
-        .dispatch_over(view.output_threads());
+        .dispatch_over(if is_moving { view.threads() } else { view.output_threads() });
     Ok(color)
 }
 

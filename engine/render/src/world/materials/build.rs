@@ -12,6 +12,7 @@ use super::params::Member;
 use crate::Result;
 use crate::core::programs::{Code, ProgramSet, Programs, Shader, Variant};
 use crate::core::workers::Task;
+use crate::world::counts::Users;
 
 /// A material's programs, and what they expect of its record.
 pub struct Build {
@@ -31,6 +32,14 @@ pub struct Needs {
     pub raster: Vec<(Shader, Variant)>,
     /// Whether the frame waits for them.
     pub wait: bool,
+}
+
+impl Needs {
+    /// Those of a material with these users.
+    pub fn of(&self, users: &Users) -> Self {
+        let shade = self.shade.iter().map(|&(shader, variant)| (shader, users.narrow(variant)));
+        Self { shade: shade.collect(), raster: self.raster.clone(), wait: self.wait }
+    }
 }
 
 /// Gives equal code the same programs.

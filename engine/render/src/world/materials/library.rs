@@ -7,7 +7,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use sastrugi_gpu::{Device, TextureTable};
-use sastrugi_graph::Graph;
+use sastrugi_graph::{Graph, LazyProgram, ProgramRef};
 use sastrugi_scene::{Material, MaterialId, Scene, Texture};
 
 use self::standby::Standby;
@@ -19,7 +19,7 @@ use super::params::{Block, SceneParams};
 use super::records::{MaterialBuffers, Record, Records};
 use super::textures::{Textures, textures_of};
 use crate::core::input::FrameInput;
-use crate::core::programs::{ProgramSet, Programs};
+use crate::core::programs::{ProgramSet, Programs, Shader, Variant};
 use crate::core::table::entry;
 use crate::core::workers::Workers;
 use crate::world::counts::Users;
@@ -50,6 +50,23 @@ pub struct Bin {
     pub is_used: bool,
     /// False if no cluster of an instance that deforms snow can.
     pub has_deformers: bool,
+    /// Of all materials that share a shading program.
+    users: Users,
+}
+
+impl Bin {
+    /// Its shading program, without the deformations that its users lack. One that was compiled ahead
+    /// for any user stands in until that is ready.
+    pub fn shading(&self, programs: &Programs, shader: Shader, variant: Variant) -> ProgramRef {
+        let narrow = self.users.narrow(variant);
+        let [own, general] =
+            [narrow, variant].map(|it| programs.compilation(&self.programs, shader, it));
+        let stands_in = general.is_done() && !own.is_done();
+        if stands_in {
+            own.start();
+        }
+        programs.of_material(&self.programs, shader, if stands_in { variant } else { narrow })
+    }
 }
 
 struct Entry {
@@ -353,6 +370,7 @@ impl MaterialLibrary {
                 if needs_analysis {
                     candidate.finish_analysis(programs);
                 }
+                let needs = &needs.of(&self.users[index as usize]);
                 let Some(result) = candidate.advance(programs, &mut self.interner, needs, wait)
                 else {
                     return true;
@@ -372,10 +390,11 @@ impl MaterialLibrary {
 
     /// As [`Self::build`], also for the materials that nothing uses.
     pub fn build_all(&mut self, programs: &Programs, scene: &Scene, needs: &Needs) {
-        self.users.iter_mut().for_each(|users| users.all += 1);
+        let anyone = |all| Users { all, swaying: all, skinned: all, ..Users::default() };
+        self.users.iter_mut().for_each(|users| _ = users.add(anyone(1)));
         self.bins_are_stale = true;
         self.build(programs, scene, needs);
-        self.users.iter_mut().for_each(|users| users.all -= 1);
+        self.users.iter_mut().for_each(|users| _ = users.add(anyone(-1)));
         self.bins_are_stale = true;
         let running = self.entries.iter().flatten().map(|entry| &entry.running);
         compile_all(programs, running.chain(&self.plain), needs);
@@ -389,6 +408,7 @@ impl MaterialLibrary {
             programs: build.raster.clone(),
             is_used: false,
             has_deformers: false,
+            users: Users::default(),
         };
         self.bins =
             vec![fixed("fixed function", &self.plain[0]), fixed("two-sided", &self.plain[1])];
@@ -419,6 +439,7 @@ impl MaterialLibrary {
                             programs: programs.clone(),
                             is_used: false,
                             has_deformers: false,
+                            users: Users::default(),
                         });
                         bins.len() as u32 - 1
                     })
@@ -441,6 +462,7 @@ impl MaterialLibrary {
                 self.bins[bin].has_deformers |= users.deforming > 0;
             }
             self.shade_bins[numbers[1] as usize].is_used = true;
+            self.shade_bins[numbers[1] as usize].users.add(users);
             if entry.running.flags & MATERIAL_LOBES != 0 {
                 self.has_lobes |= entry.running.flags & MATERIAL_NEVER_OPAQUE == 0;
                 self.has_transparent_lobes |= entry.running.flags & MATERIAL_TRANSPARENT != 0;
