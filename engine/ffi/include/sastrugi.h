@@ -365,6 +365,9 @@ typedef struct SastrugiFrameDesc {
   size_t line_count;
   const struct SastrugiOverlayDesc *overlays;
   size_t overlay_count;
+  // The size that your own upscaler gives the picture, or zeros. Geometry, textures and shadows
+  // get the detail for that, and `size` may change in any frame.
+  uint32_t upscaled_size[2];
 } SastrugiFrameDesc;
 
 // A finished frame.
@@ -399,6 +402,8 @@ typedef struct SastrugiFrameInfo {
   double gpu_ms;
   // Where the picture is not what was asked for, a line for each.
   const char *warnings;
+  // The scale that was used. It lies below the setting while `dynamic_scale` holds a frame time.
+  float render_scale;
 } SastrugiFrameInfo;
 
 typedef struct SastrugiPassTime {
@@ -1560,6 +1565,15 @@ enum SastrugiStatus sastrugi_engine_render_settled(struct SastrugiEngine engine,
                                                    const struct SastrugiFrameDesc *desc,
                                                    struct SastrugiFrame *out);
 
+// Draws a frame of film, with 1 to 1,024 samples in each pixel. They are spread over
+// `shutter_seconds` after the frame's time, which blurs what keys, clips and hooks move.
+enum SastrugiStatus sastrugi_engine_render_film(struct SastrugiEngine engine,
+                                                struct SastrugiScene scene,
+                                                const struct SastrugiFrameDesc *desc,
+                                                uint32_t samples,
+                                                double shutter_seconds,
+                                                struct SastrugiFrame *out);
+
 // Sends a frame to the device, waiting only for the frame before last, and gives its index.
 // Other threads may use the scene while it waits, as with every function that draws one frame.
 enum SastrugiStatus sastrugi_engine_submit(struct SastrugiEngine engine,
@@ -2673,6 +2687,10 @@ enum SastrugiStatus sastrugi_terrain_set_position(struct SastrugiTerrain terrain
 // A material of the scene that it will be given to, or none for plain grey.
 enum SastrugiStatus sastrugi_terrain_set_material(struct SastrugiTerrain terrain,
                                                   struct SastrugiMaterialId material);
+
+// Whether its material is cached in pages, which other hooks can read too. Off by default.
+enum SastrugiStatus sastrugi_terrain_set_virtual_texture(struct SastrugiTerrain terrain,
+                                                         SastrugiBool is_on);
 
 enum SastrugiStatus sastrugi_terrain_get_ground(struct SastrugiTerrain terrain,
                                                 double x,
