@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-/// A file of that folder.
+/// A file of that folder, or of the copy that a bundle names in `SASTRUGI_ROOMS`.
 pub fn path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("light").join(name)
+    let in_checkout = || Path::new(env!("CARGO_MANIFEST_DIR")).join("light");
+    std::env::var_os("SASTRUGI_ROOMS").map_or_else(in_checkout, PathBuf::from).join(name)
 }
 
 /// Calls `open` with a copy of a scene that lies beside the corpus's apartment.

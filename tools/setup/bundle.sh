@@ -39,6 +39,7 @@ stage_bundle() {
     done
     copy_libraries "$stage/lib" "$stage"/{bin,tests}/* "$prefix/lib/libVkLayer_khronos_validation.so"
     cp "$prefix"/share/vulkan/explicit_layer.d/*validation.json tests/two-queues/manifest/* "$stage/layers"
+    cp -r tests/light "$stage"
     cp "$SASTRUGI_DRAGON" "$stage/dragon_vrip.ply"
 }
 

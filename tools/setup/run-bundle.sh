@@ -16,7 +16,7 @@ tar -C "$files" -xJf "$bundle/payload.tar.xz"
 export LD_LIBRARY_PATH=$files/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 export VK_LAYER_PATH=$files/layers
 export SASTRUGI_DRAGON=$files/dragon_vrip.ply SASTRUGI_BEVY_PEER=$files/bin/bevy-peer
-export SASTRUGI_GHX_PEER=$files/bin/ghx-peer
+export SASTRUGI_GHX_PEER=$files/bin/ghx-peer SASTRUGI_ROOMS=$files/light
 export CARGO_BIN_EXE_sastrugi=$files/bin/sastrugi
 
 run_tests() {
@@ -55,6 +55,7 @@ survey() {
     record doctor "$files/bin/sastrugi" doctor
     show showcase-1080p showcase 1920x1080 60
     show showcase-4k showcase 3840x2160 60
+    show showcase-4k-upscaled showcase 3840x2160 60 --set render_scale=0.5
     record rasterizers timeout 120 "$files/tests/gpu" depth:: devices:: lod::no_pinhole masks:: overflow::
     VK_LAYER_GPUAV_ENABLE=1 show assisted-validation showcase 480x270 3 --set gpu.validation=true
     show bounds showcase 1920x1080 3 --set gpu.robustness=true

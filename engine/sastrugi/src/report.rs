@@ -266,6 +266,7 @@ mod tests {
             programs: Vec::new(),
             overflowed: false,
             pixel_error: 1.0,
+            render_scale: 1.0,
             clamped_materials: Vec::new(),
             memory: BTreeMap::new(),
             transient_memory: BTreeMap::new(),

@@ -177,6 +177,7 @@ fn a_wire_that_most_frames_miss_holds_steady_and_a_block_leaves_no_ghost() {
 #[test]
 fn film_blurs_a_moving_edge_into_a_ramp_and_owes_nothing_to_earlier_frames() {
     let mut rig = flat_rig(1.0);
+    rig.settings.aa = AntiAliasing::Off;
     let block = add_bar(&mut rig, glowing(), [20.0, 10.0, 0.0], [0.0; 3]);
     let glide = |scene: &mut Scene, time: f64| {
         scene.set_transforms(&[(block, Transform::at(DVec3::X * 32.0 * time))])

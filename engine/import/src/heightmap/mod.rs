@@ -38,6 +38,7 @@ pub enum HeightEncoding {
 
 impl HeightEncoding {
     /// Each with its name in scene files and in the command.
+    #[doc(hidden)]
     pub const NAMED: [(&'static str, Self); 7] = [
         ("grey", Self::Grey),
         ("terrain-rgb", Self::TerrainRgb),

@@ -142,7 +142,7 @@ impl<'a> FrameView<'a> {
     }
 
     pub fn has_taa(&self) -> bool {
-        self.is_lit() && self.settings.aa == AntiAliasing::Taa
+        self.is_lit() && (self.settings.aa == AntiAliasing::Taa || self.frame.film.is_some())
     }
 
     pub fn needs_motion(&self) -> bool {

@@ -1,5 +1,8 @@
 //! Lowers the render scale to hold a frame time.
 
+use sastrugi_graph::FinishedFrame;
+
+use super::results::ms;
 use crate::Settings;
 
 /// Scales are multiples of this, so that frames keep their images' sizes for a while.
@@ -8,6 +11,18 @@ const STEP: f32 = 1.0 / 32.0;
 const SHARES: [f32; 2] = [0.8, 0.92];
 /// So many frames in a row must agree, since one may be slow for reasons of its own.
 const FRAMES: usize = 3;
+
+/// The device's time for a frame up to its picture, if passes are timed. What follows may wait for a
+/// display or for the program, which no scale can shorten.
+pub(super) fn drawing_ms(frame: &FinishedFrame) -> f32 {
+    let drawing = frame
+        .passes
+        .iter()
+        .filter(|pass| ["lighting/light", "post/display"].contains(&&*pass.name));
+    let ends =
+        drawing.map(|pass| ms(pass.start.saturating_duration_since(frame.gpu_start)) + pass.ms);
+    ends.reduce(f64::max).unwrap_or(frame.gpu_ms) as f32
+}
 
 #[derive(Default)]
 pub(super) struct DynamicScale {

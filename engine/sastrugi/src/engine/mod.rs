@@ -395,7 +395,7 @@ impl Engine {
             self.dynamic_scale.learn(
                 &self.settings,
                 in_flight.render_scale,
-                finished.gpu_ms as f32,
+                dynamic_scale::drawing_ms(&finished),
             );
             self.last_graphviz = finished.graphviz.take();
             self.ready.push(in_flight.into_frame(finished, stats, self));

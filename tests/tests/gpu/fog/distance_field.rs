@@ -95,13 +95,14 @@ fn distances_are_within_a_voxel_inside_outside_and_after_changes() {
 fn more_clusters_than_one_round_takes_are_seeded_by_later_frames() {
     let mut solids = Solids::new(DVec3::ZERO);
     let scene = &solids.rig.scene;
-    let [ball, cube] = [solids.ball, solids.cube].map(|id| scene.instance(id).unwrap().clone());
+    let cube = scene.instance(solids.cube).unwrap().clone();
     solids.rig.scene.remove_instance(solids.cube).unwrap();
-    // They lie on the ball, and so change no distance. The cube comes after them.
+    solids.rig.scene.set_transforms(&[(solids.ball, Transform::at(DVec3::NEG_X))]).unwrap();
+    // They lie on the ball, and so change no distance, where eight tiles meet. The cube comes after them.
     let mut speck = sastrugi::Instance::new(solids.rig.model(meshes::sheet(1)));
-    speck.transform = crate::rig::scaled((ball.transform.position + DVec3::Z).into(), 0.001);
+    speck.transform = crate::rig::scaled([0.0; 3], 0.001);
     speck.visible = false;
-    for _ in 0..280_000 {
+    for _ in 0..36_000 {
         solids.rig.scene.add_instance(speck.clone()).unwrap();
     }
     solids.cube = solids.rig.scene.add_instance(cube).unwrap();

@@ -1,7 +1,7 @@
 //! Scenes with many times their budget of textures.
 
 use glam::Vec3;
-use sastrugi::{AlphaMode, ColorSpace, DebugView, Frame, Material, Texture};
+use sastrugi::{AlphaMode, ColorSpace, DebugView, Frame, FrameOptions, Material, Overlay, Texture};
 use sastrugi_tests::meshes;
 
 use super::{MIB, draw, look, mean_error, options, settle, warns};
@@ -108,4 +108,17 @@ fn a_mask_that_is_seen_only_in_its_shadow_sharpens() {
     rig.settings.streaming.texture_budget_mb = 64;
     let resident = settle(&mut rig, &options);
     assert!(mean_error(&first, &resident) > 0.02 && mean_error(&streamed, &resident) < 1e-4);
+}
+
+#[test]
+fn a_hud_shows_all_of_a_texture_that_no_view_needs() {
+    let (mut rig, mut options) = (gallery(), FrameOptions::new([256, 256]));
+    let mut hud = Overlay::new();
+    hud.add_rectangle([0.0, 0.0, 256.0, 256.0], [255; 4]).texture = Some(noise(20));
+    options.overlays.push(hud);
+    let [streamed, resident] = [1, 64].map(|budget_mb| {
+        rig.settings.streaming.texture_budget_mb = budget_mb;
+        settle(&mut rig, &options)
+    });
+    assert!(streamed.srgb() == resident.srgb());
 }

@@ -74,7 +74,7 @@ impl Triangles {
                     is_premultiplied: overlay.premultiplied.into(),
                 };
                 if let Some(texture) = &draw.texture {
-                    let used = held.0.push_mut(textures.acquire(device, graph, texture)?);
+                    let used = held.0.push_mut(textures.acquire_whole(device, graph, texture)?);
                     constants.texture_index = used.index;
                     constants.texture_is_linear = (!texture.is_sampled_as_bytes()).into();
                 }

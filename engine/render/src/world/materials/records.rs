@@ -87,6 +87,9 @@ impl Records {
 
     pub fn release(&mut self, record: Record) {
         self.retired.push(record.params.range);
+        if !record.textures.is_empty() {
+            self.textures.refit();
+        }
         record.textures.into_iter().for_each(|texture| self.textures.release(texture));
     }
 

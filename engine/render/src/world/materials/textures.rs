@@ -102,14 +102,40 @@ impl Textures {
         !is_current && self.budget.follow(settings, all, is_at_hand)
     }
 
+    /// Has the budget look at the scene again, and so let go of textures that have left it.
+    pub fn refit(&mut self) {
+        self.fitted = None;
+    }
+
+    /// With the levels that streaming has given it.
     pub fn acquire(
         &mut self,
         device: &Arc<Device>,
         graph: &mut Graph,
         texture: &Texture,
     ) -> Result<TextureUse> {
+        self.acquire_as(device, graph, texture, self.budget.form_of(texture))
+    }
+
+    /// With all its levels, for what writes no feedback.
+    pub fn acquire_whole(
+        &mut self,
+        device: &Arc<Device>,
+        graph: &mut Graph,
+        texture: &Texture,
+    ) -> Result<TextureUse> {
+        self.acquire_as(device, graph, texture, self.budget.form_of(texture).at(0))
+    }
+
+    fn acquire_as(
+        &mut self,
+        device: &Arc<Device>,
+        graph: &mut Graph,
+        texture: &Texture,
+        form: TextureForm,
+    ) -> Result<TextureUse> {
         use std::collections::hash_map::Entry::{Occupied, Vacant};
-        let (form, sampler) = (self.budget.form_of(texture), texture.sampler());
+        let sampler = texture.sampler();
         if !self.shared.contains_key(&form) {
             let shared = self.bring(device, graph, texture, form)?;
             self.shared.insert(form, shared);
