@@ -32,6 +32,8 @@ void main() RECONVERGES {
         uint material = drawn_material(item.instance, cluster.material & MATERIAL_MASK);
         float margin = placed.hook_weights.x > 0.0 ? materials[material].max_offset * placed.hook_weights.x : 0.0;
         uint bucket = 2 * choose_bin(material, placed.hook_weights);
+        // A pose's box takes a loop, which must not run while the wind's matrix is held.
+        GridBox posed = cluster_box(placed.pose, item.index);
         vec3 moved = motion_of(item, cluster.center);
 
         // First with the branch that carries most of it, and the slack that the others need.
@@ -48,7 +50,7 @@ void main() RECONVERGES {
         // Between two joints, an edge can grow to any length.
         if (placed.pose != 0) end_margin = FAR_AWAY;
         Footprint footprint;
-        Box box = place_box(again, transform_again(again, placed), wind, cluster_box(placed.pose, again.index), margin);
+        Box box = place_box(again, transform_again(again, placed), wind, placed.pose != 0 ? posed : cluster_box(0, again.index), margin);
         uint verdict = test_box(again.view, box, moved, slack, footprint);
 #if !SOFTWARE_IDIOMS
         item = load_item(afresh(position, 1));

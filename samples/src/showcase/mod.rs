@@ -15,6 +15,10 @@ use self::tour::Tour;
 use crate::content::{hooks, noise};
 
 pub fn build(loader: &Loader) -> Result<Content> {
+    build_with(loader, true)
+}
+
+fn build_with(loader: &Loader, has_people: bool) -> Result<Content> {
     let mut file = SceneFile::default();
     let scene = &mut file.scene;
     let winter = Winter { shader: hooks!("winter.glsl"), noise: noise::volume()? };
@@ -31,14 +35,15 @@ pub fn build(loader: &Loader) -> Result<Content> {
     scene.set_height_fog(Some(haze))?;
     file.settings.fog.view_distance = 80.0;
 
-    let tour = Tour::new(snowball, people::add(scene, loader)?, scene)?;
+    let people = has_people.then(|| people::add(scene, loader)).transpose()?;
+    let tour = Tour::new(snowball, people, scene)?;
     file.camera_target = Some(tour::view_at(0.0)[1]);
     Ok(Content::from(file).with_behavior(tour))
 }
 
-/// With plain materials for glass and ice, to measure what they cost.
+/// With plain materials for glass and ice, and without people, to measure what they cost.
 pub fn build_opaque(loader: &Loader) -> Result<Content> {
-    let mut content = build(loader)?;
+    let mut content = build_with(loader, false)?;
     let scene = &mut content.file.scene;
     let clear = scene.materials().filter(|(_, material)| material.transmission > 0.0);
     for id in Vec::from_iter(clear.map(|(id, _)| id)) {

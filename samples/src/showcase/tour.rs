@@ -31,7 +31,7 @@ pub fn view_at(time: f64) -> [DVec3; 2] {
 
 pub struct Tour {
     snowball: InstanceId,
-    people: Walkers,
+    people: Option<Walkers>,
     /// Where it last put the camera; `None` once the user has taken over.
     position: Option<DVec3>,
     /// Added to the time, to skip ahead.
@@ -41,7 +41,7 @@ pub struct Tour {
 }
 
 impl Tour {
-    pub fn new(snowball: InstanceId, people: Walkers, scene: &mut Scene) -> Result<Self> {
+    pub fn new(snowball: InstanceId, people: Option<Walkers>, scene: &mut Scene) -> Result<Self> {
         let mut tour = Self { snowball, people, position: None, skipped: 0.0, time: 0.0 };
         tour.lead(scene, 0.0)?;
         Ok(tour)
@@ -60,7 +60,7 @@ impl Behavior for Tour {
         if self.position.is_some() {
             self.lead(scene, time)?;
         }
-        self.people.walk_to(scene, time, |_| true)?;
+        self.people.iter_mut().try_for_each(|people| people.walk_to(scene, time, |_| true))?;
         trails::roll(scene, self.snowball, [std::mem::replace(&mut self.time, time), time])
     }
 

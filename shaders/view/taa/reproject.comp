@@ -50,8 +50,9 @@ vec3 expand(vec3 c) {
 
 // The 3x3 drawn pixels around a sample.
 struct Neighbourhood {
-    vec3 colors[9];
-    vec3 low, high, mean, deviation;
+    // With their chroma in half floats, since they are held throughout.
+    uvec2 colors[9];
+    vec3 own, low, high, mean, deviation;
     // Of the centre and the corners.
     ivec2 nearest;
     uint nearest_key, own_key;
@@ -69,7 +70,9 @@ Neighbourhood gather(ivec2 pixel) {
     uvec2 diagonals = uvec2(0);
     [[unroll]] for (int i = 0; i < 9; i++) {
         ivec2 at = clamp(pixel + ivec2(i % 3, i / 3) - 1, ivec2(0), ivec2(views[0].region.size) - 1);
-        vec3 color = n.colors[i] = compress(sanitized(imageLoad(radiance, at).rgb));
+        vec3 color = compress(sanitized(imageLoad(radiance, at).rgb));
+        n.colors[i] = uvec2(packHalf2x16(color.yz), floatBitsToUint(color.x));
+        if (i == 4) n.own = color;
         n.low = min(n.low, color);
         n.high = max(n.high, color);
         n.mean += color / 9.0;
@@ -92,7 +95,7 @@ vec3 filtered(Neighbourhood n, vec2 offset, bool is_changing) {
     vec4 sum = vec4(0, 0, 0, 1e-9);
     [[unroll]] for (int i = 0; i < 9; i++) {
         vec2 tent = max(1.0 - abs(vec2(i % 3 - 1, i / 3 - 1) + offset), 0.0);
-        sum += vec4(n.colors[i], 1) * (tent.x * tent.y * (is_changing ? 1.0 : tent.x * tent.y));
+        sum += vec4(i == 4 ? n.own : vec3(uintBitsToFloat(n.colors[i].y), unpackHalf2x16(n.colors[i].x)), 1) * (tent.x * tent.y * (is_changing ? 1.0 : tent.x * tent.y));
     }
     return sum.rgb / sum.a;
 }
@@ -210,7 +213,7 @@ void resolve(ivec2 pixel, vec2 offset, Neighbourhood n, Movement m) {
         next.samples = min(mark.samples * (is_locked ? 1.0 : 1.0 - uncovered) + weight, most);
         float total = max(next.samples, 1.0), blend = max((total - next.samples + weight) / total, 1.0 / most_frames);
         // Over enough frames the jitter is filter enough.
-        color = mix(color, n.colors[4], (1.0 - 1.0 / total) * min(weight / (total * blend), 1.0));
+        color = mix(color, n.own, (1.0 - 1.0 / total) * min(weight / (total * blend), 1.0));
         vec3 reach = n.deviation * mix(3.0, mix(1.5, 1.25, share), haste);
         vec3 low = min(max(n.low, n.mean - reach), color), high = max(min(n.high, n.mean + reach), color);
         vec3 before;
@@ -241,7 +244,7 @@ void main() {
     Movement m = movement_of(n);
     if (n.own_key != 0) m.change = max(m.change, unpack_change(motion_at(own)));
 #ifdef WITH_LAYERS
-    float shown_luma = max(veil_luma(expand(n.colors[4])), 0.1 * exp2(-adapted_stops));
+    float shown_luma = max(veil_luma(expand(n.own)), 0.1 * exp2(-adapted_stops));
     vec2 was = (vec2(own) + 0.5 - m.px * output_px()) * previous_scale();
     if (!m.has_jumped) m.change = max(m.change, change_of_veil(own, ivec2(was), shown_luma));
 #endif

@@ -11,7 +11,7 @@ use sastrugi_graph::{Buffer, Graph};
 
 use crate::{Error, Result};
 
-const MIN_BYTES: u64 = 4096;
+const MIN_BYTES: u64 = 256;
 /// A buffer grows in steps of at most its size over this.
 const GROWTH_DIVISOR: u64 = 16;
 

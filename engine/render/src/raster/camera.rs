@@ -6,7 +6,7 @@ use glam::UVec2;
 use sastrugi_graph::{Buffer, Kept, Pass};
 
 use super::feedback::{Counters, ErrorFloor};
-use super::layout::{Bucket, LayerState, Region, View, hzb_words};
+use super::layout::{Bucket, HZB_TILE_BITS, LayerState, Region, View, hzb_words};
 use super::room::{self, RoomPlan};
 use super::target::{Target, padded_size};
 use super::{Layers, Options, Outputs, Transparent, Views, draw};
@@ -67,12 +67,12 @@ impl CameraRaster {
         let (world, options, size) = (world.bindings(view), Options::new(cx, view)?, view.size);
         // The HZB has room for any render scale.
         let region = Region { size, ..Region::new(UVec2::ZERO, view.detail_size, 0) };
+        let unused_rows = (1 << region.hzb_bits) - view.detail_size.y.div_ceil(1 << HZB_TILE_BITS);
+        let words = hzb_words(region.hzb_bits) - (unused_rows << region.hzb_bits);
         let mut pose = view.pose;
         pose.center_px += view.jitter.offset_px();
         let Kept { handles: [mut hzb], is_new } = match options.occlusion {
-            true => {
-                cx.history("visibility/hzb", bytes_of::<u32>(hzb_words(region.hzb_bits)), false)?
-            }
+            true => cx.history("visibility/hzb", bytes_of::<u32>(words), false)?,
             false => {
                 Kept { handles: [cx.graph.upload("visibility/no-hzb", &[0_u32])], is_new: true }
             }

@@ -89,7 +89,7 @@ impl<'a> Rasterizer<'a> {
         // Large triangles first: they hide the most, and hooks do not run where something is nearer.
         for (large, shader) in [1, 0].into_iter().zip(self.options.rasterizers()) {
             for &(bin, index) in &bins {
-                let program = cx.programs.of_material(&bin.programs, shader, cx.variant);
+                let program = bin.program(cx.programs, shader, cx.variant);
                 let bucket = 2 * index + large;
                 let constants = RasterConstants { clip_from_pixel, bucket, parts, padding: [0; 2] };
                 let offset = u64::from(constants.bucket) * size_of::<Bucket>() as u64;

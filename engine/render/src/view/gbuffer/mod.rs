@@ -208,7 +208,7 @@ fn shade(
             shadow_error_px: if view.draws_shadows() { shadows::error_px(view) } else { -1.0 },
             only_material: only_material.unwrap_or(NO_MATERIAL),
         };
-        let program = bin.shading(cx.programs, shader, cx.variant);
+        let program = bin.program(cx.programs, shader, cx.variant);
         batch.dispatch_indirect(&bin.name, program, constants, PixelList::command_of(index));
     }
     drop(batch);

@@ -37,8 +37,10 @@ pub struct Needs {
 impl Needs {
     /// Those of a material with these users.
     pub fn of(&self, users: &Users) -> Self {
-        let shade = self.shade.iter().map(|&(shader, variant)| (shader, users.narrow(variant)));
-        Self { shade: shade.collect(), raster: self.raster.clone(), wait: self.wait }
+        let narrow = |needs: &[(Shader, Variant)]| {
+            Vec::from_iter(needs.iter().map(|&(shader, it)| (shader, users.narrow(it))))
+        };
+        Self { shade: narrow(&self.shade), raster: narrow(&self.raster), wait: self.wait }
     }
 }
 

@@ -50,14 +50,14 @@ pub struct Bin {
     pub is_used: bool,
     /// False if no cluster of an instance that deforms snow can.
     pub has_deformers: bool,
-    /// Of all materials that share a shading program.
+    /// Of all its materials.
     users: Users,
 }
 
 impl Bin {
-    /// Its shading program, without the deformations that its users lack. One that was compiled ahead
+    /// Its program, without the deformations that its users lack. One that was compiled ahead
     /// for any user stands in until that is ready.
-    pub fn shading(&self, programs: &Programs, shader: Shader, variant: Variant) -> ProgramRef {
+    pub fn program(&self, programs: &Programs, shader: Shader, variant: Variant) -> ProgramRef {
         let narrow = self.users.narrow(variant);
         let [own, general] =
             [narrow, variant].map(|it| programs.compilation(&self.programs, shader, it));
@@ -459,6 +459,7 @@ impl MaterialLibrary {
             let plain = usize::from(entry.running.flags & MATERIAL_TWO_SIDED != 0);
             for bin in hooked.into_iter().chain([plain]) {
                 self.bins[bin].is_used = true;
+                self.bins[bin].users.add(users);
                 self.bins[bin].has_deformers |= users.deforming > 0;
             }
             self.shade_bins[numbers[1] as usize].is_used = true;
