@@ -93,7 +93,7 @@ uint test_box(uint view, Box box, vec3 moved, float slack, out Footprint footpri
         }
         // What only its slack brings into view waits for the late round's closer look.
         bool is_doubtful = guess && slack > 0.0 && !tested.on_screen;
-        if (is_doubtful || is_occluded(view, tested)) verdict = guess ? DEFERRED : REJECTED;
+        if (is_doubtful || is_occluded(view, tested)) verdict = constants.round == ROUND_EARLY ? DEFERRED : REJECTED;
     }
     return verdict;
 }

@@ -8,12 +8,11 @@ use crate::crowd::{Walkers, Way};
 /// The snow that stays under a boot.
 const PACKED: f64 = 0.05;
 /// Each one's X, the Z that it walks from and to, the share of that which it has behind it, and its pace.
-const WALKS: [[f64; 5]; 6] = [
+const WALKS: [[f64; 5]; 5] = [
     [0.3, -16.0, 36.0, 0.72, 0.9],
     [1.0, -16.0, 36.0, 0.712, 0.9],
     [2.9, 36.0, -16.0, 0.42, 1.0],
     [-1.9, -16.0, 15.0, 0.55, 1.1],
-    [4.4, 36.0, -16.0, 0.62, 0.8],
     [-3.0, 15.0, -16.0, 0.2, 0.85],
 ];
 
