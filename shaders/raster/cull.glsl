@@ -83,6 +83,9 @@ uint test_box(uint view, Box box, vec3 moved, float slack, out Footprint footpri
         if (guess) {
             view = view_index(afresh(view, 16));
             Pose now = views[view].pose, then = views[view].previous_pose;
+            // Near enough for a guess, and two registers fewer.
+            then.near = now.near;
+            then.perspective = now.perspective;
             box.center += vec3(now.cell - then.cell) + (now.offset - then.offset) - moved;
 #ifndef TARGET_PAGES
             then.focal_px *= previous_scale();
