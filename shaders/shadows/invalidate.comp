@@ -12,12 +12,12 @@ layout(std430) readonly buffer Changes { ShadowChange changes[]; };
 // A shadow that lags by this share of its penumbra's radius looks the same.
 const float PENUMBRA_SHARE = 0.5;
 
-// How far a caster between two depths may move unseen: a texel, or more if its shadow is soft. The
+// How far a caster between two depths may move unseen: a drawn pixel, or more if its shadow is soft. The
 // receivers of a directional light's level lie within half a window of the camera.
 float unseen_metres(uint level, Pose pose, float nearest, float farthest) {
     float texel = divisor_at(pose, max(nearest, pose.near)) / pose.focal_px.y;
     float first_receiver = shadow_levels[level].eye.z - texel * float(shadow_levels[level].side * (DEPTH_PAGE_SIDE / 2));
-    return max(texel, PENUMBRA_SHARE * shadow_levels[level].spread * (first_receiver - farthest));
+    return max(texel * shadow_state.unseen_texels, PENUMBRA_SHARE * shadow_levels[level].spread * (first_receiver - farthest));
 }
 
 void main() {

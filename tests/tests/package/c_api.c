@@ -214,6 +214,15 @@ static void snow_and_wind(void) {
     DEFAULTS(SastrugiFrameDesc, frame, desc);
     desc.size[0] = desc.size[1] = 16;
     SastrugiFrame frame;
+    FAILS(sastrugi_engine_render_film(ENGINE, SCENE, &desc, 0, 0, &frame), INVALID_INPUT, "samples");
+    desc.upscaled_size[0] = desc.upscaled_size[1] = 8;
+    FAILS(sastrugi_engine_render_film(ENGINE, SCENE, &desc, 2, 0.01, &frame), INVALID_INPUT, "upscaled_size");
+    desc.upscaled_size[0] = desc.upscaled_size[1] = 32;
+    OK(sastrugi_engine_render_film(ENGINE, SCENE, &desc, 2, 0.01, &frame));
+    TO_FILL(SastrugiFrameInfo, drawn);
+    OK(sastrugi_frame_get_info(frame, &drawn));
+    REQUIRE(drawn.size[0] == 16 && drawn.render_scale == 1);
+    OK(sastrugi_frame_destroy(frame));
     OK(sastrugi_engine_render_settled(ENGINE, SCENE, &desc, &frame));
     OK(sastrugi_frame_destroy(frame));
 

@@ -18,6 +18,7 @@ static void lay_terrain(void) {
     OK(sastrugi_layer_map_from_bytes(halves, 0, types, &made.SastrugiLayerMap));
     OK(sastrugi_terrain_set_layers(made.SastrugiTerrain, made.SastrugiLayerMap));
     OK(sastrugi_terrain_set_position(made.SastrugiTerrain, position));
+    OK(sastrugi_terrain_set_virtual_texture(made.SastrugiTerrain, 1));
     OK(sastrugi_scene_set_terrain(SCENE, made.SastrugiTerrain));
 
     // An edit leaves the scene's copy alone.

@@ -169,3 +169,16 @@ fn channels_that_a_paint_program_added_are_no_layers() {
         assert_eq!(sastrugi::LayerMap::load_weights(&path).unwrap().weight_count(), layers);
     }
 }
+
+#[test]
+fn a_virtual_texture_is_read_from_a_scene_file_and_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    GrayImage::new(3, 3).save(path("flat.png")).unwrap();
+    std::fs::write(path("a.toml"), "[terrain]\nheightmap = 'flat.png'\nvirtual_texture = true")
+        .unwrap();
+    let load = |name| Loader::new().with_cache_dir(None).scene(path(name)).unwrap();
+    let first = load("a.toml");
+    first.scene.save(path("b.toml"), &first.settings).unwrap();
+    assert!([first, load("b.toml")].iter().all(|it| it.scene.terrain().unwrap().virtual_texture));
+}

@@ -215,6 +215,7 @@ impl Cache {
 
         let state = ShadowState {
             least_simplification: f32::from(self.pixel_error > self.wanted_error),
+            unseen_texels: views.iter().map(|view| view.detail_px()).fold(0.0, f32::max).recip(),
             map_count: maps[0].len() as u32,
             level_count: levels.levels.len() as u32,
             page_count,

@@ -158,7 +158,9 @@ shared_structs! {
         pub everywhere: u32,
         /// 1 where casters are drawn coarser than shading knows, and else 0.
         pub least_simplification: f32,
-        pub padding: [u32; 2],
+        /// The texels by which a swaying shadow may lag: as many as a drawn pixel spans.
+        pub unseen_texels: f32,
+        pub padding: u32,
 
         /// Whether any page is kept although wind has moved its casters a little.
         pub lags: u32,
