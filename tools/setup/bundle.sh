@@ -59,7 +59,7 @@ task_bundle() {
     say "compressing"
     mkdir -p "$folder"
     # The programs share most of their code, which one large dictionary stores once.
-    tar -C "$stage" -c . | xz --x86 --lzma2=preset=4,dict=128MiB --threads=1 >"$folder/payload.tar.xz"
+    tar -C "$stage" -c . | xz --x86 --lzma2=preset=6,dict=128MiB --threads=1 >"$folder/payload.tar.xz"
     install -m 755 tools/setup/run-bundle.sh "$folder/run"
     rm -rf "$stage"
     size_mib=$(du -cm "$folder"/{run,payload.tar.xz} | tail -1 | cut -f1)

@@ -110,7 +110,7 @@ impl PageCache {
             while table[at][0] != 0 {
                 at = (at + 1) % table.len();
             }
-            table[at] = [slot.key, place | u32::from(slot.is_stale) * TERRAIN_PAGE_IS_STALE];
+            table[at] = [slot.key, place | (u32::from(slot.is_stale) * TERRAIN_PAGE_IS_STALE)];
         }
         table
     }

@@ -104,8 +104,8 @@ impl VirtualTexture {
         if std::mem::replace(&mut self.source, [scene.ground_revision(), revision]) != self.source {
             cache.outdate();
         }
-        let variant =
-            Variant { has_terrain_pages: false, ..crate::world::rays::variant(cx.variant) };
+        let Variant { terrain_chunks, streams_textures, .. } = cx.variant;
+        let variant = Variant { terrain_chunks, streams_textures, ..Variant::PLAIN };
         let compilation = cx.programs.compilation(programs, DRAW_PAGES, variant);
         compilation.start();
         let most = if frame.wait_for_streaming { usize::MAX } else { PAGES_PER_FRAME };
