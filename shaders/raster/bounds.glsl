@@ -120,8 +120,8 @@ bool is_wanted(uint view, Footprint f) {
 #endif
 }
 
-// Whether a footprint lies behind what the HZB holds. Reads at most 4x4 texels: 2x2 would cover
-// up to four times the footprint's width, and hide much less.
+// Whether a footprint lies behind what the HZB holds, wherever that is being drawn. Reads at most 4x4
+// texels: 2x2 would cover up to four times the footprint's width, and hide much less.
 bool is_occluded(uint view, Footprint f) {
     uvec2 span = f.last - f.first;
     uint shift = uint(max(findMSB(max(span.x, span.y)) - 1, int(HZB_TILE_BITS)));
@@ -136,7 +136,7 @@ bool is_occluded(uint view, Footprint f) {
     for (uvec2 texel = first; all(bvec2(farthest > key, texel.y <= last.y));) {
         uvec2 pixel = texel << shift;
         Region region;
-        if (find_region(view, pixel, region)) farthest = hzb[hzb_index(region, shift - HZB_TILE_BITS, pixel >> shift)];
+        if (find_region(view, pixel, shift, region)) farthest = hzb[hzb_index(region, shift - HZB_TILE_BITS, pixel >> shift)];
         texel = texel.x < last.x ? uvec2(texel.x + 1, texel.y) : uvec2(first.x, texel.y + 1);
     }
     return farthest > key;

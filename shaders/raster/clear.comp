@@ -12,6 +12,9 @@ void main() {
     for (uint y = 0; y < DEPTH_PAGE_SIDE; y += 4) {
         [[unroll]] for (uint x = 0; x < DEPTH_PAGE_SIDE; x += 4 * REGION_GROUP_SIDE) {
             uvec2 texel = first + uvec2(x, y);
+#ifdef TARGET_PAGES
+            if (keeps_square(drawn_pages[gl_WorkGroupID.z], texel, 0)) continue;
+#endif
             if (all(lessThan(texel, region.size))) clear_texel(region.origin + texel);
         }
     }

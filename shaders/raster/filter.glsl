@@ -3,9 +3,11 @@
 // An entry stands for a square of texels, and is drawn at the first of them. Its four words are the key
 // of the nearest surface, the inverted key of the farthest, and a 64-bit sum: the optical depths of red,
 // green and blue, and the count of surfaces, in 16 bits each. No result depends on the order of drawing.
-// A page's last entry says whether any other holds something.
+// A page's last entry has the bits of the tiles in which, or beside which, any other may hold something.
 #ifndef RASTER_FILTER
 #define RASTER_FILTER
+
+#include "raster/pages.glsl"
 
 #ifdef FILTER_WRITABLE
 layout(std430) buffer FilterPool { uint64_t filter_pool[]; };

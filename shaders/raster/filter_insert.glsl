@@ -6,6 +6,9 @@
 // It leaves room in the count's 16 bits for all threads that may be adding to one entry.
 const uint FULL_FILTER_COUNT = 1 << 14;
 
+// A point reads the entries up to so many texels from it.
+const uint FILTER_REACH = 4 * FILTER_TEXELS;
+
 bool may_show(Draw draw, uvec2 texel, float depth) {
     uint flags = materials[draw.material].flags;
     bool is_wanted = constants.parts == DRAW_AS_OPAQUE;
@@ -47,8 +50,10 @@ void keep_clear(Draw draw, Fragment f, Opacity opacity, uint triangle, uvec2 pix
     uvec3 steps = min(uvec3(round_to_int(log2(max(passed, 1e-6)) * -FILTER_STEPS_PER_STOP)), FILTER_DARKEST);
     uint page = texel.y >> DEPTH_PAGE_BITS, entry = filter_entry(page, texel / FILTER_TEXELS), key = depth_key(depth);
     if (steps != uvec3(0)) {
+        uvec2 in_page = texel & DEPTH_PAGE_SIDE - 1;
+        uint tiles = tiles_between(max(in_page, FILTER_REACH) - FILTER_REACH, min(in_page + FILTER_REACH, DEPTH_PAGE_SIDE - 1));
         // A load that is out of date only costs an atomic.
-        if (filter_words[4 * filter_flag(page)] == 0) atomicOr(filter_words[4 * filter_flag(page)], 1);
+        if ((filter_words[4 * filter_flag(page)] & tiles) != tiles) atomicOr(filter_words[4 * filter_flag(page)], tiles);
         atomicMax(filter_words[4 * entry], key);
         atomicMax(filter_words[4 * entry + 1], ~key);
         uint earlier = unpack32(atomicAdd(filter_pool[2 * entry + 1], 1ul << 48)).y >> 16;

@@ -135,7 +135,7 @@ void keep_pixel(Draw draw, Fragment f, uint triangle, uvec2 pixel, uvec2 texel, 
 void draw_pixel(Draw draw, uint triangle, bool front_facing, Interpolated inputs, uvec2 pixel, float depth) {
     uvec2 in_region = pixel;
     Region region;
-    if (find_region(draw.view, in_region, region)) {
+    if (find_region(draw.view, in_region, 0, region)) {
         uvec2 texel = in_region + region.origin;
 #ifdef COUNT_OVERDRAW
         atomicAdd(overdraw[texel_index(texel)], 1);

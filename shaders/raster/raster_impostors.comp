@@ -31,7 +31,7 @@ uint nearest_view(vec3 direction, out mat3 axes) {
 
 void draw_texel(uint view, uvec2 pixel, float depth, uint visible_index, uint triangle) {
     Region region;
-    if (find_region(view, pixel, region)) {
+    if (find_region(view, pixel, 0, region)) {
 #ifdef COUNT_OVERDRAW
         atomicAdd(overdraw[texel_index(pixel + region.origin)], 1);
 #endif

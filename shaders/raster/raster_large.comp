@@ -137,7 +137,8 @@ void draw_cluster(Draw draw) {
     wait_for_workgroup();
     for (uint triangle = gl_LocalInvocationIndex; triangle < draw.streams.triangle_count; triangle += RASTER_GROUP_SIZE) {
         uvec3 vertices = wound_triangle(draw, triangle);
-        if (extent_of(draw, projected[vertices.x], projected[vertices.y], projected[vertices.z]).is_drawn) {
+        Extent extent = extent_of(draw, projected[vertices.x], projected[vertices.y], projected[vertices.z]);
+        if (extent.is_drawn && may_be_drawn(draw.view, uvec2(extent.first), uvec2(extent.last))) {
             survivors[atomicAdd(survivor_count, 1)] = triangle;
         }
     }

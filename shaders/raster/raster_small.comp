@@ -105,6 +105,7 @@ uint list_survivors(Draw draw, ivec2 last_pixel, uint first, uint end) {
         uvec3 vertices = wound_triangle(draw, min(triangle, draw.streams.triangle_count - 1));
         Outline o = outline_of(vertices, last_pixel);
         bool survives = all(bvec4(triangle < end, TWO_SIDED != 0 ? o.area != 0 : o.area > 0, lessThanEqual(o.first, o.last)));
+        survives = survives && may_be_drawn(draw.view, uvec2(o.first), uvec2(o.last));
         uint sums = running_sum(uint(survives));
         if (survives) survivors[listed + sums - 1] = vertices.x | vertices.y << 8 | vertices.z << 16 | triangle << 24;
         listed += from_last_lane(sums);

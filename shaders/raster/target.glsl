@@ -4,6 +4,7 @@
 #ifndef RASTER_TARGET
 #define RASTER_TARGET
 
+#include "raster/pages.glsl"
 #include "raster/views.glsl"
 
 #ifdef TARGET_WRITABLE
@@ -42,22 +43,34 @@ uint page_entry(uint view, uvec2 page) {
     return views[view].first_page + page.y * (views[view].region.size.x >> DEPTH_PAGE_BITS) + page.x;
 }
 
-Region page_region(uint page) {
+Region page_region(uint entry) {
+    uint page = page_of(entry);
     return Region(uvec2(0, page << DEPTH_PAGE_BITS), uvec2(DEPTH_PAGE_SIDE),
                   page * PAGE_HZB_WORDS, DEPTH_PAGE_BITS - HZB_TILE_BITS);
 }
 #endif
 
-// Finds the region that holds a view's pixel, and makes `pixel` relative to it. False if that part
-// of the view is not being drawn.
-bool find_region(uint view, inout uvec2 pixel, out Region region) {
+// Finds the region that holds a view's pixel, and makes `pixel` relative to it. False if nothing is being
+// drawn in the aligned square that starts there, which has 2 to the power of `side_bits` pixels a side.
+bool find_region(uint view, inout uvec2 pixel, uint side_bits, out Region region) {
 #ifdef TARGET_PAGES
-    uint page = page_table[page_entry(view, pixel >> DEPTH_PAGE_BITS)];
-    region = page_region(page);
+    uint entry = page_table[page_entry(view, pixel >> DEPTH_PAGE_BITS)];
+    region = page_region(entry);
     pixel &= DEPTH_PAGE_SIDE - 1;
-    return page != NO_PAGE;
+    return !keeps_square(entry, pixel, side_bits);
 #else
     region = views[view].region;
+    return true;
+#endif
+}
+
+// False only if none of a view's pixels from `first` to `last` is being drawn. `last` must lie in the view.
+bool may_be_drawn(uint view, uvec2 first, uvec2 last) {
+#ifdef TARGET_PAGES
+    uint entry = page_table[page_entry(view, last >> DEPTH_PAGE_BITS)];
+    bool is_in_one_page = all(lessThan(first ^ last, uvec2(DEPTH_PAGE_SIDE)));
+    return !is_in_one_page || (~entry & tiles_between(first & DEPTH_PAGE_SIDE - 1, last & DEPTH_PAGE_SIDE - 1)) != 0;
+#else
     return true;
 #endif
 }

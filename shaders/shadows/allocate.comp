@@ -11,6 +11,9 @@ void main() {
     for (uint i = gl_LocalInvocationIndex; i < 2 * side * side; i += LIST_GROUP_SIZE) {
         ivec2 page = windows[level].first_page + ivec2(i >> 1 & side - 1, i >> 1 >> findLSB(side));
         uint entry = level_entry(level, page), layer = i & 1;
+        // A page that has changed, but is not drawn, must keep all its tiles.
+        uint to_draw_at = draw_entry(level, layer, page), planned = to_draw[to_draw_at];
+        if (planned != NO_PAGE && page_of(planned) == page_of(NO_PAGE)) to_draw[to_draw_at] = NO_PAGE;
         if (!is_needed(flags_of(entry), layer) || (shadow_lookup[entry] >> 16 * layer & 0xffff) != 0) continue;
 
         // Free pages go first, then those that hold something. Past the last, the light shows.

@@ -14,7 +14,8 @@ void main() {
     uint position = gl_GlobalInvocationID.x / PAGE_BLOCKS, block = gl_GlobalInvocationID.x % PAGE_BLOCKS;
     if (position >= shadow_state.drawn) return;
     const uint ROW = DEPTH_PAGE_SIDE / BLOCK_TEXELS;
-    uvec2 corner = uvec2(block % ROW, drawn[position] * ROW + block / ROW) * BLOCK_TEXELS;
+    uint page = page_of(drawn[position]);
+    uvec2 corner = uvec2(block % ROW, page * ROW + block / ROW) * BLOCK_TEXELS;
     // One texel in four. A caster that slips through is still found by the taps that it covers.
     uint nearest = 0;
     for (uint y = 0; y < BLOCK_TEXELS; y += 2) {
@@ -22,5 +23,5 @@ void main() {
             nearest = max(nearest, shadow_pool[tiled_index(corner + uvec2(x + (y >> 1 & 1), y + (x >> 1 & 1)), DEPTH_PAGE_SIDE)]);
         }
     }
-    shadow_blocks[drawn[position] * PAGE_BLOCKS + block] = nearest;
+    shadow_blocks[page * PAGE_BLOCKS + block] = nearest;
 }

@@ -10,13 +10,13 @@ vec3 entry_stops(uvec4 entry, float depth) {
     return depth > nearest ? steps * (in_front / (min(count, float(FILTER_SUMMED)) * FILTER_STEPS_PER_STOP)) : vec3(0);
 }
 
-// Whether either of two layers' pages has a transparent caster.
-bool has_filter(uint pages) {
+// Whether either of two layers' pages has a transparent caster near a texel.
+bool has_filter(uint pages, ivec2 texel) {
     uint flags = 0;
     for (; pages != 0; pages >>= 16) {
         if ((pages & 0xffff) != 0) flags |= filter_pool[filter_flag((pages & 0xffff) - 1)].x;
     }
-    return flags != 0;
+    return (flags & square_tiles(uvec2(texel) & DEPTH_PAGE_SIDE - 1, 0)) != 0;
 }
 
 vec3 filter_at(uint pages, ivec2 texel, float depth) {
@@ -30,7 +30,7 @@ vec3 filter_at(uint pages, ivec2 texel, float depth) {
 // Bilinear. Like `caster_gap`, it leaves out the receiver itself.
 vec3 filter_on_surface(ShadowProbe probe, vec2 stray) {
     vec3 passed = vec3(1);
-    if (has_filter(probe.pages)) {
+    if (has_filter(probe.pages, texel_near(probe.at, probe.is_lamp, vec2(0)))) {
         vec2 place = (probe.at.texel - 0.5) / float(FILTER_TEXELS) + stray, first = floor(place);
         passed = vec3(0);
         [[dont_unroll]] for (uint i = 0; i < 4; i++) {

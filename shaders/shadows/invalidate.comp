@@ -1,5 +1,5 @@
 #version 460
-// A thread flags the pages that one change covers in one level.
+// A thread flags the pages that one change covers in one level, and the tiles of them that it makes stale.
 #include "core/prelude.glsl"
 #include "shadows/pool.glsl"
 #include "raster/bounds.glsl"
@@ -34,11 +34,18 @@ void main() {
         float farthest = 2.0 * (mat3(pose.view_from_world) * box.center).z - f.nearest_depth;
         change.flags |= drift_flag(max(change.drift / unseen_metres(level, pose, f.nearest_depth, farthest), 1e-20));
     }
+    // A change is in one layer at most.
+    uint stale_layers = change.flags / PAGE_DIRTY & 3, flags = change.flags & ~(3 * PAGE_DIRTY);
     uvec2 first = f.first >> DEPTH_PAGE_BITS, last = f.last >> DEPTH_PAGE_BITS;
     for (uint y = first.y; y <= last.y; y++) {
         for (uint x = first.x; x <= last.x; x++) {
             uint entry = level_entry(level, windows[level].first_page + ivec2(x, y));
-            if ((page_flags[entry] & change.flags) != change.flags) atomicOr(page_flags[entry], change.flags);
+            if (flags != 0 && (page_flags[entry] & flags) != flags) atomicOr(page_flags[entry], flags);
+            if (stale_layers == 0) continue;
+            uvec2 corner = uvec2(x, y) << DEPTH_PAGE_BITS;
+            uint tiles = tiles_between(max(f.first, corner) - corner, min(f.last - corner, DEPTH_PAGE_SIDE - 1));
+            entry = draw_entry(level, findLSB(stale_layers), uvec2(x, y));
+            if ((to_draw[entry] & tiles) != 0) atomicAnd(to_draw[entry], ~tiles);
         }
     }
 }

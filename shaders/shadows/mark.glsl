@@ -20,7 +20,7 @@ bool is_new(uint level, uint kind, ivec2 place) {
 
 void want_page(uint level, ivec2 page) {
     if (!is_new(level, MARK_PAGE, page)) return;
-    for (uint step = 0; step < COARSENING_STEPS; step++) {
+    [[dont_unroll]] for (uint step = 0; step < COARSENING_STEPS; step++) {
         ShadowLevel at = shadow_levels[level];
         if ((atomicOr(page_flags[table_entry(at.first_entry, at.side, page)], 1u << step) & 1u << step) == 0) {
             atomicAdd(shadow_state.wanted[step], 1);

@@ -11,7 +11,7 @@ layout(push_constant) uniform Constants { AirConstants constants; };
 // The air between two points of the grid may read either one's level.
 void mark_air(LightPoint point, float radius) {
     point.level = min(point.level + WIDE_LEVELS, point.last_level);
-    for (uint up = 0; up < 2; up++) {
+    [[dont_unroll]] for (uint up = 0; up < 2; up++) {
         mark_around_cell(point, up, min(radius * level_point(point, up).texels_per_metre, float(DEPTH_PAGE_SIDE)));
     }
 }

@@ -1,6 +1,7 @@
 // What the passes that manage the pool share.
 #define SHADOW_STATE_WRITABLE
 #include "shadows/maps.glsl"
+#include "raster/pages.glsl"
 
 #ifndef MEMORY_ACCESS
 #define MEMORY_ACCESS readonly
@@ -15,7 +16,8 @@ layout(std430) buffer ShadowLookup { uint shadow_lookup[]; };
 layout(std430) buffer PoolPages { PoolPage pool_pages[]; };
 // Free pages from the front, spare ones from the back.
 layout(std430) buffer Available { uint available[]; };
-layout(std430) writeonly buffer ToDraw { uint to_draw[]; };
+// The page table that is drawn through. Changes first take their tiles out of those that it keeps.
+layout(std430) buffer ToDraw { uint to_draw[]; };
 layout(std430) writeonly buffer Drawn { uint drawn[]; };
 
 // Whether a level can have pages in the pool.
@@ -50,10 +52,23 @@ void publish(uint entry, uint layer, uint pool_page) {
     atomicOr(shadow_lookup[entry], (pool_page + 1) << 16 * layer);
 }
 
-void draw_page(uint level, uint layer, ivec2 page, uint pool_page) {
+// A page's place in `to_draw`.
+uint draw_entry(uint level, uint layer, uvec2 in_window) {
     uint side = shadow_levels[level].side;
-    uvec2 in_window = uvec2(page - windows[level].first_page);
-    to_draw[2 * shadow_levels[level].first_entry + (layer * side + in_window.y) * side + in_window.x] = pool_page;
+    return 2 * shadow_levels[level].first_entry + (layer * side + in_window.y) * side + in_window.x;
+}
+
+uint draw_entry(uint level, uint layer, ivec2 page) {
+    return draw_entry(level, layer, uvec2(page - windows[level].first_page));
+}
+
+void draw_tiles(uint entry, uint pool_page, uint kept_tiles) {
+    uint value = kept_tiles << KEPT_TILES_SHIFT | pool_page;
+    to_draw[entry] = value;
+    drawn[atomicAdd(shadow_state.drawn, 1)] = value;
+}
+
+void draw_page(uint level, uint layer, ivec2 page, uint pool_page) {
+    draw_tiles(draw_entry(level, layer, page), pool_page, 0);
     pool_pages[pool_page] = PoolPage(page, 2 * level + layer, shadow_levels[level].epoch, 0.0, 0);
-    drawn[atomicAdd(shadow_state.drawn, 1)] = pool_page;
 }

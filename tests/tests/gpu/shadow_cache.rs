@@ -2,7 +2,8 @@
 
 use glam::{DVec3, Vec3, Vec4};
 use sastrugi::{
-    ColorSpace, DebugView, Instance, InstanceId, Light, Material, MaterialId, Shader, Texture,
+    AlphaMode, ColorSpace, DebugView, Instance, InstanceId, Light, Material, MaterialId, Shader,
+    Texture,
 };
 use sastrugi_tests::{Camera, meshes};
 
@@ -121,6 +122,28 @@ fn every_change_of_a_caster_or_a_light_is_redrawn() {
     stage.assert_redraws("the lamp", |s| edit_lamp(s, |light| light.position.x -= 2.0));
     stage.assert_keeps("its colour", |s| edit_lamp(s, |light| light.color = Vec3::X));
     stage.assert_redraws("a large error", |s| s.rig.settings.lod.pixel_error = 30.0);
+}
+
+#[test]
+fn a_small_caster_redraws_its_tiles_and_leaves_the_rest_of_their_pages_whole() {
+    let mut stage = Stage::new();
+    let model = |stage: &Stage, id| stage.rig.scene.instance(id).unwrap().model;
+    let (rock, sheet) = (model(&stage, stage.rock), model(&stage, stage.sheet));
+    let mut gauze = Material::new("gauze");
+    (gauze.alpha_mode, gauze.base_color.w) = (AlphaMode::Blend, 0.4);
+    let gauze = stage.rig.material(gauze);
+    let gauze = stage.rig.add_with(sheet, gauze, lying([-0.5, 1.5, 0.5], 1.2));
+    let pebble = stage.rig.add(rock, scaled([-2.5, 0.5, 1.2], 0.2));
+    // They all join the moving layer.
+    for id in [gauze, pebble, stage.rock] {
+        stage.edit(id, |it| it.visible = false);
+        stage.rig.shoot(DebugView::Lit);
+        stage.edit(id, |it| it.transform.position.z += 0.1);
+    }
+    stage.last = stage.assert_fresh("the start");
+    for _ in 0..8 {
+        stage.assert_redraws("a step", |s| s.edit(pebble, |it| it.transform.position.x += 0.45));
+    }
 }
 
 #[test]

@@ -67,6 +67,11 @@ shared_constants! {
     /// A page of a depth target has 2 to the power of this many pixels along a side.
     pub const DEPTH_PAGE_BITS: u32 = 7;
     pub const DEPTH_PAGE_SIDE: u32 = 1 << DEPTH_PAGE_BITS;
+    /// A page is drawn in 4x4 tiles, with 2 to the power of this many pixels along a side.
+    pub const PAGE_TILE_BITS: u32 = DEPTH_PAGE_BITS - 2;
+    /// A page table's entry has a page of the pool below this bit, and from it on a bit for each tile
+    /// that stays as it is, row by row. `NO_PAGE` has them all.
+    pub const KEPT_TILES_SHIFT: u32 = 16;
     /// An entry of a filter page stands for a square of so many texels. See `raster/filter.glsl`.
     pub const FILTER_TEXELS: u32 = 2;
     pub const FILTER_PAGE_SIDE: u32 = DEPTH_PAGE_SIDE / FILTER_TEXELS;

@@ -43,7 +43,7 @@ shared_constants! {
     pub const MAX_CHANGES: u32 = 1 << 18;
 
     /// A virtual page has a bit for each step of coarsening at which it is wanted, and then these.
-    /// This one is shifted by the layer.
+    /// This one is shifted by the layer. A single change marks only the tiles that it covers.
     pub const PAGE_DIRTY: u32 = 1 << COARSENING_STEPS;
     pub const PAGE_HAS_MOVING: u32 = PAGE_DIRTY << 2;
     /// The bits from this one up say how far wind has moved a caster in the page since the last frame:

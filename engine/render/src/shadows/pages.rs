@@ -110,7 +110,7 @@ pub struct PageTables {
     pub levels: Buffer,
     /// For each virtual page, the pool's page plus one in each layer; 0 unless it is wanted.
     pub lookup: Buffer,
-    /// For each page of each view, the pool's page if it is to be drawn.
+    /// For each page of each view, the pool's page and its tiles if it is to be drawn.
     pub to_draw: Buffer,
     /// For each virtual page, the bits that say whether it is wanted, and its `PAGE_` flags.
     flags: Buffer,
@@ -218,6 +218,7 @@ impl PageTables {
             .read("views", &views.buffer)
             .read("live_levels", &live)
             .read("changes", changes)
+            .atomic("to_draw", &mut self.to_draw)
             .dispatch_indirect(&dispatch, 0);
         for (name, shader, threads) in [
             ("shadows/keep", shaders::KEEP, [page_count, 1, 1]),
