@@ -143,7 +143,7 @@ fn prepare<'a>(
         view.has_transparency = world.tables.materials.has_transparency();
         let own_change =
             if own.raster.take_improvement() { Change::Passing } else { Change::Nothing };
-        own.tracker.advance(view, earlier, change.max(own_change));
+        own.tracker.advance(view, earlier, change.max(own_change), own.indirect.noisiness());
     }
     Ok(views)
 }

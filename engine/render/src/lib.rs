@@ -24,6 +24,7 @@ pub use sastrugi_gpu::{Error, Result};
 pub use self::core::input::{FilmStep, FrameInput, HostImages, PictureInput};
 pub use self::core::jitter::{SAMPLES as SETTLED_SAMPLES, frames_for};
 pub use self::core::stats::{BinStats, FrameStats, Pick, ShadowStats, Shortage};
+pub use self::core::tracker::BOUNCING_FRAMES;
 pub use self::core::tuning::paths;
 pub use self::renderer::Renderer;
 pub use self::view::fog::Grid as FogGrid;

@@ -209,10 +209,11 @@ void main() RECONVERGES {
                 trust *= min(2.0 * past.a / value.a, 1.0);
                 past = vec4(past.rgb * (value.a / max(past.a, 1e-20)), value.a);
             }
-            // Slices of even air take turns, and each sample then counts twice. A ray still sums many.
-            takes_turns = fog.turn != NO_TURNS && trust == 1.0 && (!is_read || (mask.y == 0 && !is_beside(surfaces, far)));
+            // Slices of even air take turns, and each sample counts for all its frames. A ray still sums many.
+            uint frames = !is_read ? 2 * fog.turn_frames : mask.y != 0 ? 1 : is_beside(surfaces, far) ? fog.turn_frames / 2 : fog.turn_frames;
+            takes_turns = fog.turn != NO_TURNS && trust == 1.0 && frames > 1;
             weight = fog.history_weight * trust;
-            if (takes_turns) weight = ((froxel.z ^ fog.turn) & (is_read ? 1 : 3)) == 0 ? weight * weight : 1.0;
+            if (takes_turns) weight = (froxel.z + fog.turn & frames - 1) == 0 ? pow(weight, float(min(frames, fog.turn_frames))) : 1.0;
         }
         // Blended first, so that less is held while the lights are summed.
         value = weight > 0.0 ? mix(value, past, weight) : value;

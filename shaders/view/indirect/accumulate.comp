@@ -17,7 +17,7 @@ layout(std430) writeonly buffer Result { u64vec2 result[]; };
 layout(std430) writeonly buffer Trends { vec4 trends[]; };
 
 // A probe of one frame is blurred over so many probes for each unit of the picture's noise. The blur
-// shrinks as the root of its frames.
+// shrinks as the root of its frames, but in noisy light only for the first few, or corners would stay blotchy.
 const float FIRST_REACH = 7.0;
 
 // A `Probe` with all that can be blended.
@@ -104,27 +104,33 @@ void accumulate(uint index, Gather surface) {
     } else if (indirect.has_motion != 0) {
         moved = unpack_motion(motion[pixel.y * views[0].region.size.x + pixel.x]);
     }
-    bool is_still = dot(moved, moved) < 1e-3 && indirect.is_edited == 0 && views[0].previous_size == views[0].region.size;
-    Mean mean = recall(is_gloss ? indirect.previous_gloss : indirect.previous_diffuse, is_still ? center : center - moved, still.z, surface.normal, is_still);
+    ProbeGrid last_grid = is_gloss ? indirect.previous_gloss : indirect.previous_diffuse;
+    bool has_same_grid = views[0].previous_size == views[0].region.size && last_grid.spacing == grid.spacing;
+    bool is_still = dot(moved, moved) < 1e-3 && indirect.is_edited == 0 && has_same_grid;
+    Mean mean = recall(last_grid, is_still ? center : center - moved, still.z, surface.normal, is_still);
 
     float most = min(indirect.most_frames, regional_pace(grid, probe));
     // Nothing is known of how a reflection moves, and the sharper it is, the more a trail shows.
     if (is_gloss && !is_still) most = min(most, 2.0 + 200.0 * roughness * roughness);
     if (has_ray && hit.distance < FAR_AWAY && (hit.slot_and_flags & HIT_HAS_MOVED) != 0) most = min(most, is_gloss ? 1.0 + 20.0 * roughness : 8.0);
+    vec4 trend = vec4(0);
     if (has_ray) {
+        if (!is_gloss && probes_take_turns(pace.overall, pace.noise)) most *= 0.5;
         float before = (luma(mean.bounced) + mean.sky.x) * globals.exposure;
         bool has_history = mean.frames >= 1.0;
         mean.frames = max(min(mean.frames + 1.0, most), 1.0);
         float excess = add_sample(mean, index, hit, surface) * globals.exposure - before;
         float variance = mean.deviation * mean.deviation;
-        if (!is_gloss) trends[index] = has_history ? vec4(excess, max(excess * excess, variance), before, 1) : vec4(0);
+        if (has_history) trend = vec4(excess, max(excess * excess, variance), before, 1);
         mean.deviation = min(sqrt(mix(variance, excess * excess, 1.0 / mean.frames)), HALF_MAX);
     }
+    if (!is_gloss) trends[index] = trend;
     probes[index] = Probe(mean.bounced, mean.sky.x, mean.sky.y, surface.depth, pack_normal(surface.normal) | uint(int(mean.frames + 0.5)) << 24,
                           packHalf2x16(vec2(mean.nearness, mean.deviation)));
 
     // Light varies over about the distance of what the rays hit, and a reflection over its lobe's width there.
-    float hit_probes = 1.0 / max(mean.nearness, 1e-3), reach = max(FIRST_REACH * inversesqrt(max(mean.frames, 1.0)), 0.04 * hit_probes) * clamp(pace.noise, 1.0, 2.0);
+    float noise = clamp(pace.noise, 1.0, BLURRED_NOISE), sharpening_frames = clamp(mean.frames, 1.0, 256.0 / (noise * noise * noise * noise));
+    float hit_probes = 1.0 / max(mean.nearness, 1e-3), reach = max(FIRST_REACH * inversesqrt(sharpening_frames), 0.04 * hit_probes) * noise;
     if (is_gloss) reach = min(reach, roughness * roughness * (min(hit_probes, 100.0) + 16.0));
     vec4 light = vec4(mean.bounced * globals.exposure, mean.sky.y > 0.0 ? mean.sky.x / mean.sky.y : 0.0);
     result[index] = pack_gather(Gather(surface.depth, surface.normal, light, mean.frames > 0.0 ? reach : 4.0, min(mean.frames, 1.0)));

@@ -22,6 +22,19 @@ vec3 earlier_place(uvec3 probe) {
     return air_place(was.xy / max(was.w, 1e-6) / size, was.z);
 }
 
+void add_ray(uint index, inout vec4 light, inout vec4 openings) {
+    RayHit hit = load_hit(index);
+    vec4 found = vec4(0, 0, 0, 1);
+    if (hit.distance < FAR_AWAY) {
+        vec3 guess = light.rgb / globals.exposure + (globals.sky_intensity > 0.0 ? sky_mean_radiance() * light.a : vec3(0));
+        found = vec4(min(diffuse_arrival(hit, 1.0, guess) * globals.exposure, HALF_MAX), 0);
+    }
+    float most = min(pace.overall, indirect.most_frames) / float(indirect.air_turns);
+    float count = min(openings.w + 1.0, PATIENCE * clamp(most, 1.0, 32.0));
+    light = mix(light, found, 1.0 / count);
+    openings = vec4(mix(openings.xyz, load_ray(index).direction * found.a, 1.0 / count), count);
+}
+
 void main() {
     uvec3 probe = gl_GlobalInvocationID, size = indirect.air_size;
     if (any(greaterThanEqual(probe, size))) return;
@@ -30,14 +43,7 @@ void main() {
     vec4 openings = 0.5 * (textureLod(air_openings, place + aside, 0.0) + textureLod(air_openings, place - aside, 0.0));
     light.rgb *= indirect.exposure_change;
 
-    uint index = indirect.first_air + (probe.z * size.y + probe.y) * size.x + probe.x;
-    RayHit hit = load_hit(index);
-    vec4 found = vec4(0, 0, 0, 1);
-    if (hit.distance < FAR_AWAY) {
-        vec3 guess = light.rgb / globals.exposure + (globals.sky_intensity > 0.0 ? sky_mean_radiance() * light.a : vec3(0));
-        found = vec4(min(diffuse_arrival(hit, 1.0, guess) * globals.exposure, HALF_MAX), 0);
-    }
-    float frames = min(openings.w + 1.0, PATIENCE * clamp(min(pace.overall, indirect.most_frames), 1.0, 32.0));
-    imageStore(next_light, ivec3(probe), min(mix(light, found, 1.0 / frames), HALF_MAX));
-    imageStore(next_openings, ivec3(probe), vec4(mix(openings.xyz, load_ray(index).direction * found.a, 1.0 / frames), frames));
+    if (has_turn(probe)) add_ray(indirect.first_air + (probe.z * size.y + probe.y) * size.x + probe.x, light, openings);
+    imageStore(next_light, ivec3(probe), min(light, HALF_MAX));
+    imageStore(next_openings, ivec3(probe), openings);
 }

@@ -5,7 +5,7 @@
 
 // The mean exposed radiance from surfaces, and the open share of the sky.
 uniform sampler3D air_light;
-// The mean of the open directions, and the frames that a probe has averaged.
+// The mean of the open directions, and the rays that a probe has averaged.
 uniform sampler3D air_openings;
 
 const float AIR_NEAR = 0.5, AIR_SLICES_PER_OCTAVE = 1.6;

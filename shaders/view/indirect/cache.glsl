@@ -141,7 +141,7 @@ mat3 cached_radiance(uvec2 key) {
 
 // The slot in which a cell competes for being lit in this frame.
 uint slot_of(uvec2 key) {
-    return hash(key.y + indirect.age) % indirect.slot_count;
+    return hash(key.y + indirect.age) % indirect.live_slots;
 }
 
 #endif

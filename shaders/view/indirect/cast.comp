@@ -73,6 +73,8 @@ TracedRay from_pixel(uint index) {
             // Where paint reflects little and blurs it, probes take turns.
             bool is_faint = s.metallic < 0.3 && s.roughness >= SHARP_ROUGHNESS;
             if (is_faint && (uint(probe.x + 2 * probe.y) + indirect.age & 3) != 0) ray = NO_RAY;
+        } else if (probes_take_turns(pace.overall, pace.noise) && (uint(probe.x + probe.y) + indirect.age & 1) != 0) {
+            ray = NO_RAY;
         } else {
             ray = diffuse_ray(ray.origin, side, place);
         }
@@ -84,6 +86,7 @@ TracedRay from_pixel(uint index) {
 
 TracedRay from_air(uint index) {
     uvec3 size = indirect.air_size, probe = uvec3(index % size.x, index / size.x % size.y, index / (size.x * size.y));
+    if (!has_turn(probe)) return NO_RAY;
     vec3 place = vec3(probe) + random_numbers(index).xyz;
     vec2 pixel = min(floor(place.xy / vec2(size.xy) * vec2(views[0].region.size)), vec2(views[0].region.size - 1));
     float surface = key_depth(load_depth_key(uvec2(pixel))), depth = min(air_depth(place.z), 0.9 * surface);

@@ -22,6 +22,17 @@ uint frame_stamp() {
     return indirect.age + 2 * CACHE_LIFESPAN;
 }
 
+// Where light is steady and its rays agree, diffuse probes take turns like the squares of a chessboard.
+bool probes_take_turns(float pace_frames, float noise) {
+    const float STEADY_FRAMES = 32.0;
+    return indirect.is_averaged == 0 && pace_frames > STEADY_FRAMES && noise < BLURRED_NOISE;
+}
+
+// Whether a probe of the air has a ray in this frame. Its neighbours have theirs in others.
+bool has_turn(uvec3 probe) {
+    return (probe.x + 2 * probe.y + 3 * probe.z + indirect.age & indirect.air_turns - 1) == 0;
+}
+
 float luma(vec3 color) {
     return dot(color, vec3(0.25, 0.55, 0.2));
 }

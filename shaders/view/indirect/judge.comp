@@ -63,7 +63,7 @@ void main() {
         list_spots();
         // Near 1, much of it is noise.
         next_pace.gain = min(min(2.0 * gain, 0.6 + 0.4 * gain), 1.8);
-        next_pace.cell_rays = min(indirect.slot_count / max(queues.cells, 1), MOST_CELL_RAYS);
+        next_pace.cell_rays = min(indirect.live_slots / max(queues.cells, 1), MOST_CELL_RAYS);
         next_pace.overall = overall;
         next_pace.noise = mix(pace.noise, min(sqrt(whole.y * whole.w) / max(whole.z, 1e-20), 8.0), 0.3);
         next_pace.mean_luma = (whole.x + whole.z) / max(whole.w, 1.0) / globals.exposure;

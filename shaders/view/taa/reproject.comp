@@ -89,15 +89,20 @@ Neighbourhood gather(ivec2 pixel) {
     return n;
 }
 
+vec3 held_color(uvec2 bits) {
+    return vec3(uintBitsToFloat(bits.y), unpackHalf2x16(bits.x));
+}
+
 // The colour at a place from which the sample lies `offset` drawn pixels away. A narrow filter leaves some
 // jitter in it, which history removes. Where there will be none for frames on end, a tent takes it all out.
 vec3 filtered(Neighbourhood n, vec2 offset, bool is_changing) {
-    vec4 sum = vec4(0, 0, 0, 1e-9);
-    [[unroll]] for (int i = 0; i < 9; i++) {
-        vec2 tent = max(1.0 - abs(vec2(i % 3 - 1, i / 3 - 1) + offset), 0.0);
-        sum += vec4(i == 4 ? n.own : vec3(uintBitsToFloat(n.colors[i].y), unpackHalf2x16(n.colors[i].x)), 1) * (tent.x * tent.y * (is_changing ? 1.0 : tent.x * tent.y));
-    }
-    return sum.rgb / sum.a;
+    // Only the four samples around the place count.
+    bool is_left = offset.x > 0.0, is_above = offset.y > 0.0;
+    uvec2 left = is_above ? n.colors[0] : n.colors[6], right = is_above ? n.colors[2] : n.colors[8];
+    vec3 beside = held_color(is_left ? n.colors[3] : n.colors[5]), across = held_color(is_above ? n.colors[1] : n.colors[7]);
+    vec2 far = min(abs(offset), 1.0);
+    if (!is_changing) far = far * far / (far * far + (1.0 - far) * (1.0 - far));
+    return mix(mix(n.own, beside, far.x), mix(across, held_color(is_left ? left : right), far.x), far.y);
 }
 
 // Catmull-Rom from five bilinear samples, without the corners. Bilinear alone would blur more each frame.

@@ -10,6 +10,9 @@ use super::jitter::Jitter;
 use super::layout::Pose;
 use super::programs::Variant;
 
+/// A render scale below this is nearer to a half than to the whole.
+pub const HALF_SCALE: f32 = 0.7;
+
 #[derive(Clone)]
 pub struct FrameView<'a> {
     placed: &'a PlacedView,

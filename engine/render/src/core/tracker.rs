@@ -11,8 +11,9 @@ use super::jitter::{Jitter, SAMPLES, frames_for};
 /// Views that come this many metres near share a vantage, and keep it up to the second distance.
 const VANTAGE_METRES: [f64; 2] = [0.2, 0.3];
 
-/// Light takes so many frames to bounce around after a change. A still picture starts after them.
-const BOUNCING_FRAMES: u32 = 16;
+/// Light takes the first number of frames to bounce around after a change, and noisy light up to the
+/// second to even out. A still picture starts after them.
+pub const BOUNCING_FRAMES: [u32; 2] = [16, 112];
 
 struct LastFrame {
     view: PlacedView,
@@ -38,7 +39,14 @@ impl ViewTracker {
     }
 
     /// Completes `view`, whose `pixel_error` has been set. `earlier` are the views before it.
-    pub fn advance(&mut self, view: &mut FrameView, earlier: &[FrameView], world: Change) {
+    /// `noisiness` is that of its indirect light, from 0 to 1.
+    pub fn advance(
+        &mut self,
+        view: &mut FrameView,
+        earlier: &[FrameView],
+        world: Change,
+        noisiness: f32,
+    ) {
         let reach = VANTAGE_METRES[usize::from(self.shares_vantage)];
         let is_beside = |other: &&FrameView| {
             other.vantage == other.index
@@ -72,7 +80,11 @@ impl ViewTracker {
                 view.age = count(last.jitter.is_traced, age);
                 view.unedited_frames = count(world != Change::Edit, unedited);
                 view.calm_frames = count(is_still, calm);
-                let has_bounced = !is_traced || view.calm_frames >= BOUNCING_FRAMES;
+                let [fewest, most] = BOUNCING_FRAMES;
+                // Film has as many samples as it is asked for.
+                let is_waiting = last.jitter.still_frames == 0 && view.frame.film.is_none();
+                let more = if is_waiting { noisiness * (most - fewest) as f32 } else { 0.0 };
+                let has_bounced = !is_traced || view.calm_frames >= fewest + more as u32;
                 view.jitter.still_frames = count(is_still && has_bounced, last.jitter.still_frames);
             }
         }

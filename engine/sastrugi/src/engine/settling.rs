@@ -1,13 +1,13 @@
 //! Pictures that take many frames: a settled one, and a frame of film.
 
-use sastrugi_render::{FilmStep, SETTLED_SAMPLES, frames_for};
+use sastrugi_render::{BOUNCING_FRAMES, FilmStep, SETTLED_SAMPLES, frames_for};
 
 use crate::{Engine, Error, Frame, FrameOptions, Result, Scene};
 
 /// The first frame of a view has no last frame to cull against, and may build pipelines.
 const MIN_FRAMES: u32 = 2;
 /// A picture may take so many frames beside those of its samples.
-const SPARE_FRAMES: u32 = 48;
+const SPARE_FRAMES: u32 = 32 + BOUNCING_FRAMES[1];
 /// Geometry and textures that arrive start that count again, in so many frames at most.
 const MAX_STREAMING_FRAMES: u32 = 256;
 

@@ -11,18 +11,17 @@ use super::{Site, blocks, mean_relative_error};
 use crate::rig::{Rig, scaled};
 use crate::studio::{add_floor, grey, leaf, panorama, ran, set_sky};
 
-const SIZE: [u32; 2] = [256, 192];
-
 fn settled(rig: &mut Rig, path: &Path) -> Picture<Vec3> {
+    let size = rig.size;
     let mut file = Loader::new().scene(path).unwrap();
-    let mut options = FrameOptions::new(SIZE);
+    let mut options = FrameOptions::new(size);
     (options.read_linear, options.camera_cut) = (true, true);
     rig.engine.settings_mut().clone_from(&rig.settings);
     let frame = rig.engine.render_settled(&mut file.scene, &options).unwrap();
     let rays = frame.report().counters.rays;
-    assert!(frame.is_settled() && (1..=(SIZE[0] * SIZE[1]).into()).contains(&rays), "{rays} rays");
+    assert!(frame.is_settled() && (1..=(size[0] * size[1]).into()).contains(&rays), "{rays} rays");
     Picture {
-        size: SIZE,
+        size,
         pixels: frame.linear().unwrap().iter().map(|it| Vec3::from_slice(it)).collect(),
     }
 }
@@ -30,7 +29,7 @@ fn settled(rig: &mut Rig, path: &Path) -> Picture<Vec3> {
 fn smoothed_rig() -> Rig {
     let mut rig = Site::new().rig;
     rig.settings.set("aa", "taa").unwrap();
-    rig.settings.lod.pixel_error = 1.0;
+    (rig.size, rig.settings.lod.pixel_error) = ([256, 192], 1.0);
     rig
 }
 
@@ -122,6 +121,7 @@ fn switched_off_it_costs_nothing_and_switched_on_it_replaces_ambient_occlusion()
 #[test]
 fn the_same_frames_give_the_same_picture() {
     let mut rig = smoothed_rig();
+    rig.size = [64, 48];
     let [first, second] = [(); 2].map(|()| settled(&mut rig, &rooms::path("window.toml")));
     assert!(mean_relative_error(&first.pixels, &second.pixels) < 1e-3);
 }

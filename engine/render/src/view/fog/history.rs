@@ -7,7 +7,7 @@ use sastrugi_scene::{Light, LightId, LightKind, Scene, Sky, Sun};
 
 use super::grid::Grid;
 use super::layout::*;
-use crate::core::frame_view::FrameView;
+use crate::core::frame_view::{FrameView, HALF_SCALE};
 use crate::core::layout::Pose;
 
 /// The length of the jitter's cycle.
@@ -78,8 +78,10 @@ impl History {
             frame.history_weight = weight * (1.0 - STALENESS_GAIN * staleness).max(0.0);
             // Only while things move under a steady light, so that a settled picture has every sample.
             if view.jitter.still_frames == 0 && frame.history_weight == setting {
-                frame.turn = now.frames % 4;
-                frame.turn_jitter = Vec3::from_slice(&jitter(now.frames / 2));
+                // A render scale leaves the number of slices alone, and spaces their turns instead.
+                frame.turn_frames = if view.detail_px() < HALF_SCALE { 4 } else { 2 };
+                frame.turn = now.frames % (2 * frame.turn_frames);
+                frame.turn_jitter = Vec3::from_slice(&jitter(now.frames / frame.turn_frames));
             }
             frame.previous_pose =
                 past.pose.resized(last_grid.size.truncate(), grid.size.truncate());

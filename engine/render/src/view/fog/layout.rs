@@ -64,7 +64,9 @@ shared_structs! {
         pub exposure_change: f32,
         pub shadow_slots: u32,
         pub lamp_changes: u32,
-        pub padding: u32,
+        /// A slice's turn comes once in so many frames: 2 or 4. They double where it is hidden, and halve
+        /// beside a surface.
+        pub turn_frames: u32,
         pub more_padding: Vec2,
     }
 

@@ -19,6 +19,8 @@ shared_constants! {
     pub const SPOT_COUNT: u32 = 16;
     /// The air's probes along the view axis.
     pub const AIR_SLICES: u32 = 16;
+    /// Up to this `Pace::noise`, a wider blur makes up for it.
+    pub const BLURRED_NOISE: f32 = 2.0;
 }
 
 shared_structs! {
@@ -45,7 +47,7 @@ shared_structs! {
         pub first_bounce: u32,
         /// What carries a position of the last frame into this one's space.
         pub origin_shift: Vec3,
-        /// The most cells that a frame lights.
+        /// The most cells that any frame lights.
         pub slot_count: u32,
         pub bucket_mask: u32,
         /// A cell is at most so many pixels wide.
@@ -61,8 +63,12 @@ shared_structs! {
         pub exposure_change: f32,
         /// What is nearer to the eye than so many metres has cells as large as there.
         pub cell_distance: f32,
-        pub padding: u32,
-        pub more_padding: UVec2,
+        /// The most that this one does.
+        pub live_slots: u32,
+        /// A probe of the air has a ray in one of so many frames, which is a power of two.
+        pub air_turns: u32,
+        /// Whether it counts toward a picture that is averaged, and so must have every ray.
+        pub is_averaged: u32,
     }
 
     /// The indirect dispatches over this frame's lists.

@@ -18,7 +18,7 @@ use sastrugi_gpu::{Format, ImageDesc};
 use sastrugi_graph::{Buffer, Image, Kept, Pass};
 
 use self::cache::Cache;
-use self::layout::IndirectFrame;
+use self::layout::{BLURRED_NOISE, IndirectFrame, Pace};
 use super::gbuffer::GBuffer;
 use super::lights::Lights;
 use super::taa::BILINEAR;
@@ -26,6 +26,7 @@ use crate::Result;
 use crate::core::context::Context;
 use crate::core::frame_view::FrameView;
 use crate::core::programs::{Shader, Variant};
+use crate::core::readbacks::Feedback;
 use crate::raster::Visibility;
 use crate::world::WorldFrame;
 use crate::world::rays::RayScene;
@@ -77,6 +78,9 @@ pub fn reader(view: &FrameView, shader: Shader) -> Shader {
 pub struct Indirect {
     /// The ray scene's, in the last frame.
     origin: DVec3,
+    last: IndirectFrame,
+    /// As the pace had it when the view last came to rest.
+    noise: Feedback<f32>,
 }
 
 /// The images of `view/indirect/air.glsl`.
@@ -102,6 +106,7 @@ pub struct Ungathered<'a> {
     constants: Buffer,
     /// To be written, and the last frame's.
     air: [AirLight; 2],
+    noise: Feedback<f32>,
 }
 
 pub struct Gathered {
@@ -137,6 +142,11 @@ fn kept_buffers<const N: usize>(
 }
 
 impl Indirect {
+    /// Rises from 0 to 1 where the blur begins to leave blots, as in a room that patches of sun light.
+    pub fn noisiness(&self) -> f32 {
+        (4.0 * (*self.noise.lock() / BLURRED_NOISE - 0.85)).clamp(0.0, 1.0)
+    }
+
     /// `None` for a view that gathers no light.
     pub fn prepare<'a>(
         &mut self,
@@ -148,7 +158,8 @@ impl Indirect {
             return Ok(None);
         };
         let origins = [scene.origin(), std::mem::replace(&mut self.origin, scene.origin())];
-        let frame = plan::frame_of(view, origins, scene.size());
+        let frame = plan::frame_of(view, &self.last, origins, scene.size());
+        self.last = frame;
         // An image with one slice would be flat.
         let size = frame.air_size.max(glam::uvec3(1, 1, 2)).into();
         let desc = ImageDesc { format: Format::R16G16B16A16_SFLOAT, size, mip_levels: 1 };
@@ -164,7 +175,7 @@ impl Indirect {
         let air =
             [AirLight { light, openings }, AirLight { light: last_light, openings: last_openings }];
         let constants = cx.graph.upload("indirect/frame", &[frame]);
-        Ok(Some(Ungathered { scene, frame, constants, air }))
+        Ok(Some(Ungathered { scene, frame, constants, air, noise: self.noise.clone() }))
     }
 }
 
@@ -205,7 +216,7 @@ impl Ungathered<'_> {
         visibility: &Visibility,
         gbuffer: &GBuffer,
     ) -> Result<Gathered> {
-        let Self { scene, frame, constants, mut air } = self;
+        let Self { scene, frame, constants, mut air, noise } = self;
         let lights = &super::lights::all_around(cx, world, visibility.view);
         let common = Common { frame: &frame, constants: &constants, scene, visibility, lights };
         let mut cache = Cache::of_view(cx, common)?;
@@ -217,6 +228,10 @@ impl Ungathered<'_> {
         let found = denoise::Found { rays: &rays, surfaces, lit, motion: gbuffer.motion.as_ref() };
         let probes = denoise::gather(cx, common, &mut cache, found, &mut air)?;
         rays.count(cx);
+        if visibility.view.calm_frames > 0 && visibility.view.jitter.still_frames == 0 {
+            let keep = move |pace: &[Pace], _: &mut _| *noise.lock() = pace[0].noise;
+            cx.read_back("indirect/read-pace", &cache.paces[0], keep);
+        }
         let [air, _] = air;
         Ok(Gathered { constants, probes, air })
     }

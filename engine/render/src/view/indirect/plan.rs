@@ -3,7 +3,7 @@
 use glam::{DVec3, UVec2, UVec3};
 
 use super::layout::{AIR_SLICES, CACHE_BUCKET, IndirectFrame, MOST_CELL_RAYS, ProbeGrid};
-use crate::core::frame_view::FrameView;
+use crate::core::frame_view::{FrameView, HALF_SCALE};
 
 /// A picture with fewer rows than this has a diffuse probe in every second pixel, and not every fourth.
 const SMALL_ROWS: u32 = 360;
@@ -11,6 +11,8 @@ const SMALL_ROWS: u32 = 360;
 const MOST_PROBES: u32 = 600_000;
 /// A frame lights a cell for every so many pixels, and at most the second number.
 const SLOTS: [u32; 2] = [11, 8192];
+/// Below full scale it lights fewer, but one for every so many drawn pixels at least.
+const DRAWN_PIXELS_PER_SLOT: u32 = 112;
 /// The cache has room for so many cells for each that a frame lights.
 const CELLS_PER_SLOT: u32 = 16;
 /// A cell is at most this share of the picture high, or so many pixels in a small one.
@@ -44,20 +46,37 @@ fn patience(view: &FrameView) -> [f32; 2] {
     }
 }
 
+/// Whether a frame counts toward a settled picture or one of film, which spare no rays.
+fn is_averaged(view: &FrameView) -> bool {
+    view.calm_frames > 0 || view.frame.film.is_some()
+}
+
+/// The share of their rays that the cache and the air get. Their sizes follow the output, so that a new
+/// render scale keeps their light, but their cost should follow the pixels that are drawn.
+fn ray_share(view: &FrameView, slot_count: u32) -> f32 {
+    let affordable = (view.size.element_product() / DRAWN_PIXELS_PER_SLOT) as f32;
+    let share = view.detail_px().powi(2).max(affordable / slot_count as f32);
+    if view.age < FORGETTING_FRAMES || is_averaged(view) { 1.0 } else { share.clamp(0.25, 1.0) }
+}
+
 /// Each kind has so few rays that a frame has no more than pixels, also with those toward lights.
 /// `origins` are the ray scene's in this frame and the last, and `scene_size` its own.
-pub fn frame_of(view: &FrameView, origins: [DVec3; 2], scene_size: f64) -> IndirectFrame {
+pub fn frame_of(
+    view: &FrameView,
+    last: &IndirectFrame,
+    origins: [DVec3; 2],
+    scene_size: f64,
+) -> IndirectFrame {
     // What the render scale does not change keeps its history as it is.
     let whole = view.detail_size;
     let spacing = if whole.min_element() < SMALL_ROWS { 2 } else { 4 };
-    let [[diffuse, gloss], [previous_diffuse, previous_gloss]] = [view.size, view.previous_size]
-        .map(|size| {
-            let diffuse = grid(size, view.has_gi().then_some(spacing), 0);
-            [
-                diffuse,
-                grid(size, view.has_reflections().then_some(2), diffuse.size.element_product()),
-            ]
-        });
+    // An averaged picture has about as many probes as it would at full scale.
+    let halvings = u32::from(is_averaged(view) && view.detail_px() < HALF_SCALE);
+    let diffuse = grid(view.size, view.has_gi().then_some(spacing >> halvings), 0);
+    let gloss_spacing = view.has_reflections().then_some(2 >> halvings);
+    let gloss = grid(view.size, gloss_spacing, diffuse.size.element_product());
+    let [previous_diffuse, previous_gloss] =
+        if view.age > 0 { [last.diffuse, last.gloss] } else { [diffuse, gloss] };
     let air_px = whole.max_element().div_ceil(AIR_COLUMNS[0]).max(AIR_COLUMNS[1]);
     let air_size = match view.has_gi() && (view.draws_fog || view.has_layers()) {
         true => whole.map(|side| (side / air_px).max(1)).extend(AIR_SLICES),
@@ -65,6 +84,7 @@ pub fn frame_of(view: &FrameView, origins: [DVec3; 2], scene_size: f64) -> Indir
     };
     let first_air = gloss.first + gloss.size.element_product();
     let slot_count = (whole.element_product() / SLOTS[0]).clamp(1, SLOTS[1]);
+    let ray_share = ray_share(view, slot_count);
     let [most_frames, most_direct_frames] = patience(view);
     IndirectFrame {
         diffuse,
@@ -77,8 +97,11 @@ pub fn frame_of(view: &FrameView, origins: [DVec3; 2], scene_size: f64) -> Indir
         first_bounce: first_air + air_size.element_product(),
         origin_shift: (origins[1] - origins[0]).as_vec3(),
         slot_count,
+        live_slots: (slot_count as f32 * ray_share).ceil() as u32,
+        air_turns: 1 << -ray_share.log2().round() as i32,
         bucket_mask: (slot_count.max(2048) * CELLS_PER_SLOT / CACHE_BUCKET).next_power_of_two() - 1,
         cell_px: CELL_SIZE[1].max(CELL_SIZE[0] * whole.min_element() as f32) * view.detail_px(),
+        is_averaged: is_averaged(view).into(),
         age: view.age,
         has_motion: view.needs_motion().into(),
         most_frames,
