@@ -76,7 +76,9 @@ impl Winter {
                 let (cover, glow) = match material.name.as_str() {
                     "gloss" => (0.3, Vec3::ZERO),
                     "room" => (0.0, vec3(5.5, 2.6, 0.85)),
-                    "glow" | "glass" => (0.0, Vec3::ZERO),
+                    "glow" => (0.0, Vec3::ZERO),
+                    // The hook reads the camera, whose every move would redraw the shadows of glass.
+                    "glass" => return,
                     "leaves" => (0.5, Vec3::ZERO),
                     _ => (1.0, Vec3::ZERO),
                 };
