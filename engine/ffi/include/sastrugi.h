@@ -351,8 +351,8 @@ typedef struct SastrugiFrameDesc {
   SastrugiBool wait_for_shaders;
   // Ignored. The first release had padding here.
   uint32_t reserved;
-  // Loads the geometry that is due before drawing, by default. Else frames are drawn coarser
-  // until it has loaded in the background.
+  // Loads the geometry and textures that are due before drawing, by default. Else frames are drawn
+  // coarser until those have loaded in the background.
   SastrugiBool wait_for_streaming;
   // Asks which instances are seen within a left, top, width and height, in pixels: see
   // sastrugi_frame_list_picked_instances. It is empty by default.
@@ -1027,7 +1027,7 @@ typedef struct SastrugiRayFilterDesc {
   size_t ignored_count;
 } SastrugiRayFilterDesc;
 
-// A ray with a reach.
+// A ray for sastrugi_scene_cast_rays. Zones take a SastrugiRay, which has no reach.
 typedef struct SastrugiRayCast {
   double origin[3];
   // Of any length but 0.
@@ -1233,6 +1233,7 @@ typedef struct SastrugiTerrainInfo {
   double height_scale;
   double position[3];
   struct SastrugiMaterialId material;
+  SastrugiBool virtual_texture;
 } SastrugiTerrainInfo;
 
 // The terrain at one place.
@@ -2516,7 +2517,8 @@ enum SastrugiStatus sastrugi_scene_set_view_camera_matrices(struct SastrugiScene
                                                             const float *clip_from_view);
 
 // Gives a view its own value of a setting. The budgets, `gpu`,
-// `distance_field`, `shadows.cache` and `shadows.max_lights` are the same for all views.
+// `gi.tracer`, `dynamic_scale`, `distance_field`, `shadows.cache` and `shadows.max_lights` are the
+// same for all views.
 enum SastrugiStatus sastrugi_scene_set_view_setting(struct SastrugiScene scene,
                                                     struct SastrugiViewId view,
                                                     const char *key,

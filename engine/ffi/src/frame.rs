@@ -46,8 +46,8 @@ pub struct SastrugiFrameDesc {
     pub wait_for_shaders: SastrugiBool,
     /// Ignored. The first release had padding here.
     pub reserved: u32,
-    /// Loads the geometry that is due before drawing, by default. Else frames are drawn coarser
-    /// until it has loaded in the background.
+    /// Loads the geometry and textures that are due before drawing, by default. Else frames are drawn
+    /// coarser until those have loaded in the background.
     pub wait_for_streaming: SastrugiBool,
     /// Asks which instances are seen within a left, top, width and height, in pixels: see
     /// sastrugi_frame_list_picked_instances. It is empty by default.

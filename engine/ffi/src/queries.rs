@@ -10,7 +10,7 @@ use crate::pointers::*;
 use crate::scene::{SastrugiModelId, SastrugiScene};
 use crate::status::{SastrugiBool, SastrugiStatus, call};
 
-/// A ray with a reach.
+/// A ray for sastrugi_scene_cast_rays. Zones take a SastrugiRay, which has no reach.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SastrugiRayCast {

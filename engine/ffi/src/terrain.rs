@@ -102,8 +102,9 @@ pub struct SastrugiTerrainInfo {
     pub height_scale: f64,
     pub position: [f64; 3],
     pub material: SastrugiMaterialId,
+    pub virtual_texture: SastrugiBool,
 }
-growable!(SastrugiTerrainDesc since no_data, SastrugiTerrainInfo);
+growable!(SastrugiTerrainDesc since no_data, SastrugiTerrainInfo since virtual_texture);
 
 /// The terrain at one place.
 #[repr(C)]
@@ -208,6 +209,7 @@ pub unsafe extern "C" fn sastrugi_terrain_get_info(
                 height_scale: terrain.options().height_scale,
                 position: terrain.position.into(),
                 material: terrain.material.into(),
+                virtual_texture: terrain.virtual_texture.into(),
             })
         })
     })

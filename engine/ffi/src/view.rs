@@ -152,7 +152,8 @@ pub unsafe extern "C" fn sastrugi_scene_set_view_camera_matrices(
 }
 
 /// Gives a view its own value of a setting. The budgets, `gpu`,
-/// `distance_field`, `shadows.cache` and `shadows.max_lights` are the same for all views.
+/// `gi.tracer`, `dynamic_scale`, `distance_field`, `shadows.cache` and `shadows.max_lights` are the
+/// same for all views.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sastrugi_scene_set_view_setting(
     scene: SastrugiScene,

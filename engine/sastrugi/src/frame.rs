@@ -50,9 +50,9 @@ pub struct FrameOptions {
     /// The size that the program's own upscaler gives the picture, which is no less than `size`.
     /// Geometry, textures and shadows get the detail for that, and `size` may change in any frame.
     pub upscaled_size: Option<[u32; 2]>,
-    /// Loads the geometry that is known to be due before drawing, which is the default: all of it
-    /// if it fits `streaming.budget_mb`, and otherwise what earlier frames asked for. An interactive
-    /// program turns it off, and frames are drawn coarser until worker threads have loaded it.
+    /// Loads the geometry and textures that are known to be due before drawing, which is the default:
+    /// all if they fit their budget, and otherwise what earlier frames asked for. An interactive
+    /// program turns it off, and frames are drawn coarser until worker threads have loaded them.
     pub wait_for_streaming: bool,
     /// Whether `dynamic_scale` leaves this frame alone.
     pub(crate) keeps_scale: bool,

@@ -13,8 +13,9 @@ use crate::{Camera, DebugView, Error, ErrorKind, Result, Scene, Settings, Textur
 pub const MAX_VIEWS: usize = 16;
 
 /// The starts of the keys of the settings that all views share.
-const SHARED_SETTINGS: [&str; 8] = [
+const SHARED_SETTINGS: [&str; 9] = [
     "gi.tracer",
+    "dynamic_scale.",
     "gpu.",
     "streaming.",
     "snow.",
@@ -56,7 +57,8 @@ pub struct View {
     /// Where it is drawn.
     pub target: ViewTarget,
     /// The settings in which it differs from the engine, by key and as text. The budgets, `gpu`,
-    /// `gi.tracer`, `distance_field`, `shadows.cache` and `shadows.max_lights` are the same for all views.
+    /// `gi.tracer`, `dynamic_scale`, `distance_field`, `shadows.cache` and `shadows.max_lights` are the
+    /// same for all views.
     pub settings: BTreeMap<String, String>,
     /// What it shows. `None`, the default, follows the frame's options.
     pub debug_view: Option<DebugView>,

@@ -174,6 +174,7 @@ fn bad_views_are_refused_by_name_and_change_nothing() {
         (View::in_image(camera(0.0), [0, 4]), "`size`"),
         (whole().with_setting("exposur", 2), "exposure"),
         (whole().with_setting("streaming.budget_mb", 2), "all views share"),
+        (whole().with_setting("dynamic_scale.target_ms", 8), "all views share"),
     ] {
         let refusal = scene.edit_view(id, |old| *old = view).unwrap_err().to_string();
         assert!(refusal.contains(words) && scene.view(id) == Some(&whole()), "{refusal}");

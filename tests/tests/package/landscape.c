@@ -20,6 +20,9 @@ static void lay_terrain(void) {
     OK(sastrugi_terrain_set_position(made.SastrugiTerrain, position));
     OK(sastrugi_terrain_set_virtual_texture(made.SastrugiTerrain, 1));
     OK(sastrugi_scene_set_terrain(SCENE, made.SastrugiTerrain));
+    TO_FILL(SastrugiTerrainInfo, cached);
+    OK(sastrugi_terrain_get_info(made.SastrugiTerrain, &cached));
+    REQUIRE(cached.virtual_texture);
 
     // An edit leaves the scene's copy alone.
     const float peak = 100;
