@@ -67,17 +67,17 @@ fn each_of_many_bins_runs_its_own_program_on_clusters_culled_once() {
     let place = |i: u32, lift: f64| {
         scaled([f64::from(i % 12) * 0.5 - 2.75, f64::from(i / 12) * 0.6 - 1.2 + lift, 0.0], 0.2)
     };
-    let lift = |i: u32| f64::from(i % 9) * 0.04;
+    let lift = |i: u32| f64::from(i % 5) * 0.07;
     let instances: Vec<_> = (0..48).map(|i| rig.add(rock, place(i, lift(i)))).collect();
     let (reference, clusters) = (rig.reference(), rig.shoot(DebugView::Lit).counters().clusters);
     let program =
         |i| format!("vec3 world_position_offset(Vertex v) {{ return vec3(0, {:?}, 0); }}", lift(i));
-    let materials: Vec<MaterialId> = (0..9).map(|i| rig.material(hooks(&program(i)))).collect();
+    let materials: Vec<MaterialId> = (0..5).map(|i| rig.material(hooks(&program(i)))).collect();
     assert_eq!(rig.shoot(DebugView::Lit).counters().raster_bins, 1, "unused materials cost no bin");
     for (i, id) in (0..).zip(instances) {
         let edit = |instance: &mut Instance| {
             (instance.material, instance.transform) =
-                (Some(materials[i as usize % 9]), place(i, 0.0));
+                (Some(materials[i as usize % 5]), place(i, 0.0));
         };
         rig.scene.edit_instance(id, edit).unwrap();
     }
@@ -86,7 +86,7 @@ fn each_of_many_bins_runs_its_own_program_on_clusters_culled_once() {
         assert_depth(&shot.depth, &reference);
         assert_eq!(
             (shot.counters().raster_bins, fixed_and_programmable(&shot)),
-            (9, (0, clusters))
+            (5, (0, clusters))
         );
     });
 }

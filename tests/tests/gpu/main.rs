@@ -28,6 +28,7 @@ mod overlays;
 mod post;
 mod programs;
 mod rig;
+mod samples;
 mod saving;
 mod sequences;
 mod shading;
