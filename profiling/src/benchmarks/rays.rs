@@ -41,7 +41,8 @@ fn cpu_ms<T>(work: impl FnOnce() -> Result<T>) -> Result<(f64, T)> {
 
 impl Runner<'_> {
     pub(super) fn rays(&mut self) -> Result<()> {
-        let scene = sastrugi_samples::load("showcase", &Loader::new())?.file.scene;
+        // It has no people, whom Embree would get at rest while our rays met their poses.
+        let scene = sastrugi_samples::load("showcase-opaque", &Loader::new())?.file.scene;
         let ground =
             |at: DVec3| scene.terrain().and_then(|it| it.height(at.x, at.z)).unwrap_or(0.0);
         let sets = [("camera", from_camera(&scene.camera())), ("scattered", scattered(ground))];

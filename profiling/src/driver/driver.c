@@ -88,6 +88,9 @@ int main(void) {
             check(sastrugi_scene_load(line + input, NULL, &scene));
             check(sastrugi_engine_create(NULL, &engine));
             check(sastrugi_engine_use_scene_settings(engine, scene));
+            // As in the twin in Rust. The release has neither rays nor their settings.
+            sastrugi_engine_set_setting(engine, "gi.enabled", "false");
+            sastrugi_engine_set_setting(engine, "reflections.enabled", "false");
             draw(NULL);
         } else if (!strcmp(line, "settle")) {
             answer = settle();
