@@ -109,7 +109,6 @@ pub fn frame_of(
         is_edited: (view.unedited_frames < FORGETTING_FRAMES / 2).into(),
         exposure_change: view.exposure_change,
         cell_distance: CELL_DISTANCE.min(scene_size as f32),
-        ..IndirectFrame::default()
     }
 }
 
