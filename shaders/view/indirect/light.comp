@@ -14,7 +14,7 @@ layout(std430) readonly buffer Paces { Pace pace; };
 // Whether the sun casts shadows.
 layout(push_constant) uniform Constants { uint has_shadows; };
 
-// Of more lamps than this, a point takes an even sample.
+// Of more lamps than this beside the leading ones, a point takes an even sample.
 const uint MOST_LAMPS = 32;
 
 struct Receiver {
@@ -67,14 +67,14 @@ void main() RECONVERGES {
     vec4 numbers = random_numbers(~point.ray);
     Tally tally = Tally(vec3(0), vec3(0), vec4(0), numbers.x);
     add_light(tally, r, Incident(-globals.now.sun_direction, FAR_AWAY, globals.sun_illuminance), lighting.sun_mask, has_shadows != 0);
-    float stride = max(float(lighting.light_count) / float(MOST_LAMPS), 1.0);
+    float leading = float(LEADING_LIGHTS), stride = max((float(lighting.light_count) - leading) / float(MOST_LAMPS), 1.0);
     // A lamp beside a wall would blind the cell that it touches.
     float nearest = (point.ray & POINT_IS_SHARP) != 0 ? 0.0 : 0.25 * power_of_two(cell_level(point.position));
-    for (float at = numbers.y * stride; at < float(lighting.light_count); at += stride) {
+    for (float at = 0.0; at < float(lighting.light_count); at += at >= leading ? stride : at + 1.0 < leading ? 1.0 : 1.0 + numbers.y * stride) {
         uint lamp = uint(at);
         Incident light = light_at(lamp, point.position - indirect.eye);
         float radius = lights[lamp].radius, nearness = min(max(light.distance, radius) / max(nearest, 1e-20), 1.0);
-        light.illuminance *= stride * nearness * nearness;
+        light.illuminance *= (at >= leading ? stride : 1.0) * nearness * nearness;
         light.distance = max(light.distance - radius, 0.0);
         add_light(tally, r, light, lights[lamp].fog_slot_and_mask, lights[lamp].shadow_map != NO_SHADOW_MAP);
     }

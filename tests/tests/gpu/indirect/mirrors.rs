@@ -1,10 +1,10 @@
 //! What the ray scene holds, as a mirror and the view `ray-scene` show it.
 
 use glam::{DVec3, Quat, Vec3};
-use sastrugi::{DebugView, Instance, Tracer, Transform};
+use sastrugi::{DebugView, Instance, Light, Tracer, Transform};
 use sastrugi_tests::{Camera, Limb, meshes};
 
-use super::Site;
+use super::{Site, mean, mean_relative_error};
 use crate::rig::{Rig, Shot, at, hooks, scaled};
 use crate::studio::{assert_within, grey, panorama, set_sky};
 
@@ -116,4 +116,25 @@ fn a_mirror_shows_a_hook_behind_the_camera_or_else_only_the_sky() {
     assert_row(row(&mut site, 8), [red, red, Vec3::Z]);
     site.rig.settings.reflections.enabled = false;
     assert_row(row(&mut site, 1), [Vec3::Z; 3]);
+}
+
+#[test]
+fn among_hundreds_of_faint_lamps_strong_lights_leave_no_noise_in_a_mirror() {
+    let mut site = Site::new();
+    (site.rig.settings.gi.enabled, site.rig.settings.shadows.enabled) = (false, false);
+    let (mirror, white) = (site.rig.material(grey(1.0, 1.0, 0.0)), site.paint(0.8));
+    site.slab(mirror, [-9.0, -9.0, -2.0], [9.0, 9.0, -1.0]);
+    site.slab(white, [-9.0, -9.0, 3.0], [9.0, 9.0, 3.1]);
+    site.rig.camera = Camera::looking([0.0; 3], [0.0, 0.0, -1.0]);
+    site.lamp([9.5, 0.0, 0.0], 300.0);
+    site.rig.scene.add_light(Light::directional(Vec3::Z, 1.0)).unwrap();
+    let alone = site.run(8, DebugView::Reflections).color;
+    for step in 0..500 {
+        let mut faint = Light::point([0.01 * f64::from(step), 0.5, -0.3].into(), 0.01);
+        faint.range = 0.1;
+        site.rig.scene.add_light(faint).unwrap();
+    }
+    let among = site.run(8, DebugView::Reflections).color;
+    let error = mean_relative_error(&among.pixels, &alone.pixels);
+    assert!(mean(&alone).x > 0.2 && error < 0.01, "{error} of {}", mean(&alone));
 }

@@ -4,7 +4,7 @@ use glam::{Mat3, Quat, UVec2, Vec3, Vec4};
 use sastrugi_graph::Buffer;
 use sastrugi_scene::{Light, LightId, LightKind, Scene, Sun};
 
-use super::layout::{LIGHT_SLICES, LightInfo, LightingFrame, NO_PROFILE, NO_SHADOW_MAP};
+use super::layout::*;
 use crate::core::context::{Context, bytes_of};
 use crate::core::frame_view::FrameView;
 use crate::core::layout::{FAR_AWAY, Pose};
@@ -22,6 +22,8 @@ const NEAREST_SLICE: f32 = 0.5;
 
 /// The most lamps whose light bounces.
 const MAX_AROUND: usize = 1024;
+/// Within so many metres of the eye, what a lamp adds to the picture depends little on its distance.
+const NEAR_METRES: f32 = 10.0;
 
 /// A directional light is a point this many metres away, so shaders need not know of the kind.
 const DISTANT: f32 = 1e12;
@@ -121,15 +123,21 @@ pub fn records_around(scene: &Scene, view: &FrameView, profiles: &Profiles) -> V
         |id| view.settings.shadows.enabled && scene.light(id).is_some_and(|it| it.casts_shadow);
     let shadowing = |id| Shadowing { map: casts(id).then_some(0), fog_slot: None };
     let [mut records, distant] = records_of(scene, view, &shadowing, profiles, |_, _| true);
+    let lux = |it: &LightInfo| {
+        it.intensity.element_sum() / it.from_eye.length_squared().max(NEAR_METRES * NEAR_METRES)
+    };
+    let brighter = |a: &LightInfo, b: &LightInfo| lux(b).total_cmp(&lux(a));
     if records.len() > MAX_AROUND {
-        let lux =
-            |it: &LightInfo| it.intensity.element_sum() / it.from_eye.length_squared().max(1.0);
-        records.select_nth_unstable_by(MAX_AROUND, |a, b| lux(b).total_cmp(&lux(a)));
+        records.select_nth_unstable_by(MAX_AROUND, brighter);
         records.truncate(MAX_AROUND);
     }
-    // A hit takes an even sample of a long list, which is then even in space too.
-    sort_spatially(&mut records);
-    [records, distant].concat()
+    let leading = (LEADING_LIGHTS as usize).saturating_sub(distant.len());
+    if records.len() > leading {
+        records.select_nth_unstable_by(leading, brighter);
+        // A hit takes an even sample of the others, which is then even in space too.
+        sort_spatially(&mut records[leading..]);
+    }
+    [distant, records].concat()
 }
 
 fn record(light: &Light, from_eye: Vec3, shadowing: Shadowing, profiles: &Profiles) -> LightInfo {

@@ -12,6 +12,8 @@ shared_constants! {
     pub const PROFILE_TURN_STEPS: u32 = IesProfile::STEPS[1];
     /// Slices of depth in the clustered list. The first and the last are open-ended.
     pub const LIGHT_SLICES: u32 = 128;
+    /// The list for rays' hits starts with so many of its strongest lights, which every hit takes.
+    pub const LEADING_LIGHTS: u32 = 8;
 }
 
 shared_structs! {
