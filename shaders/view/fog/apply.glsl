@@ -27,7 +27,7 @@ vec4 fog_in_front(uvec2 pixel, float depth) {
     depth = min(depth, SKY_DEPTH);
     // Dense fog on a floor shows the slices as stripes. Two lookups half a slice apart cancel them.
     float quarter = lookup_spread(depth);
-    vec2 center = vec2(ivec2(pixel)) + 0.5;
+    vec2 center = vec2(ivec2(pixel)) + 0.5 - fog.shift_px;
     vec4 in_front = 0.5 * (in_grid(center, depth - quarter) + in_grid(center, depth + quarter));
     float reach = slice_depth(float(fog.size.z));
     if (fog.air_extinction > 0.0 && depth > reach) {

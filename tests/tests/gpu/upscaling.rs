@@ -206,3 +206,23 @@ fn film_blurs_a_moving_edge_into_a_ramp_and_owes_nothing_to_earlier_frames() {
     film.samples = 0;
     assert!(expose(1.0, 0.0, film).unwrap_err().to_string().contains("`samples` must be 1 to"));
 }
+
+#[test]
+fn upscaled_fog_shows_neither_the_drawn_pixels_nor_stripes() {
+    let mut rig = flat_rig(0.5);
+    (rig.settings.fog.enabled, rig.settings.fog.view_distance) = (true, 60.0);
+    let ramp = rig.material(hooks(
+        "void medium(Froxel f, inout Medium m) {
+            m.extinction = 1e-4;
+            m.emissive = vec3(0.001 * (f.position.x + 50.0));
+        }",
+    ));
+    let mut volume = sastrugi::Volume::new(DVec3::ZERO, Vec3::new(200.0, 200.0, 10.0));
+    volume.material = Some(ramp);
+    rig.scene.add_volume(volume).unwrap();
+    let frame = settle(&mut rig, &options(0.0));
+    let slope = (green(&frame, 72, 32) - green(&frame, 24, 32)) / 48.0;
+    let steps = (24..72).map(|x| (green(&frame, x + 1, 32) - green(&frame, x, 32)) / slope);
+    let worst = steps.map(|step| (step - 1.0).abs()).fold(0.0, f32::max);
+    assert!(slope > 0.005 && worst < 0.25, "{worst} of a slope of {slope}");
+}

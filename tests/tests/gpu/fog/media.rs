@@ -185,3 +185,19 @@ fn a_frame_without_fog_has_none_of_its_passes_or_memory() {
     rig.settings.fog.enabled = true;
     assert!(has_fog(&mut rig) && mean(&rig.shoot(DebugView::Fog).color) > 0.05);
 }
+
+#[test]
+fn a_sheet_thinner_than_a_slice_settles_without_bands() {
+    let mut rig = dark(Rig::new());
+    rig.settings.gi.enabled = true;
+    rig.settings.set("aa", "taa").unwrap();
+    glowing_wall(&mut rig, DVec3::new(0.0, 0.0, -5.0));
+    rig.camera = rig.camera.orthographic(2.0);
+    let sheet = "m.albedo = vec3(0); m.extinction = abs(f.position.z - 0.5 * f.position.x) < 0.05 ? 3.0 : 0.0;";
+    add_hooked(&mut rig, [9.0; 3], sheet);
+    let picture = after(&mut rig, 32, DebugView::Lit);
+    let depths = Vec::from_iter(rays(&rig, &picture).map(|(_, color)| -color.x.ln()));
+    let error = depths.iter().map(|it| (it / 0.3 - 1.0).abs()).sum::<f32>() / depths.len() as f32;
+    // About five of a slice's sixteen samples meet the sheet, so one more or less is a fifth.
+    assert!(error < 0.1, "{error}");
+}

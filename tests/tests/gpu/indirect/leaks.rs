@@ -134,3 +134,19 @@ fn fog_takes_the_colour_of_the_walls_that_light_it() {
     // White fog among walls that glow alike adds as much as it hides.
     assert_within(mean(&site.run(40, DebugView::Lit).color), Vec3::new(0.5, 2.0, 0.0), 0.1);
 }
+
+#[test]
+fn settled_fog_does_not_lag_behind_the_light_that_bounces_into_it() {
+    let mut site = Site::new();
+    let white = site.paint(0.8);
+    site.room(white);
+    site.lamp([0.0, 2.0, 0.0], 1.0);
+    let mut fog = Volume::new([0.0, 1.25, 0.0].into(), Vec3::new(3.9, 2.4, 3.9));
+    (fog.extinction, fog.albedo, fog.self_shadow) = (0.8, Vec3::ONE, false);
+    site.rig.scene.add_volume(fog).unwrap();
+    site.rig.settings.fog.enabled = true;
+    site.rig.settings.set("aa", "taa").unwrap();
+    let mut shots = std::iter::repeat_with(|| site.rig.shoot(DebugView::Lit));
+    let [settled, later] = [31, 80].map(|skipped| mean(&shots.nth(skipped).unwrap().color));
+    assert_within(settled, later, 0.05);
+}

@@ -8,6 +8,7 @@ use sastrugi_scene::{Light, LightId, LightKind, Scene, Sky, Sun};
 use super::grid::Grid;
 use super::layout::*;
 use crate::core::frame_view::{FrameView, HALF_SCALE};
+use crate::core::jitter::Jitter;
 use crate::core::layout::Pose;
 
 /// The length of the jitter's cycle.
@@ -54,7 +55,10 @@ impl History {
             frames: past.as_ref().map_or(1, |past| past.frames.wrapping_add(1).max(1)),
         };
         let setting = view.settings.fog.history_weight;
-        let sample = if setting > 0.0 { jitter(now.frames - 1) } else { [0.5; 4] };
+        // An upscaled pixel has its sample in every few frames, and must not meet the same points in each cycle.
+        let cycles = view.jitter.still_frames.saturating_sub(1) / SAMPLES;
+        let index = (now.frames - 1).wrapping_add(u32::from(view.jitter.is_temporal) * cycles);
+        let sample = if setting > 0.0 { jitter(index) } else { [0.5; 4] };
         (frame.jitter, frame.hook_jitter) = (Vec3::from_slice(&sample), sample[3]);
 
         frame.turn = NO_TURNS;
@@ -66,14 +70,7 @@ impl History {
                 staleness =
                     changes.drain(..).map(|c| c.altered + c.moved).fold(staleness, f32::max);
             }
-            // A picture that has come to rest starts a plain mean, so that it soon holds nothing
-            // older. Where someone is watching, the start is softened.
-            let frames = match view.jitter.still_frames {
-                0 => now.frames,
-                still => now
-                    .frames
-                    .min(still.saturating_add(u32::from(!view.frame.wait_for_shaders) * 2)),
-            };
+            let frames = now.frames.min(remembered_frames(view));
             let weight = setting.min(1.0 - 1.0 / frames as f32);
             frame.history_weight = weight * (1.0 - STALENESS_GAIN * staleness).max(0.0);
             // Only while things move under a steady light, so that a settled picture has every sample.
@@ -91,6 +88,21 @@ impl History {
         frame.lamp_changes = changes.len() as u32;
         self.past = Some(now);
         changes
+    }
+}
+
+/// The most frames that the history may stand for.
+fn remembered_frames(view: &FrameView) -> u32 {
+    // A picture that has come to rest starts a plain mean, so that it soon holds nothing older.
+    // Where someone is watching, the start is softened.
+    let since = |frames: u32| frames.saturating_add(u32::from(!view.frame.wait_for_shaders) * 2);
+    let Jitter { is_temporal, still_frames, cycle, .. } = view.jitter;
+    match still_frames.max(u32::from(is_temporal) * view.calm_frames) {
+        0 => u32::MAX,
+        // TAA averages these frames once more. A history that is short throughout gives each sample
+        // the same share of that mean, and does not lag behind light that is still bouncing.
+        frames if is_temporal => since(frames).min((cycle / 8).max(4)),
+        frames => since(frames),
     }
 }
 

@@ -67,7 +67,8 @@ shared_structs! {
         /// A slice's turn comes once in so many frames: 2 or 4. They double where it is hidden, and halve
         /// beside a surface.
         pub turn_frames: u32,
-        pub more_padding: Vec2,
+        /// By how much anti-aliasing shifts the picture against `pose`.
+        pub shift_px: Vec2,
     }
 
     /// The surfaces in the pixels that read a column of froxels. Depths are at most `FAR_AWAY`.

@@ -152,7 +152,7 @@ impl Fog {
 }
 
 fn frame_constants(grid: &Grid, scene: &Scene, view: &FrameView) -> FogFrame {
-    let frame = FogFrame { pose: view.pose, ..grid.constants() };
+    let frame = FogFrame { pose: view.pose, shift_px: view.jitter.offset_px(), ..grid.constants() };
     let Some(air) = scene.height_fog() else { return frame };
     FogFrame {
         air_albedo: air.albedo,
