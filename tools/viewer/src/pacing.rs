@@ -191,7 +191,10 @@ impl Pacing {
     /// The divisor of the frame that is due, if one is.
     pub fn due(&self) -> Option<u32> {
         if self.is_stale {
-            return Some(self.fixed_divisor.unwrap_or(self.moving_divisor));
+            // The engine holds a frame time by upscaling, which a smaller picture would forestall.
+            let is_held = |look: &Look| look.settings.dynamic_scale.target_ms > 0.0;
+            let held = self.look.as_ref().is_some_and(is_held).then_some(1);
+            return Some(self.fixed_divisor.or(held).unwrap_or(self.moving_divisor));
         }
         if self.is_compiling {
             return (self.last_sent.elapsed() > COMPILER_POLL).then_some(self.divisor);
@@ -310,5 +313,16 @@ mod tests {
         scene.set_param("wind", 1.0).unwrap();
         assert_eq!(frames(&mut pacing, &scene, 0.0, 900.0), [3, 1, 1]);
         assert!(pacing.is_settled());
+    }
+
+    #[test]
+    fn a_frame_time_to_hold_leaves_the_size_to_the_engine() {
+        let (mut pacing, mut settings) = (Pacing::new(true), Settings::default());
+        for (target_ms, divisor) in [(0.0, MAX_DIVISOR), (250.0, 1)] {
+            settings.dynamic_scale.target_ms = target_ms;
+            let look = Look::of(&Scene::new(), &settings, DebugView::Lit, [8, 8], 0.0);
+            pacing.observe(look, false, 0.0);
+            assert_eq!(pacing.due(), Some(divisor));
+        }
     }
 }

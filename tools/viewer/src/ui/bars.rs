@@ -122,5 +122,9 @@ fn figures(app: &App) -> String {
         pacing if pacing.is_settled() && !pacing.continuous => "at rest   ·   ",
         _ => "",
     };
-    format!("{state}{width}×{height}   ·   {triangles} triangles   ·   {time}")
+    let scale = match report.render_scale {
+        1.0 => String::new(),
+        scale => format!(" at {:.0}%", 100.0 * scale),
+    };
+    format!("{state}{width}×{height}{scale}   ·   {triangles} triangles   ·   {time}")
 }
