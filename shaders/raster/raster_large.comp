@@ -1,5 +1,5 @@
 #version 460
-// Draws triangles of any size in compute, for devices with little graphics hardware. A cluster gets
+// Draws triangles of any size in compute, for devices with little graphics hardware. A cluster gets up to
 // LARGE_RASTER_SLICES workgroups, which take turns at the screen's rows of tiles. Its threads first
 // sort out the triangles that reach those rows, and then draw each together, a pixel a thread.
 //
@@ -17,6 +17,11 @@ shared vec4 projected[MAX_CLUSTER_VERTICES];
 // The triangles that reach this workgroup's rows.
 shared uint survivors[MAX_CLUSTER_TRIANGLES];
 shared uint survivor_count;
+
+// Each workgroup projects all vertices anew, so a cluster gets only one for every so many pixels of its size.
+const float SLICE_PX = 64.0;
+// The workgroups that take part, which are a power of two, and this one's number.
+uint slices, slice;
 
 // `dot(slope, position) + constant` on the sub-pixel grid, not negative inside.
 struct Edge {
@@ -88,7 +93,7 @@ Extent extent_of(Draw draw, vec4 a, vec4 b, vec4 c) {
         area = exact > 0l ? 1.0 : exact < 0l ? -1.0 : 0.0;
     }
     int row = first.y / TILE;
-    first.y = (row + int((gl_WorkGroupID.z - row) % LARGE_RASTER_SLICES)) * TILE;
+    first.y = (row + int(slice - row & slices - 1)) * TILE;
     return Extent(first, last, area > 0.0, all(bvec4(lessThanEqual(first, last), TWO_SIDED != 0 ? area != 0.0 : area > 0.0,
                                                     !is_outside(a, b, c, vec2(size), draw.pose.near))));
 }
@@ -110,7 +115,7 @@ void draw_triangle(Draw draw, uint triangle) {
     }
 
     Varyings varyings[3] = corner_varyings(draw, vertices);
-    for (int top = extent.first.y; top <= extent.last.y; top += TILE * int(LARGE_RASTER_SLICES)) {
+    for (int top = extent.first.y; top <= extent.last.y; top += TILE * int(slices)) {
         vec2 span = vec2(extent.first.x, extent.last.x);
         [[unroll]] for (uint i = 0; i < 3; i++) narrow(span, edges[i], top);
         int left = int(min(span.x, float(extent.last.x + TILE))) & ~3, right = int(max(span.y, -1.0));
@@ -146,6 +151,22 @@ void draw_cluster(Draw draw) {
     for (uint i = 0; i < survivor_count; i++) draw_triangle(draw, survivors[i]);
 }
 
+// By its size at rest. Any number draws the same pixels, as long as all its workgroups agree.
+uint slices_for(Draw draw) {
+    Cluster cluster = CLUSTER(visible_item(draw.visible_index).index);
+    mat3 axes = mat3(draw.view_from_grid);
+    float radius = length(abs(axes[0]) * cluster.extent.x + abs(axes[1]) * cluster.extent.y + abs(axes[2]) * cluster.extent.z);
+    float nearest = max(transform_point(draw.view_from_grid, cluster.center).z - radius, 1e-6);
+    float wanted = 2.0 * radius * abs(draw.pose.focal_px.y) / (divisor_at(draw.pose, nearest) * SLICE_PX);
+    return 1u << findMSB(wanted < float(LARGE_RASTER_SLICES) ? round_to_int(wanted) | 1 : int(LARGE_RASTER_SLICES));
+}
+
 void main() {
-    if (unfolded_group() < bucket_size()) draw_cluster(begin_bucket_draw(unfolded_group()));
+    if (unfolded_group() < bucket_size()) {
+        Draw draw = begin_bucket_draw(unfolded_group());
+        slices = slices_for(draw);
+        // A device that takes workgroups in order then finds the idle ones evenly spread.
+        slice = (gl_WorkGroupID.z + unfolded_group()) % LARGE_RASTER_SLICES;
+        if (slice < slices) draw_cluster(draw);
+    }
 }

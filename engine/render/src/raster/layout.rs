@@ -56,7 +56,7 @@ shared_constants! {
     pub const SMALL_TRIANGLE_LIMIT_PX: f32 = 100.0;
     /// One thread draws all of an impostor, so it is no larger than this whatever error is allowed.
     pub const IMPOSTOR_LIMIT_PX: f32 = 24.0;
-    /// Workgroups that share a cluster of large triangles in compute; a power of two.
+    /// The most workgroups that share a cluster of large triangles in compute; a power of two.
     pub const LARGE_RASTER_SLICES: u32 = 16;
 
     /// A bucket is put in order of depth by counting its clusters in this many slices.
